@@ -1,0 +1,75 @@
+package ir
+
+import (
+	"playc/ir/diag"
+	"playc/ir/value"
+)
+
+// Program is a compiled playbook. It holds values and instructions, and no syntax tree.
+type Program struct {
+	Path  string
+	Plays []*Play
+}
+
+// Play is what a set of hosts runs.
+type Play struct {
+	Name     value.Value // None if it has none
+	Pos      diag.Pos
+	Dir      string      // playbook_dir
+	Keywords *value.Dict // those that the scheduler reads, as written: hosts, serial, vars_files and so on
+	Scope    *Scope      // the root of its tasks' scopes; its Vars are the play's
+	Roles    []*Role     // listed or imported, in order: their variables are visible to the whole play
+	Body     *Func
+	Handlers []*Handler
+}
+
+// Handler is a task that runs at a flush, if it was notified.
+type Handler struct {
+	Listen []value.Value
+	Body   *Func // Body.Tasks[0] is the handler's task
+}
+
+// Role is one use of a role, with its parameters.
+type Role struct {
+	Name            string // as the author wrote it, less any folders
+	Collection      string
+	Path            string
+	Pos             diag.Pos
+	Key             string // equal for uses that count as the same run of the role
+	AllowDuplicates bool
+	Defaults, Vars  *value.Dict // from its defaults/ and vars/
+	Params          *value.Dict // given beside its name
+	EntryVars       *value.Dict // given under vars: beside its name
+	Deps            []*Role
+	Parent          *Role // the role that depends on this one
+	Includer        *Role // the role that included or imported this one
+}
+
+// Scope is what a play, role, block, import or include hands down to the tasks within it.
+// A dynamic include is compiled from its Scope alone.
+type Scope struct {
+	Parent   *Scope
+	Pos      diag.Pos
+	Vars     *value.Dict // play, block or task variables
+	Params   *value.Dict // an include's variables, which rank higher
+	Keywords *value.Dict // those that tasks inherit, as written: become, when, tags and so on
+	Role     *Role       // the role that the tasks within belong to
+	Dir      string      // the folder of the file that holds those tasks
+	Rescued  bool        // a failure within goes to a rescue section
+	Dynamic  bool        // opened by a dynamic include
+}
+
+// Task is what the scheduler and the transcript know of a task. What the task does is in the instructions.
+type Task struct {
+	Name     value.Value // None if it has none
+	Action   string      // as written
+	Resolved string      // its full name, such as ansible.builtin.copy; "" if computed or unknown
+	Pos      diag.Pos
+	Scope    *Scope      // its own; Vars and Keywords are those written on the task
+	Keywords *value.Dict // those that the scheduler reads, after inheritance: run_once, throttle, loop_var and so on
+	Tags     []string
+	Args     *value.Dict // as written, for listings and the debugger
+	Implicit bool        // playc added it: fact gathering, a flush or a role's argument check
+	Handler  bool
+	Excluded bool // --tags or --skip-tags leaves it out
+}

@@ -1,0 +1,142 @@
+// Package event is everything that a user sees of a run. Each output format is a Consumer.
+//
+// Events arrive one at a time and in transcript order. A consumer must not
+// change what they point to.
+package event
+
+import (
+	"time"
+
+	"playc/ir/diag"
+	"playc/ir/value"
+)
+
+// Consumer receives a run's events.
+type Consumer interface {
+	Consume(*Event)
+	// Flush writes out what is buffered. It is called before the run waits, prompts or ends.
+	Flush() error
+}
+
+// Kind says what happened, and which fields of the Event are set.
+type Kind uint8
+
+// The kinds of event.
+const (
+	PlaybookStart    Kind = iota // Path
+	PlayStart                    // Play; once for each serial batch
+	NoHostsMatched               // Play
+	NoHostsRemaining             // Play
+	TaskStart                    // Task, Hosts; also for a handler
+	HostStart                    // Task, Host; sent at once, ahead of transcript order
+	HostDone                     // Task, Host; sent at once, ahead of transcript order
+	LiveOutput                   // Task, Host, Text, Stream; sent at once, ahead of transcript order
+	Result                       // Task, Host, Outcome
+	ItemResult                   // Task, Host, Outcome
+	Retry                        // Task, Host, Outcome; its Data has attempts and retries
+	Diff                         // Task, Host, Outcome; its Data has diff
+	AsyncPoll                    // Task, Host, Outcome
+	AsyncOK                      // Task, Host, Outcome
+	AsyncFailed                  // Task, Host, Outcome
+	Included                     // Task, Hosts, Path, Outcome (only Label and InLoop)
+	Notified                     // Task (the handler), Host
+	VarsPrompt                   // Text (the variable's name)
+	Message                      // Text, shown from Verbosity up
+	Problem                      // Diagnostic: a warning, or an error that goes with a failed result
+	Recap                        // Stats
+)
+
+// Event is one thing that happened.
+type Event struct {
+	Kind       Kind
+	Time       time.Time
+	Play       *Play
+	Task       *Task
+	Host       string
+	Hosts      []string
+	Path       string
+	Text       string
+	Stream     int
+	Verbosity  int
+	Outcome    *Outcome
+	Diagnostic *diag.Diagnostic
+	Stats      *Stats
+}
+
+// Play is a play as it starts.
+type Play struct {
+	Name     string // its pattern, if it has no name
+	Pattern  string
+	Pos      diag.Pos
+	Strategy string
+	Check    bool
+	Tasks    int // how many tasks are known before it starts
+}
+
+// Task is a task as it starts. The events of one start share one *Task.
+type Task struct {
+	Name     string // as in the banner: rendered, and with its role's name in front
+	Action   string // as written
+	Resolved string // in full
+	Role     string
+	Pos      diag.Pos
+	Args     *value.Dict // as written
+	Tags     []string
+	Index    int // its place among Play.Tasks; an included task has its include's
+	Handler  bool
+	Include  bool // include_tasks or include_role
+	Check    bool
+	NoLog    bool
+}
+
+// Status is how a task or an item ended.
+type Status uint8
+
+// The statuses.
+const (
+	OK Status = iota
+	Changed
+	Skipped
+	Failed
+	Unreachable
+)
+
+// Outcome is the result of a task or an item on one host.
+type Outcome struct {
+	Status Status
+	// Data is the result as `register` has it. Under no_log it is already censored.
+	Data       *value.Dict
+	Delegate   string      // the host that acted instead, as delegate_to names it
+	Address    string      // the delegate's ansible_host, if that differs
+	Label      value.Value // of a loop item
+	InLoop     bool        // an item's result
+	Loop       bool        // a whole loop's result: its items have been reported
+	Ignored    bool        // by ignore_errors or ignore_unreachable
+	Rescued    bool
+	NoLog      bool
+	Verbose    bool // shown in full at any verbosity, as debug and assert are
+	Terse      bool // not shown even with -v, as gathered facts are
+	Bridged    bool // it ran through the Python bridge
+	Start, End time.Time
+}
+
+// Stats is the recap.
+type Stats struct {
+	Hosts  []HostStats // sorted by name
+	Custom *value.Dict // from set_stats, by host name or "_run"
+	Check  bool
+	Timing []Timing
+}
+
+// HostStats counts one host's results.
+type HostStats struct {
+	Name                                                        string
+	OK, Changed, Unreachable, Failed, Skipped, Rescued, Ignored int
+}
+
+// Timing is the time spent in one phase, or just a count, for --profile.
+type Timing struct {
+	Name  string
+	Count int
+	Total time.Duration
+}
