@@ -1,0 +1,226 @@
+// Package cli is the frame around every command: it picks the command by the
+// program's name or first argument, reads flags as argparse would, and turns
+// errors, panics and signals into exit codes.
+//
+// A command is a package beside this one with a function
+//
+//	func New(app *cli.App) *cobra.Command
+//
+// and a row in main's table. Only the command that is asked for is built. It
+// prints through app.Display, takes its context from cobra, and returns an error:
+// a diagnostic, a usage error from Usagef, or Exit for a code with no message.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"playc/ir/diag"
+	"playc/runtime/output"
+)
+
+// Command is one row of the table of commands.
+type Command struct {
+	Name    string // after "playc"
+	Program string // the name under which it stands in for Ansible, if any
+	New     func(*App) *cobra.Command
+}
+
+// App is what a command has of its process.
+type App struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Environ        []string
+	Commands       []Command
+	// Display buffers stdout, and is also an io.Writer. Use it and not Stdout.
+	Display *output.Display
+
+	invokedAs string // argv[0]
+	verbosity int
+	terminal  terminal
+}
+
+// Exit is an exit code whose reason has been printed already.
+type Exit int
+
+func (e Exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
+
+// usageError is a command line that does not parse.
+type usageError struct{ error }
+
+const exitUsage = 2 // as argparse has it
+
+// Usagef returns an error in the command line itself.
+func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Optionsf returns an error for options that parse but make no sense.
+func Optionsf(format string, args ...any) error {
+	problem := diag.Errorf(diag.Pos{}, format, args...)
+	problem.Exit = diag.ExitOptions
+	return problem
+}
+
+// Main runs the command that os.Args names, and returns the exit code.
+func Main(commands []Command) int {
+	app := &App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Commands: commands}
+	return app.Run(app.watchSignals(), os.Args)
+}
+
+// Run runs one command line, whose first word is the program's name, and returns the exit code.
+func (app *App) Run(ctx context.Context, args []string) (code int) {
+	app.invokedAs = args[0]
+	app.Display = output.NewDisplay(app.Stdout, app.Stderr, output.Style{})
+	defer func() {
+		if cause := recover(); cause != nil {
+			app.Display.Remark(fmt.Sprintf("[ERROR]: This is a bug in playc: %v\n\n%s", cause, debug.Stack()), output.Error)
+			code = diag.ExitBug
+		}
+		if err := app.Display.Close(); err != nil && code == 0 {
+			fmt.Fprintf(app.Stderr, "[ERROR]: The output is incomplete: %v\n", err)
+			code = diag.ExitError
+		}
+	}()
+	cmd, err := app.execute(ctx, args[1:])
+	return app.exitCode(ctx, cmd, err)
+}
+
+func (app *App) exitCode(ctx context.Context, cmd *cobra.Command, err error) int {
+	if stop, ok := errors.AsType[interrupt](context.Cause(ctx)); ok {
+		return stop.report(app.Display)
+	}
+	if stop, ok := errors.AsType[interrupt](err); ok {
+		return stop.report(app.Display)
+	}
+	if code, ok := errors.AsType[Exit](err); ok || err == nil {
+		return int(code)
+	}
+	if usage, ok := errors.AsType[usageError](err); ok {
+		app.Display.Remark(fmt.Sprintf("usage: %s\n%s: error: %v\nRun '%[2]s --help' for the options.",
+			cmd.UseLine(), cmd.CommandPath(), usage), output.Plain)
+		return exitUsage
+	}
+	app.Display.ReportError(err)
+	return diag.ExitCode(err)
+}
+
+func (app *App) execute(ctx context.Context, args []string) (*cobra.Command, error) {
+	root := app.root(args)
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetIn(app.Stdin)
+	root.SetOut(displayWriter{app})
+	root.SetErr(app.Stderr)
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+
+	cmd, _, err := root.Find(args)
+	if err != nil {
+		return root, usageError{err}
+	}
+	if len(args) == 0 || !strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		var version bool
+		if args, version, err = spellOut(cmd, args); err != nil {
+			return cmd, err
+		} else if version {
+			return cmd, app.printVersion()
+		}
+	}
+	guardOperands(cmd)
+	root.SetArgs(args)
+	return root.ExecuteContextC(ctx)
+}
+
+// displayWriter follows app.Display, which is replaced when the settings have been read.
+type displayWriter struct{ app *App }
+
+func (w displayWriter) Write(p []byte) (int, error) { return w.app.Display.Write(p) }
+
+// guardOperands makes wrong operands, clashing flags and a missing subcommand usage errors.
+func guardOperands(cmd *cobra.Command) {
+	if !cmd.Runnable() {
+		cmd.RunE = func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return Usagef("unknown command %q", args[0])
+			}
+			return Usagef("a command is required")
+		}
+	}
+	check := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		if err == nil && check != nil {
+			err = check(cmd, args)
+		}
+		if err != nil {
+			return usageError{err}
+		}
+		return nil
+	}
+}
+
+// Program is the name that the binary was started under.
+func (app *App) Program() string {
+	return strings.TrimSuffix(filepath.Base(app.invokedAs), ".exe")
+}
+
+// root builds the command that the program's name or first argument asks for, or else all of them.
+func (app *App) root(args []string) *cobra.Command {
+	for _, command := range app.Commands {
+		if command.Program == app.Program() {
+			return app.Standalone(command)
+		}
+	}
+	for _, command := range app.Commands {
+		if len(args) > 0 && command.Name == args[0] {
+			return app.tree([]Command{command})
+		}
+	}
+	return app.Tree()
+}
+
+// Standalone builds a command under its Ansible name.
+func (app *App) Standalone(command Command) *cobra.Command {
+	cmd := command.New(app)
+	cmd.Use = command.Program + strings.TrimPrefix(cmd.Use, cmd.Name())
+	cmd.CompletionOptions.DisableDefaultCmd = true
+	app.addCommonFlags(cmd)
+	return cmd
+}
+
+// Tree builds playc with all its commands.
+func (app *App) Tree() *cobra.Command { return app.tree(app.Commands) }
+
+func (app *App) tree(commands []Command) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "playc",
+		Short: "Compile and run Ansible playbooks",
+		Long: "playc compiles Ansible playbooks to a typed IR and runs them.\n" +
+			"Started under the name of an Ansible command, it stands in for that command.",
+	}
+	app.addCommonFlags(root)
+	for _, command := range commands {
+		root.AddCommand(command.New(app))
+	}
+	return root
+}
+
+func (app *App) addCommonFlags(cmd *cobra.Command) {
+	cmd.PersistentFlags().CountVarP(&app.verbosity, "verbose", "v", "show more; repeat it for more still")
+	cmd.PersistentFlags().Bool("version", false, "show the version, the configuration file and the search paths")
+}
+
+// Getenv returns an environment variable, or "".
+func (app *App) Getenv(name string) string {
+	for i := len(app.Environ) - 1; i >= 0; i-- {
+		if key, text, _ := strings.Cut(app.Environ[i], "="); key == name {
+			return text
+		}
+	}
+	return ""
+}

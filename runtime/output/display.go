@@ -1,0 +1,177 @@
+// Package output turns a run's events into what a user or a calling program reads.
+//
+// A Display owns the two streams and the log file, and every format prints
+// through one. Each format is an event.Consumer. Text that mirrors Ansible
+// keeps Ansible's wording to the byte, because other programs parse it.
+package output
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+
+	"playc/ir/diag"
+)
+
+// Style says how a Display writes. The zero Style is plain text for a pipe.
+type Style struct {
+	Verbosity       int
+	Color           bool
+	Colors          map[Tone]string // Ansible's colour names, where they differ from the usual ones
+	Columns         int             // of the terminal; 0 if stdout is none
+	VerboseToStderr bool
+	NoDeprecations  bool
+}
+
+// Display writes to stdout through one buffer, to stderr and to the log, in
+// the order of the calls. It is safe for concurrent use.
+type Display struct {
+	style Style
+	codes [toneCount]string
+
+	mu     sync.Mutex
+	stdout *bufio.Writer
+	stderr io.Writer
+	log    *logFile
+	shown  map[string]bool // warnings and errors, each of which appears once
+}
+
+// NewDisplay returns a Display. A colour name that it does not know leaves that tone uncoloured.
+func NewDisplay(stdout, stderr io.Writer, style Style) *Display {
+	d := &Display{style: style, stdout: bufio.NewWriterSize(stdout, 32<<10), stderr: stderr}
+	if style.Color {
+		d.codes = colorCodes(style.Colors)
+	}
+	return d
+}
+
+// Verbosity is the number of -v flags.
+func (d *Display) Verbosity() int { return d.style.Verbosity }
+
+// where says which of a Display's destinations get a text.
+type where uint8
+
+const (
+	toStdout where = 1 << iota
+	toStderr
+	toLog
+)
+
+// Print writes text and ends the line. Control characters are shown as text.
+func (d *Display) Print(text string, tone Tone) { d.print(text, tone, toStdout|toLog) }
+
+// Remark is Print for stderr.
+func (d *Display) Remark(text string, tone Tone) { d.print(text, tone, toStderr|toLog) }
+
+// Verbose prints text if there are at least level -v flags.
+func (d *Display) Verbose(level int, text string) {
+	switch {
+	case d.style.Verbosity < level:
+		if d.log != nil && d.log.verbosity >= level {
+			d.print(text, Verbose, toLog)
+		}
+	case d.style.VerboseToStderr:
+		d.Remark(text, Verbose)
+	default:
+		d.Print(text, Verbose)
+	}
+}
+
+// Banner prints a heading, filled with stars to the width of the terminal.
+func (d *Display) Banner(text string) {
+	text = strings.TrimSpace(text)
+	stars := max(3, max(79, d.style.Columns-1)-textWidth(text))
+	d.Print("\n"+text+" "+strings.Repeat("*", stars), Plain)
+}
+
+// Report prints a warning or an error on stderr, unless it has been printed. It is a diag.Sink.
+func (d *Display) Report(problem *diag.Diagnostic) { d.report(problem, toStderr) }
+
+// ReportError reports each diagnostic in err, or else err's text.
+func (d *Display) ReportError(err error) {
+	if list, ok := errors.AsType[diag.List](err); ok {
+		for _, problem := range list {
+			d.Report(problem)
+		}
+	} else if problem, ok := errors.AsType[*diag.Diagnostic](err); ok {
+		d.Report(problem)
+	} else {
+		d.Report(&diag.Diagnostic{Text: err.Error()})
+	}
+}
+
+func (d *Display) report(problem *diag.Diagnostic, stream where) {
+	tone := Error
+	switch problem.Severity {
+	case diag.Warning:
+		tone = Warn
+	case diag.Deprecation:
+		if d.style.NoDeprecations {
+			return
+		}
+		tone = Deprecate
+	}
+	text := renderProblem(problem)
+	d.mu.Lock()
+	repeated := d.shown[text]
+	if d.shown == nil {
+		d.shown = map[string]bool{}
+	}
+	d.shown[text] = true
+	d.mu.Unlock()
+	if !repeated {
+		d.print(text, tone, stream|toLog)
+	}
+}
+
+// Write passes bytes to stdout as they are, for output that is a document and not a message.
+func (d *Display) Write(p []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.stdout.Write(p)
+}
+
+// Flush writes out what is buffered, and returns the first error that stdout has given.
+func (d *Display) Flush() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.stdout.Flush()
+}
+
+// Close flushes the display and closes its log.
+func (d *Display) Close() error {
+	err := d.Flush()
+	if d.log != nil {
+		err = errors.Join(err, d.log.file.Close())
+	}
+	return err
+}
+
+func (d *Display) print(text string, tone Tone, to where) {
+	text = d.Harmless(text)
+	d.emit(d.Paint(strings.TrimSuffix(text, "\n"), tone), text, tone, to)
+}
+
+// emit writes a line that is ready for the screen, and its plain form for the log.
+func (d *Display) emit(screen, plain string, tone Tone, to where) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	// The buffer keeps its first error for Flush, and there is nowhere to report one from stderr.
+	switch {
+	case to&toStdout != 0:
+		_, _ = d.stdout.WriteString(screen)
+		_ = d.stdout.WriteByte('\n')
+	case to&toStderr != 0:
+		_ = d.stdout.Flush()
+		_, _ = io.WriteString(d.stderr, screen+"\n")
+	}
+	if to&toLog != 0 && d.log != nil {
+		d.log.write(plain, tone)
+	}
+}
+
+func renderProblem(p *diag.Diagnostic) string {
+	return [...]string{"[ERROR]: ", "[WARNING]: ", "[DEPRECATION WARNING]: "}[p.Severity] + p.Error()
+}

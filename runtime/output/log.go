@@ -1,0 +1,38 @@
+package output
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+)
+
+// logFile is the copy of the transcript that log_path asks for.
+type logFile struct {
+	file      *os.File
+	origin    string
+	verbosity int
+}
+
+// OpenLog appends all that is printed from now on to a file. Verbose
+// messages up to verbosity are logged even if the screen does not show them.
+func (d *Display) OpenLog(path, user string, verbosity int) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	d.log = &logFile{file, fmt.Sprintf("p=%d u=%s n=ansible", os.Getpid(), user), verbosity}
+	return nil
+}
+
+func (l *logFile) write(text string, tone Tone) {
+	level := "INFO"
+	switch {
+	case tone == Error && strings.HasPrefix(text, "[ERROR]"):
+		level = "ERROR"
+	case tone == Warn:
+		level = "WARNING"
+	}
+	// A full disk must not stop a run half way through the fleet.
+	_, _ = fmt.Fprintf(l.file, "%s %s %s| %s\n", time.Now().Format("2006-01-02 15:04:05,000"), l.origin, level, strings.TrimLeft(text, "\n"))
+}
