@@ -1,0 +1,207 @@
+// Package pyre is Python's re module.
+//
+// A pattern is checked by Python's rules and rewritten for a backtracking
+// engine. Offsets count bytes. A byte that is not UTF-8 is one character, and
+// comes back unchanged. A search that backtracks for too long is an error.
+package pyre
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dlclark/regexp2"
+)
+
+// Flags are the flags of re.compile.
+type Flags uint8
+
+// The flags.
+const (
+	IgnoreCase Flags = 1 << iota
+	Multiline
+	DotAll
+	Verbose
+	ASCII // also right for a pattern that Python would compile from bytes
+)
+
+const (
+	timeLimit = 10 * time.Second // for one search
+	cacheSize = 4096
+)
+
+// anchoring says where a match may lie.
+type anchoring uint8
+
+const (
+	anywhere anchoring = iota
+	atStart
+	whole
+	advancing // anywhere, but not empty at the place where the search starts
+	anchorings
+)
+
+// Regexp is a compiled pattern. It is safe for concurrent use.
+type Regexp struct {
+	pattern string
+	translation
+	timeLimit time.Duration
+	engines   [anchorings]func() (*regexp2.Regexp, error)
+}
+
+type cacheKey struct {
+	pattern string
+	flags   Flags
+}
+
+var cache struct {
+	sync.RWMutex
+	patterns map[cacheKey]*Regexp
+}
+
+// Compile is re.compile. It remembers recent patterns, so callers need not.
+func Compile(pattern string, flags Flags) (*Regexp, error) {
+	key := cacheKey{pattern, flags}
+	cache.RLock()
+	re := cache.patterns[key]
+	cache.RUnlock()
+	if re != nil {
+		return re, nil
+	}
+	re, err := compile(pattern, flags)
+	if err != nil {
+		return nil, err
+	}
+	cache.Lock()
+	defer cache.Unlock()
+	if cache.patterns == nil || len(cache.patterns) >= cacheSize {
+		cache.patterns = map[cacheKey]*Regexp{}
+	}
+	cache.patterns[key] = re
+	return re, nil
+}
+
+func compile(pattern string, flags Flags) (*Regexp, error) {
+	translated, err := translate(pattern, flags)
+	if err != nil {
+		return nil, err
+	}
+	re := &Regexp{pattern: pattern, translation: translated, timeLimit: timeLimit}
+	frames := [anchorings]string{anywhere: `%s`, atStart: `\A(?:%s)`, whole: `\A(?:%s)\z`, advancing: `(?:%s)(?!\G)`}
+	for i, frame := range frames {
+		re.engines[i] = sync.OnceValues(func() (*regexp2.Regexp, error) {
+			engine, err := regexp2.Compile(fmt.Sprintf(frame, re.source), regexp2.None)
+			if err != nil {
+				return nil, fmt.Errorf("cannot compile the regular expression %q: %w", pattern, err)
+			}
+			engine.MatchTimeout = re.timeLimit
+			return engine, nil
+		})
+	}
+	return re, nil
+}
+
+// String returns the pattern.
+func (re *Regexp) String() string { return re.pattern }
+
+// Groups is the number of capturing groups.
+func (re *Regexp) Groups() int { return len(re.names) }
+
+// GroupIndex returns the number of a named group, or -1.
+func (re *Regexp) GroupIndex(name string) int { return re.groupIndex(name) }
+
+// Search returns the first match in text, or nil.
+func (re *Regexp) Search(text string) (*Match, error) { return re.first(text, anywhere) }
+
+// Match returns the match at the start of text, or nil.
+func (re *Regexp) Match(text string) (*Match, error) { return re.first(text, atStart) }
+
+// FullMatch returns the match of all of text, or nil.
+func (re *Regexp) FullMatch(text string) (*Match, error) { return re.first(text, whole) }
+
+// FindAll returns every match, as finditer does.
+func (re *Regexp) FindAll(text string) ([]*Match, error) { return re.all(text, 0) }
+
+func (re *Regexp) first(text string, where anchoring) (*Match, error) {
+	if !strings.Contains(text, re.required) {
+		return nil, nil
+	}
+	m, _, err := re.find(newSubject(text), 0, where)
+	return m, err
+}
+
+// all returns up to limit matches. A limit of 0 means every one.
+func (re *Regexp) all(text string, limit int) ([]*Match, error) {
+	if !strings.Contains(text, re.required) {
+		return nil, nil
+	}
+	var matches []*Match
+	s, at, where := newSubject(text), 0, anywhere
+	for limit == 0 || len(matches) < limit {
+		m, end, err := re.find(s, at, where)
+		if m == nil {
+			return matches, err
+		}
+		matches = append(matches, m)
+		if at, where = end, anywhere; m.Start() == m.End() {
+			where = advancing
+		}
+	}
+	return matches, nil
+}
+
+// find searches from the character at, and also returns the character after the match.
+func (re *Regexp) find(s subject, at int, where anchoring) (*Match, int, error) {
+	engine, err := re.engines[where]()
+	if err != nil {
+		return nil, 0, err
+	}
+	found, err := engine.FindRunesMatchStartingAt(s.runes, at)
+	if err != nil {
+		// The engine's own error quotes the text, which may be a secret.
+		return nil, 0, fmt.Errorf("the regular expression %q was still backtracking after %v: avoid repeating a group that itself repeats", re.pattern, re.timeLimit)
+	}
+	if found == nil {
+		return nil, 0, nil
+	}
+	m := &Match{re: re, text: s.text, spans: make([]int, 0, 2*re.Groups()+2)}
+	for i := range re.Groups() + 1 {
+		if group := found.GroupByNumber(i); i > 0 && (group == nil || len(group.Captures) == 0) {
+			m.spans = append(m.spans, -1, -1)
+		} else {
+			m.spans = append(m.spans, s.offset(group.Index), s.offset(group.Index+group.Length))
+		}
+	}
+	return m, found.Index + found.Length, nil
+}
+
+// Split is re.split, with at most limit cuts unless that is 0. A group that took no part gives "".
+func (re *Regexp) Split(text string, limit int) ([]string, error) {
+	matches, err := re.all(text, limit)
+	if err != nil {
+		return nil, err
+	}
+	var parts []string
+	at := 0
+	for _, m := range matches {
+		parts = append(parts, text[at:m.Start()])
+		for i := range re.Groups() {
+			parts = append(parts, m.Group(i+1))
+		}
+		at = m.End()
+	}
+	return append(parts, text[at:]), nil
+}
+
+// Escape is re.escape.
+func Escape(text string) string {
+	var b strings.Builder
+	for i := range len(text) {
+		if strings.IndexByte("()[]{}?*+-|^$\\.&~# \t\n\r\v\f", text[i]) >= 0 {
+			b.WriteByte('\\')
+		}
+		b.WriteByte(text[i])
+	}
+	return b.String()
+}
