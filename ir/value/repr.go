@@ -20,6 +20,10 @@ func Text(v Value) string {
 		return v.Format("2006-01-02")
 	case DateTime:
 		return v.ISO(" ")
+	case TimeDelta:
+		return v.text()
+	case Blank:
+		return ""
 	}
 	return Repr(v)
 }
@@ -36,6 +40,8 @@ func appendRepr(b []byte, v Value) []byte {
 			return append(b, "True"...)
 		}
 		return append(b, "False"...)
+	case OmitType:
+		return append(b, "<<Omit>>"...)
 	case Int:
 		return strconv.AppendInt(b, int64(v), 10)
 	case BigInt:

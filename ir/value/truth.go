@@ -15,6 +15,8 @@ func Truth(v Value) bool {
 		return v != 0
 	case Bytes:
 		return v != ""
+	case TimeDelta:
+		return v != TimeDelta{}
 	case NoneType, *Undefined:
 		return false
 	case interface{ Len() int }:

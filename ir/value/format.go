@@ -1,0 +1,146 @@
+package value
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Format is Python's format.format(*args, **named).
+func Format(format string, args []Value, named Mapping) (string, error) {
+	f := braceFormatter{args: args, named: named}
+	return f.expand(format, 0)
+}
+
+type braceFormatter struct {
+	args   []Value
+	named  Mapping
+	next   int  // the argument for the next {}
+	manual bool // a field has given its own number
+}
+
+func (f *braceFormatter) expand(format string, depth int) (string, error) {
+	if depth > 2 {
+		return "", errors.New("max string recursion exceeded")
+	}
+	var out strings.Builder
+	for {
+		i := strings.IndexAny(format, "{}")
+		if i < 0 {
+			return out.String() + format, nil
+		}
+		out.WriteString(format[:i])
+		brace, rest := format[i], format[i+1:]
+		if rest != "" && rest[0] == brace {
+			out.WriteByte(brace)
+			format = rest[1:]
+			continue
+		}
+		end := closingBrace(rest)
+		if brace == '}' || end < 0 {
+			return "", fmt.Errorf("single '%c' encountered in format string", brace)
+		}
+		text, err := f.field(rest[:end], depth)
+		if err != nil {
+			return "", err
+		}
+		if out.WriteString(text); out.Len() > MaxText {
+			return "", ErrTooLarge
+		}
+		format = rest[end+1:]
+	}
+}
+
+func closingBrace(text string) int {
+	depth := 0
+	for i := range len(text) {
+		if text[i] == '{' {
+			depth++
+		} else if text[i] == '}' {
+			if depth--; depth < 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// field formats one name!conversion:spec.
+func (f *braceFormatter) field(field string, depth int) (string, error) {
+	end := 0
+	for inKey := false; end < len(field) && (inKey || field[end] != '!' && field[end] != ':'); end++ {
+		inKey = field[end] == '[' || inKey && field[end] != ']'
+	}
+	v, err := f.resolve(field[:end])
+	if err != nil {
+		return "", err
+	}
+	if u := FirstUndefined(v); u != nil {
+		return "", u.Err
+	}
+	conversion, spec, _ := strings.Cut(field[end:], ":")
+	switch conversion {
+	case "":
+	case "!s", "!r", "!a":
+		v = String(convert(v, conversion[1]))
+	default:
+		return "", fmt.Errorf("unknown conversion specifier %s", conversion[1:])
+	}
+	if spec, err = f.expand(spec, depth+1); err != nil {
+		return "", err
+	}
+	return formatValue(v, spec)
+}
+
+func (f *braceFormatter) resolve(path string) (Value, error) {
+	cut := func() string {
+		end := strings.IndexAny(path+".", ".[")
+		name := path[:end]
+		path = path[end:]
+		return name
+	}
+	v, err := f.argument(cut())
+	for err == nil && path != "" {
+		opener := path[0]
+		if path = path[1:]; opener == '.' {
+			v = Attr(v, cut())
+			continue
+		}
+		key, rest, closed := strings.Cut(path, "]")
+		if opener != '[' || !closed {
+			return nil, errors.New("only '.' or a closed '[' may follow a name in a format field")
+		}
+		if n, err := strconv.ParseUint(key, 10, 63); err == nil {
+			v, path = GetItem(v, Int(n)), rest
+		} else {
+			v, path = GetItem(v, String(key)), rest
+		}
+	}
+	return v, err
+}
+
+func (f *braceFormatter) argument(name string) (Value, error) {
+	index, err := strconv.ParseUint(name, 10, 31)
+	switch {
+	case name == "":
+		index = uint64(f.next)
+		f.next++
+	case err == nil:
+		f.manual = true
+	default:
+		if f.named != nil {
+			if v, ok := f.named.Lookup(String(name)); ok {
+				return v, nil
+			}
+		}
+		return nil, fmt.Errorf("the format names the missing argument '%s'", name)
+	}
+	if f.manual && f.next > 0 {
+		return nil, errors.New("cannot switch between automatic field numbering and manual field specification")
+	}
+	if index >= uint64(len(f.args)) {
+		return nil, fmt.Errorf("replacement index %d out of range for positional args", index)
+	}
+	return f.args[index], nil
+}
