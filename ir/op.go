@@ -49,6 +49,8 @@ const (
 
 	OpTask
 	OpCatch
+	OpRethrow
+	OpGiven
 	OpUnsupported
 	OpKeyword
 	OpArgs
@@ -86,17 +88,19 @@ var Ops = [...]OpInfo{
 	OpRaise:      {Name: "raise", Operands: operands{Name}, Result: true, Doc: "Fails with the message A: a mistake that the reference only meets at run time."},
 	OpDict:       {Name: "dict", Operands: operands{Vals}, Result: true, Doc: "Builds a dict from alternating keys and values."},
 
-	OpTask:        {Name: "task", Operands: operands{TaskRef, Target}, Suspends: true, Doc: "Waits for the scheduler to start task A. A host that does not take part goes to B."},
-	OpCatch:       {Name: "catch", Operands: operands{Target}, Result: true, Suspends: true, Doc: "From here to the next catch or task, an error becomes a failed result in the register and goes to A."},
+	OpTask:        {Name: "task", Operands: operands{TaskRef, Target, Target}, Suspends: true, Doc: "Waits for the scheduler to start task A. A host that does not take part goes to B, and one that the scheduler fails goes to C."},
+	OpCatch:       {Name: "catch", Operands: operands{Target, Name}, Result: true, Suspends: true, Doc: "From here to the next catch or task, an error becomes a failed result in the register and goes to A. B names the part of the task."},
+	OpRethrow:     {Name: "rethrow", Operands: operands{Target}, Suspends: true, Doc: "Goes to A unless the error that was caught is an undefined value."},
+	OpGiven:       {Name: "given", Operands: operands{Val, Target}, Suspends: true, Doc: "Goes to B unless A is omit."},
 	OpUnsupported: {Name: "unsupported", Operands: operands{Name, Imm}, Suspends: true, Doc: "Something that this build cannot run, with the reason A and the exit code B."},
 	OpKeyword:     {Name: "keyword", Operands: operands{Name, Val}, Suspends: true, Doc: "Sets the task's keyword A to B, unless B is omit."},
-	OpArgs:        {Name: "args", Operands: operands{Val, Val}, Result: true, Suspends: true, Doc: "Lays the arguments B, a dict or key=value text, over the dict A."},
+	OpArgs:        {Name: "args", Operands: operands{Val, Val}, Result: true, Suspends: true, Doc: "Lays the dict of arguments B over the dict A."},
 	OpCall:        {Name: "call", Operands: operands{Val, Val}, Result: true, Suspends: true, Effects: ReadsHost | Changes, Doc: "Runs the action or module A with the arguments B."},
 	OpSkip:        {Name: "skip", Operands: operands{Val}, Result: true, Suspends: true, Doc: "Makes the result of a task whose condition A was false."},
 	OpBind:        {Name: "bind", Operands: operands{Name, Val}, Suspends: true, Doc: "Shows the result B to the rest of this task, under the name A and through its facts."},
 	OpJudge:       {Name: "judge", Operands: operands{Name, Val, Val}, Result: true, Suspends: true, Doc: "Applies the verdict C of the keyword A, changed_when or failed_when, to the result B."},
 	OpRetry:       {Name: "retry", Operands: operands{Val, Val, Target}, Result: true, Suspends: true, Effects: ReadsController, Doc: "Unless B is true or the retries are used up, waits and goes to C. Gives the result A with its attempts."},
-	OpLoop:        {Name: "loop", Operands: operands{Val, Name}, Suspends: true, Doc: "Starts the task's loop over A, or over what the lookup B makes of A."},
+	OpLoop:        {Name: "loop", Operands: operands{Val, Name}, Suspends: true, Doc: "Starts the task's loop over A, or over what the lookup B makes of A if B is not empty."},
 	OpNextItem:    {Name: "nextitem", Operands: operands{Target}, Suspends: true, Doc: "Binds the next item, or goes to A."},
 	OpItemDone:    {Name: "itemdone", Operands: operands{Val, Val}, Suspends: true, Doc: "Reports the item's result A under the label B."},
 	OpBreak:       {Name: "break", Operands: operands{Val}, Suspends: true, Doc: "Drops the remaining items if A is true."},

@@ -18,7 +18,7 @@ type Play struct {
 	Dir      string      // playbook_dir
 	Keywords *value.Dict // those that the scheduler reads, as written: hosts, serial, vars_files and so on
 	Scope    *Scope      // the root of its tasks' scopes; its Vars are the play's
-	Roles    []*Role     // listed or imported, in order: their variables are visible to the whole play
+	Roles    []*Role     // listed or imported, in order
 	Body     *Func
 	Handlers []*Handler
 }
@@ -26,6 +26,7 @@ type Play struct {
 // Handler is a task that runs at a flush, if it was notified.
 type Handler struct {
 	Listen []value.Value
+	Group  int   // of equal names, the first in the last group answers
 	Body   *Func // Body.Tasks[0] is the handler's task
 }
 
@@ -37,6 +38,7 @@ type Role struct {
 	Pos             diag.Pos
 	Key             string // equal for uses that count as the same run of the role
 	AllowDuplicates bool
+	Public          bool        // its defaults and variables are visible to the whole play
 	Defaults, Vars  *value.Dict // from its defaults/ and vars/
 	Params          *value.Dict // given beside its name
 	EntryVars       *value.Dict // given under vars: beside its name
@@ -54,7 +56,7 @@ type Scope struct {
 	Params   *value.Dict // an include's variables, which rank higher
 	Keywords *value.Dict // those that tasks inherit, as written: become, when, tags and so on
 	Role     *Role       // the role that the tasks within belong to
-	Dir      string      // the folder of the file that holds those tasks
+	Dir      string      // the folder of the imported or included file or role that opened it, if one did
 	Rescued  bool        // a failure within goes to a rescue section
 	Dynamic  bool        // opened by a dynamic include
 }
