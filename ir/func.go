@@ -30,15 +30,16 @@ type Instr struct {
 
 // Func is a list of instructions with the tables that they index.
 type Func struct {
-	Name   string
-	Code   []Instr
-	Pos    []diag.Pos // one for each instruction
-	Types  []Type     // each instruction's result type; nil before the types pass
-	Regs   int
-	Consts []value.Value
-	Lists  [][]Operand
-	Funcs  []*Func // macros, blocks and call bodies
-	Tasks  []*Task
+	Name    string
+	Code    []Instr
+	Pos     []diag.Pos // one for each instruction
+	Types   []Type     // each instruction's result type; nil before the types pass
+	Effects []Effects  // what each instruction may observe or do; nil before the types pass
+	Regs    int
+	Consts  []value.Value
+	Lists   [][]Operand
+	Funcs   []*Func // macros, blocks and call bodies
+	Tasks   []*Task
 }
 
 // Const returns the constant that o stands for.

@@ -1,0 +1,67 @@
+// Package secret tells which names and values are to be kept out of dumps and diagnostics.
+//
+// A value is secret if it came out of a vault, or if it stands under a name
+// that looks like a password's. The second is a guess, and leans to hiding.
+package secret
+
+import (
+	"slices"
+	"strings"
+
+	"playc/ir/value"
+)
+
+// Name reports whether a variable or parameter of this name is likely to hold a secret.
+func Name(name string) bool {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '_' || r == '-' || r == '.' })
+	if len(words) == 0 || describesSecret(words[len(words)-1]) || words[0] == "update" {
+		return false
+	}
+	for i, word := range words {
+		switch word {
+		case "pass", "pw", "pwd", "psk", "token", "apikey", "authorization", "credentials":
+			return true
+		case "key":
+			if i > 0 && slices.Contains([]string{"api", "private", "access", "license", "encryption", "auth"}, words[i-1]) {
+				return true
+			}
+		}
+		for _, stem := range [...]string{"password", "passwd", "passphrase", "secret"} {
+			if strings.Contains(word, stem) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// describesSecret knows the endings of names such as password_file, which tell of a secret and hold none.
+func describesSecret(last string) bool {
+	switch last {
+	case "file", "path", "dir", "length", "lock", "enabled", "max", "min", "warn", "days", "ttl":
+		return true
+	}
+	return false
+}
+
+// Vaulted reports whether v is or holds something that is in a vault or came out of one.
+func Vaulted(v value.Value) bool { return holds(v, false) }
+
+// Within reports whether v is Vaulted, or holds a member under a secret Name.
+func Within(v value.Value) bool { return holds(v, true) }
+
+func holds(v value.Value, byName bool) bool {
+	switch v := v.(type) {
+	case value.Str:
+		return v.Origin != nil && v.Origin.Secret
+	case *value.Vaulted:
+		return true
+	case *value.List:
+		return slices.ContainsFunc(v.Items(), func(item value.Value) bool { return holds(item, byName) })
+	case *value.Dict:
+		return slices.ContainsFunc(v.Entries(), func(e value.Entry) bool {
+			return holds(e.Key, false) || byName && Name(value.Text(e.Key)) || holds(e.Value, byName)
+		})
+	}
+	return false
+}
