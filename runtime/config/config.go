@@ -1,0 +1,282 @@
+// Package config reads ansible.cfg and the environment.
+//
+// One table describes every setting. A value comes from the last of its environment variables
+// that is set, else from the first configuration file found, else from its default. A Config
+// never changes, and a nil *Config has the defaults.
+package config
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playc/ir/diag"
+	"playc/ir/value"
+)
+
+// Config is the settings of one run.
+type Config struct {
+	file    string
+	cwd     string
+	environ []string
+	env     map[string]string
+	ini     iniFile
+	set     map[string]entry
+}
+
+type entry struct {
+	value  value.Value
+	origin string
+	pos    diag.Pos
+}
+
+// Load finds and reads the configuration for a process with this environment and working folder.
+func Load(environ []string, cwd string, warn diag.Sink) (*Config, error) {
+	c := &Config{cwd: cwd, environ: environ, env: make(map[string]string, len(environ)), set: map[string]entry{}}
+	for _, pair := range environ {
+		if name, text, ok := strings.Cut(pair, "="); ok {
+			c.env[name] = text
+		}
+	}
+	if err := c.readFile(warn); err != nil {
+		return nil, err
+	}
+	for i := range settings {
+		if err := c.resolve(&settings[i]); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func optionsError(pos diag.Pos, format string, args ...any) *diag.Diagnostic {
+	d := diag.Errorf(pos, format, args...)
+	d.Exit = diag.ExitOptions
+	return d
+}
+
+func (c *Config) readFile(warn diag.Sink) error {
+	var candidates []string
+	if named, ok := c.env["ANSIBLE_CONFIG"]; ok {
+		named = c.Path(named)
+		if info, err := os.Stat(named); err == nil && info.IsDir() {
+			named = filepath.Join(named, "ansible.cfg")
+		}
+		candidates = append(candidates, named)
+	}
+	local := filepath.Join(c.cwd, "ansible.cfg")
+	explicit := len(candidates)
+	for i, path := range append(candidates, local, c.Path("~/.ansible.cfg"), "/etc/ansible/ansible.cfg") {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			continue
+		}
+		if i == explicit && worldWritable(c.cwd) {
+			if warn != nil {
+				warn(diag.Warnf(diag.Pos{}, "playc is being run in a world writable directory (%s), ignoring it as an ansible.cfg source.", c.cwd).
+					WithHint("Run `chmod o-w` on the directory, or name the file in ANSIBLE_CONFIG."))
+			}
+			continue
+		}
+		if ext := filepath.Ext(path); ext != ".cfg" && ext != ".ini" {
+			return optionsError(diag.Pos{}, "Unsupported configuration file extension for %s: %q", path, ext).WithHint("The name must end in .cfg or .ini.")
+		}
+		c.file = path
+		c.ini, err = parseINI(path, data)
+		return err
+	}
+	return nil
+}
+
+func (c *Config) resolve(s *Setting) error {
+	var text, origin string
+	var pos diag.Pos
+	for name := range strings.FieldsSeq(s.Env) {
+		if found, ok := c.env[name]; ok {
+			text, origin = found, "env: "+name
+		}
+	}
+	base := c.cwd
+	if origin == "" && c.file != "" {
+		for section, key := range s.Keys() {
+			if option, ok := c.ini.get(section, key); ok {
+				text, origin, base = option.text, c.file, filepath.Dir(c.file)
+				pos = diag.Pos{File: c.file, Line: option.line}
+			}
+		}
+	}
+	if origin == "" {
+		return nil
+	}
+	v := c.convert(s.Type, text, base, pos)
+	switch {
+	case v == nil && text == "" && pos.File == "":
+		return nil
+	case v == nil:
+		return optionsError(pos, "Config '%s' from '%s' has an invalid value: %q is not of type %s.", s.Name, origin, text, s.Type)
+	case !s.allows(v):
+		return optionsError(pos, "Invalid value %s for config '%s' from '%s'.", value.Repr(v), s.Name, origin).
+			WithHint("Valid values are: %s", strings.ReplaceAll(s.Choices, " ", ", "))
+	}
+	c.set[s.Name] = entry{v, origin, pos}
+	return nil
+}
+
+// orDefaults stands in for a nil Config.
+func (c *Config) orDefaults() *Config {
+	if c == nil {
+		return &Config{}
+	}
+	return c
+}
+
+// File is the path of the configuration file in use, or "".
+func (c *Config) File() string { return c.orDefaults().file }
+
+// Dir is the working folder that relative paths start from.
+func (c *Config) Dir() string { return c.orDefaults().cwd }
+
+// Environ is the environment that was loaded, for child processes. The caller owns it.
+func (c *Config) Environ() []string { return slices.Clone(c.orDefaults().environ) }
+
+// Env returns a variable of that environment.
+func (c *Config) Env(name string) (string, bool) {
+	text, ok := c.orDefaults().env[name]
+	return text, ok
+}
+
+// INI returns an option of the configuration file as it is written, whether or not the table knows it.
+func (c *Config) INI(section, key string) (string, bool) {
+	option, ok := c.orDefaults().ini.get(section, key)
+	return option.text, ok
+}
+
+// With returns a Config in which a command-line flag has given a setting the value v.
+func (c *Config) With(name string, v value.Value) *Config {
+	changed := *c.orDefaults()
+	changed.set = map[string]entry{}
+	maps.Copy(changed.set, c.orDefaults().set)
+	changed.set[name] = entry{value: v, origin: "cli"}
+	return &changed
+}
+
+// IsSet reports whether the user gave the setting a value.
+func (c *Config) IsSet(name string) bool {
+	_, ok := c.orDefaults().set[name]
+	return ok
+}
+
+// Value returns a setting and where it was set: "default", "env: NAME", "cli" or the file's
+// path. A setting without a value is None. It returns false for a name that is not in the table.
+func (c *Config) Value(name string) (v value.Value, origin string, ok bool) {
+	c = c.orDefaults()
+	if e, ok := c.set[name]; ok {
+		return e.value, e.origin, true
+	}
+	if name == "CONFIG_FILE" {
+		if c.file == "" {
+			return value.None, "", true
+		}
+		return value.String(c.file), "", true
+	}
+	s := Find(name)
+	if s == nil {
+		return value.None, "", false
+	}
+	return c.defaultOf(s), "default", true
+}
+
+func (c *Config) defaultOf(s *Setting) value.Value {
+	text := s.Default
+	switch {
+	case text == none:
+		return value.None
+	case text == "" && s.Type == List:
+		return value.NewList()
+	case strings.HasPrefix(text, homeMarker):
+		text = c.String("ANSIBLE_HOME") + text[len(homeMarker):]
+	}
+	return c.convert(s.Type, text, c.cwd, diag.Pos{})
+}
+
+func (c *Config) get(name string) value.Value {
+	v, _, _ := c.Value(name)
+	return v
+}
+
+// Bool returns a setting as a boolean.
+func (c *Config) Bool(name string) bool {
+	result, _ := value.ParseBool(c.get(name))
+	return result
+}
+
+// String returns a setting as text, which is "" if it has no value.
+func (c *Config) String(name string) string {
+	if v := c.get(name); v != value.None {
+		return value.Text(v)
+	}
+	return ""
+}
+
+// Int returns a setting as an integer, which is 0 if it has no value.
+func (c *Config) Int(name string) int { return int(c.Float(name)) }
+
+// Float returns a setting as a number, which is 0 if it has no value.
+func (c *Config) Float(name string) float64 {
+	switch v := c.get(name).(type) {
+	case value.Int:
+		return float64(v)
+	case value.Float:
+		return float64(v)
+	case value.Str:
+		f, _ := parseNumber(v.Text)
+		return f
+	}
+	return 0
+}
+
+// List returns the items of a list or of a search path, without the empty ones.
+func (c *Config) List(name string) []string { return texts(c.get(name)) }
+
+func texts(v value.Value) []string {
+	list, _ := v.(*value.List)
+	var result []string
+	for _, item := range list.Items() {
+		if text := value.Text(item); text != "" {
+			result = append(result, text)
+		}
+	}
+	return result
+}
+
+// Refused lists the settings that are set to something that playc would not honour.
+func (c *Config) Refused() diag.List {
+	c = c.orDefaults()
+	var refusals diag.List
+	for name, e := range c.set {
+		s := Find(name)
+		if s == nil || s.State != Refused || c.accepts(s, e.value) {
+			continue
+		}
+		shown := ""
+		if !s.Secret {
+			shown = fmt.Sprintf(" = %s", value.Repr(e.value))
+		}
+		d := diag.Parsef(e.pos, "The setting %s%s (%s) is not supported: %s.", name, shown, e.origin, s.Note)
+		d.Name = "unsupported-setting"
+		refusals = append(refusals, d.WithHint("Remove the setting to run with playc."))
+	}
+	refusals.Sort()
+	return refusals
+}
+
+func (c *Config) accepts(s *Setting, v value.Value) bool {
+	fallback := c.defaultOf(s)
+	if value.Repr(v) == value.Repr(fallback) || !value.Truth(fallback) && !value.Truth(v) {
+		return true
+	}
+	return within(v, s.Accepts)
+}

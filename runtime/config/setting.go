@@ -1,0 +1,222 @@
+package config
+
+import (
+	"iter"
+	"math"
+	"os"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/parse/kv"
+)
+
+// Type says how a setting's text is read.
+type Type uint8
+
+// The types. Paths are made absolute, from the folder of the file that sets them.
+const (
+	Text Type = iota
+	Boolean
+	Integer
+	Float
+	List // separated by commas
+	Path
+	PathSpec // paths separated as in PATH
+	PathList // paths separated by commas
+)
+
+func (t Type) String() string {
+	return [...]string{"string", "boolean", "integer", "float", "list", "path", "pathspec", "pathlist"}[t]
+}
+
+// State says what playc does with a setting.
+type State uint8
+
+// The states.
+const (
+	Honoured State = iota
+	NoEffect       // by construction, no value of it can change the outcome
+	Refused        // a run stops if it differs from its default and is not among Accepts
+)
+
+func (s State) String() string { return [...]string{"honoured", "no effect", "refused"}[s] }
+
+const (
+	none       = "\x00"     // a Default: the setting has no value
+	homeMarker = "{{HOME}}" // starts a Default that lies under ANSIBLE_HOME
+)
+
+// Setting is one row of the table. Env, INI, Choices and Accepts are words separated by spaces.
+type Setting struct {
+	Name    string
+	Type    Type
+	Default string
+	Env     string // later variables win
+	INI     string // section.key, or key alone under [defaults]; later ones win
+	Choices string
+	Accepts string
+	State   State
+	Note    string // the reason for the state, or what one of playc's own settings does
+	Secret  bool
+}
+
+// Settings returns the table.
+func Settings() []Setting { return slices.Clone(settings[:]) }
+
+var index = sync.OnceValue(func() map[string]*Setting {
+	byName := make(map[string]*Setting, len(settings))
+	for i := range settings {
+		byName[settings[i].Name] = &settings[i]
+	}
+	return byName
+})
+
+// Find returns the row of a setting, which the caller must not change, or nil.
+func Find(name string) *Setting { return index()[name] }
+
+// Keys yields the section and key of each option of ansible.cfg that sets s.
+func (s *Setting) Keys() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for word := range strings.FieldsSeq(s.INI) {
+			section, key, ok := strings.Cut(word, ".")
+			if !ok {
+				section, key = "defaults", word
+			}
+			if !yield(section, key) {
+				return
+			}
+		}
+	}
+}
+
+// DefaultText returns the default as a user would write it, or false if there is none.
+func (s *Setting) DefaultText() (string, bool) {
+	if s.Default == none {
+		return "", false
+	}
+	return strings.Replace(s.Default, homeMarker, "~/.ansible", 1), true
+}
+
+func (s *Setting) allows(v value.Value) bool { return s.Choices == "" || within(v, s.Choices) }
+
+// within reports whether v, or each of its items, is among the words.
+func within(v value.Value, words string) bool {
+	items := []string{value.Text(v)}
+	if _, ok := v.(*value.List); ok {
+		items = texts(v)
+	}
+	allowed := strings.Fields(words)
+	return !slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(allowed, item) })
+}
+
+func parseNumber(text string) (float64, bool) {
+	f, err := strconv.ParseFloat(strings.ReplaceAll(strings.TrimSpace(text), "_", ""), 64)
+	return f, err == nil
+}
+
+// convert reads text as a value of type t, or returns nil. Text with a position comes from the file.
+func (c *Config) convert(t Type, text, base string, pos diag.Pos) value.Value {
+	switch t {
+	case Boolean:
+		result, _ := value.ParseBool(value.String(text)) // as in the reference, any other word is false
+		return value.Bool(result)
+	case Integer, Float:
+		f, ok := parseNumber(text)
+		if ok && t == Float {
+			return value.Float(f)
+		} else if ok && f == math.Trunc(f) && math.Abs(f) < math.MaxInt64 {
+			return value.Int(f)
+		}
+		return nil
+	case Path:
+		return value.Authored(c.pathFrom(base, text), pos)
+	case List, PathSpec, PathList:
+		separator := ","
+		if t == PathSpec {
+			separator = string(os.PathListSeparator)
+		}
+		list := value.NewList()
+		for item := range strings.SplitSeq(text, separator) {
+			if t != PathSpec {
+				item = strings.TrimSpace(item)
+			}
+			if t == List {
+				list.Append(value.String(kv.Unquote(item)))
+			} else {
+				list.Append(value.String(c.pathFrom(base, item)))
+			}
+		}
+		return list
+	}
+	if pos.File != "" {
+		text = kv.Unquote(text)
+	}
+	return value.Authored(text, pos)
+}
+
+// Path expands variables and ~ in path, and makes it absolute.
+func (c *Config) Path(path string) string { return c.orDefaults().pathFrom(c.Dir(), path) }
+
+func (c *Config) pathFrom(base, path string) string {
+	path = c.expandUser(c.expandVariables(strings.ReplaceAll(path, "{{CWD}}", c.cwd)))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+// expandVariables replaces $NAME and ${NAME}, and leaves those that are not set as they are.
+func (c *Config) expandVariables(text string) string {
+	var done strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "$")
+		if !found {
+			return done.String() + text
+		}
+		rest := strings.TrimLeft(after, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+		name := after[:len(after)-len(rest)]
+		if end := strings.IndexByte(after, '}'); end > 0 && after[0] == '{' {
+			name, rest = after[1:end], after[end+1:]
+		}
+		replacement, ok := c.env[name]
+		if !ok {
+			replacement, rest = "$", after
+		}
+		done.WriteString(before + replacement)
+		text = rest
+	}
+}
+
+func (c *Config) expandUser(path string) string {
+	if !strings.HasPrefix(path, "~") {
+		return path
+	}
+	name, rest, _ := strings.Cut(path[1:], "/")
+	if home, ok := c.env["HOME"]; ok && name == "" {
+		return home + "/" + rest
+	}
+	lookup := user.Current
+	if name != "" {
+		lookup = func() (*user.User, error) { return user.Lookup(name) }
+	}
+	if account, err := lookup(); err == nil {
+		return account.HomeDir + "/" + rest
+	}
+	return path
+}
+
+func worldWritable(dir string) bool {
+	info, err := os.Stat(dir)
+	// Go reports every writable folder on Windows as 0777.
+	return err == nil && info.Mode()&0o002 != 0 && runtime.GOOS != "windows"
+}
