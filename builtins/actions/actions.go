@@ -1,0 +1,35 @@
+// Package actions is the table of actions: the tasks that have a part on the controller.
+// Each family of actions lives under builtins/internal and has one row here.
+package actions
+
+import (
+	"slices"
+	"strings"
+
+	"playc/builtins/action"
+	"playc/modules/module"
+)
+
+func families() [][]*action.Action {
+	return [][]*action.Action{
+	}
+}
+
+// Find returns the action that a task calls by a short name, a full name or an alias, or nil.
+func Find(name string) *action.Action {
+	for _, family := range families() {
+		for _, a := range family {
+			if module.Answers(name, a.Name, a.Aliases) {
+				return a
+			}
+		}
+	}
+	return nil
+}
+
+// All returns every action, sorted by full name.
+func All() []*action.Action {
+	all := slices.Concat(families()...)
+	slices.SortFunc(all, func(a, b *action.Action) int { return strings.Compare(a.Name, b.Name) })
+	return all
+}

@@ -1,0 +1,209 @@
+package module
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"playc/ir/value"
+)
+
+// Handle is a module's arguments and its only way to the host, for one request.
+type Handle struct {
+	Args
+	Check     bool
+	Diff      bool
+	Verbosity int
+	// Env is the login environment under the task's. What a module appends reaches its commands.
+	Env Environment
+
+	ctx      context.Context
+	spec     *Spec
+	request  *Request
+	link     Link
+	accounts accounts
+	warnings []string
+	secrets  []string
+	scratch  string // the private folder, once there is one
+}
+
+// exit unwinds a module. A nil result is a probe's "unknown".
+type exit struct{ result *value.Dict }
+
+// Run validates a request and calls the module. Every fault, a panic included, becomes a failed
+// result. A probe gives nil, "unknown", for anything but an unchanged success.
+func Run(ctx context.Context, spec *Spec, request *Request, link Link) *value.Dict {
+	h := &Handle{
+		Check: request.Check, Diff: request.Diff, Verbosity: request.Verbosity,
+		Env: append(os.Environ(), request.Env...), ctx: ctx, spec: spec, request: request, link: link,
+	}
+	h.accounts.env = h.Env
+	defer h.removeScratch()
+	result := h.call()
+	if result == nil || request.Probe && (value.Truth(result.At("changed")) || value.Truth(result.At("failed"))) {
+		return nil
+	}
+	h.addPathInfo(result)
+	if !result.Has("invocation") {
+		result.Set("invocation", Fields("module_args", h.Values()))
+	}
+	if len(h.warnings) > 0 {
+		result.Set("warnings", value.Strings(h.warnings))
+	}
+	if len(h.secrets) > 0 {
+		return maskDict(result, h.secrets)
+	}
+	return result
+}
+
+func (h *Handle) call() (result *value.Dict) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case exit:
+			result = cause.result
+		default:
+			result = Fields("failed", true, "msg", fmt.Sprintf("playc has a bug in the module %s: %v", h.spec.Name, cause),
+				"module_stderr", string(debug.Stack()))
+		}
+	}()
+	v := Validate(h.spec.AllParams(), h.spec.Rules, h.request.Args, h.Env)
+	h.Args, h.warnings, h.secrets = v.Args, v.Warnings, v.Secrets
+	if err := h.spec.reject(h.spec.ShortName(), h.request.Args, v.Problems); err != nil {
+		h.Fail(err.Error())
+	}
+	if h.Check && !h.spec.Check {
+		return Fields("skipped", true, "msg", "remote module ("+h.spec.ShortName()+") does not support check mode")
+	}
+	return h.spec.Run(h)
+}
+
+// Context ends when the task is cancelled or the controller goes away.
+func (h *Handle) Context() context.Context { return h.ctx }
+
+// Exit ends the module with a result.
+func (h *Handle) Exit(result *value.Dict) { panic(exit{result}) }
+
+// Fail ends the module with a failure, and with further fields as in Fields.
+func (h *Handle) Fail(msg string, pairs ...any) { h.FailWith(Fields(pairs...), msg) }
+
+// Failf ends the module with a failure.
+func (h *Handle) Failf(format string, args ...any) { h.Fail(fmt.Sprintf(format, args...)) }
+
+// FailWith ends the module with a failure that keeps the fields of result.
+func (h *Handle) FailWith(result *value.Dict, msg string) {
+	h.Exit(Add(result, "failed", true, "msg", msg))
+}
+
+// Must fails the module if there is an error.
+func (h *Handle) Must(err error) {
+	if err != nil {
+		h.Fail(ErrorText(err))
+	}
+}
+
+// Refuse fails the module over something that playc does not handle, which only the host could show.
+func (h *Handle) Refuse(what string) {
+	h.Failf("%s: playc does not support %s", h.spec.ShortName(), what)
+}
+
+// Warn adds a warning to the result.
+func (h *Handle) Warn(text string) { h.warnings = append(h.warnings, text) }
+
+// Hide masks a text in the result, as if it were a NoLog argument.
+func (h *Handle) Hide(secret string) { h.secrets = appendSecrets(h.secrets, value.String(secret)) }
+
+// NoProbe ends a probe. A module calls it before it uses the network, waits, or
+// reports something that changes by itself, such as the time.
+func (h *Handle) NoProbe() {
+	if h.request.Probe {
+		panic(exit{})
+	}
+}
+
+// WillChange comes before every change: it ends a probe, and fails a module that forgot check mode.
+// The writing calls use it themselves. A module needs it only before a system call of its own.
+func (h *Handle) WillChange(what string) {
+	h.NoProbe()
+	if h.Check {
+		h.Failf("playc has a bug in the module %s: it was about to change %s in check mode", h.spec.Name, what)
+	}
+}
+
+// Sources describes the content that the controller offers.
+func (h *Handle) Sources() []Source { return h.request.Sources }
+
+// OpenSource streams one of the Sources.
+func (h *Handle) OpenSource(index int) (io.ReadCloser, error) {
+	if index < 0 || index >= len(h.request.Sources) {
+		return nil, fmt.Errorf("the controller offered no source %d", index)
+	}
+	if source := h.request.Sources[index]; int64(len(source.Inline)) == source.Size {
+		return io.NopCloser(bytes.NewReader(source.Inline)), nil
+	}
+	if h.NoProbe(); h.link == nil {
+		return nil, errors.New("there is no controller to read the source from")
+	}
+	return h.link.Open(index)
+}
+
+// Send streams content to the controller.
+func (h *Handle) Send(content io.Reader) error {
+	if h.NoProbe(); h.link == nil {
+		return errors.New("there is no controller to send the content to")
+	}
+	return h.link.Send(content)
+}
+
+// addPathInfo describes the file that a result names, as the reference does for every module.
+func (h *Handle) addPathInfo(result *value.Dict) {
+	named, ok := result.Get("path")
+	if !ok {
+		named = result.At("dest")
+	}
+	path, ok := named.(value.Str)
+	if !ok || !h.Exists(path.Text) {
+		return
+	}
+	info, err := h.Lstat(path.Text)
+	if err != nil {
+		return
+	}
+	Add(result, "uid", info.UID, "gid", info.GID, "owner", h.UserName(info.UID), "group", h.GroupName(info.GID),
+		"mode", FormatMode(info.Perm()), "state", info.State())
+	if label := h.SELinuxLabel(path.Text); label != "" {
+		Add(result, "secontext", label)
+	}
+	Add(result, "size", info.Size)
+}
+
+// ErrorText words an error of the system as Python does, since playbooks match on that.
+func ErrorText(err error) string {
+	var errno syscall.Errno
+	if !errors.As(err, &errno) {
+		return err.Error()
+	}
+	text := fmt.Sprintf("[Errno %d] %s", int(errno), ErrnoText(err))
+	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return text + ": " + value.Repr(value.String(onPath.Path))
+	}
+	if onLink, ok := errors.AsType[*os.LinkError](err); ok {
+		return text + ": " + value.Repr(value.String(onLink.Old)) + " -> " + value.Repr(value.String(onLink.New))
+	}
+	return text
+}
+
+// ErrnoText is the C library's description of an error, such as "Permission denied".
+func ErrnoText(err error) string {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return strings.ToUpper(errno.Error()[:1]) + errno.Error()[1:]
+	}
+	return err.Error()
+}

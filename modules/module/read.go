@@ -1,0 +1,266 @@
+package module
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha3"
+	"crypto/sha512"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Info is what stat says of a file.
+type Info struct {
+	Mode                     uint32 // type and permissions, in Unix's bits
+	UID, GID                 int
+	Size, Blocks, BlockSize  int64
+	Inode, Device, Rdev      uint64
+	Links                    uint64
+	Accessed, Modified, Made time.Time // Made is ctime, the last change of the inode
+}
+
+// The kinds of file, as Info.Kind gives them.
+const (
+	KindFIFO    = 0o010000
+	KindChar    = 0o020000
+	KindDir     = 0o040000
+	KindBlock   = 0o060000
+	KindRegular = 0o100000
+	KindLink    = 0o120000
+	KindSocket  = 0o140000
+)
+
+// Kind is the type bits of the mode.
+func (i Info) Kind() uint32 { return i.Mode & 0o170000 }
+
+// Perm is the permission bits of the mode, with setuid, setgid and sticky.
+func (i Info) Perm() uint32 { return i.Mode & 0o7777 }
+
+// IsDir reports whether the file is a folder.
+func (i Info) IsDir() bool { return i.Kind() == KindDir }
+
+// IsRegular reports whether the file is an ordinary one.
+func (i Info) IsRegular() bool { return i.Kind() == KindRegular }
+
+// IsLink reports whether the file is a symbolic link.
+func (i Info) IsLink() bool { return i.Kind() == KindLink }
+
+// State is link, directory, hard or file.
+func (i Info) State() string {
+	switch {
+	case i.IsLink():
+		return "link"
+	case i.IsDir():
+		return "directory"
+	case i.Links > 1:
+		return "hard"
+	}
+	return "file"
+}
+
+// Dir is the working folder.
+func (h *Handle) Dir() string {
+	if h.request.Dir != "" {
+		return h.request.Dir
+	}
+	dir, _ := os.Getwd()
+	return dir
+}
+
+// Abs makes a path absolute and clean, without looking at the disk.
+func (h *Handle) Abs(name string) string {
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(h.Dir(), name)
+}
+
+// locate makes a path relative to the request's folder. It is not cleaned: "link/.." is not ".".
+func (h *Handle) locate(name string) string {
+	if h.request.Dir == "" || name == "" || name[0] == '/' {
+		return name
+	}
+	return h.request.Dir + "/" + name
+}
+
+// Stat describes a file, following links.
+func (h *Handle) Stat(name string) (Info, error) { return stat(h.locate(name), true) }
+
+// Lstat describes a file, or the link itself.
+func (h *Handle) Lstat(name string) (Info, error) { return stat(h.locate(name), false) }
+
+// Exists reports whether a path leads to something. A dangling link does not.
+func (h *Handle) Exists(name string) bool {
+	_, err := h.Stat(name)
+	return err == nil
+}
+
+// IsDir reports whether a path leads to a folder.
+func (h *Handle) IsDir(name string) bool {
+	info, _ := h.Stat(name)
+	return info.IsDir()
+}
+
+// IsFile reports whether a path leads to an ordinary file.
+func (h *Handle) IsFile(name string) bool {
+	info, _ := h.Stat(name)
+	return info.IsRegular()
+}
+
+// IsLink reports whether a path is a symbolic link.
+func (h *Handle) IsLink(name string) bool {
+	info, _ := h.Lstat(name)
+	return info.IsLink()
+}
+
+// Access is a kind of use of a file.
+type Access uint32
+
+// The kinds of use.
+const (
+	Execute Access = 1 << iota
+	Write
+	Read
+)
+
+// May reports whether the agent's user may use a file so.
+func (h *Handle) May(use Access, name string) bool { return access(h.locate(name), uint32(use)) }
+
+// Open opens a file for reading.
+func (h *Handle) Open(name string) (*os.File, error) { return os.Open(h.locate(name)) }
+
+// ReadFile returns a file's content.
+func (h *Handle) ReadFile(name string) ([]byte, error) { return os.ReadFile(h.locate(name)) }
+
+// ReadText returns a file's content.
+func (h *Handle) ReadText(name string) (string, error) {
+	content, err := h.ReadFile(name)
+	return string(content), err
+}
+
+// ReadDir lists a folder, sorted by name.
+func (h *Handle) ReadDir(name string) ([]fs.DirEntry, error) { return os.ReadDir(h.locate(name)) }
+
+// Readlink returns a link's target.
+func (h *Handle) Readlink(name string) (string, error) { return os.Readlink(h.locate(name)) }
+
+// RealPath resolves every link in a path. Parts that do not exist are kept.
+func (h *Handle) RealPath(name string) string {
+	if !path.IsAbs(name) {
+		name = h.Dir() + "/" + name
+	}
+	const maxLinks = 64
+	resolved := "/"
+	for links := 0; name != ""; {
+		var part string
+		part, name, _ = strings.Cut(name, "/")
+		next := path.Join(resolved, part)
+		target, err := os.Readlink(next)
+		if err != nil || links == maxLinks {
+			resolved = next
+			continue
+		}
+		if links++; path.IsAbs(target) {
+			resolved = "/"
+		}
+		name = target + "/" + name
+	}
+	return resolved
+}
+
+// Glob lists the paths that match a shell pattern. A wildcard does not match a leading dot.
+func (h *Handle) Glob(pattern string) []string {
+	if !strings.ContainsAny(pattern, "*?[") {
+		if _, err := h.Lstat(pattern); err != nil {
+			return nil
+		}
+		return []string{pattern}
+	}
+	dir, base := path.Split(pattern)
+	dirs := []string{dir}
+	if strings.ContainsAny(dir, "*?[") {
+		dirs = h.Glob(strings.TrimRight(dir, "/"))
+		for i := range dirs {
+			dirs[i] += "/"
+		}
+	}
+	var found []string
+	for _, dir := range dirs {
+		if !strings.ContainsAny(base, "*?[") {
+			if _, err := h.Lstat(dir + base); err == nil {
+				found = append(found, dir+base)
+			}
+			continue
+		}
+		entries, _ := h.ReadDir(dir + ".")
+		for _, entry := range entries {
+			if name := entry.Name(); (name[0] != '.' || base[0] == '.') && Match(base, name) {
+				found = append(found, dir+name)
+			}
+		}
+	}
+	return found
+}
+
+// NewHash returns the hash that Python's hashlib knows by a name, or nil.
+func NewHash(algorithm string) hash.Hash {
+	switch algorithm {
+	case "md5":
+		return md5.New()
+	case "sha1":
+		return sha1.New()
+	case "sha224":
+		return sha256.New224()
+	case "sha256":
+		return sha256.New()
+	case "sha384":
+		return sha512.New384()
+	case "sha512":
+		return sha512.New()
+	case "sha3_224":
+		return sha3.New224()
+	case "sha3_256":
+		return sha3.New256()
+	case "sha3_384":
+		return sha3.New384()
+	case "sha3_512":
+		return sha3.New512()
+	}
+	return nil
+}
+
+// Digest returns a file's checksum in hexadecimal.
+func (h *Handle) Digest(name, algorithm string) (string, error) {
+	sum := NewHash(algorithm)
+	if sum == nil {
+		return "", fmt.Errorf("there is no checksum algorithm %q", algorithm)
+	}
+	file, err := h.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	if err := pump(sum, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(sum.Sum(nil)), nil
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// pump is io.Copy without a fresh buffer for each of many small files.
+func pump(to io.Writer, from io.Reader) error {
+	buffer, _ := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	_, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, buffer[:])
+	return err
+}

@@ -1,0 +1,22 @@
+//go:build !unix
+
+package module
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+)
+
+// Modules run only on Unix. A controller elsewhere needs this package for the specs.
+
+func stat(name string, _ bool) (Info, error) {
+	return Info{}, &fs.PathError{Op: "stat", Path: name, Err: errors.ErrUnsupported}
+}
+
+func access(string, uint32) bool          { return false }
+func touch(string) error                  { return errors.ErrUnsupported }
+func umask() uint32                       { return 0o022 }
+func isolate(*exec.Cmd)                   {}
+func exitCode(state *os.ProcessState) int { return state.ExitCode() }

@@ -1,0 +1,49 @@
+// Package modules is the table of native modules: what runs on the target, with no Python.
+// Each family of modules lives under internal/ and has one row here.
+package modules
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"playc/ir/value"
+	"playc/modules/internal/commands"
+	"playc/modules/module"
+)
+
+func families() [][]*module.Spec {
+	return [][]*module.Spec{
+		commands.Specs,
+	}
+}
+
+// Find returns the module that a task calls by a short name, a full name or an alias, or nil.
+func Find(name string) *module.Spec {
+	for _, family := range families() {
+		for _, spec := range family {
+			if spec.Answers(name) {
+				return spec
+			}
+		}
+	}
+	return nil
+}
+
+// All returns every module, sorted by full name.
+func All() []*module.Spec {
+	all := slices.Concat(families()...)
+	slices.SortFunc(all, func(a, b *module.Spec) int { return strings.Compare(a.Name, b.Name) })
+	return all
+}
+
+// Run serves one request. A failure is a result like any other; nil is a probe's "unknown".
+func Run(ctx context.Context, request *module.Request, link module.Link) *value.Dict {
+	if spec := Find(request.Module); spec != nil {
+		return module.Run(ctx, spec, request, link)
+	}
+	if request.Probe {
+		return nil
+	}
+	return module.Fields("failed", true, "msg", "playc has no native module "+request.Module)
+}
