@@ -2,14 +2,15 @@ package ir
 
 import "iter"
 
-// Target returns the position that in may jump to, if it has one.
-func (in *Instr) Target() (int, bool) {
-	for n, o := range in.Operands() {
-		if in.Op.Info().Operands[n] == Target {
-			return int(*o), true
+// Targets yields a pointer to each position that in may jump to.
+func (in *Instr) Targets() iter.Seq[*Operand] {
+	return func(yield func(*Operand) bool) {
+		for n, o := range in.Operands() {
+			if in.Op.Info().Operands[n] == Target && !yield(o) {
+				return
+			}
 		}
 	}
-	return 0, false
 }
 
 // Reads yields a pointer to each value operand of the instruction at pc, those in its lists included.
@@ -77,9 +78,9 @@ func (p *Program) Funcs() iter.Seq[*Func] {
 
 // Successors lists where control may go from pc, leaving aside errors that an earlier catch takes.
 func (f *Func) Successors(pc int) []int {
-	in, next := &f.Code[pc], make([]int, 0, 2)
-	if to, ok := in.Target(); ok {
-		next = append(next, to)
+	in, next := &f.Code[pc], make([]int, 0, 3)
+	for to := range in.Targets() {
+		next = append(next, int(*to))
 	}
 	if !in.Op.Info().Ends {
 		next = append(next, pc+1)

@@ -11,7 +11,7 @@ import (
 func task(b *ir.Builder) {
 	b.Func.Tasks = append(b.Func.Tasks, &ir.Task{Name: value.None, Scope: &ir.Scope{}})
 	next := b.Label()
-	b.Emit(ir.OpTask, ir.Operand(len(b.Func.Tasks)-1), next)
+	b.Emit(ir.OpTask, ir.Operand(len(b.Func.Tasks)-1), next, next)
 	b.Mark(next)
 }
 
@@ -46,7 +46,7 @@ func TestVerify(t *testing.T) {
 		}},
 		{name: "set after the catch that reads it", want: "reads r1", build: func(b *ir.Builder) {
 			fail := b.Label()
-			b.Emit(ir.OpCatch, fail)
+			b.Emit(ir.OpCatch, fail, b.Name(""))
 			r := b.Emit(ir.OpMove, b.Const(one))
 			b.Mark(fail)
 			b.Emit(ir.OpDict, b.List(r, r))

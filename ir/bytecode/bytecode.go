@@ -86,6 +86,7 @@ func (s *stream) play(p *ir.Play) {
 
 func (s *stream) handler(h *ir.Handler) {
 	slice(s, &h.Listen, s.value)
+	number(s, &h.Group)
 	s.function(&h.Body)
 }
 
@@ -97,7 +98,7 @@ func (s *stream) role(p **ir.Role) {
 	cyclic(s, p, func(r *ir.Role) {
 		s.text(&r.Name, &r.Collection, &r.Path, &r.Key)
 		s.pos(&r.Pos)
-		s.flags(&r.AllowDuplicates)
+		s.flags(&r.AllowDuplicates, &r.Public)
 		s.dict(&r.Defaults, &r.Vars, &r.Params, &r.EntryVars)
 		s.roles(&r.Deps)
 		s.role(&r.Parent)

@@ -103,7 +103,7 @@ func sample() *ir.Program {
 	for i := range ir.Operand(2) {
 		b.Func.Tasks = append(b.Func.Tasks, &ir.Task{Name: value.None, Scope: &ir.Scope{Parent: root, Role: app}})
 		end := b.Label()
-		b.Emit(ir.OpTask, i, end)
+		b.Emit(ir.OpTask, i, end, end)
 		b.Emit(ir.OpReport, b.Emit(ir.OpCall, b.Name("ping"), b.Emit(ir.OpDict, b.List())), end)
 		b.Mark(end)
 	}

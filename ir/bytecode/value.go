@@ -96,7 +96,7 @@ func (s *stream) value(p *value.Value) {
 	case tagList:
 		as(s, p, func(v **value.List) { shared(s, v, s.items); need(s, *v) })
 	case tagDict:
-		as(s, p, func(v **value.Dict) { s.dict(v) })
+		as(s, p, func(v **value.Dict) { s.dict(v); need(s, *v) })
 	case tagVaulted:
 		as(s, p, func(v **value.Vaulted) {
 			shared(s, v, func(v *value.Vaulted) { s.text(&v.Ciphertext); s.pos(&v.Pos) })
