@@ -1,0 +1,122 @@
+// Package files reads the author's files on the controller: it decrypts vaults, and parses
+// each data file once however many hosts ask for it.
+//
+// A parsed file is kept under its size and time of change, so a file that a task rewrites
+// during the run is read again.
+package files
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"sync"
+
+	"playc/ir/diag"
+	"playc/ir/value"
+	format "playc/parse/vault"
+	"playc/parse/yaml"
+	"playc/runtime/config"
+	"playc/runtime/vault"
+)
+
+// Loader reads files. It is safe for concurrent use.
+type Loader struct {
+	keyring    *vault.Keyring
+	options    yaml.Options
+	extensions []string
+	merge      bool
+
+	mu     sync.Mutex
+	parsed map[string]parsed
+}
+
+type parsed struct {
+	info fs.FileInfo
+	load func() (value.Value, error)
+}
+
+// New returns a Loader. Each argument may be nil.
+func New(cfg *config.Config, keyring *vault.Keyring, warn diag.Sink) *Loader {
+	l := &Loader{
+		keyring:    keyring,
+		options:    yaml.Options{Trusted: true, Warn: warn},
+		extensions: cfg.List("YAML_FILENAME_EXTENSIONS"),
+		merge:      cfg.String("DEFAULT_HASH_BEHAVIOUR") == "merge",
+		parsed:     map[string]parsed{},
+	}
+	switch cfg.String("DUPLICATE_YAML_DICT_KEY") {
+	case "error":
+		l.options.Duplicates = yaml.RefuseDuplicates
+	case "ignore":
+		l.options.Duplicates = yaml.IgnoreDuplicates
+	}
+	return l
+}
+
+// Decrypt opens vault text with the run's secrets.
+func (l *Loader) Decrypt(ciphertext []byte) ([]byte, error) { return l.keyring.Decrypt(ciphertext) }
+
+// Read returns a file's content, decrypted if it is a vault. A missing file is fs.ErrNotExist.
+func (l *Loader) Read(path string) ([]byte, error) {
+	data, _, err := l.ReadSecret(path)
+	return data, err
+}
+
+// ReadSecret is Read, and also reports whether the file is a vault.
+func (l *Loader) ReadSecret(path string) (data []byte, secret bool, err error) {
+	if data, err = os.ReadFile(path); err != nil {
+		return nil, false, unreadable(path, err)
+	}
+	if !format.IsEncrypted(data) {
+		return data, false, nil
+	}
+	if data, err = l.keyring.Decrypt(data); err != nil {
+		d := diag.Errorf(diag.Pos{File: path}, "%w", err)
+		if !errors.Is(err, format.ErrFormat) {
+			d.Hint = "Give the file's password with --vault-password-file, --vault-id or --ask-vault-pass."
+		}
+		return nil, true, d
+	}
+	return data, true, nil
+}
+
+func unreadable(path string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return diag.Errorf(diag.Pos{}, "Could not find or access '%s' on the Ansible Controller: %w", path, err)
+}
+
+// Load reads a YAML or JSON file that the author wrote. The value is shared and must not be changed.
+func (l *Loader) Load(path string) (value.Value, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	l.mu.Lock()
+	entry, ok := l.parsed[path]
+	if !ok || !unchanged(entry.info, info) {
+		entry = parsed{info, sync.OnceValues(func() (value.Value, error) {
+			data, secret, err := l.ReadSecret(path)
+			if err != nil {
+				return nil, err
+			}
+			return l.Parse(path, data, secret)
+		})}
+		l.parsed[path] = entry
+	}
+	l.mu.Unlock()
+	return entry.load()
+}
+
+func unchanged(before, now fs.FileInfo) bool {
+	// A pipe can be read only once.
+	return !now.Mode().IsRegular() || os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
+}
+
+// Parse reads YAML or JSON text that the author wrote, under the run's settings.
+func (l *Loader) Parse(name string, data []byte, secret bool) (value.Value, error) {
+	options := l.options
+	options.Secret = secret
+	return yaml.Load(name, data, options)
+}
