@@ -82,7 +82,8 @@ type Task struct {
 	Pos      diag.Pos
 	Args     *value.Dict // as written
 	Tags     []string
-	Index    int // its place among Play.Tasks; an included task has its include's
+	LoopWith string // the lookup of a with_* loop
+	Index    int    // its place among Play.Tasks; an included task has its include's
 	Handler  bool
 	Include  bool // include_tasks or include_role
 	Check    bool

@@ -33,32 +33,21 @@ const (
 	toneCount
 )
 
-var tones = [toneCount]struct{ setting, color string }{
-	OK:          {"COLOR_OK", "green"},
-	Changed:     {"COLOR_CHANGED", "yellow"},
-	Skip:        {"COLOR_SKIP", "cyan"},
-	Error:       {"COLOR_ERROR", "red"},
-	Unreachable: {"COLOR_UNREACHABLE", "bright red"},
-	Warn:        {"COLOR_WARN", "bright purple"},
-	Deprecate:   {"COLOR_DEPRECATE", "purple"},
-	Debug:       {"COLOR_DEBUG", "dark gray"},
-	Verbose:     {"COLOR_VERBOSE", "blue"},
-	Included:    {"COLOR_INCLUDED", "cyan"},
-	DiffAdd:     {"COLOR_DIFF_ADD", "green"},
-	DiffRemove:  {"COLOR_DIFF_REMOVE", "red"},
-	DiffLines:   {"COLOR_DIFF_LINES", "cyan"},
-	Prompt:      {"COLOR_CONSOLE_PROMPT", "white"},
-}
-
-func colorCodes(names map[Tone]string) (codes [toneCount]string) {
-	for tone := OK; tone < toneCount; tone++ {
-		name, ok := names[tone]
-		if !ok {
-			name = tones[tone].color
-		}
-		codes[tone] = colorCode(name)
-	}
-	return codes
+var toneSettings = [toneCount]string{
+	OK:          "COLOR_OK",
+	Changed:     "COLOR_CHANGED",
+	Skip:        "COLOR_SKIP",
+	Error:       "COLOR_ERROR",
+	Unreachable: "COLOR_UNREACHABLE",
+	Warn:        "COLOR_WARN",
+	Deprecate:   "COLOR_DEPRECATE",
+	Debug:       "COLOR_DEBUG",
+	Verbose:     "COLOR_VERBOSE",
+	Included:    "COLOR_INCLUDED",
+	DiffAdd:     "COLOR_DIFF_ADD",
+	DiffRemove:  "COLOR_DIFF_REMOVE",
+	DiffLines:   "COLOR_DIFF_LINES",
+	Prompt:      "COLOR_CONSOLE_PROMPT",
 }
 
 // colorCode returns the SGR parameters for one of Ansible's colour names, or "".

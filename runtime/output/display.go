@@ -13,23 +13,22 @@ import (
 	"sync"
 
 	"playc/ir/diag"
+	"playc/runtime/config"
 )
 
 // Style says how a Display writes. The zero Style is plain text for a pipe.
 type Style struct {
-	Verbosity       int
-	Color           bool
-	Colors          map[Tone]string // Ansible's colour names, where they differ from the usual ones
-	Columns         int             // of the terminal; 0 if stdout is none
-	VerboseToStderr bool
-	NoDeprecations  bool
+	Config  *config.Config // verbosity, colours and which warnings show
+	Columns int            // of the terminal; 0 if stdout is none
 }
 
 // Display writes to stdout through one buffer, to stderr and to the log, in
 // the order of the calls. It is safe for concurrent use.
 type Display struct {
-	style Style
-	codes [toneCount]string
+	style     Style
+	verbosity int
+	color     bool
+	codes     [toneCount]string
 
 	mu     sync.Mutex
 	stdout *bufio.Writer
@@ -41,14 +40,20 @@ type Display struct {
 // NewDisplay returns a Display. A colour name that it does not know leaves that tone uncoloured.
 func NewDisplay(stdout, stderr io.Writer, style Style) *Display {
 	d := &Display{style: style, stdout: bufio.NewWriterSize(stdout, 32<<10), stderr: stderr}
-	if style.Color {
-		d.codes = colorCodes(style.Colors)
+	cfg := style.Config
+	d.verbosity = cfg.Int("DEFAULT_VERBOSITY")
+	terminal, _ := cfg.Env("TERM")
+	noColor, _ := cfg.Env("NO_COLOR")
+	if d.color = style.Columns > 0 && terminal != "dumb" && noColor == "" && !cfg.Bool("ANSIBLE_NOCOLOR") || cfg.Bool("ANSIBLE_FORCE_COLOR"); d.color {
+		for tone := OK; tone < toneCount; tone++ {
+			d.codes[tone] = colorCode(cfg.String(toneSettings[tone]))
+		}
 	}
 	return d
 }
 
 // Verbosity is the number of -v flags.
-func (d *Display) Verbosity() int { return d.style.Verbosity }
+func (d *Display) Verbosity() int { return d.verbosity }
 
 // where says which of a Display's destinations get a text.
 type where uint8
@@ -68,11 +73,11 @@ func (d *Display) Remark(text string, tone Tone) { d.print(text, tone, toStderr|
 // Verbose prints text if there are at least level -v flags.
 func (d *Display) Verbose(level int, text string) {
 	switch {
-	case d.style.Verbosity < level:
+	case d.verbosity < level:
 		if d.log != nil && d.log.verbosity >= level {
 			d.print(text, Verbose, toLog)
 		}
-	case d.style.VerboseToStderr:
+	case d.style.Config.Bool("VERBOSE_TO_STDERR"):
 		d.Remark(text, Verbose)
 	default:
 		d.Print(text, Verbose)
@@ -108,12 +113,12 @@ func (d *Display) report(problem *diag.Diagnostic, stream where) {
 	case diag.Warning:
 		tone = Warn
 	case diag.Deprecation:
-		if d.style.NoDeprecations {
+		if !d.style.Config.Bool("DEPRECATION_WARNINGS") {
 			return
 		}
 		tone = Deprecate
 	}
-	text := renderProblem(problem)
+	text := diag.Render(problem)
 	d.mu.Lock()
 	repeated := d.shown[text]
 	if d.shown == nil {
@@ -170,8 +175,4 @@ func (d *Display) emit(screen, plain string, tone Tone, to where) {
 	if to&toLog != 0 && d.log != nil {
 		d.log.write(plain, tone)
 	}
-}
-
-func renderProblem(p *diag.Diagnostic) string {
-	return [...]string{"[ERROR]: ", "[WARNING]: ", "[DEPRECATION WARNING]: "}[p.Severity] + p.Error()
 }

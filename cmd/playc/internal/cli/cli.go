@@ -24,6 +24,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playc/ir/diag"
+	"playc/runtime/config"
 	"playc/runtime/output"
 )
 
@@ -42,6 +43,8 @@ type App struct {
 	Commands       []Command
 	// Display buffers stdout, and is also an io.Writer. Use it and not Stdout.
 	Display *output.Display
+	// Config is loaded before the command runs, and has the flags that stand for settings laid over it.
+	Config *config.Config
 
 	invokedAs string // argv[0]
 	verbosity int
@@ -128,10 +131,10 @@ func (app *App) execute(ctx context.Context, args []string) (*cobra.Command, err
 		if args, version, err = spellOut(cmd, args); err != nil {
 			return cmd, err
 		} else if version {
-			return cmd, app.printVersion()
+			return cmd, app.printVersion(cmd)
 		}
 	}
-	guardOperands(cmd)
+	app.prepare(cmd)
 	root.SetArgs(args)
 	return root.ExecuteContextC(ctx)
 }
@@ -141,8 +144,8 @@ type displayWriter struct{ app *App }
 
 func (w displayWriter) Write(p []byte) (int, error) { return w.app.Display.Write(p) }
 
-// guardOperands makes wrong operands, clashing flags and a missing subcommand usage errors.
-func guardOperands(cmd *cobra.Command) {
+// prepare has cobra check the command line, and then load the configuration, before it runs cmd.
+func (app *App) prepare(cmd *cobra.Command) {
 	if !cmd.Runnable() {
 		cmd.RunE = func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
@@ -160,7 +163,7 @@ func guardOperands(cmd *cobra.Command) {
 		if err != nil {
 			return usageError{err}
 		}
-		return nil
+		return app.Configure(cmd)
 	}
 }
 
@@ -213,14 +216,4 @@ func (app *App) tree(commands []Command) *cobra.Command {
 func (app *App) addCommonFlags(cmd *cobra.Command) {
 	cmd.PersistentFlags().CountVarP(&app.verbosity, "verbose", "v", "show more; repeat it for more still")
 	cmd.PersistentFlags().Bool("version", false, "show the version, the configuration file and the search paths")
-}
-
-// Getenv returns an environment variable, or "".
-func (app *App) Getenv(name string) string {
-	for i := len(app.Environ) - 1; i >= 0; i-- {
-		if key, text, _ := strings.Cut(app.Environ[i], "="); key == name {
-			return text
-		}
-	}
-	return ""
 }

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"os/user"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/runtime/config"
+	"playc/runtime/output"
+)
+
+const settingsKey = "settings"
+
+// Setting adds a flag that overrides settings in App.Config. The first of them gives its type.
+func Setting(flags *pflag.FlagSet, name, short, usage string, settings ...string) {
+	switch config.Find(settings[0]).Type {
+	case config.Boolean:
+		flags.BoolP(name, short, false, usage)
+	case config.Integer:
+		flags.IntP(name, short, 0, usage)
+	default:
+		flags.StringP(name, short, "", usage)
+	}
+	flags.Lookup(name).Annotations = map[string][]string{settingsKey: settings}
+}
+
+// Configure loads App.Config and gives App.Display its style and log. It has
+// been called when a command runs, but not when a word is being completed.
+func (app *App) Configure(cmd *cobra.Command) error {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return diag.Errorf(diag.Pos{}, "The working folder cannot be read: %w", err)
+	}
+	var warnings diag.List // held back until the display knows how to show them
+	cfg, err := config.Load(app.Environ, cwd, func(warning *diag.Diagnostic) { warnings = append(warnings, warning) })
+	if err != nil {
+		return err
+	}
+	if app.verbosity > 0 {
+		cfg = cfg.With("DEFAULT_VERBOSITY", value.Int(cfg.Int("DEFAULT_VERBOSITY")+app.verbosity))
+	}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		for _, name := range flag.Annotations[settingsKey] {
+			if choices := strings.Fields(config.Find(name).Choices); len(choices) > 0 {
+				err = cmp.Or(err, Choice(flag.Name, flag.Value.String(), choices...))
+			}
+			cfg = cfg.With(name, settingValue(cfg, name, flag.Value.String()))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	app.Config = cfg
+
+	app.Display = output.NewDisplay(app.Stdout, app.Stderr, output.Style{Config: cfg, Columns: columns(app.Stdout)})
+	if path := cfg.String("DEFAULT_LOG_PATH"); path != "" {
+		if err := app.Display.OpenLog(path, app.User(), cfg.Int("LOG_VERBOSITY")); err != nil {
+			warnings = append(warnings, diag.Warnf(diag.Pos{}, "Nothing is logged, because log_path cannot be written: %v", err))
+		}
+	}
+	for _, warning := range warnings {
+		app.Display.Report(warning)
+	}
+	if app.Display.Verbosity() > 1 {
+		app.Display.Verbose(2, app.versionText())
+	}
+	if cfg.File() == "" {
+		app.Display.Verbose(1, "No config file found; using defaults")
+	} else {
+		app.Display.Verbose(1, "Using "+cfg.File()+" as config file")
+	}
+	return nil
+}
+
+func settingValue(cfg *config.Config, name, text string) value.Value {
+	switch config.Find(name).Type {
+	case config.Boolean:
+		return value.Bool(text == "true")
+	case config.Integer:
+		n, _ := strconv.Atoi(text) // pflag has checked it
+		return value.Int(n)
+	case config.Path:
+		if text != "" && text != "-" {
+			text = cfg.Path(text)
+		}
+	}
+	return value.String(text)
+}
+
+// columns is the width of a terminal, or 0 if stream is none.
+func columns(stream any) int {
+	if file, ok := stream.(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+			return cmp.Or(width, 80)
+		}
+	}
+	return 0
+}
+
+// User is the name of the user at the controller.
+func (app *App) User() string {
+	for _, variable := range [...]string{"LOGNAME", "USER", "LNAME", "USERNAME"} {
+		if name, _ := app.Config.Env(variable); name != "" {
+			return name
+		}
+	}
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return "uid=" + strconv.Itoa(os.Getuid())
+}

@@ -1,0 +1,79 @@
+package output
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"playc/ir/diag"
+	"playc/runtime/event"
+)
+
+// save writes a file that a format leaves behind. A failure is a warning: the run itself is sound.
+func (d *Display) save(path string, content []byte) bool {
+	err := os.MkdirAll(filepath.Dir(path), 0o777)
+	if err == nil {
+		err = os.WriteFile(path, content, 0o666)
+	}
+	if err != nil {
+		d.Report(diag.Warnf(diag.Pos{}, "Could not write %s: %v", path, err))
+	}
+	return err == nil
+}
+
+// tree keeps each host's last result in a file named after it.
+type tree struct {
+	*Display
+	format *resultFormat
+	dir    string
+}
+
+func newTree(s *setup) event.Consumer {
+	return &tree{s.display, newResultFormat(s.Config), s.Config.String("tree.directory")}
+}
+
+func (t *tree) Consume(e *event.Event) {
+	switch {
+	case e.Kind != event.Result || e.Outcome.Status == event.Skipped:
+	case !filepath.IsLocal(e.Host): // add_host can take a name from another host's data
+		t.Report(diag.Warnf(diag.Pos{}, "The result of %q is not saved, because its name leads out of %s.", e.Host, t.dir))
+	default:
+		t.save(filepath.Join(t.dir, e.Host), []byte(t.format.dump(reported(e), isVerbose(e.Outcome))))
+	}
+}
+
+// retryFile lists the hosts that failed, for --limit @file.
+type retryFile struct {
+	*Display
+	dir, playbook string
+}
+
+func (r *retryFile) Consume(e *event.Event) {
+	if e.Kind == event.PlaybookStart {
+		r.playbook = e.Path
+	}
+	if e.Kind != event.Recap {
+		return
+	}
+	var hosts []byte
+	for _, host := range e.Stats.Hosts {
+		if host.Failed > 0 || host.Unreachable > 0 {
+			hosts = fmt.Appendln(hosts, host.Name)
+		}
+	}
+	dir := r.dir
+	if dir == "" {
+		dir = filepath.Dir(r.playbook)
+	}
+	path := filepath.Join(dir, stem(r.playbook)+".retry")
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if len(hosts) > 0 && r.save(path, hosts) {
+		r.Print("\tto retry, use: --limit @"+path+"\n", Plain)
+	}
+}
+
+// stem is a file's name without its folder and extension.
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
