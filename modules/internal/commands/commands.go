@@ -8,7 +8,7 @@ import (
 )
 
 // Specs is the family's row in the table of modules.
-var Specs = []*module.Spec{&ping}
+var Specs = []*module.Spec{&ping, &command, &shell}
 
 var ping = module.Spec{
 	Name:  "ansible.builtin.ping",
