@@ -1,0 +1,101 @@
+// Package finding names what the pre-flight and the checker report.
+//
+// A name is stable: CI silences and raises findings by it, and baselines store it.
+package finding
+
+import (
+	"cmp"
+	"slices"
+
+	"playc/ir/diag"
+)
+
+// Finding is a diagnostic whose Name is in All, or is a policy rule's.
+type Finding struct {
+	diag.Diagnostic
+	Subject string   // what it is about, such as a variable's name; it tells findings apart when lines move
+	Task    diag.Pos // the task at which it shows, which may lie in another file
+}
+
+// Sort orders findings by position, name and text.
+func Sort(findings []*Finding) {
+	slices.SortStableFunc(findings, func(a, b *Finding) int {
+		return cmp.Or(a.Pos.Compare(b.Pos), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Text, b.Text))
+	})
+}
+
+// The names.
+const (
+	Syntax               = "syntax"
+	Unsupported          = "unsupported"
+	UnknownModule        = "unknown-module"
+	MissingRole          = "missing-role"
+	MissingHandler       = "missing-handler"
+	TemplateSyntax       = "template-syntax"
+	UndefinedVariable    = "undefined-variable"
+	UndefinedForHosts    = "undefined-for-hosts"
+	UsedBeforeSet        = "used-before-set"
+	UnknownField         = "unknown-field"
+	SkippedField         = "skipped-field"
+	UnknownArgument      = "unknown-argument"
+	MissingArgument      = "missing-argument"
+	ConflictingArguments = "conflicting-arguments"
+	InvalidArgument      = "invalid-argument"
+	RoleArgument         = "role-argument"
+	UnknownFilter        = "unknown-filter"
+	UnknownTest          = "unknown-test"
+	UnknownLookup        = "unknown-lookup"
+	NonBooleanCondition  = "non-boolean-condition"
+	DecimalMode          = "decimal-mode"
+	MissingFile          = "missing-file"
+	MissingInclude       = "missing-include"
+	UnfollowedInclude    = "unfollowed-include"
+	UnusedHandler        = "unused-handler"
+	UnreachableTask      = "unreachable-task"
+	OverriddenVariable   = "overridden-variable"
+	SecretInOutput       = "secret-in-output"
+)
+
+// Kind describes the findings of one name.
+type Kind struct{ Name, Summary string }
+
+// All lists every kind, in the order of the manual.
+var All = [...]Kind{
+	{Syntax, "A file does not load."},
+	{Unsupported, "The playbook asks for something that this build cannot run."},
+	{UnknownModule, "No module or action has this name."},
+	{MissingRole, "A role cannot be found."},
+	{MissingHandler, "No handler answers a notify."},
+	{TemplateSyntax, "A template or a conditional does not parse."},
+	{UndefinedVariable, "Nothing defines a variable."},
+	{UndefinedForHosts, "A variable is defined for some hosts and not for others."},
+	{UsedBeforeSet, "A variable is read before the task that sets it."},
+	{UnknownField, "A registered result or a dict cannot have this field."},
+	{SkippedField, "A field is read from the result of a task that was skipped."},
+	{UnknownArgument, "A module has no such parameter."},
+	{MissingArgument, "A module lacks an argument that it needs."},
+	{ConflictingArguments, "A module is given arguments that rule each other out."},
+	{InvalidArgument, "An argument has the wrong type, or is not among the choices."},
+	{RoleArgument, "A role's variables do not meet its argument spec."},
+	{UnknownFilter, "No filter has this name."},
+	{UnknownTest, "No test has this name."},
+	{UnknownLookup, "No lookup has this name."},
+	{NonBooleanCondition, "A conditional does not give a boolean."},
+	{DecimalMode, "A file mode is a decimal number that was meant as octal."},
+	{MissingFile, "A template, a file to copy or a file of variables cannot be found."},
+	{MissingInclude, "A file of tasks cannot be found."},
+	{UnfollowedInclude, "What an include brings in is only known at run time, and was not checked."},
+	{UnusedHandler, "Nothing notifies a handler."},
+	{UnreachableTask, "A task can never run."},
+	{OverriddenVariable, "A variable is set where a higher level always overrides it."},
+	{SecretInOutput, "A value from a vault reaches the output of a task without no_log."},
+}
+
+// Names lists the names in All.
+func Names() []string {
+	names := make([]string, len(All))
+	for i, kind := range All {
+		names[i] = kind.Name
+	}
+	return names
+}
