@@ -1,0 +1,30 @@
+package paths
+
+import (
+	"os/user"
+	"strconv"
+
+	"playc/ir/value"
+)
+
+// Owner holds the numbers of a file's user, group and device. They are 0 where the platform has none.
+type Owner struct {
+	UID, GID int
+	device   uint64
+}
+
+// UserName returns a user's name, or the number itself if it has none.
+func UserName(uid int) value.Value {
+	if found, err := user.LookupId(strconv.Itoa(uid)); err == nil {
+		return value.String(found.Username)
+	}
+	return value.Int(uid)
+}
+
+// GroupName returns a group's name, or the number itself if it has none.
+func GroupName(gid int) value.Value {
+	if found, err := user.LookupGroupId(strconv.Itoa(gid)); err == nil {
+		return value.String(found.Name)
+	}
+	return value.Int(gid)
+}
