@@ -1,0 +1,137 @@
+package golden
+
+import (
+	"context"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
+)
+
+var record = flag.Bool("record", false, "run the chosen cases with the reference, and write their want sections")
+
+func TestCases(t *testing.T) {
+	sandbox := needSandbox(t)
+	paths, err := filepath.Glob("cases/*/*.txtar")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no cases: %v", err)
+	}
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(strings.TrimPrefix(path, "cases/"), ".txtar"), func(t *testing.T) {
+			t.Parallel()
+			archive, err := txtar.ParseFile(path)
+			must(t, err)
+			want := take(archive, "want")
+			got, stderr := runCase(t, sandbox, *archive, filepath.Base(filepath.Dir(path)) == "python")
+			if *record {
+				archive.Files = append(archive.Files, txtar.File{Name: "want", Data: []byte(got)})
+				must(t, os.WriteFile(path, txtar.Format(archive), 0o644))
+			} else if diff := cmp.Diff(strings.Split(want, "\n"), strings.Split(got, "\n")); diff != "" {
+				t.Errorf("golden/%s (-reference +playc):\n%s\nstderr:\n%s", path, diff, stderr)
+			}
+		})
+	}
+}
+
+// needSandbox returns the path of tools/sandbox, if it can work here.
+func needSandbox(t *testing.T) string {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		t.Skip("needs root, for tools/sandbox")
+	}
+	for _, program := range []string{"unshare", "ip", "sudo", "/usr/sbin/sshd"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("needs %s: install the packages in .ci/packages", program)
+		}
+	}
+	sandbox, err := filepath.Abs("../tools/sandbox")
+	must(t, err)
+	if out, err := exec.Command(sandbox, "true").CombinedOutput(); err != nil {
+		t.Skipf("tools/sandbox does not work here: %s", out)
+	}
+	return sandbox
+}
+
+// take removes a section from an archive and returns it.
+func take(archive *txtar.Archive, name string) string {
+	i := slices.IndexFunc(archive.Files, func(file txtar.File) bool { return file.Name == name })
+	if i < 0 {
+		return ""
+	}
+	text := string(archive.Files[i].Data)
+	archive.Files = slices.Concat(archive.Files[:i], archive.Files[i+1:])
+	return text
+}
+
+// The stage is copied to /srv, so that a case prints the same paths everywhere.
+const caseScript = `umask 022; rm -rf /root/.ssh /root/.ansible; cp -r "$1/case" "$1/bin" /srv/; cd /srv/case
+chmod -R a+rX /srv/case /srv/bin; . "$1/helpers.sh"; set -o pipefail; (stage=$1; set --; . "$stage/cmd"); echo "[exit $?]"`
+
+func runCase(t *testing.T, sandbox string, archive txtar.Archive, bridge bool) (stdout, stderr string) {
+	python, limit := "none", 2*time.Minute
+	if bridge {
+		python = filepath.Join(reference(t), "python")
+	}
+	var commands string
+	if *record {
+		commands, limit = reference(t), 5*time.Minute
+	} else {
+		commands = binaries(t)
+	}
+	helpers, err := os.ReadFile("helpers.sh")
+	must(t, err)
+	stage := t.TempDir()
+	writeFiles(t, stage, []txtar.File{{Name: "cmd", Data: []byte(take(&archive, "cmd"))}, {Name: "helpers.sh", Data: helpers}})
+	must(t, os.Mkdir(filepath.Join(stage, "case"), 0o755))
+	must(t, os.Mkdir(filepath.Join(stage, "bin"), 0o755))
+	writeFiles(t, filepath.Join(stage, "case"), archive.Files)
+	must(t, linkCommands(filepath.Join(stage, "bin"), func(name string) string { return filepath.Join(commands, name) }))
+
+	ctx, cancel := context.WithTimeout(t.Context(), limit)
+	defer cancel()
+	// The temporary folder may be a file system of its own, which the sandbox would not see.
+	cmd := exec.CommandContext(ctx, sandbox, "--keep", stage, "--keep", buildDir, "bash", "-c", caseScript, "bash", stage)
+	cmd.Env = append([]string{
+		"PATH=/srv/bin:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root", "USER=root", "LOGNAME=root",
+		"SHELL=/bin/bash", "LANG=C.UTF-8", "TZ=UTC", "ANSIBLE_FORKS=1", "ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3",
+		"PLAYC_PYTHON=" + python,
+	}, playcVariables()...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to prompt on
+	var out, errOut strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &errOut
+	if err := cmd.Run(); err != nil {
+		t.Fatalf("%v (%v)\n%s%s", err, ctx.Err(), &out, &errOut)
+	}
+	return normalize(out.String()), errOut.String()
+}
+
+var (
+	lineBreak      = regexp.MustCompile(`\r\n|[\n\r\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
+	noticeStart    = regexp.MustCompile(`^\[(ERROR|WARNING|DEPRECATION WARNING)\]`)
+	transcriptLine = regexp.MustCompile(`^((ok|changed|skipping|fatal|failed|included|rescued): |\.\.\.ignoring|FAILED - RETRYING|ASYNC ` +
+		`|(PLAY|TASK|RUNNING HANDLER|NO MORE HOSTS|DRY RUN)\b.*\*\*\*|\[exit \d+\]|\S+ \| [A-Z]+|==|--- before)`)
+	moment   = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6}`)
+	duration = regexp.MustCompile(`\d:\d\d:\d\d\.\d{6}`)
+)
+
+// normalize drops empty lines, and error and warning blocks, whose wording is each engine's own. It masks times.
+func normalize(output string) string {
+	var kept strings.Builder
+	inNotice := false
+	for _, line := range lineBreak.Split(string([]rune(output)), -1) {
+		inNotice = noticeStart.MatchString(line) || inNotice && !transcriptLine.MatchString(line)
+		if !inNotice && strings.TrimSpace(line) != "" {
+			kept.WriteString(duration.ReplaceAllString(moment.ReplaceAllString(line, "<time>"), "<delta>") + "\n")
+		}
+	}
+	return kept.String()
+}

@@ -1,0 +1,155 @@
+//go:build linux
+
+// Command race times playc beside the reference, as root, in one sandbox.
+//
+//	go run ./tools/race -engine bin/playc [WORKLOAD...]
+//
+// Each SSH host is its own OpenSSH server with its own home and /srv/app, and
+// every run starts with no connection open. The reference is tuned: pipelining,
+// ControlPersist, one fork for each SSH host. "floor" is `ssh HOST sudo true` on
+// all hosts at once. Recaps that differ void a result. A figure is the median of
+// the runs; a peer that takes over 10 s is run once.
+package main
+
+import (
+	"embed"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+//go:embed workloads
+var playbooks embed.FS
+
+const workDir = "/srv/race"
+
+type workload struct {
+	name, playbook string
+	sshHosts, port int
+	converged      bool // an untimed run comes first
+	summary        string
+}
+
+var workloads = []workload{
+	{"noop", "noop.yml", 0, 0, false, "one debug task on localhost"},
+	{"local", "local.yml", 0, 0, true, "facts and eight tasks on localhost"},
+	{"first", "site.yml", 10, directPort, false, "site.yml on 10 empty SSH hosts that no engine has seen"},
+	{"fleet", "site.yml", 10, directPort, true, "site.yml on 10 converged SSH hosts, one of which has drifted"},
+	{"wan", "site.yml", 3, delayedPort, true, "site.yml on 3 converged SSH hosts, 50 ms away"},
+	{"python", "python.yml", 3, directPort, true, "30 calls of a Python module on each of 3 SSH hosts"},
+	{"scale", "scale.yml", 0, 0, false, "six controller-side tasks on many hosts"},
+}
+
+type options struct {
+	engine, mitogen, reference string
+	alone, json, inside        bool
+	runs, hosts                int
+}
+
+func main() {
+	var opts options
+	flag.StringVar(&opts.engine, "engine", "bin/playc", "the `binary` to time")
+	flag.StringVar(&opts.mitogen, "mitogen", "", "also time the reference with Mitogen from this `folder`")
+	flag.StringVar(&opts.reference, "reference", "", "the `folder` of the reference's commands (default: what tools/reference prints)")
+	flag.BoolVar(&opts.alone, "alone", false, "leave out the slow peers")
+	flag.BoolVar(&opts.json, "json", false, "print a line of JSON for each workload")
+	flag.BoolVar(&opts.inside, "inside", false, "this is the sandbox already")
+	flag.IntVar(&opts.runs, "runs", 3, "runs of each workload")
+	flag.IntVar(&opts.hosts, "hosts", 1000, "hosts in the scale workload")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "usage: race [flags] [WORKLOAD...], from the root of the checkout")
+		for _, load := range workloads {
+			fmt.Fprintf(os.Stderr, "  %-8s%s\n", load.name, load.summary)
+		}
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	if err := run(opts, flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "race:", err)
+		os.Exit(1)
+	}
+}
+
+func run(opts options, names []string) error {
+	chosen := slices.DeleteFunc(slices.Clone(workloads), func(load workload) bool {
+		return len(names) > 0 && !slices.Contains(names, load.name)
+	})
+	switch {
+	case len(chosen) < len(names):
+		return fmt.Errorf("not every one of %q is a workload; -help lists them", names)
+	case opts.runs < 1:
+		return errors.New("-runs must be at least 1")
+	case os.Geteuid() != 0:
+		return errors.New("the sandbox needs root")
+	case !opts.inside:
+		return enterSandbox(opts)
+	}
+	if name, _ := os.Hostname(); name != "box" { // what follows replaces /root/.ssh
+		return errors.New("-inside is only for tools/sandbox")
+	}
+	if err := prepare(&opts); err != nil {
+		return err
+	}
+	if err := startHosts(slices.MaxFunc(chosen, func(a, b workload) int { return a.sshHosts - b.sshHosts }).sshHosts); err != nil {
+		return err
+	}
+	for _, load := range chosen {
+		field, err := measure(opts, load)
+		if err != nil {
+			return fmt.Errorf("%s: %w", load.name, err)
+		}
+		if err := report(opts, load, field); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func enterSandbox(opts options) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if opts.reference == "" {
+		install := exec.Command("tools/reference")
+		install.Stderr = os.Stderr
+		out, err := install.Output()
+		if err != nil {
+			return fmt.Errorf("tools/reference: %w", err)
+		}
+		opts.reference = strings.TrimSpace(string(out))
+	}
+	args := []string{"tools/sandbox", "--keep", filepath.Dir(self), "--keep", filepath.Dir(opts.engine), self, "-inside", "-reference", opts.reference}
+	return syscall.Exec(args[0], append(args, os.Args[1:]...), os.Environ())
+}
+
+func prepare(opts *options) (err error) {
+	for _, path := range []*string{&opts.engine, &opts.mitogen} {
+		if *path != "" {
+			if *path, err = filepath.Abs(*path); err != nil {
+				return err
+			}
+		}
+	}
+	files, err := fs.Sub(playbooks, "workloads")
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(workDir, files); err != nil {
+		return err
+	}
+	return os.Symlink(opts.engine, filepath.Join(workDir, "ansible-playbook"))
+}
+
+func shell(format string, args ...any) error {
+	cmd := exec.Command("bash", "-euc", fmt.Sprintf(format, args...))
+	cmd.Stderr = os.Stderr
+	return cmd.Run()
+}

@@ -1,0 +1,170 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+type contender struct {
+	name      string
+	argv, env []string
+	runs      []timing
+}
+
+type timing struct {
+	Seconds float64 `json:"seconds"`
+	MB      float64 `json:"mb"` // the peak of the largest process
+	recap   string
+}
+
+const engine, floor = "playc", "floor"
+
+// contenders returns playc and then its peers.
+func contenders(opts options, load workload) []*contender {
+	python := "none"
+	if load.name == "python" {
+		python = opts.reference + "/python"
+	}
+	env := []string{
+		"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root", "LANG=C.UTF-8", "ANSIBLE_PIPELINING=true",
+		fmt.Sprint("ANSIBLE_FORKS=", max(load.sshHosts, 5)), "ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3", "PLAYC_PYTHON=" + python,
+	}
+	playbook := func(dir string) []string { return []string{dir + "/ansible-playbook", "-i", "hosts", load.playbook} }
+	field := []*contender{{name: engine, argv: playbook(workDir), env: env}}
+	if !opts.alone {
+		field = append(field, &contender{name: "reference", argv: playbook(opts.reference), env: env})
+	}
+	if !opts.alone && opts.mitogen != "" && load.name != "scale" { // Mitogen only speeds up connections
+		mitogen := []string{"ANSIBLE_STRATEGY=mitogen_linear", "ANSIBLE_STRATEGY_PLUGINS=" + opts.mitogen + "/ansible_mitogen/plugins/strategy"}
+		field = append(field, &contender{name: "mitogen", argv: playbook(opts.reference), env: slices.Concat(env, mitogen)})
+	}
+	if load.sshHosts > 0 {
+		logins := `printf '%s\n'`
+		for n := range load.sshHosts {
+			logins += " " + address(n)
+		}
+		logins += fmt.Sprintf(" | xargs -P0 -I@ ssh -p %d -l deploy @ sudo true", load.port)
+		field = append(field, &contender{name: floor, argv: []string{"sh", "-c", logins}, env: env})
+	}
+	return field
+}
+
+func (c *contender) time() (timing, error) {
+	scratch, err := os.MkdirTemp("", "race")
+	if err != nil {
+		return timing{}, err
+	}
+	defer os.RemoveAll(scratch)
+	out, err := os.Create(filepath.Join(scratch, "output"))
+	if err != nil {
+		return timing{}, err
+	}
+	defer out.Close()
+	cmd := exec.Command(c.argv[0], c.argv[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = workDir, out, out
+	cmd.Env = append(slices.Clone(c.env), "ANSIBLE_SSH_CONTROL_PATH_DIR="+scratch+"/sockets")
+
+	start := time.Now()
+	failure := cmd.Run()
+	elapsed := time.Since(start)
+
+	sockets, _ := filepath.Glob(scratch + "/sockets/*")
+	for _, socket := range sockets {
+		_ = exec.Command("ssh", "-S", socket, "-O", "exit", "host").Run() // a master that has gone needs no telling
+	}
+	text, err := os.ReadFile(out.Name())
+	if err = errors.Join(failure, err); err != nil {
+		return timing{}, fmt.Errorf("%s: %w\n%s", c.name, err, text[max(0, len(text)-3000):])
+	}
+	recap := regexp.MustCompile(`(?m)^\S+ +: ok=.*`).FindAllString(string(text), -1)
+	return timing{elapsed.Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024, strings.Join(recap, "\n")}, nil
+}
+
+// lap sets the hosts up for the workload and times one run.
+func (c *contender) lap(load workload) error {
+	const drifting = "/srv/hosts/7/app/etc/app.conf"
+	drifts := load.name == "fleet" && c.name != floor
+	var err error
+	if load.name == "first" {
+		err = shell("find /srv/hosts -mindepth 3 -delete")
+	} else if drifts {
+		err = shell("sed -i s/1024/256/ %s", drifting)
+	}
+	if err != nil {
+		return err
+	}
+	run, err := c.time()
+	if err == nil && drifts && shell("grep -q 1024 %s", drifting) != nil {
+		return fmt.Errorf("%s left the drift in place", c.name)
+	}
+	c.runs = append(c.runs, run)
+	return err
+}
+
+func measure(opts options, load workload) ([]*contender, error) {
+	if err := writeInventory(load, opts.hosts); err != nil {
+		return nil, err
+	}
+	field := contenders(opts, load)
+	if load.converged {
+		if _, err := field[0].time(); err != nil {
+			return nil, err
+		}
+	}
+	for range opts.runs {
+		for _, c := range field {
+			if c.name != engine && len(c.runs) > 0 && c.runs[0].Seconds > 10 {
+				continue
+			}
+			if err := c.lap(load); err != nil {
+				return nil, err
+			}
+			if got, want := c.runs[len(c.runs)-1].recap, field[0].runs[0].recap; c.name != floor && (got != want || got == "") {
+				return nil, fmt.Errorf("the recaps differ. playc:\n%.1000s\n%s:\n%.1000s", want, c.name, got)
+			}
+		}
+	}
+	return field, nil
+}
+
+func (c *contender) figure() timing {
+	runs := slices.SortedFunc(slices.Values(c.runs), func(a, b timing) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	return timing{
+		Seconds: (runs[(len(runs)-1)/2].Seconds + runs[len(runs)/2].Seconds) / 2,
+		MB:      slices.MaxFunc(runs, func(a, b timing) int { return cmp.Compare(a.MB, b.MB) }).MB,
+	}
+}
+
+func report(opts options, load workload, field []*contender) error {
+	figures := map[string]timing{}
+	var cells []string
+	for _, c := range field {
+		figure := c.figure()
+		figures[c.name] = figure
+		cell := fmt.Sprintf("%s %.3f s", c.name, figure.Seconds)
+		if c.name != floor {
+			cell += fmt.Sprintf(" %.0f MB", figure.MB)
+		}
+		if c.name != engine {
+			cell += fmt.Sprintf(" (%.2fx)", figure.Seconds/figures[engine].Seconds)
+		}
+		cells = append(cells, cell)
+	}
+	if opts.json {
+		return json.NewEncoder(os.Stdout).Encode(map[string]any{load.name: figures})
+	}
+	_, err := fmt.Printf("%-7s%s\n", load.name, strings.Join(cells, " | "))
+	return err
+}
