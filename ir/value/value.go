@@ -60,6 +60,7 @@ var (
 type Str struct {
 	Text   string
 	Origin *Origin // nil for data
+	Markup bool    // already safe in HTML, so the escape filter leaves it alone
 }
 
 // Origin says where the author wrote a string.
