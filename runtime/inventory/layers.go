@@ -1,0 +1,299 @@
+package inventory
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/runtime/inventory/internal/address"
+)
+
+// Layer is a set of variables that comes from one place.
+type Layer struct {
+	Label string // such as "group_vars/web beside the playbook"
+	Vars  *value.Dict
+}
+
+// varsFiles is what is known of the group_vars and host_vars folders.
+type varsFiles struct {
+	sourceDirs []string
+	// builtin says whether those folders are read at all, atStart whether into the
+	// inventory's own variables, and onDemand whether as layers of their own.
+	builtin, atStart, onDemand bool
+	pythonVars                 string // a vars plugin that is enabled, if any
+	dirs                       map[string]*varsDir
+}
+
+// varsDir is a folder that holds an inventory source or a playbook.
+type varsDir struct {
+	python  bool
+	entries map[string]map[string]bool // of group_vars and host_vars; nil for one that is absent
+	loaded  map[entity]*value.Dict
+}
+
+type entity struct {
+	folder, name string
+	late         bool // may have got its file after the folder was listed
+}
+
+func (h *host) entity() entity   { return entity{"host_vars", h.name, h.late} }
+func (gr *group) entity() entity { return entity{"group_vars", gr.name, gr.late} }
+
+// Layers returns a host's variables from lowest to highest precedence: those of its groups,
+// its own with inventory_hostname, inventory_hostname_short and group_names, and its host_vars.
+// playbookDir, unless it is "", is searched after the folders of the sources. Empty layers are
+// left out, and an unknown host has none. The caller owns the slice, but not the dicts.
+func (inv *Inventory) Layers(host, playbookDir string) ([]Layer, error) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	g := inv.graph
+	h := g.find(host)
+	if h == nil {
+		return nil, nil
+	}
+	m := g.membershipOf(h)
+	shared, ok := m.layers[playbookDir]
+	if !ok {
+		var err error
+		if shared, err = g.groupLayers(m, playbookDir); err != nil {
+			return nil, err
+		}
+		remember(&m.layers, playbookDir, shared)
+	}
+	s := stack{graph: g, layers: append(make([]Layer, 0, len(shared)+3), shared...)}
+	s.hostLayers(h, playbookDir)
+	return s.layers, s.err
+}
+
+// OwnLayers returns the variables that are set on one host or group itself, without the magic ones.
+func (inv *Inventory) OwnLayers(name string, isHost bool, playbookDir string) ([]Layer, error) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	s := stack{graph: inv.graph}
+	var own entity
+	if gr := s.groups[name]; gr != nil && !isHost {
+		own = gr.entity()
+		s.push("inventory vars of group "+name, gr.vars)
+	} else if h := s.find(name); h != nil && isHost {
+		own = h.entity()
+		s.push("inventory vars of the host", h.vars)
+	} else {
+		return nil, nil
+	}
+	s.besideInventory(own)
+	s.besidePlaybook(playbookDir, own)
+	return s.layers, s.err
+}
+
+// Merge flattens layers into one dict, as hash_behaviour says.
+func (inv *Inventory) Merge(layers []Layer) *value.Dict { return inv.options.merge(layers) }
+
+func (o *Options) merge(layers []Layer) *value.Dict {
+	merged := value.NewDict(0)
+	for _, layer := range layers {
+		merged = o.Files.Combine(merged, layer.Vars)
+	}
+	return merged
+}
+
+// stack gathers layers, and keeps the first error.
+type stack struct {
+	*graph
+	layers []Layer
+	err    error
+}
+
+func (s *stack) push(label string, vars *value.Dict) {
+	if vars.Len() > 0 {
+		s.layers = append(s.layers, Layer{label, vars})
+	}
+}
+
+func (s *stack) fromDir(dir, place string, entities ...entity) {
+	for _, e := range entities {
+		if s.err != nil {
+			return
+		}
+		var vars *value.Dict
+		if vars, s.err = s.varsOf(dir, e); vars.Len() > 0 {
+			s.push(e.folder+"/"+e.name+" beside the "+place, vars)
+		}
+	}
+}
+
+func (s *stack) fromSources(entities ...entity) {
+	for _, dir := range s.sourceDirs {
+		s.fromDir(dir, "inventory", entities...)
+	}
+}
+
+func (s *stack) besideInventory(entities ...entity) {
+	if s.onDemand {
+		s.fromSources(entities...)
+	}
+}
+
+func (s *stack) besidePlaybook(dir string, entities ...entity) {
+	// In the default order, the last source's folder has just given the same layers.
+	repeats := len(s.sourceDirs) > 0 && dir == s.sourceDirs[len(s.sourceDirs)-1] && !s.Config.IsSet("VARIABLE_PRECEDENCE")
+	if s.onDemand && dir != "" && !repeats {
+		s.fromDir(dir, "playbook", entities...)
+	}
+}
+
+func (s *stack) hostLayers(h *host, playbookDir string) {
+	s.push("inventory vars of the host", h.vars)
+	s.push("magic variable", s.magicVars(h))
+	s.besideInventory(h.entity())
+	s.besidePlaybook(playbookDir, h.entity())
+}
+
+func (g *graph) magicVars(h *host) *value.Dict {
+	short, _, dotted := strings.Cut(h.name, ".")
+	if dotted && address.IsIP(h.name) {
+		short = h.name
+	}
+	return value.NewDict(3).Set("inventory_hostname", value.String(h.name)).
+		Set("inventory_hostname_short", value.String(short)).Set("group_names", g.membershipOf(h).names)
+}
+
+func (g *graph) groupLayers(m *membership, playbookDir string) ([]Layer, error) {
+	s := stack{graph: g}
+	groups := slices.DeleteFunc(slices.Clone(m.groups), func(gr *group) bool { return gr == g.all })
+	entities := make([]entity, len(groups))
+	for i, gr := range groups {
+		entities[i] = gr.entity()
+	}
+	for _, level := range g.Config.List("VARIABLE_PRECEDENCE") {
+		switch level {
+		case "all_inventory":
+			s.push("inventory vars of group all", g.all.vars)
+		case "groups_inventory":
+			for _, gr := range groups {
+				s.push("inventory vars of group "+gr.name, gr.vars)
+			}
+		case "all_plugins_inventory":
+			s.besideInventory(g.all.entity())
+		case "all_plugins_play":
+			s.besidePlaybook(playbookDir, g.all.entity())
+		case "groups_plugins_inventory":
+			s.besideInventory(entities...)
+		case "groups_plugins_play":
+			s.besidePlaybook(playbookDir, entities...)
+		default:
+			g.warnf("Ignoring unknown variable precedence entry: %s", level)
+		}
+	}
+	return s.layers, s.err
+}
+
+func (g *graph) configureVars() {
+	for _, plugin := range g.Config.List("VARIABLE_PLUGINS_ENABLED") {
+		if builtinName(plugin) == "host_group_vars" {
+			g.builtin = true
+		} else {
+			g.pythonVars = plugin
+		}
+	}
+	g.atStart = g.Config.String("RUN_VARS_PLUGINS") == "start"
+	g.onDemand = !g.atStart
+	if stage := g.Config.String("host_group_vars.stage"); stage != "" {
+		g.atStart, g.onDemand = stage != "task", stage != "inventory"
+	}
+}
+
+// absorbVarsFiles moves the folders' variables into the inventory itself, for run_vars_plugins=start.
+func (g *graph) absorbVarsFiles() error {
+	s := stack{graph: g}
+	absorb := func(vars **value.Dict, e entity) {
+		s.layers = []Layer{{Vars: *vars}}
+		s.fromSources(e)
+		*vars = g.merge(s.layers)
+	}
+	for _, gr := range g.groupOrder {
+		absorb(&gr.vars, gr.entity())
+	}
+	for _, h := range g.hosts {
+		absorb(&h.vars, h.entity())
+	}
+	return s.err
+}
+
+// openDir lists a folder's group_vars and host_vars once, which saves several system calls for each host.
+func (g *graph) openDir(path string) (*varsDir, error) {
+	if dir := g.dirs[path]; dir != nil {
+		return dir, nil
+	}
+	dir := &varsDir{python: g.pythonVars != "", entries: map[string]map[string]bool{}, loaded: map[entity]*value.Dict{}}
+	plugin := g.pythonVars
+	own, _ := os.ReadDir(filepath.Join(path, "vars_plugins"))
+	for _, entry := range own {
+		if name := entry.Name(); filepath.Ext(name) == ".py" && name != "__init__.py" {
+			dir.python, plugin = true, filepath.Join(path, "vars_plugins", name)
+		}
+	}
+	if dir.python && g.Python == nil {
+		return nil, needsPython("vars", plugin)
+	}
+	for _, folder := range []string{"group_vars", "host_vars"} {
+		entries, err := os.ReadDir(filepath.Join(path, folder))
+		switch {
+		case errors.Is(err, fs.ErrNotExist) || !g.builtin:
+		case errors.Is(err, fs.ErrPermission):
+			return nil, diag.Parsef(diag.Pos{}, "Could not read the variables: %w", err)
+		case err != nil:
+			g.warnf("Found %s that is not a directory, skipping: %s", folder, filepath.Join(path, folder))
+		default:
+			dir.entries[folder] = make(map[string]bool, len(entries))
+			for _, entry := range entries {
+				dir.entries[folder][entry.Name()] = true
+			}
+		}
+	}
+	remember(&g.dirs, path, dir)
+	return dir, nil
+}
+
+func (g *graph) varsOf(path string, e entity) (*value.Dict, error) {
+	dir, err := g.openDir(path)
+	if err != nil {
+		return nil, err
+	}
+	vars, known := dir.loaded[e]
+	entries := dir.entries[e.folder]
+	if known || entries == nil && !dir.python {
+		return vars, nil
+	}
+	listed := slices.ContainsFunc(g.Files.VarsNames(e.name), func(name string) bool { return entries[name] })
+	// A name can come from a host's facts, so it must not lead out of the folder.
+	if entries != nil && filepath.IsLocal(e.name) && (listed || e.late || strings.Contains(e.name, "/")) {
+		if vars, err = g.Files.LoadVars(filepath.Join(path, e.folder), e.name); err != nil {
+			return nil, asParseError(err)
+		}
+	}
+	if dir.python {
+		more, err := g.Python.Vars(path, e.name, e.folder == "host_vars")
+		if err != nil {
+			return nil, err
+		}
+		vars = g.Files.Combine(vars, more)
+	}
+	dir.loaded[e] = vars
+	return vars, nil
+}
+
+// asParseError gives err the exit code of a file that does not load.
+func asParseError(err error) error {
+	d, ok := errors.AsType[*diag.Diagnostic](err)
+	if !ok {
+		return diag.Parsef(diag.Pos{}, "%w", err)
+	}
+	changed := *d
+	changed.Exit = diag.ExitParse
+	return &changed
+}

@@ -1,0 +1,308 @@
+package inventory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/ir/value/pyre"
+	"playc/runtime/inventory/internal/address"
+)
+
+const unsupported = "unsupported-plugin"
+
+// errDeclined says that a source is not a plugin's kind of source.
+var errDeclined = errors.New("declined")
+
+// source is one file or list of hosts. Several plugins may try it, but it is read once.
+type source struct {
+	ctx  context.Context
+	name string
+	info fs.FileInfo // nil if it is no file
+	text func() (fileText, error)
+	data func() (value.Value, error)
+}
+
+type fileText struct {
+	content []byte
+	secret  bool
+}
+
+func read(ctx context.Context, sources []string, options *Options) (*graph, error) {
+	g := newGraph(options)
+	g.configureVars()
+	anyParsed := false
+	for _, name := range sources {
+		if name == "" {
+			continue
+		}
+		if _, err := os.Stat(g.Config.Path(name)); err == nil || !strings.Contains(name, ",") {
+			name = g.Config.Path(name)
+			dir := folderOf(name)
+			g.sourceDirs = append(slices.DeleteFunc(g.sourceDirs, func(d string) bool { return d == dir }), dir)
+		}
+		parsed, err := g.readSource(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		anyParsed = anyParsed || parsed
+	}
+	g.setSource("")
+	switch {
+	case anyParsed:
+		for _, gr := range g.groupOrder {
+			g.settleGroup(gr)
+		}
+		for _, name := range g.hostOrder {
+			g.settleHost(g.hosts[name])
+		}
+	case g.Config.Bool("INVENTORY_UNPARSED_IS_FAILED"):
+		return nil, diag.Errorf(diag.Pos{}, "No inventory was parsed, please check your configuration and options.")
+	case g.Config.Bool("INVENTORY_UNPARSED_WARNING"):
+		g.warnf("No inventory was parsed, only implicit localhost is available")
+	}
+	if g.loaded = true; g.atStart {
+		return g, g.absorbVarsFiles()
+	}
+	return g, nil
+}
+
+func folderOf(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return path
+	}
+	return filepath.Dir(path)
+}
+
+// setSource decides inventory_file and inventory_dir for the hosts that come next.
+func (g *graph) setSource(name string) {
+	switch g.source = name; {
+	case name == "":
+		g.sourceVars = [2]value.Value{value.None, value.None}
+	case filepath.IsAbs(name):
+		g.sourceVars = [2]value.Value{value.String(name), value.String(filepath.Dir(name))}
+	default: // the reference gives a list of hosts the text "None" as its folder
+		g.sourceVars = [2]value.Value{value.String(name), value.String("None")}
+	}
+}
+
+func (g *graph) verbosef(level int, format string, args ...any) {
+	if g.Verbose != nil {
+		g.Verbose(level, fmt.Sprintf(format, args...))
+	}
+}
+
+func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err error) {
+	info, statErr := os.Stat(name)
+	if statErr == nil && info.IsDir() {
+		return g.readFolder(ctx, name)
+	}
+	src := g.open(ctx, name, info)
+	g.setSource(name)
+	var failures diag.List
+	for _, plugin := range g.Config.List("INVENTORY_ENABLED") {
+		err := g.runPlugin(plugin, src)
+		if err == nil {
+			g.verbosef(3, "Parsed %s inventory source with %s plugin", name, plugin)
+			return true, nil
+		}
+		if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Name == unsupported || ctx.Err() != nil {
+			return false, errors.Join(ctx.Err(), err)
+		}
+		if !errors.Is(err, errDeclined) {
+			failures = append(failures, failure(plugin, name, err))
+		}
+	}
+	if name == "/etc/ansible/hosts" && info == nil {
+		return false, nil
+	}
+	for _, d := range failures {
+		g.report(d)
+	}
+	if g.Config.Bool("INVENTORY_ANY_UNPARSED_IS_FAILED") {
+		return false, diag.Errorf(diag.Pos{}, "Completely failed to parse inventory source %s", name)
+	}
+	d := diag.Warnf(diag.Pos{}, "Unable to parse %s as an inventory source", name)
+	if info == nil {
+		d.Hint = "There is no such file. A list of hosts needs a comma, even after a single name."
+	}
+	g.report(d)
+	return false, nil
+}
+
+func (g *graph) open(ctx context.Context, name string, info fs.FileInfo) *source {
+	src := &source{ctx: ctx, name: name, info: info}
+	src.text = sync.OnceValues(func() (text fileText, err error) {
+		text.content, text.secret, err = g.Files.ReadSecret(name)
+		return text, err
+	})
+	src.data = sync.OnceValues(func() (value.Value, error) {
+		text, err := src.text()
+		if err != nil {
+			return nil, err
+		}
+		return g.Files.Parse(name, text.content, text.secret)
+	})
+	return src
+}
+
+// failure words a plugin's error as a warning.
+func failure(plugin, name string, err error) *diag.Diagnostic {
+	d := diag.Diagnostic{Pos: diag.Pos{File: name}, Text: err.Error()}
+	if cause, ok := errors.AsType[*diag.Diagnostic](err); ok {
+		if d.Text, d.Hint = strings.Replace(d.Text, cause.Error(), cause.Text, 1), cause.Hint; cause.Pos.File != "" {
+			d.Pos = cause.Pos
+		}
+	}
+	d.Severity, d.Text = diag.Warning, fmt.Sprintf("Failed to parse inventory with '%s' plugin: %s", plugin, d.Text)
+	return &d
+}
+
+func (g *graph) readFolder(ctx context.Context, dir string) (anyParsed bool, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return false, diag.Errorf(diag.Pos{}, "Unable to read the inventory: %w", err)
+	}
+	for _, entry := range entries {
+		ignored, err := g.ignores(entry.Name())
+		if err == nil && !ignored {
+			var parsed bool
+			parsed, err = g.readSource(ctx, filepath.Join(dir, entry.Name()))
+			anyParsed = anyParsed || parsed
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return anyParsed, nil
+}
+
+func (g *graph) ignores(name string) (bool, error) {
+	if name[0] == '.' || name == "group_vars" || name == "host_vars" || name == "vars_plugins" ||
+		slices.ContainsFunc(g.Config.List("INVENTORY_IGNORE_EXTS"), func(ext string) bool { return strings.HasSuffix(name, ext) }) {
+		return true, nil
+	}
+	for _, pattern := range g.Config.List("INVENTORY_IGNORE_PATTERNS") {
+		re, err := pyre.Compile(pattern, 0)
+		if err != nil {
+			return false, fmt.Errorf("the inventory's ignore_patterns has %q: %w", pattern, err)
+		}
+		if m, err := re.Search(name); m != nil || err != nil {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+func builtinName(plugin string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(plugin, "ansible.builtin."), "ansible.legacy.")
+}
+
+func needsPython(kind, plugin string) error {
+	d := diag.Parsef(diag.Pos{}, "The %s plugin %s is not built in, and the Python bridge is not available.", kind, plugin)
+	d.Name = unsupported
+	return d.WithHint("Save the inventory with Ansible's `ansible-inventory --list --yaml`, and give that file to playc.")
+}
+
+func (g *graph) runPlugin(plugin string, src *source) error {
+	ext := filepath.Ext(src.name)
+	isConfig := ext == "" || ext == ".config" || slices.Contains(g.Config.List("YAML_FILENAME_EXTENSIONS"), ext)
+	var parse func(*source) error
+	wanted := src.info != nil
+	switch name := builtinName(plugin); name {
+	case "host_list", "advanced_host_list":
+		if wanted || !strings.Contains(src.name, ",") {
+			return errDeclined
+		}
+		return g.parseHostList(src.name, name == "advanced_host_list")
+	case "script":
+		parse, wanted = g.parseScript, wanted && src.info.Mode().IsRegular() && src.info.Mode()&0o111 != 0
+	case "auto":
+		parse, wanted = g.parseAuto, wanted && (ext == ".yml" || ext == ".yaml")
+	case "yaml":
+		parse, wanted = g.parseYAML, wanted && (ext == "" || slices.Contains(g.Config.List("yaml.yaml_extensions"), ext))
+	case "ini":
+		parse, wanted = g.parseINI, wanted && ext != ".toml"
+	case "toml":
+		parse, wanted = g.parseTOML, wanted && ext == ".toml"
+	case "constructed":
+		parse, wanted = g.parseConstructed, wanted && isConfig
+	case "generator":
+		parse, wanted = g.parseGenerator, wanted && isConfig
+	default:
+		return g.runPython(plugin, src)
+	}
+	if !wanted {
+		return errDeclined
+	}
+	return parse(src)
+}
+
+func (g *graph) runPython(plugin string, src *source) error {
+	if g.Python != nil {
+		listing, err := g.Python.Inventory(src.ctx, plugin, src.name)
+		if err != nil {
+			return err
+		} else if listing == nil {
+			return errDeclined
+		}
+		return g.addListing(listing, nil)
+	}
+	// Going on without the plugin's hosts would be a run that differs in silence.
+	if named, _ := pluginOf(src); named == plugin {
+		return needsPython("inventory", plugin)
+	}
+	g.warnf("Failed to load inventory plugin, skipping %s", plugin)
+	return errDeclined
+}
+
+// pluginOf returns the plugin that a configuration file names, or "".
+func pluginOf(src *source) (string, *value.Dict) {
+	if src.info == nil {
+		return "", nil
+	}
+	data, _ := src.data() // the yaml plugin reports what is wrong with it
+	settings, _ := data.(*value.Dict)
+	name, _ := settings.At("plugin").(value.Str)
+	return name.Text, settings
+}
+
+func (g *graph) parseAuto(src *source) error {
+	plugin, _ := pluginOf(src)
+	if plugin == "" || builtinName(plugin) == "auto" {
+		return errDeclined
+	}
+	g.verbosef(1, "Using inventory plugin '%s' to process inventory source '%s'", plugin, src.name)
+	err := g.runPlugin(plugin, src)
+	if errors.Is(err, errDeclined) {
+		return fmt.Errorf("inventory source '%s' could not be verified by inventory plugin '%s'", src.name, plugin)
+	}
+	return err
+}
+
+func (g *graph) parseHostList(list string, withRanges bool) error {
+	for item := range strings.SplitSeq(list, ",") {
+		item = strings.TrimSpace(item)
+		hostNames, port := []string{item}, 0
+		if name, itsPort, _ := address.Parse(item); !strings.Contains(name, "[") {
+			hostNames, port = []string{name}, itsPort
+		} else if withRanges {
+			if expanded, itsPort, err := address.Expand(item); err == nil {
+				hostNames, port = expanded, itsPort
+			}
+		}
+		hostNames = slices.DeleteFunc(hostNames, func(name string) bool { return name == "" || g.hosts[name] != nil })
+		if err := g.addHosts(hostNames, g.ungrouped, port, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
