@@ -74,9 +74,14 @@ func (h *Handle) call() (result *value.Dict) {
 				"module_stderr", string(debug.Stack()))
 		}
 	}()
-	v := Validate(h.spec.AllParams(), h.spec.Rules, h.request.Args, h.Env)
-	h.Args, h.warnings, h.secrets = v.Args, v.Warnings, v.Secrets
-	if err := h.spec.reject(h.spec.ShortName(), h.request.Args, v.Problems); err != nil {
+	args := h.request.Args
+	if h.spec.Backend != nil {
+		args = args.Copy()
+		h.spec = h.spec.Backend(h, args)
+	}
+	v := Validate(h.spec.AllParams(), h.spec.Rules, args, h.Env)
+	h.Args, h.warnings, h.secrets = v.Args, append(h.warnings, v.Warnings...), v.Secrets
+	if err := h.spec.reject(h.spec.ShortName(), args, v.Problems); err != nil {
 		h.Fail(err.Error())
 	}
 	if h.Check && !h.spec.Check {

@@ -35,6 +35,9 @@ type Spec struct {
 	Check, Diff bool
 	// TestedAgainst names the real programs, or the stand-ins, that its recorded cases drive.
 	TestedAgainst string
+	// Backend, if set, picks on the host the module that does the work, which may be this one. It sees
+	// the arguments before validation and may edit them. Those that Params lack are the backend's to judge.
+	Backend func(h *Handle, args *value.Dict) *Spec
 	// Run returns the result, with the reference's keys. It is nil in an action's Spec.
 	Run func(h *Handle) *value.Dict
 }
