@@ -121,18 +121,22 @@ func (app *App) execute(ctx context.Context, args []string) (*cobra.Command, err
 	root.SetOut(displayWriter{app})
 	root.SetErr(app.Stderr)
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.InitDefaultHelpCmd()
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		root.SetArgs(args)
+		return root.ExecuteContextC(ctx)
+	}
 
 	cmd, _, err := root.Find(args)
 	if err != nil {
 		return root, usageError{err}
 	}
-	if len(args) == 0 || !strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
-		var version bool
-		if args, version, err = spellOut(cmd, args); err != nil {
-			return cmd, err
-		} else if version {
-			return cmd, app.printVersion(cmd)
-		}
+	args, version, err := spellOut(cmd, args)
+	if err != nil {
+		return cmd, err
+	} else if version {
+		return cmd, app.printVersion(cmd)
 	}
 	app.prepare(cmd)
 	root.SetArgs(args)
@@ -176,7 +180,7 @@ func (app *App) Program() string {
 func (app *App) root(args []string) *cobra.Command {
 	for _, command := range app.Commands {
 		if command.Program == app.Program() {
-			return app.Standalone(command)
+			return app.standalone(command)
 		}
 	}
 	for _, command := range app.Commands {
@@ -187,11 +191,10 @@ func (app *App) root(args []string) *cobra.Command {
 	return app.Tree()
 }
 
-// Standalone builds a command under its Ansible name.
-func (app *App) Standalone(command Command) *cobra.Command {
+// standalone builds a command under its Ansible name.
+func (app *App) standalone(command Command) *cobra.Command {
 	cmd := command.New(app)
 	cmd.Use = command.Program + strings.TrimPrefix(cmd.Use, cmd.Name())
-	cmd.CompletionOptions.DisableDefaultCmd = true
 	app.addCommonFlags(cmd)
 	return cmd
 }

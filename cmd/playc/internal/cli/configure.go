@@ -50,7 +50,7 @@ func (app *App) Configure(cmd *cobra.Command) error {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		for _, name := range flag.Annotations[settingsKey] {
 			if choices := strings.Fields(config.Find(name).Choices); len(choices) > 0 {
-				err = cmp.Or(err, Choice(flag.Name, flag.Value.String(), choices...))
+				err = cmp.Or(err, Choice("--"+flag.Name, flag.Value.String(), choices...))
 			}
 			cfg = cfg.With(name, settingValue(cfg, name, flag.Value.String()))
 		}

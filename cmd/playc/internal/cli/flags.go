@@ -105,10 +105,10 @@ func findFlag(flags *pflag.FlagSet, name string) (*pflag.Flag, error) {
 	return nil, Usagef("unrecognized arguments: --%s", name)
 }
 
-// Choice returns a usage error unless a flag's value is one of the choices.
-func Choice(flag, got string, choices ...string) error {
+// Choice returns a usage error unless an argument's value is one of the choices.
+func Choice(argument, got string, choices ...string) error {
 	if slices.Contains(choices, got) {
 		return nil
 	}
-	return Usagef("argument --%s: invalid choice: '%s' (choose from %s)", flag, got, strings.Join(choices, ", "))
+	return Usagef("argument %s: invalid choice: '%s' (choose from %s)", argument, got, strings.Join(choices, ", "))
 }

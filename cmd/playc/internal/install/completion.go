@@ -1,0 +1,44 @@
+package install
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"playc/cmd/playc/internal/cli"
+)
+
+// NewCompletion builds `playc completion`.
+func NewCompletion(app *cli.App) *cobra.Command {
+	shells := []string{"bash", "zsh", "fish", "powershell"}
+	return &cobra.Command{
+		Use:   "completion SHELL [PROGRAM]",
+		Short: "Print a shell's completion script",
+		Long: "Prints the script that completes commands, flags, hosts, groups and tags in " + strings.Join(shells, ", ") + ".\n" +
+			"It is for playc, or for the Ansible command PROGRAM if that is a link to playc.",
+		Example:   "  source <(playc completion bash)\n  source <(playc completion bash ansible-playbook)",
+		ValidArgs: shells,
+		Args:      cobra.RangeArgs(1, 2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			// The scripts ask the program for everything but its name.
+			target := &cobra.Command{Use: "playc"}
+			if len(args) > 1 {
+				if err := cli.Choice("PROGRAM", args[1], programs(app)...); err != nil {
+					return err
+				}
+				target.Use = args[1]
+			}
+			switch args[0] {
+			case "bash":
+				return target.GenBashCompletionV2(app.Display, true)
+			case "zsh":
+				return target.GenZshCompletion(app.Display)
+			case "fish":
+				return target.GenFishCompletion(app.Display, true)
+			case "powershell":
+				return target.GenPowerShellCompletionWithDesc(app.Display)
+			}
+			return cli.Choice("SHELL", args[0], shells...)
+		},
+	}
+}
