@@ -6,10 +6,15 @@ import (
 	"os"
 
 	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/doc"
+	"playc/cmd/playc/internal/install"
 )
 
 var commands = []cli.Command{
-	// {Name: "run", Program: "ansible-playbook", New: playbook.New},
+	{Name: "doc", Program: "ansible-doc", New: doc.New},
+	{Name: "link", New: install.NewLink},
+	{Name: "completion", New: install.NewCompletion},
+	{Name: "man", New: install.NewMan},
 }
 
 func main() {
