@@ -1,0 +1,118 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"playc/cmd/playc/internal/cli"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/parse/kv"
+	"playc/runtime/files"
+	"playc/runtime/inventory"
+	"playc/runtime/vault"
+)
+
+// Project is what the flags and settings name, read and ready.
+type Project struct {
+	Keyring   *vault.Keyring
+	Files     *files.Loader
+	ExtraVars *value.Dict
+	Inventory *inventory.Inventory
+}
+
+// Keyring gathers the vault passwords, and asks for those that the flags say to.
+func (f *Flags) Keyring(ctx context.Context, app *cli.App) (*vault.Keyring, error) {
+	from := f.Vault
+	from.Prompt = func(text string) (string, error) { return app.AskSecret(ctx, text) }
+	from.Stdin, from.Stderr, from.Warn = app.Stdin, app.Stderr, app.Display.Report
+	return vault.Load(ctx, app.Config, from)
+}
+
+// Open reads the vault passwords, the extra variables and the inventory, and applies the limit.
+func (f *Flags) Open(ctx context.Context, app *cli.App) (*Project, error) {
+	if len(f.ModulePaths) > 0 {
+		app.Config = app.Config.With("DEFAULT_MODULE_PATH", value.Strings(f.modulePath(app)))
+	}
+	keyring, err := f.Keyring(ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Keyring: keyring, Files: files.New(app.Config, keyring, app.Display.Report), ExtraVars: value.NewDict(0)}
+	for _, argument := range f.ExtraVars {
+		vars, err := p.extraVars(app, argument)
+		if err != nil {
+			return nil, err
+		}
+		p.ExtraVars = p.Files.Combine(p.ExtraVars, vars)
+	}
+	p.Inventory, err = inventory.Load(ctx, f.sources(app), inventory.Options{
+		Config: app.Config, Files: p.Files, ExtraVars: p.ExtraVars,
+		Warn: app.Display.Report, Verbose: app.Display.Verbose, Stderr: app.Stderr,
+	})
+	if err == nil && f.Limit != "" {
+		err = p.Inventory.SetLimit(f.Limit)
+	}
+	return p, err
+}
+
+func (f *Flags) sources(app *cli.App) []string {
+	if len(f.Inventory) == 0 {
+		return app.Config.List("DEFAULT_HOST_LIST")
+	}
+	sources := slices.Clone(f.Inventory)
+	for i, source := range sources {
+		if !strings.Contains(source, ",") {
+			sources[i] = app.Config.Path(source)
+		}
+	}
+	return sources
+}
+
+// extraVarsName stands where a file's name would in the position of a value from -e.
+const extraVarsName = "<CLI option '-e'>"
+
+func (p *Project) extraVars(app *cli.App, argument string) (*value.Dict, error) {
+	var v value.Value
+	var err error
+	source := "A value of -e" // never the value itself, which may hold a secret
+	switch {
+	case argument == "":
+		return nil, nil
+	case argument[0] == '@':
+		source = app.Config.Path(argument[1:])
+		if v, err = p.Files.Load(source); errors.Is(err, fs.ErrNotExist) {
+			err = diag.Errorf(diag.Pos{}, "Could not find or access '%s', which -e names.", source)
+		}
+	case argument[0] == '/' || argument[0] == '.':
+		err = cli.Optionsf("Please prepend extra_vars filename '%s' with '@'", argument)
+	case argument[0] == '[' || argument[0] == '{':
+		v, err = p.Files.Parse(extraVarsName, []byte(argument), false)
+	default:
+		v, err = kv.Parse(value.Authored(argument, diag.Pos{File: extraVarsName}), false)
+	}
+	vars, isDict := v.(*value.Dict)
+	if err == nil && !isDict {
+		err = cli.Optionsf("Invalid extra vars data supplied. %s could not be made into a dictionary.", source)
+	}
+	return vars, err
+}
+
+// ErrNoHosts is the error of a pattern or limit that leaves nothing of an inventory that has hosts.
+var ErrNoHosts = errors.New("Specified inventory, host pattern and/or --limit leaves us with no hosts to target.")
+
+// Targets returns the hosts that match a pattern within the limit.
+func (p *Project) Targets(app *cli.App, pattern string) ([]string, error) {
+	empty := len(p.Inventory.Hosts()) == 0
+	if empty && app.Config.Bool("LOCALHOST_WARNING") && !slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, pattern) {
+		app.Display.Report(diag.Warnf(diag.Pos{}, "provided hosts list is empty, only localhost is available. Note that the implicit localhost does not match 'all'"))
+	}
+	hosts, err := p.Inventory.Match(pattern)
+	if err == nil && len(hosts) == 0 && !empty {
+		err = ErrNoHosts
+	}
+	return hosts, err
+}
