@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"playc/builtins/action"
+	"playc/builtins/internal/inputs"
 	"playc/modules/module"
 )
 
 func families() [][]*action.Action {
 	return [][]*action.Action{
+		inputs.Actions,
 	}
 }
 

@@ -39,19 +39,10 @@ type Options struct {
 
 // Load reads one JSON or YAML document. Empty text gives None. An error is a *diag.Diagnostic.
 func Load(name string, data []byte, opts Options) (value.Value, error) {
-	if v, err := readJSON(name, data, opts); err == nil {
+	if v, err := LoadJSON(name, data, opts); err == nil {
 		return v, nil
 	}
 	return LoadYAML(name, data, opts)
-}
-
-// LoadJSON reads JSON alone, as Python does, with Ansible's __ansible_unsafe and __ansible_vault objects.
-func LoadJSON(name string, data []byte, opts Options) (value.Value, error) {
-	v, err := readJSON(name, data, opts)
-	if err != nil {
-		return nil, diag.Parsef(err.pos, "JSON parsing failed: %s.", err.text)
-	}
-	return v, nil
 }
 
 // LoadYAML reads one YAML document, without trying JSON first.

@@ -75,7 +75,7 @@ func TestErrors(t *testing.T) {
 		{"a: !foo b", "f:1:4", "'!foo'"},
 		{"a: 1\nb: caf\xe9\n", "f:2:7", "UTF-8"},
 		{"{a: 1, a: 2}", "f:1:8", "duplicate"},
-		{strings.Repeat("[", 2000) + strings.Repeat("]", 2000), "f:1:1001", "deep"},
+		{strings.Repeat("[", 3000) + strings.Repeat("]", 3000), "f:1:1001", "deep"},
 		{bomb, "f:8:38", "Aliases expand"},
 	} {
 		_, err := yaml.Load("f", []byte(c.text), yaml.Options{Duplicates: yaml.RefuseDuplicates})

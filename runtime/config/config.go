@@ -49,6 +49,13 @@ func Load(environ []string, cwd string, warn diag.Sink) (*Config, error) {
 			return nil, err
 		}
 	}
+	for _, server := range c.List("GALAXY_SERVER_LIST") {
+		for _, s := range ServerSettings(server) {
+			if err := c.resolve(&s); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return c, nil
 }
 
@@ -152,6 +159,32 @@ func (c *Config) Env(name string) (string, bool) {
 func (c *Config) INI(section, key string) (string, bool) {
 	option, ok := c.orDefaults().ini.get(section, key)
 	return option.text, ok
+}
+
+// Unknown lists, in the file's order, the options that are not among known.
+func (c *Config) Unknown(known []Setting) diag.List {
+	keys := map[string][]string{}
+	for _, s := range known {
+		for section, key := range s.Keys() {
+			keys[section] = append(keys[section], key)
+		}
+	}
+	var found diag.List
+	for at, option := range c.orDefaults().ini {
+		pos := diag.Pos{File: c.file, Line: option.line}
+		switch valid, ok := keys[at.section]; {
+		case !ok && at.key == "" && at.section != "DEFAULT":
+			found = append(found, diag.Errorf(pos, "Found unknown section '%s' in '%s'.", at.section, c.file))
+		case ok && at.key != "" && !slices.Contains(valid, at.key):
+			d := diag.Errorf(pos, "Found unknown key '%s' in section '%s' in '%s'.", at.key, at.section, c.file)
+			if near := diag.Nearest(at.key, valid); near != "" {
+				d.Hint = "Did you mean " + near + "?"
+			}
+			found = append(found, d)
+		}
+	}
+	found.Sort()
+	return found
 }
 
 // With returns a Config in which a command-line flag has given a setting the value v.

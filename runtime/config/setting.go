@@ -70,6 +70,20 @@ type Setting struct {
 // Settings returns the table.
 func Settings() []Setting { return slices.Clone(settings[:]) }
 
+// ServerSettings returns the rows of one server of GALAXY_SERVER_LIST, named galaxy_server.SERVER.KEY.
+func ServerSettings(server string) []Setting {
+	var rows []Setting
+	for key := range strings.FieldsSeq("url username password token auth_url validate_certs client_id client_secret timeout") {
+		name := "galaxy_server." + server + "." + key
+		rows = append(rows, Setting{
+			Name: name, INI: name, Env: strings.ToUpper("ANSIBLE_GALAXY_SERVER_" + server + "_" + key), Default: none,
+			Type:   map[string]Type{"validate_certs": Boolean, "timeout": Integer}[key],
+			Secret: key == "password" || key == "token" || key == "client_secret",
+		})
+	}
+	return rows
+}
+
 var index = sync.OnceValue(func() map[string]*Setting {
 	byName := make(map[string]*Setting, len(settings))
 	for i := range settings {
@@ -85,9 +99,9 @@ func Find(name string) *Setting { return index()[name] }
 func (s *Setting) Keys() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for word := range strings.FieldsSeq(s.INI) {
-			section, key, ok := strings.Cut(word, ".")
-			if !ok {
-				section, key = "defaults", word
+			section, key := "defaults", word
+			if dot := strings.LastIndexByte(word, '.'); dot >= 0 {
+				section, key = word[:dot], word[dot+1:]
 			}
 			if !yield(section, key) {
 				return

@@ -154,7 +154,7 @@ func (d *decoder) object(depth int) (value.Value, error) {
 		if d.peek() != '"' {
 			return nil, d.fail("Expecting property name enclosed in double quotes", d.at)
 		}
-		key, err := d.string()
+		key, err := d.value(depth)
 		if err != nil {
 			return nil, err
 		}
@@ -166,7 +166,7 @@ func (d *decoder) object(depth int) (value.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		dict.Set(key, member)
+		dict.Put(key, member)
 		if done, err := d.separator('}', "object"); done {
 			return dict, err
 		}

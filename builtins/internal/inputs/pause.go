@@ -1,0 +1,107 @@
+package inputs
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"playc/builtins/action"
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+var pause = action.Action{
+	Name: "ansible.builtin.pause", Spec: &pauseSpec, Local: true,
+	Effects: ir.Changes, // anything may happen to the hosts meanwhile
+	Run:     runPause,
+}
+
+var pauseSpec = module.Spec{
+	Name: "ansible.builtin.pause", Check: true,
+	Doc: "Wait for a time, or until a line is typed. It runs once for all hosts.",
+	Params: []module.Param{
+		{Name: "minutes", Type: module.Float, Doc: "How long to wait, in whole minutes."},
+		{Name: "seconds", Type: module.Float, Doc: "How long to wait, in whole seconds."},
+		{Name: "prompt", Doc: "The text to show."},
+		{Name: "echo", Type: module.Bool, Default: true, Doc: "Whether what is typed is shown."},
+	},
+	Rules: module.Rules{MutuallyExclusive: [][]string{{"minutes", "seconds"}}},
+	Result: &ir.Record{Name: "pause", Fields: []ir.Field{
+		{Name: "user_input", Type: ir.Str, Doc: "What was typed."},
+		{Name: "start", Type: ir.Str}, {Name: "stop", Type: ir.Str},
+		{Name: "delta", Type: ir.Int, Doc: "The seconds that passed."},
+		{Name: "echo", Type: ir.Bool}, {Name: "rc", Type: ir.Int},
+		{Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str},
+	}},
+}
+
+func runPause(t action.Task) (*value.Dict, error) {
+	args, err := pauseSpec.Validate(t.Args())
+	if err != nil {
+		return nil, err
+	}
+	hidden := ""
+	if !args.Bool("echo") {
+		hidden = " (output is hidden)"
+	}
+	prompt := args.Str("prompt")
+	if prompt == "" {
+		prompt = "Press enter to continue, Ctrl+C to interrupt"
+	}
+	prompt = fmt.Sprintf("[%s]\n%s%s:", taskName(t), prompt, hidden)
+	unit, unitName := time.Minute, "minutes"
+	if args.Given("seconds") {
+		unit, unitName = time.Second, "seconds"
+	}
+	start, answer := time.Now(), ""
+	if args.Given(unitName) {
+		const longest = 100 * 365 * 24 * 3600 // keeps a Duration from overflowing
+		seconds := int64(min(max(1, math.Trunc(args.Float(unitName))*unit.Seconds()), longest))
+		t.Print(fmt.Sprintf("Pausing for %d seconds%s", seconds, hidden))
+		err = wait(t, args.Str("prompt") != "", prompt, time.Duration(seconds)*time.Second)
+	} else {
+		var answered bool
+		if answer, answered, err = t.Prompt(prompt, args.Bool("echo"), 0); !answered && err == nil {
+			t.Env().Controller().Warn(diag.Warnf(diag.Pos{}, "Not waiting for response to prompt as stdin is not interactive"))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	const layout = "2006-01-02 15:04:05.000000"
+	passed := time.Since(start)
+	return module.Fields(
+		"changed", false, "rc", 0, "stderr", "",
+		"stdout", "Paused for "+value.FormatFloat(math.Round(passed.Seconds()/unit.Seconds()*100)/100)+" "+unitName,
+		"start", start.Format(layout), "stop", start.Add(passed).Format(layout), "delta", int(passed.Seconds()),
+		"echo", args.Bool("echo"), "user_input", answer,
+	), nil
+}
+
+func taskName(t action.Task) string {
+	if name, err := t.Env().Resolve(t.Info().Name); err == nil && value.Truth(name) {
+		return strings.TrimSpace(value.Text(name))
+	}
+	return t.Info().Action
+}
+
+// wait lets the whole time pass, whatever is typed.
+func wait(t action.Task, showPrompt bool, prompt string, length time.Duration) error {
+	done := time.After(length)
+	if showPrompt {
+		t.Print("(ctrl+C then 'C' = continue early, ctrl+C then 'A' = abort)\r")
+		if _, _, err := t.Prompt(prompt, false, length); err != nil {
+			return err
+		}
+	}
+	select {
+	case <-done:
+		return nil
+	case <-t.Context().Done():
+		return context.Cause(t.Context())
+	}
+}

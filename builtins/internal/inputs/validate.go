@@ -1,0 +1,169 @@
+package inputs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"playc/builtins/action"
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+var validateArgumentSpec = action.Action{
+	Name: "ansible.builtin.validate_argument_spec", Spec: &validateSpec, Local: true,
+	Effects: ir.ReadsVariables,
+	Run:     runValidate,
+}
+
+var validateSpec = module.Spec{
+	Name: "ansible.builtin.validate_argument_spec", Check: true,
+	Doc: "Check variables against an argument spec, as is done for a role that has one.",
+	Params: []module.Param{
+		{Name: "argument_spec", Type: module.Dict, Required: true, Doc: "Each variable's name with its type, choices and the like."},
+		{Name: "provided_arguments", Type: module.Dict, Doc: "Values that stand in for the variables of the same names."},
+		{Name: "validate_args_context", Type: module.Dict, Doc: "Returned as it is, to say what was checked."},
+	},
+	Result: &ir.Record{Name: "validate_argument_spec", Fields: []ir.Field{
+		{Name: "argument_errors", Type: ir.Strs, Doc: "What is wrong."},
+		{Name: "argument_spec_data", Type: ir.Dict},
+		{Name: "validate_args_context", Type: ir.Dict},
+	}},
+}
+
+func runValidate(t action.Task) (*value.Dict, error) {
+	args := t.Args()
+	if !args.Has("argument_spec") {
+		return nil, fmt.Errorf(`"argument_spec" arg is required in args: %s`, value.Repr(args))
+	}
+	for _, name := range []string{"argument_spec", "provided_arguments"} {
+		if v, ok := args.Get(name); ok && v.TypeName() != "dict" {
+			return nil, fmt.Errorf("Incorrect type for %s, expected dict and got <class '%s'>", name, v.TypeName()) //nolint:staticcheck // the reference's words
+		}
+	}
+	spec, _ := args.At("argument_spec").(*value.Dict)
+	provided, _ := args.At("provided_arguments").(*value.Dict)
+	params, err := paramsOf(spec)
+	if err != nil {
+		return nil, err
+	}
+	values := value.NewDict(spec.Len())
+	for name := range spec.All() {
+		if written, ok := t.Env().Variables().Lookup(name); ok && !provided.Has(name) {
+			v, err := t.Env().Resolve(written)
+			if err != nil {
+				return nil, err
+			} else if v != value.Omit {
+				values.Set(name, v)
+			}
+		}
+	}
+	context, ok := args.Get("validate_args_context")
+	if !ok {
+		context = value.NewDict(0)
+	}
+	result := module.Fields("validate_args_context", context, "changed", false)
+	validation := module.Validate(params, module.Rules{}, values.Update(provided), nil)
+	if len(validation.Problems) == 0 {
+		return module.Add(result, "msg", "The arg spec validation passed"), nil
+	}
+	messages := make([]string, len(validation.Problems))
+	for i, problem := range validation.Problems {
+		messages[i] = problem.Message
+		for _, secret := range validation.Secrets {
+			messages[i] = strings.ReplaceAll(messages[i], secret, "********")
+		}
+	}
+	return module.Add(result, "failed", true, "msg", "Validation of arguments failed:\n"+strings.Join(messages, "\n"),
+		"argument_spec_data", spec, "argument_errors", messages), nil
+}
+
+func items(v value.Value) []value.Value {
+	if list, ok := v.(*value.List); ok {
+		return list.Items()
+	} else if v == value.None {
+		return nil
+	}
+	return []value.Value{v}
+}
+
+// texts returns nil for None.
+func texts(v value.Value) []string {
+	var result []string
+	for _, item := range items(v) {
+		result = append(result, value.Text(item))
+	}
+	return result
+}
+
+func paramsOf(spec *value.Dict) ([]module.Param, error) {
+	params := make([]module.Param, 0, spec.Len())
+	for name, entry := range spec.All() {
+		attrs, ok := entry.(*value.Dict)
+		if !ok {
+			return nil, fmt.Errorf("the spec of argument '%s' must be a dict, not a %s", name, entry.TypeName())
+		}
+		p := module.Param{
+			Name: name, Aliases: texts(attrs.At("aliases")), Choices: texts(attrs.At("choices")),
+			Required: value.Truth(attrs.At("required")), NoLog: value.Truth(attrs.At("no_log")),
+			ApplyDefaults: value.Truth(attrs.At("apply_defaults")), Rules: rulesOf(attrs),
+		}
+		if described, ok := attrs.At("choices").(*value.Dict); ok {
+			p.Choices = texts(value.NewList(described.Keys()...))
+		}
+		if fallback := attrs.At("default"); fallback != value.None && p.Required {
+			return nil, fmt.Errorf("internal error: required and default are mutually exclusive for %s", name)
+		} else if fallback != value.None {
+			p.Default = fallback
+		}
+		var err error
+		if p.Type, err = typeOf(name, attrs.At("type")); err != nil {
+			return nil, err
+		}
+		if p.Elements, err = typeOf(name, attrs.At("elements")); err != nil {
+			return nil, err
+		}
+		if options, ok := attrs.At("options").(*value.Dict); ok && (p.Type == module.Dict || p.Elements == module.Dict) {
+			if p.Options, err = paramsOf(options); err != nil {
+				return nil, err
+			}
+		}
+		params = append(params, p)
+	}
+	return params, nil
+}
+
+func typeOf(param string, name value.Value) (module.Type, error) {
+	if name == value.None {
+		return "", nil
+	}
+	known := []module.Type{module.Str, module.Path, module.Bool, module.Int, module.Float, module.List,
+		module.Dict, module.Raw, module.JSON, module.JSONArg, module.Bytes, module.Bits}
+	if t := module.Type(value.Text(name)); slices.Contains(known, t) {
+		return t, nil
+	}
+	return "", fmt.Errorf("argument '%s' has the unknown type %s; the types are %v", param, value.Repr(name), known)
+}
+
+func rulesOf(attrs *value.Dict) module.Rules {
+	sets := func(key string) (result [][]string) {
+		for _, set := range items(attrs.At(key)) {
+			result = append(result, texts(set))
+		}
+		return result
+	}
+	rules := module.Rules{MutuallyExclusive: sets("mutually_exclusive"), RequiredTogether: sets("required_together"), RequiredOneOf: sets("required_one_of")}
+	for _, rule := range items(attrs.At("required_if")) {
+		if parts := items(rule); len(parts) >= 3 {
+			rules.RequiredIf = append(rules.RequiredIf, module.Requirement{
+				Param: value.Text(parts[0]), Value: parts[1], Needs: texts(parts[2]), Any: len(parts) > 3 && value.Truth(parts[3]),
+			})
+		}
+	}
+	by, _ := attrs.At("required_by").(*value.Dict)
+	for name, needs := range by.All() {
+		rules.RequiredBy = append(rules.RequiredBy, module.Requirement{Param: name, Needs: texts(needs)})
+	}
+	return rules
+}
