@@ -47,6 +47,64 @@ const (
 	OpRaise
 	OpDict
 
+	OpLoad
+	OpList
+	OpTuple
+	OpBlank
+	OpAttr
+	OpItem
+	OpSlice
+	OpUnpack
+	OpNot
+	OpNeg
+	OpPlus
+	OpAdd
+	OpSub
+	OpMul
+	OpDiv
+	OpFloorDiv
+	OpMod
+	OpPow
+	OpEq
+	OpNe
+	OpLt
+	OpLe
+	OpGt
+	OpGe
+	OpIn
+	OpTilde
+	OpConcat
+	OpNewlines
+	OpFilter
+	OpTest
+	OpLookup
+	OpFunction
+	OpMethod
+	OpInvoke
+	OpEmbedded
+	OpFinish
+	OpCondition
+
+	OpBuffer
+	OpEmit
+	OpCollect
+	OpIter
+	OpNext
+	OpKeep
+	OpSetAttr
+	OpOwn
+	OpTemplate
+	OpExtension
+	OpEnter
+	OpLeave
+	OpStore
+	OpLocal
+	OpMacro
+	OpPassed
+	OpDefBlock
+	OpBlock
+	OpSource
+
 	OpTask
 	OpCatch
 	OpRethrow
@@ -87,6 +145,64 @@ var Ops = [...]OpInfo{
 	OpReturn:     {Name: "return", Operands: operands{Val}, Ends: true, Doc: "Ends a template or a macro with the value A."},
 	OpRaise:      {Name: "raise", Operands: operands{Name}, Result: true, Doc: "Fails with the message A: a mistake that the reference only meets at run time."},
 	OpDict:       {Name: "dict", Operands: operands{Vals}, Result: true, Doc: "Builds a dict from alternating keys and values."},
+
+	OpLoad:      {Name: "load", Operands: operands{Name}, Result: true, Effects: ReadsVariables, Doc: "Reads the variable or the global A. What cannot be had is undefined, and fails only when used."},
+	OpList:      {Name: "list", Operands: operands{Vals}, Result: true, Doc: "Builds a list."},
+	OpTuple:     {Name: "tuple", Operands: operands{Vals}, Result: true, Doc: "Builds a tuple."},
+	OpBlank:     {Name: "blank", Result: true, Doc: "Gives what an inline if without else gives: empty as text, and not storable."},
+	OpAttr:      {Name: "attr", Operands: operands{Val, Name}, Result: true, Doc: "Gives the attribute B of A, or else its item."},
+	OpItem:      {Name: "item", Operands: operands{Val, Val}, Result: true, Doc: "Gives the item B of A, or else its attribute."},
+	OpSlice:     {Name: "slice", Operands: operands{Val, Vals}, Result: true, Doc: "Slices A by a start, a stop and a step, each of which may be None."},
+	OpUnpack:    {Name: "unpack", Operands: operands{Val, Imm}, Result: true, Doc: "Gives the items of A as a tuple, and fails unless there are B of them."},
+	OpNot:       {Name: "not", Operands: operands{Val}, Result: true, Doc: "Gives whether A is false."},
+	OpNeg:       {Name: "neg", Operands: operands{Val}, Result: true, Doc: "Gives -A."},
+	OpPlus:      {Name: "plus", Operands: operands{Val}, Result: true, Doc: "Gives +A."},
+	OpAdd:       {Name: "add", Operands: operands{Val, Val}, Result: true, Doc: "Gives A + B."},
+	OpSub:       {Name: "sub", Operands: operands{Val, Val}, Result: true, Doc: "Gives A - B."},
+	OpMul:       {Name: "mul", Operands: operands{Val, Val}, Result: true, Doc: "Gives A * B."},
+	OpDiv:       {Name: "div", Operands: operands{Val, Val}, Result: true, Doc: "Gives A / B."},
+	OpFloorDiv:  {Name: "floordiv", Operands: operands{Val, Val}, Result: true, Doc: "Gives A // B."},
+	OpMod:       {Name: "mod", Operands: operands{Val, Val}, Result: true, Doc: "Gives A % B, which formats if A is a string."},
+	OpPow:       {Name: "pow", Operands: operands{Val, Val}, Result: true, Doc: "Gives A ** B."},
+	OpEq:        {Name: "eq", Operands: operands{Val, Val}, Result: true, Doc: "Gives A == B."},
+	OpNe:        {Name: "ne", Operands: operands{Val, Val}, Result: true, Doc: "Gives A != B."},
+	OpLt:        {Name: "lt", Operands: operands{Val, Val}, Result: true, Doc: "Gives A < B."},
+	OpLe:        {Name: "le", Operands: operands{Val, Val}, Result: true, Doc: "Gives A <= B."},
+	OpGt:        {Name: "gt", Operands: operands{Val, Val}, Result: true, Doc: "Gives A > B."},
+	OpGe:        {Name: "ge", Operands: operands{Val, Val}, Result: true, Doc: "Gives A >= B."},
+	OpIn:        {Name: "in", Operands: operands{Val, Val}, Result: true, Doc: "Gives whether B holds A."},
+	OpTilde:     {Name: "tilde", Operands: operands{Vals}, Result: true, Doc: "Joins its operands as strings."},
+	OpConcat:    {Name: "concat", Operands: operands{Vals}, Result: true, Doc: "Joins a template's pieces, leaving out None. A lone piece keeps its type, no piece gives None, and an undefined one is the result."},
+	OpNewlines:  {Name: "newlines", Operands: operands{Val, Imm, Name}, Result: true, Doc: "If A is a string, adds the line end C until it ends in B newlines."},
+	OpFilter:    {Name: "filter", Operands: operands{Name, Vals, Vals}, Result: true, Doc: "Applies the filter A to the arguments B. C alternates names and values, where the names * and ** spread theirs. A failure is an undefined result."},
+	OpTest:      {Name: "test", Operands: operands{Name, Vals, Vals}, Result: true, Doc: "Applies the test A, with arguments as for filter."},
+	OpLookup:    {Name: "lookup", Operands: operands{Name, Vals, Vals}, Result: true, Effects: ReadsVariables | ReadsController, Doc: "Runs the lookup A, with arguments as for filter, wantlist and errors among them."},
+	OpFunction:  {Name: "function", Operands: operands{Name, Vals, Vals}, Result: true, Effects: ReadsVariables, Doc: "Calls the global function A, or the variable that hides it, with arguments as for filter."},
+	OpMethod:    {Name: "method", Operands: operands{Name, Vals, Vals}, Result: true, Doc: "Calls the method A of the first argument, with arguments as for filter."},
+	OpInvoke:    {Name: "invoke", Operands: operands{Val, Vals, Vals}, Result: true, Effects: ReadsVariables, Doc: "Calls A, such as a macro, with arguments as for filter."},
+	OpEmbedded:  {Name: "embedded", Operands: operands{Val}, Result: true, Effects: ReadsVariables, Doc: "Renders the string literal A, a template within a conditional or a lookup's term, and warns of it."},
+	OpFinish:    {Name: "finish", Operands: operands{Val}, Result: true, Doc: "Ends a template: gives A as plain data or omit, and fails if any of it is undefined. A variable that ran a lookup is evaluated anew after it."},
+	OpCondition: {Name: "condition", Operands: operands{Val, Imm}, Result: true, Doc: "Gives the conditional's verdict A, which must be a boolean. B says where A came from: 0 an expression, 1 a template, 2 the playbook's text."},
+
+	OpBuffer:    {Name: "buffer", Operands: operands{Imm}, Result: true, Doc: "Starts collecting output. If A is 1, emitting something undefined fails at once."},
+	OpEmit:      {Name: "emit", Operands: operands{Val, Val}, Doc: "Adds B to the buffer A."},
+	OpCollect:   {Name: "collect", Operands: operands{Val}, Result: true, Doc: "Gives what the buffer A holds, joined as by concat."},
+	OpIter:      {Name: "iter", Operands: operands{Val, Imm}, Result: true, Doc: "Starts a for loop over A, and gives its loop object. If B is 1, only the items that are kept count."},
+	OpNext:      {Name: "next", Operands: operands{Val, Target}, Result: true, Doc: "Gives the next item of the loop A, or goes to B."},
+	OpKeep:      {Name: "keep", Operands: operands{Val}, Doc: "Counts the current item of the loop A. A loop over A visits the items that were kept."},
+	OpSetAttr:   {Name: "setattr", Operands: operands{Val, Name, Val}, Doc: "Sets the attribute B of the namespace A to C."},
+	OpOwn:       {Name: "own", Operands: operands{Val, Name, Imm}, Result: true, Effects: ReadsVariables, Doc: "Gives a copy of A that this template may change, always the same one if it is the variable B. C is 1 for a literal."},
+	OpTemplate:  {Name: "template", Operands: operands{FuncRef}, Result: true, Effects: ReadsVariables, Doc: "Renders A: a template that keeps names in scopes, or changes a value in place."},
+	OpExtension: {Name: "extension", Operands: operands{Name, Name}, Effects: ReadsController, Doc: "Fails unless the Jinja extension A, which brings the tag B, is enabled."},
+	OpEnter:     {Name: "enter", Doc: "Opens a scope."},
+	OpLeave:     {Name: "leave", Doc: "Closes a scope."},
+	OpStore:     {Name: "store", Operands: operands{Name, Val}, Doc: "Sets the name A in the current scope to B."},
+	OpLocal:     {Name: "local", Operands: operands{Name}, Result: true, Effects: ReadsVariables, Doc: "Reads the name A from the scopes, or else as load does."},
+	OpMacro:     {Name: "macro", Operands: operands{FuncRef, Vals, Imm}, Result: true, Effects: ReadsVariables, Doc: "Makes a macro of A in the current scope, with the parameters B and the traits C."},
+	OpPassed:    {Name: "passed", Operands: operands{Name}, Result: true, Effects: ReadsVariables, Doc: "Gives whether the macro's caller passed the parameter A."},
+	OpDefBlock:  {Name: "defblock", Operands: operands{Name, FuncRef, Imm}, Doc: "Defines the block A as B, behind any definition by a child template. C is 1 if a child must define it."},
+	OpBlock:     {Name: "block", Operands: operands{Name, Imm}, Result: true, Effects: ReadsVariables, Doc: "Renders the block A, within the current scope if B is 1."},
+	OpSource:    {Name: "source", Operands: operands{Val, Name, Imm}, Result: true, Effects: ReadsVariables | ReadsController, Doc: "Includes, imports or extends, as C says, the template file A, under the #jinja2: header B."},
 
 	OpTask:        {Name: "task", Operands: operands{TaskRef, Target, Target}, Suspends: true, Doc: "Waits for the scheduler to start task A. A host that does not take part goes to B, and one that the scheduler fails goes to C."},
 	OpCatch:       {Name: "catch", Operands: operands{Target, Name}, Result: true, Suspends: true, Doc: "From here to the next catch or task, an error becomes a failed result in the register and goes to A. B names the part of the task."},
