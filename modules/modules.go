@@ -9,11 +9,15 @@ import (
 
 	"playc/ir/value"
 	"playc/modules/internal/commands"
+	"playc/modules/internal/files"
+	"playc/modules/internal/text"
 	"playc/modules/module"
 )
 
 func families() [][]*module.Spec {
 	return [][]*module.Spec{
+		text.Specs,
+		files.Specs,
 		commands.Specs,
 	}
 }

@@ -8,12 +8,16 @@ import (
 
 	"playc/builtins/action"
 	"playc/builtins/internal/inputs"
+	"playc/builtins/internal/shell"
+	"playc/builtins/internal/transfer"
 	"playc/modules/module"
 )
 
 func families() [][]*action.Action {
 	return [][]*action.Action{
 		inputs.Actions,
+		transfer.Actions,
+		shell.Actions,
 	}
 }
 

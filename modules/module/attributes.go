@@ -1,6 +1,7 @@
 package module
 
 import (
+	"os"
 	"strconv"
 	"strings"
 
@@ -56,29 +57,45 @@ func (h *Handle) SetAttributes(name string, want Attributes, diff *value.Dict) b
 	return h.setFlags(name, want.Flags, diff) || changed
 }
 
+// AttributesDiffer reports, and notes in diff, how owner, group and mode differ from those of a
+// file, or from those that a new one would get. Replace sets them, so a module that reports them asks first.
+func (h *Handle) AttributesDiffer(name string, want Attributes, diff *value.Dict) bool {
+	info, err := h.Stat(name)
+	if err != nil {
+		info = Info{Mode: KindRegular | 0o666&^umask(), UID: os.Geteuid(), GID: os.Getegid()}
+	}
+	return h.reconcile("", name, info, want, diff)
+}
+
 // applyAccess sets owner, group and mode. A failure names the file as shown.
 func (h *Handle) applyAccess(name, shown string, want Attributes, diff *value.Dict) bool {
 	if want.Owner == "" && want.Group == "" && want.Mode == "" {
 		return false
 	}
 	info, err := h.Lstat(name)
-	h.Must(err)
+	if h.Must(err); h.Check {
+		name = ""
+	}
+	return h.reconcile(name, shown, info, want, diff)
+}
+
+// reconcile compares info with what is wanted and, given a name, mends that file.
+func (h *Handle) reconcile(name, shown string, info Info, want Attributes, diff *value.Dict) bool {
 	uid, gid := h.resolveOwner(shown, want, info)
 	changed := uid != info.UID || gid != info.GID
 	if uid != info.UID {
-		noteDifference(diff, "owner", info.UID, uid)
+		NoteDifference(diff, "owner", info.UID, uid)
 	}
 	if gid != info.GID {
-		noteDifference(diff, "group", info.GID, gid)
+		NoteDifference(diff, "group", info.GID, gid)
 	}
-	if changed && !h.Check {
+	if changed && name != "" {
 		if err := h.Lchown(name, uid, gid); err != nil && uid != info.UID {
 			h.Fail("chown failed: "+ErrorText(err), "path", shown)
 		} else if err != nil {
 			h.Fail("chgrp failed", "path", shown)
 		}
-		info, err = h.Lstat(name) // chown drops setuid and setgid
-		h.Must(err)
+		info, _ = h.Lstat(name) // chown drops setuid and setgid
 	}
 	if want.Mode == "" {
 		return changed
@@ -91,8 +108,8 @@ func (h *Handle) applyAccess(name, shown string, want Attributes, diff *value.Di
 	if perm &= 0o7777; perm == info.Perm() || info.IsLink() {
 		return changed
 	}
-	noteDifference(diff, "mode", FormatMode(info.Perm()), FormatMode(perm))
-	if h.Check {
+	NoteDifference(diff, "mode", FormatMode(info.Perm()), FormatMode(perm))
+	if name == "" {
 		return true
 	}
 	h.Must(h.Chmod(name, perm))
@@ -119,7 +136,8 @@ func (h *Handle) resolveOwner(shown string, want Attributes, info Info) (uid, gi
 	return uid, gid
 }
 
-func noteDifference(diff *value.Dict, key string, before, after any) {
+// NoteDifference records one field in the "before" and "after" of a diff, unless that is nil.
+func NoteDifference(diff *value.Dict, key string, before, after any) {
 	if diff == nil {
 		return
 	}
@@ -151,7 +169,7 @@ func (h *Handle) setFlags(name, want string, diff *value.Dict) bool {
 	} else if chattr == "" {
 		h.Fail("chattr failed", "path", name, "details", "the host has no chattr program")
 	}
-	noteDifference(diff, "attributes", have, operator+want)
+	NoteDifference(diff, "attributes", have, operator+want)
 	if !h.Check {
 		if out := h.Change(chattr, operator+want, h.Abs(name)); out.Code != 0 || out.Stderr != "" {
 			h.Fail("chattr failed", "path", name, "details", "Error while setting attributes: "+out.Stdout+out.Stderr)

@@ -31,6 +31,7 @@ type Handle struct {
 	accounts accounts
 	warnings []string
 	secrets  []string
+	plain    bool
 	scratch  string // the private folder, once there is one
 }
 
@@ -50,7 +51,9 @@ func Run(ctx context.Context, spec *Spec, request *Request, link Link) *value.Di
 	if result == nil || request.Probe && (value.Truth(result.At("changed")) || value.Truth(result.At("failed"))) {
 		return nil
 	}
-	h.addPathInfo(result)
+	if !h.plain {
+		h.addPathInfo(result)
+	}
 	if !result.Has("invocation") {
 		result.Set("invocation", Fields("module_args", h.Values()))
 	}
@@ -166,6 +169,9 @@ func (h *Handle) Send(content io.Reader) error {
 	}
 	return h.link.Send(content)
 }
+
+// PlainResult keeps a description of the result's path or dest from being added to it.
+func (h *Handle) PlainResult() { h.plain = true }
 
 // addPathInfo describes the file that a result names, as the reference does for every module.
 func (h *Handle) addPathInfo(result *value.Dict) {

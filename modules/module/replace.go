@@ -21,8 +21,12 @@ type Replacement struct {
 	Validate string
 	// Rejected fails the module when Validate does. By default it reports rc and stderr in msg.
 	Rejected func(Output)
+	// Accepted is told what Validate said, when it succeeds.
+	Accepted func(Output)
 	// Ready is called when the new content is whole and valid, just before it is put in place.
 	Ready func()
+	// Fresh makes the file anew, keeping nothing of the one that it replaces.
+	Fresh bool
 	// Unsafe allows writing in place where the file cannot be renamed over, as in a bind mount.
 	Unsafe bool
 }
@@ -39,8 +43,9 @@ func (h *Handle) Replace(name string, content io.Reader, how Replacement) error 
 	target := h.writable(name)
 	old, err := stat(target, true)
 	existed := err == nil && old.IsRegular()
+	inherits := existed && !how.Fresh
 	// Content that will end up guarded is never readable on the way there.
-	guarded := existed || how.Attributes.HasMode()
+	guarded := inherits || how.Attributes.HasMode()
 	staged, err := stage(target, guarded)
 	inPlace := err != nil && how.Unsafe
 	if inPlace {
@@ -62,7 +67,7 @@ func (h *Handle) Replace(name string, content io.Reader, how Replacement) error 
 	if err = errors.Join(err, staged.Close()); err != nil {
 		return err
 	}
-	if existed {
+	if inherits {
 		err = inherit(staged.Name(), target, old)
 	} else if guarded && !how.Attributes.hasAbsoluteMode() {
 		err = os.Chmod(staged.Name(), fileMode(0o666&^umask()))
@@ -77,7 +82,7 @@ func (h *Handle) Replace(name string, content io.Reader, how Replacement) error 
 	}
 	if !inPlace {
 		if err = os.Rename(staged.Name(), target); err == nil || !how.Unsafe {
-			if renamed = err == nil; renamed && !existed {
+			if renamed = err == nil; renamed && !inherits {
 				h.restoreLabel(name)
 			}
 			return err
@@ -143,6 +148,8 @@ func (h *Handle) validate(staged string, how Replacement) {
 			how.Rejected(out)
 		}
 		h.Failf("failed to validate: rc:%d error:%s", out.Code, out.Stderr)
+	} else if how.Accepted != nil {
+		how.Accepted(out)
 	}
 }
 

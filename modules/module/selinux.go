@@ -66,7 +66,7 @@ func (h *Handle) setLabel(name string, want [4]string, diff *value.Dict) bool {
 			h.Fail("invalid selinux context: "+ErrorText(err), "path", name, "new_context", merged, "cur_context", have)
 		}
 	}
-	noteDifference(diff, "secontext", have, merged)
+	NoteDifference(diff, "secontext", have, merged)
 	return true
 }
 

@@ -150,7 +150,9 @@ func roots(h *module.Handle, caFile string) (*x509.CertPool, error) {
 }
 
 //nolint:staticcheck // the reference's words
-func requestFailed(reason string) error { return fmt.Errorf("Request failed: <urlopen error %s>", reason) }
+func requestFailed(reason string) error {
+	return fmt.Errorf("Request failed: <urlopen error %s>", reason)
+}
 
 // describe words a failure to get an answer as urllib does, since playbooks retry on those words.
 //

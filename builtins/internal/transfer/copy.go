@@ -1,0 +1,188 @@
+package transfer
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playc/builtins/action"
+	"playc/builtins/internal/paths"
+	"playc/ir/value"
+	"playc/ir/value/pyjson"
+	"playc/modules"
+	"playc/modules/fragments"
+	"playc/modules/module"
+)
+
+// manifest is an offer with the names under which the copy module is to put it.
+type manifest struct {
+	offer
+	files, folders, links []value.Value
+}
+
+// name lists the content that was added last. Given text has no origin.
+func (m *manifest) name(name, origin string, perm int) {
+	m.files = append(m.files, value.NewList(value.String(name), value.String(origin), value.Int(perm)))
+}
+
+func (m *manifest) deliver(t action.Task, args *value.Dict) (*value.Dict, error) {
+	fields := module.Fields("files", m.files, "folders", m.folders, "links", m.links)
+	if limit, _, ok := t.Env().Controller().Setting("MAX_FILE_SIZE_FOR_DIFF"); ok && t.Diff() {
+		fields.Set("max_diff", limit)
+	}
+	return m.send(t, copyName, args.Set("_manifest", fields))
+}
+
+func runCopy(t action.Task) (*value.Dict, error) {
+	args := t.Args()
+	for _, internal := range [...]string{"_original_basename", "_diff_peek", "_manifest"} {
+		if args.At(internal) != value.None {
+			return nil, fmt.Errorf("Invalid parameter specified: \"%s\"", internal) //nolint:staticcheck // the reference's words
+		}
+	}
+	hasSource, content := value.Truth(args.At("src")), args.At("content")
+	switch {
+	case !hasSource && content == value.None:
+		return failure("src (or content) is required"), nil
+	case !value.Truth(args.At("dest")):
+		return failure("dest is required"), nil
+	case hasSource && content != value.None:
+		return failure("src and content are mutually exclusive"), nil
+	case !hasSource && strings.HasSuffix(value.Text(args.At("dest")), "/"):
+		return failure("can not use content with a dir as dest"), nil
+	case !hasSource:
+		return copyContent(t, content)
+	case flag(args, "remote_src", false):
+		return t.Module(action.ModuleCall{Name: copyName, Args: args})
+	}
+	src := value.Text(args.At("src"))
+	path, err := find(t, "files", src)
+	if err != nil {
+		return nil, err
+	}
+	var m manifest
+	if path = filepath.Clean(path); paths.IsDir(path) {
+		top := filepath.Base(path)
+		if strings.HasSuffix(src, "/") {
+			top, path = "", path+"/"
+		}
+		err = m.addTree(t, path, top, nil)
+		args.Set("dest", value.String(strings.TrimSuffix(value.Text(args.At("dest")), "/")+"/"))
+	} else {
+		err = m.add(t, path, filepath.Base(path), true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.deliver(t, args.Set("src", value.String(path)))
+}
+
+func copyContent(t action.Task, content value.Value) (*value.Dict, error) {
+	text, err := contentText(content)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the content as JSON: %w", err)
+	}
+	var m manifest
+	m.addBytes([]byte(text), true)
+	m.name("content", "", 0o600)
+	t.Args().Delete("content")
+	return m.deliver(t, t.Args())
+}
+
+func contentText(content value.Value) (string, error) {
+	switch content := content.(type) {
+	case *value.Dict, *value.List:
+		return pyjson.Encode(content, pyjson.Options{})
+	case value.Bytes:
+		return string(content), nil
+	}
+	return value.Text(content), nil
+}
+
+func (m *manifest) add(t action.Task, path, name string, inline bool) error {
+	perm, err := m.addFile(t, path, inline)
+	m.name(name, path, perm)
+	return err
+}
+
+// addTree lists a folder's contents under a name. above has the real paths of the folders that lead to it.
+func (m *manifest) addTree(t action.Task, dir, name string, above []string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	above = append(above, resolved)
+	for _, entry := range entries {
+		if err != nil {
+			break
+		}
+		path, inner := filepath.Join(dir, entry.Name()), strings.TrimPrefix(name+"/"+entry.Name(), "/")
+		isLink := entry.Type()&os.ModeSymlink != 0
+		switch {
+		case isLink && (!flag(t.Args(), "local_follow", true) || leadsNowhereOrBack(path, above)):
+			var target string
+			target, err = os.Readlink(path)
+			m.links = append(m.links, value.Strings([]string{inner, target}))
+		case entry.IsDir() || isLink && paths.IsDir(path):
+			m.folders = append(m.folders, value.String(inner))
+			err = m.addTree(t, path, inner, above)
+		default:
+			err = m.add(t, path, inner, false)
+		}
+	}
+	return err
+}
+
+// leadsNowhereOrBack reports whether a link dangles, or points at a folder that holds it.
+func leadsNowhereOrBack(link string, above []string) bool {
+	target, err := filepath.EvalSymlinks(link)
+	return err != nil || slices.ContainsFunc(above, func(dir string) bool { return within(target, dir) })
+}
+
+// within reports whether path is dir or lies under it. Both are clean.
+func within(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func runAssemble(t action.Task) (*value.Dict, error) {
+	args := t.Args()
+	if args.At("src") == value.None || args.At("dest") == value.None {
+		return failure("src and dest are required"), nil
+	}
+	if flag(args, "remote_src", true) {
+		return t.Module(action.ModuleCall{Name: assembleName, Args: args})
+	}
+	follow, _ := args.Delete("follow")
+	valid, err := modules.Find(assembleName).Validate(args)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := find(t, "files", valid.Str("src"))
+	if err != nil {
+		return nil, err
+	} else if !paths.IsDir(dir) {
+		return failure("Source (" + dir + ") is not a directory"), nil
+	}
+	read := os.ReadFile
+	if valid.Bool("decrypt") {
+		read = t.Env().Controller().ReadFile
+	}
+	content, err := fragments.Join(dir, valid, read)
+	if err != nil {
+		return nil, err
+	}
+	var m manifest
+	m.addBytes(content, true)
+	m.name("src", dir, 0o600)
+	for _, own := range [...]string{"remote_src", "regexp", "delimiter", "ignore_hidden"} {
+		args.Delete(own)
+	}
+	if follow != nil {
+		args.Set("follow", follow)
+	}
+	return m.deliver(t, args)
+}

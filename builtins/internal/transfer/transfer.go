@@ -1,0 +1,57 @@
+// Package transfer has the actions that move files between the controller and a host.
+//
+// Each is one request. It offers content by size and checksum, and the module on the
+// host pulls only what it lacks.
+package transfer
+
+import (
+	"fmt"
+	"strings"
+
+	"playc/builtins/action"
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules"
+	"playc/modules/module"
+)
+
+const (
+	copyName     = "ansible.builtin.copy"
+	assembleName = "ansible.builtin.assemble"
+
+	effects = ir.ReadsController | ir.ReadsHost | ir.Changes
+)
+
+// Actions is the family's row in the table of actions.
+var Actions = []*action.Action{
+	{Name: copyName, Spec: modules.Find(copyName), Effects: effects, Probes: true, Run: runCopy},
+	{Name: templateSpec.Name, Spec: &templateSpec, Effects: effects | ir.ReadsVariables | ir.ReadsOtherHosts, Probes: true, Run: runTemplate},
+	{Name: assembleName, Spec: modules.Find(assembleName), Effects: effects, Probes: true, Run: runAssemble},
+	{Name: fetchSpec.Name, Spec: &fetchSpec, Effects: effects, Run: runFetch},
+}
+
+// find looks for a file along the task's search path.
+func find(t action.Task, subdir, name string) (string, error) {
+	path, tried := t.Env().Controller().FindFile(subdir, name)
+	if path != "" {
+		return path, nil
+	}
+	searched := ""
+	if len(tried) > 0 {
+		searched = "\nSearched in:\n\t" + strings.Join(tried, "\n\t")
+	}
+	return "", fmt.Errorf("Could not find or access '%s'%s on the Ansible Controller.\n"+ //nolint:staticcheck // the reference's words
+		"If you are using a module and expect the file to exist on the remote, see the remote_src option", name, searched)
+}
+
+// flag reads a boolean as the reference's actions do: what is no boolean is false.
+func flag(args *value.Dict, name string, fallback bool) bool {
+	given, ok := args.Get(name)
+	if !ok {
+		return fallback
+	}
+	truth, ok := value.ParseBool(given)
+	return truth && ok
+}
+
+func failure(msg string) *value.Dict { return module.Fields("failed", true, "msg", msg) }

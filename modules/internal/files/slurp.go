@@ -1,0 +1,61 @@
+package files
+
+import (
+	"encoding/base64"
+	"errors"
+	"io"
+	"io/fs"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+var slurpSpec = module.Spec{
+	Name:  "ansible.builtin.slurp",
+	Doc:   "Returns a file's content, in base64.",
+	Check: true,
+	Params: []module.Param{
+		{Name: "src", Aliases: []string{"path"}, Type: module.Path, Required: true, Doc: "The file to read."},
+		// For fetch: the checksum of the controller's copy. Anything else is streamed to it.
+		{Name: "_unless"},
+	},
+	Result: &ir.Record{Name: "slurp", Fields: []ir.Field{{Name: "content", Type: ir.Str}, {Name: "source", Type: ir.Str}, {Name: "encoding", Type: ir.Str}}},
+	Run:    runSlurp,
+}
+
+func runSlurp(h *module.Handle) *value.Dict {
+	source := h.Str("src")
+	if info, err := h.Stat(source); err == nil && info.IsDir() {
+		h.Fail("Source is a directory and must be a file: " + source)
+	} else if err == nil && (!info.IsRegular() || info.Size == 0) {
+		h.NoProbe() // reading a pipe uses it up, and /proc changes by itself
+	}
+	file, err := h.Open(source)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		h.Fail("File not found: " + source)
+	case errors.Is(err, fs.ErrPermission):
+		h.Fail("File is not readable: " + source)
+	case err != nil:
+		h.Fail("Unable to slurp file: "+source, "exception", module.ErrorText(err))
+	}
+	defer file.Close()
+	if h.Given("_unless") {
+		return send(h, source, file)
+	}
+	content, err := io.ReadAll(file)
+	h.Must(err)
+	return module.Fields("content", base64.StdEncoding.EncodeToString(content), "source", source, "encoding", "base64")
+}
+
+func send(h *module.Handle, source string, content io.Reader) *value.Dict {
+	if known := h.Str("_unless"); known != "" && h.IsFile(source) {
+		if sum, _ := h.Digest(source, "sha1"); sum == known {
+			return module.Fields("source", source, "checksum", sum, "sent", false)
+		}
+	}
+	sum := module.NewHash("sha1")
+	h.Must(h.Send(io.TeeReader(content, sum)))
+	return module.Fields("source", source, "checksum", hexOf(sum), "sent", true)
+}

@@ -1,0 +1,131 @@
+// Package text has the modules that edit part of a text file.
+//
+// Each reads the file into a document, works out the new text as a pure function
+// of the old, and lets the document write it and settle the file's attributes.
+package text
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"playc/ir/value"
+	"playc/ir/value/pyre"
+	"playc/ir/value/pystr"
+	"playc/modules/module"
+)
+
+// Specs is the family's row in the table of modules.
+var Specs = []*module.Spec{&lineinfile, &blockinfile, &replace}
+
+var (
+	pathParam     = module.Param{Name: "path", Aliases: []string{"dest", "destfile", "name"}, Type: module.Path, Required: true, Doc: "The file to edit."}
+	backupParam   = module.Param{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep the old file under a dated name."}
+	validateParam = module.Param{Name: "validate", Doc: "A command that must accept the new file, with `%s` for its path."}
+	encodingParam = module.Param{Name: "encoding", Default: "utf-8", Doc: "The file's encoding."}
+)
+
+type document struct {
+	h       *module.Handle
+	path    string
+	existed bool
+	text    string
+	backup  string
+}
+
+func open(h *module.Handle) *document {
+	d := &document{h: h, path: h.Str("path")}
+	info, err := h.Stat(d.path)
+	if info.IsDir() {
+		h.Fail("Path "+d.path+" is a directory !", "rc", 256)
+	}
+	if d.existed = err == nil; d.existed {
+		data, err := h.ReadText(d.path)
+		h.Must(err)
+		d.text, err = pystr.Decode(data, h.Str("encoding"))
+		h.Must(err)
+	}
+	return d
+}
+
+// unixLines turns every line end into \n, as Python does on reading text.
+func unixLines(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
+
+func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }
+
+// save writes the new text through any link, except in check mode.
+func (d *document) save(text string) {
+	h := d.h
+	data, err := pystr.Encode(text, h.Str("encoding"))
+	if h.Must(err); h.Check {
+		return
+	}
+	if dir := path.Dir(d.path); !h.Exists(dir) {
+		if err := h.MkdirAll(dir, 0o777); err != nil {
+			h.Failf("Error creating %s (%s)", dir, module.ErrorText(err))
+		}
+	}
+	h.Must(h.Replace(h.RealPath(d.path), strings.NewReader(data), module.Replacement{
+		Attributes: h.Attributes(), Validate: h.Str("validate"), Unsafe: h.Bool("unsafe_writes"),
+		Ready: func() {
+			if h.Bool("backup") {
+				d.backup = h.Backup(d.path)
+			}
+		},
+	}))
+}
+
+// edit is the outcome of one module's work on a document.
+type edit struct {
+	changed bool
+	msg     string
+	diff    value.Value
+}
+
+// finish saves the text if it has changed, and settles the attributes.
+func (d *document) finish(text string, changed bool, msg string) edit {
+	h := d.h
+	content := module.TextDiff(d.path+" (content)", "", "")
+	if h.Diff {
+		module.Add(content, "before", d.text, "after", text)
+	}
+	if !d.existed && (h.Check || !changed) {
+		return edit{changed, msg, content}
+	}
+	// New content arrives with its attributes, so what differs has to be noted first.
+	attributes := module.Fields()
+	differed := changed && h.AttributesDiffer(d.path, h.Attributes(), attributes)
+	if changed {
+		d.save(text)
+	}
+	if h.SetAttributes(d.path, h.Attributes(), attributes) || differed {
+		if changed {
+			msg += " and "
+		}
+		changed, msg = true, msg+"ownership, perms or SE linux context changed"
+	}
+	header := d.path + " (file attributes)"
+	return edit{changed, msg, value.NewList(content, module.Add(attributes, "before_header", header, "after_header", header))}
+}
+
+// pattern is a regular expression whose every fault fails the module.
+type pattern struct {
+	*pyre.Regexp
+	h *module.Handle
+}
+
+func compile(h *module.Handle, source string, flags pyre.Flags) pattern {
+	re, err := pyre.Compile(source, flags)
+	if err != nil {
+		h.Fail("Task failed: Module failed: " + err.Error())
+	}
+	return pattern{re, h}
+}
+
+func (p pattern) find(text string) *pyre.Match {
+	match, err := p.Search(text)
+	p.h.Must(err)
+	return match
+}
