@@ -6,11 +6,17 @@ import (
 	"os"
 
 	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/config"
 	"playc/cmd/playc/internal/doc"
 	"playc/cmd/playc/internal/install"
+	"playc/cmd/playc/internal/inventory"
+	"playc/cmd/playc/internal/vault"
 )
 
 var commands = []cli.Command{
+	{Name: "inventory", Program: "ansible-inventory", New: inventory.New},
+	{Name: "vault", Program: "ansible-vault", New: vault.New},
+	{Name: "config", Program: "ansible-config", New: config.New},
 	{Name: "doc", Program: "ansible-doc", New: doc.New},
 	{Name: "link", New: install.NewLink},
 	{Name: "completion", New: install.NewCompletion},

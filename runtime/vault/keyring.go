@@ -54,6 +54,33 @@ type Keyring struct {
 	defaultID string
 	matchID   bool
 	salt      []byte
+
+	mu     sync.Mutex
+	opened [][]byte
+	seen   map[string]bool
+}
+
+// Opened returns each text that has been decrypted so far, once and in order, for those who must
+// mask it. The list only grows. The caller must not change it.
+func (k *Keyring) Opened() [][]byte {
+	if k == nil {
+		return nil
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return slices.Clip(k.opened)
+}
+
+func (k *Keyring) record(plaintext []byte) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.seen == nil {
+		k.seen = map[string]bool{}
+	}
+	if !k.seen[string(plaintext)] {
+		k.seen[string(plaintext)] = true
+		k.opened = append(k.opened, slices.Clone(plaintext))
+	}
 }
 
 // Add appends a password. An empty id is the default one.
@@ -95,8 +122,11 @@ func (k *Keyring) Unlock(data []byte) ([]byte, *Secret, error) {
 			if err != nil {
 				return nil, nil, err
 			}
-			if plaintext, err := envelope.Open(key); !errors.Is(err, format.ErrPassword) {
-				return plaintext, secret, err
+			if plaintext, err := envelope.Open(key); err == nil {
+				k.record(plaintext)
+				return plaintext, secret, nil
+			} else if !errors.Is(err, format.ErrPassword) {
+				return nil, nil, err
 			}
 		}
 	}

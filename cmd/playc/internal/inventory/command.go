@@ -1,0 +1,122 @@
+// Package inventory is ansible-inventory: it prints the inventory as playc has read it.
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/setup"
+	"playc/ir/value"
+	"playc/runtime/factcache"
+)
+
+type options struct {
+	setup.Flags
+	list, graph, yaml, toml, vars bool
+	host, output                  string
+}
+
+// New returns the command.
+func New(app *cli.App) *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "inventory [flags] (--list | --host HOST | --graph [GROUP])",
+		Short: "Show the inventory's hosts, groups and variables",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.check(); err != nil {
+				return err
+			}
+			project, err := o.Open(cmd.Context(), app)
+			if err != nil {
+				return err
+			}
+			v := view{Project: project, playbookDir: app.Config.String("PLAYBOOK_DIR"), export: app.Config.Bool("INVENTORY_EXPORT")}
+			if app.Config.Bool("INJECT_FACTS_AS_VARS") {
+				if v.facts, err = factcache.Open(app.Config); err != nil {
+					return err
+				}
+			}
+			text, err := o.render(&v, cmp.Or(strings.Join(args, ""), "all"))
+			if err != nil {
+				return err
+			}
+			return o.write(app, text)
+		},
+	}
+	o.AddInventory(app, cmd)
+	o.AddVault(cmd)
+	o.AddPlaybookDir(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&o.list, "list", false, "print everything, as an inventory script does")
+	flags.StringVar(&o.host, "host", "", "print the variables of one `host`")
+	flags.BoolVar(&o.graph, "graph", false, "draw the tree of groups and hosts")
+	flags.BoolVar(&o.vars, "vars", false, "with --graph, show the variables too")
+	flags.BoolVarP(&o.yaml, "yaml", "y", false, "print YAML instead of JSON")
+	flags.BoolVar(&o.toml, "toml", false, "print TOML instead of JSON")
+	flags.StringVar(&o.output, "output", "", "write to this `file`")
+	cli.Setting(flags, "export", "", "keep each group's variables with the group", "INVENTORY_EXPORT")
+	return cmd
+}
+
+func (o *options) check() error {
+	switch {
+	case !o.list && !o.graph && o.host == "":
+		return cli.Optionsf("No action selected, at least one of --host, --graph or --list needs to be specified.")
+	case o.list && o.graph, o.host != "" && (o.list || o.graph):
+		return cli.Optionsf("Conflicting options used, only one of --host, --graph or --list can be used at the same time.")
+	}
+	return nil
+}
+
+func (o *options) render(v *view, group string) (string, error) {
+	var document *value.Dict
+	switch {
+	case o.graph:
+		if _, ok := v.Inventory.Group(group); !ok {
+			return "", cli.Optionsf("Pattern must be valid group name when using --graph")
+		}
+		var lines []string
+		v.draw(&lines, group, 0, o.vars)
+		return strings.Join(lines, "\n"), v.err
+	case o.host != "":
+		hosts, err := v.Inventory.MatchUnlimited(o.host)
+		if err != nil {
+			return "", err
+		} else if len(hosts) != 1 {
+			return "", cli.Optionsf("You must pass a single valid host to --host parameter")
+		}
+		document = v.hostVars(hosts[0])
+	case o.yaml:
+		document = v.nested()
+	default:
+		document = v.flat(o.toml)
+	}
+	switch {
+	case v.err != nil:
+		return "", v.err
+	case o.yaml:
+		return asYAML(document)
+	case o.toml:
+		return asTOML(document)
+	}
+	return asJSON(document, o.list)
+}
+
+func (o *options) write(app *cli.App, text string) error {
+	if o.output == "" {
+		_, err := io.WriteString(app.Display, strings.TrimSuffix(text, "\n")+"\n")
+		return err
+	}
+	// A new file is private, since the variables may have come out of a vault.
+	if err := os.WriteFile(o.output, []byte(text), 0o600); err != nil {
+		return fmt.Errorf("unable to write to the destination file: %w", err)
+	}
+	return nil
+}
