@@ -40,7 +40,7 @@ func (f *resultFormat) diffPieces(diffs value.Value) []piece {
 	if diff.Has("before") && diff.Has("after") {
 		lines := patch.Unified(f.diffSide(diff, "before"), f.diffSide(diff, "after"), diffHeader(diff, "before"), diffHeader(diff, "after"), f.diffContext)
 		for _, line := range lines {
-			pieces = append(pieces, piece{line, diffTone(line)})
+			pieces = append(pieces, piece{line, DiffTone(line)})
 		}
 		if len(lines) > 0 {
 			pieces = append(pieces, piece{"\n", Plain})
@@ -72,7 +72,8 @@ func diffHeader(diff *value.Dict, side string) string {
 	return side
 }
 
-func diffTone(line string) Tone {
+// DiffTone is the tone of a line of a diff, which is not empty.
+func DiffTone(line string) Tone {
 	switch line[0] {
 	case '+':
 		return DiffAdd

@@ -35,6 +35,8 @@ type Display struct {
 	stderr io.Writer
 	log    *logFile
 	shown  map[string]bool // warnings and errors, each of which appears once
+	status bool            // a status line is on the screen, with the cursor at its start
+	holds  int             // how many prompts keep it away
 }
 
 // NewDisplay returns a Display. A colour name that it does not know leaves that tone uncoloured.
@@ -135,6 +137,7 @@ func (d *Display) report(problem *diag.Diagnostic, stream where) {
 func (d *Display) Write(p []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.eraseStatus()
 	return d.stdout.Write(p)
 }
 
@@ -163,6 +166,7 @@ func (d *Display) print(text string, tone Tone, to where) {
 func (d *Display) emit(screen, plain string, tone Tone, to where) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.eraseStatus()
 	// The buffer keeps its first error for Flush, and there is nowhere to report one from stderr.
 	switch {
 	case to&toStdout != 0:

@@ -80,6 +80,9 @@ func (f *resultFormat) dumpIndented(data *value.Dict, indent int) string {
 	return "\n" + indented(f.dumpYAML(data, indent), strings.Repeat(" ", margin))
 }
 
+// ResultText returns a result as indented JSON, without its diff and what is private to Ansible.
+func ResultText(data *value.Dict) string { return newResultFormat(nil).dumpIndented(data, 2) }
+
 func (f *resultFormat) dumpTextApart(data *value.Dict) string {
 	texts := []string{"stdout", "stderr", "msg", "module_stdout", "module_stderr"}
 	out := f.dumpIndented(without(data, append(texts, "stdout_lines", "stderr_lines")...), f.indent)

@@ -43,6 +43,7 @@ func IsTerminal(stream any) bool {
 
 // Ask prints a prompt on stdout and reads one line from stdin. At the end of input it returns io.EOF.
 func (app *App) Ask(ctx context.Context, prompt string) (string, error) {
+	defer app.Display.HoldStatus()()
 	if _, err := io.WriteString(app.Display, prompt); err != nil {
 		return "", err
 	}
@@ -55,6 +56,7 @@ func (app *App) Ask(ctx context.Context, prompt string) (string, error) {
 // AskSecret reads a line from the terminal without echo. With no terminal it
 // prompts on stderr and reads stdin, as Python's getpass does.
 func (app *App) AskSecret(ctx context.Context, prompt string) (string, error) {
+	defer app.Display.HoldStatus()()
 	if err := app.Display.Flush(); err != nil {
 		return "", err
 	}

@@ -1,0 +1,96 @@
+package watch
+
+import (
+	"crypto/sha256"
+	_ "embed" // for the page's parts
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"playc/runtime/files"
+)
+
+// The page is fixed. The run goes into it as JSON, which its script only ever shows as text.
+var (
+	//go:embed page/report.html
+	pageFrame string
+	//go:embed page/report.css
+	pageStyle string
+	//go:embed page/report.js
+	pageScript string
+)
+
+type pageData struct {
+	Playbooks []string   `json:"playbooks"`
+	Check     bool       `json:"check"`
+	Started   string     `json:"started"`
+	Micros    int64      `json:"micros"`
+	Summary   summary    `json:"summary"`
+	Hosts     []string   `json:"hosts"`
+	Tasks     []pageTask `json:"tasks"`
+	Texts     []string   `json:"texts"`
+}
+
+type pageTask struct {
+	Play    string `json:"play"`
+	Name    string `json:"name"`
+	Place   string `json:"place"`
+	Handler bool   `json:"handler"`
+	Start   int64  `json:"start"`
+	End     int64  `json:"end"`
+	// Cells has, for each host, nothing or its status, its microseconds, and its result and diff as indexes into Texts.
+	Cells []*[4]int64 `json:"cells"`
+}
+
+// toleratedStatus follows event.Status's values in the page's list of statuses.
+const toleratedStatus = int64(len(kindNames))
+
+func (r *record) pageData() pageData {
+	data := pageData{
+		Playbooks: append([]string{}, r.playbooks...), Check: r.check, Started: r.start.Format("2006-01-02 15:04:05 MST"),
+		Micros: r.end.Sub(r.start).Microseconds(), Summary: r.summary(), Hosts: append([]string{}, r.hosts...), Tasks: []pageTask{},
+	}
+	indexes := map[string]int64{}
+	index := func(text string) int64 {
+		if _, ok := indexes[text]; !ok {
+			indexes[text], data.Texts = int64(len(data.Texts)), append(data.Texts, text)
+		}
+		return indexes[text]
+	}
+	since := func(t time.Time) int64 { return t.Sub(r.start).Microseconds() }
+	for _, row := range r.rows {
+		task := pageTask{row.play, row.name, row.pos.String(), row.handler, since(row.start), since(row.end), make([]*[4]int64, len(r.hosts))}
+		for host := range r.hosts {
+			if c := row.cells[host]; c != nil {
+				task.Cells[host] = &[4]int64{int64(c.status), c.elapsed.Microseconds(), index(c.result), index(c.diff)}
+				if c.tolerated && c.message != "" {
+					task.Cells[host][0] = toleratedStatus
+				}
+			}
+		}
+		data.Tasks = append(data.Tasks, task)
+	}
+	return data
+}
+
+func (r *record) writePage(path string) error {
+	data, err := json.Marshal(r.pageData()) // which escapes every "<"
+	if err != nil {
+		return err
+	}
+	hash := func(source string) string {
+		sum := sha256.Sum256([]byte(source))
+		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	}
+	page := strings.NewReplacer(
+		"{{policy}}", "default-src 'none'; style-src "+hash(pageStyle)+"; script-src "+hash(pageScript),
+		"{{style}}", pageStyle, "{{script}}", pageScript, "{{data}}", string(data),
+	).Replace(pageFrame)
+	// Results tell much about the hosts, so sharing them is left to their owner.
+	if err := files.Replace(path, []byte(page), 0o600, nil); err != nil {
+		return fmt.Errorf("The report could not be written: %w", err)
+	}
+	return nil
+}
