@@ -5,6 +5,7 @@ type List struct {
 	items []Value
 	flags contents
 	tuple bool
+	group bool // a tuple whose two items also go by the names grouper and list
 }
 
 // NewList returns a list that owns items.
@@ -18,6 +19,13 @@ func NewList(items ...Value) *List {
 func NewTuple(items ...Value) *List {
 	l := NewList(items...)
 	l.tuple = true
+	return l
+}
+
+// NewGroup returns one of the tuples that the groupby filter makes.
+func NewGroup(grouper Value, members *List) *List {
+	l := NewTuple(grouper, members)
+	l.group = true
 	return l
 }
 

@@ -113,6 +113,12 @@ func OwnAttr(v Value, name string) (Value, bool) {
 	switch v := v.(type) {
 	case Object:
 		return v.Attr(name)
+	case *List:
+		if v.group && name == "grouper" {
+			return v.items[0], true
+		} else if v.group && name == "list" {
+			return v.items[1], true
+		}
 	case Date:
 		return dateField(v.Time, name)
 	case DateTime:

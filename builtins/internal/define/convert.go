@@ -5,6 +5,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/pyre"
 	"playc/vm"
 )
 
@@ -235,4 +236,16 @@ func Defined(values ...value.Value) error {
 		}
 	}
 	return nil
+}
+
+// Pattern compiles a regular expression with the two flags that builtins take.
+func Pattern(pattern string, ignoreCase, multiline bool) (*pyre.Regexp, error) {
+	var flags pyre.Flags
+	if ignoreCase {
+		flags |= pyre.IgnoreCase
+	}
+	if multiline {
+		flags |= pyre.Multiline
+	}
+	return pyre.Compile(pattern, flags)
 }

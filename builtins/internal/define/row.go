@@ -5,10 +5,12 @@
 package define
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
 	"playc/ir"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/vm"
 )
@@ -93,4 +95,11 @@ func parseLiteral(text string) value.Value {
 		return value.Float(f)
 	}
 	return value.String(strings.Trim(text, "'"))
+}
+
+// Warn reports a warning or a deprecation. It is dropped while a constant is folded, when there is no controller.
+func Warn(env vm.Env, severity diag.Severity, format string, args ...any) {
+	if env != nil && env.Controller() != nil {
+		env.Controller().Warn(&diag.Diagnostic{Severity: severity, Text: fmt.Sprintf(format, args...)})
+	}
 }

@@ -1,0 +1,57 @@
+package text
+
+import (
+	"fmt"
+	"html"
+	"strings"
+
+	"playc/builtins/internal/define"
+	"playc/ir/value"
+	"playc/ir/value/pystr"
+)
+
+func safe(s define.Text) value.Str { return value.Str{Text: string(s), Markup: true} }
+
+func forceEscape(s define.Text) value.Str { return safe(define.Text(html.EscapeString(string(s)))) }
+
+func escape(v value.Value) value.Str {
+	if s, ok := v.(value.Str); ok && s.Markup {
+		return s
+	}
+	return forceEscape(define.Text(value.Text(v)))
+}
+
+func stripTags(s define.Text) string {
+	var kept strings.Builder
+	rest := string(s)
+	for {
+		before, tag, _ := strings.Cut(rest, "<")
+		end := ">"
+		if remark, ok := strings.CutPrefix(tag, "!--"); ok {
+			tag, end = remark, "-->"
+		}
+		_, after, closed := strings.Cut(tag, end)
+		if !closed {
+			return html.UnescapeString(strings.Join(pystr.Fields(kept.String()+rest, -1), " "))
+		}
+		kept.WriteString(before)
+		rest = after
+	}
+}
+
+func xmlAttributes(attributes *value.Dict, leadingSpace bool) (string, error) {
+	text := ""
+	for name, v := range attributes.All() {
+		if _, undefined := v.(*value.Undefined); undefined || v == value.None {
+			continue
+		}
+		if strings.ContainsAny(name, " \t\n\r\f\v/>=") {
+			return "", fmt.Errorf("Invalid character in attribute name: %q", name)
+		}
+		text += " " + html.EscapeString(name) + `="` + escape(v).Text + `"`
+	}
+	if !leadingSpace {
+		text = strings.TrimPrefix(text, " ")
+	}
+	return text, nil
+}
