@@ -8,8 +8,13 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/modules/internal/accounts"
 	"playc/modules/internal/commands"
+	"playc/modules/internal/facts"
 	"playc/modules/internal/files"
+	"playc/modules/internal/packages"
+	"playc/modules/internal/packages/apt"
+	"playc/modules/internal/services"
 	"playc/modules/internal/text"
 	"playc/modules/module"
 )
@@ -19,6 +24,11 @@ func families() [][]*module.Spec {
 		text.Specs,
 		files.Specs,
 		commands.Specs,
+		facts.Specs,
+		accounts.Specs,
+		services.Specs,
+		packages.Specs,
+		apt.Specs,
 	}
 }
 

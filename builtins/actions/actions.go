@@ -9,6 +9,7 @@ import (
 	"playc/builtins/action"
 	"playc/builtins/internal/inputs"
 	"playc/builtins/internal/shell"
+	"playc/builtins/internal/system"
 	"playc/builtins/internal/transfer"
 	"playc/modules/module"
 )
@@ -18,6 +19,7 @@ func families() [][]*action.Action {
 		inputs.Actions,
 		transfer.Actions,
 		shell.Actions,
+		system.Actions,
 	}
 }
 

@@ -1,0 +1,80 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+var getent = module.Spec{
+	Name:  "ansible.builtin.getent",
+	Doc:   "Looks in a name service database, and sets the fact `getent_DATABASE`.",
+	Check: true,
+	Params: []module.Param{
+		{Name: "database", Required: true, Doc: "The database, such as passwd or hosts."},
+		{Name: "key", Doc: "The entry to look up. Without it, all are listed."},
+		{Name: "service", Doc: "The one name service to ask."},
+		{Name: "split", Doc: "What separates the fields: a colon for accounts, and otherwise any space."},
+		{Name: "fail_key", Type: module.Bool, Default: true, Doc: "Fail if there is no such entry."},
+	},
+	Result:        &ir.Record{Name: "getent", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
+	TestedAgainst: "getent",
+	Run:           lookUp,
+}
+
+func lookUp(h *module.Handle) *value.Dict {
+	database, separator := h.Str("database"), h.Str("split")
+	if separator == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, database) {
+		separator = ":"
+	}
+	command := module.Command{Args: []string{h.Require("getent")}, Effect: module.Reads}
+	if strings.Contains(database, "hosts") {
+		command.Effect = module.Consults
+	}
+	if h.Given("service") {
+		command.Args = append(command.Args, "-s", h.Str("service"))
+	}
+	if strings.HasPrefix(database, "-") || strings.HasPrefix(h.Str("key"), "-") {
+		command.Args = append(command.Args, "--") // musl's getent does not know this, so it is given only where needed
+	}
+	if command.Args = append(command.Args, database); h.Given("key") {
+		command.Args = append(command.Args, h.Str("key"))
+	}
+	out, entries := h.Run(command), value.NewDict(1)
+	result := module.Fields("ansible_facts", module.Fields("getent_"+database, entries))
+	switch out.Code {
+	case 0:
+	case 1:
+		h.Fail("Missing arguments, or database unknown.")
+	case 2:
+		const missing = "One or more supplied key could not be found in the database."
+		if h.Bool("fail_key") {
+			h.Fail(missing)
+		}
+		entries.Put(h.Arg("key"), value.None)
+		return module.Add(result, "msg", missing)
+	case 3:
+		h.Fail("Enumeration not supported on this database.")
+	default:
+		h.Fail("Unexpected failure!")
+	}
+	records := map[string][]value.Value{}
+	for line := range strings.Lines(out.Stdout) {
+		fields := strings.Fields(line)
+		if len(fields) == 0 {
+			continue
+		} else if separator != "" {
+			fields = strings.Split(strings.TrimSuffix(line, "\n"), separator)
+		}
+		key := fields[0]
+		if records[key] = append(records[key], value.Strings(fields[1:])); len(records[key]) == 1 {
+			entries.Set(key, records[key][0])
+		} else {
+			entries.Set(key, value.NewList(records[key]...))
+		}
+	}
+	return result
+}

@@ -1,0 +1,126 @@
+package apt
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"playc/ir/value"
+	"playc/modules/internal/packages/dpkg"
+	"playc/modules/internal/web"
+	"playc/modules/module"
+)
+
+// installFiles serves `deb`: apt-get brings what the files depend on, and dpkg installs them.
+func (s session) installFiles() *value.Dict {
+	if s.Str("state") != "present" {
+		s.Fail("deb only supports state=present")
+	}
+	files := strings.Split(s.Str("deb"), ",")
+	if strings.Contains(s.Str("deb"), "://") {
+		files = []string{web.Download(s.Handle, s.Str("deb"), web.Options{})}
+	}
+	var wanted, coming []string
+	var needs [][]dpkg.Relation
+	for _, file := range files {
+		if strings.HasPrefix(file, "-") {
+			file = "./" + file
+		}
+		if control := s.readControl(file); s.isNew(control) {
+			wanted, coming = append(wanted, file), append(coming, control["Package"])
+			relations := control["Pre-Depends"] + "," + control["Depends"]
+			if s.Bool("install_recommends") {
+				relations += "," + control["Recommends"]
+			}
+			needs = append(needs, dpkg.ParseRelations(relations)...)
+		}
+	}
+	if wanted == nil {
+		return module.Fields("changed", false, "stdout", "", "stderr", "", "diff", "")
+	}
+	result := module.Fields("stdout", "", "stderr", "")
+	if missing := s.missing(needs, coming); missing != nil {
+		s.install(s.parseRequests(missing), result)
+		s.mark("auto", slices.DeleteFunc(missing, s.isVirtual))
+	}
+	args := []string{s.Require("dpkg")}
+	for option := range strings.SplitSeq(s.Str("dpkg_options"), ",") {
+		args = append(args, "--"+option)
+	}
+	if s.Check {
+		args = append(args, "--simulate")
+	}
+	if s.Bool("force") {
+		args = append(args, "--force-all")
+	}
+	args = append(append(args, "-i"), wanted...)
+	out := s.transact(args)
+	module.Add(result, "stdout", value.Text(result.At("stdout"))+out.Stdout, "stderr", value.Text(result.At("stderr"))+out.Stderr)
+	if out.Code != 0 {
+		s.Fail(module.JoinWords(args...)+" failed", "stdout", result.At("stdout"), "stderr", result.At("stderr"))
+	}
+	if diff, ok := result.At("diff").(*value.Dict); !ok {
+		result.Set("diff", summary(out.Stdout))
+	} else if diff.Has("prepared") {
+		module.Add(diff, "prepared", value.Text(diff.At("prepared"))+"\n\n"+out.Stdout)
+	}
+	return result.Set("changed", value.True)
+}
+
+func (s session) readControl(file string) map[string]string {
+	out := s.Query(s.Require("dpkg-deb"), "--field", file, "Package", "Version", "Architecture", "Pre-Depends", "Depends", "Recommends")
+	if out.Code != 0 {
+		s.Fail("Unable to install package: " + strings.TrimSpace(out.Stderr))
+	}
+	return maps.Collect(dpkg.Fields(strings.ReplaceAll(out.Stdout, "\n ", " ")))
+}
+
+// isNew reports whether a file holds another version than the installed one.
+func (s session) isNew(control map[string]string) bool {
+	installed := s.status.Find(control["Package"] + ":" + control["Architecture"])
+	if !installed.Installed() {
+		return true
+	}
+	order := dpkg.Compare(control["Version"], installed.Version)
+	if order < 0 && !s.Bool("allow_downgrade") && !s.Bool("force") {
+		s.Fail("A later version is already installed")
+	}
+	return order != 0
+}
+
+// missing picks, for each need that nothing meets, the first alternative that a repository has.
+func (s session) missing(needs [][]dpkg.Relation, coming []string) []string {
+	needs = slices.DeleteFunc(needs, func(alternatives []dpkg.Relation) bool {
+		return slices.ContainsFunc(alternatives, func(r dpkg.Relation) bool { return slices.Contains(coming, r.Name) || s.status.Satisfies(r) })
+	})
+	var names, chosen []string
+	for _, r := range slices.Concat(needs...) {
+		names = append(names, s.status.Short(r.Name))
+	}
+	offers := s.offers(names)
+	for _, alternatives := range needs {
+		at := slices.IndexFunc(alternatives, func(r dpkg.Relation) bool {
+			if candidate := offers[s.status.Short(r.Name)].candidate; candidate != "" {
+				return r.Admits(candidate)
+			}
+			return s.providers(r.Name) != nil
+		})
+		if at < 0 && s.Bool("force") {
+			continue
+		} else if at < 0 {
+			s.Failf("Dependency is not satisfiable: %s\n", alternatives[0])
+		}
+		name := s.status.Short(alternatives[at].Name)
+		if s.status.Find(name).Installed() {
+			name += "=" + offers[name].candidate
+		}
+		chosen = append(chosen, name)
+	}
+	return chosen
+}
+
+// isVirtual reports whether dpkg still has no package of that name, which is so for an upgrade's NAME=VERSION too.
+func (s session) isVirtual(name string) bool {
+	status, err := dpkg.ReadStatus()
+	return err != nil || !status.Find(name).Installed()
+}

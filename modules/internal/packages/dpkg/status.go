@@ -1,0 +1,135 @@
+// Package dpkg reads dpkg's database and compares its versions, with no process started.
+package dpkg
+
+import (
+	"iter"
+	"os"
+	"strings"
+
+	"playc/modules/internal/platform"
+)
+
+// StatusFile is dpkg's record of every package that it knows.
+const StatusFile = "/var/lib/dpkg/status"
+
+// Package is one entry of the status file.
+type Package struct {
+	Name, Architecture, Version, Section string
+	Selection                            string // install, hold, deinstall or purge
+	State                                string // installed, config-files, unpacked and so on
+	Provides                             string
+}
+
+// Installed reports whether the package is unpacked and configured.
+func (p *Package) Installed() bool { return p != nil && p.State == "installed" }
+
+// HasFiles reports whether anything of the package is left, if only its configuration.
+func (p *Package) HasFiles() bool { return p != nil && p.State != "not-installed" }
+
+// Status is the database. It is shared between requests, and never changed.
+type Status struct {
+	Packages []Package
+	Native   string // the machine's architecture
+	byName   map[string]*Package
+}
+
+var statuses platform.Memo[*Status]
+
+// ReadStatus returns the database, which it parses again only after a change.
+func ReadStatus() (*Status, error) {
+	return statuses.Get(StatusFile, func() (*Status, error) {
+		text, err := os.ReadFile(StatusFile)
+		return ParseStatus(string(text)), err
+	})
+}
+
+// ParseStatus reads the text of a status file.
+func ParseStatus(text string) *Status {
+	s := &Status{}
+	for paragraph := range strings.SplitSeq(text, "\n\n") {
+		var p Package
+		for name, content := range Fields(paragraph) {
+			switch name {
+			case "Package":
+				p.Name = content
+			case "Architecture":
+				p.Architecture = content
+			case "Version":
+				p.Version = content
+			case "Section":
+				p.Section = content
+			case "Provides":
+				p.Provides = content
+			case "Status":
+				p.Selection, _, _ = strings.Cut(content, " ")
+				p.State = content[strings.LastIndexByte(content, ' ')+1:]
+			}
+		}
+		if p.Name == "dpkg" {
+			s.Native = p.Architecture
+		}
+		if p.Name != "" {
+			s.Packages = append(s.Packages, p)
+		}
+	}
+	s.byName = make(map[string]*Package, len(s.Packages))
+	for i := range s.Packages {
+		s.byName[s.NameOf(&s.Packages[i])] = &s.Packages[i]
+	}
+	return s
+}
+
+// Fields yields the first line of each field of a control paragraph.
+func Fields(paragraph string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for line := range strings.SplitSeq(paragraph, "\n") {
+			if line == "" || line[0] == ' ' {
+				continue
+			}
+			if name, content, ok := strings.Cut(line, ":"); ok && !yield(name, strings.TrimSpace(content)) {
+				return
+			}
+		}
+	}
+}
+
+// Short spells a name as apt does: with its architecture only if that is a foreign one.
+func (s *Status) Short(name string) string {
+	if base, architecture, ok := strings.Cut(name, ":"); ok && s.isNative(architecture) {
+		return base
+	}
+	return name
+}
+
+func (s *Status) isNative(architecture string) bool {
+	return architecture == s.Native || architecture == "all" || architecture == "any" || architecture == "native" || architecture == ""
+}
+
+// NameOf is a package's Short name.
+func (s *Status) NameOf(p *Package) string {
+	if s.isNative(p.Architecture) {
+		return p.Name
+	}
+	return p.Name + ":" + p.Architecture
+}
+
+// Find returns the entry for NAME or NAME:ARCH, or nil.
+func (s *Status) Find(name string) *Package { return s.byName[s.Short(name)] }
+
+// Satisfies reports whether an installed package is, or provides, what a relation asks for.
+func (s *Status) Satisfies(r Relation) bool {
+	if p := s.Find(r.Name); p.Installed() && r.Admits(p.Version) {
+		return true
+	}
+	name := s.Short(r.Name)
+	for i := range s.Packages {
+		if p := &s.Packages[i]; p.Installed() && strings.Contains(p.Provides, name) {
+			for _, provided := range ParseRelations(p.Provides) {
+				if provided[0].Name == name && (r.Operator == "" || provided[0].Version != "" && r.Admits(provided[0].Version)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,46 @@
+// Package packages has the modules that work with any package manager, and gathers those of each.
+package packages
+
+import (
+	"slices"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/internal/packages/apt"
+	"playc/modules/internal/platform"
+	"playc/modules/module"
+)
+
+// Specs is the family's row in the table of modules. Each manager's package has a row of its own.
+var Specs = []*module.Spec{&packageSpec}
+
+var packageSpec = module.Spec{
+	Name:  "ansible.builtin.package",
+	Doc:   "Installs and removes packages with the host's package manager, whose own parameters it passes on.",
+	Check: true, Diff: true,
+	Params: []module.Param{
+		{Name: "name", Type: module.Raw, Doc: "The packages."},
+		{Name: "state", Doc: "present, absent, or another state that the manager knows, such as latest."},
+		{Name: "use", Default: "auto", Doc: "The manager's module."},
+	},
+	Result:        &ir.Record{Name: "package", Open: true},
+	TestedAgainst: "apt, dnf",
+	Backend:       chooseManager,
+}
+
+func chooseManager(h *module.Handle, args *value.Dict) *module.Spec {
+	manager := "auto"
+	if use, ok := args.Delete("use"); ok {
+		manager = value.Text(use)
+	}
+	if manager == "auto" {
+		manager = platform.Root.PackageManager(platform.Root.Distribution().Family())
+	}
+	for _, spec := range slices.Concat(apt.Specs) {
+		if spec.Answers(manager) {
+			return spec
+		}
+	}
+	h.Failf(`Could not find a matching action for the "%s" package manager.`, manager)
+	return nil
+}

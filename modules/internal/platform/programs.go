@@ -1,0 +1,88 @@
+package platform
+
+import (
+	"path"
+	"strings"
+	"time"
+
+	"playc/modules/module"
+)
+
+// SpeakPlainly makes a module's commands answer in English, which is what it can read.
+func SpeakPlainly(h *module.Handle) {
+	locale := "C"
+	if Root.Exists("/usr/lib/locale/C.utf8") || Root.Exists("/usr/lib/locale/C.UTF-8") {
+		locale = "C.UTF-8"
+	}
+	h.Env = append(h.Env, "LANG="+locale, "LC_ALL="+locale, "LANGUAGE="+locale)
+}
+
+// Operands fails the module if a program would take one of the names for an option.
+func Operands(h *module.Handle, names ...string) {
+	for _, name := range names {
+		if strings.HasPrefix(name, "-") {
+			h.Failf("invalid name '%s': it must not start with a dash", name)
+		}
+	}
+}
+
+// Words splits an argument that holds part of a command line.
+func Words(h *module.Handle, param string) []string {
+	words, err := module.SplitWords(h.Str(param))
+	if err != nil {
+		h.Failf("cannot split %s into words: %v", param, err)
+	}
+	return words
+}
+
+// Flags returns the flag of each pair whose Bool parameter is true. The pairs are parameter, flag.
+func Flags(h *module.Handle, pairs ...string) []string {
+	var flags []string
+	for i := 0; i < len(pairs); i += 2 {
+		if h.Bool(pairs[i]) {
+			flags = append(flags, pairs[i+1])
+		}
+	}
+	return flags
+}
+
+// Options returns the flag and the argument of each pair whose parameter is given. The pairs are parameter, flag.
+func Options(h *module.Handle, pairs ...string) []string {
+	var options []string
+	for i := 0; i < len(pairs); i += 2 {
+		if h.Given(pairs[i]) {
+			options = append(options, pairs[i+1], h.Str(pairs[i]))
+		}
+	}
+	return options
+}
+
+// Python returns the interpreter in the _python parameter, or the one that the reference would discover, or "".
+func Python(h *module.Handle) string {
+	if words := strings.Fields(h.Str("_python")); len(words) > 0 {
+		return h.Which(words[len(words)-1]) // the last word, for "/usr/bin/env python3"
+	}
+	for _, name := range [...]string{"python3.14", "python3.13", "python3.12", "python3.11", "python3.10", "python3.9", "/usr/bin/python3", "python3"} {
+		// A version manager's shim is a script that takes a tenth of a second, and often only to fail.
+		if program := h.Which(name); program != "" && Root.Start(program, 2) != "#!" {
+			return program
+		}
+	}
+	return Root.Program("python3")
+}
+
+// PythonVersion reads an interpreter's version from its headers. It gives "" if they are not installed.
+func PythonVersion(program string) string {
+	dir, name := path.Split(Root.Real(program))
+	_, rest, _ := strings.Cut(Root.Text(dir+"../include/"+name+"/patchlevel.h"), "#define PY_VERSION ")
+	line, _, _ := strings.Cut(rest, "\n")
+	return strings.Trim(line, " \t\"")
+}
+
+// Pause waits, unless the task is cancelled.
+func Pause(h *module.Handle, duration time.Duration) {
+	select {
+	case <-time.After(duration):
+	case <-h.Context().Done():
+	}
+}

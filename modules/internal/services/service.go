@@ -1,0 +1,222 @@
+package services
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/internal/platform"
+	"playc/modules/module"
+)
+
+// serviceSpec is the table's entry, and scriptSpec what it falls back on.
+var serviceSpec = module.Spec{
+	Name:   "ansible.builtin.service",
+	Doc:    "Starts, stops and enables a service with the host's service manager, whose own parameters it passes on.",
+	Check:  true,
+	Params: serviceParams,
+	Result: &ir.Record{Name: "service", Open: true, Fields: []ir.Field{
+		{Name: "name"}, {Name: "state", Type: ir.Str}, {Name: "enabled", Type: ir.Bool}, {Name: "status", Type: ir.Dict},
+	}},
+	TestedAgainst: "systemd; init scripts with service and update-rc.d",
+	Backend:       chooseManager,
+}
+
+var scriptSpec = module.Spec{
+	Name:   "ansible.builtin.service",
+	Check:  true,
+	Params: serviceParams,
+	Rules:  module.Rules{RequiredOneOf: [][]string{{"state", "enabled"}}},
+	Run:    manageScript,
+}
+
+var serviceParams = []module.Param{
+	{Name: "name", Required: true, Doc: "The service."},
+	{Name: "state", Choices: []string{"started", "stopped", "reloaded", "restarted"}, Doc: "What it is to do."},
+	{Name: "enabled", Type: module.Bool, Doc: "Whether it starts at boot."},
+	{Name: "use", Default: "auto", Doc: "The backend: systemd, sysvinit or service."},
+	{Name: "sleep", Type: module.Int, Doc: "Seconds between the stop and the start of a restart. Not for systemd."},
+	{Name: "pattern", Doc: "Text in the process table that shows it to be running. Not for systemd."},
+	{Name: "runlevel", Default: "default", Doc: "The OpenRC runlevel to enable it in."},
+	{Name: "arguments", Aliases: []string{"args"}, Default: "", Doc: "Further words for the init script. Not for systemd."},
+}
+
+func chooseManager(h *module.Handle, args *value.Dict) *module.Spec {
+	manager := "auto"
+	if use, ok := args.Delete("use"); ok {
+		manager = strings.ToLower(value.Text(use))
+	}
+	if manager == "auto" {
+		manager = platform.Root.ServiceManager()
+	}
+	switch {
+	case sysvinitSpec.Answers(manager):
+		return &sysvinitSpec
+	case slices.Contains([]string{"openwrt_init", "runit", "svc"}, manager) || runtime.GOOS != "linux":
+		h.Refuse("the service manager " + manager)
+	case !systemdSpec.Answers(manager):
+		return &scriptSpec
+	}
+	for _, unused := range []string{"pattern", "runlevel", "sleep", "arguments", "args"} {
+		if _, given := args.Delete(unused); given {
+			h.Warn(`Ignoring "` + unused + `" as it is not used in "systemd"`)
+		}
+	}
+	return &systemdSpec
+}
+
+// script is a service under whichever tools the host has.
+type script struct {
+	*module.Handle
+	name    string
+	enabler string // the tool that enables it: systemctl, rc-update, update-rc.d, insserv or chkconfig
+}
+
+func manageScript(h *module.Handle) *value.Dict {
+	platform.Operands(h, h.Str("name"))
+	platform.SpeakPlainly(h)
+	s := script{Handle: h, name: h.Str("name")}
+	s.enabler = s.findEnabler()
+	result, changed := module.Fields("name", s.name), false
+	if h.Given("enabled") {
+		changed = s.setEnabled(h.Bool("enabled"))
+		module.Add(result, "enabled", h.Bool("enabled"))
+	}
+	if !h.Given("state") {
+		return module.Add(result, "changed", changed)
+	}
+	state, running, verb := h.Str("state"), s.running(), ""
+	switch {
+	case state == "restarted":
+		verb = "restart"
+	case state == "stopped" && running:
+		verb = "stop"
+	case state != "stopped" && !running:
+		verb = "start"
+	case state == "reloaded":
+		verb = "reload"
+	}
+	if verb != "" && h.Check {
+		return module.Fields("changed", true, "msg", "service state changed")
+	} else if verb != "" {
+		if out := s.apply(verb); out.Code != 0 {
+			h.Fail(cmp.Or(out.Stderr, out.Stdout))
+		}
+	}
+	if state != "stopped" {
+		state = "started"
+	}
+	return module.Add(result, "state", state, "changed", changed || verb != "")
+}
+
+func (s script) findEnabler() string {
+	switch {
+	case platform.Root.SystemdRuns():
+		return "systemctl"
+	case s.IsFile("/etc/init/"+s.name+".conf") && s.Which("initctl") != "":
+		s.Refuse("Upstart's jobs")
+	case s.Which("rc-service") != "":
+		return "rc-update"
+	case s.IsFile("/etc/init.d/" + s.name):
+		for _, tool := range []string{"update-rc.d", "insserv", "chkconfig"} {
+			if s.Which(tool) != "" {
+				return tool
+			}
+		}
+	}
+	failMissing(s.Handle, s.name, "host")
+	return ""
+}
+
+func (s script) control(verb string, effect module.Effect) module.Output {
+	var command []string
+	switch wrapper := s.Which("service"); {
+	case s.enabler == "systemctl":
+		command = []string{s.Require("systemctl"), verb, s.name}
+	case s.enabler == "rc-update":
+		command = []string{s.Require("rc-service"), s.name, verb}
+	case wrapper != "":
+		command = []string{wrapper, s.name, verb}
+	default:
+		command = []string{initScript(s.name), verb}
+	}
+	return s.Run(module.Command{Args: append(command, platform.Words(s.Handle, "arguments")...), Effect: effect, Dir: "/"})
+}
+
+func (s script) running() bool {
+	if s.Str("pattern") != "" {
+		return processMatches(s.Handle, s.Str("pattern"))
+	}
+	if s.enabler == "systemctl" {
+		status := parseProperties(s.Query(s.Require("systemctl"), "show", s.name).Stdout)
+		if property(status, "LoadState") == "not-found" {
+			s.Failf(`systemd could not find the requested service "'%s'": `, s.name)
+		}
+		return property(status, "ActiveState") == "active"
+	}
+	out := s.control("status", module.Reads)
+	switch line := statusLine(out.Stdout, s.name); {
+	case s.enabler == "rc-update":
+		return strings.Contains(out.Stdout, "started")
+	case meansStopped(out.Code) || saysDead(line):
+		return false
+	case strings.Contains(line, "run"):
+		return !strings.Contains(line, "not ")
+	case out.Code != 0 && (!strings.Contains(line, "start") || strings.Contains(line, "not ")):
+		s.Fail("failed determining service state, possible typo of service name?")
+	}
+	return true
+}
+
+// apply restarts by stopping and starting, since not every script knows restart.
+func (s script) apply(verb string) module.Output {
+	openRC := s.enabler == "rc-update"
+	if openRC && verb == "start" && strings.Contains(s.control("status", module.Reads).Stderr, "crashed") {
+		s.control("zap", module.Changes)
+	}
+	if verb != "restart" || openRC {
+		return s.control(verb, module.Changes)
+	}
+	stopped := s.control("stop", module.Changes)
+	pause(s.Handle)
+	started := s.control("start", module.Changes)
+	return module.Output{Code: started.Code, Stdout: stopped.Stdout + started.Stdout, Stderr: stopped.Stderr + started.Stderr}
+}
+
+func (s script) setEnabled(enable bool) (changed bool) {
+	tool := s.Require(s.enabler)
+	enabled, on, off := hasLink(s.Handle, "S", "?", s.name), [][]string{{s.name, "enable"}}, [][]string{{s.name, "disable"}}
+	switch s.enabler {
+	case "systemctl":
+		out := s.Query(tool, "is-enabled", s.name)
+		enabled = out.Code == 0 || enabled && !strings.HasPrefix(out.Stdout, "disabled")
+		on, off = [][]string{{"enable", s.name}}, [][]string{{"disable", s.name}}
+	case "rc-update":
+		level := s.Str("runlevel")
+		enabled = s.IsLink("/etc/runlevels/" + level + "/" + s.name)
+		on, off = [][]string{{"add", s.name, level}}, [][]string{{"delete", s.name, level}}
+	case "chkconfig":
+		on, off = [][]string{{"--add", s.name}, {s.name, "on"}}, [][]string{{s.name, "off"}}
+	case "insserv":
+		on, off = [][]string{{s.name}}, [][]string{{"-r", s.name}}
+	default:
+		if enable && !enabled && !hasLink(s.Handle, "K", "?", s.name) {
+			on = [][]string{{s.name, "defaults"}, on[0]}
+		}
+	}
+	if enabled == enable || s.Check {
+		return enabled != enable
+	}
+	if !enable {
+		on = off
+	}
+	for _, step := range on {
+		if out := s.Change(append([]string{tool}, step...)...); out.Code != 0 {
+			s.Fail(cmp.Or(out.Stderr, out.Stdout))
+		}
+	}
+	return true
+}

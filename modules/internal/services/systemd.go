@@ -1,0 +1,234 @@
+package services
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/internal/platform"
+	"playc/modules/module"
+)
+
+var systemdSpec = module.Spec{
+	Name:    "ansible.builtin.systemd_service",
+	Aliases: []string{"systemd"},
+	Doc:     "Starts, stops, enables and masks systemd's units.",
+	Check:   true,
+	Params: []module.Param{
+		{Name: "name", Aliases: []string{"service", "unit"}, Doc: "The unit. Without a suffix it is a service."},
+		{Name: "state", Choices: []string{"reloaded", "restarted", "started", "stopped"}, Doc: "What it is to do."},
+		{Name: "enabled", Type: module.Bool, Doc: "Whether it starts at boot."},
+		{Name: "masked", Type: module.Bool, Doc: "Whether it is barred from starting."},
+		{Name: "force", Type: module.Bool, Doc: "Replace links that are in the way."},
+		{Name: "daemon_reload", Aliases: []string{"daemon-reload"}, Type: module.Bool, Default: false, Doc: "Have systemd read its unit files first."},
+		{Name: "daemon_reexec", Aliases: []string{"daemon-reexec"}, Type: module.Bool, Default: false, Doc: "Have systemd start itself anew first."},
+		{Name: "scope", Default: "system", Choices: []string{"system", "user", "global"}, Doc: "Whose units."},
+		{Name: "no_block", Type: module.Bool, Default: false, Doc: "Do not wait for the job to finish."},
+	},
+	Rules: module.Rules{
+		RequiredOneOf: [][]string{{"state", "enabled", "masked", "daemon_reload", "daemon_reexec"}},
+		RequiredBy: []module.Requirement{
+			{Param: "state", Needs: []string{"name"}}, {Param: "enabled", Needs: []string{"name"}}, {Param: "masked", Needs: []string{"name"}},
+		},
+	},
+	Result: &ir.Record{Name: "systemd_service", Fields: []ir.Field{
+		{Name: "name"}, {Name: "state", Type: ir.Str}, {Name: "enabled", Type: ir.Bool},
+		{Name: "status", Type: ir.Dict, Doc: "The unit's properties before any change."},
+	}},
+	TestedAgainst: "systemd",
+	Run:           manageUnit,
+}
+
+// unit is one request's view of a unit.
+type unit struct {
+	*module.Handle
+	name      string
+	systemctl []string
+	status    *value.Dict
+	found     bool
+	changed   bool
+}
+
+func manageUnit(h *module.Handle) *value.Dict {
+	u := &unit{Handle: h, name: h.Str("name"), status: value.NewDict(0)}
+	if at := strings.IndexAny(u.name, "*?["); at >= 0 {
+		h.Failf("This module does not currently support using glob patterns, found '%c' in service name: %s", u.name[at], u.name)
+	}
+	u.systemctl = append([]string{h.Require("systemctl")}, platform.Flags(h, "no_block", "--no-block", "force", "--force")...)
+	if scope := h.Str("scope"); scope != "system" {
+		u.systemctl = append(u.systemctl, "--"+scope)
+	}
+	if _, set := h.Env.Lookup("XDG_RUNTIME_DIR"); !set {
+		h.Env = append(h.Env, "XDG_RUNTIME_DIR=/run/user/"+strconv.Itoa(os.Geteuid()))
+	}
+	for _, verb := range platform.Flags(h, "daemon_reload", "daemon-reload", "daemon_reexec", "daemon-reexec") {
+		u.refresh(verb)
+	}
+	result := module.Fields("name", h.Arg("name"))
+	if u.name != "" {
+		u.load()
+		if h.Given("masked") {
+			u.setMasked(h.Bool("masked"))
+		}
+		if h.Given("enabled") {
+			u.setEnabled(h.Bool("enabled"))
+			module.Add(result, "enabled", h.Bool("enabled"))
+		}
+		if h.Given("state") {
+			module.Add(result, "state", u.setState(h.Str("state")))
+		}
+	}
+	return module.Add(result, "changed", u.changed, "status", u.status)
+}
+
+func (u *unit) ask(verb string) module.Output {
+	return u.Query(slices.Concat(u.systemctl, []string{verb, "--", u.name})...)
+}
+
+// order makes a change, or in check mode notes that it would.
+func (u *unit) order(verb string) module.Output {
+	if u.changed = true; u.Check {
+		return module.Output{}
+	}
+	return u.Change(slices.Concat(u.systemctl, []string{verb, "--", u.name})...)
+}
+
+func (u *unit) offline() bool {
+	return u.Env.Get("SYSTEMD_OFFLINE") == "1" || u.Env.Get("debian_chroot") != "" || platform.InChroot()
+}
+
+func (u *unit) refresh(verb string) {
+	if u.Check {
+		return
+	}
+	if out := u.Change(append(slices.Clip(u.systemctl), verb)...); out.Code != 0 && u.offline() {
+		u.Warn(verb + " failed, but target is a chroot or systemd is offline. Continuing. Error was: " + out.Stderr)
+	} else if out.Code != 0 {
+		u.Failf("failure %d during %s: %s", out.Code, verb, out.Stderr)
+	}
+}
+
+// load reads the unit's properties or, where systemd does not answer, whether it has a file.
+func (u *unit) load() {
+	out := u.ask("show")
+	if ignored := platform.ContainsAny(out.Stderr, "ignoring request", "ignoring command"); out.Code == 0 && !ignored {
+		u.status = parseProperties(out.Stdout)
+		loaded := property(u.status, "LoadState")
+		u.found = loaded != "" && loaded != "not-found"
+		if u.found && loaded != "masked" && u.status.Has("LoadError") {
+			u.Failf("Error loading unit file '%s': %s", u.name, property(u.status, "LoadError"))
+		}
+	} else if state := strings.TrimSpace(u.ask("is-enabled").Stdout); state != "" && state != "not-found" || u.ask("list-unit-files").Code == 0 {
+		u.found = true
+	} else {
+		u.MustRun(module.Command{Args: u.systemctl, Effect: module.Reads})
+	}
+	if !u.found && u.Exists(initScript(u.name)) {
+		u.found = true
+		u.Warn("The service (" + u.name + ") is actually an init script but the system is managed by systemd")
+	}
+}
+
+func (u *unit) requireFound() {
+	if !u.found {
+		failMissing(u.Handle, u.name, "host")
+	}
+}
+
+func (u *unit) setMasked(mask bool) {
+	if masked := strings.TrimSpace(u.ask("is-enabled").Stdout) == "masked"; masked == mask {
+		return
+	}
+	verb := "unmask"
+	if mask {
+		verb = "mask"
+	}
+	if out := u.order(verb); out.Code != 0 {
+		u.requireFound()
+		u.Failf("Failed to %s the service (%s): %s", verb, u.name, strings.TrimSpace(out.Stderr))
+	}
+}
+
+func (u *unit) enabled() bool {
+	// systemd's own word may be stale, but with the link in sight it saves a process.
+	id, system := property(u.status, "Id"), u.Str("scope") == "system"
+	if system && !u.changed && property(u.status, "UnitFileState") == "enabled" && (id == u.name || id == u.name+".service") &&
+		u.Exists("/etc/systemd/system/multi-user.target.wants/"+id) && !u.IsLink("/etc/systemd/system/"+id) {
+		return true
+	}
+	out := u.ask("is-enabled")
+	state := strings.TrimSpace(out.Stdout)
+	if out.Code == 0 {
+		return !slices.Contains([]string{"enabled-runtime", "indirect", "alias"}, state)
+	}
+	return out.Code == 1 && system && !strings.HasSuffix(state, "disabled") && u.Exists(initScript(u.name)) && hasLink(u.Handle, "S", "?", u.name)
+}
+
+func (u *unit) setEnabled(enable bool) {
+	if u.requireFound(); u.enabled() == enable {
+		return
+	}
+	verb := "disable"
+	if enable {
+		verb = "enable"
+	}
+	if out := u.order(verb); out.Code != 0 {
+		u.Failf("Unable to %s service %s: %s", verb, u.name, out.Stdout+out.Stderr)
+	}
+}
+
+// setState returns the state to report.
+func (u *unit) setState(state string) string {
+	u.requireFound()
+	active := property(u.status, "ActiveState")
+	if active == "" && !u.offline() {
+		u.Fail("Service is in unknown state", "status", u.status)
+	} else if active == "" {
+		u.Warn("Target is a chroot or systemd is offline. This can lead to false positives or prevent the init system tools from working.")
+		return state
+	}
+	verb := ""
+	switch running := active == "active" || active == "activating"; {
+	case state == "stopped":
+		if running || active == "deactivating" {
+			verb = "stop"
+		}
+	case !running:
+		verb, state = "start", "started"
+	case state != "started":
+		verb, state = strings.TrimSuffix(state, "ed"), "started"
+	}
+	if verb != "" {
+		if out := u.order(verb); out.Code != 0 {
+			u.Failf("Unable to %s service %s: %s", verb, u.name, out.Stderr)
+		}
+	}
+	return state
+}
+
+// parseProperties reads `systemctl show`. Only a command line, in braces, runs over several lines.
+func parseProperties(out string) *value.Dict {
+	properties := value.NewDict(256)
+	for out != "" {
+		var line string
+		line, out, _ = strings.Cut(out, "\n")
+		name, setting, ok := strings.Cut(line, "=")
+		if !ok {
+			continue
+		}
+		for strings.HasPrefix(name, "Exec") && strings.HasPrefix(setting, "{") && !strings.HasSuffix(strings.TrimSpace(setting), "}") && out != "" {
+			line, out, _ = strings.Cut(out, "\n")
+			setting += "\n" + line
+		}
+		properties.Set(name, value.String(strings.TrimSpace(setting)))
+	}
+	return properties
+}
+
+func property(properties *value.Dict, name string) string {
+	text, _ := properties.At(name).(value.Str)
+	return text.Text
+}

@@ -1,0 +1,144 @@
+package services
+
+import (
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/internal/platform"
+	"playc/modules/module"
+)
+
+var sysvinitSpec = module.Spec{
+	Name:  "ansible.builtin.sysvinit",
+	Doc:   "Starts, stops and enables a service through its init script.",
+	Check: true,
+	Params: []module.Param{
+		{Name: "name", Aliases: []string{"service"}, Required: true, Doc: "The service."},
+		{Name: "state", Choices: []string{"started", "stopped", "restarted", "reloaded"}, Doc: "What it is to do."},
+		{Name: "enabled", Type: module.Bool, Doc: "Whether it starts at boot."},
+		{Name: "runlevels", Type: module.List, Elements: module.Str, Doc: "The runlevels that `enabled` concerns."},
+		{Name: "sleep", Type: module.Int, Default: 1, Doc: "Seconds to wait after the stop and after the start of a restart."},
+		{Name: "pattern", Doc: "Text in the process table that shows it to be running."},
+		{Name: "arguments", Aliases: []string{"args"}, Doc: "Further words for the script."},
+		{Name: "daemonize", Type: module.Bool, Default: false, Doc: "Has no effect: every script runs detached, in a session of its own."},
+	},
+	Rules:         module.Rules{RequiredOneOf: [][]string{{"state", "enabled"}}},
+	Result:        &ir.Record{Name: "sysvinit", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "status", Type: ir.Dict}}},
+	TestedAgainst: "init scripts with service and update-rc.d",
+	Run:           manageInitScript,
+}
+
+// step is the report on one thing that sysvinit may have done.
+func step(changed bool, out *module.Output) *value.Dict {
+	if out == nil {
+		return module.Fields("changed", changed, "rc", nil, "stdout", nil, "stderr", nil)
+	}
+	return module.Fields("changed", changed, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr)
+}
+
+func manageInitScript(h *module.Handle) *value.Dict {
+	name := h.Str("name")
+	if platform.Operands(h, name); !h.Exists(initScript(name)) {
+		failMissing(h, name, "")
+	}
+	linking, running := setLinks(h, name), runScript(h, name)
+	state := "null" // None, as a key in JSON
+	if h.Given("state") {
+		state = h.Str("state")
+	}
+	return module.Fields("name", name, "changed", value.Truth(linking.At("changed")) || value.Truth(running.At("changed")),
+		"status", module.Fields("enabled", linking, state, running))
+}
+
+func setLinks(h *module.Handle, name string) *value.Dict {
+	enable, levels := h.Bool("enabled"), h.Strs("runlevels")
+	differs := func(level string) bool { return hasLink(h, "S", level, name) != enable }
+	changed := h.Given("enabled") && (slices.ContainsFunc(levels, differs) || levels == nil && differs("?"))
+	var out *module.Output
+	if changed && !h.Check {
+		out = new(h.Change(linkCommand(h, name, enable, levels)...))
+		if strings.Contains(out.Stderr, "illegal runlevel specified") {
+			h.Fail("Illegal runlevel specified for enable operation on service " + name)
+		}
+	}
+	report := step(changed, out)
+	if levels != nil {
+		module.Add(report, "runlevels", levels)
+	}
+	return report
+}
+
+func linkCommand(h *module.Handle, name string, enable bool, levels []string) []string {
+	if tool := h.Which("update-rc.d"); tool != "" {
+		switch {
+		case !enable:
+			return append([]string{tool, name, "disable"}, levels...)
+		case levels == nil:
+			return []string{tool, name, "defaults"}
+		}
+		return append([]string{tool, name, "enable"}, levels...)
+	}
+	command := []string{h.Require("chkconfig")}
+	if levels != nil {
+		command = append(command, "--level", strings.Join(levels, ""))
+	}
+	if enable {
+		return append(command, name, "on")
+	}
+	return append(command, name, "off")
+}
+
+func runScript(h *module.Handle, name string) *value.Dict {
+	var verbs []string
+	switch state := h.Str("state"); {
+	case state == "restarted":
+		verbs = []string{"stop", "start"}
+	case state == "reloaded":
+		verbs = []string{"reload"}
+	case state == "started" && !scriptRuns(h, name):
+		verbs = []string{"start"}
+	case state == "stopped" && scriptRuns(h, name):
+		verbs = []string{"stop"}
+	}
+	if verbs == nil || h.Check {
+		return step(verbs != nil, nil)
+	}
+	var out module.Output
+	for _, verb := range verbs {
+		if out = h.Change(append([]string{initScript(name), verb}, platform.Words(h, "arguments")...)...); out.Code != 0 {
+			if len(verbs) > 1 {
+				verb = "restart"
+			}
+			h.Fail("Failed to "+verb+" service: "+name, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr)
+		}
+		if len(verbs) > 1 {
+			pause(h)
+		}
+	}
+	return step(true, &out)
+}
+
+func scriptRuns(h *module.Handle, name string) bool {
+	if h.Str("pattern") != "" {
+		return processMatches(h, h.Str("pattern"))
+	}
+	command := []string{initScript(name), "status"}
+	if wrapper := h.Which("service"); wrapper != "" {
+		command = []string{wrapper, name, "status"}
+	}
+	out := h.Query(command...)
+	switch line := statusLine(out.Stdout, name); {
+	case name == "iptables" && strings.Contains(out.Stdout, "ACCEPT"):
+		return true
+	case saysDead(line) || strings.Contains(line, "inactive"):
+		return false
+	case platform.ContainsAny(line, "run", "start", "active") && !strings.Contains(line, "not "):
+		return true
+	case out.Code == 0 || meansStopped(out.Code):
+		return out.Code == 0
+	}
+	h.Warn("The status of " + name + " is unclear, so the process table was searched for its name")
+	return processMatches(h, name)
+}
