@@ -1,6 +1,10 @@
 package ir
 
-import "playc/ir/value"
+import (
+	"slices"
+
+	"playc/ir/value"
+)
 
 // Written returns a keyword as the author wrote it, on the task or on the nearest scope that has it.
 func (t *Task) Written(keyword string) (value.Value, bool) {
@@ -23,4 +27,19 @@ func (t *Task) MayHideOutput() bool {
 	}
 	hides, plain := value.ParseBool(v)
 	return hides || !plain
+}
+
+// Names lists what a notify may call the handler: its name, that name after its role's, and
+// the topics that it listens to. Its name and its topics may be templates.
+func (h *Handler) Names() []value.Value {
+	names, task := slices.Clone(h.Listen), h.Body.Tasks[0]
+	if task.Name == value.None {
+		return names
+	}
+	names = append(names, task.Name)
+	if role := task.Scope.Role; role != nil {
+		suffix := " : " + value.Text(task.Name)
+		names = append(names, value.String(role.Name+suffix), value.String(role.Collection+"."+role.Name+suffix))
+	}
+	return names
 }

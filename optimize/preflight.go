@@ -1,0 +1,175 @@
+package optimize
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/optimize/finding"
+	"playc/optimize/internal/typing"
+)
+
+// Preflight names everything in p that this build cannot run, and each literal notify that
+// no handler can answer, in order of position. It looks at tasks that the tags leave out too.
+// Run it before Program, since pruning drops what a false condition hides.
+func Preflight(p *ir.Program, o Options) diag.List {
+	c := newPreflight(o)
+	for _, play := range p.Plays {
+		c.answers = nil
+		if !o.AllowMissingHandlers {
+			c.answers = answeredNames(play)
+		}
+		c.function(play.Body)
+		for _, handler := range play.Handlers {
+			c.function(handler.Body)
+		}
+	}
+	c.found.Sort()
+	return c.found
+}
+
+// PreflightFunc is Preflight for what a dynamic include brings in. It leaves notify to the run.
+func PreflightFunc(fn *ir.Func, o Options) diag.List {
+	c := newPreflight(o)
+	c.function(fn)
+	c.found.Sort()
+	return c.found
+}
+
+type preflight struct {
+	*session
+	answers map[string]bool // the names that the play's handlers answer; nil if any might be
+	found   diag.List
+	seen    map[diag.Note]bool // a role's task or a play's keyword is met many times
+}
+
+func newPreflight(o Options) *preflight {
+	return &preflight{session: newSession(o), seen: map[diag.Note]bool{}}
+}
+
+func (c *preflight) refuse(name string, pos diag.Pos, exit int, text string) *diag.Diagnostic {
+	d := &diag.Diagnostic{Name: name, Pos: pos, Text: text, Exit: exit}
+	if key := (diag.Note{Pos: pos, Text: text}); !c.seen[key] {
+		c.seen[key] = true
+		c.found = append(c.found, d)
+	}
+	return d
+}
+
+func (c *preflight) function(fn *ir.Func) {
+	for span := range fn.Spans() {
+		for pc := span.Start; pc < span.End; pc++ {
+			c.instruction(fn, pc, span.Task)
+		}
+	}
+	for _, inner := range fn.Funcs {
+		c.function(inner)
+	}
+}
+
+func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
+	in, pos := &fn.Code[pc], fn.Pos[pc]
+	switch {
+	case in.Op == ir.OpUnsupported:
+		c.refuse(refusalName(task), pos, int(in.B), fn.Text(in.A))
+	case in.Op == ir.OpCall:
+		c.arguments(task)
+	case in.Op == ir.OpKeyword && in.B.IsConst():
+		c.keyword(task, fn.Text(in.A), fn.Const(in.B), pos)
+	case in.Op == ir.OpNotify && c.answers != nil:
+		names, _ := task.Written("notify")
+		c.notify(names, pos)
+	case c.Plugin != nil && c.Library != nil:
+		for kind, name := range typing.Builtins(fn, pc) {
+			if c.Library.Find(kind, name) == nil {
+				c.refuseIf(c.Plugin(kind, name), pos, diag.ExitParse)
+			}
+		}
+	}
+}
+
+func (c *preflight) refuseIf(reason string, pos diag.Pos, exit int) {
+	if reason != "" {
+		c.refuse(finding.Unsupported, pos, exit, reason)
+	}
+}
+
+func refusalName(task *ir.Task) string {
+	switch {
+	case task == nil || task.Resolved != "":
+		return finding.Unsupported
+	case task.Action == "import_role":
+		return finding.MissingRole
+	}
+	return finding.UnknownModule
+}
+
+func (c *preflight) arguments(task *ir.Task) {
+	spec := c.natives.Find(task.Resolved).Spec
+	if spec == nil {
+		return
+	}
+	for _, refusal := range spec.Refusals(task.Args) {
+		pos := task.Pos
+		for _, e := range task.Args.Entries() {
+			if key, ok := e.Key.(value.Str); ok && key.Text == refusal.Param && key.Origin != nil {
+				pos = key.Pos()
+			}
+		}
+		c.refuseIf(refusal.Message, pos, diag.ExitParse)
+	}
+}
+
+func (c *preflight) keyword(task *ir.Task, keyword string, v value.Value, pos diag.Pos) {
+	name, ok := v.(value.Str)
+	switch {
+	case !ok || name.IsTemplate():
+	case keyword == "connection" && c.Connection != nil:
+		c.refuseIf(c.Connection(name.Text), pos, diag.ExitParse)
+	case keyword == "become_method" && c.BecomeMethod != nil:
+		if become, _ := task.Written("become"); become != value.False {
+			c.refuseIf(c.BecomeMethod(name.Text), pos, diag.ExitFailed)
+		}
+	}
+}
+
+func (c *preflight) notify(names value.Value, pos diag.Pos) {
+	switch names := names.(type) {
+	case *value.List:
+		for _, name := range names.Items() {
+			c.notify(name, pos)
+		}
+	case value.Str:
+		if names.IsTemplate() || names.Text == "" || c.answers[names.Text] {
+			return
+		}
+		if names.Origin != nil {
+			pos = names.Pos()
+		}
+		d := c.refuse(finding.MissingHandler, pos, diag.ExitError, fmt.Sprintf(
+			"The requested handler '%s' was not found in either the main handlers list nor in the listening handlers list", names.Text))
+		if near := diag.Nearest(names.Text, slices.Collect(maps.Keys(c.answers))); near != "" {
+			d.Hint = fmt.Sprintf("did you mean '%s'?", near)
+		}
+	}
+}
+
+// answeredNames is nil if a templated handler, or a role that an include brings in, might answer any name.
+func answeredNames(play *ir.Play) map[string]bool {
+	if slices.ContainsFunc(play.Body.Code, func(in ir.Instr) bool { return in.Op == ir.OpInclude }) {
+		return nil
+	}
+	answers := map[string]bool{}
+	for _, handler := range play.Handlers {
+		for _, name := range handler.Names() {
+			if value.IsLazy(name) {
+				return nil
+			}
+			answers[value.Text(name)] = true
+		}
+	}
+	return answers
+}
