@@ -17,6 +17,7 @@ import (
 	"playc/builtins/internal/filters/location"
 	"playc/builtins/internal/filters/scalar"
 	"playc/builtins/internal/filters/text"
+	"playc/builtins/internal/lookups"
 	"playc/builtins/internal/tests"
 	"playc/vm"
 )
@@ -27,7 +28,7 @@ func Library() vm.Library {
 	l := &library{}
 	l.namespaces[vm.Filter] = indexed(text.Rows, collection.Rows, scalar.Rows, codec.Rows, location.Rows)
 	l.namespaces[vm.Test] = indexed(func() []define.Row { return tests.Rows(l.has) })
-	l.namespaces[vm.Lookup] = indexed()
+	l.namespaces[vm.Lookup] = indexed(lookups.Rows)
 	l.namespaces[vm.Global] = indexed()
 	return l
 }

@@ -47,6 +47,9 @@ func Has(effects ir.Effects) Trait { return func(b *vm.Builtin) { b.Effects |= e
 // Gives narrows the result of a function that returns value.Value.
 func Gives(kinds ir.Kinds) Trait { return func(b *vm.Builtin) { b.Result = ir.Type{Kinds: kinds} } }
 
+// Add gives the row another trait.
+func (r *Row) Add(trait Trait) { r.traits = append(r.traits, trait) }
+
 // Names returns the row's names as they were written, parted by spaces.
 func (r *Row) Names() string { return r.names }
 

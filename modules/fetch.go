@@ -1,0 +1,26 @@
+package modules
+
+import (
+	"context"
+	"errors"
+
+	"playc/ir/value"
+	"playc/modules/internal/web"
+	"playc/modules/module"
+)
+
+// FetchOptions shape a request of Fetch.
+type FetchOptions = web.Options
+
+// Fetch returns what a URL holds, from this process. It lends the modules' HTTP client to the
+// url lookup, so that proxies, certificates and credentials work alike in both.
+func Fetch(ctx context.Context, address string, options FetchOptions) (body []byte, err error) {
+	spec := &module.Spec{Name: "ansible.builtin.url", Run: func(h *module.Handle) *value.Dict {
+		body, err = web.Get(h, address, options)
+		return value.NewDict(0)
+	}}
+	if result := module.Run(ctx, spec, &module.Request{Args: value.NewDict(0)}, nil); value.Truth(result.At("failed")) {
+		return nil, errors.New(value.Text(result.At("msg")))
+	}
+	return body, err
+}
