@@ -32,7 +32,7 @@ type Handler struct {
 
 // Role is one use of a role, with its parameters.
 type Role struct {
-	Name            string // as the author wrote it, less any folders
+	Name            string // as the author wrote it, without its collection
 	Collection      string
 	Path            string
 	Pos             diag.Pos
@@ -74,4 +74,12 @@ type Task struct {
 	Implicit bool        // playc added it: fact gathering, a flush or a role's argument check
 	Handler  bool
 	Excluded bool // --tags or --skip-tags leaves it out
+}
+
+// FullName is the role's name with its collection, if it is in one.
+func (r *Role) FullName() string {
+	if r.Collection == "" {
+		return r.Name
+	}
+	return r.Collection + "." + r.Name
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"playc/builtins/action"
+	"playc/builtins/internal/control"
 	"playc/builtins/internal/inputs"
 	"playc/builtins/internal/shell"
 	"playc/builtins/internal/system"
@@ -16,6 +17,7 @@ import (
 
 func families() [][]*action.Action {
 	return [][]*action.Action{
+		control.Actions,
 		inputs.Actions,
 		transfer.Actions,
 		shell.Actions,

@@ -31,6 +31,8 @@ type Spec struct {
 	Files bool
 	// FreeForm marks a module that takes bare text, which arrives as _raw_params.
 	FreeForm bool
+	// Open marks an action that takes arguments of any name, as set_fact does.
+	Open bool
 	// Check and Diff say which modes the module honours. Without Check, check mode skips it.
 	Check, Diff bool
 	// TestedAgainst names the real programs, or the stand-ins, that its recorded cases drive.

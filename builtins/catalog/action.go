@@ -1,0 +1,205 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playc/builtins/action"
+	"playc/builtins/actions"
+	"playc/ir/value"
+	"playc/modules"
+	"playc/modules/module"
+)
+
+// ErrNotFound says that nothing has the name.
+var ErrNotFound = errors.New("couldn't resolve module/action")
+
+// Action is what a task's action refers to. It has a controller's side, a host's side, or both.
+type Action struct {
+	Name string // in full, after redirects; a user's own is in ansible.legacy
+
+	Control bool           // the scheduler carries it out: meta, includes and imports
+	Native  *action.Action // the controller's side, in Go
+	Plugin  string         // or the file of an action plugin
+	Module  *module.Spec   // the host's side, in Go
+	Source  string         // or the file of a module
+
+	Deprecated string // a warning from the collection's routing
+}
+
+// IsNative reports whether nothing but playc is needed to run it.
+func (a *Action) IsNative() bool { return a.Plugin == "" && a.Source == "" }
+
+const (
+	builtin      = "ansible.builtin"
+	legacy       = "ansible.legacy"
+	maxRedirects = 20
+)
+
+// Action resolves a task's action, given the collections that the task searches.
+func (c *Catalog) Action(name string, search []string) (*Action, error) {
+	key := name
+	if len(search) > 0 {
+		key += " " + strings.Join(search, " ")
+	}
+	c.mu.RLock()
+	found := c.actions[key]
+	c.mu.RUnlock()
+	if found != nil {
+		return found, nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	found, err := c.resolve(name, search)
+	if err == nil {
+		c.actions[key] = found
+	}
+	return found, err
+}
+
+func (c *Catalog) resolve(name string, search []string) (*Action, error) {
+	collection, short := splitName(name)
+	switch {
+	case collection != "":
+		search = []string{collection}
+	case !slices.Contains(search, builtin) && !slices.Contains(search, legacy):
+		search = append(slices.Clip(search), legacy)
+	}
+	for _, collection := range search {
+		if found, err := c.inCollection(collection, short, 0); found != nil || err != nil {
+			return found, err
+		}
+	}
+	return nil, fmt.Errorf("%w '%s'", ErrNotFound, name)
+}
+
+// inCollection returns nil, and no error, if the collection has no such action.
+func (c *Catalog) inCollection(collection, short string, redirects int) (*Action, error) {
+	name := collection + "." + short
+	if collection == builtin || collection == legacy {
+		return c.inCore(short, collection == legacy), nil
+	}
+	if found := native(name); found != nil {
+		return found, nil
+	}
+	col := c.collection(collection)
+	if col == nil {
+		return nil, nil
+	}
+	runtime, err := c.runtimeOf(col)
+	if err != nil {
+		return nil, err
+	}
+	found := &Action{Name: name}
+	for _, kind := range []string{"action", "modules"} {
+		route := member(runtime, "plugin_routing", kind, short)
+		if tombstone := member(route, "tombstone"); tombstone != nil {
+			return nil, fmt.Errorf("the '%s' module has been removed. %s", name, routeText(tombstone))
+		}
+		if deprecation := member(route, "deprecation"); deprecation != nil {
+			found.Deprecated = name + " has been deprecated. " + routeText(deprecation)
+		}
+		var path string
+		if target, ok := route.At("redirect").(value.Str); ok {
+			other, err := c.redirected(name, target.Text, redirects)
+			if other == nil || err != nil || kind == "modules" && found.Plugin == "" {
+				return deprecatedAs(other, found.Deprecated), err
+			}
+			if path = other.Source; kind == "action" {
+				path, found.Native = other.Plugin, other.Native
+			}
+		} else {
+			below := strings.ReplaceAll(short, ".", "/")
+			path = c.listing(filepath.Join(col.dir, "plugins", kind, filepath.Dir(below)))[filepath.Base(below)]
+		}
+		if kind == "action" {
+			found.Plugin = path
+		} else {
+			found.Source = path
+		}
+	}
+	if target, ok := member(runtime, "plugin_routing", "modules", short).At("action_plugin").(value.Str); ok {
+		if other, _ := c.redirected(name, target.Text, redirects); other != nil {
+			found.Plugin = other.Plugin
+		}
+	}
+	if found.IsNative() && found.Native == nil {
+		return nil, nil
+	}
+	return found, nil
+}
+
+func (c *Catalog) redirected(name, target string, redirects int) (*Action, error) {
+	collection, short := splitName(target)
+	if redirects == maxRedirects || collection == "" {
+		return nil, fmt.Errorf("the redirect from %s to %s leads nowhere; see its collection's meta/runtime.yml", name, target)
+	}
+	return c.inCollection(collection, short, redirects+1)
+}
+
+func deprecatedAs(a *Action, warning string) *Action {
+	if a != nil && warning != "" {
+		a.Deprecated = warning
+	}
+	return a
+}
+
+func routeText(d *value.Dict) string {
+	text, _ := d.At("warning_text").(value.Str)
+	return text.Text
+}
+
+// inCore finds what ansible-core has, or what a user's own file puts in its place.
+func (c *Catalog) inCore(short string, shadowed bool) *Action {
+	switch short {
+	case "meta", "include_tasks", "include_role", "import_tasks", "import_role":
+		return &Action{Name: builtin + "." + short, Control: true}
+	}
+	found := native(short)
+	if !shadowed {
+		return found
+	}
+	own := Action{
+		Name:   legacy + "." + short,
+		Plugin: c.legacyFile("action_plugins", c.options.ActionPaths, short),
+		Source: c.legacyFile("library", c.options.ModulePaths, short),
+	}
+	if own.IsNative() {
+		return found
+	}
+	if found != nil && own.Plugin == "" {
+		own.Native = found.Native
+	}
+	if found != nil && own.Source == "" {
+		own.Module = found.Module
+	}
+	return &own
+}
+
+func native(name string) *Action {
+	found := &Action{Native: actions.Find(name), Module: modules.Find(name)}
+	switch {
+	case found.Native != nil:
+		found.Name = found.Native.Name
+	case found.Module != nil:
+		found.Name = found.Module.Name
+	default:
+		return nil
+	}
+	return found
+}
+
+// NativeNames lists the short names of the native actions and modules, to suggest from.
+func NativeNames() []string {
+	names := []string{"meta", "include_tasks", "include_role", "import_tasks", "import_role"}
+	for _, a := range actions.All() {
+		names = append(names, a.Name[strings.LastIndex(a.Name, ".")+1:])
+	}
+	for _, m := range modules.All() {
+		names = append(names, m.Name[strings.LastIndex(m.Name, ".")+1:])
+	}
+	return names
+}

@@ -1,0 +1,89 @@
+package control
+
+import (
+	"fmt"
+	"slices"
+
+	"playc/builtins/action"
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+	"playc/parse/playbook"
+)
+
+var assert = action.Action{Name: assertSpec.Name, Spec: &assertSpec, Local: true, Effects: ir.ReadsVariables, Run: runAssert}
+
+var assertSpec = module.Spec{
+	Name: "ansible.builtin.assert", Doc: "Fails unless every condition holds.", Check: true,
+	Params: []module.Param{
+		{Name: "that", Type: module.Raw, Required: true, Doc: "A condition or a list of them, written as for when."},
+		{Name: "fail_msg", Aliases: []string{"msg"}, Type: module.Raw, Default: "Assertion failed", Doc: "The message if one does not hold."},
+		{Name: "success_msg", Type: module.Raw, Default: "All assertions passed", Doc: "The message if all hold."},
+		{Name: "quiet", Type: module.Bool, Default: false, Doc: "Print the result only with -v."},
+	},
+	Result: &ir.Record{Name: "assert", Fields: []ir.Field{
+		{Name: "msg", Doc: "The message."},
+		{Name: "assertion", Doc: "The condition that did not hold."},
+		{Name: "evaluated_to", Type: ir.Bool, Doc: "False, if one did not hold."},
+	}},
+}
+
+func runAssert(t action.Task) (*value.Dict, error) {
+	args, err := assertSpec.Validate(t.Args())
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range []string{"fail_msg", "success_msg"} {
+		if slices.ContainsFunc(playbook.Listed(args.Arg(name)), func(v value.Value) bool { return v.TypeName() != "str" }) {
+			return nil, fmt.Errorf("argument '%s' is of type %s: a string or list of strings is required", name, args.Arg(name).TypeName())
+		}
+	}
+	result := value.NewDict(6)
+	if !args.Bool("quiet") {
+		result.Set(showAlways, value.True)
+	}
+	for _, condition := range conditions(t, t.Args().At("that")) {
+		holds, err := t.Env().Condition(condition)
+		if err != nil {
+			return nil, err
+		}
+		if !holds {
+			if s, ok := condition.(value.Str); ok {
+				condition = value.String(s.Text)
+			}
+			return result.Set("failed", value.True).Set("evaluated_to", value.False).Set("assertion", condition).Set("msg", args.Arg("fail_msg")), nil
+		}
+	}
+	return result.Set("changed", value.False).Set("msg", args.Arg("success_msg")), nil
+}
+
+// conditions lists the conditions of `that`, which arrives unrendered and may be a template that gives a list.
+func conditions(t action.Task, that value.Value) []value.Value {
+	if playbook.IsWholeTemplate(that) {
+		if list, ok := t.Env().Expand(that).(*value.List); ok {
+			return list.Items()
+		}
+	}
+	if list, ok := that.(*value.List); ok {
+		return list.Items()
+	}
+	return []value.Value{that}
+}
+
+var fail = action.Action{
+	Name: "ansible.builtin.fail", Local: true,
+	Spec: &module.Spec{
+		Name: "ansible.builtin.fail", Doc: "Fails the task.", Check: true,
+		Params: []module.Param{{Name: "msg", Type: module.Raw, Default: defaultFailure, Doc: "Why."}},
+		Result: &ir.Record{Name: "fail", Fields: []ir.Field{{Name: "msg", Doc: "The message."}}},
+	},
+	Run: func(t action.Task) (*value.Dict, error) {
+		msg, ok := t.Args().Get("msg")
+		if !ok {
+			msg = value.String(defaultFailure)
+		}
+		return failure(msg), onlyArgs(t, "msg")
+	},
+}
+
+const defaultFailure = "Failed as requested from task"

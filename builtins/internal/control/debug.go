@@ -1,0 +1,62 @@
+package control
+
+import (
+	"fmt"
+
+	"playc/builtins/action"
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+var debug = action.Action{Name: debugSpec.Name, Spec: &debugSpec, Local: true, Effects: ir.ReadsVariables, Run: runDebug}
+
+var debugSpec = module.Spec{
+	Name: "ansible.builtin.debug", Doc: "Prints a message or the value of an expression.", Check: true,
+	Params: []module.Param{
+		{Name: "msg", Type: module.Raw, Default: "Hello world!", Doc: "What to print."},
+		{Name: "var", Type: module.Raw, Doc: "An expression to print, without braces."},
+		{Name: "verbosity", Type: module.Int, Default: 0, Doc: "Print only with at least this many -v."},
+	},
+	Rules:  module.Rules{MutuallyExclusive: [][]string{{"msg", "var"}}},
+	Result: &ir.Record{Name: "debug", Open: true, Fields: []ir.Field{{Name: "msg", Doc: "The message."}}},
+}
+
+func runDebug(t action.Task) (*value.Dict, error) {
+	args, err := debugSpec.Validate(t.Args())
+	if err != nil {
+		return nil, err
+	}
+	result := value.NewDict(4)
+	if args.Int("verbosity") > t.Verbosity() {
+		return result.Set("skipped_reason", value.String("Verbosity threshold not met.")).Set("skipped", value.True).Set("failed", value.False), nil
+	}
+	switch expression, isText := t.Args().At("var").(value.Str); {
+	case expression.Text != "":
+		v, err := describe(t, expression)
+		if err != nil {
+			return nil, fmt.Errorf("Error while resolving `var` expression: %w", err) //nolint:staticcheck // the reference's wording
+		}
+		result.Set(expression.Text, v)
+	case !isText && args.Given("var"):
+		return nil, fmt.Errorf("argument 'var' is of type %s and we were unable to convert to str: write the expression without braces", args.Arg("var").TypeName())
+	case t.Args().Has("msg"):
+		result.Set("msg", t.Args().At("msg"))
+	default:
+		result.Set("msg", args.Arg("msg"))
+	}
+	return result.Set(showAlways, value.True).Set("failed", value.False), nil
+}
+
+// describe evaluates an expression, with a note in the place of whatever is undefined.
+func describe(t action.Task, expression value.Str) (value.Value, error) {
+	v, err := t.Env().Expression(expression)
+	if err != nil {
+		return nil, err
+	}
+	if v == value.Omit {
+		return value.String("<<Omit>>"), nil
+	}
+	notes := action.Placeholders{Controller: t.Env().Controller(), Pos: expression.Pos()}
+	return value.Finish(notes.Fill(v))
+}

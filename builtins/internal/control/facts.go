@@ -1,0 +1,82 @@
+package control
+
+import (
+	"errors"
+	"fmt"
+
+	"playc/builtins/action"
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+	"playc/parse/playbook"
+)
+
+var setFact = action.Action{
+	Name: "ansible.builtin.set_fact", Local: true, Run: runSetFact,
+	Spec: &module.Spec{
+		Name: "ansible.builtin.set_fact", Doc: "Sets each argument as a variable of the host.", Check: true, Open: true,
+		Params: []module.Param{{Name: "cacheable", Type: module.Bool, Default: false, Doc: "Also store them as facts, in the fact cache."}},
+		Result: &ir.Record{Name: "set_fact", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict, Doc: "What was set."}}},
+	},
+}
+
+func runSetFact(t action.Task) (*value.Dict, error) {
+	args, cacheable := t.Args(), false
+	if v, given := args.Delete("cacheable"); given {
+		var ok bool
+		if cacheable, ok = value.ParseBool(v); !ok {
+			return nil, fmt.Errorf("the value %s of 'cacheable' is not a valid boolean", value.Repr(v))
+		}
+	}
+	if args.Len() == 0 {
+		return nil, errors.New("No key/value pairs provided, at least one is required for this action to succeed") //nolint:staticcheck // the reference's wording
+	}
+	facts, err := variables(t, args)
+	return value.NewDict(4).Set("ansible_facts", facts).Set("_ansible_facts_cacheable", value.Bool(cacheable)), err
+}
+
+// variables renders and checks the names in d.
+func variables(t action.Task, d *value.Dict) (*value.Dict, error) {
+	named := value.NewDict(d.Len())
+	for _, e := range d.Entries() {
+		key, err := t.Env().Resolve(e.Key)
+		if err != nil {
+			return nil, err
+		}
+		if name, ok := key.(value.Str); !ok || !playbook.ValidName(name.Text) {
+			return nil, fmt.Errorf("Invalid variable name %s.", value.Repr(key)) //nolint:staticcheck // the reference's wording
+		}
+		named.Put(key, e.Value)
+	}
+	return named, nil
+}
+
+var setStats = action.Action{
+	Name: "ansible.builtin.set_stats", Local: true, Run: runSetStats,
+	Spec: &module.Spec{
+		Name: "ansible.builtin.set_stats", Doc: "Adds figures to the run's custom statistics.", Check: true,
+		Params: []module.Param{
+			{Name: "data", Type: module.Dict, Doc: "The names and their values."},
+			{Name: "per_host", Type: module.Bool, Default: false, Doc: "Keep them for this host, not for the whole run."},
+			{Name: "aggregate", Type: module.Bool, Default: true, Doc: "Add to an earlier value instead of replacing it."},
+		},
+		Result: &ir.Record{Name: "set_stats", Fields: []ir.Field{{Name: "ansible_stats", Type: ir.Dict, Doc: "What was set."}}},
+	},
+}
+
+func runSetStats(t action.Task) (*value.Dict, error) {
+	if err := onlyArgs(t, "data", "per_host", "aggregate"); err != nil {
+		return nil, err
+	}
+	args := t.Args()
+	data, ok := args.At("data").(*value.Dict)
+	if !ok && args.Has("data") {
+		return failure(value.String("The 'data' option needs to be a dictionary/hash")), nil
+	}
+	data, err := variables(t, data)
+	perHost, _ := value.ParseBool(args.At("per_host"))
+	aggregate, _ := value.ParseBool(args.At("aggregate"))
+	stats := value.NewDict(3).Set("data", data).Set("per_host", value.Bool(perHost)).
+		Set("aggregate", value.Bool(aggregate || args.At("aggregate") == value.None))
+	return value.NewDict(3).Set("changed", value.False).Set("ansible_stats", stats), err
+}
