@@ -15,6 +15,7 @@ import (
 	"playc/builtins/internal/filters/codec"
 	"playc/builtins/internal/filters/collection"
 	"playc/builtins/internal/filters/location"
+	"playc/builtins/internal/filters/network"
 	"playc/builtins/internal/filters/scalar"
 	"playc/builtins/internal/filters/text"
 	"playc/builtins/internal/lookups"
@@ -26,8 +27,8 @@ import (
 // The global functions belong to the VM.
 func Library() vm.Library {
 	l := &library{}
-	l.namespaces[vm.Filter] = indexed(text.Rows, collection.Rows, scalar.Rows, codec.Rows, location.Rows)
-	l.namespaces[vm.Test] = indexed(func() []define.Row { return tests.Rows(l.has) })
+	l.namespaces[vm.Filter] = indexed(text.Rows, collection.Rows, scalar.Rows, codec.Rows, location.Rows, network.Rows)
+	l.namespaces[vm.Test] = indexed(func() []define.Row { return tests.Rows(l.has) }, network.Tests)
 	l.namespaces[vm.Lookup] = indexed(lookups.Rows)
 	l.namespaces[vm.Global] = indexed()
 	return l

@@ -264,6 +264,17 @@ var settings = [...]Setting{
 	{Name: "doas.prompt_l10n", Type: List, Default: "", Env: "ANSIBLE_DOAS_PROMPT_L10N", INI: "doas_become_plugin.localized_prompts"},
 
 	// Shell plugins
+	{Name: "url.force", Type: Boolean, Default: "false", Env: "ANSIBLE_LOOKUP_URL_FORCE", INI: "url_lookup.force"},
+	{Name: "url.timeout", Type: Float, Default: "10", Env: "ANSIBLE_LOOKUP_URL_TIMEOUT", INI: "url_lookup.timeout"},
+	{Name: "url.http_agent", Default: "ansible-httpget", Env: "ANSIBLE_LOOKUP_URL_AGENT", INI: "url_lookup.agent"},
+	{Name: "url.force_basic_auth", Type: Boolean, Default: "false", Env: "ANSIBLE_LOOKUP_URL_FORCE_BASIC_AUTH", INI: "url_lookup.force_basic_auth"},
+	{Name: "url.follow_redirects", Default: "urllib2", Env: "ANSIBLE_LOOKUP_URL_FOLLOW_REDIRECTS", INI: "url_lookup.follow_redirects"},
+	{Name: "url.use_gssapi", Type: Boolean, Default: "false", Env: "ANSIBLE_LOOKUP_URL_USE_GSSAPI", INI: "url_lookup.use_gssapi"},
+	{Name: "url.use_netrc", Type: Boolean, Default: "true", Env: "ANSIBLE_LOOKUP_URL_USE_NETRC", INI: "url_lookup.use_netrc"},
+	{Name: "url.unix_socket", Default: none, Env: "ANSIBLE_LOOKUP_URL_UNIX_SOCKET", INI: "url_lookup.unix_socket"},
+	{Name: "url.ca_path", Default: none, Env: "ANSIBLE_LOOKUP_URL_CA_PATH", INI: "url_lookup.ca_path"},
+	{Name: "url.unredirected_headers", Type: List, Default: none, Env: "ANSIBLE_LOOKUP_URL_UNREDIR_HEADERS", INI: "url_lookup.unredirected_headers"},
+	{Name: "url.ciphers", Type: List, Default: none, Env: "ANSIBLE_LOOKUP_URL_CIPHERS", INI: "url_lookup.ciphers"},
 	{Name: "sh.remote_tmp", Default: "~/.ansible/tmp", Env: "ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP", INI: "remote_tmp"},
 	{Name: "sh.common_remote_group", Default: none, Env: "ANSIBLE_COMMON_REMOTE_GROUP", INI: "common_remote_group", State: NoEffect, Note: noPayload},
 	{Name: "sh.system_tmpdirs", Type: List, Default: "/var/tmp,/tmp", Env: "ANSIBLE_SYSTEM_TMPDIRS", INI: "system_tmpdirs"},

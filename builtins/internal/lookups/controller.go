@@ -96,7 +96,15 @@ func setting(env vm.Env, name string, o define.Options) ([]value.Value, error) {
 }
 
 func settingOf(env vm.Env, name string, o define.Options) (value.Value, string, bool) {
-	return env.Controller().Setting(name)
+	if o.IsSet("plugin_name") {
+		plugin := o.Text("plugin_name")
+		name = plugin[strings.LastIndexByte(plugin, '.')+1:] + "." + name
+	}
+	v, origin, known := env.Controller().Setting(name)
+	if s, ok := v.(value.Str); ok {
+		v = value.String(s.Text) // what a lookup gives is data
+	}
+	return v, origin, known
 }
 
 // orphanWait is how long a command's background children may keep its output open.

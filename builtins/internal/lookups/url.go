@@ -22,12 +22,12 @@ const urlParams = "split_lines=true, validate_certs=true, use_proxy=true, userna
 func withURLSettings(env vm.Env, o define.Options) define.Options {
 	found := value.NewDict(0)
 	for name := range strings.FieldsSeq("force timeout http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers") {
-		short := "lookup_url_" + strings.NewReplacer("http_", "", "unredirected", "unredir").Replace(name)
+		variable := "ansible_lookup_url_" + strings.NewReplacer("http_", "", "unredirected", "unredir").Replace(name)
 		if o.IsSet(name) {
 			continue
-		} else if _, defined := env.Variables().Lookup("ansible_" + short); defined {
-			found.Set(name, env.Var("ansible_"+short))
-		} else if v, _, known := env.Controller().Setting(strings.ToUpper(short)); known {
+		} else if _, defined := env.Variables().Lookup(variable); defined {
+			found.Set(name, env.Var(variable))
+		} else if v, _, known := env.Controller().Setting("url." + name); known {
 			found.Set(name, v)
 		}
 	}
