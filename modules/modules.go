@@ -12,6 +12,7 @@ import (
 	"playc/modules/internal/commands"
 	"playc/modules/internal/facts"
 	"playc/modules/internal/files"
+	"playc/modules/internal/jobs"
 	"playc/modules/internal/packages"
 	"playc/modules/internal/packages/apt"
 	"playc/modules/internal/services"
@@ -24,6 +25,7 @@ func families() [][]*module.Spec {
 		text.Specs,
 		files.Specs,
 		commands.Specs,
+		jobs.Specs,
 		facts.Specs,
 		accounts.Specs,
 		services.Specs,

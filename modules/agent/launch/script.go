@@ -1,0 +1,168 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// Flag is the first argument of every agent process.
+const Flag = "--playc-agent"
+
+// Ready is what an agent says when it starts. The number is the protocol's version.
+const Ready = "ready 1"
+
+// Image is an agent's executable for one platform.
+type Image struct {
+	Unames []string // what `uname -sm` prints there
+	SHA256 string
+	CRC    uint32 // as cksum computes it
+	Size   int64
+	// Open returns the content and its length. It may compress with gzip if the host can undo that.
+	Open func(mayCompress, near bool) (content io.Reader, length int64, compressed bool, err error)
+}
+
+// sharedFolders are where an agent goes when its user's home will not do.
+const sharedFolders = `/var/tmp /tmp /dev/shm`
+
+// cacheFolders lists, as shell words, where a user's agent may be kept.
+func cacheFolders(remoteTmp string) string {
+	const own = `/playc-${USER:-$(id -u)}"`
+	var words []string
+	if remoteTmp != "" {
+		words = append(words, `"`+expandable(remoteTmp)+own)
+	}
+	words = append(words, `"$HOME/.ansible/playc"`)
+	for folder := range strings.FieldsSeq(sharedFolders) {
+		words = append(words, `"`+folder+own)
+	}
+	return strings.Join(words, " ")
+}
+
+// expandable returns path for use between double quotes, where ~ and variables expand but commands do not.
+func expandable(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = "$HOME" + path[1:]
+	}
+	return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "`", "\\`", "$(", `\$(`).Replace(path)
+}
+
+// askForInstaller ends a first script: it names the platform, and runs the line that it is then sent.
+// It has no dollar sign, which `sudo -i` would expand too early.
+func askForInstaller(m Marker) string {
+	return m.Echo("need `uname -sm` `command -v gzip`") + "; eval \"`head -n 1`\""
+}
+
+// CachedScript starts the cached agent if it is whole and nobody else can write to it, and otherwise asks for one.
+//
+// It is one line without a single quote, backslash or exclamation mark, so that csh and fish pass it on to
+// /bin/sh unharmed. It enters a folder before checking it, so that the folder cannot be swapped afterwards.
+func CachedScript(m Marker, images []Image, remoteTmp string) string {
+	var s strings.Builder
+	s.WriteString(`_w=$PWD _h=none; case $(uname -sm) in `)
+	for _, image := range images {
+		fmt.Fprintf(&s, `"%s") _h=%s _c="%d %d";; `, strings.Join(image.Unames, `"|"`), image.SHA256, image.CRC, image.Size)
+	}
+	fmt.Fprintf(&s, `esac; _a=agent-$_h; for _d in %s; do `, cacheFolders(remoteTmp))
+	s.WriteString(`[ -f "$_d/$_a" ] && cd "$_d" && [ -O . ] && [ -O $_a ] && [ -x $_a ] && `)
+	s.WriteString(`case $(exec 2>/dev/null; ls -ldn . $_a; cksum <$_a || sha256sum <$_a) in `)
+	fmt.Fprintf(&s, `%[1]s"$_c"|%[1]s"$_h  -") exec ./$_a %s serve %s "$_w";; `, privateFolder+`-r-x------*`, Flag, m)
+	s.WriteString(`esac; cd "$_w" 2>/dev/null; done; ` + askForInstaller(m))
+	return s.String()
+}
+
+// privateFolder matches what `ls -ld` prints for a folder that only its owner can enter.
+const privateFolder = `drwx--[-S]---*`
+
+// PathScript starts the agent at path if its user can, and otherwise asks for one. The path may be empty.
+func PathScript(m Marker, path string) string {
+	if path == "" {
+		return askForInstaller(m)
+	}
+	return fmt.Sprintf("test -x %[1]s && exec %[1]s %s serve %s; %s", Quote(path), Flag, m, askForInstaller(m))
+}
+
+// Installer says how a missing agent is put in place.
+type Installer struct {
+	Marker Marker
+	// Image returns the agent for what `uname -sm` printed.
+	Image func(uname string) (Image, error)
+	// Cache keeps the agent for later runs. Without it the agent removes itself.
+	Cache     bool
+	Near      bool // the way to the host is faster than compression
+	RemoteTmp string
+}
+
+// Finish takes a CachedScript or PathScript from its first words to a running agent.
+func (in Installer) Finish(ctx context.Context, c *Console, words string) error {
+	if need := strings.Fields(words); len(need) >= 3 && need[0] == "need" {
+		image, err := in.Image(need[1] + " " + need[2])
+		if err != nil {
+			return err
+		}
+		if words, err = in.upload(ctx, c, image, len(need) > 3); err != nil {
+			return err
+		}
+	}
+	if words != Ready {
+		return fmt.Errorf("the agent said %.60q where this playc expects %q; build both from the same source", words, Ready)
+	}
+	return nil
+}
+
+func (in Installer) upload(ctx context.Context, c *Console, image Image, hasGzip bool) (string, error) {
+	content, length, compressed, err := image.Open(hasGzip, in.Near)
+	if err != nil {
+		return "", err
+	}
+	receive := fmt.Sprintf("head -c %d", length)
+	if compressed {
+		receive += " | gzip -dc"
+	}
+	// A write fails only if the command has ended, which Await reports.
+	_, _ = io.WriteString(c.Stdin, in.script(image, receive)+"\n")
+	words, err := c.Await(ctx, in.Marker)
+	if err != nil {
+		return "", err
+	}
+	if words != "send" {
+		return "", errors.New("the agent has nowhere to run: the home folder, " + sharedFolders +
+			" are all read-only or noexec; set ansible_remote_tmp to a folder that allows programs")
+	}
+	go func() { _, _ = io.Copy(c.Stdin, content) }()
+	return c.Await(ctx, in.Marker)
+}
+
+// runFromMemory is the last resort, for a Linux host on which every writable folder is noexec.
+const runFromMemory = `import os,subprocess,sys; f=os.memfd_create("playc-agent"); ` +
+	`print("playc-"+sys.argv[4],"send",flush=True); subprocess.check_call(sys.argv[1],shell=True,stdout=f); ` +
+	`os.execv("/proc/self/fd/%d"%f,["playc-agent"]+sys.argv[2:])`
+
+// script writes the agent beside its final name and renames it, so that two runs can upload at once.
+func (in Installer) script(image Image, receive string) string {
+	m := in.Marker
+	lines := []string{
+		fmt.Sprintf(`_w=$PWD _t=upload-%s _a=agent-%s _mode=`, m, image.SHA256),
+		`_try() { (umask 077; mkdir -p "$1") && cd "$1" && [ -O . ] && case $(ls -ldn .) in ` + privateFolder +
+			`) echo '#!/bin/sh' >$_t && chmod 700 $_t && ./$_t && return;; esac; rm -f $_t; cd "$_w"; rmdir "$1"; return 1; }`,
+	}
+	if in.Cache {
+		lines = append(lines, `for _d in `+cacheFolders(in.RemoteTmp)+`; do _try "$_d" 2>/dev/null && _mode=serve && break; done`)
+	}
+	once := sharedFolders + ` "${XDG_RUNTIME_DIR:-/run}" "$HOME"`
+	if in.RemoteTmp != "" {
+		once += ` "` + expandable(in.RemoteTmp) + `"`
+	}
+	return strings.Join(append(lines,
+		fmt.Sprintf(`[ "$_mode" ] || for _d in %s; do [ -d "$_d" ] && _d=$_d/playc-%s && _try "$_d" 2>/dev/null && _mode=once && break; done`, once, m),
+		fmt.Sprintf(`[ "$_mode" ] || { python3 -Ic 'from os import memfd_create' 2>/dev/null && exec python3 -Ic %s %s %s serve %s; %s; exit 1; }`,
+			Quote(runFromMemory), Quote(receive), Flag, m, m.Echo("nowhere")),
+		`trap 'rm -f $_t; cd "$_w"; rmdir "$_d" 2>/dev/null' EXIT; trap 'exit 1' HUP PIPE TERM`,
+		`find . -type f \( -name 'agent-*' -o -name 'upload-*' \) -mtime +0 -exec rm -f {} + 2>/dev/null`,
+		m.Echo("send"),
+		fmt.Sprintf(`%s >$_t && [ $(wc -c <$_t) -eq %d ] && chmod 500 $_t && mv -f $_t $_a && exec ./$_a %s $_mode %s "$_w"`, receive, image.Size, Flag, m),
+		`exit 1`,
+	), "; ")
+}

@@ -1,0 +1,178 @@
+// Package agents finds the agent's executable for a host's platform.
+//
+// It looks among those that `make` embedded, then beside the running program,
+// and last at the running program itself. Nothing is read before a host needs it.
+package agents
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"math/bits"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"playc/modules/agent/launch"
+)
+
+type platform struct {
+	name   string // GOOS-GOARCH
+	unames []string
+}
+
+var platforms = []platform{
+	{"linux-amd64", []string{"Linux x86_64"}},
+	{"linux-arm64", []string{"Linux aarch64", "Linux arm64"}},
+	{"linux-386", []string{"Linux i686", "Linux i586", "Linux i386"}},
+	{"linux-arm", []string{"Linux armv7l", "Linux armv6l", "Linux armv8l"}},
+	{"linux-ppc64le", []string{"Linux ppc64le"}},
+	{"linux-s390x", []string{"Linux s390x"}},
+	{"linux-riscv64", []string{"Linux riscv64"}},
+	{"linux-loong64", []string{"Linux loongarch64"}},
+	{"darwin-amd64", []string{"Darwin x86_64"}},
+	{"darwin-arm64", []string{"Darwin arm64"}},
+	{"freebsd-amd64", []string{"FreeBSD amd64"}},
+	{"freebsd-arm64", []string{"FreeBSD arm64"}},
+}
+
+// MissingError means that there is no agent for a host's platform.
+type MissingError string
+
+func (e MissingError) Error() string { return string(e) }
+
+// Set is the agents that one run can upload.
+type Set struct {
+	folder string
+	images func() []launch.Image
+}
+
+// NewSet returns the embedded agents, those in folder, and self, which is "" if the running program is no agent.
+func NewSet(folder, self string) *Set {
+	return &Set{folder: folder, images: sync.OnceValue(func() []launch.Image {
+		var images []launch.Image
+		for _, p := range platforms {
+			image, err := fromEmbedded(p.name)
+			if err != nil {
+				image, err = fromFile(filepath.Join(folder, "playc-agent-"+p.name))
+			}
+			if err != nil && self != "" && p.name == runtime.GOOS+"-"+runtime.GOARCH {
+				image, err = fromFile(self)
+			}
+			if err == nil {
+				image.Unames = p.unames
+				images = append(images, image)
+			}
+		}
+		return images
+	})}
+}
+
+// All returns an image for each platform that has one.
+func (s *Set) All() []launch.Image { return s.images() }
+
+// For returns the image for what `uname -sm` printed.
+func (s *Set) For(uname string) (launch.Image, error) {
+	for _, image := range s.images() {
+		if slices.Contains(image.Unames, uname) {
+			return image, nil
+		}
+	}
+	for _, p := range platforms {
+		if slices.Contains(p.unames, uname) {
+			goos, goarch, _ := strings.Cut(p.name, "-")
+			return launch.Image{}, MissingError(fmt.Sprintf(
+				"this playc has no agent for %s; build one in playc's source with: CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -o %s ./cmd/playc-agent",
+				uname, goos, goarch, launch.Quote(filepath.Join(s.folder, "playc-agent-"+p.name))))
+		}
+	}
+	return launch.Image{}, MissingError(fmt.Sprintf("playc's agent does not run on %.60q; only raw and script work there", uname))
+}
+
+// Describe is the line that is embedded beside an agent, so that no run has to compute it.
+func Describe(executable []byte) string {
+	sum := sha256.Sum256(executable)
+	return fmt.Sprintln(hex.EncodeToString(sum[:]), cksum(executable), len(executable))
+}
+
+func parse(description string) (image launch.Image, err error) {
+	_, err = fmt.Sscan(description, &image.SHA256, &image.CRC, &image.Size)
+	return image, err
+}
+
+func fromEmbedded(name string) (launch.Image, error) {
+	description, err := fs.ReadFile(embedded, "built/"+name+".txt")
+	if err != nil {
+		return launch.Image{}, err
+	}
+	image, err := parse(string(description))
+	image.Open = func(mayCompress, _ bool) (io.Reader, int64, bool, error) {
+		file, err := embedded.Open("built/" + name + ".gz")
+		if err != nil {
+			return nil, 0, false, err
+		}
+		if !mayCompress {
+			plain, err := gzip.NewReader(file)
+			return plain, image.Size, false, err
+		}
+		info, err := file.Stat()
+		if err != nil {
+			return nil, 0, false, err
+		}
+		return file, info.Size(), true, nil
+	}
+	return image, err
+}
+
+func fromFile(path string) (launch.Image, error) {
+	executable, err := os.ReadFile(path)
+	if err != nil {
+		return launch.Image{}, err
+	}
+	compressed := sync.OnceValue(func() []byte { return Compress(executable, gzip.BestSpeed) })
+	image, err := parse(Describe(executable))
+	image.Open = func(mayCompress, near bool) (io.Reader, int64, bool, error) {
+		if mayCompress && !near {
+			return bytes.NewReader(compressed()), int64(len(compressed())), true, nil
+		}
+		return bytes.NewReader(executable), image.Size, false, nil
+	}
+	return image, err
+}
+
+// Compress returns data in gzip's format, the one that nearly every host can undo.
+func Compress(data []byte, level int) []byte {
+	var out bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&out, level) // a valid level and a buffer leave nothing to fail
+	_, _ = w.Write(data)
+	_ = w.Close()
+	return out.Bytes()
+}
+
+// cksum is the CRC of POSIX. It is the mirror image of the one that processors compute, so the bits are reversed.
+func cksum(data []byte) uint32 {
+	crc := ^uint32(0)
+	mirrored := make([]byte, 0, 32<<10)
+	add := func(part []byte) {
+		mirrored = mirrored[:len(part)]
+		for i, b := range part {
+			mirrored[i] = bits.Reverse8(b)
+		}
+		crc = crc32.Update(crc, crc32.IEEETable, mirrored)
+	}
+	for part := range slices.Chunk(data, cap(mirrored)) {
+		add(part)
+	}
+	for n := len(data); n > 0; n >>= 8 {
+		add([]byte{byte(n)})
+	}
+	return bits.Reverse32(crc)
+}

@@ -1,0 +1,8 @@
+//go:build embedagents
+
+package agents
+
+import "embed"
+
+//go:embed built
+var embedded embed.FS

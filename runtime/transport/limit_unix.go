@@ -1,0 +1,14 @@
+//go:build unix
+
+package transport
+
+import "syscall"
+
+// connectionLimit leaves files for a connection through a program, which takes four, and for the rest of the run.
+func connectionLimit() int {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return maxStarting
+	}
+	return max(int(min(limit.Cur, 1<<20))/5, 8)
+}

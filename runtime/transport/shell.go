@@ -1,0 +1,211 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"playc/builtins/action"
+	"playc/modules/agent"
+	"playc/modules/agent/launch"
+	"playc/runtime/transport/internal/conn"
+)
+
+// ShellCall is an action's command line, with what the scheduler knows about it.
+type ShellCall struct {
+	action.ShellCall
+	Env []string // NAME=value; it applies if WithEnv is set
+	Dir string   // the working folder of a local command; "" is the pool's
+}
+
+// Shell runs a command line through the host's shell, with no agent. Cancelling ctx ends the command.
+func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.ShellResult, error) {
+	defer p.options.Stats.Shell.since(time.Now())
+	var sh shell
+	err := p.withRetries(ctx, t, true, func() (err error) {
+		if sh.session, err = p.acquire(t, true); err != nil {
+			return err
+		}
+		if sh.conn, err = sh.session.conn.wait(ctx); err != nil {
+			p.release(sh.session)
+		}
+		return err
+	})
+	if err != nil {
+		return action.ShellResult{}, err
+	}
+	defer p.release(sh.session)
+	if t.IsLocal() && call.Dir != "" {
+		sh.conn = sh.login.program.Open(p.options.Environ, call.Dir)
+	}
+	if sh.login.kind == kindSSH {
+		select {
+		case sh.shells <- struct{}{}:
+			defer func() { <-sh.shells }()
+		case <-ctx.Done():
+			return action.ShellResult{}, context.Cause(ctx)
+		}
+	}
+	if !call.NoBecome {
+		sh.become = t.plan()
+	}
+	if call.WithEnv && len(call.Env) > 0 {
+		if call.Command, err = sh.withEnvironment(ctx, call.Command, call.Env); err != nil {
+			return action.ShellResult{}, err
+		}
+	}
+	return sh.run(ctx, call.Command, call.Stdin, call.Terminal && t.terminal && call.Stdin == nil)
+}
+
+// shell runs command lines as one user.
+type shell struct {
+	*session
+	conn   conn.Conn
+	become *agent.Become
+}
+
+// withEnvironment passes variables through a private file, since a command line can be read by every user.
+func (sh shell) withEnvironment(ctx context.Context, command string, env []string) (string, error) {
+	var exports strings.Builder
+	for _, pair := range env {
+		exports.WriteString("export " + launch.Quote(pair) + "\n")
+	}
+	file := "/tmp/playc-" + string(launch.NewMarker())
+	write := fmt.Sprintf("umask 077; set -C; dd bs=1 count=%d >%s", exports.Len(), file)
+	result, err := sh.run(ctx, sh.login.shell+" -c "+launch.Quote(write), strings.NewReader(exports.String()), false)
+	if err == nil && result.Code != 0 {
+		err = fmt.Errorf("could not pass the task's environment through %s: %s%s", file, result.Stdout, result.Stderr)
+	}
+	script := fmt.Sprintf(`set -- "$(cat %[1]s)"; rm -f %[1]s; eval "$1"; shift; %s`, file, command)
+	return sh.login.shell + " -c " + launch.Quote(script), err
+}
+
+func (sh shell) run(ctx context.Context, command string, stdin io.Reader, terminal bool) (action.ShellResult, error) {
+	stdout, stderr := &capture{}, &capture{}
+	console, err := sh.start(ctx, command, stdin != nil, terminal || sh.become != nil && sh.become.Terminal, stderr)
+	if err != nil {
+		return action.ShellResult{}, err
+	}
+	defer console.Stop()
+	abort := func() { console.Terminate(); console.Stop() }
+	defer context.AfterFunc(ctx, abort)()
+	stderr.onOverflow(abort)
+	go func() {
+		if stdin != nil {
+			_, _ = io.Copy(console.Stdin, stdin) // a command need not read all its input
+		}
+		if console.Stderr != nil {
+			_ = console.Stdin.Close()
+		}
+	}()
+	if _, _ = io.Copy(stdout, console.Out); stdout.overflowed() {
+		abort()
+	}
+	code, err := sh.exitStatus(console, 0)
+	switch {
+	case ctx.Err() != nil:
+		return action.ShellResult{}, context.Cause(ctx)
+	case stdout.overflowed() || stderr.overflowed():
+		return action.ShellResult{}, errTooMuchOutput
+	case err != nil:
+		return action.ShellResult{}, err
+	}
+	result := action.ShellResult{Code: code, Stdout: stdout.bytes(), Stderr: stderr.bytes()}
+	if sh.become != nil && sh.become.Dialogue.Password != "" {
+		for _, prompt := range sh.become.Dialogue.Prompts {
+			result.Stderr = bytes.TrimPrefix(result.Stderr, []byte(prompt))
+		}
+	}
+	return result, nil
+}
+
+// start returns once the command runs as the right user.
+func (sh shell) start(ctx context.Context, command string, hasInput, terminal bool, stderr *capture) (*launch.Console, error) {
+	var dialogue *launch.Dialogue
+	marker, line := launch.NewMarker(), command
+	if sh.become != nil {
+		script := marker.Echo("become") + "; " + command
+		if terminal && hasInput {
+			script = "stty raw -echo 2>/dev/null; " + script
+		}
+		dialogue, line = &sh.become.Dialogue, sh.become.Command(script)
+	}
+	process, err := sh.conn.Start(ctx, line, terminal)
+	if ctx.Err() != nil && err != nil {
+		return nil, context.Cause(ctx)
+	} else if err != nil {
+		return nil, sh.unreachable(err.Error())
+	}
+	console := launch.Attend(process, dialogue, stderr)
+	if sh.become == nil {
+		return console, nil
+	}
+	prompt, cancel := context.WithTimeoutCause(ctx, sh.become.Timeout, agent.ErrBecomeTimeout)
+	defer cancel()
+	if _, err = console.Await(prompt, marker); err == nil {
+		return console, nil
+	}
+	defer console.Stop()
+	if !terminal && launch.WantsTerminal(console.Said()) {
+		stderr.reset()
+		return sh.start(ctx, command, hasInput, true, stderr)
+	}
+	if errors.Is(err, launch.ErrEnded) {
+		if _, lost := sh.exitStatus(console, exitTimeout); lost != nil {
+			return nil, lost
+		}
+	}
+	return nil, sh.become.Explain(err, console)
+}
+
+var errTooMuchOutput = errors.New("the command printed more than 128 MiB; write its output to a file and fetch that")
+
+// capture keeps a stream, up to agent.MaxMessage bytes.
+type capture struct {
+	mu       sync.Mutex
+	data     []byte
+	full     bool
+	overflow func()
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.full = c.full || len(c.data)+len(p) > agent.MaxMessage; !c.full {
+		c.data = append(c.data, p...)
+		return len(p), nil
+	}
+	if c.data = nil; c.overflow != nil {
+		c.overflow()
+	}
+	return 0, errTooMuchOutput
+}
+
+func (c *capture) onOverflow(f func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.overflow = f
+}
+
+func (c *capture) overflowed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.full
+}
+
+func (c *capture) bytes() []byte {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.data[:len(c.data):len(c.data)]
+}
+
+func (c *capture) reset() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.data = nil
+}
