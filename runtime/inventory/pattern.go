@@ -248,7 +248,7 @@ func (g *graph) groupNames() []string {
 func (g *graph) search(expression string) (groupNames, hostNames []string, err error) {
 	source, isRegexp := strings.CutPrefix(expression, "~")
 	if !isRegexp {
-		source = globAsRegexp(expression)
+		source = pyre.Glob(expression)
 	}
 	re, err := pyre.Compile(source, 0)
 	if err != nil {
@@ -263,34 +263,4 @@ func (g *graph) search(expression string) (groupNames, hostNames []string, err e
 	}
 	groupNames, hostNames = slices.DeleteFunc(g.groupNames(), differs), slices.DeleteFunc(slices.Clone(g.hostOrder), differs)
 	return groupNames, hostNames, err
-}
-
-func globAsRegexp(glob string) string {
-	var b strings.Builder
-	for glob != "" {
-		plain := strings.IndexAny(glob+"*", "*?[")
-		b.WriteString(pyre.Escape(glob[:plain]))
-		if glob = glob[plain:]; glob == "" {
-			break
-		}
-		rest := glob[1:]
-		class, negated := strings.CutPrefix(rest, "!")
-		switch end := strings.IndexByte(class[min(1, len(class)):], ']') + 1; {
-		case glob[0] == '*':
-			b.WriteString(".*")
-			rest = strings.TrimLeft(rest, "*")
-		case glob[0] == '?':
-			b.WriteString(".")
-		case end == 0:
-			b.WriteString(`\[`)
-		default:
-			if b.WriteString("["); negated {
-				b.WriteString("^")
-			}
-			b.WriteString(strings.ReplaceAll(pyre.Escape(class[:end]), `\-`, "-") + "]")
-			rest = class[end+1:]
-		}
-		glob = rest
-	}
-	return b.String() + `\Z`
 }
