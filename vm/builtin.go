@@ -36,6 +36,9 @@ type Builtin struct {
 	// Sparing lets containers hold *value.Undefined members, for a builtin that may not touch
 	// them, such as length or selectattr. Otherwise such a member is the result.
 	Sparing bool
+	// Shallow passes containers with their templates unevaluated, and a range as it is, to a
+	// builtin that does not look at members, such as default. Its result may hold them.
+	Shallow bool
 
 	Fn func(env Env, call Call) (value.Value, error)
 }
@@ -52,6 +55,7 @@ type Call struct {
 	Args     []value.Value // one for each Param, defaults filled in
 	Rest     []value.Value
 	Keywords *value.Dict // nil if there are none
+	Loop     bool        // a lookup is run for a with_ loop
 }
 
 // Library finds builtins by short or full name. It returns nil for an unknown one.

@@ -13,6 +13,7 @@ type Dict struct {
 	entries []Entry
 	index   map[string]int32 // by hashKey; built once a scan would be slower
 	flags   contents
+	owner   Ownership
 }
 
 // Entry is one key with its value.
@@ -116,6 +117,9 @@ func (d *Dict) Delete(key string) (Value, bool) { return d.removeAt(d.findText(k
 
 // Remove removes any key from a dict that the caller owns.
 func (d *Dict) Remove(key Value) (Value, bool) { return d.removeAt(d.find(key)) }
+
+// Clear empties a dict that the caller owns.
+func (d *Dict) Clear() { d.entries, d.index = nil, nil }
 
 // Copy returns a shallow copy that the caller owns.
 func (d *Dict) Copy() *Dict {

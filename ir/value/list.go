@@ -2,10 +2,11 @@ package value
 
 // List is Python's list, or its tuple.
 type List struct {
-	items []Value
-	flags contents
-	tuple bool
-	group bool // a tuple whose two items also go by the names grouper and list
+	items  []Value
+	flags  contents
+	tuple  bool
+	owner  Ownership
+	fields *[]string // the names of a named tuple's items
 }
 
 // NewList returns a list that owns items.
@@ -22,11 +23,23 @@ func NewTuple(items ...Value) *List {
 	return l
 }
 
+// NewNamedTuple returns a tuple whose items are also attributes, with one name for each.
+func NewNamedTuple(fields []string, items ...Value) *List {
+	l := NewTuple(items...)
+	l.fields = &fields
+	return l
+}
+
 // NewGroup returns one of the tuples that the groupby filter makes.
 func NewGroup(grouper Value, members *List) *List {
-	l := NewTuple(grouper, members)
-	l.group = true
-	return l
+	return NewNamedTuple([]string{"grouper", "list"}, grouper, members)
+}
+
+// Like returns a list or a tuple of the same kind as l, which owns as many items.
+func (l *List) Like(items []Value) *List {
+	like := NewList(items...)
+	like.tuple, like.fields = l.tuple, l.fields
+	return like
 }
 
 // Strings returns a list of data strings.
@@ -68,9 +81,15 @@ func (l *List) Append(items ...Value) {
 	l.items = append(l.items, items...)
 }
 
+// SetAt replaces one item of a list that the caller owns.
+func (l *List) SetAt(i int, item Value) {
+	l.items[i] = item
+	l.flags |= flagsOf(item)
+}
+
 // SetItems replaces the items of a list that the caller owns.
 func (l *List) SetItems(items []Value) {
-	l.items, l.flags = items, 0
+	l.items, l.flags = items, l.owner.flags()
 	for _, item := range items {
 		l.flags |= flagsOf(item)
 	}

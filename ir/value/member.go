@@ -1,6 +1,7 @@
 package value
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -114,10 +115,8 @@ func OwnAttr(v Value, name string) (Value, bool) {
 	case Object:
 		return v.Attr(name)
 	case *List:
-		if v.group && name == "grouper" {
-			return v.items[0], true
-		} else if v.group && name == "list" {
-			return v.items[1], true
+		if v.fields != nil && slices.Contains(*v.fields, name) {
+			return v.items[slices.Index(*v.fields, name)], true
 		}
 	case Date:
 		return dateField(v.Time, name)

@@ -68,6 +68,30 @@ type Origin struct {
 	Pos       diag.Pos
 	Templated bool // the text has Jinja markers
 	Secret    bool // the text came out of a vault
+	Layout    Layout
+}
+
+// Layout is how a string's text lies in its file, which places an error within a template.
+type Layout uint8
+
+// The layouts.
+const (
+	Verbatim Layout = iota // it starts at Pos
+	Quoted                 // it starts after the quote at Pos, and a newline in it is an escape
+	Block                  // it starts on the line after Pos, at an unknown indentation
+)
+
+// TextStart returns where the text starts, and the column at which each further line
+// does. That column is 0 if a newline in the text is not one in the file.
+func (o *Origin) TextStart() (start diag.Pos, lineCol int32) {
+	switch start = o.Pos; o.Layout {
+	case Quoted:
+		start.Col++
+		return start, 0
+	case Block:
+		start.Line, start.Col = start.Line+1, 1
+	}
+	return start, 1
 }
 
 // String returns text as data.

@@ -1,0 +1,153 @@
+package jinja
+
+import (
+	"playc/ir/value"
+	syntax "playc/parse/jinja"
+)
+
+// unit is what holds for a whole template.
+type unit struct {
+	origin *value.Origin
+	header string // the #jinja2: settings, which included files inherit
+	embeds bool   // a string literal may itself be a template, as in a conditional
+
+	scoped   bool            // names live in scopes, not in registers
+	open     bool            // other templates can set names that this one reads
+	mutates  bool            // it may change a list or a dict in place
+	assigned map[string]bool // every name that it sets anywhere
+	blocks   []*syntax.Block
+	extends  bool
+	extended []syntax.Stmt // the tags that need an extension
+}
+
+func (u *unit) survey(body []syntax.Stmt) {
+	syntax.Walk(func(node syntax.Node) bool {
+		u.surveyNode(node)
+		return true
+	}, body...)
+	u.open = u.open || u.extends
+	u.scoped = u.scoped || u.open || u.mutates || u.blocks != nil
+}
+
+func (u *unit) surveyNode(node syntax.Node) {
+	switch n := node.(type) {
+	case *syntax.Call:
+		u.mutates = u.mutates || namesMutator(n.Fn)
+	case *syntax.If:
+		u.scoped = u.scoped || assignsInScope(n.Then) || assignsInScope(n.Else)
+	case *syntax.For:
+		u.assignTargets(n.Target)
+		u.assign("loop")
+		u.scoped = u.scoped || n.Recursive
+	case *syntax.Set:
+		u.assignTargets(n.Target)
+		u.mutates = u.mutates || namesMutator(n.X)
+	case *syntax.Capture:
+		u.assignTargets(n.Target)
+	case *syntax.With:
+		u.assignTargets(n.Targets...)
+	case *syntax.Macro:
+		u.assign(n.Name, "caller", "varargs", "kwargs")
+		for _, param := range n.Params {
+			u.assign(param.Name)
+		}
+		u.scoped = true
+	case *syntax.Block:
+		u.assign("self", "super")
+		u.blocks = append(u.blocks, n)
+	case *syntax.Extends:
+		u.extends = true
+	case *syntax.Include:
+		u.scoped = true
+	case *syntax.Import:
+		u.assign(n.As)
+		for _, name := range n.Names {
+			u.assign(name.As)
+		}
+		u.mutates = true // an imported macro may change its arguments
+	case *syntax.Do, *syntax.LoopControl:
+		u.extended = append(u.extended, n)
+	}
+}
+
+func (u *unit) assign(names ...string) {
+	if u.assigned == nil {
+		u.assigned = map[string]bool{}
+	}
+	for _, name := range names {
+		u.assigned[name] = true
+	}
+}
+
+func (u *unit) assignTargets(targets ...syntax.Expr) {
+	for _, target := range targets {
+		switch t := target.(type) {
+		case *syntax.Name:
+			u.assign(t.Name)
+		case *syntax.List:
+			u.assignTargets(t.Items...)
+		}
+	}
+}
+
+// assignsInScope reports whether one of the statements itself sets a name.
+func assignsInScope(body []syntax.Stmt) bool {
+	for _, stmt := range body {
+		var target syntax.Expr
+		switch s := stmt.(type) {
+		case *syntax.Set:
+			target = s.Target
+		case *syntax.Capture:
+			target = s.Target
+		}
+		if _, isAttr := target.(*syntax.Attr); target != nil && !isAttr {
+			return true
+		}
+	}
+	return false
+}
+
+// namesMutator reports whether x may be a method that changes its receiver.
+func namesMutator(x syntax.Expr) bool {
+	switch x := x.(type) {
+	case *syntax.Attr:
+		return value.Mutates(x.Name)
+	case *syntax.Item:
+		key, ok := x.Key.(*syntax.Const)
+		return ok && value.Mutates(value.Text(key.Value))
+	}
+	return false
+}
+
+// mentions reports whether the name occurs in body.
+func mentions(body []syntax.Stmt, name string) (found bool) {
+	syntax.Walk(func(node syntax.Node) bool {
+		if n, ok := node.(*syntax.Name); ok && n.Name == name {
+			found = true
+		}
+		return !found
+	}, body...)
+	return found
+}
+
+// looksAhead reports whether a loop's body may ask about items that are still to come.
+func looksAhead(body []syntax.Stmt) (found bool) {
+	syntax.Walk(func(node syntax.Node) bool {
+		switch n := node.(type) {
+		case *syntax.Name:
+			found = found || n.Name == "loop"
+		case *syntax.For:
+			found = found || looksAhead([]syntax.Node{n.Over, n.Test}) || looksAhead(n.Else)
+			return false
+		case *syntax.Attr:
+			if _, ofName := n.X.(*syntax.Name); ofName {
+				switch n.Name {
+				case "index", "index0", "first", "previtem", "cycle", "changed", "depth", "depth0":
+					return false
+				}
+			}
+		}
+		return !found
+	}, body...)
+	return found
+}

@@ -1,0 +1,84 @@
+package vm
+
+import (
+	"context"
+	"slices"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+)
+
+// Fold returns the result of the instruction at pc, if that is a constant which every host
+// would get, without an error or a warning. get returns an operand's value, or nil if unknown.
+func (m *Machine) Fold(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (value.Value, bool) {
+	in := &fn.Code[pc]
+	info := in.Op.Info()
+	if !info.Result || info.Suspends || info.Effects != ir.Pure || in.Op == ir.OpNext {
+		return nil, false
+	}
+	var operands []ir.Operand
+	for i, o := range in.Operands() {
+		switch info.Operands[i] {
+		case ir.Val:
+			operands = append(operands, *o)
+		case ir.Vals:
+			operands = append(operands, fn.Lists[*o]...)
+		}
+	}
+	known := func(o ir.Operand) value.Value {
+		if o.IsConst() {
+			return fn.Const(o)
+		}
+		return get(o)
+	}
+	if slices.ContainsFunc(operands, func(o ir.Operand) bool { return !isConstant(known(o)) }) {
+		return nil, false
+	}
+	s := &session{machine: &Machine{Library: m.Library, PureOnly: true}, entries: 1, framed: true}
+	s.controller = unknownWorld{s}
+	a := activation{evaluator: &evaluator{s, unknownWorld{s}}, fn: fn, pc: pc + 1, regs: make([]value.Value, fn.Regs)}
+	s.machine.Compiler = unknownWorld{s}
+	for _, o := range operands {
+		if !o.IsConst() {
+			a.regs[o] = get(o)
+		}
+	}
+	v, err := a.evaluate(in)
+	return v, err == nil && s.halt == nil && isConstant(v)
+}
+
+func isConstant(v value.Value) bool {
+	if l, ok := v.(*value.List); ok && !value.IsPlain(v) {
+		return !slices.ContainsFunc(l.Items(), func(item value.Value) bool { return !isConstant(item) })
+	}
+	return v != nil && (value.IsPlain(v) || v == value.Omit)
+}
+
+// unknownWorld stands in for all that is only known at run time. Touching it spoils the fold.
+type unknownWorld struct{ session *session }
+
+func (w unknownWorld) spoil() error { return w.session.stop(ErrImpure) }
+
+func (unknownWorld) Context() context.Context { return context.Background() }
+
+func (w unknownWorld) Lookup(string) (value.Value, bool)          { return nil, w.spoil() == nil }
+func (w unknownWorld) Names() []string                            { return w.SearchPath() }
+func (w unknownWorld) FindFile(_, _ string) (string, []string)    { return "", w.SearchPath() }
+func (w unknownWorld) ReadFile(string) ([]byte, error)            { return nil, w.spoil() }
+func (w unknownWorld) LoadData(string) (value.Value, error)       { return nil, w.spoil() }
+func (w unknownWorld) Decrypt([]byte) ([]byte, error)             { return nil, w.spoil() }
+func (w unknownWorld) Setting(string) (value.Value, string, bool) { return nil, "", w.spoil() == nil }
+func (w unknownWorld) MatchHosts(string) ([]string, error)        { return nil, w.spoil() }
+func (w unknownWorld) Warn(*diag.Diagnostic)                      { _ = w.spoil() }
+
+func (w unknownWorld) SearchPath() []string {
+	_ = w.spoil()
+	return nil
+}
+
+// Compile returns a Func that is never run, since the session has halted.
+func (w unknownWorld) Compile(Source) *ir.Func {
+	_ = w.spoil()
+	return nil
+}

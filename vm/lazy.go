@@ -1,0 +1,195 @@
+package vm
+
+import (
+	"errors"
+
+	"playc/ir/value"
+)
+
+var errCycle = errors.New("Recursive loop detected in template: its value depends on itself") //nolint:staticcheck // the reference's wording
+
+// memoKey is a template among one set of variables. Its value is kept until the evaluation ends.
+type memoKey struct {
+	evaluator *evaluator
+	origin    *value.Origin
+	// reader is the only template that may reuse the value, or 0 if any may. The
+	// reference runs a variable's lookups once for each template that reads it.
+	reader uint64
+}
+
+type memoEntry struct {
+	text  string
+	value value.Value // nil while it is being rendered
+}
+
+// force renders v if it is a template and decrypts it if it is vaulted. A container stays as it is.
+func (e *evaluator) force(v value.Value) value.Value {
+	switch lazy := v.(type) {
+	case value.Str:
+		if lazy.IsTemplate() {
+			return e.forceTemplate(lazy)
+		}
+	case *value.Vaulted:
+		return e.force(e.decrypt(lazy))
+	}
+	return v
+}
+
+func (e *evaluator) forceTemplate(source value.Str) value.Value {
+	shared, private := memoKey{e, source.Origin, 0}, memoKey{e, source.Origin, e.template}
+	if entry, ok := e.memo[shared]; ok && entry.text == source.Text {
+		if entry.value == nil {
+			e.impure++ // what is rendered meanwhile would come out otherwise once this is done
+			return value.Defer(at(errCycle, source.Pos()))
+		}
+		return entry.value
+	}
+	if entry, ok := e.memo[private]; ok && entry.text == source.Text {
+		e.impure++
+		return entry.value
+	}
+	if e.memo == nil {
+		e.memo = map[memoKey]memoEntry{}
+	}
+	e.memo[shared] = memoEntry{text: source.Text}
+	impure := e.impure
+	v, err := e.render(e.machine.Compiler.Compile(Source{Text: source}), nil)
+	if err != nil {
+		v = value.Defer(at(err, source.Pos()))
+	}
+	if e.impure == impure {
+		e.memo[shared] = memoEntry{source.Text, v}
+	} else {
+		delete(e.memo, shared)
+		e.memo[private] = memoEntry{source.Text, v}
+	}
+	return v
+}
+
+func (e *evaluator) decrypt(v *value.Vaulted) value.Value {
+	if e.controller == nil {
+		return value.Defer(at(errors.New("no vault secrets are available"), v.Pos))
+	}
+	text, err := e.controller.Decrypt([]byte(v.Ciphertext))
+	if err != nil {
+		return value.Defer(at(failure("Attempt to use undecryptable variable", err), v.Pos))
+	}
+	s := value.Authored(string(text), v.Pos)
+	s.Origin.Secret = true
+	return s
+}
+
+// expand renders every template in v. What fails becomes undefined in its place.
+func (e *evaluator) expand(v value.Value) value.Value { return e.expandWith(v, false) }
+
+// expandEach is expand for a value that no template has read, in which each template stands alone.
+func (e *evaluator) expandEach(v value.Value) value.Value { return e.expandWith(v, true) }
+
+func (e *evaluator) expandWith(v value.Value, apart bool) value.Value {
+	if !value.IsLazy(v) {
+		return v
+	}
+	if apart {
+		e.newTemplate()
+	}
+	v = e.force(v)
+	if !value.IsLazy(v) {
+		return v
+	}
+	// A member's template may give the very container that holds it.
+	if e.step() != nil || e.depth >= maxDepth {
+		return value.Defer(e.stop(errRecursion))
+	}
+	e.depth++
+	owner := value.OwnershipOf(v)
+	v = mapMembers(v, owner != value.Shared, func(member value.Value) value.Value {
+		if owner != value.Shared {
+			member = value.Own(e.force(member), owner)
+		}
+		return e.expandWith(member, apart)
+	})
+	e.depth--
+	return v
+}
+
+// mapMembers replaces each member of a list or a dict, in place or in a shared copy.
+func mapMembers(v value.Value, inPlace bool, replace func(value.Value) value.Value) value.Value {
+	switch v := v.(type) {
+	case *value.List:
+		items := v.Items()
+		if !inPlace {
+			items = make([]value.Value, len(items))
+		}
+		for i, item := range v.Items() {
+			items[i] = replace(item)
+		}
+		if !inPlace {
+			return v.Like(items)
+		}
+	case *value.Dict:
+		d := v
+		if !inPlace {
+			d = value.NewDict(v.Len())
+		}
+		for _, entry := range v.Entries() {
+			d.Put(entry.Key, replace(entry.Value))
+		}
+		return d
+	}
+	return v
+}
+
+// freeze returns v without any container that a template owns.
+func freeze(v value.Value) value.Value {
+	if !value.IsLazy(v) {
+		return v
+	}
+	return mapMembers(v, false, freeze)
+}
+
+// member prepares what was found under key in container. What comes out of an owned
+// container is owned too, and is put back so that changes to it last.
+func (e *evaluator) member(container, key, found value.Value) value.Value {
+	found = e.force(found)
+	owner := value.OwnershipOf(container)
+	if owner == value.Shared {
+		return found
+	}
+	if _, isContainer := found.(*value.List); !isContainer {
+		if _, isContainer = found.(*value.Dict); !isContainer {
+			return found
+		}
+	}
+	found = value.Own(found, owner)
+	switch c := container.(type) {
+	case *value.Dict:
+		c.Put(key, found)
+	case *value.List:
+		i, _ := value.AsInt(key)
+		c.SetAt((int(i)+c.Len())%c.Len(), found)
+	}
+	return found
+}
+
+// finish returns v as plain data or Omit.
+func (e *evaluator) finish(v value.Value) (value.Value, error) {
+	if value.IsPlain(v) {
+		return v, nil
+	}
+	return value.Finish(e.expand(v))
+}
+
+// whole returns v with its templates rendered, or the error of its first undefined part.
+func (e *evaluator) whole(v value.Value) (value.Value, error) {
+	if value.IsPlain(v) {
+		return v, nil
+	}
+	v = e.expand(v)
+	if m, ok := v.(value.Mapping); ok {
+		v = value.AsDict(m)
+	}
+	if u := value.FirstUndefined(v); u != nil {
+		return nil, u.Err
+	}
+	return v, nil
+}
