@@ -26,9 +26,6 @@ func (function) TypeName() string { return "function" }
 
 func (f function) String() string { return "<function " + f.Name + ">" }
 
-// Callable marks a function for the callable test.
-func (function) Callable() {}
-
 func global(name string) (value.Value, bool) {
 	if name == "omit" {
 		return value.Omit, true

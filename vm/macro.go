@@ -23,9 +23,6 @@ func (*macro) TypeName() string { return "Macro" }
 
 func (m *macro) String() string { return fmt.Sprintf("<Macro '%s'>", m.fn.Name) }
 
-// Callable marks a macro for the callable test.
-func (*macro) Callable() {}
-
 func (m *macro) Attr(name string) (value.Value, bool) {
 	switch name {
 	case "name":

@@ -19,9 +19,6 @@ type Function struct {
 // TypeName is "method".
 func (*Function) TypeName() string { return "method" }
 
-// Callable marks a function for the callable test.
-func (*Function) Callable() {}
-
 func withoutArguments(name string, call func() value.Value) *Function {
 	return &Function{name, func(args []value.Value) (value.Value, error) {
 		if len(args) > 0 {
