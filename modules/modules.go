@@ -8,20 +8,28 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/modules/internal/access"
 	"playc/modules/internal/accounts"
+	"playc/modules/internal/archives"
 	"playc/modules/internal/commands"
 	"playc/modules/internal/facts"
 	"playc/modules/internal/files"
 	"playc/modules/internal/jobs"
+	"playc/modules/internal/network"
 	"playc/modules/internal/packages"
 	"playc/modules/internal/packages/apt"
 	"playc/modules/internal/services"
 	"playc/modules/internal/text"
+	"playc/modules/internal/vcs"
 	"playc/modules/module"
 )
 
 func families() [][]*module.Spec {
 	return [][]*module.Spec{
+		access.Specs,
+		vcs.Specs,
+		archives.Specs,
+		network.Specs,
 		text.Specs,
 		files.Specs,
 		commands.Specs,

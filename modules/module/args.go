@@ -100,7 +100,7 @@ func Add(dict *value.Dict, pairs ...any) *value.Dict {
 	return dict
 }
 
-// Value converts nil, a bool, number, string, slice of strings or dicts, or a value.Value.
+// Value converts nil, a bool, number, string, slice of strings, ints or dicts, or a value.Value.
 func Value(v any) value.Value {
 	switch v := v.(type) {
 	case nil:
@@ -128,6 +128,12 @@ func Value(v any) value.Value {
 		return value.Float(v)
 	case []string:
 		return value.Strings(v)
+	case []int:
+		list := value.NewList()
+		for _, n := range v {
+			list.Append(value.Int(n))
+		}
+		return list
 	case []value.Value:
 		return value.NewList(v...)
 	case []*value.Dict:

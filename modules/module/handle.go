@@ -162,6 +162,18 @@ func (h *Handle) OpenSource(index int) (io.ReadCloser, error) {
 	return h.link.Open(index)
 }
 
+// SaveSource puts one of the Sources in the private folder under a name, and returns its path.
+func (h *Handle) SaveSource(index int, name string) string {
+	path := h.TempDir() + "/" + name
+	source, err := h.OpenSource(index)
+	h.Must(err)
+	defer source.Close()
+	file, err := os.Create(path)
+	h.Must(err)
+	h.Must(errors.Join(pump(file, source), file.Close()))
+	return path
+}
+
 // Send streams content to the controller.
 func (h *Handle) Send(content io.Reader) error {
 	if h.NoProbe(); h.link == nil {

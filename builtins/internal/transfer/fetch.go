@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"crypto/md5"
 	"crypto/rand"
 	"crypto/sha1"
@@ -86,11 +87,8 @@ func remoteName(t action.Task, src string) (string, error) {
 	if !strings.HasPrefix(src, "~") {
 		return src, nil
 	}
-	result, err := t.Module(action.ModuleCall{Name: "ansible.builtin.stat", Args: module.Fields("path", src, "get_checksum", false, "get_mime", false)})
-	if stat, ok := result.At("stat").(*value.Dict); ok && stat.Has("path") {
-		src = value.Text(stat.At("path"))
-	}
-	return src, err
+	found, err := remotePath(t, src)
+	return cmp.Or(found, src), err
 }
 
 //nolint:staticcheck // the reference's words

@@ -16,8 +16,11 @@ import (
 )
 
 const (
-	copyName     = "ansible.builtin.copy"
-	assembleName = "ansible.builtin.assemble"
+	copyName      = "ansible.builtin.copy"
+	assembleName  = "ansible.builtin.assemble"
+	unarchiveName = "ansible.builtin.unarchive"
+	uriName       = "ansible.builtin.uri"
+	patchName     = "ansible.posix.patch"
 
 	effects = ir.ReadsController | ir.ReadsHost | ir.Changes
 )
@@ -28,6 +31,9 @@ var Actions = []*action.Action{
 	{Name: templateSpec.Name, Spec: &templateSpec, Effects: effects | ir.ReadsVariables | ir.ReadsOtherHosts, Probes: true, Run: runTemplate},
 	{Name: assembleName, Spec: modules.Find(assembleName), Effects: effects, Probes: true, Run: runAssemble},
 	{Name: fetchSpec.Name, Spec: &fetchSpec, Effects: effects, Run: runFetch},
+	{Name: unarchiveName, Spec: modules.Find(unarchiveName), Effects: effects, Run: runUnarchive},
+	{Name: uriName, Spec: modules.Find(uriName), Effects: effects, Async: true, Run: runURI},
+	{Name: patchName, Spec: modules.Find(patchName), Effects: effects, Run: runPatch},
 }
 
 // find looks for a file along the task's search path.

@@ -8,7 +8,7 @@ import (
 )
 
 // Specs is the family's row in the table of modules.
-var Specs = []*module.Spec{&ping, &command, &shell}
+var Specs = []*module.Spec{&ping, &command, &shell, &expect, &makeSpec}
 
 var ping = module.Spec{
 	Name:  "ansible.builtin.ping",

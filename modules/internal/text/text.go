@@ -16,7 +16,7 @@ import (
 )
 
 // Specs is the family's row in the table of modules.
-var Specs = []*module.Spec{&lineinfile, &blockinfile, &replace}
+var Specs = []*module.Spec{&lineinfile, &blockinfile, &replace, &iniFile, &patch}
 
 var (
 	pathParam     = module.Param{Name: "path", Aliases: []string{"dest", "destfile", "name"}, Type: module.Path, Required: true, Doc: "The file to edit."}

@@ -48,12 +48,13 @@ type Options struct {
 
 // Response is a server's last answer, whatever its status. The caller closes Body.
 type Response struct {
-	Status  int
-	Reason  string
-	URL     string // after redirects, without credentials
-	Header  http.Header
-	Cookies []*http.Cookie
-	Body    io.ReadCloser
+	Status     int
+	Reason     string
+	URL        string // after redirects, without credentials
+	Redirected bool
+	Header     http.Header
+	Cookies    []*http.Cookie
+	Body       io.ReadCloser
 }
 
 // OK reports whether the status is a success.
@@ -100,7 +101,7 @@ func Download(h *module.Handle, address string, o Options) string {
 // Save streams the body into a new file, and closes it.
 func (r *Response) Save(h *module.Handle, name string) error {
 	defer r.Body.Close()
-	file, err := h.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
+	file, err := h.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -265,7 +266,7 @@ func (e *exchange) send(target *url.URL, hop int, authorization string) (*http.R
 
 func (e *exchange) finish(answer *http.Response, target *url.URL) (*Response, error) {
 	_, reason, _ := strings.Cut(answer.Status, " ")
-	r := &Response{Status: answer.StatusCode, Reason: reason, URL: target.String(), Header: answer.Header, Cookies: e.cookies, Body: answer.Body}
+	r := &Response{Status: answer.StatusCode, Reason: reason, URL: target.String(), Redirected: target != e.origin, Header: answer.Header, Cookies: e.cookies, Body: answer.Body}
 	// Go takes these two out of the header, and playbooks see them.
 	if len(answer.TransferEncoding) > 0 {
 		r.Header.Set("Transfer-Encoding", strings.Join(answer.TransferEncoding, ", "))

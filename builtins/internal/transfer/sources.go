@@ -1,0 +1,100 @@
+package transfer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"playc/builtins/action"
+	"playc/builtins/internal/paths"
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+// withSource calls a module and, unless remote_src is set, offers it the controller's file that src names.
+func withSource(t action.Task, name string, src value.Value) (*value.Dict, error) {
+	var o offer
+	if value.Truth(src) && !flag(t.Args(), "remote_src", false) {
+		if err := o.addNamed(t, value.Text(src)); err != nil {
+			return nil, err
+		}
+	}
+	return o.send(t, name, t.Args())
+}
+
+func (o *offer) addNamed(t action.Task, name string) error {
+	path, err := find(t, "files", paths.ExpandUser(name))
+	if err == nil {
+		_, err = o.addFile(t, path, true)
+	}
+	return err
+}
+
+func runPatch(t action.Task) (*value.Dict, error) {
+	src, given := t.Args().Get("patchfile")
+	if !given {
+		src = t.Args().At("src")
+	}
+	if src == value.None {
+		return failure("src is required"), nil
+	}
+	return withSource(t, patchName, src)
+}
+
+func runUnarchive(t action.Task) (*value.Dict, error) {
+	args := t.Args()
+	if args.Has("copy") {
+		if args.Has("remote_src") {
+			return failure("parameters are mutually exclusive: ('copy', 'remote_src')"), nil
+		}
+		args.Set("remote_src", value.Bool(!flag(args, "copy", true))).Delete("copy")
+	}
+	if args.At("src") == value.None || args.At("dest") == value.None {
+		return failure("src (or content) and dest are required"), nil
+	}
+	// This is asked by itself, so that an archive which is not needed is neither read nor missed.
+	if creates := args.At("creates"); value.Truth(creates) {
+		found, err := remotePath(t, value.Text(creates))
+		if err != nil {
+			return nil, err
+		} else if found != "" {
+			return module.Fields("skipped", true, "msg", "skipped, since "+found+" exists"), nil
+		}
+	}
+	return withSource(t, unarchiveName, args.At("src"))
+}
+
+// remotePath returns a path with its ~ expanded if it exists on the host, or else "".
+func remotePath(t action.Task, path string) (string, error) {
+	args := module.Fields("path", path, "follow", true, "get_checksum", false, "get_mime", false, "get_attributes", false)
+	result, err := t.Module(action.ModuleCall{Name: "ansible.builtin.stat", Args: args})
+	if stat, ok := result.At("stat").(*value.Dict); ok && stat.Has("path") {
+		return value.Text(stat.At("path")), nil
+	}
+	return "", err
+}
+
+func runURI(t action.Task) (*value.Dict, error) {
+	args := t.Args()
+	if t.Check() {
+		return module.Fields("skipped", true, "msg", "This action (uri) does not support check mode."), nil
+	}
+	if value.Text(args.At("body_format")) != "form-multipart" || value.Truth(args.At("src")) || flag(args, "remote_src", false) {
+		return withSource(t, uriName, args.At("src"))
+	}
+	fields, ok := args.At("body").(*value.Dict)
+	if !ok {
+		return nil, fmt.Errorf("body must be mapping, cannot be type %s", args.At("body").TypeName())
+	}
+	// The module takes the files in the order of their fields' names.
+	var o offer
+	byName := func(a, b value.Entry) int { return strings.Compare(value.Text(a.Key), value.Text(b.Key)) }
+	for _, field := range slices.SortedFunc(slices.Values(fields.Entries()), byName) {
+		if part, _ := field.Value.(*value.Dict); value.Truth(part.At("filename")) && !value.Truth(part.At("content")) {
+			if err := o.addNamed(t, value.Text(part.At("filename"))); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return o.send(t, uriName, args)
+}

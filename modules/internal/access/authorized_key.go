@@ -1,0 +1,172 @@
+package access
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/internal/web"
+	"playc/modules/module"
+)
+
+var authorizedKey = module.Spec{
+	Name:  "ansible.posix.authorized_key",
+	Doc:   "Adds or removes the SSH keys that may log in as a user.",
+	Check: true, Diff: true,
+	Params: []module.Param{
+		{Name: "user", Required: true, Doc: "The user."},
+		{Name: "key", Required: true, Doc: "Public keys, one a line, or a URL that gives them."},
+		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the keys should be there."},
+		{Name: "exclusive", Type: module.Bool, Default: false, Doc: "Remove everything else from the file."},
+		{Name: "key_options", Doc: "Options to put before each key."},
+		{Name: "comment", Doc: "The comment to put after each key."},
+		{Name: "path", Type: module.Path, Doc: "The file. By default, the user's ~/.ssh/authorized_keys."},
+		{Name: "manage_dir", Type: module.Bool, Default: true, Doc: "Make the file's folder, and keep it private to the user."},
+		{Name: "follow", Type: module.Bool, Default: false, Doc: "Write through a link."},
+		{Name: "validate_certs", Type: module.Bool, Default: true, Doc: "Check the certificate of a URL's server."},
+	},
+	Result: &ir.Record{Name: "authorized_key", Open: true, Fields: []ir.Field{{Name: "keyfile", Type: ir.Str}, {Name: "key", Type: ir.Str}, {Name: "user", Type: ir.Str}}},
+	Run:    runAuthorizedKey,
+}
+
+// keyLine is a line of authorized_keys. One without a kind is no key, and has its whole text as blob.
+type keyLine struct{ options, kind, blob, comment string }
+
+func parseKeyLine(line string) keyLine {
+	words := strings.Fields(strings.ReplaceAll(line, `\#`, "#"))
+	at := slices.IndexFunc(words, isKeyKind)
+	if at < 0 || at+1 == len(words) || words[0][0] == '#' {
+		return keyLine{blob: line}
+	}
+	return keyLine{strings.Join(words[:at], " "), words[at], words[at+1], strings.Join(words[at+2:], " ")}
+}
+
+func isKeyKind(word string) bool {
+	kind := strings.TrimSuffix(strings.TrimSuffix(word, "@openssh.com"), "-cert-v01")
+	return slices.Contains([]string{"ssh-rsa", "ssh-dss", "ssh-ed25519", "ssh-xmss", "rsa-sha2-256", "rsa-sha2-512", "sk-ssh-ed25519",
+		"ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521", "sk-ecdsa-sha2-nistp256", "webauthn-sk-ecdsa-sha2-nistp256"}, kind)
+}
+
+func (k keyLine) String() string {
+	if k.kind == "" {
+		return k.blob
+	}
+	return strings.TrimPrefix(k.options+" ", " ") + k.kind + " " + k.blob + " " + k.comment + "\n"
+}
+
+// equals ignores the order of the options.
+func (k keyLine) equals(other keyLine) bool {
+	sorted := func(options string) string { return strings.Join(slices.Sorted(strings.SplitSeq(options, ",")), ",") }
+	k.options, other.options = sorted(k.options), sorted(other.options)
+	return k == other
+}
+
+func runAuthorizedKey(h *module.Handle) *value.Dict {
+	wanted, user, file := wantedKeys(h), h.LookupUser(h.Str("user")), h.Str("path")
+	switch {
+	case user == nil && !h.Check:
+		h.Failf("Failed to lookup user %s: \"getpwnam(): name not found: '%s'\"", h.Str("user"), h.Str("user"))
+	case user == nil && file == "":
+		h.Fail("Either user must exist or you must provide full path to key file in check mode")
+	case file == "":
+		file = path.Join(user.Home, ".ssh/authorized_keys")
+	}
+	before, lines := readLines(h, file)
+	keys := make([]keyLine, len(lines))
+	for i, line := range lines {
+		keys[i] = parseKeyLine(line)
+	}
+	result := module.Add(h.Values().Copy(), "keyfile", file)
+	keys, changed := mergeKeys(keys, wanted, h.Str("state") == "present", h.Bool("exclusive"))
+	if !changed {
+		return result
+	}
+	var after strings.Builder
+	for _, key := range keys {
+		after.WriteString(key.String())
+	}
+	target := file
+	if h.Bool("follow") {
+		target = h.RealPath(file)
+	}
+	if h.Diff {
+		result.Set("diff", module.Add(module.TextDiff(file, before, after.String()), "after_header", target))
+	}
+	if !h.Check {
+		writeKeys(h, user, path.Dir(file), target, after.String())
+	}
+	return module.Add(result, "changed", true)
+}
+
+func wantedKeys(h *module.Handle) (keys []keyLine) {
+	text := h.Str("key")
+	if strings.HasPrefix(text, "http") || strings.HasPrefix(text, "file") {
+		content, err := web.Get(h, text, web.Options{Insecure: !h.Bool("validate_certs")})
+		if err != nil {
+			h.Fail("Error getting key from: "+module.HideCredentials(text), "exception", err.Error())
+		}
+		text = string(content)
+	}
+	if strings.ContainsAny(strings.TrimSpace(h.Str("key_options"))+strings.TrimSpace(h.Str("comment")), "\r\n") {
+		h.Fail("key_options and comment must each be one line")
+	}
+	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		key := parseKeyLine(line)
+		if line[0] == '#' {
+			continue
+		} else if key.kind == "" {
+			h.Fail("invalid key specified: " + line)
+		}
+		if h.Given("key_options") {
+			key.options = strings.Trim(h.Str("key_options"), ", \r\n")
+		}
+		if h.Given("comment") {
+			key.comment = strings.TrimSpace(h.Str("comment"))
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+func mergeKeys(keys, wanted []keyLine, present, exclusive bool) (merged []keyLine, changed bool) {
+	remove := func(unwanted func(keyLine) bool) {
+		count := len(keys)
+		keys = slices.DeleteFunc(keys, unwanted)
+		changed = changed || len(keys) != count
+	}
+	for _, key := range wanted {
+		if !present || !slices.ContainsFunc(keys, key.equals) {
+			if remove(func(old keyLine) bool { return old.blob == key.blob }); present {
+				keys, changed = append(keys, key), true
+			}
+		}
+	}
+	if present && exclusive {
+		remove(func(old keyLine) bool { return !slices.ContainsFunc(wanted, old.equals) })
+	}
+	return keys, changed
+}
+
+// writeKeys works in a folder that the user controls, so it changes no owner or mode through a link.
+func writeKeys(h *module.Handle, user *module.User, dir, file, content string) {
+	private := module.Attributes{Owner: strconv.Itoa(user.UID), Group: strconv.Itoa(user.GID), Mode: "0700"}
+	if h.Bool("manage_dir") {
+		if !h.Exists(dir) {
+			if err := h.Mkdir(dir, 0o700); err != nil {
+				h.Failf("Failed to create directory %s : %s", dir, module.ErrorText(err))
+			}
+			private.Label = [4]string{"_default", "_default", "_default", "_default"}
+		}
+		h.SetAttributes(dir, private, nil)
+	} else if !h.Exists(path.Dir(file)) {
+		h.Must(h.MkdirAll(path.Dir(file), 0o777))
+	}
+	if private.Mode = "0600"; os.Geteuid() != 0 {
+		private.Owner, private.Group = "", ""
+	}
+	h.Must(h.Replace(file, strings.NewReader(content), module.Replacement{Attributes: private}))
+}

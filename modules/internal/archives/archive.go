@@ -1,0 +1,183 @@
+package archives
+
+import (
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+var archive = module.Spec{
+	Name:  "community.general.archive",
+	Doc:   "Packs files on the host into an archive, or compresses a single file.",
+	Files: true, Check: true, TestedAgainst: "GNU tar, unzip, gzip, bzip2, xz",
+	Params: []module.Param{
+		{Name: "path", Type: module.List, Elements: module.Path, Required: true, Doc: "The files and folders to pack, or patterns for them."},
+		{Name: "dest", Type: module.Path, Doc: "The archive. For a single file, by default its name with the format's ending."},
+		{Name: "format", Default: "gz", Choices: []string{"bz2", "gz", "tar", "xz", "zip"}, Doc: "The kind of archive."},
+		{Name: "exclude_path", Type: module.List, Elements: module.Path, Default: []string{}, Doc: "Paths to take out of `path`."},
+		{Name: "exclusion_patterns", Type: module.List, Elements: module.Path, Doc: "Patterns for members to leave out."},
+		{Name: "force_archive", Type: module.Bool, Default: false, Doc: "Pack even a single file with tar."},
+		{Name: "remove", Type: module.Bool, Default: false, Doc: "Delete the sources afterwards."},
+	},
+	Result: &ir.Record{Name: "archive", Fields: []ir.Field{
+		{Name: "archived", Type: ir.Strs}, {Name: "dest"}, {Name: "dest_state", Type: ir.Str}, {Name: "arcroot", Type: ir.Str},
+		{Name: "missing", Type: ir.Strs}, {Name: "expanded_paths", Type: ir.Strs}, {Name: "expanded_exclude_paths", Type: ir.Strs},
+	}},
+	Run: runArchive,
+}
+
+// packing is one archive to be made.
+type packing struct {
+	h                *module.Handle
+	format, dest     string
+	root             string // what the members' names are relative to
+	several          bool   // not just one plain file
+	sources, missing []string
+	members          []string
+}
+
+func runArchive(h *module.Handle) *value.Dict {
+	h.NoProbe()
+	expanded, globbed := expand(h, h.Strs("path"))
+	excluded, _ := expand(h, h.Strs("exclude_path"))
+	paths := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(expanded))), func(p string) bool { return slices.Contains(excluded, p) })
+	if len(paths) == 0 {
+		h.Fail("Error, no source paths were found", "path", strings.Join(h.Strs("path"), ", "),
+			"expanded_paths", strings.Join(expanded, ", "), "expanded_exclude_paths", strings.Join(excluded, ", "))
+	}
+	p := plan(h, paths, globbed)
+	state, changed := "absent", false
+	switch {
+	case p.sources == nil && h.Exists(p.dest):
+		if state = "compress"; matchesAny([]string{"*.tar", "*.tar.gz", "*.tar.bz2", "*.tar.xz", "*.tgz", "*.tbz2", "*.zip"}, strings.ToLower(p.dest)) {
+			state = "archive"
+		}
+	case p.sources == nil:
+	case h.Check:
+		changed = p.several || !h.Exists(p.dest)
+	default:
+		if state, changed = "archive", p.write(); p.missing != nil {
+			state = "incomplete"
+		} else if !p.packs() {
+			state = "compress"
+		}
+	}
+	changed = h.Exists(p.dest) && h.SetAttributes(p.dest, h.Attributes(), nil) || changed
+	return module.Fields("archived", p.members, "dest", p.dest, "dest_state", state, "changed", changed, "arcroot", p.root,
+		"missing", p.missing, "expanded_paths", expanded, "expanded_exclude_paths", excluded)
+}
+
+func expand(h *module.Handle, patterns []string) (paths []string, globbed bool) {
+	for _, pattern := range patterns {
+		if strings.ContainsAny(pattern, "*?") {
+			paths, globbed = append(paths, h.Glob(pattern)...), true
+		} else {
+			paths = append(paths, pattern)
+		}
+	}
+	return paths, globbed
+}
+
+func plan(h *module.Handle, paths []string, globbed bool) *packing {
+	p := &packing{h: h, format: h.Str("format"), dest: h.Str("dest"), several: h.Bool("force_archive") || globbed || len(paths) > 1 || h.IsDir(paths[0])}
+	if p.dest == "" && p.several {
+		h.Fail(`Error, must specify "dest" when archiving multiple files or trees`, "dest", "None", "path", strings.Join(h.Strs("path"), ", "))
+	} else if p.dest == "" {
+		p.dest = paths[0] + "." + p.format
+	}
+	p.root, _ = path.Split(paths[0])
+	for _, source := range paths {
+		for !strings.HasPrefix(source, p.root) {
+			p.root, _ = path.Split(p.root[:len(p.root)-1])
+		}
+		if _, err := h.Lstat(source); err != nil {
+			p.missing = append(p.missing, source)
+			continue
+		}
+		if h.Bool("remove") && inside(h.RealPath(source), h.RealPath(p.dest)) {
+			h.Fail("Error, created archive can not be contained in source paths when remove=true", "path", strings.Join(paths, ", "))
+		}
+		p.sources = append(p.sources, source)
+	}
+	return p
+}
+
+// packs reports whether the result has members, rather than being one compressed file.
+func (p *packing) packs() bool { return p.several || p.format == "zip" || p.format == "tar" }
+
+func (p *packing) name(member string) string {
+	return strings.TrimLeft(strings.TrimPrefix(member, p.root), "/")
+}
+
+func (p *packing) add(member string) {
+	tested := p.name(member)
+	if p.format == "zip" {
+		tested = member
+	}
+	if p.h.Abs(member) != p.h.Abs(p.dest) && (!p.packs() || !matchesAny(p.h.Strs("exclusion_patterns"), tested)) {
+		p.members = append(p.members, member)
+	}
+}
+
+// addTree lists a folder's folders, then its files, then what lies in those folders.
+func (p *packing) addTree(dir string) {
+	entries, err := p.h.ReadDir(dir)
+	p.h.Must(err)
+	dir = strings.TrimSuffix(dir, "/") + "/"
+	for _, folders := range [...]bool{true, false} {
+		for _, entry := range entries {
+			if entry.IsDir() == folders {
+				p.add(dir + entry.Name())
+			}
+		}
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			p.addTree(dir + entry.Name())
+		}
+	}
+}
+
+// write makes the archive, and reports whether it holds something other than the one before.
+func (p *packing) write() bool {
+	h := p.h
+	for _, source := range p.sources {
+		if h.IsDir(source) {
+			p.addTree(source)
+		} else {
+			p.add(source)
+		}
+	}
+	before := p.fingerprint()
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	members := p.describe()
+	go func() { writer.CloseWithError(p.encode(writer, members)) }()
+	if err := h.Replace(p.dest, reader, module.Replacement{Attributes: h.Attributes(), Unsafe: h.Bool("unsafe_writes")}); err != nil {
+		h.Fail("Errors when writing archive at " + p.dest + ": " + module.ErrorText(err))
+	}
+	if h.Bool("remove") {
+		for _, source := range p.sources {
+			if !h.IsDir(source) && !slices.Contains(p.members, source) {
+				continue
+			}
+			if err := h.RemoveAll(source); err != nil {
+				h.Fail("Error deleting some source files: ", "dest", p.dest, "files", []string{source})
+			}
+		}
+	}
+	if p.format == "zip" { // the reference does not list a zip file's folders
+		p.members = nil
+		for _, m := range members {
+			if !m.info.IsDir() {
+				p.members = append(p.members, m.path)
+			}
+		}
+	}
+	return before == nil || !slices.Equal(before, p.fingerprint())
+}

@@ -1,0 +1,171 @@
+package archives
+
+import (
+	"archive/zip"
+	"cmp"
+	"errors"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"playc/modules/module"
+)
+
+// zipfile reads an archive's directory itself, and leaves the unpacking to the host's unzip.
+type zipfile struct {
+	h                  *module.Handle
+	program, src, dest string
+	entries            []*zip.File
+	newer              []string // files that keep_newer spares
+}
+
+// openZip returns nil for what is not a zip file.
+func openZip(h *module.Handle, src, dest string) *zipfile {
+	reader, err := zip.OpenReader(src)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return nil
+	}
+	defer reader.Close()
+	// A plain tar file that ends in a zip file has that one's directory too.
+	if isPlainTar(h, src) {
+		return nil
+	}
+	z := &zipfile{h: h, program: h.Which("unzip"), src: src, dest: dest}
+	if z.program == "" {
+		noHandler(h, src, "Unable to find required 'unzip' or 'zipinfo' binary in the path.")
+	}
+	include, exclude := h.Strs("include"), h.Strs("exclude")
+	for _, entry := range reader.File {
+		if (include == nil || matchesAny(include, entry.Name)) && !matchesAny(exclude, entry.Name) {
+			z.entries = append(z.entries, entry)
+		}
+	}
+	return z
+}
+
+func isPlainTar(h *module.Handle, src string) bool {
+	file, err := h.Open(src)
+	h.Must(err)
+	defer file.Close()
+	magic := make([]byte, 5)
+	_, err = file.ReadAt(magic, 257)
+	return err == nil && string(magic) == "ustar"
+}
+
+func (z *zipfile) handler() string     { return "ZipArchive" }
+func (z *zipfile) replacesLinks() bool { return false }
+
+func (z *zipfile) members() []string {
+	names := make([]string, len(z.entries))
+	for i, entry := range z.entries {
+		names[i] = entry.Name
+	}
+	return names
+}
+
+func (z *zipfile) extraction() module.Command {
+	args := append(append([]string{z.program, "-o"}, z.h.Strs("extra_opts")...), z.src)
+	args = append(args, z.h.Strs("include")...)
+	if spared := append(z.h.Strs("exclude"), z.newer...); len(spared) > 0 {
+		args = append(append(args, "-x"), spared...)
+	}
+	return module.Command{Args: append(args, "-d", z.dest)}
+}
+
+func (z *zipfile) compare() (current bool, differences string) {
+	var lines strings.Builder
+	for _, entry := range z.entries {
+		if code := z.itemize(entry); code != "" {
+			lines.WriteString(code + " " + entry.Name + "\n")
+		}
+	}
+	return lines.Len() == 0 && len(z.entries) > 0, lines.String()
+}
+
+// itemize says how a member differs from what is there, in rsync's notation, or "".
+func (z *zipfile) itemize(entry *zip.File) string {
+	h, path := z.h, z.dest+"/"+entry.Name
+	letter, kind := "f", uint32(module.KindRegular)
+	if strings.HasSuffix(entry.Name, "/") {
+		letter, kind = "d", module.KindDir
+	} else if entry.Mode()&fs.ModeSymlink != 0 {
+		letter, kind = "L", module.KindLink
+	}
+	info, err := h.Lstat(path)
+	if err != nil {
+		return ">" + letter + "++++++.??"
+	} else if info.Kind() != kind {
+		return "c" + letter + "++++++.??"
+	}
+	unchanged := "." + letter + ".......??"
+	code := []byte(unchanged)
+	mark := func(place int, letter byte, differs bool) {
+		if differs {
+			code[place] = letter
+		}
+	}
+	if info.IsRegular() {
+		age := info.Modified.Sub(modified(entry))
+		if h.Bool("keep_newer") && age > time.Second {
+			z.newer = append(z.newer, strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(entry.Name))
+			return ""
+		}
+		mark(2, 'c', z.checksum(path) != entry.CRC32)
+		mark(3, 's', uint64(info.Size) != entry.UncompressedSize64)
+		mark(4, 't', age.Abs() > time.Second)
+	}
+	owners := h.Attributes()
+	mark(5, 'p', kind != module.KindLink && z.permissions(entry, info) != info.Perm()&^z.inherited(info))
+	mark(6, 'o', h.AttributesDiffer(path, module.Attributes{Owner: cmp.Or(owners.Owner, strconv.Itoa(os.Getuid()))}, nil) && kind != module.KindLink)
+	mark(6, 'g', h.AttributesDiffer(path, module.Attributes{Group: cmp.Or(owners.Group, strconv.Itoa(os.Getgid()))}, nil) && kind != module.KindLink)
+	if string(code) == unchanged {
+		return ""
+	}
+	return string(code)
+}
+
+// inherited is the setgid bit that a folder gets from its parent, which no archive decides.
+func (z *zipfile) inherited(info module.Info) uint32 {
+	if info.IsDir() && !z.h.Bool("mode") {
+		return 0o2000
+	}
+	return 0
+}
+
+func (z *zipfile) permissions(entry *zip.File, info module.Info) uint32 {
+	const madeOnUnix = 3
+	perm := uint32(entry.Mode().Perm())
+	if mode := z.h.Attributes().Mode; mode != "" {
+		perm, err := module.ApplyMode(mode, info, z.h.Umask())
+		z.h.Must(err)
+		return perm
+	} else if entry.CreatorVersion>>8 == madeOnUnix {
+		return perm
+	} else if info.IsDir() {
+		perm = 0o777
+	}
+	return perm &^ z.h.Umask()
+}
+
+// modified is the time that unzip gives a member. Without an exact one, it has a local time of day, which Go takes for UTC.
+func modified(entry *zip.File) time.Time {
+	t := entry.Modified
+	if t.Location() != time.UTC {
+		return t
+	}
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, time.Local)
+}
+
+func (z *zipfile) checksum(path string) uint32 {
+	file, err := z.h.Open(path)
+	z.h.Must(err)
+	defer file.Close()
+	sum := crc32.NewIEEE()
+	_, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, min(max(z.h.Int("io_buffer_size"), 1), 1<<24)))
+	z.h.Must(err)
+	return sum.Sum32()
+}

@@ -1,0 +1,206 @@
+package network
+
+import (
+	"crypto/rand"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/internal/web"
+	"playc/modules/module"
+)
+
+var getURL = module.Spec{
+	Name:  "ansible.builtin.get_url",
+	Doc:   "Downloads a file on the host, unless it is already there and current.",
+	Files: true, Check: true, TestedAgainst: "Python's http.server",
+	Params: []module.Param{
+		urlParam,
+		{Name: "dest", Type: module.Path, Required: true, Doc: "The file to write, or a folder for it."},
+		{Name: "checksum", Default: "", Doc: "`algorithm:digest`, or `algorithm:URL` of a list of digests. A file that matches is not downloaded."},
+		{Name: "force", Type: module.Bool, Default: false, Doc: "Download even if the file seems current."},
+		{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep the old file under a dated name."},
+		{Name: "timeout", Type: module.Int, Default: 10, Doc: "Seconds to wait when nothing moves."},
+		{Name: "headers", Type: module.Dict, Doc: "Headers to send."},
+		{Name: "tmp_dest", Type: module.Path, Doc: "The folder to download into first."},
+		{Name: "url_username", Aliases: []string{"username"}, Doc: "The user for Basic or Digest authentication."},
+		passwordParam, basicParam, netrcParam, gssapiParam, agentParam, proxyParam, unredirectedParam, decompressParam,
+		verifyParam, certParam, keyParam, ciphersParam,
+	},
+	Result: &ir.Record{Name: "get_url", Fields: []ir.Field{
+		{Name: "dest", Type: ir.Str}, {Name: "url", Type: ir.Str}, {Name: "src", Type: ir.Str}, {Name: "msg", Type: ir.Str}, {Name: "response", Type: ir.Str},
+		{Name: "status_code"}, {Name: "elapsed", Type: ir.Int}, {Name: "checksum_src"}, {Name: "checksum_dest"}, {Name: "md5sum"}, {Name: "backup_file", Type: ir.Str},
+	}},
+	Run: runGetURL,
+}
+
+func runGetURL(h *module.Handle) *value.Dict {
+	address, dest, force := h.Str("url"), h.Str("dest"), h.Bool("force")
+	result := module.Fields("changed", false, "checksum_dest", nil, "checksum_src", nil, "dest", dest, "elapsed", 0, "url", address)
+	algorithm, digest := wantedChecksum(h, result)
+	if digest != "" && !force && h.IsFile(dest) {
+		if have, _ := h.Digest(dest, algorithm); have != digest {
+			force = true
+		} else if h.SetAttributes(dest, h.Attributes(), nil) {
+			return module.Add(result, "changed", true, "msg", "file already exists but file attributes changed")
+		} else {
+			return module.Add(result, "msg", "file already exists")
+		}
+	}
+	o, start := askIfNewer(h, options(h), dest, force), time.Now()
+	if h.Check {
+		o.Method = http.MethodHead
+	}
+	response := request(h, address, o)
+	download := downloadPath(h)
+	defer h.Remove(download) //nolint:errcheck // the result stands whether or not this works
+	if err := response.Save(h, download); err != nil {
+		h.Fail("failed to create temporary content file: "+module.ErrorText(err), "elapsed", secondsSince(start))
+	}
+	if h.IsDir(dest) {
+		dest = strings.TrimSuffix(dest, "/") + "/" + fileName(response, escapedPath(response.URL))
+	}
+	changed := compare(h, download, dest, module.Add(result, "elapsed", secondsSince(start), "src", download, "dest", dest))
+	if h.Check {
+		return module.Add(result, "changed", changed, "msg", response.Message())
+	}
+	if digest != "" {
+		if got, _ := h.Digest(download, algorithm); got != digest {
+			h.FailWith(result, "The checksum for "+download+" did not match "+digest+"; it was "+got+".")
+		}
+	}
+	if changed {
+		if err := store(h, download, dest, func() {
+			if h.Bool("backup") && h.Exists(dest) {
+				module.Add(result, "backup_file", h.Backup(dest))
+			}
+		}); err != nil {
+			h.FailWith(result, "failed to copy "+download+" to "+dest+": "+module.ErrorText(err))
+		}
+	}
+	md5sum, _ := h.Digest(dest, "md5")
+	module.Add(result, "changed", h.SetAttributes(dest, h.Attributes(), nil) || changed, "md5sum", md5sum, "msg", response.Message(), "status_code", response.Status)
+	if strings.HasPrefix(address, "file:") {
+		module.Add(result, "status_code", nil)
+	}
+	return result
+}
+
+// request returns a successful answer, or ends the module.
+func request(h *module.Handle, address string, o web.Options) *web.Response {
+	start := time.Now()
+	response, err := web.Open(h, address, o)
+	result := module.Fields("url", address, "dest", h.Str("dest"), "elapsed", secondsSince(start))
+	if err != nil {
+		h.FailWith(result, err.Error())
+	}
+	if response.Status == http.StatusOK {
+		return response
+	}
+	response.Body.Close()
+	if module.Add(result, "status_code", response.Status); response.Status == http.StatusNotModified {
+		h.Exit(module.Add(result, "changed", false, "msg", response.Message()))
+	}
+	h.FailWith(module.Add(result, "response", response.Message()), "Request failed")
+	return nil
+}
+
+func downloadPath(h *module.Handle) string {
+	dir := h.Str("tmp_dest")
+	switch {
+	case dir != "" && !h.Exists(dir):
+		h.Fail(dir+" directory does not exist.", "elapsed", 0)
+	case dir != "" && !h.IsDir(dir):
+		h.Fail(dir+" is a file but should be a directory.", "elapsed", 0)
+	case dir == "" || h.Check:
+		dir = h.TempDir()
+	}
+	return dir + "/tmp" + strings.ToLower(rand.Text()[:8])
+}
+
+// compare notes both checksums and reports whether they differ. It fails if dest cannot be written.
+func compare(h *module.Handle, download, dest string, result *value.Dict) bool {
+	fresh, err := h.Digest(download, "sha1")
+	h.Must(err)
+	module.Add(result, "checksum_src", fresh)
+	target := dest
+	if !h.Exists(dest) {
+		target = path.Dir(dest)
+	}
+	switch {
+	case !h.Exists(target):
+		h.FailWith(result, "Destination "+target+" does not exist")
+	case !h.May(module.Write, target):
+		h.FailWith(result, "Destination "+target+" is not writable")
+	case target != dest:
+		return true
+	}
+	old, err := h.Digest(dest, "sha1")
+	if err != nil {
+		h.FailWith(result, "Destination "+dest+" is not readable")
+	}
+	module.Add(result, "checksum_dest", old)
+	return old != fresh
+}
+
+func escapedPath(address string) string {
+	if parsed, err := url.Parse(address); err == nil {
+		return parsed.EscapedPath()
+	}
+	return ""
+}
+
+func wantedChecksum(h *module.Handle, result *value.Dict) (algorithm, digest string) {
+	algorithm, digest, found := strings.Cut(h.Str("checksum"), ":")
+	switch {
+	case algorithm == "" && !found:
+		return "", ""
+	case !found:
+		h.FailWith(result, "The checksum parameter has to be in format <algorithm>:<checksum>")
+	case module.NewHash(algorithm) == nil:
+		h.Failf("Could not hash file '%s' with algorithm '%s'. Available algorithms: md5, sha1, sha224, sha256, sha384, sha512, "+
+			"sha3_224, sha3_256, sha3_384, sha3_512", h.Str("dest"), algorithm)
+	}
+	if address := digest; strings.Contains(address, "://") {
+		response := request(h, address, options(h))
+		defer response.Body.Close()
+		listing, err := io.ReadAll(response.Body)
+		h.Must(err)
+		name := fileName(&web.Response{}, escapedPath(h.Str("url")))
+		if digest = findDigest(string(listing), name); digest == "" {
+			h.Failf("Unable to find a checksum for file '%s' in '%s'", name, address)
+		}
+	}
+	digest = strings.Map(func(r rune) rune {
+		if '0' <= r && r <= '9' || 'a' <= r && r <= 'z' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(digest))
+	if digest == "" || strings.Trim(digest, "0123456789abcdef") != "" {
+		h.FailWith(result, "The checksum format is invalid")
+	}
+	return algorithm, digest
+}
+
+// findDigest reads a lone digest, GNU's "digest  name" lines or BSD's "SHA256 (name) = digest".
+func findDigest(listing, name string) string {
+	if words := strings.Fields(listing); len(words) == 1 {
+		return words[0]
+	}
+	for line := range strings.Lines(listing) {
+		line = strings.TrimSpace(line)
+		if _, after, found := strings.Cut(line, "("+name+")"); found {
+			return strings.TrimLeft(after, " =")
+		}
+		if end := strings.IndexAny(line, " \t"); end > 0 && strings.TrimLeft(line[end:], " \t*./") == strings.TrimLeft(name, ".") {
+			return line[:end]
+		}
+	}
+	return ""
+}

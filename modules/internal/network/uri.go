@@ -1,0 +1,179 @@
+package network
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/ir/value/pyjson"
+	"playc/ir/value/pystr"
+	"playc/modules/internal/web"
+	"playc/modules/module"
+)
+
+var uri = module.Spec{
+	Name:  "ansible.builtin.uri",
+	Doc:   "Sends one HTTP request from the host. Each header of the answer becomes a field of the result.",
+	Files: true, TestedAgainst: "Python's http.server",
+	Params: []module.Param{
+		urlParam,
+		{Name: "method", Default: "GET", Doc: "The HTTP method."},
+		{Name: "headers", Type: module.Dict, Default: &value.Dict{}, Doc: "Headers to send."},
+		{Name: "body", Type: module.Raw, Doc: "The content to send."},
+		{Name: "body_format", Default: "raw", Choices: []string{"form-urlencoded", "json", "raw", "form-multipart"}, Doc: "How to encode `body`."},
+		{Name: "src", Type: module.Path, Doc: "A file to send, in place of `body`."},
+		{Name: "remote_src", Type: module.Bool, Default: false, Doc: "The files to send are on the host."},
+		{Name: "status_code", Type: module.List, Elements: module.Int, Default: []int{200}, Doc: "The statuses that count as success."},
+		{Name: "return_content", Type: module.Bool, Default: false, Doc: "Put the answer in `content`."},
+		{Name: "dest", Type: module.Path, Doc: "A file or folder to save the answer in."},
+		{Name: "force", Type: module.Bool, Default: false, Doc: "Ask for a fresh answer, past any cache."},
+		{Name: "follow_redirects", Default: "safe", Choices: []string{"all", "no", "none", "safe", "urllib2", "yes"}, Doc: "Which redirects to follow. `safe` is those of GET and HEAD."},
+		{Name: "creates", Type: module.Path, Doc: "Do nothing if this path exists."},
+		{Name: "removes", Type: module.Path, Doc: "Do nothing unless this path exists."},
+		{Name: "timeout", Type: module.Int, Default: 30, Doc: "Seconds to wait when nothing moves."},
+		{Name: "unix_socket", Type: module.Path, Doc: "Connect through this socket."},
+		{Name: "ca_path", Type: module.Path, Doc: "A PEM file of the only authorities to trust."},
+		{Name: "url_username", Aliases: []string{"user"}, Doc: "The user for Basic or Digest authentication."},
+		passwordParam, basicParam, netrcParam, gssapiParam, agentParam, proxyParam, unredirectedParam, decompressParam,
+		verifyParam, certParam, keyParam, ciphersParam,
+	},
+	Rules: module.Rules{MutuallyExclusive: [][]string{{"body", "src"}}},
+	Result: &ir.Record{Name: "uri", Open: true, Fields: []ir.Field{
+		{Name: "status", Type: ir.Int}, {Name: "url", Type: ir.Str}, {Name: "msg", Type: ir.Str}, {Name: "redirected", Type: ir.Bool},
+		{Name: "elapsed", Type: ir.Int}, {Name: "content", Type: ir.Str}, {Name: "json"}, {Name: "cookies", Type: ir.Dict},
+		{Name: "cookies_string", Type: ir.Str}, {Name: "path", Type: ir.Str},
+	}},
+	Run: runURI,
+}
+
+func runURI(h *module.Handle) *value.Dict {
+	o := askIfNewer(h, options(h), h.Str("dest"), h.Bool("force"))
+	o.Method, o.UnixSocket, o.CAFile = strings.ToUpper(h.Str("method")), h.Str("unix_socket"), h.Str("ca_path")
+	if o.Method == "" || strings.Trim(o.Method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
+		h.Fail("Parameter 'method' needs to be a single word in uppercase, like GET or POST.")
+	}
+	o.Redirects = map[string]string{"all": "all", "yes": "all", "no": "none", "none": "none", "safe": "safe"}[h.Str("follow_redirects")]
+	if creates := h.Str("creates"); h.Given("creates") && h.Exists(creates) {
+		return module.Fields("stdout", "skipped, since '"+creates+"' exists", "changed", false)
+	}
+	if removes := h.Str("removes"); h.Given("removes") && !h.Exists(removes) {
+		return module.Fields("stdout", "skipped, since '"+removes+"' does not exist", "changed", false)
+	}
+	h.NoProbe()
+	setBody(h, &o)
+	address, start, status := h.Str("url"), time.Now(), -1
+	result := module.Fields("redirected", false, "url", address, "status", status)
+	response, err := web.Open(h, address, o)
+	if err == nil {
+		defer response.Body.Close()
+		status = response.Status
+		describeAnswer(result, response, address)
+	} else {
+		module.Add(result, "msg", err.Error())
+	}
+	module.Add(result, "elapsed", secondsSince(start), "changed", false)
+	expected, content := slices.Contains(h.List("status_code"), value.Value(value.Int(status))), ""
+	if err == nil {
+		content = receive(h, response, result, expected)
+	}
+	if h.Bool("return_content") {
+		result = module.Fields("content", content).Update(result)
+	}
+	if !expected {
+		h.FailWith(result, fmt.Sprintf("Status code was %d and not %s: %s", status, value.Repr(h.Arg("status_code")), value.Text(result.At("msg"))))
+	}
+	return result
+}
+
+func describeAnswer(result *value.Dict, r *web.Response, address string) {
+	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
+		// A server must not be able to pass for the module, by setting facts or the task's outcome.
+		switch key := strings.ReplaceAll(strings.ToLower(name), "-", "_"); {
+		case strings.HasPrefix(key, "ansible_"), strings.HasPrefix(key, "_ansible"):
+		case slices.Contains([]string{"failed", "skipped", "unreachable", "url", "path", "dest", "invocation", "warnings", "results", "rc"}, key):
+		default:
+			module.Add(result, key, strings.Join(r.Header[name], ", "))
+		}
+	}
+	if base, err := url.Parse(address); err == nil && result.Has("location") {
+		if location, err := base.Parse(r.Header.Get("Location")); err == nil {
+			module.Add(result, "location", location.String())
+		}
+	}
+	if module.Add(result, "status", r.Status, "msg", r.Message()); !r.OK() {
+		return
+	}
+	cookies := module.Fields()
+	for _, cookie := range r.Cookies {
+		module.Add(cookies, cookie.Name, cookie.Value)
+	}
+	var pairs []string
+	for name, content := range cookies.All() {
+		pairs = append(pairs, name+"="+value.Text(content))
+	}
+	slices.Sort(pairs)
+	module.Add(result, "cookies_string", strings.Join(pairs, "; "), "cookies", cookies)
+	if r.Redirected {
+		module.Add(result, "redirected", true, "url", r.URL)
+	}
+}
+
+// receive saves the answer if there is a dest, and returns it as text if anything wants that.
+func receive(h *module.Handle, r *web.Response, result *value.Dict, expected bool) string {
+	body := io.Reader(r.Body)
+	if dest := h.Str("dest"); dest != "" {
+		if final, err := url.Parse(r.URL); err == nil && h.IsDir(dest) {
+			dest = strings.TrimSuffix(dest, "/") + "/" + fileName(r, strings.TrimRight(final.Path, "/"))
+		}
+		if module.Add(result, "path", dest); expected && r.Status != http.StatusNotModified {
+			saved, err := h.Open(save(h, r, dest, result))
+			h.Must(err)
+			defer saved.Close()
+			body = saved
+		}
+	}
+	kind, fields, _ := mime.ParseMediaType(strings.Split(r.Header.Get("Content-Type"), ",")[0])
+	format := kind[strings.LastIndexAny(kind, "/+")+1:]
+	isJSON := format == "json" || format == "javascript"
+	if !isJSON && !h.Bool("return_content") {
+		return ""
+	}
+	data, err := io.ReadAll(body)
+	if err != nil {
+		h.Failf("HTTP Error while fetching %s: %v", module.HideCredentials(h.Str("url")), err)
+	}
+	text, err := pystr.Decode(string(data), cmp.Or(fields["charset"], "utf-8"))
+	if err != nil {
+		text = string(data)
+	}
+	if parsed, err := pyjson.Decode(text); isJSON && err == nil {
+		result.Set("json", parsed)
+	}
+	return text
+}
+
+// save puts the answer at dest, and returns the path of a private copy.
+func save(h *module.Handle, r *web.Response, dest string, result *value.Dict) string {
+	download := h.TempDir() + "/answer"
+	if err := r.Save(h, download); err != nil {
+		h.FailWith(result, "Failed to create temporary content file: "+module.ErrorText(err))
+	}
+	fresh, _ := h.Digest(download, "sha1")
+	if old, _ := h.Digest(dest, "sha1"); old != fresh {
+		if err := store(h, download, dest, nil); err != nil {
+			h.FailWith(result, "failed to copy "+download+" to "+dest+": "+module.ErrorText(err))
+		}
+	}
+	h.SetAttributes(dest, h.Attributes(), nil)
+	module.Add(result, "changed", true)
+	return download
+}

@@ -1,0 +1,260 @@
+package text
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+var iniFile = module.Spec{
+	Name:  "community.general.ini_file",
+	Doc:   "Sets or removes an option or a section of an INI file, and keeps the rest as it is.",
+	Files: true, Check: true, Diff: true,
+	Params: []module.Param{
+		{Name: "path", Aliases: []string{"dest"}, Type: module.Path, Required: true, Doc: "The file to edit."},
+		{Name: "section", Doc: "The section. Without one, the lines before the first."},
+		{Name: "section_has_values", Type: module.List, Elements: module.Dict, Doc: "Tells sections of one name apart by what they hold.",
+			Rules: module.Rules{MutuallyExclusive: [][]string{{"value", "values"}}},
+			Options: []module.Param{
+				{Name: "option", Required: true, Doc: "An option that the section must have."},
+				{Name: "value", Doc: "The value that it must have."},
+				{Name: "values", Type: module.List, Elements: module.Str, Doc: "The values, one of which it must have."},
+			}},
+		{Name: "option", Doc: "The option. Without one, the section itself is meant."},
+		{Name: "value", Doc: "Its value."},
+		{Name: "values", Type: module.List, Elements: module.Str, Doc: "Its values, each on a line."},
+		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it should be there."},
+		{Name: "exclusive", Type: module.Bool, Default: true, Doc: "Act on the option's lines with other values too."},
+		{Name: "allow_no_value", Type: module.Bool, Default: false, Doc: "Allow an option without `=`."},
+		{Name: "no_extra_spaces", Type: module.Bool, Default: false, Doc: "Write no spaces around `=`."},
+		{Name: "ignore_spaces", Type: module.Bool, Default: false, Doc: "Leave a line that differs only in those spaces."},
+		{Name: "modify_inactive_option", Type: module.Bool, Default: true, Doc: "Reuse a line that is commented out."},
+		{Name: "create", Type: module.Bool, Default: true, Doc: "Make the file if it is missing."},
+		{Name: "follow", Type: module.Bool, Default: false, Doc: "Write through a link."},
+		backupParam,
+	},
+	Rules:  module.Rules{MutuallyExclusive: [][]string{{"value", "values"}}},
+	Result: &ir.Record{Name: "ini_file", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "path", Type: ir.Str}, {Name: "backup_file", Type: ir.Str}}},
+	Run:    runIniFile,
+}
+
+func runIniFile(h *module.Handle) *value.Dict {
+	file := h.Str("path")
+	e := iniEdit{h: h, option: h.Str("option"), values: valuesOf(h.Args), msg: "OK"}
+	if h.Str("state") == "present" && !h.Bool("allow_no_value") && e.values == nil {
+		h.Fail("Parameter 'value(s)' must be defined if state=present and allow_no_value=False.")
+	}
+	if h.Bool("follow") && h.IsLink(file) {
+		file = h.RealPath(file)
+	}
+	before, err := h.ReadText(file)
+	if h.Exists(file) {
+		h.Must(err)
+	} else if !h.Bool("create") {
+		h.Fail("Destination "+file+" does not exist!", "rc", 257)
+	}
+	before = unixLines(strings.TrimPrefix(before, "\uFEFF"))
+	// As in the reference, an empty file starts as one empty line.
+	after := strings.Join(e.apply(splitLines(strings.TrimSuffix(before, "\n")+"\n")), "")
+	changed := e.msg != "OK" || before != "" && before != after
+	diff := module.TextDiff(h.Str("path")+" (content)", "", "")
+	if h.Diff {
+		module.Add(diff, "before", before, "after", after)
+	}
+	result := module.Fields("changed", changed, "diff", diff, "msg", e.msg, "path", h.Str("path"))
+	if changed && !h.Check {
+		if h.Must(h.MkdirAll(path.Dir(file), 0o777)); h.Bool("backup") {
+			module.Add(result, "backup_file", h.Backup(file))
+		}
+		h.Must(h.Replace(file, strings.NewReader(after), module.Replacement{Attributes: h.Attributes(), Unsafe: h.Bool("unsafe_writes")}))
+	}
+	if !h.Check && h.Exists(file) && h.SetAttributes(file, h.Attributes(), nil) {
+		module.Add(result, "changed", true)
+	}
+	return result
+}
+
+// valuesOf returns value or values, without repeats.
+func valuesOf(args module.Args) (values []string) {
+	if args.Given("value") {
+		return []string{args.Str("value")}
+	}
+	for _, text := range args.Strs("values") {
+		if !slices.Contains(values, text) {
+			values = append(values, text)
+		}
+	}
+	return values
+}
+
+// iniEdit is one task's change to the lines of a file. msg stays "OK" until it changes something.
+type iniEdit struct {
+	h      *module.Handle
+	option string
+	values []string // those that have no line yet
+	msg    string
+}
+
+// setting is what a line says of an option.
+type setting struct {
+	found, commented bool
+	value            string
+}
+
+func settingOf(option, line string) setting {
+	line = strings.TrimLeft(strings.TrimSuffix(line, "\n"), " \t")
+	for _, commented := range [...]bool{false, true} {
+		if commented {
+			if line == "" || line[0] != '#' && line[0] != ';' {
+				break
+			}
+			line = strings.TrimLeft(line[1:], " \t")
+		}
+		if rest, ok := strings.CutPrefix(line, option); ok {
+			if rest = strings.TrimLeft(rest, " \t"); rest == "" || rest[0] == '=' {
+				return setting{true, commented, strings.TrimLeft(strings.TrimPrefix(rest, "="), " \t")}
+			}
+		}
+	}
+	return setting{}
+}
+
+func (e *iniEdit) line(option, value string) string {
+	if e.h.Bool("no_extra_spaces") {
+		return option + "=" + value + "\n"
+	}
+	return option + " = " + value + "\n"
+}
+
+func (e *iniEdit) apply(lines []string) []string {
+	start, end := e.findSection(lines)
+	switch present := e.h.Str("state") == "present"; {
+	case start < 0 && present:
+		return append(lines, e.newSection()...)
+	case start < 0, present && e.option == "":
+		return lines
+	case present:
+		return slices.Concat(lines[:start], e.set(slices.Clone(lines[start:end])), lines[end:])
+	case e.option == "":
+		if e.h.Str("section") != "" {
+			start--
+		}
+		e.msg = "section removed"
+		return slices.Delete(lines, start, end)
+	}
+	kept := slices.DeleteFunc(slices.Clone(lines[start:end]), func(line string) bool {
+		s := settingOf(e.option, line)
+		return s.found && !s.commented && (e.h.Bool("exclusive") || slices.Contains(e.values, s.value))
+	})
+	if len(kept) != end-start {
+		e.msg = "option changed"
+	}
+	return slices.Replace(lines, start, end, kept...)
+}
+
+// findSection returns the lines under the section's heading. start is -1 if there is no such section.
+func (e *iniEdit) findSection(lines []string) (start, end int) {
+	name := strings.TrimSpace(e.h.Str("section"))
+	for start = 0; start <= len(lines); start = end + 1 {
+		for end = start; end < len(lines) && lines[end][0] != '['; end++ {
+		}
+		named := start == 0 && name == ""
+		if start > 0 && name != "" {
+			rest, ok := strings.CutPrefix(strings.TrimSpace(lines[start-1][1:]), name)
+			named = ok && strings.HasPrefix(strings.TrimSpace(rest), "]")
+		}
+		if named && e.qualifies(lines[start:end]) {
+			return start, end
+		}
+	}
+	return -1, -1
+}
+
+func (e *iniEdit) qualifies(section []string) bool {
+	for _, condition := range e.h.Subs("section_has_values") {
+		values := valuesOf(condition)
+		if !slices.ContainsFunc(section, func(line string) bool {
+			s := settingOf(condition.Str("option"), line)
+			return s.found && (values == nil || slices.Contains(values, s.value))
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+// set gives the option its values. Lines that have one of them stay, then lines with others
+// are reused or dropped, and what is left is added after the section's last setting.
+func (e *iniEdit) set(section []string) []string {
+	h, bare := e.h, e.h.Bool("allow_no_value")
+	needsBare := bare
+	var others []int
+	for i, line := range section {
+		s := settingOf(e.option, line)
+		if !s.found || s.commented && !h.Bool("modify_inactive_option") {
+			continue
+		}
+		switch at := slices.Index(e.values, s.value); {
+		case at >= 0 && (s.value != "" || !bare):
+			e.rewrite(section, i, e.line(e.option, s.value))
+			e.values, needsBare = slices.Delete(e.values, at, at+1), false
+		case at >= 0, len(e.values) == 0 && needsBare:
+			e.rewrite(section, i, e.option+"\n")
+			e.values, needsBare = slices.DeleteFunc(e.values, func(v string) bool { return v == "" }), false
+		default:
+			others = append(others, i)
+		}
+	}
+	if h.Bool("exclusive") && !bare {
+		for ; len(others) > 0 && len(e.values) > 0; others, e.values = others[1:], e.values[1:] {
+			e.rewrite(section, others[0], e.line(e.option, e.values[0]))
+		}
+		for _, i := range slices.Backward(others) {
+			section, e.msg = slices.Delete(section, i, i+1), "option changed"
+		}
+	}
+	added := e.optionLines(e.option, e.values, needsBare)
+	if added != nil {
+		e.msg = "option added"
+	}
+	last := indexOf(section, false, func(line string) bool { return !strings.ContainsAny(strings.TrimLeft(line, " \t")[:1], "#;\n") })
+	return slices.Insert(section, last+1, added...)
+}
+
+func (e *iniEdit) rewrite(section []string, at int, line string) {
+	old := settingOf(e.option, section[at])
+	if section[at] != line && (!e.h.Bool("ignore_spaces") || old != settingOf(e.option, line)) {
+		section[at], e.msg = line, "option changed"
+	}
+}
+
+// optionLines has a line for each value or, with none and bare set, the option alone.
+func (e *iniEdit) optionLines(option string, values []string, bare bool) (lines []string) {
+	for _, text := range values {
+		lines = append(lines, e.line(option, text))
+	}
+	if lines == nil && bare {
+		return []string{option + "\n"}
+	}
+	return lines
+}
+
+func (e *iniEdit) newSection() []string {
+	lines, bare := []string{"[" + e.h.Str("section") + "]\n"}, e.h.Bool("allow_no_value")
+	for _, condition := range e.h.Subs("section_has_values") {
+		if option := condition.Str("option"); option != e.option {
+			lines = append(lines, e.optionLines(option, valuesOf(condition), bare)...)
+		} else if !e.h.Bool("exclusive") {
+			e.values = append(e.values, slices.DeleteFunc(valuesOf(condition), func(v string) bool { return slices.Contains(e.values, v) })...)
+		}
+	}
+	if e.msg = "only section added"; e.option == "" {
+		return lines
+	}
+	e.msg = "section and option added"
+	return append(lines, e.optionLines(e.option, e.values, bare)...)
+}

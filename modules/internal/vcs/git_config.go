@@ -1,0 +1,87 @@
+package vcs
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+var gitConfig = module.Spec{
+	Name:  "community.general.git_config",
+	Doc:   "Sets or removes one of git's settings.",
+	Check: true, Diff: true, TestedAgainst: "git",
+	Params: []module.Param{
+		{Name: "name", Required: true, Doc: "The setting."},
+		{Name: "value", Doc: "Its value."},
+		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether it should be set."},
+		{Name: "add_mode", Default: "replace-all", Choices: []string{"add", "replace-all"}, Doc: "Whether to keep its other values."},
+		{Name: "scope", Choices: []string{"file", "local", "global", "system"}, Doc: "Which configuration. By default, the system's."},
+		{Name: "repo", Type: module.Path, Doc: "The repository, for the local scope."},
+		{Name: "file", Type: module.Path, Doc: "The file, for the file scope."},
+	},
+	Rules: module.Rules{RequiredIf: []module.Requirement{
+		{Param: "scope", Value: "local", Needs: []string{"repo"}},
+		{Param: "scope", Value: "file", Needs: []string{"file"}},
+		{Param: "state", Value: "present", Needs: []string{"value"}},
+	}},
+	Result: &ir.Record{Name: "git_config", Fields: []ir.Field{{Name: "msg", Type: ir.Str}}},
+	Run:    runGitConfig,
+}
+
+func runGitConfig(h *module.Handle) *value.Dict {
+	noOptions(h, "name")
+	name, wanted, unset := h.Str("name"), h.Str("value"), h.Str("state") == "absent"
+	base := module.Command{Args: []string{h.Require("git"), "config", "--includes"}, Dir: "/", Env: []string{"LC_ALL=C"}}
+	if !unset && wanted == "" {
+		h.Fail("If state=present, a value must be specified. Use the community.general.git_config_info module to read a config value.")
+	}
+	switch scope := cmp.Or(h.Str("scope"), "system"); scope {
+	case "file":
+		base.Args = append(base.Args, "-f", h.Str("file"))
+	case "local":
+		base.Args, base.Dir = append(base.Args, "--local"), h.Str("repo")
+	default:
+		base.Args = append(base.Args, "--"+scope)
+	}
+	list, set := base, base
+	list.Args, list.Effect = append(slices.Clip(base.Args), "--get-all", name), module.Reads
+	out := h.Run(list)
+	if out.Code >= 2 {
+		h.Fail(out.Stderr, "rc", out.Code, "cmd", strings.Join(list.Args, " "))
+	}
+	var before, after []string
+	for line := range strings.Lines(out.Stdout) {
+		before = append(before, strings.TrimSuffix(line, "\n"))
+	}
+	switch adding := h.Str("add_mode") == "add"; {
+	case unset && before == nil:
+		return module.Fields("changed", false, "msg", "no setting to unset")
+	case unset:
+		set.Args = append(set.Args, "--unset-all", name)
+	case out.Stdout == wanted+"\n" || adding && slices.Contains(before, wanted):
+		return module.Fields("changed", false, "msg", "")
+	case adding:
+		set.Args, after = append(set.Args, "--add", name, wanted), append(slices.Clip(before), wanted)
+	default:
+		set.Args, after = append(set.Args, "--replace-all", name, wanted), []string{wanted}
+	}
+	if !h.Check {
+		if out := h.Run(set); out.Code != 0 {
+			h.Fail(out.Stderr, "rc", out.Code, "cmd", set.Args)
+		}
+	}
+	header := strings.Join(set.Args, " ")
+	diff := module.Fields("before_header", header, "before", shownValues(before), "after_header", header, "after", shownValues(after))
+	return module.Fields("msg", "setting changed", "diff", diff, "changed", true)
+}
+
+func shownValues(values []string) value.Value {
+	if len(values) > 1 {
+		return value.Strings(values)
+	}
+	return value.String(strings.Join(values, "") + "\n")
+}
