@@ -1,0 +1,155 @@
+package lower
+
+import (
+	"slices"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/parse/playbook"
+)
+
+// nodes lowers a list of tasks. A host that fails in one goes to onFail.
+func (u *unit) nodes(nodes []playbook.Node, scope *ir.Scope, onFail ir.Operand) error {
+	for _, node := range nodes {
+		var err error
+		switch node := node.(type) {
+		case *playbook.Block:
+			err = u.block(node, scope, onFail)
+		case *playbook.Task:
+			switch playbook.ShortName(node.Action.Text) {
+			case "import_tasks":
+				err = u.importTasks(node, scope, false, func(nodes []playbook.Node, scope *ir.Scope) error {
+					return u.nodes(nodes, scope, onFail)
+				})
+			case "import_role":
+				err = u.importRole(node, scope, onFail)
+			default:
+				err = u.task(node, scope, onFail, taskKind{})
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func newScope(parent *ir.Scope, h *playbook.Header) *ir.Scope {
+	return &ir.Scope{Parent: parent, Pos: h.Pos, Vars: h.Vars, Keywords: h.Keywords, Role: parent.Role}
+}
+
+// block lays rescue and always out after the body, so that hosts that part ways meet again further on.
+func (u *unit) block(block *playbook.Block, parent *ir.Scope, onFail ir.Operand) error {
+	b, scope := u.b, newScope(parent, &block.Header)
+	after := onFail
+	if len(block.Always) > 0 {
+		after = b.Label()
+	}
+	if len(block.Rescue) == 0 {
+		if err := u.nodes(block.Body, scope, after); err != nil {
+			return err
+		}
+	} else if err := u.rescued(block, scope, after); err != nil {
+		return err
+	}
+	if len(block.Always) == 0 {
+		return nil
+	}
+	release := b.Label()
+	b.Pos = block.Pos
+	b.Mark(after)
+	b.Emit(ir.OpHold)
+	if err := u.nodes(block.Always, scope, release); err != nil {
+		return err
+	}
+	b.Pos = block.Pos
+	b.Mark(release)
+	b.Emit(ir.OpRelease, onFail)
+	return nil
+}
+
+func (u *unit) rescued(block *playbook.Block, scope *ir.Scope, onFail ir.Operand) error {
+	b := u.b
+	rescue, done := b.Label(), b.Label()
+	body := &ir.Scope{Parent: scope, Pos: block.Pos, Role: scope.Role, Rescued: true}
+	if err := u.nodes(block.Body, body, rescue); err != nil {
+		return err
+	}
+	b.Pos = block.Pos
+	b.Emit(ir.OpJump, done)
+	b.Mark(rescue)
+	opening, firstTask := len(b.Func.Code), len(b.Func.Tasks)
+	b.Emit(ir.OpRescue)
+	if err := u.nodes(block.Rescue, scope, onFail); err != nil {
+		return err
+	}
+	b.Mark(done)
+	// A rescue section that the tags leave empty rescues nobody.
+	if !slices.ContainsFunc(b.Func.Tasks[firstTask:], func(t *ir.Task) bool { return !t.Excluded }) {
+		b.Func.Code[opening] = ir.Instr{Op: ir.OpJump, A: onFail}
+		body.Rescued = false
+	}
+	return nil
+}
+
+// eachHandler visits the tasks of a list of handlers, through imports and outermost blocks.
+// opened is called where the reference starts a new group of handlers.
+func (u *unit) eachHandler(nodes []playbook.Node, scope *ir.Scope, opened func(), visit func(*playbook.Task, *ir.Scope) error) error {
+	for _, node := range nodes {
+		var err error
+		switch node := node.(type) {
+		case *playbook.Block:
+			err = u.handlerBlock(node, scope, opened, visit)
+		case *playbook.Task:
+			switch action := playbook.ShortName(node.Action.Text); action {
+			case "import_tasks":
+				err = u.importTasks(node, scope, true, func(nodes []playbook.Node, scope *ir.Scope) error {
+					return u.eachHandler(nodes, scope, func() {}, visit)
+				})
+			case "import_role", "include_role":
+				err = diag.Parsef(node.Pos, "Using '%s' as a handler is not supported.", action)
+			default:
+				err = visit(node, scope)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *unit) handlerBlock(block *playbook.Block, scope *ir.Scope, opened func(), visit func(*playbook.Task, *ir.Scope) error) error {
+	for _, node := range block.Body {
+		if inner, nested := node.(*playbook.Block); nested {
+			return diag.Parsef(inner.Pos, "Using a block as a handler is not supported.").WithHint("give the tasks one 'listen' topic instead")
+		}
+	}
+	if len(block.Rescue) > 0 {
+		u.noEffect(block.Pos, "rescue", "a block of handlers")
+	}
+	if len(block.Always) > 0 {
+		u.noEffect(block.Pos, "always", "a block of handlers")
+	}
+	opened()
+	defer opened()
+	return u.eachHandler(block.Body, newScope(scope, &block.Header), opened, visit)
+}
+
+// handlers adds a list of handlers to the play, each as a Func of its own.
+func (u *unit) handlers(nodes []playbook.Node, scope *ir.Scope) error {
+	outer := u.b
+	defer func() { u.b = outer }()
+	group := len(u.play.Handlers)
+	return u.eachHandler(nodes, scope, func() { group = len(u.play.Handlers) }, func(t *playbook.Task, scope *ir.Scope) error {
+		u.b = ir.NewBuilder("handler")
+		end := u.b.Label()
+		if err := u.task(t, scope, end, taskKind{handler: true}); err != nil {
+			return err
+		}
+		u.b.Mark(end)
+		u.b.Emit(ir.OpEnd)
+		u.play.Handlers = append(u.play.Handlers, &ir.Handler{Listen: playbook.Listed(t.Keywords.At("listen")), Group: group, Body: u.b.Finish()})
+		return nil
+	})
+}

@@ -1,0 +1,178 @@
+package lower
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/parse/kv"
+	"playc/parse/playbook"
+)
+
+var extensions = []string{".yml", ".yaml", ".json", ""}
+
+// within resolves name against dir, unless it is absolute or in a home folder.
+func within(dir, name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// located gives an error that has no line of its own the place that led to it.
+func located(err error, pos diag.Pos) error {
+	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Pos.Line > 0 {
+		return err
+	}
+	d := diag.Errorf(pos, "%w", err)
+	d.Exit = diag.ExitCode(err)
+	return d
+}
+
+// findTaskFile finds the file that an import or include names. In a role an
+// import looks beside the importing file first, and an include in tasks/ first.
+func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynamic bool) string {
+	var nearby []string
+	for s := scope; s != nil; s = s.Parent {
+		if s.Dir != "" && s.Role == scope.Role {
+			nearby = append(nearby, s.Dir)
+		}
+	}
+	subdir := "tasks"
+	if handlers {
+		subdir = "handlers"
+	}
+	first := min(1, len(nearby))
+	dirs := slices.Concat(nearby[:first], []string{playDir}, nearby[first:])
+	if role := scope.Role; role != nil {
+		own := []string{filepath.Join(role.Path, subdir), filepath.Join(role.Path, "tasks"), role.Path}
+		shared := []string{absolute(subdir), filepath.Join(playDir, subdir), playDir}
+		if dirs = slices.Concat(nearby, own, shared); dynamic {
+			dirs = slices.Concat(own, shared, nearby)
+		}
+	}
+	name = kv.Unquote(name)
+	for _, dir := range dirs {
+		if path := within(dir, name); exists(path) {
+			return path
+		}
+	}
+	return within(playDir, name)
+}
+
+// importTasks reads the file of an import_tasks, and hands its tasks to lower.
+func (u *unit) importTasks(t *playbook.Task, parent *ir.Scope, handlers bool, lower func([]playbook.Node, *ir.Scope) error) error {
+	leave, err := u.enter(t.Pos)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	scope := u.importScope(t, parent)
+	name, err := u.staticText(scope, t.Args.At(playbook.RawParams))
+	if err != nil {
+		return diag.Parsef(t.Pos, "Error when evaluating variable in import path: %w", err).
+			WithHint("an import cannot use facts or inventory variables; use include_tasks, or set the variable in vars, vars_files or with -e")
+	}
+	path := findTaskFile(u.play.Dir, parent, name, handlers, false)
+	nodes, err := u.taskFile(path, handlers)
+	if err != nil {
+		return located(err, t.Pos)
+	}
+	if len(nodes) == 0 {
+		u.Warn(diag.Warnf(t.Pos, "file %s is empty and had no tasks to include", path))
+	}
+	scope.Dir = filepath.Dir(path)
+	return lower(nodes, scope)
+}
+
+// importScope holds what an import hands down to its tasks.
+func (u *unit) importScope(t *playbook.Task, parent *ir.Scope) *ir.Scope {
+	for name := range t.Keywords.All() {
+		if playbook.FindKeyword(name).Inheritance == playbook.NotInherited {
+			u.noEffect(t.Pos, name, t.Action.Text)
+		}
+	}
+	return newScope(parent, &t.Header)
+}
+
+// roleFiles finds the files of one part of a role, such as tasks/main.yml. from is the
+// name given for it, if any. Where folders is set, a folder of that name stands for its files.
+func roleFiles(role *ir.Role, part, from string, folders bool) ([]string, error) {
+	dir, name, order := filepath.Join(role.Path, part), "main", extensions
+	if !exists(dir) {
+		return nil, nil
+	}
+	if from != "" {
+		name, order = from, []string{"", ".yml", ".yaml", ".json"}
+	}
+	for _, ext := range order {
+		path := within(dir, name+ext)
+		info, err := os.Stat(path)
+		switch {
+		case err != nil || info.IsDir() && !folders:
+			continue
+		case !strings.HasPrefix(path, dir+string(filepath.Separator)):
+			return nil, diag.Parsef(role.Pos, "Failed loading '%s' for role (%s) as it is not inside the expected role path: '%s'", path, role.Name, dir)
+		case info.IsDir():
+			return dataFiles(path, 0), nil
+		}
+		return []string{path}, nil
+	}
+	if from != "" {
+		return nil, diag.Parsef(role.Pos, "Could not find specified file in role: %s/%s", part, from)
+	}
+	return nil, nil
+}
+
+func dataFiles(dir string, depth int) []string {
+	entries, _ := os.ReadDir(dir) // the folder was just seen; what cannot be listed has no files
+	var files []string
+	for _, entry := range entries {
+		path, ext := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
+		info, err := os.Stat(path)
+		switch {
+		case err != nil || strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(path, "~"):
+		case info.IsDir() && ext == "" && depth < maxImportDepth:
+			files = append(files, dataFiles(path, depth+1)...)
+		case !info.IsDir() && slices.Contains(extensions, ext):
+			files = append(files, path)
+		}
+	}
+	return files
+}
+
+// roleVariables loads a role's defaults or vars.
+func (u *unit) roleVariables(role *ir.Role, part, from string) (*value.Dict, error) {
+	files, err := roleFiles(role, part, from, true)
+	var all *value.Dict
+	for _, file := range files {
+		data, err := u.Files.Load(file)
+		if err != nil {
+			return nil, err
+		}
+		d, ok := data.(*value.Dict)
+		switch {
+		case !value.Truth(data):
+		case !ok:
+			return nil, diag.Parsef(diag.Pos{File: file}, "The %s file for role '%s' must contain a dictionary of variables", part, role.Name)
+		default:
+			all = u.Files.Combine(all, d)
+		}
+	}
+	return all, err
+}

@@ -1,0 +1,334 @@
+package lower
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"playc/builtins/catalog"
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/lower/jinja"
+	"playc/parse/playbook"
+)
+
+// schedulerKeywords are needed outside a task's instructions: before it starts, or when it fails early.
+var schedulerKeywords = []string{
+	"run_once", "throttle", "any_errors_fatal", "ignore_errors", "ignore_unreachable", "no_log",
+	"debugger", "check_mode", "collections", "register",
+}
+
+// callKeywords are set by instructions, once the task's conditions hold.
+var callKeywords = []string{
+	"no_log", "ignore_errors", "ignore_unreachable", "connection", "port", "remote_user",
+	"become", "become_user", "become_method", "become_flags", "become_exe", "delegate_facts",
+	"check_mode", "diff", "timeout", "async", "poll", "retries", "delay",
+}
+
+type taskKind struct{ implicit, handler bool }
+
+// refusal is why a task cannot run.
+type refusal struct {
+	reason string
+	exit   int
+}
+
+func (u *unit) task(t *playbook.Task, parent *ir.Scope, onFail ir.Operand, kind taskKind) error {
+	info, err := u.describe(t, parent, kind)
+	if err != nil {
+		return err
+	}
+	var refused *refusal
+	if !t.Action.IsTemplate() {
+		if refused, err = u.resolve(t, info); err != nil {
+			return err
+		}
+	}
+	if info.Resolved == "ansible.builtin.meta" {
+		return u.metaTask(info, onFail)
+	}
+	next := u.open(info, onFail)
+	result := u.b.Reg()
+	attempt := func() { u.attempt(t, info, refused, result) }
+	if t.Loop == nil {
+		attempt()
+	} else {
+		u.loop(t, info.Scope, result, attempt)
+	}
+	u.b.Pos = t.Pos
+	if name := registered(t); name != "" {
+		u.b.Emit(ir.OpRegister, u.b.Name(name), result)
+	}
+	u.b.Emit(ir.OpReport, result, onFail)
+	if info.Resolved == "ansible.builtin.include_tasks" || info.Resolved == "ansible.builtin.include_role" {
+		u.b.Emit(ir.OpInclude, onFail)
+	}
+	u.b.Mark(next)
+	return nil
+}
+
+func registered(t *playbook.Task) string {
+	name, _ := t.Keywords.At("register").(value.Str)
+	return name.Text
+}
+
+// open emits the task instruction, and returns the label that the caller marks after the task.
+func (u *unit) open(info *ir.Task, onFail ir.Operand) ir.Operand {
+	b := u.b
+	b.FreeRegs()
+	b.Pos = info.Pos
+	b.Func.Tasks = append(b.Func.Tasks, info)
+	next := b.Label()
+	b.Emit(ir.OpTask, ir.Operand(len(b.Func.Tasks)-1), next, onFail)
+	return next
+}
+
+func (u *unit) describe(t *playbook.Task, parent *ir.Scope, kind taskKind) (*ir.Task, error) {
+	if u.tasks++; u.tasks > maxTasks {
+		return nil, diag.Errorf(t.Pos, "imports and role dependencies multiply to more than %d tasks", maxTasks)
+	}
+	scope := newScope(parent, &t.Header)
+	info := &ir.Task{
+		Name: t.Name, Action: t.Action.Text, Pos: t.Pos, Scope: scope, Keywords: &value.Dict{}, Args: t.Args,
+		Implicit: kind.implicit, Handler: kind.handler,
+	}
+	for _, keyword := range schedulerKeywords {
+		if found := settings(scope, keyword); len(found) > 0 && found[0] != value.None {
+			info.Keywords.Set(keyword, found[0])
+		}
+	}
+	for name, v := range t.LoopControl.All() {
+		if name != "label" && name != "break_when" {
+			info.Keywords.Set(name, v)
+		}
+	}
+	if t.LoopWith != "" {
+		info.Keywords.Set("loop_with", value.String(t.LoopWith))
+	}
+	defaults, err := u.moduleDefaults(scope)
+	if err != nil {
+		return nil, err
+	}
+	if defaults.Len() > 0 {
+		info.Keywords.Set("module_defaults", defaults)
+	}
+	if !kind.handler {
+		if info.Tags, err = u.tags(scope); err != nil {
+			return nil, err
+		}
+		info.Excluded = !u.selected(info.Tags)
+	}
+	return info, nil
+}
+
+// resolve fills in the task's full action name, or says why the action cannot run.
+func (u *unit) resolve(t *playbook.Task, info *ir.Task) (*refusal, error) {
+	action, err := u.Catalog.Action(t.Action.Text, collections(info.Scope))
+	if err != nil {
+		reason := err.Error()
+		if errors.Is(err, catalog.ErrNotFound) {
+			reason += ". This often indicates a misspelling, missing collection, or incorrect module path."
+			if near := diag.Nearest(playbook.ShortName(t.Action.Text), catalog.NativeNames()); near != "" {
+				reason += " Did you mean '" + near + "'?"
+			}
+		}
+		if u.Strict {
+			return nil, diag.Parsef(t.Pos, "%s", reason)
+		}
+		return &refusal{reason, diag.ExitParse}, nil
+	}
+	info.Resolved = action.Name
+	if action.Deprecated != "" {
+		u.Warn(&diag.Diagnostic{Severity: diag.Deprecation, Pos: t.Pos, Text: action.Deprecated})
+	}
+	if !action.IsNative() {
+		if reason := u.Unrunnable(action); reason != "" {
+			return &refusal{reason, diag.ExitParse}, nil
+		}
+	}
+	return nil, nil
+}
+
+// attempt emits one turn at a task: for a loop, one item. Every path leaves result set.
+func (u *unit) attempt(t *playbook.Task, info *ir.Task, refused *refusal, result ir.Operand) {
+	b, scope := u.b, info.Scope
+	done := b.Label()
+	b.EmitTo(result, ir.OpCatch, done, b.Name("Task failed"))
+	u.keyword(scope, "delegate_to")
+	u.guard(scope, result, done)
+	b.Pos = t.Pos
+	if refused != nil {
+		b.Emit(ir.OpUnsupported, b.Name(refused.reason), ir.Operand(refused.exit))
+	}
+	u.keywords(scope)
+	if found := settings(scope, "notify"); len(found) > 0 && value.Truth(found[0]) {
+		names := jinja.Value(b, found[0])
+		b.Pos = playbook.PosOf(found[0], t.Pos)
+		b.Emit(ir.OpNotify, names)
+	}
+	action := b.Name(info.Resolved)
+	if info.Resolved == "" {
+		action = jinja.Value(b, t.Action)
+	}
+	args := u.arguments(t, info, result, done)
+	again := b.Label()
+	b.Mark(again)
+	b.Pos = t.Pos
+	b.EmitTo(result, ir.OpCall, action, args)
+	u.verdicts(t, result, again, done)
+	b.Mark(done)
+}
+
+// guard goes to done, with a skipped result, at the first condition that is false.
+func (u *unit) guard(scope *ir.Scope, result, done ir.Operand) {
+	b := u.b
+	for _, condition := range accumulated(scope, "when") {
+		holds := b.Label()
+		b.Pos = playbook.PosOf(condition, scope.Pos)
+		b.Emit(ir.OpJumpIf, jinja.Condition(b, condition), holds)
+		b.EmitTo(result, ir.OpSkip, b.Const(asData(condition)))
+		b.Emit(ir.OpJump, done)
+		b.Mark(holds)
+	}
+}
+
+// asData keeps a condition's text from being rendered when it is shown in a result.
+func asData(v value.Value) value.Value {
+	if s, ok := v.(value.Str); ok {
+		return value.String(s.Text)
+	}
+	return v
+}
+
+// all gives whether every condition holds, and evaluates none after the first that does not.
+func (u *unit) all(conditions []value.Value) ir.Operand {
+	b := u.b
+	if len(conditions) == 1 {
+		return jinja.Condition(b, conditions[0])
+	}
+	verdict, decided := b.Reg(), b.Label()
+	for _, condition := range conditions {
+		b.EmitTo(verdict, ir.OpMove, jinja.Condition(b, condition))
+		b.Emit(ir.OpJumpUnless, verdict, decided)
+	}
+	b.Mark(decided)
+	return verdict
+}
+
+func (u *unit) keywords(scope *ir.Scope) {
+	for _, keyword := range callKeywords {
+		u.keyword(scope, keyword)
+	}
+	for _, layer := range accumulated(scope, "environment") {
+		// A mapping's entries are rendered one by one at run time, as each may be left out.
+		operand := u.b.Const(layer)
+		if _, isMapping := layer.(*value.Dict); !isMapping {
+			operand = jinja.Value(u.b, layer)
+		}
+		u.b.Emit(ir.OpKeyword, u.b.Name("environment"), operand)
+	}
+}
+
+// keyword sets one keyword. A template that gives omit falls back on the value around it.
+func (u *unit) keyword(scope *ir.Scope, keyword string) {
+	b, found := u.b, settings(scope, keyword)
+	if len(found) == 0 {
+		return
+	}
+	b.Pos = playbook.PosOf(found[0], scope.Pos)
+	chosen := jinja.Value(b, found[0])
+	if len(found) > 1 && value.IsLazy(found[0]) {
+		reg, given := b.Reg(), b.Label()
+		b.EmitTo(reg, ir.OpMove, chosen)
+		for _, outer := range found[1:] {
+			b.Emit(ir.OpGiven, reg, given)
+			b.EmitTo(reg, ir.OpMove, jinja.Value(b, outer))
+		}
+		b.Mark(given)
+		chosen = reg
+	}
+	b.Emit(ir.OpKeyword, b.Name(keyword), chosen)
+}
+
+// unrendered names the argument of an action that the action evaluates itself.
+var unrendered = [][2]string{
+	{"ansible.builtin.assert", "that"},
+	{"ansible.builtin.include_tasks", "apply"},
+	{"ansible.builtin.include_role", "apply"},
+}
+
+// takesRawParams lists the actions, beside the free-form ones, that take text without a key.
+var takesRawParams = []string{"include_vars", "include_tasks", "include_role", "add_host", "group_by", "set_fact"}
+
+func (u *unit) arguments(t *playbook.Task, info *ir.Task, result, done ir.Operand) ir.Operand {
+	b, args := u.b, t.Args
+	if value.IsLazy(args) || t.ArgsFrom != nil {
+		b.EmitTo(result, ir.OpCatch, done, b.Name(fmt.Sprintf("Task failed: Finalization of task args for '%s' failed", info.Resolved)))
+	}
+	var layers []ir.Operand
+	if t.ArgsFrom != nil {
+		layers = append(layers, jinja.Value(b, t.ArgsFrom))
+	}
+	short := playbook.ShortName(info.Resolved)
+	if raw, ok := args.Get(playbook.RawParams); ok && info.Resolved != "" && !playbook.FreeForm(short) && !slices.Contains(takesRawParams, short) {
+		args = args.Copy()
+		args.Delete(playbook.RawParams)
+		if playbook.IsWholeTemplate(raw) {
+			layers = append(layers, jinja.Value(b, raw))
+		} else {
+			b.Emit(ir.OpRaise, b.Name(fmt.Sprintf("Action '%s' does not support raw params.", info.Resolved)))
+		}
+	}
+	var kept *value.Dict
+	for _, row := range unrendered {
+		if v, ok := args.Get(row[1]); ok && row[0] == info.Resolved && value.IsLazy(v) {
+			args, kept = args.Copy(), value.NewDict(1).Set(row[1], v)
+			args.Delete(row[1])
+		}
+	}
+	layers = append(layers, jinja.Value(b, args))
+	if kept != nil {
+		layers = append(layers, b.Const(kept))
+	}
+	merged := layers[0]
+	for _, layer := range layers[1:] {
+		merged = b.Emit(ir.OpArgs, merged, layer)
+	}
+	return merged
+}
+
+// verdicts emits changed_when, failed_when and until, which all see the result so far.
+func (u *unit) verdicts(t *playbook.Task, result, again, done ir.Operand) {
+	b := u.b
+	until := playbook.Listed(t.Keywords.At("until"))
+	retried := len(until) > 0 || t.Keywords.At("retries") != value.None
+	judged := t.Keywords.At("changed_when") != value.None || t.Keywords.At("failed_when") != value.None
+	if !retried && !judged {
+		return
+	}
+	b.Emit(ir.OpBind, b.Name(registered(t)), result)
+	for _, keyword := range []string{"changed_when", "failed_when"} {
+		if conditions := playbook.Listed(t.Keywords.At(keyword)); len(conditions) > 0 {
+			u.judged(keyword, result, func() ir.Operand { return u.all(conditions) })
+		}
+	}
+	if retried {
+		b.EmitTo(result, ir.OpCatch, done, b.Name("Task failed"))
+		satisfied := b.Const(value.None)
+		if len(until) > 0 {
+			satisfied = u.all(until)
+		}
+		b.EmitTo(result, ir.OpRetry, result, satisfied, again)
+	}
+}
+
+// judged lets a keyword's verdict, or the error in working it out, amend the result.
+func (u *unit) judged(keyword string, result ir.Operand, evaluate func() ir.Operand) {
+	b := u.b
+	known := b.Label()
+	verdict := b.Emit(ir.OpCatch, known, b.Name(""))
+	b.EmitTo(verdict, ir.OpMove, evaluate())
+	b.Mark(known)
+	b.EmitTo(result, ir.OpJudge, b.Name(keyword), result, verdict)
+}

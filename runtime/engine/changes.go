@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/vm"
+)
+
+// changeCount tells whether anything may have changed, on any host or on the controller, since a moment.
+// It is global because a playbook cannot show that hosts are independent: they meet through services and files.
+type changeCount struct {
+	count   atomic.Uint64 // rises when a change starts, and again when it ends
+	running atomic.Int64
+	jobsEnd atomic.Int64 // when the last job that nobody waits for must have ended, in Unix nanoseconds
+
+	forks chan struct{} // holds a token for each host that is being changed
+}
+
+// changeStep is only ever changed by the test that shows what the count is for.
+var changeStep uint64 = 1
+
+// begin notes that something may change until end is called.
+func (c *changeCount) begin() (end func()) {
+	c.running.Add(1)
+	c.count.Add(changeStep)
+	return func() {
+		c.count.Add(changeStep)
+		c.running.Add(-1)
+	}
+}
+
+// leaveRunning notes an async job that may go on changing things for as long as limit.
+func (c *changeCount) leaveRunning(limit time.Duration) {
+	const grace = 10 * time.Second // the job's start and its killing take time too
+	end := time.Now().Add(limit + grace).UnixNano()
+	for old := c.jobsEnd.Load(); old < end && !c.jobsEnd.CompareAndSwap(old, end); {
+		old = c.jobsEnd.Load()
+	}
+}
+
+// mark returns the count, and whether nothing is changing now. What is seen
+// after a quiet mark still holds for as long as the count is the same.
+func (c *changeCount) mark() (count uint64, quiet bool) {
+	count = c.count.Load()
+	return count, c.running.Load() == 0 && time.Now().UnixNano() > c.jobsEnd.Load()
+}
+
+var errImpure = errors.New("not evaluated ahead")
+
+// watchedLibrary counts the builtins that may change something, and keeps scouts from those that are impure.
+type watchedLibrary struct {
+	vm.Library
+	changes *changeCount
+	watched sync.Map // *vm.Builtin to its stand-in
+}
+
+func (l *watchedLibrary) Find(kind vm.BuiltinKind, name string) *vm.Builtin {
+	builtin := l.Library.Find(kind, name)
+	if builtin == nil || builtin.Effects&(ir.ReadsController|ir.Changes) == 0 {
+		return builtin
+	}
+	if known, ok := l.watched.Load(builtin); ok {
+		return known.(*vm.Builtin)
+	}
+	watched := *builtin
+	watched.Fn = func(env vm.Env, call vm.Call) (value.Value, error) {
+		if c, ok := env.Controller().(*controller); ok && c.scouting {
+			return nil, errImpure
+		}
+		if builtin.Effects&ir.Changes != 0 {
+			defer l.changes.begin()()
+		}
+		return builtin.Fn(env, call)
+	}
+	l.watched.Store(builtin, &watched)
+	return &watched
+}

@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"playc/ir"
+	"playc/ir/value"
+	"playc/runtime/event"
+	"playc/runtime/vars"
+)
+
+// commit stores what a task's outcomes set, and moves each frame out of the task.
+func (b *batch) commit(s *step, outcomes []*outcome) error {
+	for _, o := range outcomes {
+		b.keep(s, o)
+		b.move(s, o)
+		if o.meta != "" && o.status != event.Skipped {
+			if err := b.runMeta(o); err != nil {
+				return err
+			}
+		}
+	}
+	if isInclude(s.task.Resolved) {
+		return b.include(s, outcomes)
+	}
+	return nil
+}
+
+// sharers lists the hosts that get an outcome's variables: under run_once, the whole batch.
+func (b *batch) sharers(s *step, o *outcome) []*vars.Host {
+	if !s.once || o.task.Keywords.At("run_once") == value.None {
+		return []*vars.Host{o.frame.host}
+	}
+	var hosts []*vars.Host
+	for _, f := range b.frames {
+		if f.state != unreachable {
+			hosts = append(hosts, f.host)
+		}
+	}
+	return hosts
+}
+
+func (b *batch) keep(s *step, o *outcome) {
+	if o.meta != "" {
+		return
+	}
+	hosts := b.sharers(s, o)
+	if o.status <= event.Changed {
+		for _, a := range o.attempts() {
+			b.keepFacts(&a, hosts)
+			b.keepStats(a.data, hosts)
+		}
+	}
+	if o.rescued {
+		o.frame.host.Set(value.NewDict(2).Set("ansible_failed_task", taskFields(s)).Set("ansible_failed_result", o.data))
+	}
+	if o.register != "" {
+		result := o.data
+		if result.Has("invocation") {
+			result = result.Copy()
+			result.Delete("invocation")
+		}
+		registered := value.NewDict(1).Set(o.register, result)
+		for _, host := range hosts {
+			host.Set(registered)
+		}
+	}
+}
+
+func (b *batch) keepFacts(a *attempt, hosts []*vars.Host) {
+	facts, ok := a.data.At("ansible_facts").(*value.Dict)
+	if !ok || a.action == debugAction {
+		return
+	}
+	if a.delegate != nil && a.delegateFacts {
+		hosts = []*vars.Host{a.delegate}
+	}
+	for _, host := range hosts {
+		switch a.action {
+		case includeVarsAction:
+			host.Include(facts)
+			continue
+		case setFactAction:
+			if host.Set(facts); !a.cacheable {
+				continue
+			}
+		}
+		host.AddFacts(facts)
+	}
+}
+
+func (b *batch) keepStats(result *value.Dict, hosts []*vars.Host) {
+	stats, _ := result.At("ansible_stats").(*value.Dict)
+	data, _ := stats.At("data").(*value.Dict)
+	if data.Len() == 0 {
+		return
+	}
+	aggregate := value.Truth(stats.At("aggregate"))
+	if stats.Has("per_host") && !value.Truth(stats.At("per_host")) {
+		b.stats.setCustom("_run", data, aggregate)
+		return
+	}
+	for _, host := range hosts {
+		b.stats.setCustom(host.Name, data, aggregate)
+	}
+}
+
+// taskFields is ansible_failed_task.
+func taskFields(s *step) *value.Dict {
+	name := s.event.Name
+	if role := s.task.Scope.Role; role != nil && s.task.Resolved != includeRoleAction {
+		name = name[len(role.FullName()+" : "):]
+	}
+	if !value.Truth(s.task.Name) {
+		name = ""
+	}
+	fields := value.NewDict(8).Set("name", value.String(name)).Set("action", value.String(s.task.Action)).
+		Set("args", s.task.Args).Set("tags", value.Strings(s.task.Tags)).Set("_resolved_action", value.String(s.task.Resolved))
+	return asData(s.task.Scope.Keywords.Copy().Update(fields)).(*value.Dict)
+}
+
+// asData returns v with its templates as plain text.
+func asData(v value.Value) value.Value {
+	if !value.IsLazy(v) {
+		return v
+	}
+	switch v := v.(type) {
+	case *value.Dict:
+		plain := value.NewDict(v.Len())
+		for _, e := range v.Entries() {
+			plain.Put(asData(e.Key), asData(e.Value))
+		}
+		return plain
+	case *value.List:
+		plain := value.NewList()
+		for _, item := range v.Items() {
+			plain.Append(asData(item))
+		}
+		return plain
+	}
+	return value.String(value.Text(v))
+}
+
+// move takes a frame out of its task, to the instruction that its outcome leads to.
+func (b *batch) move(s *step, o *outcome) {
+	f := o.frame
+	if o.meta == "" && o.status != event.Skipped && o.status != event.Unreachable {
+		f.ran(o.task.Scope.Role)
+	}
+	f.top().pc = o.next
+	switch {
+	case o.ignored:
+	case o.status == event.Unreachable:
+		f.state, b.unreachable[f.name] = unreachable, true
+		b.play.Remove(f.name)
+	case o.status == event.Failed:
+		if f.fail(); !o.rescued {
+			b.play.Remove(f.name)
+		}
+		if !s.once || b.plan.strategy == "free" || b.plan.strategy == "host_pinned" {
+			return
+		}
+		for _, other := range b.frames {
+			if other != f {
+				b.failHost(other)
+			}
+		}
+	}
+}
+
+// ran notes that a task of a role has run, which lets the role count as complete at its end.
+func (f *frame) ran(role *ir.Role) {
+	if role == nil || f.roles[role.Key] != 0 {
+		return
+	}
+	if f.roles == nil {
+		f.roles = map[string]roleState{}
+	}
+	f.roles[role.Key] = roleStarted
+}

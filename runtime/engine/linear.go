@@ -1,0 +1,190 @@
+package engine
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"playc/ir/value"
+	"playc/runtime/event"
+)
+
+// runLinear wakes the hosts that are furthest behind, for one task, and waits for all of them.
+// Rescue code lies after its block, so hosts that part ways meet again by themselves.
+func (b *batch) runLinear() error {
+	var group []*frame
+	for {
+		if group = b.furthestBehind(group[:0]); len(group) == 0 {
+			return nil
+		}
+		if err := b.ctx.Err(); err != nil {
+			return err
+		}
+		if stop, err := b.lockstep(group); stop || err != nil {
+			return err
+		}
+	}
+}
+
+func (b *batch) furthestBehind(group []*frame) []*frame {
+	for _, f := range b.frames {
+		if f.state != running {
+			continue
+		}
+		order := 0
+		if len(group) > 0 {
+			order = f.compare(group[0])
+		}
+		if order < 0 {
+			group = group[:0]
+		}
+		if order <= 0 {
+			group = append(group, f)
+		}
+	}
+	return group
+}
+
+// lockstep takes a group of hosts through the task at which they wait.
+func (b *batch) lockstep(group []*frame) (stop bool, err error) {
+	s, err := b.start(group[0])
+	if err != nil {
+		return false, err
+	}
+	actors := group
+	if s.once {
+		actors = group[:1]
+	}
+	if b.stepping && s.task.Resolved != metaAction {
+		if take, err := b.takeStep(b.ctx, s.event, ""); err != nil {
+			return false, err
+		} else if !take {
+			actors = nil
+		}
+	}
+	for _, f := range group[len(actors):] {
+		f.pass()
+	}
+	var outcomes []*outcome
+	if len(actors) > 0 {
+		if outcomes, err = b.takeTurns(s, actors); err != nil {
+			return false, err
+		}
+	}
+	if err := b.commit(s, outcomes); err != nil {
+		return false, err
+	}
+	for _, f := range group {
+		b.advance(f)
+	}
+	return len(outcomes) > 0 && b.applyFailureRules(s, outcomes), nil
+}
+
+// takeTurns runs the task on each frame, as many at once as the settings allow, and shows the outcomes in order.
+func (b *batch) takeTurns(s *step, frames []*frame) ([]*outcome, error) {
+	if s.task.Resolved != metaAction {
+		b.announce(s, frames)
+	}
+	outcomes := make([]*outcome, len(frames))
+	order := &sequencer{slots: make([]slot, len(frames))}
+	var next atomic.Int64
+	var halted atomic.Bool
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < len(frames) && !halted.Load(); i = int(next.Add(1)) - 1 {
+			o := b.takeTurn(s, frames[i], func(ev *event.Event) { order.show(i, func() { b.out.emit(ev) }, false) })
+			outcomes[i] = o
+			order.show(i, func() {
+				if !halted.Load() && b.show(s, o) != nil {
+					halted.Store(true)
+				}
+			}, true)
+		}
+	}
+	if width := min(b.width(s), len(frames)); width == 1 {
+		work()
+	} else {
+		stop := order.watch()
+		var workers sync.WaitGroup
+		for range width {
+			workers.Go(work)
+		}
+		workers.Wait()
+		stop()
+	}
+	for _, o := range outcomes {
+		if o != nil && o.fatal != nil {
+			return nil, o.fatal
+		}
+	}
+	return outcomes, b.debug(s, outcomes)
+}
+
+// width is how many hosts take a task at once.
+func (b *batch) width(s *step) int {
+	width := b.settings.width
+	switch {
+	case changesInventory(s.task.Resolved) || s.task.Resolved == metaAction:
+		return 1
+	case s.local:
+		width = min(width, max(b.settings.forks, runtime.GOMAXPROCS(0)))
+	}
+	if s.throttle > 0 {
+		width = min(width, s.throttle)
+	}
+	return width
+}
+
+// applyFailureRules fails further hosts, as run_once, any_errors_fatal and
+// max_fail_percentage say, in the steps in which ansible-core 2.20 does.
+func (b *batch) applyFailureRules(s *step, outcomes []*outcome) (stop bool) {
+	failed, trouble := map[*frame]bool{}, false
+	for _, o := range outcomes {
+		if o.status == event.Failed {
+			failed[o.frame] = true
+			if !o.ignored && o.frame.state == ended {
+				b.givenUp[o.frame.name] = true
+			}
+		}
+		trouble = trouble || o.status >= event.Failed
+	}
+	reachable := func(f *frame) bool {
+		return f.state != unreachable || slices.ContainsFunc(outcomes, func(o *outcome) bool { return o.frame == f })
+	}
+	giveUpOthers := func() (left int) {
+		for _, f := range b.frames {
+			if !reachable(f) {
+				continue
+			}
+			if left++; !failed[f] {
+				b.givenUp[f.name] = true
+				b.failHost(f)
+			}
+		}
+		return left
+	}
+	if trouble && s.errorsFatal {
+		giveUpOthers()
+	}
+	limit, limited := value.AsFloat(b.plan.maxFail)
+	if !limited || float64(len(b.givenUp))/float64(len(b.frames)) <= limit/100 {
+		return false
+	}
+	b.aborted = true
+	left := giveUpOthers()
+	b.out.emit(&event.Event{Kind: event.NoHostsRemaining, Play: b.event})
+	if len(b.givenUp) < left {
+		return false
+	}
+	b.out.emit(&event.Event{Kind: event.NoHostsRemaining, Play: b.event})
+	return true
+}
+
+// failHost fails a host where it stands, through no result of its own.
+func (b *batch) failHost(f *frame) {
+	b.play.Remove(f.name)
+	if f.state == running {
+		f.fail()
+		b.advance(f)
+	}
+}

@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/parse/playbook"
+	"playc/runtime/vars"
+	"playc/vm"
+)
+
+const unsupportedStrategy = "unsupported-strategy"
+
+// plan is a play's own keywords, rendered.
+type plan struct {
+	name, pattern string
+	patterns      []string
+	hosts         []string // in the play's order, within --limit
+	strategy      string
+	serial        []value.Value
+	maxFail       value.Value // a percentage, or None
+	gather        value.Value // a Bool, or None
+	check         bool
+}
+
+// keywordValue renders a keyword and gives it its type. One that is not set, or omitted, is None.
+func keywordValue(env vm.Env, keywords *value.Dict, name string) (value.Value, error) {
+	raw := keywords.At(name)
+	v := raw
+	if value.IsLazy(raw) {
+		var err error
+		if v, err = env.Resolve(raw); err != nil {
+			return nil, diag.Parsef(playbook.PosOf(raw, diag.Pos{}), "Error processing keyword '%s': %w", name, err)
+		}
+	}
+	if v == value.Omit {
+		return value.None, nil
+	}
+	v, err := playbook.FindKeyword(name).Convert(v)
+	if err != nil {
+		return nil, diag.Parsef(playbook.PosOf(raw, diag.Pos{}), "%w", err)
+	}
+	return v, nil
+}
+
+// Hosts returns a play's name, its pattern and the hosts that it selects, in its order.
+func (e *Engine) Hosts(ctx context.Context, play *ir.Play) (name string, patterns, hosts []string, err error) {
+	variables := e.store.Play(play)
+	variables.Prompted = promptDefaults(play)
+	p, err := e.plan(ctx, variables)
+	if err != nil {
+		return "", nil, nil, err
+	}
+	return p.name, p.patterns, p.hosts, nil
+}
+
+func (e *Engine) plan(ctx context.Context, play *vars.Play) (*plan, error) {
+	view, err := e.view(ctx, vars.Place{Play: play})
+	if err != nil {
+		return nil, err
+	}
+	env, keywords := view.Env(), play.Keywords.Copy().Set("name", play.Name)
+	rendered := &value.Dict{}
+	for _, name := range []string{"strategy", "name", "hosts", "serial", "order", "max_fail_percentage", "gather_facts"} {
+		v, err := keywordValue(env, keywords, name)
+		if err != nil {
+			return nil, err
+		}
+		rendered.Set(name, v)
+	}
+	p := &plan{serial: playbook.Listed(rendered.At("serial")), maxFail: rendered.At("max_fail_percentage"), gather: rendered.At("gather_facts")}
+	if p.strategy, err = e.strategy(play.Play, text(rendered.At("strategy"))); err != nil {
+		return nil, err
+	}
+	for _, pattern := range playbook.Listed(rendered.At("hosts")) {
+		if strings.TrimSpace(text(pattern)) == "" || pattern.TypeName() != "str" {
+			return nil, diag.Parsef(play.Pos, "Keyword 'hosts' is required, and takes only names and patterns, not %s", value.Repr(pattern))
+		}
+		p.patterns = append(p.patterns, text(pattern))
+	}
+	p.pattern = strings.Join(p.patterns, ",")
+	p.name = cmp.Or(text(rendered.At("name")), p.pattern)
+	if p.check = e.options.Check; !value.IsLazy(play.Scope.Keywords.At("check_mode")) {
+		if b, ok := value.ParseBool(play.Scope.Keywords.At("check_mode")); ok {
+			p.check = b
+		}
+	}
+	if len(p.patterns) > 0 {
+		if p.hosts, err = e.options.Inventory.Match(p.patterns...); err != nil {
+			return nil, err
+		}
+	}
+	p.hosts, err = ordered(p.hosts, text(rendered.At("order")), play.Pos)
+	return p, err
+}
+
+// text is a rendered keyword as text, or "" if it is not set.
+func text(v value.Value) string {
+	if v == value.None {
+		return ""
+	}
+	return value.Text(v)
+}
+
+func (e *Engine) strategy(play *ir.Play, name string) (string, error) {
+	name = playbook.ShortName(cmp.Or(name, e.options.Config.String("DEFAULT_STRATEGY")))
+	plain, mitogen := strings.CutPrefix(name[strings.LastIndex(name, ".")+1:], "mitogen_")
+	if mitogen {
+		e.out.warn(diag.Warnf(play.Pos, "the strategy %s runs as %s: playc needs no Mitogen", name, plain))
+		name = plain
+	}
+	if slices.Contains([]string{"linear", "free", "host_pinned", "debug"}, name) {
+		return name, nil
+	}
+	d := diag.Errorf(play.Pos, "Invalid play strategy specified: %s", name).
+		WithHint("playc has linear, free, host_pinned and debug, and runs no strategy plugins")
+	d.Name = unsupportedStrategy
+	return "", d
+}
+
+func ordered(hosts []string, order string, pos diag.Pos) ([]string, error) {
+	if order == "" || order == "inventory" {
+		return hosts, nil
+	}
+	hosts = slices.Clone(hosts)
+	switch order {
+	case "sorted":
+		slices.Sort(hosts)
+	case "reverse_sorted":
+		slices.Sort(hosts)
+		slices.Reverse(hosts)
+	case "reverse_inventory":
+		slices.Reverse(hosts)
+	case "shuffle":
+		rand.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
+	default:
+		d := diag.Errorf(pos, "Invalid 'order' specified for inventory hosts: %s", order).
+			WithHint("use inventory, reverse_inventory, sorted, reverse_sorted or shuffle")
+		d.Exit = diag.ExitOptions
+		return nil, d
+	}
+	return hosts, nil
+}
+
+// batches splits the hosts as serial says. Its last size holds for all the batches that remain.
+func (p *plan) batches(pos diag.Pos) ([][]string, error) {
+	var batches [][]string
+	for rest := p.hosts; len(rest) > 0; {
+		size := 0
+		if len(p.serial) > 0 {
+			entry := p.serial[min(len(batches), len(p.serial)-1)]
+			digits, percent := strings.CutSuffix(strings.TrimSpace(value.Text(entry)), "%")
+			n, err := strconv.ParseFloat(digits, 64)
+			if err != nil || n != n {
+				return nil, diag.Errorf(pos, "%s is not a valid value for serial", value.Repr(entry)).WithHint("give a number, a percentage or a list of them")
+			}
+			if size = int(min(n, float64(len(rest)))); percent {
+				size = cmp.Or(int(min(n, 100)/100*float64(len(p.hosts))), 1)
+			}
+		}
+		if size <= 0 || size > len(rest) {
+			size = len(rest)
+		}
+		batches, rest = append(batches, rest[:size:size]), rest[size:]
+	}
+	return batches, nil
+}

@@ -1,0 +1,182 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"playc/builtins/action"
+	"playc/ir/value"
+	"playc/modules/module"
+	"playc/runtime/event"
+	"playc/runtime/transport"
+	"playc/runtime/vars"
+	"playc/vm"
+)
+
+// connections is the run's way to its hosts. It is made when a task first needs it.
+type connections struct {
+	pool     *transport.Pool
+	defaults *transport.Defaults
+	stats    transport.Stats
+}
+
+func (e *Engine) connections() *connections {
+	e.connectOnce.Do(func() {
+		cfg := e.options.Config
+		c := &connections{defaults: transport.NewDefaults(cfg, e.options.Connection)}
+		options := transport.Options{
+			Warn: e.out.warn, Stats: &c.stats, Environ: cfg.Environ(), Dir: cfg.Dir(),
+			Verbose: func(level int, host, text string) {
+				if level <= e.settings.verbosity {
+					e.out.message(level, "<"+host+"> "+text)
+				}
+			},
+		}
+		if e.options.Terminal != nil {
+			options.Prompt = func(text string, echo bool) (string, error) {
+				if !e.interactive() {
+					return "", errors.New("there is no terminal to ask on")
+				}
+				return e.ask(e.asking, text, echo)
+			}
+		}
+		c.pool = transport.NewPool(options)
+		e.connected.Store(c)
+	})
+	return e.connected.Load()
+}
+
+// hostView has the variables of the host that is acted on.
+func (t *turn) hostView() *vars.View {
+	if t.keywords.delegate != nil {
+		return t.keywords.delegate
+	}
+	return &t.view
+}
+
+// hostVariable renders a variable of the host that is acted on.
+func (t *turn) hostVariable(name string) (value.Value, bool, error) {
+	view := t.hostView()
+	v, ok := view.Defined(name)
+	if !value.IsLazy(v) {
+		return v, ok, nil
+	}
+	var env vm.Env
+	if env = t.vm.Env(); view != &t.view {
+		env = view.Env()
+	}
+	v, err := env.Resolve(v)
+	return v, err == nil && v != value.Omit, err
+}
+
+func (t *turn) target() (transport.Target, error) {
+	return transport.Resolve(transport.Inputs{
+		Host: t.hostView().Host.Name, Var: t.hostVariable, Keywords: t.keywords.connection, Defaults: t.connections().defaults,
+	})
+}
+
+// Reconnect makes the next call log in again.
+func (t *turn) Reconnect() {
+	if target, err := t.target(); err == nil {
+		defer t.changes.begin()()
+		t.connections().pool.Reset(target)
+	}
+}
+
+func (c *actionCall) Connection() (action.Connection, error) {
+	target, err := c.target()
+	if err != nil {
+		return action.Connection{}, err
+	}
+	return target.Connection(), nil
+}
+
+func (c *actionCall) workingDir(target transport.Target) string {
+	if target.IsLocal() {
+		return c.play.Dir
+	}
+	return ""
+}
+
+func (c *actionCall) Shell(call action.ShellCall) (action.ShellResult, error) {
+	target, err := c.target()
+	if err != nil || c.scout != nil {
+		return action.ShellResult{}, errors.Join(err, c.scout.stop())
+	}
+	defer c.change()()
+	return c.connections().pool.Shell(c.ctx, target, transport.ShellCall{ShellCall: call, Env: c.environment(), Dir: c.workingDir(target)})
+}
+
+// change waits for one of the forks, unless the action already has one. The caller defers the result.
+func (c *actionCall) change() (end func()) {
+	if c.changing {
+		return func() {}
+	}
+	c.changing = true
+	c.changes.forks <- struct{}{}
+	changed := c.changes.begin()
+	return func() {
+		changed()
+		<-c.changes.forks
+		c.changing = false
+	}
+}
+
+func (c *actionCall) Module(call action.ModuleCall) (*value.Dict, error) {
+	found, err := c.catalog.Action(call.Name, nil)
+	if err != nil {
+		return nil, err
+	}
+	if found.Module == nil {
+		return nil, fmt.Errorf("the module %s is not built into playc", call.Name)
+	}
+	args := call.Args
+	if found.Name != c.found.Name {
+		if args, err = c.withDefaults(found.Name, args); err != nil {
+			return nil, err
+		}
+	}
+	target, err := c.target()
+	if err != nil {
+		return nil, err
+	}
+	request := &module.Request{
+		Module: found.Module.Name, Args: args, Env: c.environment(), Dir: c.workingDir(target), Sources: call.Sources,
+		Check: c.keywords.check, Diff: c.keywords.diff, NoLog: c.noLog(), Verbosity: c.settings.verbosity,
+		Async: c.detach, AsyncDir: c.asyncDir,
+	}
+	streams := transport.Streams{Open: call.Open, Sink: call.Sink}
+	if c.options.Live && !request.NoLog {
+		task, host := c.step.event, c.frame.name
+		streams.Output = func(stream int, data []byte) {
+			c.out.emit(&event.Event{Kind: event.LiveOutput, Task: task, Host: host, Stream: stream, Text: string(data)})
+		}
+	}
+	result, err := c.send(target, request, streams, found.Module)
+	if err != nil {
+		return nil, err
+	}
+	return fromHost(result), nil
+}
+
+// fromHost drops the keys by which a host could speak to the engine, and adds those that the controller derives.
+func fromHost(result *value.Dict) *value.Dict {
+	for _, key := range result.Keys() {
+		name := value.Text(key)
+		if strings.HasPrefix(name, "_ansible_") || name == "add_host" || name == "add_group" ||
+			(name == "warnings" || name == "deprecations") && !value.Truth(result.At(name)) {
+			result.Delete(name)
+		}
+	}
+	if result.Delete("exception"); value.Truth(result.At("failed")) {
+		result.Set("exception", noTraceback)
+	}
+	for _, stream := range [...][2]string{{"stdout", "stdout_lines"}, {"stderr", "stderr_lines"}} {
+		if output, ok := result.Get(stream[0]); ok && !result.Has(stream[1]) {
+			s, _ := output.(value.Str)
+			result.Set(stream[1], value.Strings(value.SplitLines(s.Text, false)))
+		}
+	}
+	return result
+}

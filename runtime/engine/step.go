@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"playc/builtins/action"
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/lower"
+	"playc/parse/playbook"
+	"playc/runtime/event"
+	"playc/runtime/vars"
+	"playc/vm"
+)
+
+// The actions that the scheduler treats in a way of their own.
+const (
+	metaAction         = "ansible.builtin.meta"
+	includeTasksAction = "ansible.builtin.include_tasks"
+	includeRoleAction  = "ansible.builtin.include_role"
+	addHostAction      = "ansible.builtin.add_host"
+	groupByAction      = "ansible.builtin.group_by"
+	setFactAction      = "ansible.builtin.set_fact"
+	includeVarsAction  = "ansible.builtin.include_vars"
+	debugAction        = "ansible.builtin.debug"
+)
+
+func isInclude(name string) bool        { return name == includeTasksAction || name == includeRoleAction }
+func changesInventory(name string) bool { return name == addHostAction || name == groupByAction }
+func bypassesHostLoop(name string) bool {
+	return name == addHostAction || name == "ansible.builtin.pause"
+}
+
+// step is a task as the scheduler starts it. Its keywords are rendered for the first host.
+type step struct {
+	task        *ir.Task
+	event       *event.Task
+	once        bool // only the first host runs it
+	errorsFatal bool
+	local       bool
+	throttle    int
+}
+
+func (b *batch) start(f *frame) (*step, error) {
+	task, in := f.task()
+	var env vm.Env
+	if value.IsLazy(task.Name) || value.IsLazy(task.Keywords) {
+		view, err := b.view(b.ctx, vars.Place{Play: b.play, Host: f.host, Scope: task.Scope, Items: f.top().items})
+		if err != nil {
+			return nil, err
+		}
+		env = view.Env()
+	}
+	s := &step{task: task, event: b.describeTask(task, renderName(env, task)), local: isInclude(task.Resolved) || b.isLocal(task)}
+	if s.event.Index = int(in.A); len(f.stack) > 1 {
+		s.event.Index = playIndex(&f.stack[0])
+	}
+	if task.Resolved == metaAction {
+		s.once = !slices.Contains([]string{"noop", "reset_connection", "end_host", "flush_handlers", "end_role"}, text(task.Args.At(playbook.RawParams)))
+		return s, nil
+	}
+	once, err := keywordValue(env, task.Keywords, "run_once")
+	if err != nil {
+		return nil, diag.Errorf(task.Pos, "%s", action.Message(err))
+	}
+	throttle, err := keywordValue(env, task.Keywords, "throttle")
+	if err != nil {
+		return nil, diag.Errorf(task.Pos, "Failed to convert the throttle value to an integer: %s", action.Message(err))
+	}
+	n, _ := value.AsInt(throttle)
+	s.once, s.throttle = once == value.True || bypassesHostLoop(task.Resolved), int(n)
+	s.errorsFatal = (s.once || flag(env, task, "any_errors_fatal", b.settings.errorsFatal)) && !flag(env, task, "ignore_errors", false)
+	s.event.Check = flag(env, task, "check_mode", b.options.Check)
+	return s, nil
+}
+
+// flag reads a boolean keyword outside the task's instructions. As in the
+// reference, a template that cannot be rendered here counts as true.
+func flag(env vm.Env, task *ir.Task, name string, fallback bool) bool {
+	v, err := keywordValue(env, task.Keywords, name)
+	return err != nil || v == value.True || v == value.None && fallback
+}
+
+// playIndex is the number of the play's own task that a is in.
+func playIndex(a *activation) int {
+	at := a.pc
+	for a.fn.Code[at].Op != ir.OpTask {
+		at--
+	}
+	return int(a.fn.Code[at].A)
+}
+
+func (b *batch) describeTask(task *ir.Task, name string) *event.Task {
+	described := &event.Task{
+		Name: title(task, name), Action: task.Action, Resolved: task.Resolved, Pos: task.Pos, Args: task.Args, Tags: task.Tags,
+		Handler: task.Handler, Include: isInclude(task.Resolved), Check: b.options.Check,
+		NoLog: b.settings.noLog || value.Truth(task.Keywords.At("no_log")), LoopWith: text(task.Keywords.At("loop_with")),
+	}
+	if task.Scope.Role != nil {
+		described.Role = task.Scope.Role.FullName()
+	}
+	return described
+}
+
+// Title is a task's name as listings show it.
+func Title(task *ir.Task) string { return title(task, text(task.Name)) }
+
+func title(task *ir.Task, name string) string {
+	switch role := task.Scope.Role; {
+	case task.Resolved == includeRoleAction:
+		return cmp.Or(name, task.Action+" : "+lower.RoleName(task.Args))
+	case role != nil:
+		return role.FullName() + " : " + cmp.Or(name, task.Action)
+	}
+	return cmp.Or(name, task.Action)
+}
+
+// renderName renders a task's name. Each expression that fails leaves a note, and the task runs all the same.
+func renderName(env vm.Env, task *ir.Task) string {
+	if !value.IsLazy(task.Name) {
+		return text(task.Name)
+	}
+	name, err := env.Resolve(task.Name)
+	if name == value.Omit {
+		return ""
+	} else if err == nil {
+		return text(name)
+	}
+	notes := action.Placeholders{Controller: env.Controller(), Pos: task.Pos}
+	source, _ := task.Name.(value.Str)
+	if !strings.Contains(source.Text, "}}") || strings.Contains(source.Text, "{%") {
+		return notes.Note(err)
+	}
+	var out strings.Builder
+	for part := range strings.SplitAfterSeq(source.Text, "}}") {
+		literal, expression, ok := strings.Cut(part, "{{")
+		if out.WriteString(literal); !ok {
+			continue
+		}
+		if v, err := env.Resolve(value.Authored("{{"+expression, source.Pos())); err != nil {
+			out.WriteString(notes.Note(err))
+		} else {
+			out.WriteString(text(v))
+		}
+	}
+	return out.String()
+}
+
+func (b *batch) announce(s *step, frames []*frame) {
+	hosts := make([]string, len(frames))
+	for i, f := range frames {
+		hosts[i] = f.name
+	}
+	b.out.emit(&event.Event{Kind: event.TaskStart, Play: b.event, Task: s.event, Hosts: hosts})
+}

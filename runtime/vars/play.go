@@ -1,0 +1,118 @@
+package vars
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"playc/ir"
+	"playc/ir/value"
+)
+
+// Play is the variables that the hosts of a play share.
+type Play struct {
+	*ir.Play
+	store *Store
+
+	// Prompted holds the answers to vars_prompt, and Title the play's rendered name.
+	// Both are set before any host starts.
+	Prompted *value.Dict
+	Title    value.Value
+
+	exported atomic.Pointer[exports]
+	byRole   sync.Map // *ir.Role to *roleLayers
+	files    sync.Map // *Host to *loadedFiles; the key is a nil *Host if no name is a template
+
+	mu         sync.Mutex
+	all, batch []string
+	removed    map[string]bool
+	lists      map[string]*value.List
+}
+
+// exports is what a play's roles show to all of its tasks.
+type exports struct {
+	roles          []*ir.Role
+	defaults, vars tier
+}
+
+// tier is a run of layers, weakest first: as they were written, and flattened for speed.
+type tier struct{ exact, flat []Layer }
+
+// Play starts the variables of a play, or of one batch of it.
+func (s *Store) Play(play *ir.Play) *Play {
+	p := &Play{Play: play, store: s, Title: play.Name, removed: map[string]bool{}}
+	if !value.Truth(play.Name) {
+		p.Title = play.Keywords.At("hosts")
+	}
+	p.exported.Store(&exports{})
+	p.AddRoles(play.Roles)
+	return p
+}
+
+// AllRoles lists the play's roles, with those included so far.
+func (p *Play) AllRoles() []*ir.Role { return p.exported.Load().roles }
+
+// AddRoles adds the roles that an include brought in.
+func (p *Play) AddRoles(roles []*ir.Role) {
+	next := *p.exported.Load()
+	next.roles = append(next.roles, roles...)
+	public := false
+	for _, role := range roles {
+		if role.Public {
+			public = true
+			next.defaults.exact = appendTree(next.defaults.exact, role, defaultsOf)
+			next.vars.exact = appendTree(next.vars.exact, role, varsOf)
+		}
+	}
+	if public {
+		next.defaults.flat = p.store.flatten("role defaults", next.defaults.exact)
+		next.vars.flat = p.store.flatten("role vars", next.vars.exact)
+	}
+	p.exported.Store(&next)
+}
+
+// SetHosts says which hosts the play has, and which of them are in this batch.
+func (p *Play) SetHosts(all, batch []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.all, p.batch, p.lists = all, batch, nil
+}
+
+// AddHost counts a host that add_host made among the play's.
+func (p *Play) AddHost(name string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !slices.Contains(p.all, name) {
+		p.all, p.lists = append(slices.Clip(p.all), name), nil
+	}
+}
+
+// Remove takes a host that failed or ended out of ansible_play_hosts and ansible_play_batch.
+func (p *Play) Remove(name string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.removed[name], p.lists = true, nil
+}
+
+// hostList builds each list of hosts once for all who ask, until the hosts change.
+func (p *Play) hostList(variable string) *value.List {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if list := p.lists[variable]; list != nil {
+		return list
+	}
+	names := p.batch
+	if variable == "ansible_play_hosts_all" || variable == "ansible_play_hosts" {
+		names = p.all
+	}
+	if variable != "ansible_play_hosts_all" {
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return p.removed[name] != (variable == "ansible_failed_hosts")
+		})
+	}
+	if p.lists == nil {
+		p.lists = map[string]*value.List{}
+	}
+	p.lists[variable] = value.Strings(names)
+	return p.lists[variable]
+}

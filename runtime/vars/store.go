@@ -1,0 +1,78 @@
+// Package vars answers "what is this variable, for this host, at this task?".
+//
+// Variables lie in layers, in Ansible's order of precedence. A layer is shared
+// by every host that sees it and is never merged into a copy: a look-up walks
+// down from the strongest layer. A host owns only what its tasks have set.
+// Values come out as they were written; the VM renders their templates.
+package vars
+
+import (
+	"sync"
+
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/runtime/factcache"
+	"playc/runtime/files"
+	"playc/runtime/inventory"
+	"playc/vm"
+)
+
+// Layer is the variables from one source, with a label that names its level of precedence.
+type Layer = inventory.Layer
+
+// Options are what all the variables of a run have in common.
+type Options struct {
+	Inventory *inventory.Inventory
+	Files     *files.Loader
+	Machine   *vm.Machine
+	Cache     *factcache.Cache
+	Extra     *value.Dict // from -e
+	Magic     *value.Dict // those that hold for the whole run, such as ansible_version
+	Warn      diag.Sink
+
+	MergeHashes bool // hash_behaviour=merge
+	InjectFacts bool // facts are also variables of their own
+}
+
+// Store holds the variables of a run. It is safe for concurrent use.
+type Store struct {
+	Options
+
+	mu    sync.RWMutex
+	hosts map[string]*Host
+}
+
+// NewStore returns a Store in which nothing has been set.
+func NewStore(options Options) *Store {
+	return &Store{Options: options, hosts: map[string]*Host{}}
+}
+
+// Host returns the variables of the host with that name, which need not be in the inventory.
+func (s *Store) Host(name string) *Host {
+	s.mu.RLock()
+	h := s.hosts[name]
+	s.mu.RUnlock()
+	if h != nil {
+		return h
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if h = s.hosts[name]; h == nil {
+		h = &Host{Name: name, store: s}
+		s.hosts[name] = h
+	}
+	return h
+}
+
+// flatten turns layers, weakest first, into fewer that answer alike. A play
+// with a hundred roles then costs one look-up, not a hundred.
+func (s *Store) flatten(label string, layers []Layer) []Layer {
+	if len(layers) <= 2 || s.MergeHashes {
+		return layers
+	}
+	all := &value.Dict{}
+	for _, layer := range layers {
+		all.Update(layer.Vars)
+	}
+	return []Layer{{Label: label, Vars: all}}
+}
