@@ -147,9 +147,9 @@ func IsLazy(v Value) bool {
 	case Str:
 		return v.IsTemplate()
 	case *List:
-		return v.flags&holdsLazy != 0
+		return v != nil && v.flags&holdsLazy != 0
 	case *Dict:
-		return v.flags&holdsLazy != 0
+		return v != nil && v.flags&holdsLazy != 0
 	case *Vaulted:
 		return true
 	}
