@@ -5,15 +5,22 @@ package main
 import (
 	"os"
 
+	"playc/cmd/playc/internal/adhoc"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/config"
 	"playc/cmd/playc/internal/doc"
 	"playc/cmd/playc/internal/install"
 	"playc/cmd/playc/internal/inventory"
+	"playc/cmd/playc/internal/playbook"
 	"playc/cmd/playc/internal/vault"
+	"playc/runtime/transport"
 )
 
 var commands = []cli.Command{
+	{Name: "run", Program: "ansible-playbook", New: playbook.New},
+	{Name: "adhoc", Program: "ansible", New: adhoc.New},
+	{Name: "console", Program: "ansible-console", New: adhoc.NewConsole},
+	{Name: "pull", Program: "ansible-pull", New: adhoc.NewPull},
 	{Name: "inventory", Program: "ansible-inventory", New: inventory.New},
 	{Name: "vault", Program: "ansible-vault", New: vault.New},
 	{Name: "config", Program: "ansible-config", New: config.New},
@@ -24,5 +31,6 @@ var commands = []cli.Command{
 }
 
 func main() {
+	transport.RunAgentIfAsked()
 	os.Exit(cli.Main(commands))
 }

@@ -331,5 +331,11 @@ var settings = [...]Setting{
 	{Name: "playc.unsupported", Default: "refuse", Env: "PLAYC_UNSUPPORTED", INI: "playc.unsupported", Choices: "refuse when-reached", Note: "when to fail on what playc cannot run"},
 	{Name: "playc.python", Default: none, Env: "PLAYC_PYTHON", INI: "playc.python", Note: "the interpreter of the Python bridge, or none"},
 	{Name: "playc.native", Type: Boolean, Default: "true", Env: "PLAYC_NATIVE", INI: "playc.native", Note: "false prefers Python modules to native ones"},
+	{Name: "playc.progress", Type: Boolean, Default: "true", Env: "PLAYC_PROGRESS", INI: "playc.progress", Note: "on a terminal, show a status line (on by default)"},
+	{Name: "playc.live", Type: Boolean, Default: "false", Env: "PLAYC_LIVE", INI: "playc.live", Note: "print the output of commands as it is written"},
+	{Name: "playc.summary", Type: Boolean, Default: "false", Env: "PLAYC_SUMMARY", INI: "playc.summary", Note: "after the recap, group what changed and what failed"},
+	{Name: "playc.detailed_exit_code", Type: Boolean, Default: "false", Env: "PLAYC_DETAILED_EXIT_CODE", INI: "playc.detailed_exit_code", Note: "exit with 10 if something changed or would change, and nothing failed"},
+	{Name: "playc.report", Type: Path, Default: none, Env: "PLAYC_REPORT", INI: "playc.report", Note: "write an HTML page of the run to this file"},
+	{Name: "playc.profile", Type: Boolean, Default: "false", Env: "PLAYC_PROFILE", INI: "playc.profile", Note: "after the recap, tell where the time went"},
 	{Name: "playc.ssh", Default: "auto", Env: "PLAYC_SSH", INI: "playc.ssh", Note: "which SSH client connects"},
 }

@@ -57,6 +57,9 @@ func NewDisplay(stdout, stderr io.Writer, style Style) *Display {
 // Verbosity is the number of -v flags.
 func (d *Display) Verbosity() int { return d.verbosity }
 
+// SetVerbosity changes that number, between runs.
+func (d *Display) SetVerbosity(level int) { d.verbosity = level }
+
 // where says which of a Display's destinations get a text.
 type where uint8
 

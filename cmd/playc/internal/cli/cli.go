@@ -12,6 +12,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,8 @@ type App struct {
 
 	invokedAs string // argv[0]
 	verbosity int
-	terminal  terminal
+	command   *cobra.Command // whose flags are in Config
+	terminal  *terminal
 }
 
 // Exit is an exit code whose reason has been printed already.
@@ -73,13 +75,13 @@ func Optionsf(format string, args ...any) error {
 
 // Main runs the command that os.Args names, and returns the exit code.
 func Main(commands []Command) int {
-	app := &App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Commands: commands}
+	app := &App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Commands: commands, terminal: &terminal{}}
 	return app.Run(app.watchSignals(), os.Args)
 }
 
 // Run runs one command line, whose first word is the program's name, and returns the exit code.
 func (app *App) Run(ctx context.Context, args []string) (code int) {
-	app.invokedAs = args[0]
+	app.invokedAs, app.terminal = args[0], cmp.Or(app.terminal, &terminal{})
 	app.Display = output.NewDisplay(app.Stdout, app.Stderr, output.Style{})
 	defer func() {
 		if cause := recover(); cause != nil {

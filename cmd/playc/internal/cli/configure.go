@@ -58,9 +58,12 @@ func (app *App) Configure(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	app.Config = cfg
+	app.Config, app.command = cfg, cmd
 
-	app.Display = output.NewDisplay(app.Stdout, app.Stderr, output.Style{Config: cfg, Columns: columns(app.Stdout)})
+	if err := app.Display.Close(); err != nil {
+		return err
+	}
+	app.Display = output.NewDisplay(app.Stdout, app.Stderr, output.Style{Config: cfg, Columns: app.Columns()})
 	if path := cfg.String("DEFAULT_LOG_PATH"); path != "" {
 		if err := app.Display.OpenLog(path, app.User(), cfg.Int("LOG_VERBOSITY")); err != nil {
 			warnings = append(warnings, diag.Warnf(diag.Pos{}, "Nothing is logged, because log_path cannot be written: %v", err))
@@ -80,6 +83,9 @@ func (app *App) Configure(cmd *cobra.Command) error {
 	return nil
 }
 
+// Reconfigure is Configure again, after a change of the working folder.
+func (app *App) Reconfigure() error { return app.Configure(app.command) }
+
 func settingValue(cfg *config.Config, name, text string) value.Value {
 	switch config.Find(name).Type {
 	case config.Boolean:
@@ -95,9 +101,9 @@ func settingValue(cfg *config.Config, name, text string) value.Value {
 	return value.String(text)
 }
 
-// columns is the width of a terminal, or 0 if stream is none.
-func columns(stream any) int {
-	if file, ok := stream.(*os.File); ok {
+// Columns is the width of the terminal, or 0 if stdout is none.
+func (app *App) Columns() int {
+	if file, ok := app.Stdout.(*os.File); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
 			return cmp.Or(width, 80)
 		}

@@ -41,6 +41,21 @@ func IsTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+// Interactive reports whether stdin is a terminal.
+func (app *App) Interactive() bool { return IsTerminal(app.Stdin) }
+
+// AskRaw lets a line editor read from a terminal, key by key.
+func (app *App) AskRaw(ctx context.Context, keyboard *os.File, edit func() (string, error)) (string, error) {
+	if err := errors.Join(app.Display.Flush(), app.terminal.save(int(keyboard.Fd()))); err != nil {
+		return "", err
+	}
+	defer app.terminal.restore()
+	if _, err := term.MakeRaw(int(keyboard.Fd())); err != nil {
+		return "", err
+	}
+	return await(ctx, edit)
+}
+
 // Ask prints a prompt on stdout and reads one line from stdin. At the end of input it returns io.EOF.
 func (app *App) Ask(ctx context.Context, prompt string) (string, error) {
 	defer app.Display.HoldStatus()()

@@ -9,6 +9,7 @@ import (
 
 	"playc/cmd/playc/internal/cli"
 	"playc/ir/value"
+	"playc/runtime/engine"
 	"playc/runtime/output"
 )
 
@@ -60,4 +61,26 @@ func (p *Project) GroupNames() (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// CompleteTags completes --tags and --skip-tags from the playbooks on the command line.
+func (f *Flags) CompleteTags(app *cli.App, cmd *cobra.Command) {
+	complete := f.completeFrom(app, ",", func(cmd *cobra.Command, p *Project, playbooks []string) []string {
+		compiler, tags := engine.New(f.EngineOptions(app, p)), []string{"all", "tagged", "untagged"}
+		for _, name := range playbooks {
+			program, err := compiler.Compile(cmd.Context(), name)
+			if err != nil {
+				continue
+			}
+			for _, play := range program.Plays {
+				for _, task := range play.Body.Tasks {
+					tags = append(tags, task.Tags...)
+				}
+			}
+		}
+		slices.Sort(tags)
+		return slices.Compact(tags)
+	})
+	completeFlag(cmd, "tags", complete)
+	completeFlag(cmd, "skip-tags", complete)
 }

@@ -1,0 +1,63 @@
+PREFIX    ?= /usr/local
+VERSION   ?= $(or $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null | sed 's/^v//'),0.1.0)
+AGENTS    ?= linux-amd64 linux-arm64
+PLATFORMS ?= linux/amd64 linux/arm64 linux/riscv64 linux/ppc64le linux/s390x linux/loong64 darwin/amd64 darwin/arm64 windows/amd64
+OUTPUT    ?= bin/playc
+
+export CGO_ENABLED = 0
+LDFLAGS = -s -w -X playc/cmd/playc/internal/cli.version=$(VERSION)
+PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*' -not -path '*/testdata/*' -not -path '*/workloads/*')
+share = $(DESTDIR)$(PREFIX)/share
+
+.PHONY: all agents controller example test lint bench cross install uninstall dist clean
+
+# Go's cache knows what is out of date, so every target always runs.
+all: agents
+	@$(MAKE) --no-print-directory controller
+
+agents:
+	GOOS= GOARCH= go run ./runtime/transport/internal/agents/pack $(AGENTS)
+
+controller:
+	go build -trimpath -tags embedagents -ldflags '$(LDFLAGS)' -o $(OUTPUT) ./cmd/playc
+
+example: all
+	examples/fleet/demo
+
+# Many tests build playc and run it, which Go's cache of test results cannot see.
+test:
+	go test -count=1 $(TESTFLAGS) ./...
+
+# LINTERS is the folder, with its slash, of linters that are not in PATH.
+lint:
+	$(LINTERS)golangci-lint run
+	$(LINTERS)ruff check .
+	$(if $(PYTHON_FILES),$(LINTERS)mypy --ignore-missing-imports --disallow-untyped-defs $(PYTHON_FILES))
+
+bench: all
+	go run ./tools/race -engine $(OUTPUT) $(WORKLOADS)
+
+# Linux on arm64 is built by the tests. The flags make this three times as quick as a release build.
+cross:
+	for platform in $(filter-out linux/amd64 linux/arm64,$(PLATFORMS)); do \
+		echo $$platform; GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -gcflags='all=-N -l -dwarf=false' ./cmd/playc/... || exit; \
+	done
+	GOOS=freebsd GOARCH=amd64 go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./cmd/playc-agent
+
+install: all
+	mkdir -p $(DESTDIR)$(PREFIX)/bin $(share)/bash-completion/completions $(share)/zsh/site-functions $(share)/fish/vendor_completions.d
+	install -m 755 $(OUTPUT) $(DESTDIR)$(PREFIX)/bin/playc
+	$(OUTPUT) man $(share)/man/man1
+	$(OUTPUT) completion bash >$(share)/bash-completion/completions/playc
+	$(OUTPUT) completion zsh >$(share)/zsh/site-functions/_playc
+	$(OUTPUT) completion fish >$(share)/fish/vendor_completions.d/playc.fish
+
+uninstall:
+	rm -f $(DESTDIR)$(PREFIX)/bin/playc $(share)/man/man1/playc.1 $(share)/man/man1/playc-*.1 \
+		$(share)/bash-completion/completions/playc $(share)/zsh/site-functions/_playc $(share)/fish/vendor_completions.d/playc.fish
+
+dist:
+	tools/dist $(VERSION) $(PLATFORMS)
+
+clean:
+	rm -rf bin dist examples/fleet/state runtime/transport/internal/agents/built

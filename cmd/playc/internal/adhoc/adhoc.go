@@ -1,0 +1,159 @@
+// Package adhoc holds the commands that run tasks with no playbook: ansible,
+// ansible-console, and ansible-pull, whose first step is one.
+package adhoc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/setup"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/ir/value/pyjson"
+	"playc/parse/kv"
+	"playc/parse/playbook"
+	"playc/runtime/output"
+)
+
+type options struct {
+	setup.Flags
+	oneLine    bool
+	background int
+}
+
+// New builds `ansible`.
+func New(app *cli.App) *cobra.Command {
+	var opts options
+	cmd := &cobra.Command{
+		Use:   "adhoc [flags] PATTERN",
+		Short: "Run one task on the hosts that match a pattern",
+		Example: "  playc adhoc web -i inventory -a uptime\n" +
+			"  playc adhoc web -i inventory -m service -a 'name=nginx state=restarted' --become",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: opts.CompleteHosts(app),
+		RunE:              func(cmd *cobra.Command, args []string) error { return opts.run(cmd.Context(), app, args[0]) },
+	}
+	addTaskFlags(app, cmd, &opts.Flags)
+	opts.AddWatch(cmd)
+	flags := cmd.Flags()
+	cli.Setting(flags, "module-name", "m", "the `module` to run (default command)", "DEFAULT_MODULE_NAME")
+	cli.Setting(flags, "args", "a", "its `arguments`, as key=value or JSON", "DEFAULT_MODULE_ARGS")
+	flags.IntVarP(&opts.background, "background", "B", 0, "run it in the background, for at most so many `seconds`")
+	cli.Setting(flags, "poll", "P", "with -B, look at it every so many `seconds` (default 15)", "DEFAULT_POLL_INTERVAL")
+	flags.BoolVarP(&opts.oneLine, "one-line", "o", false, "print each result on one line")
+	cli.Setting(flags, "tree", "t", "also write each host's result to a file in this `folder`", "tree.directory")
+	return cmd
+}
+
+func addTaskFlags(app *cli.App, cmd *cobra.Command, flags *setup.Flags) {
+	flags.AddRun(app, cmd)
+	flags.AddPlaybookDir(cmd)
+	cli.Setting(cmd.Flags(), "task-timeout", "", "fail a task after so many `seconds`", "TASK_TIMEOUT")
+}
+
+// chooseFormats prints results alone, unless bin_ansible_callbacks lets the playbooks' callbacks in.
+func chooseFormats(app *cli.App, oneLine bool) {
+	cfg, format := app.Config, "minimal"
+	var enabled []string
+	if cfg.Bool("DEFAULT_LOAD_CALLBACK_PLUGINS") {
+		enabled = cfg.List("CALLBACKS_ENABLED")
+		if chosen := cfg.String("DEFAULT_STDOUT_CALLBACK"); chosen != "default" {
+			format = chosen
+		}
+	}
+	if oneLine {
+		format = "oneline"
+	}
+	if _, origin, _ := cfg.Value("tree.directory"); origin == "cli" {
+		enabled = append(enabled, "tree")
+	}
+	app.Config = cfg.With("DEFAULT_STDOUT_CALLBACK", value.String(format)).With("CALLBACKS_ENABLED", value.Strings(enabled))
+}
+
+func (opts *options) run(ctx context.Context, app *cli.App, pattern string) error {
+	chooseFormats(app, opts.oneLine)
+	session, err := opts.Start(ctx, app, true)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	hosts, err := session.Targets(app, pattern)
+	if errors.Is(err, setup.ErrNoHosts) && opts.Limit == "" {
+		app.Display.Report(diag.Warnf(diag.Pos{}, "No hosts matched, nothing to do"))
+	} else if err != nil {
+		return err
+	}
+	if opts.ListHosts {
+		printHosts(app, hosts)
+		return nil
+	}
+
+	module, arguments := app.Config.String("DEFAULT_MODULE_NAME"), app.Config.String("DEFAULT_MODULE_ARGS")
+	if isFreeForm(module) && arguments == "" {
+		advice := ""
+		if strings.HasSuffix(pattern, ".yml") {
+			advice = " (did you mean to run ansible-playbook?)"
+		}
+		return cli.Optionsf("No argument passed to %s module%s", module, advice)
+	}
+	task, err := parseTask(module, arguments)
+	if err != nil {
+		return err
+	}
+	if opts.background > 0 {
+		task.Set("async", value.Int(opts.background)).Set("poll", value.Int(app.Config.Int("DEFAULT_POLL_INTERVAL")))
+	}
+	return runTask(ctx, app, session, newPlay("Ansible Ad-Hoc", pattern), task)
+}
+
+func printHosts(app *cli.App, hosts []string) {
+	app.Display.Print(strings.Join(append([]string{fmt.Sprintf("  hosts (%d):", len(hosts))}, hosts...), "\n    "), output.Plain)
+}
+
+func isFreeForm(module string) bool {
+	return slices.Contains([]string{"command", "shell", "raw", "script"}, playbook.ShortName(module))
+}
+
+// typed returns text from the command line, which may be a template as a playbook's may.
+func typed(text string) value.Str { return value.Authored(text, diag.Pos{File: "<command line>"}) }
+
+func parseTask(module, arguments string) (*value.Dict, error) {
+	if playbook.ShortName(module) == "import_playbook" {
+		return nil, cli.Optionsf("'%s' is not a valid action for ad-hoc commands", module)
+	}
+	var args value.Value
+	var err error
+	if strings.HasPrefix(arguments, "{") && strings.HasSuffix(arguments, "}") {
+		args, err = pyjson.DecodeAuthored(arguments, "<command line>")
+	}
+	if args == nil || err != nil { // "{{ command }}" is no JSON
+		if args, err = kv.Parse(typed(arguments), isFreeForm(module)); err != nil {
+			return nil, diag.Parsef(diag.Pos{}, "The arguments of %s cannot be read: %w", module, err)
+		}
+	}
+	return newTask(module, args), nil
+}
+
+func newTask(module string, args value.Value) *value.Dict {
+	return value.NewDict(4).Set("action", typed(module)).Set("args", args)
+}
+
+func newPlay(name, pattern string) *value.Dict {
+	return value.NewDict(8).Set("name", value.String(name)).Set("hosts", typed(pattern)).Set("gather_facts", value.False)
+}
+
+func runTask(ctx context.Context, app *cli.App, session *setup.Session, play, task *value.Dict) error {
+	dir := cmp.Or(app.Config.String("PLAYBOOK_DIR"), app.Config.Dir())
+	program, err := session.Engine.CompileData(ctx, "__adhoc_playbook__", dir, value.NewList(play.Copy().Set("tasks", value.NewList(task))))
+	if err != nil {
+		return err
+	}
+	return session.Run(ctx, program)
+}

@@ -1,0 +1,136 @@
+package playbook
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/setup"
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/lower"
+	"playc/parse/playbook"
+	"playc/runtime/engine"
+	"playc/runtime/output"
+)
+
+// list serves --syntax-check and the --list flags.
+func (opts *options) list(ctx context.Context, app *cli.App, names []string) error {
+	project, err := opts.Open(ctx, app)
+	if err != nil {
+		return err
+	}
+	engineOptions := opts.EngineOptions(app, project)
+	engineOptions.Listing = true
+	if opts.listTags && len(engineOptions.Tags)+len(engineOptions.SkipTags) == 0 {
+		engineOptions.Tags = []string{"never", "all"}
+	}
+	compiler := engine.New(engineOptions)
+	defer compiler.Close()
+	programs, err := compile(ctx, app, project, compiler, names)
+	if err != nil {
+		return err
+	}
+	var listing []string // printed only if all of it can be
+	for _, program := range programs {
+		listing = append(listing, "\nplaybook: "+program.Path)
+		for i, play := range program.Plays {
+			text, err := opts.playListing(project, compiler.Renderer(ctx, nil), i+1, play)
+			if err != nil {
+				return err
+			} else if !opts.syntaxCheck {
+				listing = append(listing, text)
+			}
+		}
+	}
+	for _, text := range listing {
+		app.Display.Print(text, output.Plain)
+	}
+	return nil
+}
+
+func texts(v value.Value) (all []string) {
+	for _, item := range playbook.Listed(v) {
+		all = append(all, value.Text(item))
+	}
+	return all
+}
+
+func sortedTags(tags []string, separator string) string {
+	return "[" + strings.Join(slices.Compact(slices.Sorted(slices.Values(tags))), separator) + "]"
+}
+
+func (opts *options) playListing(project *setup.Project, render lower.Render, number int, play *ir.Play) (string, error) {
+	written := play.Keywords.At("hosts")
+	hosts, err := render(play, nil, written)
+	if err != nil && play.Keywords.Has("vars_prompt") { // nothing is asked for a listing
+		hosts = written
+	} else if err != nil {
+		return "", diag.Parsef(playbook.PosOf(written, play.Pos), "Error processing keyword 'hosts': %w", err)
+	}
+	patterns, tags := texts(hosts), texts(play.Scope.Keywords.At("tags"))
+	name, err := render(play, nil, play.Name)
+	if err != nil {
+		name = play.Name
+	} else if !value.Truth(name) {
+		name = value.String(strings.Join(patterns, ","))
+	}
+
+	text := fmt.Sprintf("\n  play #%d (%s): %s\tTAGS: %s\n", number, strings.Join(patterns, ","), value.Text(name), sortedTags(tags, ","))
+	if opts.ListHosts {
+		matched, err := project.Inventory.Match(patterns...)
+		if err != nil {
+			return "", err
+		}
+		heading := fmt.Sprintf("    pattern: %s\n    hosts (%d):", value.Repr(value.Strings(patterns)), len(matched))
+		text += strings.Join(append([]string{heading}, matched...), "\n      ") + "\n"
+	}
+	if opts.listTasks {
+		text += "    tasks:\n"
+	}
+	for _, task := range listedTasks(play.Body) {
+		tags = append(tags, task.Tags...)
+		if opts.listTasks {
+			text += fmt.Sprintf("      %s\tTAGS: %s\n", taskName(task), sortedTags(task.Tags, ", "))
+		}
+	}
+	if opts.listTags {
+		text += "      TASK TAGS: " + sortedTags(tags, ", ") + "\n"
+	}
+	return text, nil
+}
+
+// listedTasks returns the tasks of a run in which nothing fails, less the always sections, which the reference omits too.
+func listedTasks(fn *ir.Func) (tasks []*ir.Task) {
+	inAlways := 0
+	for at := 0; at < len(fn.Code); at++ {
+		switch in := fn.Code[at]; in.Op {
+		case ir.OpRescue: // the block's body ends with a jump over it
+			at = int(fn.Code[at-1].A) - 1
+		case ir.OpHold:
+			inAlways++
+		case ir.OpRelease:
+			inAlways--
+		case ir.OpTask:
+			task := fn.Tasks[in.A]
+			checksRole := task.Scope.Role != nil && task.Action != "meta"
+			if inAlways == 0 && !task.Excluded && (!task.Implicit || checksRole) {
+				tasks = append(tasks, task)
+			}
+		}
+	}
+	return tasks
+}
+
+func taskName(task *ir.Task) string {
+	switch {
+	case !value.Truth(task.Name):
+		return task.Action
+	case task.Scope.Role != nil:
+		return task.Scope.Role.FullName() + " : " + value.Text(task.Name)
+	}
+	return value.Text(task.Name)
+}

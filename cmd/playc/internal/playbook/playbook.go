@@ -1,0 +1,92 @@
+// Package playbook is ansible-playbook.
+package playbook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/setup"
+	"playc/ir"
+	"playc/runtime/engine"
+)
+
+type options struct {
+	setup.Flags
+	syntaxCheck, listTasks, listTags bool
+}
+
+// New builds the command.
+func New(app *cli.App) *cobra.Command {
+	var opts options
+	cmd := &cobra.Command{
+		Use:   "run [flags] PLAYBOOK...",
+		Short: "Run playbooks",
+		Example: "  playc run -i inventory site.yml\n" +
+			"  playc run -i inventory site.yml --check --diff --summary",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if opts.syntaxCheck || opts.listTasks || opts.listTags || opts.ListHosts {
+				return opts.list(cmd.Context(), app, names)
+			}
+			return Run(cmd.Context(), app, &opts.Flags, names)
+		},
+	}
+	opts.AddRun(app, cmd)
+	opts.AddTags(cmd)
+	opts.AddWatch(cmd)
+	opts.CompleteTags(app, cmd)
+	flags := cmd.Flags()
+	cli.Setting(flags, "force-handlers", "", "run notified handlers even on a host that has failed", "DEFAULT_FORCE_HANDLERS")
+	flags.BoolVar(&opts.Step, "step", false, "ask before each task")
+	flags.StringVar(&opts.StartAtTask, "start-at-task", "", "start at the task with this `name`")
+	flags.BoolVar(&opts.syntaxCheck, "syntax-check", false, "load the playbooks, and run nothing")
+	flags.BoolVar(&opts.listTasks, "list-tasks", false, "list the tasks, and run nothing")
+	flags.BoolVar(&opts.listTags, "list-tags", false, "list the tags, and run nothing")
+	return cmd
+}
+
+// Run compiles playbooks and runs them.
+func Run(ctx context.Context, app *cli.App, flags *setup.Flags, names []string) error {
+	session, err := flags.Start(ctx, app, false)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	programs, err := compile(ctx, app, session.Project, session.Engine, names)
+	if err != nil {
+		return err
+	}
+	return session.Run(ctx, programs...)
+}
+
+func compile(ctx context.Context, app *cli.App, project *setup.Project, compiler *engine.Engine, names []string) ([]*ir.Program, error) {
+	for _, name := range names {
+		info, err := os.Stat(name)
+		switch {
+		case compiler.Catalog().Playbook(name) != "":
+		case errors.Is(err, fs.ErrNotExist):
+			return nil, fmt.Errorf("the playbook: %s could not be found", name)
+		case err != nil:
+			return nil, err
+		case !info.Mode().IsRegular() && info.Mode()&fs.ModeNamedPipe == 0:
+			return nil, fmt.Errorf("the playbook: %s does not appear to be a file", name)
+		}
+	}
+	if _, err := project.Targets(app, "all"); err != nil {
+		return nil, err
+	}
+	programs := make([]*ir.Program, len(names))
+	for i, name := range names {
+		var err error
+		if programs[i], err = compiler.Compile(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	return programs, nil
+}

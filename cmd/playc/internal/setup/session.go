@@ -1,0 +1,152 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"playc/cmd/playc/internal/cli"
+	"playc/ir"
+	"playc/ir/value"
+	"playc/runtime/config"
+	"playc/runtime/engine"
+	"playc/runtime/event"
+	"playc/runtime/factcache"
+	"playc/runtime/output"
+	"playc/runtime/output/watch"
+	"playc/runtime/transport"
+)
+
+// exitChanged is the exit code of a run that changed something, under --detailed-exit-code.
+const exitChanged = 10
+
+// AddWatch adds the flags that show an operator more than the transcript.
+func (f *Flags) AddWatch(cmd *cobra.Command) {
+	for _, name := range [...]string{"progress", "live", "summary", "detailed-exit-code", "report", "profile"} {
+		setting := config.Find("playc." + strings.ReplaceAll(name, "-", "_"))
+		cli.Setting(cmd.Flags(), name, "", strings.Replace(setting.Note, "this file", "this `file`", 1), setting.Name)
+		cli.Own(cmd.Flags(), name)
+	}
+}
+
+// EngineOptions describe a run of the project that nobody watches or answers.
+func (f *Flags) EngineOptions(app *cli.App, p *Project) engine.Options {
+	return engine.Options{
+		Config: app.Config, Files: p.Files, Inventory: p.Inventory, ExtraVars: p.ExtraVars, Events: problems{app.Display},
+		Limit: f.Limit, Check: f.Check, Step: f.Step, StartAtTask: f.StartAtTask, FlushCache: f.FlushCache,
+		Tags: splitTags(app.Config.List("TAGS_RUN"), f.Tags), SkipTags: splitTags(app.Config.List("TAGS_SKIP"), f.SkipTags),
+	}
+}
+
+// problems prints the warnings of an engine that only compiles.
+type problems struct{ *output.Display }
+
+func (p problems) Consume(e *event.Event) {
+	if e.Kind == event.Problem {
+		p.Report(e.Diagnostic)
+	}
+}
+
+// Session is an engine with its output. It must be closed.
+type Session struct {
+	*Project
+	Engine *engine.Engine
+	// Also, if set, gets each event too.
+	Also event.Consumer
+
+	app     *cli.App
+	formats output.Options
+	events  output.Tee // of the run in hand
+}
+
+// Start asks for the passwords, opens the project and makes the engine. adHoc says that there is no playbook.
+func (f *Flags) Start(ctx context.Context, app *cli.App, adHoc bool) (*Session, error) {
+	if app.Config.Int("DEFAULT_FORKS") < 1 {
+		return nil, cli.Usagef("The number of processes (--forks) must be >= 1")
+	}
+	connection, err := connectionFlags(ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	project, err := f.Open(ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{Project: project, app: app, formats: output.Options{Check: f.Check, AdHoc: adHoc}}
+	s.events = output.Tee{problems{app.Display}}
+	options := f.EngineOptions(app, project)
+	options.Events, options.Terminal, options.Connection, options.Live = &s.events, app, connection, app.Config.Bool("playc.live")
+	if cache, err := factcache.Open(app.Config); err != nil {
+		return nil, err
+	} else if cache != nil {
+		options.FactCache = cache
+	}
+	s.Engine = engine.New(options)
+	return s, nil
+}
+
+// connectionFlags picks out what the command line itself says of connections, which outranks every other setting.
+func connectionFlags(ctx context.Context, app *cli.App) (flags transport.Flags, err error) {
+	given := func(setting string) string {
+		if v, origin, _ := app.Config.Value(setting); origin == "cli" {
+			return value.Text(v)
+		}
+		return ""
+	}
+	flags = transport.Flags{
+		Connection: given("DEFAULT_TRANSPORT"), User: given("DEFAULT_REMOTE_USER"), PrivateKeyFile: given("DEFAULT_PRIVATE_KEY_FILE"),
+		SSHCommonArgs: given("ssh.ssh_common_args"), SSHExtraArgs: given("ssh.ssh_extra_args"),
+		Become: given("DEFAULT_BECOME") == "True", BecomeMethod: given("DEFAULT_BECOME_METHOD"), BecomeUser: given("DEFAULT_BECOME_USER"),
+	}
+	if given("DEFAULT_TIMEOUT") != "" {
+		flags.Timeout = app.Config.Int("DEFAULT_TIMEOUT")
+	}
+	flags.Password, flags.BecomePassword, err = passwords(ctx, app)
+	return flags, err
+}
+
+// Run runs programs in the formats that the App's settings choose. An exit code other than 0 comes back as a cli.Exit.
+func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
+	app := s.app
+	s.formats.Config = app.Config
+	formats, err := output.New(app.Display, s.formats)
+	if err != nil {
+		return err
+	}
+	watcher := watch.New(app.Display, s.watchOptions())
+	if s.events = (output.Tee{formats, watcher}); s.Also != nil {
+		s.events = append(s.events, s.Also)
+	}
+	code, err := s.Engine.Run(ctx, programs...)
+	if err = errors.Join(err, watcher.Close()); err != nil {
+		return err
+	}
+	if code == 0 && watcher.Changed() && app.Config.Bool("playc.detailed_exit_code") {
+		code = exitChanged
+	}
+	if code != 0 {
+		return cli.Exit(code)
+	}
+	return nil
+}
+
+func (s *Session) watchOptions() watch.Options {
+	cfg := s.app.Config
+	opts := watch.Options{
+		Live: cfg.Bool("playc.live"), Summary: cfg.Bool("playc.summary"), Profile: cfg.Bool("playc.profile"), Report: cfg.String("playc.report"),
+		Aside: strings.Contains(cfg.String("DEFAULT_STDOUT_CALLBACK"), "json"), Secrets: s.Keyring.Opened,
+	}
+	// ansible-runner and CI systems give a run a terminal that no person is looking at.
+	terminal, _ := cfg.Env("TERM")
+	_, runner := cfg.Env("AWX_ISOLATED_DATA_DIR")
+	ci, _ := cfg.Env("CI")
+	if cfg.Bool("playc.progress") && !opts.Aside && !runner && ci == "" && terminal != "" && terminal != "dumb" && s.app.Columns() > 0 {
+		opts.Columns = s.app.Columns
+	}
+	return opts
+}
+
+// Close ends the connections.
+func (s *Session) Close() { s.Engine.Close() }
