@@ -1,6 +1,7 @@
 package adhoc
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"playc/builtins/catalog"
+	"playc/modules/module"
 	"playc/parse/playbook"
 )
 
@@ -66,8 +68,12 @@ func (c *console) candidates(before string) (words []string) {
 	case "cd":
 		words = append(c.session.GroupNames(), c.session.Inventory.Hosts()...)
 	default:
-		if action, err := c.session.Engine.Catalog().Action(command, nil); err == nil && action.Spec != nil {
-			for _, param := range action.Spec.AllParams() {
+		if action, err := c.session.Engine.Catalog().Action(command, nil); err == nil {
+			spec := action.Module
+			if action.Native != nil && action.Native.Spec != nil {
+				spec = action.Native.Spec
+			}
+			for _, param := range cmp.Or(spec, &module.Spec{}).AllParams() {
 				words = append(words, param.Name+"=")
 			}
 		}

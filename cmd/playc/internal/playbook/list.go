@@ -7,11 +7,8 @@ import (
 	"strings"
 
 	"playc/cmd/playc/internal/cli"
-	"playc/cmd/playc/internal/setup"
 	"playc/ir"
-	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/lower"
 	"playc/parse/playbook"
 	"playc/runtime/engine"
 	"playc/runtime/output"
@@ -38,7 +35,7 @@ func (opts *options) list(ctx context.Context, app *cli.App, names []string) err
 	for _, program := range programs {
 		listing = append(listing, "\nplaybook: "+program.Path)
 		for i, play := range program.Plays {
-			text, err := opts.playListing(project, compiler.Renderer(ctx, nil), i+1, play)
+			text, err := opts.playListing(ctx, compiler, i+1, play)
 			if err != nil {
 				return err
 			} else if !opts.syntaxCheck {
@@ -63,30 +60,16 @@ func sortedTags(tags []string, separator string) string {
 	return "[" + strings.Join(slices.Compact(slices.Sorted(slices.Values(tags))), separator) + "]"
 }
 
-func (opts *options) playListing(project *setup.Project, render lower.Render, number int, play *ir.Play) (string, error) {
-	written := play.Keywords.At("hosts")
-	hosts, err := render(play, nil, written)
-	if err != nil && play.Keywords.Has("vars_prompt") { // nothing is asked for a listing
-		hosts = written
-	} else if err != nil {
-		return "", diag.Parsef(playbook.PosOf(written, play.Pos), "Error processing keyword 'hosts': %w", err)
-	}
-	patterns, tags := texts(hosts), texts(play.Scope.Keywords.At("tags"))
-	name, err := render(play, nil, play.Name)
+func (opts *options) playListing(ctx context.Context, compiler *engine.Engine, number int, play *ir.Play) (string, error) {
+	name, patterns, hosts, err := compiler.Hosts(ctx, play)
 	if err != nil {
-		name = play.Name
-	} else if !value.Truth(name) {
-		name = value.String(strings.Join(patterns, ","))
+		return "", err
 	}
-
-	text := fmt.Sprintf("\n  play #%d (%s): %s\tTAGS: %s\n", number, strings.Join(patterns, ","), value.Text(name), sortedTags(tags, ","))
+	tags := texts(play.Scope.Keywords.At("tags"))
+	text := fmt.Sprintf("\n  play #%d (%s): %s\tTAGS: %s\n", number, strings.Join(patterns, ","), name, sortedTags(tags, ","))
 	if opts.ListHosts {
-		matched, err := project.Inventory.Match(patterns...)
-		if err != nil {
-			return "", err
-		}
-		heading := fmt.Sprintf("    pattern: %s\n    hosts (%d):", value.Repr(value.Strings(patterns)), len(matched))
-		text += strings.Join(append([]string{heading}, matched...), "\n      ") + "\n"
+		heading := fmt.Sprintf("    pattern: %s\n    hosts (%d):", value.Repr(value.Strings(patterns)), len(hosts))
+		text += strings.Join(append([]string{heading}, hosts...), "\n      ") + "\n"
 	}
 	if opts.listTasks {
 		text += "    tasks:\n"

@@ -78,10 +78,8 @@ func (f *Flags) Start(ctx context.Context, app *cli.App, adHoc bool) (*Session, 
 	s.events = output.Tee{problems{app.Display}}
 	options := f.EngineOptions(app, project)
 	options.Events, options.Terminal, options.Connection, options.Live = &s.events, app, connection, app.Config.Bool("playc.live")
-	if cache, err := factcache.Open(app.Config); err != nil {
+	if options.FactCache, err = factcache.Open(app.Config); err != nil {
 		return nil, err
-	} else if cache != nil {
-		options.FactCache = cache
 	}
 	s.Engine = engine.New(options)
 	return s, nil
