@@ -5,6 +5,7 @@ package doc
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/pager"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
@@ -39,7 +41,7 @@ func New(app *cli.App) *cobra.Command {
 		Example: "  playc doc copy\n" +
 			"  playc doc --list community.general\n" +
 			"  playc doc --type role --json my_role",
-		RunE: func(_ *cobra.Command, names []string) error { return run(app, opts, names) },
+		RunE: func(cmd *cobra.Command, names []string) error { return run(cmd.Context(), app, opts, names) },
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&opts.kind, "type", "t", "module", "the `kind` of entry: "+strings.Join(kinds, ", "))
@@ -55,7 +57,7 @@ func New(app *cli.App) *cobra.Command {
 	return cmd
 }
 
-func run(app *cli.App, opts options, names []string) error {
+func run(ctx context.Context, app *cli.App, opts options, names []string) error {
 	if err := cli.Choice("--type", opts.kind, kinds...); err != nil {
 		return err
 	}
@@ -69,6 +71,7 @@ func run(app *cli.App, opts options, names []string) error {
 		return errors.New("Snippets are only available for the following plugin types: inventory, lookup, module")
 	}
 	found := value.NewDict(len(names))
+	var pages []string
 	for _, name := range names {
 		e := find(entries, name)
 		if e == nil {
@@ -83,15 +86,17 @@ func run(app *cli.App, opts options, names []string) error {
 		case opts.json:
 			found.Set(name, page)
 		case opts.snippet:
-			app.Display.Print(snippet(e, page), output.Plain)
+			pages = append(pages, snippet(e, page))
 		default:
-			app.Display.Print(pageText(opts.kind, e, page), output.Plain)
+			pages = append(pages, pageText(opts.kind, e, page))
 		}
 	}
 	if opts.json {
 		return printJSON(app.Display, found)
+	} else if len(pages) == 0 {
+		return nil
 	}
-	return nil
+	return pager.Show(ctx, app, app.Display.Harmless(strings.Join(pages, "\n")))
 }
 
 // Summary returns a module's description and parameters, or false if there is no such module.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"playc/builtins"
 	"playc/builtins/actions"
 	"playc/ir"
 	"playc/ir/value"
@@ -11,6 +12,7 @@ import (
 	"playc/modules/module"
 	"playc/parse/playbook"
 	"playc/runtime/output"
+	"playc/vm"
 )
 
 // nativeEntries lists what playc itself has of a kind.
@@ -25,6 +27,12 @@ func nativeEntries(kind string) (found []*entry) {
 		for _, spec := range modules.All() {
 			found = append(found, moduleEntry(spec.Name, spec.Aliases, spec, false))
 		}
+	case "filter":
+		return builtinEntries(vm.Filter)
+	case "test":
+		return builtinEntries(vm.Test)
+	case "lookup":
+		return builtinEntries(vm.Lookup)
 	case "callback":
 		for _, format := range output.Formats() {
 			found = append(found, describedEntry(format.Name, format.Summary))
@@ -44,6 +52,30 @@ func describedEntry(name, text string) *entry {
 		return newPage(e, described(text).Set("name", value.String(e.shortName())), value.None, value.None), nil
 	}
 	return e
+}
+
+func builtinEntries(kind vm.BuiltinKind) (found []*entry) {
+	library := builtins.Library()
+	for _, name := range library.Names(kind) {
+		builtin := library.Find(kind, name)
+		e := &entry{name: builtin.Name, aliases: builtin.Aliases}
+		e.load = func() (*value.Dict, error) {
+			options := value.NewDict(len(builtin.Params))
+			for _, param := range builtin.Params {
+				option := value.NewDict(2).Set("type", value.String(param.Type.String()))
+				if options.Set(param.Name, option); param.Default == nil {
+					option.Set("required", value.True)
+				} else if value.IsPlain(param.Default) {
+					option.Set("default", param.Default)
+				}
+			}
+			doc := described(builtin.Doc).Set("name", value.String(e.shortName())).Set("options", options)
+			result := value.NewDict(1).Set("type", value.String(builtin.Result.String()))
+			return newPage(e, doc, value.None, value.NewDict(1).Set("_value", result)), nil
+		}
+		found = append(found, e)
+	}
+	return found
 }
 
 func moduleEntry(name string, aliases []string, spec *module.Spec, isAction bool) *entry {

@@ -128,7 +128,7 @@ func (s *sheet) body(doc *value.Dict) {
 
 func pageText(kind string, e *entry, page *value.Dict) string {
 	if kind == "keyword" {
-		return yamlText(value.NewDict(1).Set(e.name, page), pyyaml.Block)
+		return yamlText(value.NewDict(1).Set(e.name, page), pyyaml.Block) + "\n"
 	}
 	var s sheet
 	fmt.Fprintf(&s, "> %s %s (%s)\n\n", strings.ToUpper(kind), e.name, e.origin())
