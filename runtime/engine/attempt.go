@@ -201,7 +201,7 @@ func (t *turn) tries() int {
 	if t.keywords.retries >= 0 {
 		return 1 + t.keywords.retries
 	}
-	if value.Truth(t.step.task.Scope.Keywords.At("until")) {
+	if len(playbook.Listed(t.step.task.Scope.Keywords.At("until"))) > 0 {
 		return 1 + 3
 	}
 	return 1

@@ -156,7 +156,7 @@ func (g *generator) include(depth int) obj {
 		g.save(name+".yml", g.tasks(depth+1))
 		if t[kind+"tasks"] = name + ".yml"; dynamic && g.chance(30) {
 			g.save(name+"a.yml", g.tasks(depth+1))
-			t[kind+"tasks"] = name + "{{ 'a' if inventory_hostname == 'b' else '' }}.yml"
+			t[kind+"tasks"] = name + "{{ 'a' if inventory_hostname in ['b'] else '' }}.yml"
 		}
 		g.inRole = outer
 	}

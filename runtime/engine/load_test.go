@@ -16,7 +16,7 @@ func TestBadPlaybooksNameThePlace(t *testing.T) {
 		playbook, want string
 		exit           int
 	}{
-		{"- hosts: all\n  taks: []", "site.yml:2:3 'taks' is not a valid attribute for a Play did you mean 'tasks'?", 4},
+		{"- hosts: all\n  task: []", "site.yml:2:3 'task' is not a valid attribute for a Play did you mean 'tasks'?", 4},
 		{"- hosts: all\n  tasks:\n  - debug:\n    wen: true", "site.yml:4:5 conflicting action statements: debug, wen is 'wen' meant to be the keyword 'when'?", 4},
 		{"- hosts: all\n  tasks:\n  - include_tasks: x.yml\n    become: true", "site.yml:4:5 'become' is not a valid attribute for a TaskInclude put it under", 4},
 		{"- hosts: all\n  tasks:\n  - import_tasks: self.yml", "self.yml:1:3 A recursion loop was detected", 1},
