@@ -9,6 +9,7 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/config"
 	"playc/cmd/playc/internal/doc"
+	"playc/cmd/playc/internal/galaxy"
 	"playc/cmd/playc/internal/install"
 	"playc/cmd/playc/internal/inventory"
 	"playc/cmd/playc/internal/playbook"
@@ -24,6 +25,7 @@ var commands = []cli.Command{
 	{Name: "inventory", Program: "ansible-inventory", New: inventory.New},
 	{Name: "vault", Program: "ansible-vault", New: vault.New},
 	{Name: "config", Program: "ansible-config", New: config.New},
+	{Name: "galaxy", Program: "ansible-galaxy", New: galaxy.New},
 	{Name: "doc", Program: "ansible-doc", New: doc.New},
 	{Name: "link", New: install.NewLink},
 	{Name: "completion", New: install.NewCompletion},

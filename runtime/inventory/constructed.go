@@ -4,21 +4,17 @@ import (
 	"errors"
 	"fmt"
 
-	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/runtime/factcache"
+	"playc/runtime/render"
 	"playc/vm"
 )
 
 // pluginSettings returns a file that configures the named plugin.
-func (g *graph) pluginSettings(src *source, plugin string) (*value.Dict, error) {
+func pluginSettings(src *source, plugin string) (*value.Dict, error) {
 	named, settings := pluginOf(src)
 	if builtinName(named) != plugin {
 		return nil, errDeclined
-	}
-	if g.Env == nil {
-		d := diag.Parsef(diag.Pos{File: src.name}, "The %s inventory plugin needs Options.Env to evaluate its templates.", plugin)
-		d.Name = unsupported
-		return nil, d
 	}
 	return settings, nil
 }
@@ -26,13 +22,15 @@ func (g *graph) pluginSettings(src *source, plugin string) (*value.Dict, error) 
 // constructor derives variables and groups from what earlier sources know of each host.
 type constructor struct {
 	*graph
+	*render.Renderer
+	facts                    *factcache.Cache
 	settings                 *value.Dict
 	strict, useExtra, useDir bool
 	leadingSeparator         bool
 }
 
 func (g *graph) parseConstructed(src *source) error {
-	settings, err := g.pluginSettings(src, "constructed")
+	settings, err := pluginSettings(src, "constructed")
 	if err != nil {
 		return err
 	}
@@ -49,11 +47,14 @@ func (g *graph) parseConstructed(src *source) error {
 		return on
 	}
 	c := constructor{
-		graph: g, settings: settings,
+		graph: g, Renderer: render.New(src.ctx, g.Config, g.Files, g.Warn), settings: settings,
 		strict:           option("strict", false),
 		useExtra:         option("use_extra_vars", g.Config.Bool("constructed.use_extra_vars")),
 		useDir:           option("use_vars_plugins", false),
 		leadingSeparator: option("leading_separator", true),
+	}
+	if c.facts, err = factcache.Open(g.Config); err != nil {
+		return err
 	}
 	for _, name := range g.hostOrder {
 		if err := c.construct(g.hosts[name]); err != nil {
@@ -87,9 +88,9 @@ func (c *constructor) envs(h *host) (conditions, expressions vm.Env, err error) 
 	if c.useDir {
 		s.fromSources(h.entity())
 	}
-	if c.Facts != nil && s.err == nil {
+	if s.err == nil {
 		var facts *value.Dict
-		facts, s.err = c.Facts(h.name)
+		facts, s.err = c.facts.Get(h.name)
 		s.push("", facts)
 	}
 	vars := c.merge(s.layers)

@@ -6,12 +6,13 @@ import (
 
 	"playc/ir/value"
 	"playc/runtime/inventory/internal/address"
+	"playc/runtime/render"
 	"playc/vm"
 )
 
 // parseGenerator makes one host for each combination of the layers' values.
 func (g *graph) parseGenerator(src *source) error {
-	settings, err := g.pluginSettings(src, "generator")
+	settings, err := pluginSettings(src, "generator")
 	if err != nil {
 		return err
 	}
@@ -37,8 +38,9 @@ func (g *graph) parseGenerator(src *source) error {
 		}
 		combinations = longer
 	}
+	renderer := render.New(src.ctx, g.Config, g.Files, g.Warn)
 	for _, vars := range combinations {
-		if err := g.generateHost(g.Env(vars), pattern); err != nil {
+		if err := g.generateHost(renderer.Env(vars), pattern); err != nil {
 			return err
 		}
 	}

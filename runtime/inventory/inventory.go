@@ -19,7 +19,6 @@ import (
 	"playc/ir/value"
 	"playc/runtime/config"
 	"playc/runtime/files"
-	"playc/vm"
 )
 
 // Options are what reading an inventory needs. Each may be left out.
@@ -32,12 +31,8 @@ type Options struct {
 	// Stderr receives what inventory scripts write there.
 	Stderr io.Writer
 
-	// Env evaluates templates against vars, for the constructed and generator plugins.
-	Env func(vars *value.Dict) vm.Env
 	// ExtraVars are the variables given with -e, for constructed's use_extra_vars.
 	ExtraVars *value.Dict
-	// Facts returns a host's cached facts or nil, for the constructed plugin.
-	Facts func(host string) (*value.Dict, error)
 	// Python runs the plugins that are not built in. Without it they are refused.
 	Python Python
 }

@@ -32,11 +32,8 @@ func (f *Flags) Keyring(ctx context.Context, app *cli.App) (*vault.Keyring, erro
 	return vault.Load(ctx, app.Config, from)
 }
 
-// Open reads the vault passwords, the extra variables and the inventory, and applies the limit.
-func (f *Flags) Open(ctx context.Context, app *cli.App) (*Project, error) {
-	if len(f.ModulePaths) > 0 {
-		app.Config = app.Config.With("DEFAULT_MODULE_PATH", value.Strings(f.modulePath(app)))
-	}
+// OpenVariables reads the vault passwords and the extra variables, but no inventory.
+func (f *Flags) OpenVariables(ctx context.Context, app *cli.App) (*Project, error) {
 	keyring, err := f.Keyring(ctx, app)
 	if err != nil {
 		return nil, err
@@ -48,6 +45,18 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Project, error) {
 			return nil, err
 		}
 		p.ExtraVars = p.Files.Combine(p.ExtraVars, vars)
+	}
+	return p, nil
+}
+
+// Open reads the vault passwords, the extra variables and the inventory, and applies the limit.
+func (f *Flags) Open(ctx context.Context, app *cli.App) (*Project, error) {
+	if len(f.ModulePaths) > 0 {
+		app.Config = app.Config.With("DEFAULT_MODULE_PATH", value.Strings(f.modulePath(app)))
+	}
+	p, err := f.OpenVariables(ctx, app)
+	if err != nil {
+		return nil, err
 	}
 	p.Inventory, err = inventory.Load(ctx, f.sources(app), inventory.Options{
 		Config: app.Config, Files: p.Files, ExtraVars: p.ExtraVars,
