@@ -18,6 +18,9 @@ import (
 	"playc/modules/internal/network"
 	"playc/modules/internal/packages"
 	"playc/modules/internal/packages/apt"
+	"playc/modules/internal/packages/distros"
+	"playc/modules/internal/packages/languages"
+	"playc/modules/internal/packages/rpm"
 	"playc/modules/internal/services"
 	"playc/modules/internal/text"
 	"playc/modules/internal/vcs"
@@ -33,6 +36,9 @@ func families() [][]*module.Spec {
 		text.Specs,
 		files.Specs,
 		commands.Specs,
+		distros.Specs,
+		languages.Specs,
+		rpm.Specs,
 		jobs.Specs,
 		facts.Specs,
 		accounts.Specs,

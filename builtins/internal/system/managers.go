@@ -81,3 +81,15 @@ func runService(t action.Task) (result *value.Dict, err error) {
 	t.Args().Set("use", value.String(cmp.Or(manager, "auto")))
 	return callBackend(t, serviceName)
 }
+
+func runDNF(t action.Task) (*value.Dict, error) {
+	args, manager := t.Args(), fact(t, "pkg_mgr")
+	if !args.Has("use") && !args.Has("use_backend") && (manager == "dnf" || manager == "dnf5") {
+		args.Set("use_backend", value.String(manager))
+	}
+	return callBackend(t, dnfName)
+}
+
+func runPip(t action.Task) (*value.Dict, error) {
+	return t.Module(action.ModuleCall{Name: pipName, Args: withPython(t, t.Args())})
+}

@@ -18,6 +18,8 @@ const (
 	setupName   = "ansible.builtin.setup"
 	packageName = "ansible.builtin.package"
 	serviceName = "ansible.builtin.service"
+	dnfName     = "ansible.builtin.dnf"
+	pipName     = "ansible.builtin.pip"
 	changes     = ir.ReadsVariables | ir.ReadsHost | ir.Changes
 )
 
@@ -27,6 +29,8 @@ var Actions = []*action.Action{
 	{Name: setupName, Spec: modules.Find(setupName), Effects: ir.ReadsVariables | ir.ReadsHost, Async: true, Run: runSetup},
 	{Name: packageName, Spec: modules.Find(packageName), Effects: changes, Async: true, Probes: true, Run: runPackage},
 	{Name: serviceName, Spec: modules.Find(serviceName), Effects: changes, Async: true, Probes: true, Run: runService},
+	{Name: dnfName, Aliases: []string{"yum"}, Spec: modules.Find(dnfName), Effects: changes, Async: true, Probes: true, Run: runDNF},
+	{Name: pipName, Spec: modules.Find(pipName), Effects: changes, Async: true, Run: runPip},
 }
 
 // textOf returns a string's text, and "" for anything else, such as an undefined variable.

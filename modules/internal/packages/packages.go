@@ -7,12 +7,14 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/internal/packages/apt"
+	"playc/modules/internal/packages/distros"
+	"playc/modules/internal/packages/rpm"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
 // Specs is the family's row in the table of modules. Each manager's package has a row of its own.
-var Specs = []*module.Spec{&packageSpec}
+var Specs = []*module.Spec{&packageSpec, &factsSpec}
 
 var packageSpec = module.Spec{
 	Name:  "ansible.builtin.package",
@@ -36,7 +38,7 @@ func chooseManager(h *module.Handle, args *value.Dict) *module.Spec {
 	if manager == "auto" {
 		manager = platform.Root.PackageManager(platform.Root.Distribution().Family())
 	}
-	for _, spec := range slices.Concat(apt.Specs) {
+	for _, spec := range slices.Concat(apt.Specs, rpm.Specs, distros.Specs) {
 		if spec.Answers(manager) {
 			return spec
 		}

@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -64,4 +65,9 @@ func unescape(field string) string {
 		text = append(text, field[i])
 	}
 	return string(text)
+}
+
+// IsMounted reports whether something is mounted at a path, which must hold no link.
+func (t Tree) IsMounted(point string) bool {
+	return slices.ContainsFunc(t.LiveMounts(), func(m LiveMount) bool { return m.Point == point })
 }

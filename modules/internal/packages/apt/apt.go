@@ -16,7 +16,7 @@ import (
 )
 
 // Specs is the family's row in the table of modules.
-var Specs = []*module.Spec{&aptSpec}
+var Specs = []*module.Spec{&aptSpec, &repositorySpec, &deb822Spec, &keySpec, &debconfSpec, &selectionsSpec}
 
 const noPython = "Has no effect: playc needs no Python library."
 

@@ -1,0 +1,126 @@
+package apt
+
+import (
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/internal/platform"
+	"playc/modules/module"
+)
+
+var debconfSpec = module.Spec{
+	Name:  "ansible.builtin.debconf",
+	Doc:   "Answers a Debian package's question ahead of time, or lists its answers.",
+	Check: true, Diff: true,
+	Params: []module.Param{
+		{Name: "name", Aliases: []string{"pkg"}, Required: true, Doc: "The package."},
+		{Name: "question", Aliases: []string{"selection", "setting"}, Doc: "The question."},
+		{Name: "vtype", Choices: []string{"boolean", "error", "multiselect", "note", "password", "seen", "select", "string", "text", "title"},
+			Doc: "The kind of answer."},
+		{Name: "value", Aliases: []string{"answer"}, Type: module.Raw, Doc: "The answer; a list for multiselect."},
+		{Name: "unseen", Type: module.Bool, Default: false, Doc: "Leave the question to be asked."},
+	},
+	Rules: module.Rules{RequiredTogether: [][]string{{"question", "vtype", "value"}}},
+	Result: &ir.Record{Name: "debconf", Fields: []ir.Field{
+		{Name: "current", Type: ir.Dict}, {Name: "previous", Type: ir.Dict}, {Name: "diff", Type: ir.Dict},
+	}},
+	TestedAgainst: "debconf",
+	Run:           answerQuestion,
+}
+
+func answerQuestion(h *module.Handle) *value.Dict {
+	name, question, kind := h.Str("name"), h.Str("question"), h.Str("vtype")
+	platform.Operands(h, name)
+	answers := value.NewDict(8)
+	for line := range strings.Lines(h.MustRun(module.Command{Args: []string{h.Require("debconf-show"), name}, Effect: module.Reads}).Stdout) {
+		key, answer, _ := strings.Cut(line, ":")
+		module.Add(answers, strings.Trim(key, "* "), strings.TrimSpace(answer))
+	}
+	unchanged := module.Fields("changed", false, "msg", "", "current", answers)
+	if !h.Given("question") {
+		return unchanged
+	} else if !h.Given("vtype") || !h.Given("value") {
+		h.Fail("when supplying a question you must supply a valid vtype and value")
+	}
+	old, known := answers.Get(question)
+	wanted, existing, shown := h.Str("value"), value.Text(answers.At(question)), h.Arg("value")
+	switch choices := h.Strs("value"); {
+	case kind == "boolean":
+		wanted, existing = strings.ToLower(wanted), strings.ToLower(existing)
+		shown = value.String(wanted)
+	case kind == "password" && known:
+		existing = storedPassword(h, question)
+	case kind == "multiselect" && h.Arg("value").TypeName() == "list":
+		if known {
+			slices.Sort(choices)
+		}
+		wanted = strings.Join(choices, ", ")
+		existing = strings.Join(slices.Sorted(strings.SplitSeq(existing, ", ")), ", ")
+		if shown = value.String(wanted); h.Check {
+			shown = value.Strings(choices)
+		}
+	}
+	if known && wanted == existing {
+		return unchanged
+	}
+	line := strings.Join([]string{name, question, kind, strings.TrimRight(wanted, "\n")}, " ")
+	if strings.Contains(line, "\n") {
+		h.Fail("an answer cannot hold a line break: debconf would take the rest for another answer")
+	}
+	var out module.Output
+	if !h.Check {
+		args := append([]string{h.Require("debconf-set-selections")}, platform.Flags(h, "unseen", "-u")...)
+		if out = h.Run(module.Command{Args: args, Stdin: line + "\n"}); out.Code != 0 {
+			h.Fail(out.Stderr)
+		}
+	}
+	previous, diff := module.Add(answers, question, ""), value.NewDict(2)
+	if known {
+		previous = module.Fields(question, old)
+	}
+	if h.Diff {
+		module.Add(diff, "before", previous, "after", previous.Copy().Set(question, shown))
+	}
+	return module.Fields("changed", true, "msg", out.Stdout, "current", module.Fields(question, shown), "previous", previous, "diff", diff)
+}
+
+// storedPassword reads debconf's file of passwords, which debconf-show keeps back.
+func storedPassword(h *module.Handle, question string) string {
+	_, entry, _ := strings.Cut(platform.Content(h, "/var/cache/debconf/passwords.dat"), "Name: "+question+"\n")
+	entry, _, _ = strings.Cut(entry, "\n\n")
+	_, password, _ := strings.Cut(entry, "\nValue: ")
+	password, _, _ = strings.Cut(password, "\n")
+	return password
+}
+
+var selectionsSpec = module.Spec{
+	Name:  "ansible.builtin.dpkg_selections",
+	Doc:   "Holds or releases a Debian package, or marks it for removal.",
+	Check: true,
+	Params: []module.Param{
+		{Name: "name", Required: true, Doc: "The package."},
+		{Name: "selection", Required: true, Choices: []string{"install", "hold", "deinstall", "purge"}, Doc: "What dpkg is to do with it."},
+	},
+	Result:        &ir.Record{Name: "dpkg_selections", Fields: []ir.Field{{Name: "before", Type: ir.Str}, {Name: "after", Type: ir.Str}}},
+	TestedAgainst: "dpkg",
+	Run:           selectPackage,
+}
+
+func selectPackage(h *module.Handle) *value.Dict {
+	name, wanted, status := h.Str("name"), h.Str("selection"), newSession(h).status
+	known := status.Find(name)
+	for i := 0; known == nil && i < len(status.Packages); i++ {
+		if module.Match(name, status.Packages[i].Name) {
+			known = &status.Packages[i]
+		}
+	}
+	if known == nil {
+		h.Failf("Failed to find package '%s' to perform selection '%s'.", name, wanted)
+	}
+	if known.Selection != wanted && !h.Check {
+		h.MustRun(module.Command{Args: []string{h.Require("dpkg"), "--set-selections"}, Stdin: name + " " + wanted + "\n"})
+	}
+	return module.Fields("changed", known.Selection != wanted, "before", known.Selection, "after", wanted)
+}

@@ -1,0 +1,217 @@
+// Package languages has the modules for the package managers of programming languages.
+// Each asks its program what is to be done, since only that knows its packages' dependencies.
+package languages
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/internal/platform"
+	"playc/modules/module"
+)
+
+// Specs is the family's row in the table of modules.
+var Specs = []*module.Spec{&pipSpec, &npmSpec}
+
+var pipSpec = module.Spec{
+	Name:  "ansible.builtin.pip",
+	Doc:   "Installs and removes Python packages.",
+	Check: true,
+	Params: []module.Param{
+		{Name: "name", Type: module.List, Elements: module.Str, Doc: "Requirements, paths or URLs."},
+		{Name: "version", Doc: "The version of the one package."},
+		{Name: "requirements", Doc: "A requirements file on the host."},
+		{Name: "state", Default: "present", Choices: []string{"present", "absent", "latest", "forcereinstall"}, Doc: "What they are to be."},
+		{Name: "virtualenv", Type: module.Path, Doc: "A virtual environment, which is made if it is missing."},
+		{Name: "virtualenv_command", Type: module.Path, Default: "virtualenv", Doc: "The command that makes it, such as `python3 -m venv`."},
+		{Name: "virtualenv_python", Doc: "The interpreter to make it with."},
+		{Name: "virtualenv_site_packages", Type: module.Bool, Default: false, Doc: "Let it see the system's packages."},
+		{Name: "executable", Type: module.Path, Doc: "The pip to use."},
+		{Name: "extra_args", Doc: "Further words for pip."},
+		{Name: "editable", Type: module.Bool, Default: false, Doc: "Install in place."},
+		{Name: "chdir", Type: module.Path, Doc: "The folder to work in."},
+		{Name: "umask", Doc: "The umask for pip, in octal."},
+		{Name: "break_system_packages", Type: module.Bool, Default: false, Doc: "Install into a Python that the system manages."},
+		{Name: "_python", Doc: "The host's ansible_python_interpreter, which playc fills in."},
+	},
+	Rules: module.Rules{
+		RequiredOneOf:     [][]string{{"name", "requirements"}},
+		MutuallyExclusive: [][]string{{"name", "requirements"}, {"executable", "virtualenv"}},
+	},
+	Result: &ir.Record{Name: "pip", Fields: []ir.Field{
+		{Name: "cmd"}, {Name: "name"}, {Name: "version"}, {Name: "state", Type: ir.Str}, {Name: "requirements"}, {Name: "virtualenv"},
+		{Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str},
+	}},
+	TestedAgainst: "pip and venv with local wheels",
+	Run:           managePython,
+}
+
+// pip keeps what its commands said, for the result.
+type pip struct {
+	*module.Handle
+	environment    string
+	stdout, stderr string
+}
+
+func (p *pip) command(effect module.Effect, args ...string) module.Command {
+	return module.Command{Args: args, Effect: effect, Dir: cmp.Or(p.Str("chdir"), p.Env.Get("TMPDIR"), "/tmp"), Umask: p.Str("umask")}
+}
+
+// run returns the command's own output, and keeps it.
+func (p *pip) run(effect module.Effect, args ...string) string {
+	out := p.Run(p.command(effect, args...))
+	p.stdout, p.stderr = p.stdout+out.Stdout, p.stderr+out.Stderr
+	if wasAbsent := p.Str("state") == "absent" && strings.Contains(out.Stdout+out.Stderr, "not installed"); out.Code != 0 && !wasAbsent {
+		message := ""
+		if p.stdout != "" {
+			message = "stdout: " + p.stdout
+		}
+		if p.stderr != "" {
+			message += "\n:stderr: " + p.stderr
+		}
+		p.Fail(message, "cmd", args)
+	}
+	return out.Stdout
+}
+
+func (p *pip) report(changed bool, args []string) *value.Dict {
+	environment := value.None
+	if p.environment != "" {
+		environment = value.String(p.environment)
+	}
+	return module.Fields("changed", changed, "cmd", args, "name", p.Arg("name"), "version", p.Arg("version"), "state", p.Str("state"),
+		"requirements", p.Arg("requirements"), "virtualenv", environment, "stdout", p.stdout, "stderr", p.stderr)
+}
+
+func managePython(h *module.Handle) *value.Dict {
+	p, state := &pip{Handle: h, environment: h.Str("virtualenv")}, h.Str("state")
+	if _, err := strconv.ParseUint(cmp.Or(h.Str("umask"), "0"), 8, 12); err != nil {
+		h.Fail("umask must be an octal integer")
+	} else if state == "latest" && h.Given("version") {
+		h.Fail("version is incompatible with state=latest")
+	}
+	var creation []string
+	if p.environment != "" {
+		if h.Given("chdir") && !path.IsAbs(p.environment) {
+			p.environment = path.Join(h.Str("chdir"), p.environment)
+		}
+		if !h.Exists(p.environment + "/bin/activate") {
+			creation = p.createEnvironment()
+		}
+		h.Env = append(h.Env, "PATH="+p.environment+"/bin:"+h.Env.Get("PATH"))
+	}
+	if h.Bool("break_system_packages") {
+		h.Env = append(h.Env, "PIP_BREAK_SYSTEM_PACKAGES=1")
+	}
+	program, wanted := p.program(), p.wanted()
+	verb := map[string][]string{"present": {"install"}, "absent": {"uninstall", "-y"}, "latest": {"install", "-U"},
+		"forcereinstall": {"install", "-U", "--force-reinstall"}}[state]
+	extra := platform.Words(h, "extra_args")
+	if h.Bool("editable") && !slices.Contains(extra, "-e") {
+		extra = append(extra, "-e")
+	}
+	args, listing := slices.Concat(program, verb, extra, wanted), append(program, "list", "--format=freeze")
+	switch {
+	case h.Str("requirements") != "":
+		args = append(args, "-r", h.Str("requirements"))
+	case wanted == nil && creation != nil:
+		return p.report(true, creation)
+	case wanted == nil:
+		h.Warn("No valid name or requirements file found.")
+		return module.Fields("changed", false)
+	}
+	if h.Check && (extra != nil || wanted == nil || state == "latest" || state == "forcereinstall") {
+		return module.Fields("changed", true)
+	} else if h.Check {
+		installed := p.run(module.Consults, listing...)
+		changed := slices.ContainsFunc(wanted, func(text string) bool { return isInstalled(text, installed) == (state == "absent") })
+		return module.Fields("changed", changed, "cmd", strings.Join(listing, " "), "stdout", p.stdout, "stderr", p.stderr)
+	}
+	// From a file or source control pip may install the same version again, so only the list can tell.
+	compares := state != "absent" && (wanted == nil || slices.ContainsFunc(wanted, isCheckout))
+	var before string
+	if compares {
+		before = h.Run(p.command(module.Consults, listing...)).Stdout
+	}
+	said := p.run(module.Changes, args...)
+	changed := strings.Contains(said, "Successfully installed") || state == "absent" && strings.Contains(said, "Successfully uninstalled")
+	if compares {
+		changed = h.Run(p.command(module.Consults, listing...)).Stdout != before
+	}
+	return p.report(changed || creation != nil, args)
+}
+
+func isCheckout(name string) bool {
+	scheme, _, found := strings.Cut(name, "+")
+	return found && slices.Contains([]string{"git", "svn", "hg", "bzr"}, scheme)
+}
+
+func (p *pip) wanted() []string {
+	wanted := rejoin(p.Strs("name"))
+	version := strings.TrimSpace(p.Str("version"))
+	switch {
+	case version == "" || wanted == nil:
+	case len(wanted) > 1:
+		p.Fail("'version' argument is ambiguous when installing multiple package distributions. " +
+			"Please specify version restrictions next to each package in 'name' argument.")
+	case parseRequirement(wanted[0]).bounds != nil:
+		p.Fail("The 'version' argument conflicts with any version specifier provided along with a package name. " +
+			"Please keep the version specifier, but remove the 'version' argument.")
+	case strings.ContainsAny(version[:1], operators):
+		wanted[0] += version
+	default:
+		wanted[0] += "==" + version
+	}
+	return wanted
+}
+
+func (p *pip) createEnvironment() []string {
+	if p.Check {
+		p.Exit(module.Fields("changed", true))
+	}
+	args := platform.Words(p.Handle, "virtualenv_command")
+	if len(args) == 0 {
+		p.Fail("virtualenv_command is empty")
+	} else if !strings.Contains(args[0], "/") {
+		args[0] = p.Require(args[0])
+	}
+	isVenv := path.Base(args[0]) == "pyvenv" || slices.Contains(args, "venv")
+	args = append(args, platform.Flags(p.Handle, "virtualenv_site_packages", "--system-site-packages")...)
+	if isVenv && p.Str("virtualenv_python") != "" {
+		p.Fail("virtualenv_python should not be used when using the venv module or pyvenv as virtualenv_command")
+	} else if python := cmp.Or(p.Str("virtualenv_python"), platform.Python(p.Handle)); !isVenv && python != "" {
+		args = append(args, "-p"+python)
+	}
+	args = append(args, p.environment)
+	p.run(module.Changes, args...)
+	return args
+}
+
+// program prefers the pip of the host's Python to whichever is on the PATH.
+func (p *pip) program() []string {
+	if p.environment != "" {
+		for _, name := range []string{"/bin/pip3", "/bin/pip"} {
+			if p.May(module.Execute, p.environment+name) {
+				return []string{p.environment + name}
+			}
+		}
+		p.Failf("Unable to find pip in the virtualenv, %s, under any of these names: pip3, pip. Make sure pip is present in the virtualenv.", p.environment)
+	}
+	if !p.Given("executable") {
+		const hasPip = "import importlib.util as u; raise SystemExit(not u.find_spec('pip'))"
+		if python := platform.Python(p.Handle); python != "" && p.Query(python, "-c", hasPip).Code == 0 {
+			return []string{python, "-m", "pip"}
+		}
+	}
+	name := cmp.Or(p.Str("executable"), "pip3")
+	program := p.Which(name)
+	if program == "" {
+		p.Failf("Unable to find any of %s to use.  pip needs to be installed.", name)
+	}
+	return []string{program}
+}

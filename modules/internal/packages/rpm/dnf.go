@@ -1,0 +1,328 @@
+package rpm
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"playc/ir/value"
+	"playc/modules/internal/platform"
+	"playc/modules/internal/web"
+	"playc/modules/module"
+)
+
+// dnf is one request's work with the program.
+type dnf struct {
+	*module.Handle
+	five    bool
+	notes   []string // the result's `results`
+	changed bool
+}
+
+// commaList also splits the items that hold several names.
+func commaList(h *module.Handle, param string) []string {
+	var names []string
+	for name := range strings.SplitSeq(strings.Join(h.Strs(param), ","), ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func managePackages(h *module.Handle, five bool) *value.Dict {
+	platform.SpeakPlainly(h)
+	d, names, state := &dnf{Handle: h, five: five}, commaList(h, "name"), h.Str("state")
+	platform.Operands(h, names...)
+	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, " ") && !strings.ContainsAny(name, "@<>=") }) {
+		h.Fail("It appears that a space separated string of packages was passed in as an argument. " +
+			"To operate on several packages, pass a comma separated string of packages or a list of packages.")
+	}
+	switch {
+	case h.Bool("autoremove") && state != "" && state != "absent":
+		h.Fail("Autoremove should be used alone or with state=absent", "results", d.notes)
+	case h.Given("conf_file") && !h.May(module.Read, h.Str("conf_file")):
+		h.Fail("cannot read configuration file", "conf_file", h.Str("conf_file"), "results", d.notes)
+	case !h.IsDir(h.Str("installroot")):
+		h.Failf("Installroot %s must be a directory", h.Str("installroot"))
+	case h.Str("list") != "":
+		return module.Fields("msg", "", "results", d.list(h.Str("list")))
+	case h.Bool("update_cache") && names == nil:
+		d.consult("makecache")
+		return module.Fields("msg", "Cache updated", "changed", false, "results", d.notes, "rc", 0)
+	case os.Geteuid() != 0 && !h.Bool("download_only"):
+		h.Fail("This command has to be run under the root user.", "results", d.notes)
+	}
+	switch {
+	case state == "absent" || state == "removed" || h.Bool("autoremove"):
+		d.remove(names)
+	case state == "latest" && slices.Equal(names, []string{"*"}):
+		d.transact("upgrade")
+	default:
+		d.install(names, state == "latest")
+	}
+	message := "Nothing to do"
+	if d.changed && h.Check {
+		message = "Check mode: No changes made, but would have if not in check mode"
+	} else if d.changed {
+		message = ""
+	}
+	return module.Fields("msg", message, "changed", d.changed, "results", d.notes, "rc", 0)
+}
+
+func (d *dnf) query(args ...string) []Package {
+	if root := d.Str("installroot"); root != "/" {
+		args = append([]string{"--root", root}, args...)
+	}
+	return Query(d.Handle, args...)
+}
+
+func isFile(name string) bool {
+	return strings.HasSuffix(name, ".rpm") || strings.Contains(name, "://")
+}
+
+// needsDNF reports whether only the repositories can tell what a name stands for.
+func needsDNF(name string) bool { return strings.ContainsAny(name, "@*?[<>= ") || isFile(name) }
+
+// installedAmong returns a test for whether a package is, or provides, one of the names.
+func (d *dnf) installedAmong(names []string) func(name string) bool {
+	var byName []Package
+	if plain := slices.DeleteFunc(slices.Clone(names), needsDNF); len(plain) > 0 {
+		byName = d.query(plain...)
+	}
+	return func(name string) bool {
+		if needsDNF(name) {
+			return false
+		}
+		return slices.ContainsFunc(byName, func(p Package) bool { return p.Name == name }) ||
+			byName != nil && d.query(name) != nil || d.query("--whatprovides", name) != nil
+	}
+}
+
+func (d *dnf) install(names []string, latest bool) {
+	var fresh, stale []string
+	installed := d.installedAmong(names)
+	for _, name := range names {
+		if strings.Contains(name, "://") {
+			name = web.Download(d.Handle, name, web.Options{Insecure: !d.Bool("validate_certs")})
+		}
+		if isFile(name) {
+			d.notes = append(d.notes, "Installed "+name)
+			if build := Query(d.Handle, "-p", "--nosignature", name); len(build) == 1 && slices.Contains(d.query(build[0].Name), build[0]) {
+				continue
+			}
+		}
+		switch {
+		case installed(name):
+			if latest || d.Bool("update_only") {
+				stale = append(stale, name)
+			}
+		case d.Bool("update_only") && !needsDNF(name):
+			d.notes = append(d.notes, "Packages providing "+name+" not installed due to update_only specified")
+		case d.Bool("update_only"):
+			stale = append(stale, name)
+		default:
+			if fresh = append(fresh, name); latest && needsDNF(name) && !isFile(name) {
+				stale = append(stale, name)
+			}
+		}
+	}
+	if fresh = d.withoutDowngrades(fresh); len(fresh) > 0 {
+		d.transact("install", fresh...)
+	}
+	if stale != nil {
+		d.transact("upgrade", stale...)
+	}
+}
+
+// withoutDowngrades drops the names that ask for less than is installed, which dnf itself would grant.
+func (d *dnf) withoutDowngrades(names []string) []string {
+	hasVersion := func(name string) bool { return isFile(name) || module.Match("*[-<=][0-9 ]*", name) }
+	if d.Bool("allow_downgrade") || !slices.ContainsFunc(names, hasVersion) {
+		return names
+	}
+	downgrades := d.rehearse("install", names).downgraded
+	return slices.DeleteFunc(names, func(name string) bool {
+		if isFile(name) {
+			builds := Query(d.Handle, "-p", "--nosignature", name)
+			return len(builds) == 1 && slices.Contains(downgrades, builds[0].Name)
+		}
+		return slices.ContainsFunc(downgrades, func(lower string) bool { return module.Match(lower+"[- <=][0-9 <=]*", name) })
+	})
+}
+
+func (d *dnf) remove(names []string) {
+	if slices.ContainsFunc(names, isFile) {
+		d.Fail("Cannot remove paths -- please specify package name.", "results", d.notes)
+	}
+	var targets []string
+	installed := d.installedAmong(names)
+	for _, name := range names {
+		if needsDNF(name) || installed(name) {
+			targets = append(targets, name)
+		} else {
+			d.notes = append(d.notes, "No match for argument: "+name)
+		}
+	}
+	if targets != nil {
+		d.transact("remove", targets...)
+	}
+	if d.Bool("autoremove") {
+		d.transact("autoremove")
+	}
+}
+
+// command is dnf with the options that hold for every verb.
+func (d *dnf) command(verb string) []string {
+	program := "dnf5"
+	if !d.five {
+		program = cmp.Or(d.Which("dnf-3"), "dnf")
+	}
+	args := append([]string{d.Require(program)}, platform.Flags(d.Handle, "cacheonly", "--cacheonly", "update_cache", "--refresh")...)
+	for _, option := range [...][2]string{{"conf_file", "--config="}, {"releasever", "--releasever="}, {"disable_excludes", "--setopt=disable_excludes="},
+		{"best", "--setopt=best="}, {"install_weak_deps", "--setopt=install_weak_deps="}, {"sslverify", "--setopt=sslverify="},
+		{"autoremove", "--setopt=clean_requirements_on_remove="}} {
+		if d.Given(option[0]) {
+			args = append(args, option[1]+d.Str(option[0]))
+		}
+	}
+	for _, option := range [...][2]string{{"disablerepo", "--disablerepo="}, {"enablerepo", "--enablerepo="}, {"exclude", "--exclude="},
+		{"disable_plugin", "--disableplugin="}, {"enable_plugin", "--enableplugin="}} {
+		for _, item := range commaList(d.Handle, option[0]) {
+			args = append(args, option[1]+item)
+		}
+	}
+	if d.Given("nobest") {
+		args = append(args, "--setopt=best="+value.Text(value.Bool(!d.Bool("nobest"))))
+	}
+	if root := d.Str("installroot"); root != "/" {
+		args = append(args, "--installroot="+d.Abs(root))
+	}
+	if d.Bool("disable_gpg_check") {
+		args = append(args, "--nogpgcheck")
+	} else {
+		args = append(args, "--setopt=gpgcheck=True", "--setopt=localpkg_gpgcheck=True")
+	}
+	if d.Bool("skip_broken") && d.five {
+		args = append(args, "--setopt=skip_broken=True", "--setopt=skip_unavailable=True")
+	} else if d.Bool("skip_broken") {
+		args = append(args, "--setopt=strict=False")
+	}
+	if args = append(args, verb); verb == "install" || verb == "upgrade" {
+		args = append(args, platform.Flags(d.Handle, "allowerasing", "--allowerasing", "download_only", "--downloadonly")...)
+		if d.Bool("download_only") && d.Given("download_dir") {
+			args = append(args, "--setopt=destdir="+d.Abs(d.Str("download_dir")))
+		}
+	}
+	if verb == "upgrade" {
+		args = append(args, platform.Flags(d.Handle, "security", "--security", "bugfix", "--bugfix")...)
+	}
+	return args
+}
+
+// consult runs a verb that changes no package.
+func (d *dnf) consult(verb string, args ...string) string {
+	out := d.Run(module.Command{Args: append(d.command(verb), append(args, "-q", "-y")...), Effect: module.Consults})
+	if out.Code != 0 {
+		d.fail(out)
+	}
+	return out.Stdout
+}
+
+// rehearse learns what a verb would do.
+func (d *dnf) rehearse(verb string, names []string) plan {
+	out := d.Run(module.Command{Args: slices.Concat(d.command(verb), []string{"--assumeno"}, names), Effect: module.Consults})
+	if out.Code != 0 && !strings.Contains(out.Stderr+out.Stdout, "Operation aborted") && !nothingToUpgrade(verb, out) {
+		d.fail(out)
+	}
+	return parsePlan(out.Stdout)
+}
+
+// nothingToUpgrade reports a failure only because a pattern or group matches nothing installed.
+func nothingToUpgrade(verb string, out module.Output) bool {
+	return verb == "upgrade" && platform.ContainsAny(out.Stderr, "No packages marked for upgrade", "available, but not installed")
+}
+
+// transact carries out a verb. What it did is told by rpm, and in check mode by dnf's table.
+func (d *dnf) transact(verb string, names ...string) {
+	var done plan
+	before := d.query("-a")
+	if d.Check {
+		done = d.rehearse(verb, names)
+	} else {
+		out := d.Change(slices.Concat(d.command(verb), []string{"-y"}, names)...)
+		if out.Code != 0 && !nothingToUpgrade(verb, out) {
+			d.fail(out)
+		}
+		done = parsePlan(out.Stdout)
+	}
+	label := "Installed: "
+	if d.Bool("download_only") {
+		label = "Downloaded: "
+	}
+	if d.Check || d.Bool("download_only") {
+		done.addReplaced(before)
+	} else {
+		after := d.query("-a")
+		done.coming, done.going = onlyIn(after, before), onlyIn(before, after)
+	}
+	for _, p := range done.coming {
+		d.notes = append(d.notes, label+p.String())
+	}
+	for _, p := range done.going {
+		d.notes = append(d.notes, "Removed: "+p.String())
+	}
+	d.changed = d.changed || len(done.coming)+len(done.going) > 0 || done.switchesModules
+}
+
+func onlyIn(these, others []Package) []Package {
+	return slices.DeleteFunc(slices.Clone(these), func(p Package) bool { return p.Name == "gpg-pubkey" || slices.Contains(others, p) })
+}
+
+func (d *dnf) fail(out module.Output) {
+	var failures []string
+	for line := range strings.Lines(out.Stdout + out.Stderr) {
+		if name, ok := strings.CutPrefix(strings.TrimSpace(line), "No match for argument: "); ok {
+			failures = append(failures, "No package "+name+" available.")
+		}
+	}
+	message := strings.TrimSpace(out.Stderr)
+	if failures != nil {
+		message = "Failed to install some of the specified packages"
+	} else if strings.Contains(message, "Problem") && !strings.Contains(message, "signature") {
+		message = "Depsolve Error occurred: " + message
+	}
+	d.Fail(message, "failures", failures, "results", d.notes, "rc", 1)
+}
+
+func (d *dnf) list(what string) []*value.Dict {
+	var found []*value.Dict
+	if what == "repos" || what == "repositories" {
+		for line := range strings.Lines(d.consult("repolist")) {
+			if words := strings.Fields(line); len(words) > 0 && !strings.HasPrefix(line, "repo id") {
+				found = append(found, module.Fields("repoid", words[0], "state", "enabled"))
+			}
+		}
+		return found
+	}
+	platform.Operands(d.Handle, what)
+	selections := [][]string{{"--installed", what}, {"--available", what}}
+	if what == "installed" || what == "available" || what == "updates" || what == "upgrades" {
+		selections = [][]string{{"--" + strings.Replace(what, "updates", "upgrades", 1)}}
+	}
+	for _, selection := range selections {
+		state := "available"
+		if selection[0] == "--installed" {
+			state = "installed"
+		}
+		for line := range strings.Lines(d.consult("repoquery", append(selection, "--qf", `%{name} %{epoch} %{version} %{release} %{arch} %{repoid}\n`)...)) {
+			if f := strings.Fields(line); len(f) == 6 {
+				full := f[1] + ":" + f[0] + "-" + f[2] + "-" + f[3] + "." + f[4]
+				found = append(found, module.Fields("name", f[0], "arch", f[4], "epoch", f[1], "release", f[3], "version", f[2],
+					"repo", f[5], "envra", full, "nevra", full, "yumstate", state))
+			}
+		}
+	}
+	return found
+}
