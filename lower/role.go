@@ -34,7 +34,8 @@ type roleUse struct {
 	skipValidation bool
 }
 
-var errNoRole = errors.New("was not found")
+// ErrNoRole is wrapped by the error for a role that exists nowhere.
+var ErrNoRole = errors.New("was not found")
 
 func (u *unit) listedRoles(refs []*playbook.RoleRef) ([]*role, error) {
 	roles := make([]*role, len(refs))
@@ -70,7 +71,7 @@ func (u *unit) findRole(r *ir.Role, name string, use roleUse) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("the role '%s' %w in %s", name, errNoRole, strings.Join(slices.Concat(use.collections, dirs), ":"))
+	return fmt.Errorf("the role '%s' %w in %s", name, ErrNoRole, strings.Join(slices.Concat(use.collections, dirs), ":"))
 }
 
 func (u *unit) loadRole(ref *playbook.RoleRef, use roleUse) (*role, error) {

@@ -6,6 +6,7 @@ import (
 	"playc/ir"
 	"playc/ir/secret"
 	"playc/ir/value"
+	"playc/optimize/internal/typing"
 )
 
 // fold works out what depends only on constants. Such an instruction becomes a move, its
@@ -117,7 +118,7 @@ func (f *folder) simplify(pc int, task *ir.Task) {
 		if v, ok := f.Known(task, f.fn.Text(in.A)); ok {
 			f.replace(in, v)
 		}
-	case f.Fold != nil && in.Op.Info().Result && !in.Op.Info().Suspends && !f.readsSecret(pc):
+	case f.Fold != nil && in.Op.Info().Result && !in.Op.Info().Suspends && !f.readsSecret(pc) && !typing.Costly(f.fn, pc, f.fn.Const):
 		if v, ok := f.Fold(f.fn, pc, f.fn.Const); ok {
 			f.replace(in, v)
 		}

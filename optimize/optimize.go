@@ -12,6 +12,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/module"
 	"playc/optimize/internal/native"
 	"playc/vm"
 )
@@ -66,6 +67,12 @@ func Passes() []string {
 		names = append(names, p.name)
 	}
 	return names
+}
+
+// Native returns the spec, which may be nil, and the effects of the action that lowering resolved to name.
+func Native(name string) (*module.Spec, ir.Effects) {
+	a := new(native.Table).Find(name)
+	return a.Spec, a.Effects
 }
 
 // session is what the passes share within one call.

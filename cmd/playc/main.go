@@ -6,9 +6,12 @@ import (
 	"os"
 
 	"playc/cmd/playc/internal/adhoc"
+	"playc/cmd/playc/internal/check"
 	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/compile"
 	"playc/cmd/playc/internal/config"
 	"playc/cmd/playc/internal/doc"
+	"playc/cmd/playc/internal/explain"
 	"playc/cmd/playc/internal/galaxy"
 	"playc/cmd/playc/internal/install"
 	"playc/cmd/playc/internal/inventory"
@@ -22,6 +25,9 @@ var commands = []cli.Command{
 	{Name: "adhoc", Program: "ansible", New: adhoc.New},
 	{Name: "console", Program: "ansible-console", New: adhoc.NewConsole},
 	{Name: "pull", Program: "ansible-pull", New: adhoc.NewPull},
+	{Name: "check", New: check.New},
+	{Name: "compile", New: compile.New},
+	{Name: "explain", New: explain.New},
 	{Name: "inventory", Program: "ansible-inventory", New: inventory.New},
 	{Name: "vault", Program: "ansible-vault", New: vault.New},
 	{Name: "config", Program: "ansible-config", New: config.New},

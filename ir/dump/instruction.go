@@ -38,7 +38,12 @@ func (i instruction) task(task *ir.Task, absent ir.Operand) string {
 	}
 	parts := []string{name, fmt.Sprintf("else @%d", absent)}
 	for keyword, v := range task.Keywords.All() {
-		parts = append(parts, keyword+"="+Value(v))
+		switch {
+		case keyword == "module_defaults" && i.hidden:
+			parts = append(parts, keyword+"="+Mask)
+		case keyword != "collections" || value.Truth(v):
+			parts = append(parts, keyword+"="+Value(v))
+		}
 	}
 	if len(task.Tags) > 0 && !task.Implicit {
 		parts = append(parts, "tags="+Value(value.Strings(task.Tags)))

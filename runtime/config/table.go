@@ -329,6 +329,8 @@ var settings = [...]Setting{
 	// playc's own
 	{Name: "playc.optimize", Type: Integer, Default: "1", Env: "PLAYC_OPTIMIZE", INI: "playc.optimize", Note: "0 turns off every optional pass and run-ahead"},
 	{Name: "playc.unsupported", Default: "refuse", Env: "PLAYC_UNSUPPORTED", INI: "playc.unsupported", Choices: "refuse when-reached", Note: "when to fail on what playc cannot run"},
+	{Name: "playc.policy", Type: Path, Default: none, Env: "PLAYC_POLICY", INI: "playc.policy", Note: "the policy file, in place of the nearest .playc.yml"},
+	{Name: "playc.enforce_policy", Type: Boolean, Default: "false", Env: "PLAYC_ENFORCE_POLICY", INI: "playc.enforce_policy", Note: "refuse to run a playbook that breaks a rule of the policy"},
 	{Name: "playc.python", Default: none, Env: "PLAYC_PYTHON", INI: "playc.python", Note: "the interpreter of the Python bridge, or none"},
 	{Name: "playc.native", Type: Boolean, Default: "true", Env: "PLAYC_NATIVE", INI: "playc.native", Note: "false prefers Python modules to native ones"},
 	{Name: "playc.progress", Type: Boolean, Default: "true", Env: "PLAYC_PROGRESS", INI: "playc.progress", Note: "on a terminal, show a status line (on by default)"},

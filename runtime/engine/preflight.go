@@ -13,13 +13,14 @@ import (
 	"playc/optimize"
 	"playc/runtime/transport"
 	"playc/runtime/vars"
+	"playc/vm"
 )
 
 // OptimizeOptions are the options with which this run's passes and pre-flight work.
 func (e *Engine) OptimizeOptions() optimize.Options {
 	return optimize.Options{
-		Level: e.settings.optimize, Library: e.machine.Library,
-		Connection: reason(transport.CheckConnection), BecomeMethod: reason(transport.CheckBecome),
+		Level: e.settings.optimize, Library: e.machine.Library, Fold: e.machine.Fold,
+		Connection: reason(transport.CheckConnection), BecomeMethod: reason(transport.CheckBecome), Plugin: e.unrunnablePlugin,
 		AllowMissingHandlers: !e.options.Config.Bool("ERROR_ON_MISSING_HANDLER"),
 	}
 }
@@ -36,6 +37,14 @@ func reason(check func(string) error) func(string) string {
 // unrunnable says why an action that is not native cannot run.
 func (e *Engine) unrunnable(action *catalog.Action) string {
 	return fmt.Sprintf("%s is not built into playc, which cannot run %s", action.Name, cmp.Or(action.Plugin, action.Source))
+}
+
+// unrunnablePlugin says why a filter, test or lookup that is not native cannot run, if it exists at all.
+func (e *Engine) unrunnablePlugin(kind vm.BuiltinKind, name string) string {
+	if file := e.PluginFile(kind, name); file != "" {
+		return fmt.Sprintf("%s is not built into playc, which cannot run %s", name, file)
+	}
+	return ""
 }
 
 // Preflight names all that this build cannot run in programs that are not yet

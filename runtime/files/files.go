@@ -21,6 +21,9 @@ import (
 
 // Loader reads files. It is safe for concurrent use.
 type Loader struct {
+	// OnSealed, if set before the first use, is told of each data file that no password opens. Load then takes it as empty.
+	OnSealed func(path string)
+
 	keyring    *vault.Keyring
 	options    yaml.Options
 	extensions []string
@@ -98,6 +101,10 @@ func (l *Loader) Load(path string) (value.Value, error) {
 	if !ok || !unchanged(entry.info, info) {
 		entry = parsed{info, sync.OnceValues(func() (value.Value, error) {
 			data, secret, err := l.ReadSecret(path)
+			if err != nil && secret && l.OnSealed != nil && !errors.Is(err, format.ErrFormat) {
+				l.OnSealed(path)
+				return value.None, nil
+			}
 			if err != nil {
 				return nil, err
 			}

@@ -47,7 +47,7 @@ func (g *graph) parseConstructed(src *source) error {
 		return on
 	}
 	c := constructor{
-		graph: g, Renderer: render.New(src.ctx, g.Config, g.Files, g.Warn), settings: settings,
+		graph: g, Renderer: render.New(src.ctx, g.Config, g.Files, g.Warn).PureIf(g.NoExec), settings: settings,
 		strict:           option("strict", false),
 		useExtra:         option("use_extra_vars", g.Config.Bool("constructed.use_extra_vars")),
 		useDir:           option("use_vars_plugins", false),

@@ -38,7 +38,7 @@ func (g *graph) parseGenerator(src *source) error {
 		}
 		combinations = longer
 	}
-	renderer := render.New(src.ctx, g.Config, g.Files, g.Warn)
+	renderer := render.New(src.ctx, g.Config, g.Files, g.Warn).PureIf(g.NoExec)
 	for _, vars := range combinations {
 		if err := g.generateHost(renderer.Env(vars), pattern); err != nil {
 			return err

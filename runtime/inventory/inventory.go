@@ -33,6 +33,8 @@ type Options struct {
 
 	// ExtraVars are the variables given with -e, for constructed's use_extra_vars.
 	ExtraVars *value.Dict
+	// NoExec refuses scripts, Python plugins and the lookups in a plugin's templates.
+	NoExec bool
 	// Python runs the plugins that are not built in. Without it they are refused.
 	Python Python
 }
@@ -63,6 +65,9 @@ type Inventory struct {
 func Load(ctx context.Context, sources []string, options Options) (*Inventory, error) {
 	if options.Files == nil {
 		options.Files = files.New(options.Config, nil, options.Warn)
+	}
+	if options.NoExec {
+		options.Python = nil
 	}
 	inv := &Inventory{sources: slices.Clone(sources), options: options}
 	var err error

@@ -237,7 +237,11 @@ func (g *graph) openDir(path string) (*varsDir, error) {
 			dir.python, plugin = true, filepath.Join(path, "vars_plugins", name)
 		}
 	}
-	if dir.python && g.Python == nil {
+	if dir.python && g.NoExec {
+		if dir.python = false; g.Warn != nil {
+			g.Warn(diag.Warnf(diag.Pos{}, "The vars plugin %s is not run without --allow-exec, so its variables are missing.", plugin))
+		}
+	} else if dir.python && g.Python == nil {
 		return nil, needsPython("vars", plugin)
 	}
 	for _, folder := range []string{"group_vars", "host_vars"} {

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os/exec"
 
@@ -11,6 +12,9 @@ import (
 )
 
 func (g *graph) parseScript(src *source) error {
+	if g.NoExec {
+		return errors.New("scripts are not run without --allow-exec")
+	}
 	listing, err := g.runScript(src, "--list")
 	if err != nil {
 		return err

@@ -33,6 +33,12 @@ func New(ctx context.Context, cfg *config.Config, loader *files.Loader, warn dia
 	}
 }
 
+// PureIf makes a new Renderer refuse lookups and all else that reads the controller, if pure is set.
+func (r *Renderer) PureIf(pure bool) *Renderer {
+	r.machine.PureOnly = pure
+	return r
+}
+
 // Env evaluates templates against vars.
 func (r *Renderer) Env(vars *value.Dict) vm.Env {
 	return r.machine.NewEnv(variables{vars}, &r.controller)

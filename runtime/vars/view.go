@@ -142,6 +142,9 @@ func (v *View) Definitions(name string) []Definition {
 	exact := *v
 	exact.exact = true
 	exact.walk(func(label string, vars *value.Dict) bool {
+		if !vars.Has(name) {
+			return true
+		}
 		for _, e := range vars.Entries() {
 			if value.Text(e.Key) == name && !slices.ContainsFunc(found, func(d Definition) bool { return d.Key == e.Key && d.Label == label }) {
 				found = append(found, Definition{label, e.Key, e.Value})

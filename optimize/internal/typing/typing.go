@@ -3,6 +3,8 @@ package typing
 
 import (
 	"iter"
+	"math"
+	"slices"
 	"strings"
 
 	"playc/ir"
@@ -160,4 +162,28 @@ func applied(filter string) (kind vm.BuiltinKind, argument int) {
 		return vm.Test, 2
 	}
 	return vm.Filter, 0
+}
+
+// Costly reports whether the instruction at pc, whose operands are known, might build something
+// huge. A run might never get there, so it is not worked out beforehand.
+func Costly(fn *ir.Func, pc int, get func(ir.Operand) value.Value) bool {
+	const limit = 1 << 16
+	size := func(o ir.Operand) float64 {
+		if n, err := value.Length(get(o)); err == nil {
+			return float64(n)
+		}
+		n, _ := value.AsFloat(get(o))
+		return math.Abs(n)
+	}
+	switch in := &fn.Code[pc]; in.Op {
+	case ir.OpMul:
+		return !(value.IsNumber(get(in.A)) && value.IsNumber(get(in.B))) && size(in.A)*size(in.B) > limit
+	case ir.OpPow:
+		return math.Log2(size(in.A)+1)*size(in.B) > limit
+	case ir.OpFilter, ir.OpMethod:
+		args := slices.Concat(fn.Lists[in.B][min(1, len(fn.Lists[in.B])):], fn.Lists[in.C])
+		return slices.ContainsFunc(args, func(o ir.Operand) bool { return value.IsNumber(get(o)) && size(o) > limit })
+	default:
+		return false
+	}
 }

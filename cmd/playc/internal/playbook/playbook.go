@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"playc/cmd/playc/internal/check"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/survey"
 	"playc/ir"
 	"playc/runtime/engine"
 )
@@ -43,6 +45,9 @@ func New(app *cli.App) *cobra.Command {
 	opts.CompleteTags(app, cmd)
 	flags := cmd.Flags()
 	cli.Setting(flags, "force-handlers", "", "run notified handlers even on a host that has failed", "DEFAULT_FORCE_HANDLERS")
+	cli.Setting(flags, "enforce-policy", "", "run nothing if a task breaks a rule of the policy", "playc.enforce_policy")
+	cli.Setting(flags, "policy", "", "the policy `file` (default the nearest .playc.yml)", "playc.policy")
+	cli.Own(flags, "enforce-policy", "policy")
 	flags.BoolVar(&opts.Step, "step", false, "ask before each task")
 	flags.StringVar(&opts.StartAtTask, "start-at-task", "", "start at the task with this `name`")
 	flags.BoolVar(&opts.syntaxCheck, "syntax-check", false, "load the playbooks, and run nothing")
@@ -61,6 +66,11 @@ func Run(ctx context.Context, app *cli.App, flags *setup.Flags, names []string) 
 	programs, err := compile(ctx, app, session.Project, session.Engine, names)
 	if err != nil {
 		return err
+	}
+	if app.Config.Bool("playc.enforce_policy") {
+		if err := check.Enforce(app, survey.Of(ctx, app, session.Project, session.Engine), names[0], programs); err != nil {
+			return err
+		}
 	}
 	return session.Run(ctx, programs...)
 }

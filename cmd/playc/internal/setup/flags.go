@@ -30,6 +30,11 @@ type Flags struct {
 	Check       bool
 	Step        bool
 	StartAtTask string
+
+	// NoExec keeps Open from running anything that the project holds: scripts, plugins and lookups.
+	NoExec bool
+	// OnSealed, if set, is told of each vault that no password opens, which then counts as empty.
+	OnSealed func(path string)
 }
 
 // AddVault adds the flags that name vault passwords.

@@ -34,11 +34,15 @@ func (f *Flags) Keyring(ctx context.Context, app *cli.App) (*vault.Keyring, erro
 
 // OpenVariables reads the vault passwords and the extra variables, but no inventory.
 func (f *Flags) OpenVariables(ctx context.Context, app *cli.App) (*Project, error) {
+	if f.NoExec {
+		app.Config = withoutVaultScripts(app)
+	}
 	keyring, err := f.Keyring(ctx, app)
 	if err != nil {
 		return nil, err
 	}
 	p := &Project{Keyring: keyring, Files: files.New(app.Config, keyring, app.Display.Report), ExtraVars: value.NewDict(0)}
+	p.Files.OnSealed = f.OnSealed
 	for _, argument := range f.ExtraVars {
 		vars, err := p.extraVars(app, argument)
 		if err != nil {
@@ -60,7 +64,7 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Project, error) {
 	}
 	p.Inventory, err = inventory.Load(ctx, f.sources(app), inventory.Options{
 		Config: app.Config, Files: p.Files, ExtraVars: p.ExtraVars,
-		Warn: app.Display.Report, Verbose: app.Display.Verbose, Stderr: app.Stderr,
+		Warn: app.Display.Report, Verbose: app.Display.Verbose, Stderr: app.Stderr, NoExec: f.NoExec,
 	})
 	if err == nil && f.Limit != "" {
 		err = p.Inventory.SetLimit(f.Limit)

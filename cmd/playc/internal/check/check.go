@@ -1,0 +1,181 @@
+// Package check is `playc check`, and the enforcement of a policy before a run.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"playc/cmd/playc/internal/check/report"
+	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/survey"
+	"playc/ir"
+	"playc/ir/diag"
+	checker "playc/optimize/check"
+	"playc/optimize/finding"
+	"playc/optimize/policy"
+	"playc/runtime/files"
+)
+
+type options struct {
+	survey.Flags
+	format, baseline string
+	inputs, ignore   []string
+	writeBaseline    bool
+}
+
+// New builds the command.
+func New(app *cli.App) *cobra.Command {
+	var opts options
+	cmd := &cobra.Command{
+		Use:   "check [flags] PLAYBOOK|ROLE...",
+		Short: "Find the mistakes in playbooks without running them",
+		Example: "  playc check -i inventory site.yml\n" +
+			"  playc check roles/web --format github",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, names []string) error { return opts.run(cmd.Context(), app, names) },
+	}
+	opts.Add(app, cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&opts.format, "format", report.Formats[0].Name, "the `format` of the report: text, json, sarif or github")
+	flags.StringSliceVar(&opts.inputs, "input", nil, "the `names` of variables that a run is given with -e")
+	flags.StringSliceVar(&opts.ignore, "ignore", nil, "silence the findings with these `names`")
+	flags.StringVar(&opts.baseline, "baseline", "", "report only the findings that this `file` does not list")
+	flags.BoolVar(&opts.writeBaseline, "write-baseline", false, "accept the present findings, by writing them to the baseline")
+	cli.Setting(flags, "policy", "", "the policy `file` (default the nearest "+policy.FileName+")", "playc.policy")
+	return cmd
+}
+
+func (o *options) run(ctx context.Context, app *cli.App, names []string) error {
+	format := slices.IndexFunc(report.Formats[:], func(f report.Format) bool { return f.Name == o.format })
+	if format < 0 {
+		return cli.Usagef("--format must be text, json, sarif or github, not %q", o.format)
+	}
+	rules, path, err := survey.FindPolicy(app.Config, names[0])
+	if err != nil {
+		return err
+	}
+	for _, name := range o.ignore {
+		if !slices.Contains(finding.Names(), name) && !slices.ContainsFunc(rules.Rules, func(r *policy.Rule) bool { return r.Name == name }) {
+			return cli.Usagef("--ignore: no finding or rule is named %q", name)
+		}
+		rules.Ignore = append(rules.Ignore, policy.Ignore{Name: name})
+	}
+	rules.Inputs = append(rules.Inputs, o.inputs...)
+	r := newReport(app, path)
+	if r.Findings, err = o.find(ctx, app, rules, names); err != nil {
+		return err
+	}
+	r.Apply(rules)
+	if err := o.applyBaseline(app, r, rules); err != nil {
+		return err
+	}
+	if _, err := app.Display.Write([]byte(app.Display.Harmless(string(report.Formats[format].Print(r))))); err != nil || r.ExitCode() == 0 {
+		return err
+	}
+	return cli.Exit(r.ExitCode())
+}
+
+func newReport(app *cli.App, policyPath string) *report.Report {
+	r := &report.Report{Dir: app.Config.Dir(), Root: app.Config.Dir()}
+	if policyPath != "" {
+		r.Root = filepath.Dir(policyPath)
+	}
+	return r
+}
+
+func (o *options) find(ctx context.Context, app *cli.App, rules *policy.Policy, names []string) ([]*finding.Finding, error) {
+	s, err := o.Open(ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	var found []*finding.Finding
+	var programs []*ir.Program
+	for _, name := range names {
+		if program, err := s.Compile(name); err != nil {
+			found = append(found, checker.FromError(err, diag.Pos{File: name}))
+		} else {
+			programs = append(programs, program)
+		}
+	}
+	options := s.Options()
+	options.Inputs, options.Describe, options.Refusals = rules.Inputs, len(rules.Rules) > 0, s.Engine.Preflight(ctx, programs...)
+	result := s.Check(options, programs...)
+	denied, err := rules.Enforce(result.Tasks)
+	found = slices.Concat(found, result.Findings, denied)
+	finding.Sort(found)
+	return found, err
+}
+
+func (o *options) applyBaseline(app *cli.App, r *report.Report, rules *policy.Policy) error {
+	path := ""
+	if o.baseline != "" {
+		path = app.Config.Path(o.baseline)
+	} else if rules.Baseline != "" {
+		path = filepath.Join(r.Root, rules.Baseline)
+	}
+	switch {
+	case path == "" && o.writeBaseline:
+		return cli.Usagef("--write-baseline needs a file: give --baseline, or set baseline in %s", policy.FileName)
+	case path == "":
+		return nil
+	case o.writeBaseline:
+		if err := files.Replace(path, r.Baseline(), 0o644, nil); err != nil {
+			return fmt.Errorf("the baseline cannot be written: %w", err)
+		}
+	}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return diag.Errorf(diag.Pos{}, "the baseline %s does not exist", path).WithHint("make it with --write-baseline")
+	}
+	if err = cmp.Or(err, r.Accept(data)); err != nil {
+		return fmt.Errorf("the baseline %s cannot be used: %w", path, err)
+	}
+	return nil
+}
+
+// Enforce applies a policy's rules, with its silencing and its baseline, to programs that are about to run.
+// It fails if a rule denies a task, or if there is no policy. playbook is where the search for one starts.
+func Enforce(app *cli.App, s *survey.Survey, playbook string, programs []*ir.Program) error {
+	rules, path, err := survey.FindPolicy(app.Config, playbook)
+	if err != nil {
+		return err
+	}
+	if path == "" {
+		return diag.Errorf(diag.Pos{}, "a policy is to be enforced, and there is no %s beside or above %s", policy.FileName, playbook).
+			WithHint("name it with --policy")
+	}
+	settings := s.Options()
+	settings.Describe = true
+	result, r := s.Check(settings, programs...), newReport(app, path)
+	if r.Findings, err = rules.Enforce(result.Tasks); err != nil {
+		return err
+	}
+	for _, f := range result.Findings {
+		if f.Name == finding.UnfollowedInclude || f.Name == finding.Syntax { // the rules have not seen what lies there
+			r.Findings = append(r.Findings, f)
+		}
+	}
+	r.Apply(rules)
+	if err := new(options).applyBaseline(app, r, rules); err != nil {
+		return err
+	}
+	var refusals diag.List
+	for _, f := range r.Findings {
+		if f.Text += " [" + f.Name + "]"; f.Severity == diag.Error {
+			refusals = append(refusals, &f.Diagnostic)
+		} else {
+			app.Display.Report(&f.Diagnostic)
+		}
+	}
+	if len(refusals) > 0 {
+		return refusals
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+// Package compile is `playc compile`: it shows what a playbook compiles to.
+package compile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/survey"
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/dump"
+	"playc/optimize"
+	"playc/optimize/check"
+	"playc/optimize/finding"
+	"playc/optimize/policy"
+	"playc/runtime/output"
+)
+
+type options struct {
+	survey.Flags
+	dumpIR                   bool
+	after, host, graph, only string
+}
+
+// New builds the command.
+func New(app *cli.App) *cobra.Command {
+	var opts options
+	cmd := &cobra.Command{
+		Use:   "compile [flags] PLAYBOOK|ROLE",
+		Short: "Show what a playbook compiles to: its IR, its graph, or the tasks that match",
+		Example: "  playc compile --dump-ir --host web1 -i inventory site.yml\n" +
+			"  playc compile --graph=dot site.yml\n" +
+			`  playc compile --select 'become && module == "shell"' site.yml`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, names []string) error { return opts.run(cmd.Context(), app, names[0]) },
+	}
+	opts.Add(app, cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&opts.dumpIR, "dump-ir", false, "print the IR, with secrets masked")
+	flags.StringVar(&opts.after, "after", "", "print the IR as it is after this `pass`: "+strings.Join(optimize.Passes(), ", "))
+	flags.StringVar(&opts.host, "host", "", "show what this `host` does, with its variables folded in")
+	flags.StringVar(&opts.graph, "graph", "", "draw plays, roles, includes, rescues and handlers in this `format`: mermaid or dot")
+	flags.Lookup("graph").NoOptDefVal = "mermaid"
+	flags.StringVar(&opts.only, "select", "", "list the tasks for which this `expression` holds")
+	cmd.MarkFlagsMutuallyExclusive("dump-ir", "graph", "select")
+	cmd.MarkFlagsMutuallyExclusive("after", "graph", "select")
+	return cmd
+}
+
+func (o *options) run(ctx context.Context, app *cli.App, name string) error {
+	query, err := o.validate()
+	if err != nil {
+		return err
+	}
+	s, err := o.Open(ctx, app)
+	if err != nil {
+		return err
+	}
+	if o.host != "" {
+		if o.host, err = s.NeedHost(o.host); err != nil {
+			return err
+		}
+	}
+	program, err := s.Compile(name)
+	if err != nil {
+		return err
+	}
+	var text string
+	switch {
+	case query != nil:
+		text, err = o.selected(app, s, program, query)
+	case o.graph != "":
+		text = draw(s, program, o.walk(app, s, program, false), o.graph)
+	default:
+		text, err = o.dump(app, s, program)
+	}
+	if text != "" {
+		app.Display.Print(strings.TrimSuffix(text, "\n"), output.Plain)
+	}
+	return err
+}
+
+func (o *options) validate() (*policy.Query, error) {
+	if o.after != "" {
+		if err := cli.Choice("--after", o.after, optimize.Passes()...); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case o.only != "":
+		return policy.Compile("--select", o.only)
+	case o.graph != "":
+		return nil, cli.Choice("--graph", o.graph, "mermaid", "dot")
+	case !o.dumpIR && o.after == "":
+		return nil, cli.Usagef("say what to show: --dump-ir, --graph or --select")
+	}
+	return nil, nil
+}
+
+// walk follows the program's includes, and says which it could not.
+func (o *options) walk(app *cli.App, s *survey.Survey, program *ir.Program, describe bool) *check.Result {
+	settings := s.Options()
+	settings.Host, settings.Describe, settings.HidePasswords = o.host, describe, !describe && o.host != ""
+	result := s.Check(settings, program)
+	for _, f := range result.Findings {
+		if f.Name == finding.UnfollowedInclude {
+			app.Display.Report(&diag.Diagnostic{Severity: diag.Warning, Pos: f.Pos, Text: f.Text})
+		}
+	}
+	return result
+}
+
+func (o *options) dump(app *cli.App, s *survey.Survey, program *ir.Program) (string, error) {
+	passes := s.Engine.OptimizeOptions()
+	passes.StopAfter, passes.Verify = o.after, true
+	if o.host != "" {
+		result := o.walk(app, s, program, false)
+		program.Plays = slices.DeleteFunc(program.Plays, func(play *ir.Play) bool { return !result.Walked[play] })
+		if passes.Known = result.Known; len(program.Plays) == 0 {
+			return "", fmt.Errorf("no play of %s has the host %s", s.Place(diag.Pos{File: program.Path}), o.host)
+		}
+	}
+	if err := optimize.Program(program, passes); err != nil {
+		return "", err
+	}
+	return dump.Program(program, dump.Options{Dir: app.Config.Dir()}), nil
+}
+
+func (o *options) selected(app *cli.App, s *survey.Survey, program *ir.Program, query *policy.Query) (string, error) {
+	var b strings.Builder
+	listed := map[diag.Pos]bool{}
+	for _, task := range o.walk(app, s, program, true).Tasks {
+		matches, err := query.Matches(task)
+		if err != nil {
+			return "", err
+		}
+		if matches && !listed[task.Pos()] {
+			listed[task.Pos()] = true
+			fmt.Fprintln(&b, strings.TrimSpace(s.Place(task.Pos())+"  "+task.Module+"  "+task.Name))
+		}
+	}
+	return b.String(), nil
+}

@@ -1,0 +1,135 @@
+// Package survey opens a project for the commands that look at it without running it:
+// check, compile and explain. It gives the checker its view of files, hosts and variables.
+//
+// Unless told to, it runs nothing that the project holds: no lookup, plugin,
+// inventory script or vault script. That makes it safe on a pull request.
+package survey
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/setup"
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/optimize/check"
+	"playc/runtime/engine"
+)
+
+// Flags are those that every surveying command takes.
+type Flags struct {
+	setup.Flags
+	allowExec bool
+}
+
+// Add adds the flags to cmd.
+func (f *Flags) Add(app *cli.App, cmd *cobra.Command) {
+	f.AddInventory(app, cmd)
+	f.AddVault(cmd)
+	f.AddCompiler(cmd)
+	f.AddTags(cmd)
+	cmd.Flags().BoolVar(&f.allowExec, "allow-exec", false, "run the project's inventory scripts, vault scripts and the lookups that name imports")
+	for _, name := range [...]string{"flush-cache", "unsupported"} {
+		cmd.Flags().Lookup(name).Hidden = true // nothing runs, so they have no effect
+	}
+}
+
+// Survey is a project with an engine that only compiles.
+type Survey struct {
+	*setup.Project
+	Engine *engine.Engine
+
+	app    *cli.App
+	ctx    context.Context
+	sealed []string // the vaults that no password opens
+	shared *shared
+}
+
+// Open reads the project. A vault that no password opens counts as empty.
+func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
+	s := &Survey{app: app, ctx: ctx}
+	f.NoExec, f.OnSealed = !f.allowExec, func(path string) {
+		s.sealed = append(s.sealed, path)
+		app.Display.Report(diag.Warnf(diag.Pos{}, "No password opens the vault %s, so its variables are not known.", path))
+	}
+	var err error
+	if s.Project, err = f.Flags.Open(ctx, app); err != nil {
+		return nil, err
+	}
+	s.Engine = engine.New(f.EngineOptions(app, s.Project))
+	s.Engine.Machine().PureOnly = f.NoExec
+	return s, nil
+}
+
+// Of surveys a project that is about to be run.
+func Of(ctx context.Context, app *cli.App, project *setup.Project, e *engine.Engine) *Survey {
+	return &Survey{Project: project, Engine: e, app: app, ctx: ctx}
+}
+
+// Compile lowers a playbook or, given a role's folder, a play that applies that role to all hosts.
+func (s *Survey) Compile(name string) (*ir.Program, error) {
+	path := s.app.Config.Path(name)
+	info, err := os.Stat(path)
+	switch {
+	case err != nil && s.Engine.Catalog().Playbook(name) == "":
+		return nil, fmt.Errorf("the playbook: %s could not be found", name)
+	case err != nil:
+		return s.Engine.Compile(s.ctx, name)
+	case !info.IsDir():
+		return s.Engine.Compile(s.ctx, path)
+	case !isRole(path):
+		return nil, diag.Errorf(diag.Pos{}, "%s is a folder, and has no tasks/ or meta/ as a role would", name).WithHint("name a playbook, or a role's folder")
+	}
+	here := diag.Pos{File: path}
+	play := value.NewDict(2).Set("hosts", value.Authored("all", here)).Set("roles", value.NewList(value.Authored(path, here)))
+	return s.Engine.CompileData(s.ctx, path, filepath.Dir(path), value.NewList(play))
+}
+
+func isRole(dir string) bool {
+	for _, part := range [...]string{"tasks", "meta"} {
+		if info, err := os.Stat(filepath.Join(dir, part)); err == nil && info.IsDir() {
+			return true
+		}
+	}
+	return false
+}
+
+// Options are the checker's options as the project's settings have them.
+func (s *Survey) Options() check.Options {
+	return check.Options{
+		Machine: s.Engine.Machine(), Preflight: s.Engine.OptimizeOptions(),
+		Become: s.app.Config.Bool("DEFAULT_BECOME"), BrokenConditionals: s.app.Config.Bool("ALLOW_BROKEN_CONDITIONALS"),
+	}
+}
+
+// Check walks programs that have not been optimised.
+func (s *Survey) Check(o check.Options, programs ...*ir.Program) *check.Result {
+	return check.Run(programs, func() check.World { return s.World(o.Describe) }, o)
+}
+
+// NeedHost fails unless the inventory has the host, and returns its own name for it.
+func (s *Survey) NeedHost(name string) (string, error) {
+	if host, ok := s.Inventory.Host(name); ok {
+		return host.Name, nil
+	}
+	d := diag.Errorf(diag.Pos{}, "the inventory has no host '%s'", name).WithHint("name the inventory with -i")
+	if near := diag.Nearest(name, s.Inventory.Hosts()); near != "" {
+		d.Hint = fmt.Sprintf("did you mean '%s'?", near)
+	}
+	return "", d
+}
+
+// Place spells a position for the user, relative to the working folder and without its column.
+func (s *Survey) Place(pos diag.Pos) string {
+	if rel, err := filepath.Rel(s.app.Config.Dir(), pos.File); err == nil && filepath.IsLocal(rel) {
+		pos.File = filepath.ToSlash(rel)
+	}
+	pos.Col = 0
+	return pos.String()
+}

@@ -1,0 +1,130 @@
+package survey
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/lower"
+	"playc/optimize"
+	"playc/optimize/check"
+	"playc/optimize/check/moduledoc"
+	"playc/runtime/vars"
+	"playc/vm"
+)
+
+// shared is what stays true from one playbook to the next.
+type shared struct {
+	actions map[string]check.Action
+	files   map[string][]string
+}
+
+// world is one run as the checker sees it. It has variables of its own, and no fact cache.
+type world struct {
+	*Survey
+	store   *vars.Store
+	byValue bool // hosts are alike only if their variables are equal
+	dirs    []string
+}
+
+// World starts a run in which nothing has been set. byValue tells more hosts apart, as policies need.
+func (s *Survey) World(byValue bool) check.World {
+	if s.shared == nil {
+		s.shared = &shared{actions: map[string]check.Action{}, files: map[string][]string{}}
+	}
+	options := s.Engine.VariableOptions()
+	options.Cache = nil
+	return &world{Survey: s, store: vars.NewStore(options), byValue: byValue}
+}
+
+func (w *world) Match(pattern string) ([]string, error) { return w.Inventory.Match(pattern) }
+func (w *world) Groups() *value.Dict                    { return w.Inventory.Groups() }
+func (w *world) Sealed() bool                           { return len(w.sealed) > 0 }
+func (w *world) Read(path string) ([]byte, bool, error) { return w.Project.Files.ReadSecret(path) }
+func (w *world) Load(path string) (value.Value, error)  { return w.Project.Files.Load(path) }
+
+func (w *world) Likeness(host string) string {
+	var b strings.Builder
+	b.WriteString(value.Repr(w.Inventory.GroupNames(host)))
+	for _, dir := range w.dirs {
+		layers, _ := w.Inventory.OwnLayers(host, true, dir) // the walk reports a file that does not load
+		for _, layer := range layers {
+			for name, v := range layer.Vars.All() {
+				b.WriteString(" " + name)
+				if _, isSwitch := value.ParseBool(v); isSwitch || w.byValue && name != "ansible_host" {
+					b.WriteString("=" + value.Repr(v))
+				}
+			}
+		}
+	}
+	return b.String()
+}
+
+func (w *world) InventoryVariables(play *ir.Play) []check.Layer {
+	if slices.Contains(w.dirs, play.Dir) {
+		return nil
+	}
+	w.dirs = append(w.dirs, play.Dir)
+	var all []check.Layer
+	add := func(name string, isHost bool) {
+		layers, _ := w.Inventory.OwnLayers(name, isHost, play.Dir) // the walk reports a file that does not load
+		for _, layer := range layers {
+			all = append(all, check.Layer{Label: layer.Label, Vars: layer.Vars})
+		}
+	}
+	for group := range w.Inventory.Groups().All() {
+		add(group, false)
+	}
+	for _, host := range w.Inventory.Hosts() {
+		add(host, true)
+	}
+	return all
+}
+
+func (w *world) Files(pattern string) []string {
+	found, ok := w.shared.files[pattern]
+	if !ok {
+		found, _ = filepath.Glob(pattern) // a malformed pattern matches nothing
+		w.shared.files[pattern] = found
+	}
+	return found
+}
+
+func (w *world) HasPlugin(kind vm.BuiltinKind, name string) bool {
+	return w.Engine.PluginFile(kind, name) != ""
+}
+
+func (w *world) Action(task *ir.Task) check.Action {
+	a, ok := w.shared.actions[task.Resolved]
+	if ok {
+		return a
+	}
+	a.Spec, a.Effects = optimize.Native(task.Resolved)
+	if found, err := w.Engine.Catalog().Action(task.Resolved, nil); err == nil && !found.IsNative() {
+		a.Spec = nil
+		a.Source, _ = os.ReadFile(found.Source) // without it, less is checked
+		if found.Plugin == "" {                 // an action plugin may take other arguments than its module
+			documented := a.Source
+			if beside, err := os.ReadFile(strings.TrimSuffix(found.Source, filepath.Ext(found.Source)) + ".yml"); err == nil {
+				documented = beside
+			}
+			a.Spec = moduledoc.Read(found.Name, documented, w.fragment)
+		}
+	}
+	w.shared.actions[task.Resolved] = a
+	return a
+}
+
+func (w *world) fragment(name string) ([]byte, bool) {
+	source, err := os.ReadFile(w.Engine.Catalog().PluginFile("doc_fragments", name, w.app.Config.List("DOC_FRAGMENT_PLUGIN_PATH")))
+	return source, err == nil
+}
+
+func (w *world) Enter(play *ir.Play, hosts []string, host string) check.Stage {
+	s := &stage{world: w, play: w.store.Play(play), host: w.store.Host(host), included: map[includeKey]*lower.Included{}}
+	s.play.SetHosts(hosts, hosts)
+	return s
+}

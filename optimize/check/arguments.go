@@ -1,0 +1,160 @@
+package check
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playc/ir/secret"
+	"playc/ir/value"
+	"playc/modules/module"
+	"playc/optimize/check/internal/guess"
+	"playc/optimize/check/moduledoc"
+	"playc/optimize/finding"
+	"playc/parse/playbook"
+)
+
+// forValidation turns what is not known into what module.Validate passes over.
+// An argument that may be omit is left out, unless generous is set.
+func forValidation(args *value.Dict, generous bool) *value.Dict {
+	plain := value.NewDict(args.Len())
+	for name, v := range args.All() {
+		u, unknown := v.(*guess.Unknown)
+		switch {
+		case v == value.Omit:
+		case (unknown && u.Omits || playbook.IsWholeTemplate(v)) && !generous:
+		case !guess.IsKnown(v) || secret.Name(name) || secret.Vaulted(v):
+			plain.Set(name, &value.Undefined{})
+		default:
+			plain.Set(name, v)
+		}
+	}
+	return plain
+}
+
+// checkArguments validates a task's arguments: literal ones as they are written, or else as they were worked out.
+func (w *walker) checkArguments(action Action, args *value.Dict, literal bool) {
+	spec := action.Spec
+	if spec == nil || spec.Open {
+		return
+	}
+	if args.Has(playbook.RawParams) && spec.Param(playbook.RawParams) == nil {
+		args = args.Copy()
+		args.Delete(playbook.RawParams)
+	}
+	// Arguments may come from elsewhere too.
+	partial := literal && w.layered || w.task.Keywords.Has("module_defaults") || spec.Backend != nil || w.task.Args.Has(playbook.RawParams)
+	for _, generous := range [...]bool{true, false} {
+		for _, problem := range module.Validate(spec.AllParams(), spec.Rules, forValidation(args, generous), nil).Problems {
+			name := problemName(problem)
+			switch {
+			case generous == (name == finding.ConflictingArguments), name == finding.MissingArgument && (partial || dependsOnValues(problem, args)):
+			case name == finding.UnknownArgument:
+				w.unknownArguments(action, problem.Unknown, literal)
+			default:
+				w.mistake(name, literal, keyPos(w.task.Args, problem.Param, w.task.Pos), problem.Param, "%s: %s", spec.ShortName(), problem.Message)
+			}
+		}
+	}
+}
+
+// dependsOnValues is true of a demand that follows from the presence of an argument which may turn out to be omit.
+func dependsOnValues(problem module.Problem, args *value.Dict) bool {
+	return (strings.Contains(problem.Message, "together") || strings.Contains(problem.Message, "required by")) && !guess.IsKnown(args)
+}
+
+func problemName(problem module.Problem) string {
+	switch {
+	case problem.Unknown != nil:
+		return finding.UnknownArgument
+	case strings.Contains(problem.Message, "mutually exclusive"):
+		return finding.ConflictingArguments
+	case problem.Param == "":
+		return finding.MissingArgument
+	}
+	return finding.InvalidArgument
+}
+
+func (w *walker) unknownArguments(action Action, unknown []string, literal bool) {
+	var names []string
+	for _, p := range action.Spec.AllParams() {
+		names = append(append(names, p.Name), p.Aliases...)
+	}
+	for _, name := range unknown {
+		last := name[strings.LastIndexByte(name, '.')+1:]
+		// Documentation may leave out what the code takes, and a backend takes more than its front.
+		if value.HasMarkers(name) || takes(action.Source, last) || action.Spec.Backend != nil && misspelling(name, names) == "" {
+			continue
+		}
+		// One that is omitted does no harm.
+		asWritten := literal && (!playbook.IsWholeTemplate(w.task.Args.At(name)) || !strings.Contains(value.Text(w.task.Args.At(name)), "omit"))
+		if asWritten || !literal {
+			suggest(w.mistake(finding.UnknownArgument, literal, keyPos(w.task.Args, name, w.task.Pos), name,
+				"%s has no parameter '%s'", action.Spec.ShortName(), name), last, names)
+		}
+	}
+}
+
+// takes reports whether a module's code has the name as a string or as a keyword argument.
+func takes(source []byte, name string) bool {
+	return slices.ContainsFunc([]string{`"` + name + `"`, "'" + name + "'", " " + name + "=dict(", "(" + name + "=dict("}, func(spelling string) bool {
+		return bytes.Contains(source, []byte(spelling))
+	})
+}
+
+// checkMode reports a mode such as 644, which YAML reads as decimal. The value cannot tell 420
+// from 0644, so it is reported only if its digits make a sensible mode and its bits do not.
+func (w *walker) checkMode(args *value.Dict) {
+	for _, name := range [...]string{"mode", "directory_mode"} {
+		n, ok := args.At(name).(value.Int)
+		meant, err := strconv.ParseInt(value.Text(n), 8, 32)
+		if spec := w.World.Action(w.task).Spec; !ok || err != nil || spec == nil || spec.Param(name) == nil || spec.Param(name).Type != module.Raw ||
+			!sensibleMode(meant) || sensibleMode(int64(n)) {
+			continue
+		}
+		if literal := w.task.Args.At(name) == n; literal || w.now() != dead {
+			f := w.report(finding.DecimalMode, true, keyPos(w.task.Args, name, w.task.Pos), name, "the mode %d is a decimal number, and means %04o", n, int64(n))
+			f.Hint, f.Task = fmt.Sprintf("write \"%04o\", in quotes", meant), w.task.Pos
+		}
+	}
+}
+
+func sensibleMode(mode int64) bool {
+	const read, write, sticky = 4, 2, 0o1000
+	owner, group, others := mode>>6&7, mode>>3&7, mode&7
+	writesBlind := func(bits int64) bool { return bits&(read|write) == write }
+	return mode <= 0o7777 && owner&read != 0 && (group|others)&^owner == 0 &&
+		(mode&sticky != 0 && owner == 7 || mode&sticky == 0 && !writesBlind(group) && !writesBlind(others))
+}
+
+// checkRoleArguments validates the variables that an argument spec describes.
+func (w *walker) checkRoleArguments(args *value.Dict) {
+	options, _ := w.task.Args.At("argument_spec").(*value.Dict)
+	provided, _ := args.At("provided_arguments").(*value.Dict)
+	context, _ := w.task.Args.At("validate_args_context").(*value.Dict)
+	owner := value.Text(context.At("type")) + " " + value.Text(context.At("name"))
+	params, given := moduledoc.Params(options), provided.Copy()
+	if context == nil || w.now() == dead {
+		return
+	}
+	for i := range params {
+		p := &params[i]
+		if v, ok := w.variable(p.Name); ok && !given.Has(p.Name) {
+			given.Set(p.Name, w.expand(v))
+		}
+		if slices.ContainsFunc(p.Choices, value.HasMarkers) {
+			p.Choices = nil
+		}
+		w.declared[p.Name] = w.declared[p.Name] || p.Required
+		p.Required = p.Required && w.host.name != StandIn
+	}
+	for _, problem := range module.Validate(params, module.Rules{}, forValidation(given, true), nil).Problems {
+		if problem.Unknown != nil {
+			problem.Message = "there is no option " + strings.Join(problem.Unknown, ", ")
+		}
+		literal := provided.Has(problem.Param) && !value.IsLazy(w.task.Args.At("provided_arguments"))
+		w.mistake(finding.RoleArgument, literal, w.task.Pos, problem.Message, "%s: %s", owner, problem.Message)
+	}
+}

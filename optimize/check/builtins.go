@@ -1,0 +1,205 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/optimize/check/internal/guess"
+	"playc/optimize/finding"
+	"playc/optimize/internal/typing"
+	"playc/parse/playbook"
+	"playc/vm"
+)
+
+var builtinKinds = [...]struct{ finding, noun string }{
+	vm.Filter: {finding.UnknownFilter, "filter"},
+	vm.Test:   {finding.UnknownTest, "test"},
+	vm.Lookup: {finding.UnknownLookup, "lookup"},
+}
+
+// checkBuiltins reports a filter, test or lookup that is neither built in nor a plugin.
+func (w *walker) checkBuiltins(fn *ir.Func, pc int) {
+	for kind, name := range typing.Builtins(fn, pc) {
+		if w.Machine.Find(kind, name) != nil || w.World.HasPlugin(kind, name) {
+			continue
+		}
+		k := builtinKinds[kind]
+		f := w.mistake(k.finding, true, fn.Pos[pc], name, "there is no %s named '%s'", k.noun, name)
+		var names []string
+		for _, full := range w.Machine.Library.Names(kind) {
+			names = append(names, full, full[strings.LastIndexByte(full, '.')+1:])
+		}
+		if suggest(f, name, names); f.Hint == "" && strings.Contains(name, ".") {
+			f.Hint = "install the collection that has it"
+		}
+	}
+}
+
+// apply gives the result of a filter or test. Those that guard against the undefined, and a few
+// that pass members through untouched, are worked out here. The VM does the rest.
+func (w *walker) apply(f *frame, pc int) value.Value {
+	in := &f.fn.Code[pc]
+	kind, args := vm.Filter, w.operands(f, in.B)
+	if in.Op == ir.OpTest {
+		kind = vm.Test
+	}
+	b := w.Machine.Find(kind, f.fn.Text(in.A))
+	named, plain := dictOf(w.operands(f, in.C)).(*value.Dict)
+	if b == nil || len(args) == 0 || !plain || named.Has("*") || named.Has("**") {
+		return w.compute(f, pc)
+	}
+	switch name := playbook.ShortName(b.Name); {
+	case name == "default" || name == "d":
+		return w.withDefault(args, named)
+	case name == "defined" || name == "undefined":
+		w.guards(args[0])
+		if t := guess.TypeOf(args[0]); guess.IsMissing(args[0]) || !t.MayBe(ir.KindUndefined) {
+			return value.Bool(guess.IsMissing(args[0]) == (name == "undefined"))
+		}
+		return guess.Of(ir.Bool)
+	case name == "ternary" && len(args) == 3 && named.Len() == 0:
+		return w.ternary(f, args)
+	case name == "mandatory":
+		return args[0]
+	case name == "combine" && named.Len() == 0 && !slices.ContainsFunc(args, isNoDict):
+		all := value.NewDict(0)
+		for _, d := range args {
+			all.Update(d.(*value.Dict))
+		}
+		return all
+	case name == "dict2items" && len(args) == 1 && named.Len() == 0 && !isNoDict(args[0]):
+		return entries(args[0].(*value.Dict))
+	case name == "bool" && isUnknown(args[0]) && args[0].(*guess.Unknown).Truth == value.False:
+		return value.False
+	case b.TakesUndefined && slices.ContainsFunc(args, isUnknown):
+		for _, arg := range args {
+			w.guards(arg)
+		}
+		return guess.Settled(guess.Derive(b.Result, args...))
+	}
+	result := w.compute(f, pc)
+	if u, ok := result.(*guess.Unknown); ok && (strings.Contains(b.Name, "hash") || strings.HasSuffix(b.Name, ".vault")) {
+		u.Secret = false
+	}
+	return result
+}
+
+func entries(d *value.Dict) *value.List {
+	items := value.NewList()
+	for _, e := range d.Entries() {
+		items.Append(value.NewDict(2).Set("key", e.Key).Set("value", e.Value))
+	}
+	return items
+}
+
+func isNoDict(v value.Value) bool {
+	_, ok := v.(*value.Dict)
+	return !ok
+}
+
+func (w *walker) withDefault(args []value.Value, named *value.Dict) value.Value {
+	given, fallback, ifFalse := args[0], value.Value(value.String("")), named.At("boolean")
+	if v, ok := named.Get("default_value"); ok {
+		fallback = v
+	}
+	if len(args) > 1 {
+		fallback = args[1]
+	}
+	if len(args) > 2 {
+		ifFalse = args[2]
+	}
+	w.guards(given)
+	strict, strictKnown := guess.Truth(ifFalse)
+	truth, truthKnown := guess.Truth(given)
+	switch {
+	case guess.IsMissing(given), strict && truthKnown && !truth:
+		return fallback
+	case !guess.TypeOf(given).MayBe(ir.KindUndefined) && (strictKnown && !strict || truth):
+		return given
+	}
+	present := guess.Blur(guess.Settled(given))
+	present.Type = present.Type.Without(ir.KindUndefined)
+	return guess.Join(present, fallback)
+}
+
+func (w *walker) ternary(f *frame, args []value.Value) value.Value {
+	if truth, known := guess.Truth(args[0]); known && truth {
+		return args[1]
+	} else if known {
+		return args[2]
+	}
+	w.use(f, args[0])
+	return guess.Join(args[1], args[2])
+}
+
+// lookup runs none. It knows what the ones that only find files or reshape their terms will give.
+func (w *walker) lookup(name string, terms []value.Value, named *value.Dict, pos diag.Pos) value.Value {
+	lenient := named.Has("errors") || named == nil
+	switch playbook.ShortName(name) {
+	case "first_found":
+		return w.lookupFirstFound(terms, named, pos)
+	case "vars":
+		for _, term := range terms {
+			w.mention(term)
+		}
+	case "list":
+		if named.Has("wantlist") {
+			return value.NewList(terms...)
+		}
+	case "items":
+		if items, ok := flattened(terms); ok && named.Has("wantlist") {
+			return items
+		}
+	case "dict":
+		if len(terms) == 1 && !isNoDict(terms[0]) && named.Has("wantlist") {
+			return entries(terms[0].(*value.Dict))
+		}
+	case "template":
+		extra, plain := named.At("template_vars").(*value.Dict)
+		if options, ok := templateOptions(named); ok && len(terms) == 1 && !lenient && (plain || !named.Has("template_vars")) {
+			return guess.Derive(ir.Any, w.needTemplate(terms[0], pos, options, extra), terms[0])
+		}
+	case "file":
+		if len(terms) == 1 && !lenient {
+			w.needFile(terms[0], "files", pos)
+		}
+	}
+	if lenient {
+		return guess.Of(ir.Any)
+	}
+	return guess.Derive(ir.Any, terms...)
+}
+
+func flattened(terms []value.Value) (*value.List, bool) {
+	items := value.NewList()
+	for _, term := range terms {
+		if isUnknown(term) && guess.TypeOf(term).MayBe(ir.KindList) {
+			return nil, false
+		}
+		if list, ok := term.(*value.List); ok {
+			items.Append(list.Items()...)
+		} else {
+			items.Append(term)
+		}
+	}
+	return items, true
+}
+
+// templateOptions reads the delimiters among a template's arguments. It fails if one is not known.
+func templateOptions(args *value.Dict) (o vm.TemplateOptions, ok bool) {
+	for name, field := range map[string]*string{
+		"block_start_string": &o.BlockStart, "block_end_string": &o.BlockEnd,
+		"variable_start_string": &o.VariableStart, "variable_end_string": &o.VariableEnd,
+		"comment_start_string": &o.CommentStart, "comment_end_string": &o.CommentEnd,
+	} {
+		if v, given := args.Get(name); given {
+			if *field, ok = guess.Text(v); !ok {
+				return o, false
+			}
+		}
+	}
+	return o, true
+}

@@ -1,0 +1,202 @@
+package check
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/optimize/check/internal/guess"
+	"playc/optimize/finding"
+	"playc/parse/playbook"
+	"playc/vm"
+)
+
+// call judges a task's arguments, and works out what its action does to the host's variables.
+func (w *walker) call(given value.Value) {
+	action := w.World.Action(w.task)
+	args, known := given.(*value.Dict)
+	if w.Describe {
+		w.describe(action, args)
+	}
+	if known && value.IsLazy(w.task.Args) && w.now() != dead {
+		w.checkArguments(action, args, false)
+	}
+	w.checkMode(args)
+	switch name := strings.TrimPrefix(strings.TrimPrefix(w.task.Resolved, "ansible.builtin."), "ansible.legacy."); name {
+	case "include_tasks":
+		w.includeTasks(args)
+	case "include_role":
+		w.includeRole(args)
+	case "include_vars":
+		w.includeVars(args)
+	case "set_fact":
+		w.setFacts(args, known)
+	case "add_host", "group_by":
+		w.regroup(args, name == "group_by" || !known)
+	case "validate_argument_spec":
+		w.checkRoleArguments(args)
+	case "assert":
+		w.assert(args)
+	case "debug", "fail":
+		w.printed(args.At("msg"), "in its message")
+		if expression, ok := w.task.Args.At("var").(value.Str); ok && !expression.IsTemplate() {
+			w.printed(w.expand(w.template(w.compile(templateKey{source: expression, kind: vm.ExpressionSource}), nil)), "in its message")
+		}
+	case "command", "shell", "raw":
+		w.printed(value.NewList(args.At(playbook.RawParams), args.At("cmd"), args.At("argv")), "in the command line, if it fails or with -v")
+	case "package_facts", "service_facts", "mount_facts":
+		w.host.facts = append(w.host.facts, "packages", "services", "mount_points", "aggregate_mounts")
+	case "getent":
+		w.host.facts = append(w.host.facts, "getent_"+guess.Hole)
+	default:
+		w.transfer(name, args)
+		w.foreignFacts(action)
+	}
+	w.noteWritten(args)
+}
+
+// transfer looks for the files that an action takes from the controller.
+func (w *walker) transfer(action string, args *value.Dict) {
+	src, pos := args.At("src"), posOf(w.task.Args.At("src"), w.task.Pos)
+	remote, plain := value.ParseBool(args.At("remote_src"))
+	switch action {
+	case "template":
+		if options, ok := templateOptions(args); ok {
+			w.use(w.frames[len(w.frames)-1], w.needTemplate(src, pos, options, nil))
+		}
+	case "copy", "unarchive":
+		if !remote && (plain || !args.Has("remote_src")) && !args.Has("copy") {
+			w.needFile(src, "files", pos)
+		}
+	case "script":
+		if line, ok := guess.Text(cmp.Or(named(args, "cmd"), args.At(playbook.RawParams))); ok && !strings.ContainsAny(line, `"'`) {
+			script, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+			w.needFile(value.String(script), "files", pos)
+		}
+	}
+}
+
+// noteWritten keeps the text of tasks that may make files on the controller.
+func (w *walker) noteWritten(args *value.Dict) {
+	if w.now() == dead {
+		return
+	}
+	connection, _ := w.variable("ansible_connection")
+	if w.keywords["delegate_to"] == nil && w.keywords["connection"] == nil && !strings.HasSuffix(w.task.Resolved, ".fetch") &&
+		value.Text(connection) != "local" {
+		return
+	}
+	for name, v := range args.All() {
+		if name != "src" && !strings.HasSuffix(w.task.Resolved, ".include_vars") && !strings.HasSuffix(w.task.Resolved, ".script") {
+			w.written = append(w.written, guess.Texts(v)...)
+		}
+	}
+}
+
+// foreignFacts allows for a module, not playc's own, that may return facts of any name.
+func (w *walker) foreignFacts(action Action) {
+	unread := action.Source == nil && action.Spec == nil && strings.HasSuffix(w.task.Action, "_facts") && !w.task.Implicit
+	if (w.now() != dead || w.remote) && (unread || bytes.Contains(action.Source, []byte("ansible_facts"))) {
+		w.host.open = true
+	}
+}
+
+func (w *walker) setFacts(args *value.Dict, known bool) {
+	r := w.now()
+	if !known {
+		w.host.open = w.host.open || r != dead
+	}
+	for _, e := range args.Entries() {
+		if value.Text(e.Key) == "cacheable" {
+			continue
+		}
+		w.setNamed(e.Key, func(key value.Str) {
+			if w.keywords["delegate_facts"] != nil {
+				w.shared[key.Text] = true
+			} else if e.Value != value.Omit {
+				w.set(key, e.Value, r)
+			}
+		})
+	}
+}
+
+// setNamed sets a variable whose name may be a template. Of a name that is not known, the pattern is kept.
+func (w *walker) setNamed(name value.Value, set func(key value.Str)) {
+	rendered := w.resolve(name)
+	if key, ok := rendered.(value.Str); ok {
+		set(key)
+	} else if w.now() != dead || w.remote {
+		w.host.facts = append(w.host.facts, guess.Concat(ir.Str, rendered).Texts...)
+	}
+}
+
+func (w *walker) regroup(args *value.Dict, opens bool) {
+	if w.now() == dead && !w.remote {
+		return
+	}
+	w.regrouped, w.host.open = true, w.host.open || opens
+	for _, e := range args.Entries() {
+		if name := value.Text(e.Key); !opens && !slices.Contains([]string{"name", "host", "hostname", "groups", "group", "groupname"}, name) {
+			w.shared[name] = true
+			w.learnName(name, posOf(e.Key, w.task.Pos))
+		}
+	}
+}
+
+func (w *walker) assert(args *value.Dict) {
+	f := w.frames[len(w.frames)-1]
+	for _, condition := range playbook.Listed(w.task.Args.At("that")) {
+		source, ok := condition.(value.Str)
+		if !ok || source.IsTemplate() {
+			w.expand(condition)
+			continue
+		}
+		verdict := w.template(w.compile(templateKey{source: source, kind: vm.ConditionSource}), nil)
+		w.use(f, verdict)
+		if verdict == value.False {
+			break
+		}
+	}
+	w.printed(value.NewList(args.At("fail_msg"), args.At("msg"), args.At("success_msg")), "in its message")
+}
+
+// printed warns of a secret that the transcript would show.
+func (w *walker) printed(v value.Value, how string) {
+	if v != nil && guess.IsSecret(v) && !w.task.MayHideOutput() && w.now() != dead {
+		f := w.report(finding.SecretInOutput, false, w.task.Pos, value.Text(w.task.Name), "the task prints a value from a vault %s", how)
+		f.Hint = "set no_log: true on the task"
+	}
+}
+
+// checkWritten judges what is wrong with a task whatever the variables are.
+func (w *walker) checkWritten() {
+	if w.task.Args != nil {
+		w.checkArguments(w.World.Action(w.task), w.task.Args, true)
+	}
+	for scope := w.task.Scope; scope != nil; scope = scope.Parent {
+		for _, condition := range playbook.Listed(scope.Keywords.At("when")) {
+			if w.neverHolds(condition) {
+				w.report(finding.UnreachableTask, false, posOf(condition, scope.Pos), "", "this condition is never true, so what it guards can never run").Task = scope.Pos
+			}
+		}
+	}
+	if w.stoppedAt != nil && w.stoppedAt != w.task && !w.task.Handler && len(w.includes) == 0 {
+		f := w.report(finding.UnreachableTask, false, w.task.Pos, "", "this task can never run")
+		f.Notes, w.stoppedAt = []diag.Note{{Pos: w.stoppedAt.Pos, Text: "the play always ends here"}}, nil
+	}
+}
+
+// neverHolds is true of a condition that reads nothing and is false.
+func (w *walker) neverHolds(condition value.Value) bool {
+	source, ok := condition.(value.Str)
+	if !ok || source.IsTemplate() {
+		return condition == value.False
+	}
+	fn := w.compile(templateKey{source: source, kind: vm.ConditionSource})
+	return fn != nil && !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op.Info().Effects != ir.Pure }) &&
+		w.template(fn, nil) == value.False
+}

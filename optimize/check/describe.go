@@ -1,0 +1,163 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+	"playc/optimize/check/internal/guess"
+	"playc/optimize/policy"
+	"playc/parse/playbook"
+)
+
+// describe records the task as policies see it, once for each way that it comes out.
+func (w *walker) describe(action Action, args *value.Dict) {
+	task := w.task
+	if task.Implicit {
+		return
+	}
+	fqcn := cmp.Or(task.Resolved, task.Action)
+	view := &policy.Task{
+		Name: display(task.Name), Module: fqcn[strings.LastIndexByte(fqcn, '.')+1:], FQCN: fqcn, Args: map[string]any{},
+		Become: w.maySet("become", w.Become), BecomeUser: cmp.Or(w.setting("become_user"), "root"), DelegateTo: w.setting("delegate_to"),
+		NoLog: w.keywords["no_log"] != nil && w.keywords["no_log"] != value.False, Ignored: w.maySet("ignore_errors", false),
+		Play: display(w.play.Name), Tags: task.Tags, Effects: effectNames(action.Effects), Handler: task.Handler, Reached: w.now() != dead,
+		File: task.Pos.File, Line: int(task.Pos.Line), Column: int(task.Pos.Col),
+	}
+	if task.Scope.Role != nil {
+		view.Role = task.Scope.Role.FullName()
+	}
+	for scope := task.Scope; scope != nil; scope = scope.Parent {
+		for keyword := range scope.Keywords.All() {
+			view.Keywords = append(view.Keywords, keyword)
+		}
+	}
+	if args == nil {
+		args, view.Dynamic = task.Args, []string{"*"}
+	}
+	for _, variant := range w.describeArguments(view, action, w.withDefaults(args)) {
+		key := fmt.Sprint(*variant)
+		if w.described[key] == nil {
+			w.described[key], w.result.Tasks = variant, append(w.result.Tasks, variant)
+		}
+		if known := w.described[key]; view.Reached && w.host.name != StandIn && !slices.Contains(known.Hosts, w.host.name) {
+			known.Hosts = append(known.Hosts, w.host.alike...)
+		}
+	}
+}
+
+func (w *walker) withDefaults(args *value.Dict) *value.Dict {
+	all := value.NewDict(args.Len())
+	byAction, _ := w.task.Keywords.At("module_defaults").(*value.Dict)
+	for _, layer := range playbook.Listed(byAction.At(w.task.Resolved)) {
+		defaults, _ := w.expand(layer).(*value.Dict)
+		all.Update(defaults)
+	}
+	return all.Update(args)
+}
+
+// describeArguments fills in the arguments under their parameters' own names. One that
+// may spell several texts gives a further view for each, so that a rule sees them all.
+func (w *walker) describeArguments(view *policy.Task, action Action, args *value.Dict) []*policy.Task {
+	others := map[string][]string{}
+	for name, v := range args.All() {
+		if v == value.Omit {
+			continue
+		}
+		if name == playbook.RawParams {
+			name = map[bool]string{true: "cmd", false: "file"}[playbook.FreeForm(view.Module)]
+		} else if action.Spec != nil && action.Spec.Param(name) != nil {
+			p := action.Spec.Param(name)
+			if truth, ok := value.ParseBool(v); ok && p.Type == module.Bool {
+				v = value.Bool(truth)
+			}
+			name = p.Name
+		}
+		if view.Args[name] = plain(v); !guess.IsKnown(v) {
+			view.Dynamic = append(view.Dynamic, name)
+		}
+		if texts := guess.Texts(v); len(texts) > 1 {
+			others[name] = texts[1:]
+		}
+	}
+	views := []*policy.Task{view}
+	for _, name := range slices.Sorted(maps.Keys(others)) {
+		for _, text := range others[name] {
+			variant := *view
+			variant.Args = maps.Clone(view.Args)
+			variant.Args[name], views = guess.Spell(text), append(views, &variant)
+		}
+	}
+	return views
+}
+
+// keyword gives a keyword's value, or that of the connection variable that beats it. It may be nil.
+func (w *walker) keyword(name string) value.Value {
+	if raw, ok := w.place.Lookup("ansible_" + name); ok && strings.HasPrefix(name, "become") {
+		return w.resolve(raw)
+	}
+	return w.keywords[name]
+}
+
+// maySet takes a boolean keyword that is not known as true.
+func (w *walker) maySet(name string, fallback bool) bool {
+	v := w.keyword(name)
+	if v == nil || v == value.Omit || v == value.None {
+		return fallback
+	}
+	set, known := value.ParseBool(v)
+	return set || !known
+}
+
+func (w *walker) setting(name string) string { return display(w.keyword(name)) }
+
+func display(v value.Value) string {
+	if v == nil || v == value.None || v == value.Omit {
+		return ""
+	}
+	return fmt.Sprint(plain(v))
+}
+
+// plain converts a value for expr.
+func plain(v value.Value) any {
+	switch v := v.(type) {
+	case value.NoneType:
+		return nil
+	case value.Bool:
+		return bool(v)
+	case value.Int:
+		return int(v)
+	case value.Float:
+		return float64(v)
+	case *guess.Unknown:
+		return guess.Spell(guess.Concat(ir.Str, v).Texts[0])
+	case *value.List:
+		items := make([]any, v.Len())
+		for i, item := range v.Items() {
+			items[i] = plain(item)
+		}
+		return items
+	case *value.Dict:
+		members := make(map[string]any, v.Len())
+		for name, member := range v.All() {
+			members[name] = plain(member)
+		}
+		return members
+	}
+	return value.Text(v)
+}
+
+func effectNames(effects ir.Effects) []string {
+	var names []string
+	for i, name := range [...]string{"reads-variables", "reads-other-hosts", "reads-controller", "reads-host", "changes"} {
+		if effects&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,200 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/optimize/check/internal/guess"
+	"playc/optimize/finding"
+	"playc/optimize/internal/typing"
+)
+
+// evaluate gives the result of one of Jinja's instructions.
+func (w *walker) evaluate(f *frame, pc int) value.Value {
+	in, pos := &f.fn.Code[pc], f.fn.Pos[pc]
+	switch in.Op {
+	case ir.OpMove:
+		return w.operand(f, in.A)
+	case ir.OpLoad:
+		return w.load(f, f.fn.Text(in.A), pos)
+	case ir.OpAttr, ir.OpItem:
+		return w.member(f, pc)
+	case ir.OpList:
+		return value.NewList(w.operands(f, in.A)...)
+	case ir.OpTuple:
+		return value.NewTuple(w.operands(f, in.A)...)
+	case ir.OpDict:
+		return dictOf(w.operands(f, in.A))
+	case ir.OpBlank:
+		return value.Blank{}
+	case ir.OpFinish:
+		return w.finish(f, w.operand(f, in.A))
+	case ir.OpCondition:
+		return w.condition(f, pc)
+	case ir.OpRaise:
+		w.mistake(raised(w.task, f.fn.Text(in.A)), true, pos, f.fn.Text(in.A), "%s", f.fn.Text(in.A))
+		return guess.Of(ir.Any)
+	case ir.OpEmbedded:
+		return w.resolve(w.operand(f, in.A))
+	case ir.OpFilter, ir.OpTest:
+		return w.apply(f, pc)
+	case ir.OpLookup:
+		named, _ := dictOf(w.operands(f, in.C)).(*value.Dict)
+		return w.lookup(f.fn.Text(in.A), w.expand(value.NewList(w.operands(f, in.B)...)).(*value.List).Items(), named, pos)
+	case ir.OpMethod:
+		return w.method(f, pc)
+	case ir.OpConcat, ir.OpTilde:
+		return w.concat(f, pc)
+	case ir.OpNewlines:
+		if u, ok := w.operand(f, in.A).(*guess.Unknown); ok {
+			return u
+		}
+	case ir.OpNot:
+		if truth, known := guess.Truth(w.operand(f, in.A)); known {
+			return value.Bool(!truth)
+		}
+	case ir.OpIn:
+		if w.operand(f, in.B) == w.anyVariables {
+			w.mention(w.operand(f, in.A))
+		}
+	case ir.OpAdd:
+		return w.add(f, pc)
+	default:
+		if v, ok := w.statement(f, pc); ok {
+			return v
+		}
+	}
+	return w.compute(f, pc)
+}
+
+// compute asks the VM if all operands are known, and otherwise derives what it can from their types.
+func (w *walker) compute(f *frame, pc int) value.Value {
+	var at []ir.Operand
+	var operands []value.Value
+	known := true
+	for o := range f.fn.Reads(pc) {
+		v := w.operand(f, *o)
+		if !o.IsConst() {
+			v = w.expand(v)
+		}
+		at, operands, known = append(at, *o), append(operands, v), known && (o.IsConst() && !isUnknown(v) || guess.IsKnown(v))
+	}
+	get := func(o ir.Operand) value.Value { return operands[slices.Index(at, o)] }
+	if known && !typing.Costly(f.fn, pc, get) {
+		if v, ok := w.Machine.Fold(f.fn, pc, get); ok {
+			return v
+		}
+	}
+	t := typing.Result(f.fn, pc, func(o ir.Operand) ir.Type { return guess.TypeOf(get(o)) }, w.Machine.Library)
+	return guess.Derive(t, operands...)
+}
+
+func isUnknown(v value.Value) bool {
+	_, unknown := v.(*guess.Unknown)
+	return unknown
+}
+
+func dictOf(members []value.Value) value.Value {
+	d := value.NewDict(len(members) / 2)
+	for i := 0; i+1 < len(members); i += 2 {
+		if isUnknown(members[i]) || value.Hashable(members[i]) != nil {
+			return guess.Derive(ir.Dict, members[i])
+		}
+		d.Put(members[i], members[i+1])
+	}
+	return d
+}
+
+func (w *walker) concat(f *frame, pc int) value.Value {
+	pieces := w.operands(f, f.fn.Code[pc].A)
+	if len(pieces) == 1 && f.fn.Code[pc].Op == ir.OpConcat && isUnknown(pieces[0]) {
+		return pieces[0]
+	}
+	joined := w.compute(f, pc)
+	if isUnknown(joined) {
+		return guess.Concat(guess.TypeOf(joined), pieces...)
+	}
+	return joined
+}
+
+func (w *walker) add(f *frame, pc int) value.Value {
+	in := &f.fn.Code[pc]
+	a, b := w.operand(f, in.A), w.operand(f, in.B)
+	first, ok := a.(*value.List)
+	if second, both := b.(*value.List); ok && both && !first.IsTuple() {
+		return value.NewList(slices.Concat(first.Items(), second.Items())...)
+	}
+	sum := w.compute(f, pc)
+	if isUnknown(sum) && (guess.TypeOf(a).Is(ir.KindStr|ir.KindUndefined) || guess.TypeOf(b).Is(ir.KindStr|ir.KindUndefined)) {
+		return guess.Concat(guess.TypeOf(sum), a, b)
+	}
+	return sum
+}
+
+// method knows dict.get, the one method that guards against what is missing.
+func (w *walker) method(f *frame, pc int) value.Value {
+	in := &f.fn.Code[pc]
+	args := w.operands(f, in.B)
+	if f.fn.Text(in.A) != "get" || len(args) < 2 {
+		return w.compute(f, pc)
+	}
+	if args[0] == w.anyVariables {
+		w.mention(args[1])
+	}
+	d, ok := args[0].(*value.Dict)
+	if !ok || !guess.IsKnown(args[1]) {
+		return guess.Derive(ir.Any, args[:2]...)
+	}
+	if v, found := d.Lookup(args[1]); found {
+		return w.resolve(v)
+	}
+	return append(args, value.None)[2]
+}
+
+// condition gives a conditional's verdict, and reports one that cannot be a boolean.
+func (w *walker) condition(f *frame, pc int) value.Value {
+	in := &f.fn.Code[pc]
+	v := w.operand(f, in.A)
+	if isUnknown(v) {
+		w.use(f, v)
+	}
+	t := guess.TypeOf(v).Without(ir.KindUndefined)
+	if in.B == ir.FromTemplate && t.MayBe(ir.KindStr) {
+		return guess.Of(ir.Bool)
+	}
+	if !t.MayBe(ir.KindBool|ir.KindUndefined) && !w.BrokenConditionals {
+		literal := in.A.IsConst() || isUnknown(v) && !w.host.open
+		if def := definition(f.fn, pc, in.A); def >= 0 && f.fn.Code[def].Op != ir.OpMove {
+			anything := func(ir.Operand) ir.Type { return ir.Any }
+			literal = literal && f.fn.Code[def].Op == ir.OpAttr || !typing.Result(f.fn, def, anything, w.Machine.Library).MayBe(ir.KindBool)
+		} else if def >= 0 {
+			literal = false
+		}
+		w.mistake(finding.NonBooleanCondition, literal, f.fn.Pos[pc], "", "the conditional gives %s, and must give a boolean", t).
+			Hint = "compare it with something, or add '| bool', '| length > 0' or 'is truthy'"
+	}
+	if truth, known := guess.Truth(v); known {
+		return value.Bool(truth)
+	}
+	return guess.Of(ir.Bool)
+}
+
+// definition finds the last instruction before pc that sets a register. It returns -1 for a constant.
+func definition(fn *ir.Func, pc int, reg ir.Operand) int {
+	for pc--; pc >= 0 && !reg.IsConst(); pc-- {
+		if in := &fn.Code[pc]; in.Op.Info().Result && in.Dst == reg {
+			return pc
+		}
+	}
+	return -1
+}
+
+// raised names the finding for a raise instruction, which lowering emits for two kinds of mistake.
+func raised(task *ir.Task, message string) string {
+	if task != nil && strings.Contains(message, "raw params") {
+		return finding.InvalidArgument
+	}
+	return finding.TemplateSyntax
+}

@@ -1,0 +1,231 @@
+package check
+
+import (
+	"slices"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/optimize/check/internal/guess"
+)
+
+// state is the registers on the paths to one instruction.
+type state struct {
+	regs []value.Value
+	dead bool // no run takes those paths
+}
+
+func (s state) clone() state { return state{slices.Clone(s.regs), s.dead} }
+
+// join merges another path into s. A dead path adds nothing to a live one.
+func (s *state) join(other state) {
+	if s.dead != other.dead {
+		if s.dead {
+			*s = other
+		}
+		return
+	}
+	for i, v := range other.regs {
+		if v != nil && s.regs[i] != nil {
+			s.regs[i] = guess.Join(s.regs[i], v)
+		}
+	}
+}
+
+// frame walks one Func, or one task of it, forwards and once: paths wait at their targets
+// until the walk gets there, and a loop's body is walked with an item that is not known.
+type frame struct {
+	fn *ir.Func
+	state
+	stopped bool           // no path leads to this instruction
+	ahead   map[int]*state // the paths that have jumped
+	outer   reach
+	explore bool // walk dead branches too
+	top     bool // it is the task's own code, where a gap that is used fails the task
+
+	scopes *scopes
+	gaps   []*guess.Gap // those that a template has used
+	result value.Value
+}
+
+// reach is maybe while some live path has jumped over the instruction.
+func (f *frame) reach() reach {
+	if f.dead {
+		return dead
+	}
+	for _, s := range f.ahead {
+		if !s.dead {
+			return max(f.outer, maybe)
+		}
+	}
+	return f.outer
+}
+
+func (f *frame) jump(to ir.Operand, s state) {
+	if s.dead && !f.explore {
+		return
+	}
+	if waiting := f.ahead[int(to)]; waiting != nil {
+		waiting.join(s)
+		return
+	}
+	if f.ahead == nil {
+		f.ahead = map[int]*state{}
+	}
+	f.ahead[int(to)] = &s
+}
+
+func (w *walker) run(f *frame, start, end int) {
+	for pc := start; pc < end; pc++ {
+		if waiting := f.ahead[pc]; waiting != nil {
+			delete(f.ahead, pc)
+			if f.stopped {
+				f.state, f.stopped = *waiting, false
+			} else {
+				f.join(*waiting)
+			}
+		}
+		if f.stopped = f.stopped || f.dead && !f.explore; !f.stopped {
+			w.step(f, pc)
+		}
+	}
+}
+
+func (w *walker) step(f *frame, pc int) {
+	in := &f.fn.Code[pc]
+	if f.explore {
+		w.checkBuiltins(f.fn, pc)
+	}
+	var result value.Value
+	switch in.Op {
+	case ir.OpJump:
+		if f.stopped = true; int(in.A) > pc {
+			f.jump(in.A, f.state)
+		} else if head := &f.fn.Code[in.A]; head.Op == ir.OpNext {
+			f.jump(head.B, f.state)
+		}
+	case ir.OpJumpIf, ir.OpJumpUnless:
+		w.branch(f, pc)
+	case ir.OpGiven:
+		w.fork(f, in.B, f.clone(), w.operand(f, in.A) != value.Omit, guess.IsKnown(w.operand(f, in.A)))
+	case ir.OpNext:
+		over := w.operand(f, in.A).(*guess.Unknown)
+		w.fork(f, in.B, f.clone(), true, over.Truth == value.False)
+		result = guess.Element(over)
+	case ir.OpNextItem:
+		w.iterate(f, pc)
+		f.jump(in.A, f.state)
+		f.stopped = true
+	case ir.OpReturn:
+		if v := w.operand(f, in.A); f.result == nil {
+			f.result = v
+		} else if !f.dead {
+			f.result = guess.Join(f.result, v)
+		}
+		f.stopped = true
+	default:
+		if in.Op.Info().Suspends {
+			result = w.schedule(f, pc)
+		} else {
+			result = w.evaluate(f, pc)
+		}
+	}
+	if in.Op.Info().Result {
+		f.regs[in.Dst] = result
+	}
+}
+
+// fork sends a path to a target. If it is known whether the jump is taken, the other way is dead.
+func (*walker) fork(f *frame, to ir.Operand, jumping state, taken, known bool) {
+	jumping.dead = f.dead || known && !taken
+	f.dead = f.dead || known && taken
+	f.jump(to, jumping)
+}
+
+func (w *walker) branch(f *frame, pc int) {
+	in := &f.fn.Code[pc]
+	tested, jumpsOn := w.operand(f, in.A), in.Op == ir.OpJumpIf
+	truth, known := guess.Truth(tested)
+	jumping := f.clone()
+	if u, ok := tested.(*guess.Unknown); ok {
+		w.use(f, u)
+		// Each way learns the truth, which makes "unknown and false" false.
+		for i, v := range f.regs {
+			if v == tested {
+				jumping.regs[i], f.regs[i] = withTruth(u, jumpsOn), withTruth(u, !jumpsOn)
+			}
+		}
+	}
+	to := in.B
+	if head := &f.fn.Code[to]; int(to) <= pc && head.Op == ir.OpNext {
+		to = head.B
+	}
+	w.fork(f, to, jumping, truth == jumpsOn, known)
+}
+
+func withTruth(u *guess.Unknown, truth bool) value.Value {
+	if u.Type.Without(ir.KindUndefined).Kinds == ir.KindBool {
+		return value.Bool(truth)
+	}
+	known := guess.Blur(guess.Settled(u))
+	known.Truth = value.Bool(truth)
+	return known
+}
+
+func (w *walker) operand(f *frame, o ir.Operand) value.Value {
+	if !o.IsConst() {
+		if v := f.regs[o]; v != nil {
+			return v
+		}
+		return guess.Of(ir.Any)
+	}
+	if v, ok := f.fn.Const(o).(*value.Vaulted); ok {
+		return w.resolve(v)
+	}
+	return f.fn.Const(o)
+}
+
+func (w *walker) operands(f *frame, list ir.Operand) []value.Value {
+	values := make([]value.Value, len(f.fn.Lists[list]))
+	for i, o := range f.fn.Lists[list] {
+		values[i] = w.operand(f, o)
+	}
+	return values
+}
+
+// use notes that all of v is needed here, so each gap in it is a failure.
+func (w *walker) use(f *frame, v value.Value) {
+	guess.Each(v, func(u *guess.Unknown) {
+		for _, gap := range u.Gaps {
+			if f.top {
+				w.fails(use{gap, guess.IsMissing(u)})
+			} else if !f.dead {
+				f.gaps = guess.AddGaps(f.gaps, []*guess.Gap{gap})
+			}
+		}
+	})
+}
+
+// finish ends one of the task's templates. Before the call its failure is held back: a
+// loop over something undefined, for one, does no harm if the task is then skipped.
+func (w *walker) finish(f *frame, v value.Value) value.Value {
+	v = w.expand(v)
+	if !f.top || w.called {
+		w.use(f, v)
+	} else if !f.dead {
+		guess.Each(v, func(u *guess.Unknown) {
+			for _, gap := range u.Gaps {
+				w.held = append(w.held, use{gap, guess.IsMissing(u)})
+			}
+		})
+	}
+	return withoutOmitted(guess.Settled(v))
+}
+
+func withoutOmitted(v value.Value) value.Value {
+	if guess.IsKnown(v) {
+		if finished, err := value.Finish(v); err == nil {
+			return finished
+		}
+	}
+	return v
+}

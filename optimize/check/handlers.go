@@ -1,0 +1,128 @@
+package check
+
+import (
+	"slices"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/optimize/check/internal/guess"
+	"playc/optimize/finding"
+	"playc/parse/playbook"
+)
+
+// notices are the handlers of one play, and what its tasks notify.
+type notices struct {
+	handlers []*ir.Handler
+	names    map[diag.Pos][]string // the patterns that each handler answers
+	sent     []notice
+	open     bool // tasks that were not followed may notify, or bring handlers
+}
+
+type notice struct {
+	pattern string
+	pos     diag.Pos
+	exact   bool // the name is known, and a run that gets there needs an answer
+	live    bool
+}
+
+// handlerUse is kept over all plays, since a role's handler may serve only one of them.
+type handlerUse struct {
+	all  map[diag.Pos]*ir.Task
+	used map[diag.Pos]bool
+}
+
+func newNotices() *notices { return &notices{names: map[diag.Pos][]string{}} }
+
+func newHandlerUse() handlerUse {
+	return handlerUse{all: map[diag.Pos]*ir.Task{}, used: map[diag.Pos]bool{}}
+}
+
+func handlerPos(h *ir.Handler) diag.Pos { return h.Body.Tasks[0].Pos }
+
+func (n *notices) add(handlers []*ir.Handler) {
+	for _, h := range handlers {
+		if _, seen := n.names[handlerPos(h)]; !seen {
+			n.handlers, n.names[handlerPos(h)] = append(n.handlers, h), nil
+		}
+	}
+}
+
+func (w *walker) notify(names value.Value, pos diag.Pos) {
+	written, _ := w.task.Written("notify")
+	live := w.now() != dead
+	for _, name := range playbook.Listed(names) {
+		if !live && value.IsLazy(written) && !guess.IsKnown(name) || name == value.Omit {
+			continue
+		}
+		for _, pattern := range guess.Concat(ir.Str, name).Texts {
+			n := notice{pattern, posOf(name, pos), guess.IsKnown(name) && pattern != "" && (w.sure() || !value.IsLazy(written)), live}
+			if !slices.Contains(w.notices.sent, n) {
+				w.notices.sent = append(w.notices.sent, n)
+			}
+		}
+	}
+}
+
+func answers(patterns []string, n notice) bool {
+	return slices.ContainsFunc(patterns, func(name string) bool { return guess.Matches(name, n.pattern) || guess.Matches(n.pattern, name) })
+}
+
+// runHandlers walks each handler once, at the end of the play, when all that it may read is set.
+func (w *walker) runHandlers() {
+	n := w.notices
+	w.ended = map[*ir.Role]reach{}
+	for i := 0; i < len(n.handlers); i++ {
+		h := n.handlers[i]
+		if !w.enter(h.Body.Tasks[0].Scope) {
+			continue
+		}
+		for _, name := range h.Names() {
+			texts := guess.Concat(ir.Str, w.resolve(name)).Texts
+			if value.IsLazy(name) && w.host.open {
+				texts = []string{guess.Hole}
+			}
+			for _, text := range texts {
+				if !slices.Contains(n.names[handlerPos(h)], text) {
+					n.names[handlerPos(h)] = append(n.names[handlerPos(h)], text)
+				}
+			}
+		}
+		w.around = dead
+		if slices.ContainsFunc(n.sent, func(sent notice) bool { return sent.live && answers(n.names[handlerPos(h)], sent) }) {
+			w.around = maybe
+		}
+		w.function(h.Body)
+	}
+	for i := range n.sent {
+		n.sent[i].live = false // for the next host
+	}
+}
+
+func (c *checker) judgeNotices(n *notices) {
+	var all []string
+	for _, h := range n.handlers {
+		pos := handlerPos(h)
+		all, c.handlers.all[pos] = append(all, n.names[pos]...), h.Body.Tasks[0]
+		if n.open || slices.ContainsFunc(n.sent, func(sent notice) bool { return answers(n.names[pos], sent) }) {
+			c.handlers.used[pos] = true
+		}
+	}
+	for _, sent := range n.sent {
+		if sent.exact && !n.open && !answers(all, sent) && !c.isReported(finding.MissingHandler, sent.pos) {
+			suggest(c.report(finding.MissingHandler, !c.Preflight.AllowMissingHandlers, sent.pos, sent.pattern, "no handler answers '%s'", sent.pattern), sent.pattern, all)
+		}
+	}
+}
+
+func (c *checker) isReported(name string, pos diag.Pos) bool {
+	return slices.ContainsFunc(c.result.Findings, func(f *finding.Finding) bool { return f.Name == name && f.Pos == pos })
+}
+
+func (c *checker) judgeHandlers() {
+	for pos, task := range c.handlers.all {
+		if name := value.Text(task.Name); !c.handlers.used[pos] && c.Host == "" {
+			c.report(finding.UnusedHandler, false, pos, name, "nothing notifies the handler '%s'", name)
+		}
+	}
+}

@@ -1,0 +1,197 @@
+package check
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/lower"
+	"playc/optimize"
+	"playc/optimize/check/internal/guess"
+	"playc/optimize/finding"
+	"playc/parse/playbook"
+)
+
+// includeKey is one thing that one task includes.
+type includeKey struct {
+	task diag.Pos
+	name string
+}
+
+// loopVariables are what a loop hands to the tasks that it includes.
+func (w *walker) loopVariables() *value.Dict {
+	if w.loop == nil {
+		return nil
+	}
+	item := value.NewDict(len(w.locals))
+	for _, name := range slices.Sorted(maps.Keys(w.locals)) {
+		item.Set(name, w.locals[name])
+	}
+	return item
+}
+
+func (w *walker) includeTasks(args *value.Dict) {
+	name, task := args.At(playbook.RawParams), w.task
+	pos := posOf(task.Args.At(playbook.RawParams), task.Pos)
+	dirs := []string{filepath.Dir(task.Pos.File), w.play.Dir}
+	if role := task.Scope.Role; role != nil {
+		dirs = slices.Insert(dirs, 0, filepath.Join(role.Path, "tasks"))
+	}
+	if text, ok := guess.Text(name); ok {
+		name = value.String(lower.IncludedFile(w.play, task, text))
+	}
+	found, exact := w.candidates(name, dirs)
+	switch written := args.At(playbook.RawParams); {
+	case len(found) > 0:
+	case exact && w.inProject(value.Text(written)):
+		f := w.mistake(finding.MissingInclude, w.isLiteral(written), pos, value.Text(written), "the file of tasks '%s' was not found", value.Text(written))
+		w.suggestFile(f, value.Text(written), dirs)
+		w.host.open = w.host.open || w.now() != dead
+	default:
+		w.unfollowed(pos, "tasks", spelt([]value.Value{written}))
+	}
+	for _, path := range found {
+		w.follow(path, exact, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeTasks(task, path, items) })
+	}
+}
+
+func (w *walker) includeRole(args *value.Dict) {
+	task := w.task
+	if args = args.Copy(); !guess.IsKnown(args.At("apply")) || value.IsLazy(args.At("apply")) {
+		args.Delete("apply")
+	}
+	if !guess.IsKnown(args) {
+		w.unfollowed(task.Pos, "tasks", "the role "+spelt([]value.Value{cmp.Or(named(args, "name"), args.At("role"))}))
+		return
+	}
+	name := lower.RoleName(args)
+	if from := args.At("tasks_from"); from != value.None {
+		name += "/" + value.Text(from)
+	}
+	w.follow(name, true, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeRole(task, args, items) })
+}
+
+func named(args *value.Dict, name string) value.Value {
+	v, _ := args.Get(name)
+	return v
+}
+
+// follow walks what an include brings in. If it is one candidate among several, it only may run.
+func (w *walker) follow(name string, exact bool, compile func(items []*value.Dict) (*lower.Included, error)) {
+	key, r := includeKey{w.task.Pos, name}, w.now()
+	if !exact {
+		r = max(r, maybe)
+	}
+	first := !w.followed[key]
+	// A file that includes itself is walked twice, which shows what the second round reads.
+	if r == dead && !first && !w.remote || count(w.includes, name) > 1 || !exact && slices.Contains(w.includes, name) {
+		return
+	}
+	if w.budget < 0 || len(w.includes) > maxDepth {
+		w.unfollowed(w.task.Pos, "tasks", "'"+name+"'")
+		return
+	}
+	w.followed[key] = true
+	items := append(slices.Clip(w.items), w.loopVariables())
+	included, err := compile(items)
+	if err != nil {
+		w.failedToInclude(name, err)
+		return
+	}
+	if first {
+		w.result.Includes[w.task.Pos] = append(w.result.Includes[w.task.Pos], included)
+		w.refusals(optimize.PreflightFunc(included.Body, w.Preflight))
+		for _, h := range included.Handlers {
+			w.refusals(optimize.PreflightFunc(h.Body, w.Preflight))
+		}
+	}
+	w.budget -= len(included.Body.Tasks)
+	w.notices.add(included.Handlers)
+	if w.remote {
+		r = maybe // what it sets, it sets for every host
+	}
+	outer := *w
+	w.around, w.items, w.includes, w.turn = r, items, append(slices.Clip(w.includes), name), turn{}
+	w.function(included.Body)
+	w.around, w.items, w.includes, w.turn = outer.around, outer.items, outer.includes, outer.turn
+	w.cache = nil
+}
+
+func count(names []string, name string) int {
+	n := 0
+	for _, other := range names {
+		if other == name {
+			n++
+		}
+	}
+	return n
+}
+
+func (w *walker) failedToInclude(name string, err error) {
+	d, _ := errors.AsType[*diag.Diagnostic](err)
+	literal := !value.IsLazy(w.task.Args)
+	switch text := FromError(err, w.task.Pos).Text; {
+	case errors.Is(err, lower.ErrNoRole):
+		w.mistake(finding.MissingRole, literal, w.task.Pos, name, "%s", text)
+	case strings.HasPrefix(text, "Could not find"):
+		w.mistake(finding.MissingInclude, literal, w.task.Pos, name, "%s", text)
+	case d != nil && errors.Is(err, ErrNotStatic):
+		w.unfollowed(w.task.Pos, "tasks", "'"+name+"'")
+	default:
+		w.failedToLoad(err, w.task.Pos)
+	}
+	if w.now() != dead {
+		w.host.open, w.notices.open = true, true
+	}
+}
+
+// ErrNotStatic is what a Stage wraps when an import within an include is named by something that only a run knows.
+var ErrNotStatic = errors.New("only a run can know it")
+
+func (w *walker) includeVars(args *value.Dict) {
+	name := cmp.Or(named(args, "file"), named(args, playbook.RawParams))
+	pos, r := posOf(cmp.Or(named(w.task.Args, "file"), w.task.Args.At(playbook.RawParams)), w.task.Pos), w.now()
+	var found []string
+	if name != nil {
+		found = w.needFile(name, "vars", pos)
+	} else if name = args.At("dir"); guess.IsKnown(name) {
+		r = max(r, maybe) // since its other arguments may leave files out
+		for _, dir := range w.find(value.Text(name), w.searched("vars", w.place.SearchPath())) {
+			for _, pattern := range [...]string{"*.y*ml", "*.json", "*/*.y*ml"} {
+				found = append(found, w.World.Files(filepath.Join(dir, pattern))...)
+			}
+		}
+	}
+	if !guess.IsKnown(name) {
+		r = max(r, maybe)
+	}
+	if len(found) == 0 {
+		if guess.IsKnown(name) && w.inProject(value.Text(name)) {
+			w.host.open = w.host.open || r != dead
+		} else {
+			w.unfollowed(pos, "variables", spelt([]value.Value{name}))
+		}
+	}
+	for _, path := range found {
+		vars := w.variablesIn(path, pos)
+		if under, ok := args.Get("name"); ok {
+			w.setNamed(under, func(key value.Str) { w.include(oneEntry(key, guess.Of(ir.Dict)), r) })
+		} else if args.Has("hash_behaviour") {
+			w.include(vars, max(r, maybe))
+		} else {
+			w.include(vars, r)
+		}
+	}
+}
+
+func oneEntry(key, v value.Value) *value.Dict {
+	d := value.NewDict(1)
+	d.Put(key, v)
+	return d
+}

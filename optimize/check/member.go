@@ -1,0 +1,174 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/optimize/check/internal/guess"
+)
+
+// member gives a.b or a[b].
+func (w *walker) member(f *frame, pc int) value.Value {
+	in := &f.fn.Code[pc]
+	owner, key := w.operand(f, in.A), w.operand(f, in.B)
+	if owner == w.anyVariables && !guess.IsMissing(key) {
+		w.mention(key)
+		if def := definition(f.fn, pc, in.A); def >= 0 && f.fn.Code[def].Op == ir.OpLoad && f.fn.Text(f.fn.Code[def].A) == "hostvars" {
+			return owner
+		}
+	}
+	gap := func(kind guess.GapKind, lacking string, others []string) *guess.Gap {
+		return w.sees(&guess.Gap{Kind: kind, Name: path(f.fn, pc, in.A) + "." + value.Text(key), Pos: f.fn.Pos[pc], Owner: lacking, Others: others})
+	}
+	if u, ok := owner.(*guess.Unknown); ok {
+		return field(u, key, gap)
+	}
+	if !guess.IsKnown(key) {
+		return guess.Derive(ir.Any, key, &guess.Unknown{Secret: guess.IsSecret(owner)})
+	}
+	v := value.GetItem(owner, key)
+	if in.Op == ir.OpAttr {
+		v = value.Attr(owner, value.Text(key))
+	}
+	switch v.(type) {
+	case *value.Method:
+		return guess.Of(ir.Type{Kinds: ir.KindOther})
+	case *value.Undefined:
+	default:
+		return w.resolve(v)
+	}
+	d, isDict := owner.(*value.Dict)
+	switch {
+	case !isDict:
+		return guess.Of(ir.Type{Kinds: ir.KindUndefined})
+	case d == w.skippedResult:
+		return guess.Missing(gap(guess.Skipped, "", nil))
+	}
+	var keys []string
+	for name := range d.All() {
+		keys = append(keys, name)
+	}
+	return guess.Missing(gap(guess.Key, "'"+path(f.fn, pc, in.A)+"'", keys))
+}
+
+// field looks into a value of which at most the type is known.
+func field(owner *guess.Unknown, key value.Value, gap func(guess.GapKind, string, []string) *guess.Gap) value.Value {
+	result, record := guess.Derive(ir.Any, owner, key), owner.Type.Record
+	name, named := guess.Text(key)
+	switch {
+	case guess.IsMissing(result):
+		return result
+	case !named || record == nil:
+		if _, isIndex := key.(value.Int); isIndex {
+			result.Type = guess.Element(owner).Type.With(ir.KindUndefined)
+		}
+		return result
+	case value.HasMethod(&value.Dict{}, name):
+		return result
+	}
+	found := record.Field(name)
+	if found == nil {
+		names := make([]string, len(record.Fields))
+		for i := range record.Fields {
+			names[i] = record.Fields[i].Name
+		}
+		if record.Open && misspelling(name, names) == "" {
+			return result
+		}
+		return guess.Missing(gap(guess.Field, "the result of "+record.Name, names))
+	}
+	result.Type = found.Type.With(ir.KindUndefined)
+	if owner.Skippable != nil && !slices.Contains(skippedFields, name) {
+		result.Gaps = guess.AddGaps(result.Gaps, []*guess.Gap{gap(guess.MaybeSkipped, "", nil)})
+	}
+	return result
+}
+
+// path spells the chain of names that gave a register, such as result.stat.
+func path(fn *ir.Func, pc int, reg ir.Operand) string {
+	if def := definition(fn, pc, reg); def >= 0 {
+		switch in := &fn.Code[def]; {
+		case in.Op == ir.OpLoad, in.Op == ir.OpLocal:
+			return fn.Text(in.A)
+		case in.Op == ir.OpAttr, in.Op == ir.OpItem && in.B.IsConst():
+			return path(fn, def, in.A) + "." + value.Text(fn.Const(in.B))
+		case in.Op == ir.OpItem:
+			return path(fn, def, in.A) + "[...]"
+		}
+	}
+	return "(...)"
+}
+
+var skippedFields = []string{"changed", "skipped", "skip_reason", "false_condition", "failed"}
+
+func skippedResult() *value.Dict {
+	return value.NewDict(4).Set("changed", value.False).Set("skipped", value.True).
+		Set("skip_reason", value.String("Conditional result was False")).Set("false_condition", value.String(""))
+}
+
+// The fields that any result may have, and those that a failure or a retry adds.
+const (
+	anyResult    = "changed failed msg skipped skip_reason skipped_reason false_condition warnings deprecations exception unreachable ansible_facts"
+	moduleResult = anyResult + " invocation diff attempts retries failed_when_result changed_when_result failed_when_suppressed_exception" +
+		" module_stdout module_stderr censored timedout"
+	failedResult = " rc cmd stdout stderr stdout_lines stderr_lines"
+)
+
+// resultRecord is what the action declares, with what every result may have.
+func (w *walker) resultRecord() *ir.Record {
+	spec := w.World.Action(w.task).Spec
+	async, _ := w.task.Written("async")
+	if spec == nil || spec.Result == nil || async != nil {
+		return extended(&ir.Record{Name: w.task.Action, Open: true}, moduleResult)
+	}
+	record := w.records[spec.Result]
+	if record == nil {
+		record = extended(spec.Result, moduleResult)
+		record.Name, w.records[spec.Result] = spec.ShortName(), record
+	}
+	if _, judged := w.task.Written("failed_when"); judged || w.tolerated() || w.task.Keywords.Has("retries") {
+		record = extended(record, failedResult)
+	}
+	return record
+}
+
+func extended(record *ir.Record, names string) *ir.Record {
+	wider := &ir.Record{Name: record.Name, Open: record.Open, Fields: slices.Clip(record.Fields)}
+	for name := range strings.FieldsSeq(names) {
+		if record.Field(name) == nil {
+			wider.Fields = append(wider.Fields, ir.Field{Name: name})
+		}
+	}
+	return wider
+}
+
+// unfinishedResult is what changed_when, failed_when and until see.
+func (w *walker) unfinishedResult() value.Value {
+	record := w.resultRecord()
+	if record.Field("rc") == nil {
+		record = extended(record, failedResult)
+	}
+	return guess.Of(ir.Type{Kinds: ir.KindDict, Record: record})
+}
+
+func (w *walker) register(name string) {
+	result := guess.Of(ir.Type{Kinds: ir.KindDict, Record: w.resultRecord()})
+	if w.loop != nil {
+		item := extended(result.Type.Record, "item ansible_loop_var")
+		item.Open = true // to the loop's variables
+		results := ir.Type{Kinds: ir.KindList, Elem: &ir.Type{Kinds: ir.KindDict, Record: item}}
+		result.Type.Record = extended(&ir.Record{Name: "a loop", Fields: []ir.Field{{Name: "results", Type: results}}}, anyResult)
+	}
+	key, r := value.Authored(name, w.task.Pos), w.now()
+	if r == dead || w.called || w.loop != nil {
+		if w.skipped && w.loop == nil {
+			result.Skippable = w.task
+		}
+		w.set(key, result, r)
+		return
+	}
+	w.set(key, w.skippedResult, r)
+	w.host.ghosts[name] = result
+}

@@ -1,0 +1,67 @@
+package check
+
+import (
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/optimize/finding"
+)
+
+// overrideUse records, for each definition of a variable that is read, whether it ever wins.
+type overrideUse struct {
+	asked map[overrideKey]bool
+	won   map[diag.Pos]bool
+	lost  map[diag.Pos]defeat
+}
+
+// overrideKey is equal where the same definitions are at stake.
+type overrideKey struct {
+	name   string
+	winner value.Value
+	play   *ir.Play
+	host   *host
+}
+
+type defeat struct {
+	name          string
+	loser, winner Definition
+}
+
+func newOverrideUse() overrideUse {
+	return overrideUse{asked: map[overrideKey]bool{}, won: map[diag.Pos]bool{}, lost: map[diag.Pos]defeat{}}
+}
+
+func (w *walker) noteWinner(name string, raw value.Value) {
+	if _, set := w.host.setters[name]; set || strings.HasPrefix(name, "ansible_") {
+		return
+	}
+	key := overrideKey{name, raw, w.play, w.host}
+	if w.overrides.asked[key] {
+		return
+	}
+	w.overrides.asked[key] = true
+	definitions := w.place.Definitions(name)
+	for i, d := range definitions {
+		if i == 0 || !surprises(d, definitions[0]) {
+			w.overrides.won[d.Pos] = true
+		} else {
+			w.overrides.lost[d.Pos] = defeat{name, d, definitions[0]}
+		}
+	}
+}
+
+// surprises is false where overriding is the point: of role defaults, by -e, and within the inventory.
+func surprises(loser, winner Definition) bool {
+	return loser.Pos.Line > 0 && !strings.HasPrefix(loser.Label, "role defaults") && !winner.Outside
+}
+
+func (c *checker) judgeOverrides() {
+	for pos, d := range c.overrides.lost {
+		if !c.overrides.won[pos] {
+			f := c.report(finding.OverriddenVariable, false, pos, d.name, "'%s' is set in %s, and always overridden", d.name, d.loser.Label)
+			f.Notes = []diag.Note{{Pos: d.winner.Pos, Text: "by " + d.winner.Label}}
+		}
+	}
+}
