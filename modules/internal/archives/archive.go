@@ -1,7 +1,6 @@
 package archives
 
 import (
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -13,7 +12,7 @@ import (
 
 var archive = module.Spec{
 	Name:  "community.general.archive",
-	Doc:   "Packs files on the host into an archive, or compresses a single file.",
+	Doc:   "Packs files on the host into an archive, or compresses a single file. bz2 and xz need the host's programs.",
 	Files: true, Check: true, TestedAgainst: "GNU tar, unzip, gzip, bzip2, xz",
 	Params: []module.Param{
 		{Name: "path", Type: module.List, Elements: module.Path, Required: true, Doc: "The files and folders to pack, or patterns for them."},
@@ -153,11 +152,9 @@ func (p *packing) write() bool {
 			p.add(source)
 		}
 	}
-	before := p.fingerprint()
-	reader, writer := io.Pipe()
+	before, members := p.fingerprint(), p.describe()
+	reader := p.encoded(members)
 	defer reader.Close()
-	members := p.describe()
-	go func() { writer.CloseWithError(p.encode(writer, members)) }()
 	if err := h.Replace(p.dest, reader, module.Replacement{Attributes: h.Attributes(), Unsafe: h.Bool("unsafe_writes")}); err != nil {
 		h.Fail("Errors when writing archive at " + p.dest + ": " + module.ErrorText(err))
 	}

@@ -11,11 +11,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/dsnet/compress/bzip2"
-	"github.com/ulikunitz/xz"
+	"playc/modules/module"
 )
 
 // member is a file as the archive will have it.
@@ -42,30 +43,52 @@ func (p *packing) describe() []member {
 	return members
 }
 
-func (p *packing) encode(out io.Writer, members []member) (err error) {
+// encoded streams the archive. The caller closes it.
+func (p *packing) encoded(members []member) io.ReadCloser {
+	reader, writer := io.Pipe()
+	var compressor *exec.Cmd
+	if p.format == "bz2" || p.format == "xz" {
+		compressor = p.program("--compress")
+	}
+	go func() {
+		if compressor == nil {
+			writer.CloseWithError(p.encode(writer, members))
+			return
+		}
+		plain, feed := io.Pipe()
+		defer plain.Close()
+		go func() { feed.CloseWithError(p.encode(feed, members)) }()
+		compressor.Stdin, compressor.Stdout = plain, writer
+		writer.CloseWithError(compressor.Run())
+	}()
+	return reader
+}
+
+// program is the host's bzip2 or xz, as a filter. Building them in would slow every start of playc.
+func (p *packing) program(operation string) *exec.Cmd {
+	name := strings.Replace(p.format, "bz2", "bzip2", 1)
+	cmd, err := p.h.Prepare(module.Command{Args: []string{p.h.Require(name), operation, "--stdout"}, Effect: module.Consults})
+	p.h.Must(err)
+	return cmd
+}
+
+func (p *packing) encode(out io.Writer, members []member) error {
 	buffered := bufio.NewWriterSize(out, 64<<10)
-	var compressor io.WriteCloser
-	switch p.format {
-	case "zip":
-		return errors.Join(p.encodeZip(buffered, members), buffered.Flush())
-	case "tar":
-		return errors.Join(p.encodeTar(buffered, members), buffered.Flush())
-	case "bz2":
-		compressor, err = bzip2.NewWriter(buffered, &bzip2.WriterConfig{Level: bzip2.BestCompression})
-	case "xz":
-		compressor, err = xz.NewWriter(buffered)
+	plain, finish := io.Writer(buffered), func() error { return nil }
+	if p.format == "gz" {
+		compressor := gzip.NewWriter(buffered)
+		plain, finish = compressor, compressor.Close
+	}
+	var err error
+	switch {
+	case p.format == "zip":
+		err = p.encodeZip(plain, members)
+	case p.packs():
+		err = p.encodeTar(plain, members)
 	default:
-		compressor = gzip.NewWriter(buffered)
+		err = p.pour(plain, p.sources[0], -1)
 	}
-	if err != nil {
-		return err
-	}
-	if p.several {
-		err = p.encodeTar(compressor, members)
-	} else {
-		err = p.pour(compressor, p.sources[0], -1)
-	}
-	return errors.Join(err, compressor.Close(), buffered.Flush())
+	return errors.Join(err, finish(), buffered.Flush())
 }
 
 // pour copies a file, or only size bytes of it: a log may grow while it is packed.
@@ -147,10 +170,14 @@ func (p *packing) fingerprint() []string {
 			marks = append(marks, fmt.Sprint(entry.Name, " ", entry.CRC32))
 		}
 		return slices.Sorted(slices.Values(marks))
-	case "bz2":
-		content, err = bzip2.NewReader(content, nil)
-	case "xz":
-		content, err = xz.NewReader(content)
+	case "bz2", "xz":
+		plain, feed := io.Pipe()
+		defer plain.Close()
+		cmd := p.program("--decompress")
+		cmd.Stdin, cmd.Stdout, content = file, feed, plain
+		if err = cmd.Start(); err == nil {
+			go func() { feed.CloseWithError(cmd.Wait()) }()
+		}
 	case "gz":
 		content, err = gzip.NewReader(content)
 	}
