@@ -21,6 +21,7 @@ import (
 	"playc/modules/internal/packages/distros"
 	"playc/modules/internal/packages/languages"
 	"playc/modules/internal/packages/rpm"
+	"playc/modules/internal/rsync"
 	"playc/modules/internal/services"
 	"playc/modules/internal/text"
 	"playc/modules/internal/vcs"
@@ -40,6 +41,7 @@ func families() [][]*module.Spec {
 		languages.Specs,
 		rpm.Specs,
 		jobs.Specs,
+		rsync.Specs,
 		facts.Specs,
 		accounts.Specs,
 		services.Specs,

@@ -69,6 +69,8 @@ type ModuleCall struct {
 	Sources []module.Source
 	Open    func(index int) (io.ReadCloser, error) // serves the Sources that are not inline
 	Sink    io.Writer                              // receives what the module sends
+	// OnController runs the module on the controller instead, without become.
+	OnController bool
 }
 
 // ShellCall is one command line for the host's login shell.
@@ -78,6 +80,9 @@ type ShellCall struct {
 	Terminal bool // run under a pseudo-terminal where the connection would
 	NoBecome bool
 	WithEnv  bool // apply the task's environment keyword
+	Portable bool // Command is for a POSIX shell, whatever the login shell is
+	// ConnectTimeout bounds the wait for a login, if it is not 0.
+	ConnectTimeout time.Duration
 }
 
 // ShellResult is what a ShellCall gave.
@@ -94,6 +99,7 @@ type Connection struct {
 	User         string
 	KeyFile      string
 	Password     func() string // nil if there is none
+	Program      []string      // docker or podman, with the arguments that come before exec
 	SSHArgs      []string
 	BecomeMethod string // "" without become
 	BecomeUser   string

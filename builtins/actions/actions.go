@@ -9,6 +9,7 @@ import (
 	"playc/builtins/action"
 	"playc/builtins/internal/control"
 	"playc/builtins/internal/inputs"
+	"playc/builtins/internal/remote"
 	"playc/builtins/internal/shell"
 	"playc/builtins/internal/system"
 	"playc/builtins/internal/transfer"
@@ -21,6 +22,7 @@ func families() [][]*action.Action {
 		inputs.Actions,
 		transfer.Actions,
 		shell.Actions,
+		remote.Actions,
 		system.Actions,
 	}
 }

@@ -41,7 +41,7 @@ func startJob(executable string, r *module.Request, l module.Link) *value.Dict {
 		_ = os.Remove(file)
 		return failure("could not start the async job: " + err.Error())
 	}
-	return module.Fields("failed", false, "started", true, "finished", false, "ansible_job_id", id, "results_file", file)
+	return module.Fields("changed", true, "failed", false, "started", true, "finished", false, "ansible_job_id", id, "results_file", file)
 }
 
 // inlineSources fetches the sources now, since the job has no way back to the controller.

@@ -26,6 +26,9 @@ type UnreachableError struct{ Msg string }
 
 func (e *UnreachableError) Error() string { return e.Msg }
 
+// Unreachable marks the error for action.IsUnreachable.
+func (*UnreachableError) Unreachable() {}
+
 // NoAgentError means that there is no agent for the host's platform. Shell still works there.
 type NoAgentError = agents.MissingError
 

@@ -241,7 +241,10 @@ func (s *session) startRemote() (*launch.Console, error) {
 	words, err := console.Await(ctx, marker)
 	if err != nil {
 		console.Stop()
-		return nil, s.unreachable(cmp.Or(console.Said(), err.Error()))
+		if errors.Is(err, launch.ErrEnded) {
+			return nil, s.unreachable(cmp.Or(console.Said(), "the login ended before it ran the command"))
+		}
+		return nil, s.unreachable(err.Error() + "\n" + console.Said())
 	}
 	if words != launch.Ready {
 		p.options.Verbose(3, s.address, "uploading the agent")

@@ -31,7 +31,7 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 		if sh.session, err = p.acquire(t, true); err != nil {
 			return err
 		}
-		if sh.conn, err = sh.session.conn.wait(ctx); err != nil {
+		if sh.conn, err = sh.awaitLogin(ctx, call.ConnectTimeout); err != nil {
 			p.release(sh.session)
 		}
 		return err
@@ -59,6 +59,9 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 			return action.ShellResult{}, err
 		}
 	}
+	if sh.become == nil && sh.login.kind == kindSSH && (call.Portable || call.WithEnv) {
+		call.Command = sh.login.shell + " -c " + launch.Quote(call.Command)
+	}
 	return sh.run(ctx, call.Command, call.Stdin, call.Terminal && t.terminal && call.Stdin == nil)
 }
 
@@ -72,17 +75,26 @@ type shell struct {
 // withEnvironment passes variables through a private file, since a command line can be read by every user.
 func (sh shell) withEnvironment(ctx context.Context, command string, env []string) (string, error) {
 	var exports strings.Builder
+	file := "/tmp/playc-" + string(launch.NewMarker())
+	exports.WriteString("rm -f " + file + "\n") // first, since the task may change PATH
 	for _, pair := range env {
 		exports.WriteString("export " + launch.Quote(pair) + "\n")
 	}
-	file := "/tmp/playc-" + string(launch.NewMarker())
 	write := fmt.Sprintf("umask 077; set -C; dd bs=1 count=%d >%s", exports.Len(), file)
 	result, err := sh.run(ctx, sh.login.shell+" -c "+launch.Quote(write), strings.NewReader(exports.String()), false)
 	if err == nil && result.Code != 0 {
 		err = fmt.Errorf("could not pass the task's environment through %s: %s%s", file, result.Stdout, result.Stderr)
 	}
-	script := fmt.Sprintf(`set -- "$(cat %[1]s)"; rm -f %[1]s; eval "$1"; shift; %s`, file, command)
-	return sh.login.shell + " -c " + launch.Quote(script), err
+	return fmt.Sprintf(". %[1]s; %s", file, command), err
+}
+
+func (s *session) awaitLogin(ctx context.Context, timeout time.Duration) (conn.Conn, error) {
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, s.unreachable("the login timed out"))
+		defer cancel()
+	}
+	return s.conn.wait(ctx)
 }
 
 func (sh shell) run(ctx context.Context, command string, stdin io.Reader, terminal bool) (action.ShellResult, error) {

@@ -8,6 +8,7 @@
 package transport
 
 import (
+	"slices"
 	"unique"
 
 	"playc/builtins/action"
@@ -69,6 +70,9 @@ func (t Target) Connection() action.Connection {
 	c := action.Connection{Kind: l.kind, Address: t.address, Port: l.ssh.Port, User: l.user, KeyFile: l.ssh.KeyFile}
 	if l.kind == kindSSH {
 		c.SSHArgs, _ = l.ssh.UserArgs() // connecting reports arguments that do not split
+	}
+	if args := l.program.Args.List(); slices.Contains(args, "exec") {
+		c.Program = args[:slices.Index(args, "exec")]
 	}
 	if l.ssh.Password.IsSet() {
 		c.Password = l.ssh.Password.Reveal

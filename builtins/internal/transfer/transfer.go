@@ -5,9 +5,6 @@
 package transfer
 
 import (
-	"fmt"
-	"strings"
-
 	"playc/builtins/action"
 	"playc/ir"
 	"playc/ir/value"
@@ -42,12 +39,7 @@ func find(t action.Task, subdir, name string) (string, error) {
 	if path != "" {
 		return path, nil
 	}
-	searched := ""
-	if len(tried) > 0 {
-		searched = "\nSearched in:\n\t" + strings.Join(tried, "\n\t")
-	}
-	return "", fmt.Errorf("Could not find or access '%s'%s on the Ansible Controller.\n"+ //nolint:staticcheck // the reference's words
-		"If you are using a module and expect the file to exist on the remote, see the remote_src option", name, searched)
+	return "", action.NotFound(name, tried)
 }
 
 // flag reads a boolean as the reference's actions do: what is no boolean is false.

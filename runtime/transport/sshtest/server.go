@@ -27,9 +27,12 @@ type Options struct {
 	Env      []string // laid over the login's environment
 	// Configure may change the server's keys and ways to authenticate.
 	Configure func(*ssh.ServerConfig)
+	// OpenSSH hands each connection to the real sshd, and skips the test if there is none. It
+	// lets in only the current user, with KeyFile, and takes no other option than Env.
+	OpenSSH bool
 }
 
-// Server is a running SSH server. It accepts any user name, and forwards TCP to loopback addresses only.
+// Server is a running SSH server. In process it accepts any user name, and forwards TCP to loopback addresses only.
 type Server struct {
 	Host       string
 	Port       int
@@ -59,7 +62,7 @@ func Start(t testing.TB, options Options) *Server {
 		Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, options: options, Home: filepath.Join(folder, "home"),
 		KeyFile: filepath.Join(folder, "key"), KnownHosts: filepath.Join(folder, "known_hosts"), ConfigFile: filepath.Join(folder, "config"),
 	}
-	hostKey, _ := NewKey(t)
+	hostKey, hostPEM := NewKey(t)
 	userKey, userPEM := NewKey(t)
 	clientConfig := fmt.Sprintf("HostName %s\nPort %d\nIdentityFile %q\nIdentityAgent none\nUserKnownHostsFile %q\nGlobalKnownHostsFile /dev/null\n",
 		s.Host, s.Port, s.KeyFile, s.KnownHosts)
@@ -74,7 +77,11 @@ func Start(t testing.TB, options Options) *Server {
 		_ = listener.Close()
 		s.Drop()
 	})
-	go s.accept(listener, config)
+	serve := func(c net.Conn) { s.serve(c, config) }
+	if options.OpenSSH {
+		serve = s.realServer(t, hostPEM, userKey.PublicKey())
+	}
+	go s.accept(listener, serve)
 	return s
 }
 
@@ -133,7 +140,7 @@ func (s *Server) serverConfig(hostKey ssh.Signer, userKey ssh.PublicKey) *ssh.Se
 	return config
 }
 
-func (s *Server) accept(listener net.Listener, config *ssh.ServerConfig) {
+func (s *Server) accept(listener net.Listener, serve func(net.Conn)) {
 	for {
 		c, err := listener.Accept()
 		if err != nil {
@@ -143,7 +150,7 @@ func (s *Server) accept(listener net.Listener, config *ssh.ServerConfig) {
 		s.mu.Lock()
 		s.open = append(s.open, c)
 		s.mu.Unlock()
-		go s.serve(lossyConn{c, &s.silent}, config)
+		go serve(lossyConn{c, &s.silent})
 	}
 }
 

@@ -47,10 +47,11 @@ const (
 		" forwardx11trusted gssapidelegatecredentials gssapikexalgorithms gssapitrustdns ignoreunknown ipqos loglevel" +
 		" numberofpasswordprompts obscurekeystroketiming protocol requesttty securitykeyprovider streamlocalbindmask" +
 		" streamlocalbindunlink syslogfacility tcpkeepalive updatehostkeys usekeychain useroaming visualhostkey warnweakcrypto xauthlocation "
-	// harmlessWhenOff options need OpenSSH unless they are no or none.
+	// harmlessWhenOff options need OpenSSH unless they are no.
 	harmlessWhenOff = " canonicalizehostname checkhostip enablesshkeysign forwardx11 gatewayports gssapikeyexchange" +
-		" hostbasedauthentication knownhostscommand permitlocalcommand pkcs11provider proxyusefdpass remotecommand" +
-		" revokedhostkeys tunnel verifyhostkeydns "
+		" hostbasedauthentication permitlocalcommand proxyusefdpass tunnel verifyhostkeydns "
+	// harmlessWhenNone options name a file or a command, and need OpenSSH unless that is none.
+	harmlessWhenNone = " knownhostscommand pkcs11provider remotecommand revokedhostkeys "
 	// cumulative options gather their values. Of any other the first counts.
 	cumulative = " certificatefile identityfile sendenv "
 )
@@ -84,7 +85,8 @@ func (c *Config) set(l line) {
 		}
 	case c.values[name] == nil:
 		c.values[name] = l.args
-		if !among(honoured, name) && !among(harmless, name) && (!among(harmlessWhenOff, name) || !c.Off(name)) {
+		idle := among(harmlessWhenOff, name) && c.Off(name) || among(harmlessWhenNone, name) && c.Named(name) == ""
+		if !idle && !among(honoured, name) && !among(harmless, name) {
 			c.refuse("the option %s is set", l.name)
 		}
 	}
@@ -98,15 +100,23 @@ func (c *Config) Get(name string) string {
 	return ""
 }
 
+// Named is Get for an option that names a host, a file or a command, where none stands for "". `false` is a command.
+func (c *Config) Named(name string) string {
+	if strings.EqualFold(c.Get(name), "none") {
+		return ""
+	}
+	return c.Get(name)
+}
+
 // All returns all of an option's words.
 func (c *Config) All(name string) []string { return c.values[name] }
 
 // On reports whether an option is set to yes.
 func (c *Config) On(name string) bool { return among(" yes true ", strings.ToLower(c.Get(name))) }
 
-// Off reports whether an option is set to no or none.
+// Off reports whether an option is set to no.
 func (c *Config) Off(name string) bool {
-	return among(" no false none off ", strings.ToLower(c.Get(name)))
+	return among(" no false off ", strings.ToLower(c.Get(name)))
 }
 
 // Int returns an option as a number.
@@ -149,10 +159,7 @@ func (c *Config) Tokens(text string) string {
 	}
 	local, _ := os.Hostname()
 	short, _, _ := strings.Cut(local, ".")
-	jump := c.Get("proxyjump")
-	if c.Off("proxyjump") {
-		jump = ""
-	}
+	jump := c.Named("proxyjump")
 	hash := sha1.Sum([]byte(local + c.Host() + c.Port() + c.User() + jump))
 	return strings.NewReplacer("%%", "%", "%h", c.Host(), "%n", c.Alias, "%p", c.Port(), "%r", c.User(), "%j", jump,
 		"%d", c.local.Home, "%u", c.local.User, "%i", strconv.Itoa(os.Getuid()), "%l", local, "%L", short,

@@ -128,7 +128,7 @@ func (d *Dialer) turn(ctx context.Context, server string) (func(), error) {
 
 // firstHop names the server that sees a login's handshake first. Hosts behind one ProxyCommand count as one.
 func firstHop(config *sshconf.Config) string {
-	if command := config.Get("proxycommand"); command != "" && !config.Off("proxycommand") {
+	if command := config.Named("proxycommand"); command != "" {
 		return command
 	}
 	return config.Host() + " " + config.Port()

@@ -41,7 +41,7 @@ type login struct {
 
 // connect logs in with the built-in client. Hops, if there are any, replace the host's own ProxyJump.
 func (d *Dialer) connect(ctx context.Context, s *Settings, config *sshconf.Config, hops []string, depth int) (*client, error) {
-	if jump := config.Get("proxyjump"); len(hops) == 0 && jump != "" && !config.Off("proxyjump") {
+	if jump := config.Named("proxyjump"); len(hops) == 0 && jump != "" {
 		hops = strings.Split(config.Tokens(jump), ",")
 	}
 	var through *client
@@ -87,7 +87,7 @@ func (s *stream) Read(p []byte) (int, error) {
 
 func (l *login) open(ctx context.Context, through *client) (*stream, error) {
 	c := l.config
-	if command := c.Get("proxycommand"); through == nil && command != "" && !c.Off("proxycommand") {
+	if command := c.Named("proxycommand"); through == nil && command != "" {
 		process, err := launch.Start(l.local().Command(context.Background(), "exec "+c.Tokens(command)))
 		if err != nil {
 			return nil, fmt.Errorf("ProxyCommand: %w", err)

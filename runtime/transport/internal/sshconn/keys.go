@@ -229,7 +229,7 @@ func holder(signers []ssh.Signer, key ssh.PublicKey) ssh.Signer {
 func (l *login) agentSocket(option string) string {
 	setting := cmp.Or(l.config.Get(option), "SSH_AUTH_SOCK")
 	switch {
-	case l.config.Off(option):
+	case l.config.Off(option) || setting == "none":
 		return ""
 	case l.config.On(option):
 		return l.agentSocket("identityagent")

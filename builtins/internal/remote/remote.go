@@ -1,0 +1,59 @@
+// Package remote has the actions that concern the connection itself: those that
+// need no agent, those that wait for a host, and the one that hands the connection to rsync.
+package remote
+
+import (
+	"context"
+	"time"
+
+	"playc/builtins/action"
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules"
+	"playc/modules/module"
+)
+
+const (
+	asyncStatusName = "ansible.builtin.async_status"
+	synchronizeName = "ansible.posix.synchronize"
+
+	effects = ir.ReadsHost | ir.Changes
+)
+
+// Actions is the family's row in the table of actions.
+var Actions = []*action.Action{
+	{Name: rawSpec.Name, Spec: &rawSpec, Effects: effects, Run: runRaw},
+	{Name: scriptSpec.Name, Spec: &scriptSpec, Effects: effects | ir.ReadsController, Run: runScript},
+	{Name: rebootSpec.Name, Spec: &rebootSpec, Effects: effects, Run: runReboot},
+	{Name: waitSpec.Name, Spec: &waitSpec, Effects: effects, Run: runWait},
+	{Name: asyncStatusName, Spec: modules.Find(asyncStatusName), Effects: effects, Run: runAsyncStatus},
+	{Name: synchronizeName, Spec: modules.Find(synchronizeName), Effects: effects | ir.ReadsController | ir.ReadsVariables, Run: runSynchronize},
+}
+
+func runAsyncStatus(t action.Task) (*value.Dict, error) {
+	args := t.Args().Set("_async_dir", value.String(shellOption(t, "async_dir")))
+	return t.Module(action.ModuleCall{Name: asyncStatusName, Args: args})
+}
+
+// shellOption returns a setting of the host's shell, such as remote_tmp.
+func shellOption(t action.Task, name string) string {
+	if v, ok := t.HostEnv().Var("ansible_" + name).(value.Str); ok {
+		return v.Text
+	}
+	v, _, _ := t.Env().Controller().Setting("sh." + name)
+	return value.Text(v)
+}
+
+func failure(msg string, pairs ...any) *value.Dict {
+	return module.Add(module.Fields("failed", true, "msg", msg), pairs...)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return context.Cause(ctx)
+}
+
+func seconds(n int) time.Duration { return time.Duration(n) * time.Second }

@@ -1,0 +1,174 @@
+package remote
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playc/builtins/action"
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules"
+	"playc/modules/module"
+)
+
+// synchronization works out rsync's two ends. It runs on the controller, or on the
+// delegate if there is one, and the far end is always the task's own host.
+type synchronization struct {
+	task      action.Task
+	args      module.Args
+	through   action.Connection // of the delegate, if there is one
+	delegated bool
+}
+
+func runSynchronize(t action.Task) (*value.Dict, error) {
+	if t.Args().At("src") == value.None || t.Args().At("dest") == value.None {
+		return failure("synchronize requires both src and dest parameters are set"), nil
+	}
+	checked, err := modules.Find(synchronizeName).Validate(t.Args())
+	if err != nil {
+		return nil, err
+	}
+	s := synchronization{task: t, args: checked}
+	s.delegated = isDelegated(t.Info().Scope) || t.Host() != s.variable("inventory_hostname")
+	if s.through, err = t.Connection(); err != nil {
+		return nil, err
+	}
+	if !s.delegated && !slices.Contains([]string{"ssh", "local", "docker", "podman"}, s.through.Kind) {
+		return failure("synchronize cannot reach a host through " + s.through.Kind + "; it needs ssh, docker, podman or a local connection"), nil
+	}
+
+	args := t.Args().Set("_local_rsync_path", value.String(cmp.Or(s.variable("ansible_rsync_path"), "rsync")))
+	near, far := "src", "dest"
+	if checked.Str("mode") == "pull" {
+		near, far = far, near
+	}
+	args.Set(near, value.String(s.absolute(value.Text(args.At(near)))))
+	host := s.farEnd()
+	if s.isOneMachine(host) {
+		args.Set(far, value.String(s.absolute(value.Text(args.At(far)))))
+		return t.Module(action.ModuleCall{Name: synchronizeName, Args: args})
+	}
+	args.Set(far, value.String(s.remotePath(host, value.Text(args.At(far)))))
+	s.addLogin(args, host)
+	return t.Module(action.ModuleCall{Name: synchronizeName, Args: args, OnController: !s.delegated || s.through.Kind == "local"})
+}
+
+// isDelegated also sees a task that is delegated to its own host.
+func isDelegated(scope *ir.Scope) bool {
+	for ; scope != nil; scope = scope.Parent {
+		if v, set := scope.Keywords.Get("delegate_to"); set {
+			return value.Truth(v)
+		}
+	}
+	return false
+}
+
+// variable returns the last of the task's own variables that is set.
+func (s synchronization) variable(names ...string) (text string) {
+	for _, name := range names {
+		v := s.task.Env().Var(name)
+		if _, undefined := v.(*value.Undefined); !undefined && v != value.None {
+			text = value.Text(v)
+		}
+	}
+	return text
+}
+
+// farEnd is how the task's own host is reached.
+func (s synchronization) farEnd() action.Connection {
+	if !s.delegated {
+		return s.through
+	}
+	host := s.through
+	host.Kind, host.Password = "ssh", nil
+	host.Address = cmp.Or(s.variable("ansible_host", "ansible_ssh_host"), s.variable("inventory_hostname"))
+	host.Port, _ = strconv.Atoi(s.variable("ansible_port", "ansible_ssh_port"))
+	if host.User = s.variable("ansible_user", "ansible_ssh_user"); s.through.Kind != "local" {
+		host.User = cmp.Or(host.User, s.through.User)
+	} else {
+		host.KeyFile = s.variable("ansible_private_key_file", "ansible_ssh_private_key_file")
+	}
+	if password := s.variable("ansible_password", "ansible_ssh_pass"); password != "" {
+		host.Password = func() string { return password }
+	}
+	return host
+}
+
+func isLocalhost(name string) bool {
+	return name == "localhost" || name == "127.0.0.1" || name == "::1"
+}
+
+func (s synchronization) isOneMachine(host action.Connection) bool {
+	if !s.delegated {
+		return host.Kind == "local"
+	}
+	return s.task.Host() == s.variable("inventory_hostname") || s.task.Host() == host.Address ||
+		s.through.Kind == "local" && isLocalhost(host.Address) && host.Port == 0
+}
+
+// absolute finds a relative path as the copy module would, and keeps the final slash, which rsync heeds.
+func (s synchronization) absolute(name string) string {
+	if name == "" || strings.Contains(name, ":") || name[0] == '/' || name[0] == '~' {
+		return name
+	}
+	controller := s.task.Env().Controller()
+	found, _ := controller.FindFile("files", name)
+	if folders := controller.SearchPath(); found == "" && len(folders) > 0 {
+		found = filepath.Join(folders[len(folders)-1], name)
+	}
+	if found = cmp.Or(found, name); strings.HasSuffix(name, "/") && !strings.HasSuffix(found, "/") {
+		found += "/"
+	}
+	return found
+}
+
+func (s synchronization) remotePath(host action.Connection, name string) string {
+	user := ""
+	if host.Kind == "ssh" && host.User != "" && s.args.Bool("set_remote_user") {
+		user = host.User + "@"
+	}
+	switch {
+	case strings.HasPrefix(name, "rsync://"):
+		return name
+	case strings.Contains(host.Address, ":"):
+		return "[" + user + host.Address + "]:" + name
+	case !strings.Contains(name, ":"):
+		return user + host.Address + ":" + name
+	case strings.Contains(name, "@"):
+		return name
+	}
+	return user + name
+}
+
+func (s synchronization) addLogin(args *value.Dict, host action.Connection) {
+	if host.Kind != "ssh" {
+		command := slices.Concat(host.Program, []string{"exec"})
+		if user := cmp.Or(host.BecomeUser, host.User); user != "" {
+			command = append(command, "-u", user)
+		}
+		rsh := "--rsh=" + module.JoinWords(module.JoinWords(append(command, "-i")...))
+		args.Set("rsync_opts", value.Strings(append(s.args.Strs("rsync_opts"), "--blocking-io", rsh)))
+		return
+	}
+	if host.Port != 0 && !s.args.Given("dest_port") {
+		args.Set("dest_port", value.Int(host.Port))
+	}
+	if host.KeyFile != "" && !args.Has("private_key") {
+		args.Set("private_key", value.String(host.KeyFile))
+	}
+	if host.Password != nil {
+		args.Set("_local_rsync_password", value.String(host.Password()))
+	}
+	if s.args.Bool("use_ssh_args") {
+		args.Set("_ssh_args", value.String(module.JoinWords(host.SSHArgs...)))
+	}
+	if host.BecomeMethod == "sudo" && s.args.Str("rsync_path") == "" {
+		args.Set("rsync_path", value.String(module.JoinWords("sudo", "-u", cmp.Or(host.BecomeUser, "root"), "rsync")))
+	}
+	if s.delegated && s.through.Kind != "local" && isLocalhost(host.Address) && host.Port == 0 {
+		args.Set("_substitute_controller", value.True)
+	}
+}

@@ -1,0 +1,113 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+func connect(t *testing.T, run Runner) *Client {
+	requests, in := io.Pipe()
+	out, replies := io.Pipe()
+	go func() { replies.CloseWithError(Serve(context.Background(), requests, replies, Options{Run: run})) }()
+	t.Cleanup(func() { _ = in.Close() })
+	return NewClient(out, in)
+}
+
+// A field that is added to Request must be added to its encoding too.
+func TestEveryFieldOfARequestTravels(t *testing.T) {
+	want := &module.Request{
+		Module: "m", Args: module.Fields("a", 1), Env: []string{"A=b"}, Dir: "/", Check: true, Diff: true, Probe: true, NoLog: true,
+		Verbosity: 3, Async: 4, AsyncDir: "~", Sources: []module.Source{{Size: 1, SHA1: "x"}, {Inline: []byte{}}},
+	}
+	for field, v := range reflect.ValueOf(*want).Fields() {
+		if v.IsZero() {
+			t.Errorf("this test does not set %s", field.Name)
+		}
+	}
+	data, _ := encodeRequest(want)
+	if got, err := decodeRequest(data); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestStreamsBothWays(t *testing.T) {
+	client := connect(t, func(_ context.Context, r *module.Request, link module.Link) *value.Dict {
+		source, _ := link.Open(int(r.Args.At("index").(value.Int)))
+		defer source.Close()
+		return module.Fields("failed", link.Send(source) != nil)
+	})
+	content := strings.Repeat("x", 2*streamWindow*chunkSize+1)
+	for index, want := range []string{content, ""} { // there is no second source
+		var sink strings.Builder
+		result, err := client.Call(t.Context(), nil, &module.Request{Args: module.Fields("index", index), Sources: make([]module.Source, 1)},
+			Streams{Sink: &sink, Open: func(int) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }})
+		if err != nil || sink.String() != want || value.Truth(result.At("failed")) != (want == "") {
+			t.Errorf("source %d: %d bytes, %v, %v", index, sink.Len(), result, err)
+		}
+	}
+}
+
+func TestPanicFailsOneCall(t *testing.T) {
+	client := connect(t, func(context.Context, *module.Request, module.Link) *value.Dict { panic("oops") })
+	result, err := client.Call(t.Context(), nil, &module.Request{}, Streams{})
+	if err != nil || !strings.Contains(value.Text(result.At("msg")), "oops") || !client.Usable() {
+		t.Errorf("got %v, %v", result, err)
+	}
+}
+
+func TestJobThatOverrunsIsEnded(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "job")
+	synctest.Test(t, func(t *testing.T) {
+		request, _ := encodeRequest(&module.Request{Async: 7, AsyncDir: file})
+		start := time.Now()
+		err := runJob(t.Context(), func(ctx context.Context, _ *module.Request, _ module.Link) *value.Dict {
+			<-ctx.Done()
+			return module.Fields("rc", -9)
+		}, bytes.NewReader(request), io.Discard)
+		if report, _ := os.ReadFile(file); err != nil || !bytes.Contains(report, []byte("Timeout exceeded")) || time.Since(start) != 15*time.Second {
+			t.Errorf("after %v: %s, %v", time.Since(start), report, err)
+		}
+	})
+}
+
+// FuzzReplies plays a host that answers one call with any bytes.
+func FuzzReplies(f *testing.F) {
+	f.Add([]byte("\x00\x00\x00\x02\x10\x00\x00\x00\x01\x0d\x00"))
+	f.Add([]byte("\x00\x00\x00\x08\x12\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x00\x13\x00\x00\x00\x01\x00\x00\x00\x00\x14\x00\x00\x00\x01"))
+	f.Add([]byte("\x00\x00\x00\x02\x16\x00\x00\x00\x01\x01x\x00\x00\x00\x01\x15\x00\x00\x00\x01x"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		replies, host := io.Pipe()
+		requests, in := io.Pipe()
+		defer requests.Close()
+		defer replies.Close()
+		go func() {
+			_, _ = readFrame(requests)
+			_, _ = host.Write(data)
+			_ = host.Close()
+		}()
+		result, err := NewClient(replies, in).Call(t.Context(), nil, &module.Request{Sources: make([]module.Source, 1)}, Streams{
+			Sink: io.Discard, Output: func(int, []byte) {},
+			Open: func(index int) (io.ReadCloser, error) {
+				if index != 0 {
+					panic("a source that was not offered was opened")
+				}
+				return nil, errors.New("closed")
+			},
+		})
+		if (result == nil) == (err == nil) || result != nil && value.IsLazy(result) {
+			t.Errorf("got %v, %v", result, err)
+		}
+	})
+}
