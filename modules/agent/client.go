@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -22,6 +23,11 @@ const (
 
 // ErrLost means that the agent's output ended. A call that was under way may or may not have run.
 var ErrLost = errors.New("the agent ended")
+
+// refusal is the agent's word that a call could not be made.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
 
 // Client makes calls to one agent. It is safe for concurrent use.
 type Client struct {
@@ -100,6 +106,7 @@ func (c *Client) Prepare(become *Become) {
 }
 
 // Probe sends requests together, as probes, and starts no child for them. One that fails gives a nil result.
+// The error is ctx's, or says that the child that they waited for did not start.
 func (c *Client) Probe(ctx context.Context, become *Become, requests []*module.Request) ([]*value.Dict, error) {
 	calls := make([]*pending, len(requests))
 	frames := make([]frame, 0, len(requests))
@@ -114,17 +121,20 @@ func (c *Client) Probe(ctx context.Context, become *Become, requests []*module.R
 	}
 	c.out.post(frames...)
 	results := make([]*value.Dict, len(requests))
-	kept := 0
+	kept, failure := 0, error(nil)
 	for i, call := range calls {
 		if call == nil {
 			continue
 		}
 		data, err := c.await(ctx, call)
+		if refused, ok := errors.AsType[refusal](err); ok && i == 0 {
+			failure = refused
+		}
 		if kept += len(data); err == nil && kept <= MaxMessage {
 			results[i], _ = decodeResult(data) // the real call will meet the same error, and report it
 		}
 	}
-	return results, ctx.Err()
+	return results, cmp.Or(context.Cause(ctx), failure)
 }
 
 func (c *Client) exchange(ctx context.Context, v envelope, sources int, streams Streams) ([]byte, error) {
@@ -236,7 +246,7 @@ func (c *Client) handle(f frame) error {
 		c.settle(call, reply{result: f.payload})
 		return nil
 	case f.kind == kindError:
-		c.settle(call, reply{err: errors.New(string(f.payload[:min(len(f.payload), maxErrorText)]))})
+		c.settle(call, reply{err: refusal(f.payload[:min(len(f.payload), maxErrorText)])})
 		return nil
 	default:
 		return c.serve(call, f)

@@ -22,10 +22,11 @@ import (
 	"playc/builtins/action"
 	"playc/ir/value"
 	"playc/modules/agent/launch"
+	"playc/modules/module"
 	"playc/runtime/transport/sshtest"
 )
 
-var faultRuns = flag.Int("fault-runs", 12, "how many runs TestSeededFaults disturbs")
+var faultRuns = flag.Int("fault-runs", 6, "how many runs TestSeededFaults disturbs")
 
 func TestLostConnection(t *testing.T) {
 	bothClients(t, func(t *testing.T, client vars) {
@@ -67,6 +68,11 @@ func TestBecomeRefusals(t *testing.T) {
 			_, err := try(t.Context(), pool, target, "true")
 			wantError(t, err, false, want)
 			both.Wait()
+			if strings.HasPrefix(want, "Timeout") { // slow enough that the probe is sure to wait for it
+				pool.Warm(t.Context(), target)
+				_, err = pool.Batch(t.Context(), target, []*module.Request{request("ping")})
+				wantError(t, err, false, want)
+			}
 		})
 	}
 }

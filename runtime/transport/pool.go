@@ -138,11 +138,14 @@ func (p *Pool) Call(ctx context.Context, t Target, request *module.Request, stre
 }
 
 // Batch sends requests as probes, in one round trip. It returns a result for each, which is nil for "unknown".
-// It uses an agent that is running or starting, and never connects or escalates. Its only error is ctx's.
+// It uses an agent that is running or starting, and never connects or escalates. If the login or become
+// that it waited for fails, it returns that error, so that the caller need not spend another password on it.
 func (p *Pool) Batch(ctx context.Context, t Target, requests []*module.Request) ([]*value.Dict, error) {
 	defer p.options.Stats.Batch.since(time.Now())
-	s, a, _ := p.agentFor(ctx, t, false)
-	if s == nil {
+	s, a, err := p.agentFor(ctx, t, false)
+	if err != nil && !mayRetry(t, err, 0) {
+		return nil, err
+	} else if s == nil {
 		return make([]*value.Dict, len(requests)), ctx.Err()
 	}
 	defer p.release(s)
@@ -208,10 +211,7 @@ func (p *Pool) agentFor(ctx context.Context, t Target, connect bool) (s *session
 func (p *Pool) withRetries(ctx context.Context, t Target, allowed bool, login func() error) error {
 	for attempt := 0; ; attempt++ {
 		err := login()
-		if err == nil || !allowed || attempt >= t.login.Value().ssh.Retries {
-			return err
-		}
-		if _, unreachable := errors.AsType[*UnreachableError](err); !unreachable || sshconn.IsRefusal(err.Error()) {
+		if !allowed || !mayRetry(t, err, attempt) {
 			return err
 		}
 		p.options.Verbose(2, t.address, "ssh_retry: "+err.Error())
@@ -221,6 +221,11 @@ func (p *Pool) withRetries(ctx context.Context, t Target, allowed bool, login fu
 			return context.Cause(ctx)
 		}
 	}
+}
+
+func mayRetry(t Target, err error, retried int) bool {
+	_, unreachable := errors.AsType[*UnreachableError](err)
+	return unreachable && retried < t.login.Value().ssh.Retries && !sshconn.IsRefusal(err.Error())
 }
 
 // acquire returns the session for t's login, making one if there is none that works and create is set.
