@@ -85,7 +85,7 @@ func runScript(t action.Task) (*value.Dict, error) {
 		return nil, err
 	}
 	if reason, err := whySkipped(t, args.Str("creates"), args.Str("removes")); reason != "" || err != nil {
-		return module.Fields("skipped", true, "msg", reason), err
+		return skip(reason), err
 	}
 	chdir := args.Str("chdir")
 	if chdir != "" && !path.IsAbs(chdir) {
@@ -107,7 +107,7 @@ func runScript(t action.Task) (*value.Dict, error) {
 	case t.Check() && args.Str("creates")+args.Str("removes") != "":
 		return module.Fields("changed", true), nil
 	case t.Check():
-		return module.Fields("changed", false, "skipped", true, "msg", "Check mode is not supported for this task."), nil
+		return skip("Check mode is not supported for this task."), nil
 	}
 
 	name := filepath.Base(source)
@@ -184,4 +184,9 @@ func upload(t action.Task, name string, content []byte) (string, error) {
 		return "", fmt.Errorf("could not copy %s to a temporary folder on the host; set ansible_remote_tmp to one that can be written: %s", name, out.Stderr)
 	}
 	return folder, nil
+}
+
+// skip is the result of a skip that the reference raises as an exception, and so gives no `failed` key.
+func skip(msg string) *value.Dict {
+	return module.Fields("changed", false, "skipped", true, "msg", msg, "_ansible_raised", true)
 }
