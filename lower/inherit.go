@@ -50,27 +50,26 @@ func collections(scope *ir.Scope) []string {
 	return nil
 }
 
-func (u *unit) tags(scope *ir.Scope) ([]string, error) {
-	var tags []string
+func (u *unit) tags(scope *ir.Scope) ([]value.Value, error) {
+	var tags []value.Value
 	for _, tag := range accumulated(scope, "tags") {
 		rendered, err := u.static(scope, tag)
 		if err != nil {
 			return nil, diag.Errorf(playbook.PosOf(tag, scope.Pos), "a tag cannot be rendered: %w", err).
 				WithHint("tags are chosen before any host is known, so they can only use the play's variables and extra variables")
 		}
-		tags = append(tags, texts(playbook.Listed(rendered))...)
+		tags = append(tags, playbook.Listed(rendered)...)
 	}
-	slices.Sort(tags)
-	return slices.Compact(tags), nil
+	return tags, nil
 }
 
 // selected applies --tags and --skip-tags to a task's tags.
-func (o *Options) selected(tags []string) bool {
-	tagged := len(tags) > 0 && !slices.Equal(tags, []string{"untagged"})
-	if !tagged {
-		tags = []string{"untagged"}
+func (o *Options) selected(tags []value.Value) bool {
+	tagged := slices.ContainsFunc(tags, func(tag value.Value) bool { return value.Text(tag) != "untagged" })
+	// As in the reference, a tag that YAML reads as a number matches no text.
+	has := func(name string) bool {
+		return !tagged && name == "untagged" || slices.ContainsFunc(tags, func(tag value.Value) bool { return value.Equal(tag, value.String(name)) })
 	}
-	has := func(tag string) bool { return slices.Contains(tags, tag) }
 	only, skip := o.Tags, o.SkipTags
 	broadly := len(only) == 0 || slices.Contains(only, "all") || tagged && slices.Contains(only, "tagged")
 	if wanted := has("always") || slices.ContainsFunc(only, has) || broadly && !has("never"); !wanted {

@@ -11,7 +11,7 @@ import (
 func (u *unit) loop(t *playbook.Task, scope *ir.Scope, result ir.Operand, attempt func()) {
 	b := u.b
 	noItems, next, finished, done := b.Label(), b.Label(), b.Label(), b.Label()
-	b.EmitTo(result, ir.OpCatch, noItems, b.Name(""))
+	b.EmitTo(result, ir.OpCatch, noItems, b.Name("loop"))
 	var items ir.Operand
 	if playbook.ShortName(t.LoopWith) == "first_found" {
 		items = b.Const(t.Loop) // candidates that are undefined are passed over

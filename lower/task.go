@@ -16,7 +16,7 @@ import (
 // schedulerKeywords are needed outside a task's instructions: before it starts, or when it fails early.
 var schedulerKeywords = []string{
 	"run_once", "throttle", "any_errors_fatal", "ignore_errors", "ignore_unreachable", "no_log",
-	"debugger", "check_mode", "collections", "register",
+	"debugger", "check_mode", "collections", "register", "delegate_to",
 }
 
 // callKeywords are set by instructions, once the task's conditions hold.
@@ -114,10 +114,11 @@ func (u *unit) describe(t *playbook.Task, parent *ir.Scope, kind taskKind) (*ir.
 		info.Keywords.Set("module_defaults", defaults)
 	}
 	if !kind.handler {
-		if info.Tags, err = u.tags(scope); err != nil {
+		tags, err := u.tags(scope)
+		if err != nil {
 			return nil, err
 		}
-		info.Excluded = !u.selected(info.Tags)
+		info.Tags, info.Excluded = slices.Compact(slices.Sorted(slices.Values(texts(tags)))), !u.selected(tags)
 	}
 	return info, nil
 }

@@ -15,7 +15,7 @@ func (c *actionCall) runAsync() (*value.Dict, error) {
 	if native := c.found.Native; native != nil && !native.Async {
 		return nil, fmt.Errorf("This action (%s) does not support async.", c.step.task.Action) //nolint:staticcheck // the reference's wording
 	}
-	if c.keywords.check {
+	if spec := c.found.Module; c.keywords.check && (spec == nil || !spec.FreeForm) && c.found.Name != "ansible.builtin.shell" {
 		return nil, fmt.Errorf("check mode and async cannot be used on same task.") //nolint:staticcheck // the reference's wording
 	}
 	dir, set, err := c.hostVariable("ansible_async_dir")
@@ -31,7 +31,9 @@ func (c *actionCall) runAsync() (*value.Dict, error) {
 	defer c.change()()
 	c.detach = limit
 	started, err := c.run()
-	c.detach = 0
+	if c.detach = 0; err == nil {
+		started.Set("changed", value.True)
+	}
 	if err != nil || c.keywords.poll <= 0 || value.Truth(started.At("failed")) || value.Truth(started.At("skipped")) {
 		return started, err
 	}

@@ -21,6 +21,9 @@ var noTraceback = value.String("(traceback unavailable)")
 
 func (t *turn) beginAttempt() {
 	t.current = attempt{action: t.step.task.Resolved}
+	if written := t.step.task.Keywords.At("delegate_to"); value.IsLazy(written) {
+		t.current.delegateName = value.Text(written)
+	}
 	t.keywords = keywordValues{check: t.options.Check, diff: t.settings.diff, timeout: t.settings.timeout, poll: t.settings.poll, delay: 5, retries: -1}
 }
 
@@ -68,9 +71,14 @@ func (t *turn) failure(part string, err error) *value.Dict {
 	if t.scout != nil {
 		return value.NewDict(4).Set("failed", value.True)
 	}
-	if _, called := errors.AsType[callError](err); called {
-		part = "Task failed"
-	} else if strings.Contains(part, "task args") {
+	_, called := errors.AsType[callError](err)
+	inLoop := part == "loop"
+	switch {
+	case called || inLoop && errors.Is(err, value.ErrUndefined):
+		part, inLoop = "Task failed", false
+	case inLoop:
+		part = ""
+	case strings.Contains(part, "task args"):
 		part += t.failedArgument()
 	}
 	d := diagnose(err, t.vm.Pos())
@@ -84,10 +92,14 @@ func (t *turn) failure(part string, err error) *value.Dict {
 		result.Set("timedout", value.NewDict(2).
 			Set("frame", value.String("Configure `DISPLAY_TRACEBACK` to see a traceback on timeout errors.")).Set("period", value.Int(seconds)))
 	}
+	verdict := "failed"
 	if _, ok := errors.AsType[*transport.UnreachableError](err); ok {
-		return result.Set("unreachable", value.True).Set("exception", noTraceback).Set("msg", value.String(d.Text)).Set("changed", value.False)
+		verdict = "unreachable"
 	}
-	return result.Set("failed", value.True).Set("exception", noTraceback).Set("msg", value.String(d.Text)).Set("changed", value.False)
+	if result.Set(verdict, value.True).Set("exception", noTraceback).Set("msg", value.String(d.Text)); inLoop {
+		return result
+	}
+	return result.Set("changed", value.False)
 }
 
 // failedArgument names the argument that the VM was rendering: the last one that starts before its position.

@@ -52,7 +52,8 @@ func (t *turn) withDefaults(name string, args value.Value) (*value.Dict, error) 
 		}
 	}
 	for key, raw := range defaults.All() {
-		if own.Has(key) {
+		// An argument that is omitted takes the module's own default, not the playbook's.
+		if own.Has(key) || name == t.current.action && t.step.task.Args.Has(key) {
 			continue
 		}
 		v, err := env.Resolve(raw)

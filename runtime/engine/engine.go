@@ -114,17 +114,8 @@ func New(options Options) *Engine {
 	e := &Engine{
 		options: options, out: newEmitter(options.Events), failed: map[string]bool{}, unreachable: map[string]bool{},
 		startAt: options.StartAtTask, stepping: options.Step,
-		settings: settings{
-			forks: max(1, cfg.Int("DEFAULT_FORKS")), verbosity: cfg.Int("DEFAULT_VERBOSITY"), optimize: cfg.Int("playc.optimize"),
-			whenReached: cfg.String("playc.unsupported") == "when-reached", diff: cfg.Bool("DIFF_ALWAYS"), noLog: cfg.Bool("DEFAULT_NO_LOG"),
-			debugger:    cfg.Bool("ENABLE_TASK_DEBUGGER"),
-			errorsFatal: cfg.Bool("ANY_ERRORS_FATAL"), timeout: cfg.Int("TASK_TIMEOUT"), poll: cfg.Int("DEFAULT_POLL_INTERVAL"),
-		},
 	}
-	if e.settings.width = e.settings.forks; !cfg.IsSet("DEFAULT_FORKS") && e.settings.optimize > 0 {
-		e.settings.width = wide
-	}
-	e.changes.forks = make(chan struct{}, e.settings.forks)
+	e.configure(cfg)
 	e.machine = &vm.Machine{
 		Compiler: jinja.NewCompiler(), Library: &watchedLibrary{Library: builtins.Library(), changes: &e.changes},
 		AllowBrokenConditionals: cfg.Bool("ALLOW_BROKEN_CONDITIONALS"),
@@ -140,6 +131,28 @@ func New(options Options) *Engine {
 		MergeHashes: cfg.String("DEFAULT_HASH_BEHAVIOUR") == "merge", InjectFacts: cfg.Bool("INJECT_FACTS_AS_VARS"),
 	})
 	return e
+}
+
+func (e *Engine) configure(cfg *config.Config) {
+	e.options.Config = cfg
+	e.settings = settings{
+		forks: max(1, cfg.Int("DEFAULT_FORKS")), verbosity: cfg.Int("DEFAULT_VERBOSITY"), optimize: cfg.Int("playc.optimize"),
+		whenReached: cfg.String("playc.unsupported") == "when-reached", diff: cfg.Bool("DIFF_ALWAYS"), noLog: cfg.Bool("DEFAULT_NO_LOG"),
+		errorsFatal: cfg.Bool("ANY_ERRORS_FATAL"), debugger: cfg.Bool("ENABLE_TASK_DEBUGGER"),
+		timeout: cfg.Int("TASK_TIMEOUT"), poll: cfg.Int("DEFAULT_POLL_INTERVAL"),
+	}
+	if e.settings.width = e.settings.forks; !cfg.IsSet("DEFAULT_FORKS") && e.settings.optimize > 0 {
+		e.settings.width = wide
+	}
+	e.changes.forks = make(chan struct{}, e.settings.forks)
+}
+
+// Reset forgets failures and statistics, and takes forks and verbosity from cfg. Variables, facts and connections stay.
+func (e *Engine) Reset(cfg *config.Config) {
+	e.configure(cfg)
+	e.stats, e.store.Magic = stats{}, e.runVariables()
+	clear(e.failed)
+	clear(e.unreachable)
 }
 
 func (e *Engine) lowerOptions() lower.Options {

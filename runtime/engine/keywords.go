@@ -29,6 +29,9 @@ type keywordValues struct {
 
 func (t *turn) setKeyword(name string, v value.Value) error {
 	v, err := playbook.FindKeyword(name).Convert(v)
+	if name == "delegate_to" && (v == value.Omit || v == value.None) {
+		t.current.delegateName = ""
+	}
 	if err != nil || v == value.Omit || v == value.None {
 		return err
 	}
@@ -114,7 +117,7 @@ func (t *turn) environment() []string {
 // delegateTo has another host act. It need not be in the inventory.
 func (t *turn) delegateTo(name string) error {
 	if name == "" {
-		if !value.IsLazy(inherited(t.step.task.Scope, "delegate_to")) {
+		if !value.IsLazy(t.step.task.Keywords.At("delegate_to")) {
 			return nil
 		}
 		return errors.New("Empty hostname produced from delegate_to") //nolint:staticcheck // the reference's wording
@@ -128,7 +131,7 @@ func (t *turn) delegateTo(name string) error {
 		return err
 	}
 	view.Locals = t.view.Locals.Copy().Set("inventory_hostname", value.String(t.frame.name))
-	t.keywords.delegate, t.current.delegate = view, place.Host
+	t.keywords.delegate, t.current.delegate, t.current.delegateName = view, place.Host, name
 	return nil
 }
 
@@ -141,7 +144,15 @@ func (t *turn) connectionVariable(name string) (value.Value, bool) {
 	cfg, keyword, setting := t.options.Config, "", ""
 	plain := strings.TrimPrefix(short, "ssh_")
 	switch plain {
+	case "delegated_vars":
+		if t.keywords.delegate == nil {
+			return nil, false
+		}
+		all, _ := t.keywords.delegate.Defined("vars")
+		return value.NewDict(1).Set(t.current.delegateName, all), true
 	case "host":
+	case "module_compression":
+		setting = "DEFAULT_MODULE_COMPRESSION"
 	case "connection":
 		keyword, setting = "connection", "DEFAULT_TRANSPORT"
 	case "user":
@@ -160,15 +171,16 @@ func (t *turn) connectionVariable(name string) (value.Value, bool) {
 		return nil, false
 	}
 	for _, alias := range []string{"ansible_ssh_" + plain, "ansible_" + plain} {
-		if v, ok := t.view.Defined(alias); ok {
+		if v, ok := t.hostView().Defined(alias); ok {
 			return v, true
 		}
 	}
 	if plain == "host" {
-		if host, _ := t.options.Inventory.Host(t.frame.name); host.Implicit {
+		name := t.hostView().Host.Name
+		if host, _ := t.options.Inventory.Host(name); host.Implicit {
 			return value.String("127.0.0.1"), true
 		}
-		return value.String(t.frame.name), true
+		return value.String(name), true
 	}
 	v := inherited(t.step.task.Scope, keyword)
 	if v == value.None {

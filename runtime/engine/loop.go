@@ -25,13 +25,16 @@ type loopState struct {
 func (t *turn) startLoop(items value.Value, lookup string) (err error) {
 	env := t.vm.Env()
 	if lookup != "" {
-		terms, isList := env.Expand(items).(*value.List)
+		items = env.Expand(items)
+		terms, isList := items.(*value.List)
 		if !isList {
-			terms = value.NewList(env.Expand(items))
+			terms = value.NewList(items)
 		}
-		// first_found looks in the folder that the task's action would look in.
-		with := env.With(value.NewDict(1).Set("_ansible_with_action", value.String(t.step.task.Action)))
-		if items, err = with.Apply(vm.Lookup, lookup, terms.Items(), nil); err == nil {
+		var named *value.Dict
+		if playbook.ShortName(lookup) == "first_found" { // it looks in the folder that the task's action would
+			named = value.NewDict(1).Set("with_action", value.String(t.step.task.Action))
+		}
+		if items, err = env.Apply(vm.Lookup, lookup, terms.Items(), named); err == nil {
 			items, err = value.Finish(items)
 		}
 		if err != nil {

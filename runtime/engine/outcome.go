@@ -20,6 +20,7 @@ type attempt struct {
 	notify []value.Value
 
 	delegate      *vars.Host
+	delegateName  string // as written, until it is rendered
 	address       string // the delegate's
 	delegateFacts bool
 
@@ -109,8 +110,8 @@ func censored(data *value.Dict) *value.Dict {
 // shown is the attempt as consumers may see it.
 func (a *attempt) shown(status event.Status) *event.Outcome {
 	shown := &event.Outcome{Status: status, Data: a.data, Label: a.label, NoLog: a.noLog, Verbose: a.verbose, Terse: a.terse, Bridged: a.bridged}
-	if a.delegate != nil && a.cause == nil && status != event.Skipped {
-		if shown.Delegate = a.delegate.Name; a.address != a.delegate.Name {
+	if shown.Action = a.action; status != event.Skipped {
+		if shown.Delegate = a.delegateName; a.address != a.delegateName {
 			shown.Address = a.address
 		}
 	}

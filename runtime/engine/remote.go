@@ -138,6 +138,10 @@ func (c *actionCall) Module(call action.ModuleCall) (*value.Dict, error) {
 		}
 	}
 	target, err := c.target()
+	if call.OnController {
+		here := value.NewDict(2).Set("connection", value.String("local")).Set("become", value.False)
+		target, err = transport.Resolve(transport.Inputs{Host: "localhost", Keywords: here, Defaults: c.connections().defaults})
+	}
 	if err != nil {
 		return nil, err
 	}

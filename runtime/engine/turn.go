@@ -21,6 +21,7 @@ type turn struct {
 	controller controller
 	view       vars.View
 	vm         *vm.Frame
+	fallback   func(name string) (value.Value, bool)
 
 	step    *step
 	frame   *frame
@@ -53,6 +54,7 @@ func (b *batch) newTurn() *turn {
 	t, ok := b.turns.Get().(*turn)
 	if !ok {
 		t = &turn{batch: b}
+		t.fallback = t.connectionVariable
 		t.vm = b.machine.NewFrame(&t.view, &t.controller)
 	}
 	t.edits, t.scout = nil, nil
@@ -72,7 +74,7 @@ func (t *turn) run(s *step, f *frame, at *activation, emit func(*event.Event)) *
 	if o.fatal = t.store.Open(&t.view, place); o.fatal != nil {
 		return o
 	}
-	t.view.Fallback = t.connectionVariable
+	t.view.Fallback = t.fallback
 	if t.scout != nil {
 		t.view.Locals = t.scout.supposed.Copy()
 	} else if t.edits != nil {
@@ -187,7 +189,7 @@ func (t *turn) report(result *value.Dict) {
 		o.attempt, o.items = t.endAttempt(result), nil
 		o.loop = o.loop && result.Has("results")
 	}
-	if o.data = result; !result.Has("changed") && o.meta == "" {
+	if o.data = result; o.loop && !result.Has("changed") {
 		result.Set("changed", value.False)
 	}
 	o.status, o.next = statusOf(result, o.items), t.vm.PC()

@@ -107,6 +107,7 @@ type Outcome struct {
 	Status Status
 	// Data is the result as `register` has it. Under no_log it is already censored.
 	Data       *value.Dict
+	Action     string      // in full; it differs from the task's where a template chose it
 	Delegate   string      // the host that acted instead, as delegate_to names it
 	Address    string      // the delegate's ansible_host, if that differs
 	Label      value.Value // of a loop item

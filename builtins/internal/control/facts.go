@@ -32,7 +32,10 @@ func runSetFact(t action.Task) (*value.Dict, error) {
 		return nil, errors.New("No key/value pairs provided, at least one is required for this action to succeed") //nolint:staticcheck // the reference's wording
 	}
 	facts, err := variables(t, args)
-	return value.NewDict(4).Set("ansible_facts", facts).Set("_ansible_facts_cacheable", value.Bool(cacheable)), err
+	if err != nil {
+		return nil, err
+	}
+	return value.NewDict(4).Set("ansible_facts", facts).Set("_ansible_facts_cacheable", value.Bool(cacheable)), nil
 }
 
 // variables renders and checks the names in d.
@@ -74,9 +77,12 @@ func runSetStats(t action.Task) (*value.Dict, error) {
 		return failure(value.String("The 'data' option needs to be a dictionary/hash")), nil
 	}
 	data, err := variables(t, data)
+	if err != nil {
+		return nil, err
+	}
 	perHost, _ := value.ParseBool(args.At("per_host"))
 	aggregate, _ := value.ParseBool(args.At("aggregate"))
 	stats := value.NewDict(3).Set("data", data).Set("per_host", value.Bool(perHost)).
 		Set("aggregate", value.Bool(aggregate || args.At("aggregate") == value.None))
-	return value.NewDict(3).Set("changed", value.False).Set("ansible_stats", stats), err
+	return value.NewDict(3).Set("changed", value.False).Set("ansible_stats", stats), nil
 }
