@@ -44,7 +44,7 @@ func includeResult(name string, args *value.Dict) *value.Dict {
 		}
 		result.Set("include", file)
 	}
-	return result.Set("include_args", args)
+	return result.Set("include_args", args).Set("changed", value.False)
 }
 
 // groupIncludes groups the hosts in the order first seen. A host that includes the same thing twice is in two groups.
