@@ -69,6 +69,10 @@ func (c *catalog) pluginPage(e *entry) (*value.Dict, error) {
 		return nil, errors.New("the file has no DOCUMENTATION")
 	}
 	doc := c.extended(dictAt(parts, "DOCUMENTATION"))
+	if c.kind == "module" {
+		_, err := os.Stat(filepath.Join(filepath.Dir(e.file), "..", "action", e.shortName()+".py"))
+		doc.Set("has_action", value.Bool(err == nil))
+	}
 	return newPage(e, doc, parts.At("EXAMPLES"), parts.At("RETURN")), nil
 }
 
@@ -179,6 +183,9 @@ func (c *catalog) rolePage(e *entry) (*value.Dict, error) {
 		}
 		break
 	}
-	page := value.NewDict(3).Set("collection", value.String(e.collection())).Set("path", value.String(e.file))
+	page := value.NewDict(3).Set("collection", value.None).Set("path", value.String(e.file))
+	if e.collection() != "" {
+		page.Set("collection", value.String(e.collection()))
+	}
 	return page.Set("entry_points", points), nil
 }
