@@ -23,6 +23,12 @@ import (
 	"playc/modules/internal/packages/rpm"
 	"playc/modules/internal/rsync"
 	"playc/modules/internal/services"
+	"playc/modules/internal/system/firewall"
+	"playc/modules/internal/system/kernel"
+	"playc/modules/internal/system/schedule"
+	"playc/modules/internal/system/security"
+	"playc/modules/internal/system/settings"
+	"playc/modules/internal/system/storage"
 	"playc/modules/internal/text"
 	"playc/modules/internal/vcs"
 	"playc/modules/module"
@@ -37,6 +43,12 @@ func families() [][]*module.Spec {
 		text.Specs,
 		files.Specs,
 		commands.Specs,
+		settings.Specs,
+		schedule.Specs,
+		security.Specs,
+		firewall.Specs,
+		storage.Specs,
+		kernel.Specs,
 		distros.Specs,
 		languages.Specs,
 		rpm.Specs,

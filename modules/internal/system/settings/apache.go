@@ -1,0 +1,82 @@
+package settings
+
+import (
+	"cmp"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/internal/platform"
+	"playc/modules/module"
+)
+
+var apacheSpec = module.Spec{
+	Name:  "community.general.apache2_module",
+	Doc:   "Enables and disables one of Apache's modules, with a2enmod and a2dismod.",
+	Check: true,
+	Params: []module.Param{
+		{Name: "name", Required: true, Doc: "The module, as a2enmod knows it."},
+		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it is to be enabled."},
+		{Name: "identifier", Doc: "Its name in `apache2ctl -M`, if that is not `NAME_module`."},
+		{Name: "force", Type: module.Bool, Default: false, Doc: "Disable even one of Debian's essential modules."},
+		{Name: "ignore_configcheck", Type: module.Bool, Default: false, Doc: "Go on while Apache's configuration is broken."},
+		{Name: "warn_mpm_absent", Type: module.Bool, Default: true, Doc: "Warn if no MPM is loaded."},
+	},
+	Result:        &ir.Record{Name: "apache2_module", Fields: []ir.Field{{Name: "result", Type: ir.Str}}},
+	TestedAgainst: "stand-ins for Apache's programs",
+	Run:           manageApacheModule,
+}
+
+func apacheIdentifier(name string) string {
+	switch major, _, dotted := strings.Cut(name, "."); {
+	case strings.Contains(name, "shib"):
+		return "mod_shib"
+	case strings.Contains(name, "evasive"):
+		return "evasive20_module"
+	case strings.HasPrefix(name, "php8"):
+		return "php_module"
+	case strings.HasPrefix(name, "php") && dotted:
+		return major + "_module"
+	}
+	return name + "_module"
+}
+
+func manageApacheModule(h *module.Handle) *value.Dict {
+	name, present := h.Str("name"), h.Str("state") == "present"
+	platform.Operands(h, name)
+	control, identifier := cmp.Or(h.Which("apache2ctl"), h.Which("apachectl")), cmp.Or(h.Str("identifier"), apacheIdentifier(name))
+	if control == "" {
+		h.Fail("Neither of apache2ctl nor apachectl found. At least one apache control binary is necessary.")
+	}
+	if name == "cgi" && present && strings.Contains(strings.ReplaceAll(h.Query(control, "-V").Stdout, " ", ""), "threaded:yes") {
+		h.Fail("Your MPM seems to be threaded, therefore enabling cgi module is not allowed.")
+	}
+	state, tool, flags := "enabled", "a2enmod", []string(nil)
+	if !present {
+		state, tool, flags = "disabled", "a2dismod", platform.Flags(h, "force", "-f")
+	}
+	changed := apacheLoads(h, control, identifier) != present
+	if changed && !h.Check {
+		out := h.Change(append(append([]string{h.Require(tool)}, flags...), name)...)
+		if apacheLoads(h, control, identifier) != present {
+			h.Fail("Failed to set module "+name+" to "+state+":\n"+out.Stdout+"\nMaybe the module identifier ("+identifier+
+				`) was guessed incorrectly.Consider setting the "identifier" option.`, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr)
+		}
+	}
+	return module.Fields("changed", changed, "result", "Module "+name+" "+state)
+}
+
+func apacheLoads(h *module.Handle, control, identifier string) bool {
+	out := h.Query(control, "-M")
+	switch complaint := "Error executing " + control + ": " + out.Stderr; {
+	case out.Code == 0:
+		return strings.Contains(out.Stdout, " "+identifier)
+	case !h.Bool("ignore_configcheck"):
+		h.Fail(complaint)
+	case !strings.Contains(out.Stderr, "AH00534") || !strings.Contains(h.Str("name"), "mpm_"):
+		h.Warn(complaint)
+	case h.Bool("warn_mpm_absent"):
+		h.Warn("No MPM module is loaded: Apache cannot reload, nor other modules be changed, until one is.")
+	}
+	return false
+}

@@ -1,0 +1,228 @@
+// Package storage has the modules that make and mount file systems.
+package storage
+
+import (
+	"cmp"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/internal/platform"
+	"playc/modules/module"
+)
+
+// Specs is the family's row in the table of modules.
+var Specs = []*module.Spec{&mountSpec, &filesystemSpec}
+
+var mountSpec = module.Spec{
+	Name:  "ansible.posix.mount",
+	Doc:   "Mounts and unmounts a file system, and keeps its line in fstab.",
+	Check: true,
+	Params: []module.Param{
+		{Name: "path", Aliases: []string{"name"}, Type: module.Path, Required: true, Doc: "The mount point."},
+		{Name: "state", Required: true, Choices: []string{"absent", "absent_from_fstab", "mounted", "present", "unmounted", "remounted", "ephemeral"},
+			Doc: "mounted and absent concern both fstab and the kernel; present and absent_from_fstab only fstab; the rest only the kernel."},
+		{Name: "src", Type: module.Path, Doc: "The device or share."},
+		{Name: "fstype", Doc: "The type of file system."},
+		{Name: "opts", Doc: "The mount options. By default `defaults`."},
+		{Name: "opts_no_log", Type: module.Bool, Default: false, Doc: "Keep the options out of the result."},
+		{Name: "boot", Type: module.Bool, Default: true, Doc: "Mount it at boot. False adds `noauto`."},
+		{Name: "dump", Default: "0", Doc: "fstab's fifth field."},
+		{Name: "passno", Default: "0", Doc: "Its place in the order of checks at boot."},
+		{Name: "fstab", Doc: "Another file than /etc/fstab."},
+		{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep a dated copy of the file."},
+	},
+	Rules: module.Rules{RequiredIf: []module.Requirement{
+		{Param: "state", Value: "mounted", Needs: []string{"src", "fstype"}}, {Param: "state", Value: "present", Needs: []string{"src", "fstype"}},
+		{Param: "state", Value: "ephemeral", Needs: []string{"src", "fstype"}},
+	}},
+	Result: &ir.Record{Name: "mount", Fields: []ir.Field{
+		{Name: "name", Type: ir.Str}, {Name: "src", Type: ir.Str}, {Name: "fstype", Type: ir.Str}, {Name: "opts", Type: ir.Str},
+		{Name: "dump", Type: ir.Str}, {Name: "passno", Type: ir.Str}, {Name: "boot", Type: ir.Str}, {Name: "fstab", Type: ir.Str},
+		{Name: "backup_file", Type: ir.Str},
+	}},
+	TestedAgainst: "mount, with tmpfs and bind mounts",
+	Run:           manageMount,
+}
+
+type mounter struct {
+	*module.Handle
+	entry        fstabEntry
+	table, state string
+	backup       string
+}
+
+func manageMount(h *module.Handle) *value.Dict {
+	if runtime.GOOS != "linux" {
+		h.Refuse("mounts on " + runtime.GOOS)
+	}
+	if platform.Operands(h, h.Str("path"), h.Str("src")); h.Bool("opts_no_log") {
+		h.Hide(h.Str("opts"))
+	}
+	options, boot := cmp.Or(h.Str("opts"), "defaults"), "yes"
+	if !h.Bool("boot") {
+		options, boot = options+",noauto", "no"
+	} else if slices.Contains(strings.Split(options, ","), "noauto") {
+		h.Warn("Ignore the 'boot' due to 'opts' contains 'noauto'.")
+	}
+	m := &mounter{Handle: h, table: cmp.Or(h.Str("fstab"), "/etc/fstab"), state: h.Str("state"),
+		entry: fstabEntry{h.Str("src"), h.Str("path"), h.Str("fstype"), options, h.Str("dump"), h.Str("passno")}}
+	changed := true
+	switch m.state {
+	case "present":
+		changed = m.editTable(true)
+	case "absent_from_fstab":
+		changed = m.editTable(false)
+	case "absent":
+		changed = m.remove()
+	case "unmounted":
+		changed = m.unmount()
+	case "remounted":
+		if complaint := m.remount(); complaint != "" {
+			h.Failf("Error remounting %s: %s", m.entry.point, complaint)
+		}
+	default:
+		changed = m.ensureMounted()
+	}
+	result := module.Fields("changed", changed, "name", m.entry.point, "opts", options, "dump", m.entry.dump, "passno", m.entry.pass,
+		"fstab", m.table, "boot", boot, "backup_file", m.backup)
+	for _, param := range []string{"src", "fstype"} {
+		if h.Given(param) {
+			result.Set(param, h.Arg(param))
+		}
+	}
+	return result
+}
+
+func (m *mounter) editTable(present bool) bool {
+	content, changed := m.entry.edit(platform.Content(m.Handle, m.table), present)
+	if changed && !m.Check {
+		if m.Bool("backup") {
+			m.backup = m.Backup(m.table)
+		}
+		m.Must(m.MkdirAll(path.Dir(m.table), 0o777))
+		platform.Save(m.Handle, m.table, content, module.Attributes{})
+	}
+	return changed
+}
+
+// live returns what is mounted at the point, topmost.
+func (m *mounter) live() (mount platform.LiveMount, mounted bool) {
+	point := m.RealPath(m.entry.point)
+	for _, candidate := range platform.Root.LiveMounts() {
+		if candidate.Point == point {
+			mount, mounted = candidate, true
+		}
+	}
+	return mount, mounted
+}
+
+// run returns what a program said if it failed. Check mode runs nothing.
+func (m *mounter) run(program string, args ...string) (complaint string) {
+	if m.Check {
+		return ""
+	}
+	if out := m.Change(append([]string{m.Require(program)}, args...)...); out.Code != 0 {
+		return cmp.Or(out.Stdout+out.Stderr, program+" failed")
+	}
+	return ""
+}
+
+func (m *mounter) mount(args ...string) (complaint string) {
+	if m.state == "ephemeral" {
+		if args = append(args, "-t", m.entry.kind); m.entry.options != "defaults" {
+			args = append(args, "-o", m.entry.options)
+		}
+		args = append(args, m.entry.source)
+	} else if m.table != "/etc/fstab" {
+		args = append(args, "-T", m.table)
+	}
+	return m.run("mount", append(args, m.entry.point)...)
+}
+
+func (m *mounter) unmount() bool {
+	_, mounted := m.live()
+	if !mounted {
+		return false
+	}
+	if complaint := m.run("umount", m.entry.point); complaint != "" {
+		m.Failf("Error unmounting %s: %s", m.entry.point, complaint)
+	}
+	return true
+}
+
+// remount falls back on unmounting and mounting, unless that would lose the task's options.
+func (m *mounter) remount() (complaint string) {
+	options, ownOptions := "remount", m.state == "remounted" && m.entry.options != "defaults"
+	if ownOptions {
+		options += "," + m.entry.options
+	}
+	if complaint = m.mount("-o", options); complaint == "" {
+		return ""
+	} else if ownOptions {
+		m.Fail("Options were specified with remounted, but the remount command failed. " +
+			"Use state=unmounted and then state=mounted, with all the options. mount said: " + complaint)
+	}
+	if complaint = m.run("umount", m.entry.point); complaint != "" {
+		return complaint
+	}
+	return m.mount()
+}
+
+func (m *mounter) remove() bool {
+	changed := m.editTable(false)
+	if changed && !m.Check {
+		if m.unmount(); m.IsDir(m.entry.point) {
+			if err := m.Remove(m.entry.point); err != nil {
+				m.Failf("Error rmdir %s: %s", m.entry.point, module.ErrorText(err))
+			}
+		}
+	}
+	return changed
+}
+
+// ensureMounted leaves neither the new line nor new folders behind if mounting fails: the host might not boot.
+func (m *mounter) ensureMounted() bool {
+	var made []string
+	for dir := m.Abs(m.entry.point); !m.Exists(dir) && !m.Check; dir = path.Dir(dir) {
+		made = append(made, dir)
+	}
+	if made != nil {
+		if err := m.MkdirAll(made[0], 0o777); err != nil {
+			m.Failf("Error making dir %s: %s", m.entry.point, module.ErrorText(err))
+		}
+	}
+	before := platform.Content(m.Handle, m.table)
+	edited, complaint := m.state == "mounted" && m.editTable(true), ""
+	switch live, mounted := m.live(); {
+	case !mounted:
+		complaint = m.mount()
+	case m.state == "ephemeral" && !m.isSource(live):
+		m.Fail("Ephemeral mount point is already mounted with a different source than the specified one. " +
+			"Use state=unmounted first, or another path.")
+	case edited || m.state == "ephemeral":
+		complaint = m.remount()
+	default:
+		return false
+	}
+	if complaint != "" {
+		if edited {
+			platform.Save(m.Handle, m.table, before, module.Attributes{})
+		}
+		for _, dir := range made {
+			_ = m.Remove(dir) // the failure to mount is the one to report
+		}
+		m.Failf("Error mounting %s: %s", m.entry.point, complaint)
+	}
+	return true
+}
+
+// isSource reports whether what is mounted is the task's device, or its folder under a bind mount.
+func (m *mounter) isSource(live platform.LiveMount) bool {
+	source, sourceErr := m.Stat(m.entry.source)
+	point, pointErr := m.Stat(m.entry.point)
+	return live.Device == m.entry.source || sourceErr == nil && pointErr == nil && source.Device == point.Device && source.Inode == point.Inode
+}
