@@ -94,11 +94,23 @@ func artifacts(t *testing.T, p *project) []string {
 	}
 	slices.SortFunc(events, func(a, b runnerEvent) int { return a.Counter - b.Counter })
 
+	// Hosts run side by side, so within a task only each host's own events have an order.
+	for from := 0; from < len(events); from++ {
+		to := from
+		for to < len(events) && strings.HasPrefix(events[to].Event, "runner_") {
+			to++
+		}
+		slices.SortStableFunc(events[from:to], func(a, b runnerEvent) int { return cmp.Compare(fmt.Sprint(a.Data["host"]), fmt.Sprint(b.Data["host"])) })
+		from = to
+	}
+
 	var lines []string
 	names := map[string]string{}
 	for _, e := range events {
 		names[e.UUID] = fmt.Sprint(e.Event, " ", e.Data["name"])
 		if slices.Contains([]string{"verbose", "warning", "deprecated"}, e.Event) { // each engine has its own
+			continue
+		} else if e.Event == "runner_on_file_diff" && e.Data["diff"] == nil { // the reference has one for every loop item
 			continue
 		}
 		line := fmt.Sprintf("%s of job %d under %q:", e.Event, e.Job, names[e.Parent])

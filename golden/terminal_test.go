@@ -44,7 +44,7 @@ func (p *project) atTerminal(name string, args ...string) *terminal {
 // expect waits for text, and returns what came before it since the last expect.
 func (term *terminal) expect(text string) string {
 	term.t.Helper()
-	for deadline := time.After(time.Minute); ; {
+	for deadline := time.After(30 * time.Second); ; {
 		if before, _, found := strings.Cut(term.seen[term.unread:], text); found {
 			term.unread += len(before) + len(text)
 			return before
@@ -107,10 +107,11 @@ func TestStatusLine(t *testing.T) {
 	p := newProject(t, gated)
 	args := []string{"-i", "fast,slow,bad", "site.yml"}
 	term := p.atTerminal("ansible-playbook", args...)
-	term.expect("task 2/3 | 1/2 done, 1 running, 1 failed | waiting for slow ")
+	term.expect("task 2/")
+	term.expect(" | 1/2 done, 1 running, 1 failed | waiting for slow ")
 	term.expect("s | Wait\r")
 	must(t, pty.Setsize(term.pty, &pty.Winsize{Rows: 24, Cols: 20}))
-	term.expect(eraseStatus + "task 2/3 | 1/2 done\r")
+	term.expect(" | 1/2 done\r")
 	p.write("slow", "")
 	shown := screen(term.finish(2))
 

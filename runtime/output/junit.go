@@ -98,7 +98,7 @@ func (j *junit) Consume(e *event.Event) {
 			j.cases = append(j.cases, included)
 		}
 	case event.Result:
-		if e.Outcome.Status != event.Unreachable && (j.withSetup || !isBuiltin(e.Task, "setup", "gather_facts")) {
+		if e.Outcome.Status != event.Unreachable && (j.withSetup || !isBuiltin(e, "setup", "gather_facts")) {
 			j.result(e)
 		}
 	case event.Recap:

@@ -64,7 +64,7 @@ func ranCommand(e *event.Event) bool {
 	if e.Outcome.Status == event.Failed {
 		otherwise = "module_stderr"
 	}
-	return e.Outcome.Status != event.Unreachable && isBuiltin(e.Task, "command", "shell", "raw") && !e.Outcome.Data.Has(otherwise)
+	return e.Outcome.Status != event.Unreachable && isBuiltin(e, "command", "shell", "raw") && !e.Outcome.Data.Has(otherwise)
 }
 
 func commandHead(e *event.Event) string {

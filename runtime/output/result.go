@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,9 +14,9 @@ const (
 	censoredResult = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
 )
 
-// isBuiltin reports whether a task's action is one of Ansible's own, under any of its spellings.
-func isBuiltin(task *event.Task, names ...string) bool {
-	name := strings.TrimPrefix(strings.TrimPrefix(task.Action, "ansible.builtin."), "ansible.legacy.")
+// isBuiltin reports whether a result's action is one of Ansible's own, under any of its spellings.
+func isBuiltin(e *event.Event, names ...string) bool {
+	name := strings.TrimPrefix(strings.TrimPrefix(cmp.Or(e.Outcome.Action, e.Task.Action), "ansible.builtin."), "ansible.legacy.")
 	return slices.Contains(names, name)
 }
 
@@ -70,7 +71,7 @@ func public(data *value.Dict) *value.Dict {
 // reported is a result as every format gets it.
 func reported(e *event.Event) *value.Dict {
 	data := without(e.Outcome.Data, "failed", "skipped")
-	if isBuiltin(e.Task, "debug") {
+	if isBuiltin(e, "debug") {
 		data.Delete("invocation")
 	}
 	return data
@@ -80,7 +81,7 @@ func reported(e *event.Event) *value.Dict {
 func tidied(e *event.Event) *value.Dict {
 	data := reported(e)
 	switch {
-	case !isBuiltin(e.Task, "debug"):
+	case !isBuiltin(e, "debug"):
 		return data
 	case data.Has("msg"):
 		return filtered(data, func(key string) bool { return key == "msg" })

@@ -106,7 +106,7 @@ func runnerResult(e *event.Event) *value.Dict {
 		return value.NewDict(1).Set("censored", value.String(censoredResult))
 	}
 	data := forPrograms(e)
-	if facts, ok := data.At("ansible_facts").(*value.Dict); ok && isBuiltin(e.Task, "setup", "gather_facts") {
+	if facts, ok := data.At("ansible_facts").(*value.Dict); ok && isBuiltin(e, "setup", "gather_facts") {
 		facts.Delete("ansible_env") // it often holds credentials
 	}
 	return data

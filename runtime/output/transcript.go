@@ -196,13 +196,14 @@ func (t *transcript) result(e *event.Event) {
 		return
 	case event.Failed:
 		t.announce(e.Task)
-		if outcome.Loop {
+		data := tidied(e)
+		if outcome.Loop && (data.Has("results") || outcome.NoLog) { // a loop of debug has lost them, and so fails once more
 			break
 		}
 		if t.showPaths && t.Verbosity() < 2 {
 			t.printPath(e.Task)
 		}
-		t.print("fatal: ["+hostLabel(e)+"]: FAILED! => "+t.format.dump(tidied(e), isVerbose(outcome)), Error, t.failures|toLog)
+		t.print("fatal: ["+hostLabel(e)+"]: FAILED! => "+t.format.dump(data, isVerbose(outcome)), Error, t.failures|toLog)
 	case event.Unreachable:
 		t.announce(e.Task)
 		t.print("fatal: ["+hostLabel(e)+"]: UNREACHABLE! => "+t.format.dump(reported(e), false), Unreachable, t.failures|toLog)

@@ -153,6 +153,7 @@ func (c *console) execute(ctx context.Context, line string) error {
 	if err != nil {
 		return err
 	}
+	c.session.Engine.Reset(c.app.Config)
 	return runTask(ctx, c.app, c.session, c.play.Set("hosts", typed(c.pattern)), task)
 }
 
