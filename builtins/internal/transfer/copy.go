@@ -184,5 +184,19 @@ func runAssemble(t action.Task) (*value.Dict, error) {
 	if follow != nil {
 		args.Set("follow", follow)
 	}
-	return m.deliver(t, args)
+	result, err := m.deliver(t, args)
+	if err != nil {
+		return nil, err
+	}
+	// Unlike copy, assemble has one diff or none, and says nothing of a content that was there already.
+	if diffs, ok := result.At("diff").(*value.List); ok && diffs.Len() == 0 {
+		result.Delete("diff")
+	} else if ok {
+		result.Set("diff", diffs.Items()[0])
+	}
+	if result.Has("path") && !result.Has("failed") {
+		result.Delete("checksum")
+		result.Delete("dest")
+	}
+	return result, nil
 }
