@@ -123,7 +123,11 @@ func (c *Config) resolve(s *Setting) error {
 	case v == nil && text == "" && pos.File == "":
 		return nil
 	case v == nil:
-		return optionsError(pos, "Config '%s' from '%s' has an invalid value: %q is not of type %s.", s.Name, origin, text, s.Type)
+		d := optionsError(pos, "Config '%s' from '%s' has an invalid value: %q is not of type %s.", s.Name, origin, text, s.Type)
+		if strings.ContainsAny(text, `#"'`) {
+			d.Hint = "Write a number without quotes. After a value, a comment starts with ; and not with #."
+		}
+		return d
 	case !s.allows(v):
 		return optionsError(pos, "Invalid value %s for config '%s' from '%s'.", value.Repr(v), s.Name, origin).
 			WithHint("Valid values are: %s", strings.ReplaceAll(s.Choices, " ", ", "))

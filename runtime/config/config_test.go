@@ -20,7 +20,7 @@ func project(t testing.TB, cfg string) string {
 }
 
 func TestValuesAndOrigins(t *testing.T) {
-	dir := project(t, "[DEFAULT]\nremote_port=2\n[defaults]\r\nForks: 7 ; c\ntimeout=3\nremote_user='a' # b\nroles_path=r:~/r:$X/$Y\ncallbacks_enabled = a,\n  'b'\n[ssh_connection]\ntimeout=4")
+	dir := project(t, "[DEFAULT]\nremote_port=2\n[defaults]\r\nForks: 7 ; c\rtimeout=3\nremote_user='a' # b\nroles_path=r:~/r:$X/$Y\ncallbacks_enabled = a,\n  'b'\n[ssh_connection]\ntimeout=4")
 	c, err := config.Load([]string{"HOME=/h", "X=/x", "ANSIBLE_FORKS=9", "ANSIBLE_VERBOSITY=", "ANSIBLE_HOME=/a"}, dir, nil)
 	if err != nil {
 		t.Fatal(err)

@@ -37,7 +37,7 @@ func parseINI(path string, data []byte) (iniFile, error) {
 	file := iniFile{}
 	var current iniKey
 	indent, blanks := 0, 0
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	for line := range strings.Lines(strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(data))) {
 		pos.Line++
 		if strings.TrimSpace(line) == "" {
 			blanks++

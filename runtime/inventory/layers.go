@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -200,11 +202,27 @@ func (g *graph) configureVars() {
 			g.pythonVars = plugin
 		}
 	}
+	for _, dir := range g.Config.List("DEFAULT_VARS_PLUGIN_PATH") {
+		g.pythonVars = cmp.Or(g.pythonVars, activePlugin(dir))
+	}
 	g.atStart = g.Config.String("RUN_VARS_PLUGINS") == "start"
 	g.onDemand = !g.atStart
 	if stage := g.Config.String("host_group_vars.stage"); stage != "" {
 		g.atStart, g.onDemand = stage != "task", stage != "inventory"
 	}
+}
+
+// activePlugin returns a vars plugin in dir that the reference would run without its being enabled, or "".
+func activePlugin(dir string) string {
+	entries, _ := os.ReadDir(dir) // there is seldom such a folder
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".py" && entry.Name() != "__init__.py" {
+			if code, _ := os.ReadFile(path); !bytes.Contains(code, []byte("REQUIRES_ENABLED = True")) {
+				return path
+			}
+		}
+	}
+	return ""
 }
 
 // absorbVarsFiles moves the folders' variables into the inventory itself, for run_vars_plugins=start.
@@ -229,14 +247,9 @@ func (g *graph) openDir(path string) (*varsDir, error) {
 	if dir := g.dirs[path]; dir != nil {
 		return dir, nil
 	}
-	dir := &varsDir{python: g.pythonVars != "", entries: map[string]map[string]bool{}, loaded: map[entity]*value.Dict{}}
-	plugin := g.pythonVars
-	own, _ := os.ReadDir(filepath.Join(path, "vars_plugins"))
-	for _, entry := range own {
-		if name := entry.Name(); filepath.Ext(name) == ".py" && name != "__init__.py" {
-			dir.python, plugin = true, filepath.Join(path, "vars_plugins", name)
-		}
-	}
+	dir := &varsDir{entries: map[string]map[string]bool{}, loaded: map[entity]*value.Dict{}}
+	plugin := cmp.Or(g.pythonVars, activePlugin(filepath.Join(path, "vars_plugins")))
+	dir.python = plugin != ""
 	if dir.python && g.NoExec {
 		if dir.python = false; g.Warn != nil {
 			g.Warn(diag.Warnf(diag.Pos{}, "The vars plugin %s is not run without --allow-exec, so its variables are missing.", plugin))

@@ -133,6 +133,8 @@ func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err e
 	d := diag.Warnf(diag.Pos{}, "Unable to parse %s as an inventory source", name)
 	if info == nil {
 		d.Hint = "There is no such file. A list of hosts needs a comma, even after a single name."
+	} else if ext := filepath.Ext(name); ext != strings.ToLower(ext) {
+		d.Hint = "The extension decides the format, and must be in lower case."
 	}
 	g.report(d)
 	return false, nil

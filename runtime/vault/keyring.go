@@ -17,8 +17,6 @@ import (
 const defaultID = "default"
 
 // The reasons why a well-formed vault stays closed. Programs match on their wording.
-//
-//nolint:staticcheck // the reference's wording
 var (
 	ErrNoSecrets = errors.New("Attempting to decrypt but no vault secrets found.")
 	ErrNoMatch   = errors.New("Decryption failed (no vault secrets were found that could decrypt).")

@@ -63,7 +63,7 @@ func runIncludeVars(t action.Task) (*value.Dict, error) {
 	given := t.Args()
 	if (given.Has("file") || given.Has("_raw_params")) &&
 		slices.ContainsFunc([]string{"dir", "depth", "files_matching", "ignore_files", "extensions", "ignore_unknown_extensions"}, given.Has) {
-		return nil, errors.New("You are mixing file only and dir only arguments, these are incompatible") //nolint:staticcheck // the reference's words
+		return nil, errors.New("You are mixing file only and dir only arguments, these are incompatible")
 	}
 	for name := range given.All() {
 		if includeVarsSpec.Param(name) == nil {
@@ -142,7 +142,7 @@ func (l *varsLoad) loadNamed(name string) error {
 		if len(tried) > 0 {
 			searched = "\nSearched in:\n\t" + strings.Join(tried, "\n\t")
 		}
-		return loadFailure{fmt.Errorf("Could not find or access '%s'%s on the Ansible Controller.\n"+ //nolint:staticcheck // the reference's words
+		return loadFailure{fmt.Errorf("Could not find or access '%s'%s on the Ansible Controller.\n"+
 			"If you are using a module and expect the file to exist on the remote, see the remote_src option", name, searched)}
 	}
 	if err := l.loadFile(path); err != nil {
@@ -247,7 +247,7 @@ func (l *varsLoad) wants(name string) (bool, error) {
 func search(pattern, text string) (bool, error) {
 	re, err := pyre.Compile(pattern, 0)
 	if err != nil {
-		return false, fmt.Errorf("Invalid regular expression: '%s': %w", pattern, err) //nolint:staticcheck // the reference's words
+		return false, fmt.Errorf("Invalid regular expression: '%s': %w", pattern, err)
 	}
 	m, err := re.Search(text)
 	return m != nil, err

@@ -39,7 +39,7 @@ func runValidate(t action.Task) (*value.Dict, error) {
 	}
 	for _, name := range []string{"argument_spec", "provided_arguments"} {
 		if v, ok := args.Get(name); ok && v.TypeName() != "dict" {
-			return nil, fmt.Errorf("Incorrect type for %s, expected dict and got <class '%s'>", name, v.TypeName()) //nolint:staticcheck // the reference's words
+			return nil, fmt.Errorf("Incorrect type for %s, expected dict and got <class '%s'>", name, v.TypeName())
 		}
 	}
 	spec, _ := args.At("argument_spec").(*value.Dict)

@@ -85,8 +85,12 @@ func (opts *options) run(ctx context.Context, app *cli.App, pattern string) erro
 	}
 	defer session.Close()
 	hosts, err := session.Targets(app, pattern)
-	if errors.Is(err, setup.ErrNoHosts) && opts.Limit == "" {
-		app.Display.Report(diag.Warnf(diag.Pos{}, "No hosts matched, nothing to do"))
+	if err != nil && opts.Limit == "" {
+		warning := diag.Warnf(diag.Pos{}, "No hosts matched, nothing to do")
+		if !errors.Is(err, setup.ErrNoHosts) {
+			warning.Hint = err.Error()
+		}
+		app.Display.Report(warning)
 	} else if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func asJSON(document *value.Dict, isListing bool) (string, error) {
 	holdsVars := func(path []string) bool {
 		return isListing && (len(path) >= 4 && path[0] == "_meta" || len(path) >= 3 && path[1] == "vars")
 	}
-	return pyjson.Encode(tagged(document, nil, holdsVars), pyjson.Options{Indent: "    ", SortKeys: true})
+	return pyjson.Encode(tagged(document, nil, holdsVars), pyjson.Options{Indent: "    ", SortKeys: true, Unicode: true})
 }
 
 // tagged gives vaulted and untrusted text the forms that say so in JSON.
