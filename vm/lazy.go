@@ -75,7 +75,7 @@ func (e *evaluator) decrypt(v *value.Vaulted) value.Value {
 		return value.Defer(at(failure("Attempt to use undecryptable variable", err), v.Pos))
 	}
 	s := value.Authored(string(text), v.Pos)
-	s.Origin.Secret = true
+	s.Origin.Secret, s.Origin.Vault = true, v
 	return s
 }
 

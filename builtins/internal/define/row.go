@@ -35,6 +35,9 @@ type Trait func(*vm.Builtin)
 // Sparing marks a builtin that reads only some members of its arguments.
 func Sparing(b *vm.Builtin) { b.Sparing = true }
 
+// Shallow marks a builtin that reads no member of its arguments, so their templates need not run.
+func Shallow(b *vm.Builtin) { b.Shallow, b.Sparing = true, true }
+
 // TakesUndefined marks a builtin that judges undefined arguments itself.
 func TakesUndefined(b *vm.Builtin) { b.TakesUndefined, b.Sparing = true, true }
 

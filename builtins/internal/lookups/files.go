@@ -96,11 +96,13 @@ type search struct {
 }
 
 func firstFound(env vm.Env, terms define.Rest, o define.Options) ([]value.Value, error) {
-	s, subdir := search{given: o, current: o, inLoop: o.IsSet("with_action")}, ""
+	// The engine names the task's action while it starts a with_ loop.
+	action, inLoop := env.Variables().Lookup("_ansible_with_action")
+	s, subdir := search{given: o, current: o, inLoop: inLoop}, ""
 	if s.inLoop {
 		subdir = "files"
 		for _, kind := range [...]string{"var", "template"} {
-			if strings.Contains(o.Text("with_action"), kind) {
+			if strings.Contains(value.Text(action), kind) {
 				subdir = kind + "s"
 			}
 		}

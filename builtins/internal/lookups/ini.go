@@ -166,6 +166,8 @@ func (s iniSection) matching(pattern string) (value.Value, error) {
 		v, getErr := s.get(key, 0)
 		if err := cmp.Or(matchErr, getErr); err != nil {
 			return nil, err
+		} else if m != nil && v == value.None && s.interpolate {
+			found.Append(value.String(""))
 		} else if m != nil {
 			found.Append(v)
 		}

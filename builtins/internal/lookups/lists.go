@@ -65,6 +65,9 @@ func dictItems(terms define.Rest) (items []value.Value, err error) {
 		}
 		keys, _ := value.Items(dict) // as data, whatever they look like
 		for i, entry := range dict.Entries() {
+			if err := define.Defined(entry.Value); err != nil {
+				return nil, err
+			}
 			items = append(items, value.NewDict(2).Set("key", keys[i]).Set("value", entry.Value))
 		}
 	}

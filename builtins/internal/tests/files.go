@@ -45,7 +45,7 @@ func sameFile(a, b string) (bool, error) {
 
 func vaultEncrypted(v value.Value) (bool, error) {
 	s, _ := v.(value.Str)
-	return s.Origin != nil && s.Origin.Secret, define.Defined(v)
+	return s.Origin != nil && s.Origin.Vault != nil, define.Defined(v)
 }
 
 func vaultedFile(p string) (bool, error) {

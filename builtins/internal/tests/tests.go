@@ -23,7 +23,7 @@ func Rows(exists func(kind vm.BuiltinKind, name string) bool) []define.Row {
 		define.New("divisibleby", "value, num", define.F2(func(n, by value.Value) (bool, error) { return leaves(n, by, 0) }), "It divides without a remainder."),
 		define.New("eq == equalto", "a, b", define.Total2(value.Equal), "It equals the other."),
 		define.New("even", "value", define.F1(func(n value.Value) (bool, error) { return leaves(n, value.Int(2), 0) }), "It is even."),
-		define.New("falsy", "value, convert_bool=false", define.Total2(func(v value.Value, convert bool) bool { return !truthy(v, convert) }), "It is false, empty or 0.", define.Sparing),
+		define.New("falsy", "value, convert_bool=false", define.Total2(func(v value.Value, convert bool) bool { return !truthy(v, convert) }), "It is false, empty or 0.", define.Shallow),
 		define.New("filter", "value", named(vm.Filter), "It names a filter."),
 		define.New("ge >=", "a, b", ordering(0, 1), "It is at least the other."),
 		define.New("gt > greaterthan", "a, b", ordering(1, 1), "It is above the other."),
@@ -34,11 +34,11 @@ func Rows(exists func(kind vm.BuiltinKind, name string) bool) []define.Row {
 		define.New("nan isnan", "x", define.Total1(value.IsNaN), "It is not a number."),
 		define.New("ne !=", "a, b", define.Total2(func(a, b value.Value) bool { return !value.Equal(a, b) }), "It differs from the other."),
 		define.New("odd", "value", define.F1(func(n value.Value) (bool, error) { return leaves(n, value.Int(2), 1) }), "It is odd."),
-		define.New("sameas", "value, other", define.Total2(sameAs), "It is the same object as the other.", define.Sparing),
+		define.New("sameas", "value, other", define.Total2(sameAs), "It is the same object as the other.", define.Shallow),
 		define.New("subset issubset", "a, b", define.F2(subset), "All its items are in the other."),
 		define.New("superset issuperset", "a, b", define.F2(func(a, b []value.Value) (bool, error) { return subset(b, a) }), "It has all the other's items."),
 		define.New("test", "value", named(vm.Test), "It names a test."),
-		define.New("truthy", "value, convert_bool=false", define.Total2(truthy), "It is not false, empty or 0.", define.Sparing),
+		define.New("truthy", "value, convert_bool=false", define.Total2(truthy), "It is not false, empty or 0.", define.Shallow),
 		define.New("upper", "value", define.Total1(func(s define.Text) bool { return pystr.IsUpper(string(s)) }), "Its letters are all capitals."),
 	})
 }

@@ -8,11 +8,11 @@ import (
 
 func typeRows() []define.Row {
 	kind := func(name string, is func(value.Value) bool, doc string) define.Row {
-		return define.New(name, "value", define.Total1(is), doc, define.Sparing)
+		return define.New(name, "value", define.Total1(is), doc, define.Shallow)
 	}
 	return []define.Row{
-		define.New("defined", "value", define.F1(definedness(true)), "It is defined.", define.TakesUndefined, define.Gives(ir.KindBool)),
-		define.New("undefined", "value", define.F1(definedness(false)), "It is not defined.", define.TakesUndefined, define.Gives(ir.KindBool)),
+		define.New("defined", "value", define.F1(definedness(true)), "It is defined.", define.TakesUndefined, define.Gives(ir.KindBool), define.Shallow),
+		define.New("undefined", "value", define.F1(definedness(false)), "It is not defined.", define.TakesUndefined, define.Gives(ir.KindBool), define.Shallow),
 		kind("boolean", is[value.Bool], "It is true or false."),
 		kind("callable", isCallable, "It is a macro, function or method."),
 		kind("escaped", func(v value.Value) bool { s, _ := v.(value.Str); return s.Markup }, "It is marked as safe in HTML."),

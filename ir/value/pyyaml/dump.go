@@ -42,6 +42,8 @@ type Options struct {
 	LineBreak     string
 	// Literal writes a string of several lines as a | block if it can be one, as task results are.
 	Literal bool
+	// KeepVaults writes a string that was decrypted from an inline vault as that vault.
+	KeepVaults bool
 	// Aliases reports whether a member that has been written before becomes an
 	// alias when it turns up in parent. If it is nil, none does.
 	Aliases func(parent value.Value) bool
@@ -154,6 +156,9 @@ func (r *representer) scalar(v value.Value) (*node, error) {
 	n := &node{style: r.Style}
 	switch v := v.(type) {
 	case value.Str:
+		if v.Origin != nil && v.Origin.Vault != nil && r.KeepVaults {
+			return r.scalar(v.Origin.Vault)
+		}
 		if n.text, n.isString = v.Text, true; r.Literal && strings.ContainsAny(v.Text, "\n\u0085\u2028\u2029") {
 			n.style = '|'
 		}

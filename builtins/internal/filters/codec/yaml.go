@@ -45,6 +45,7 @@ func dumpYAML(v value.Value, options pyyaml.Options, named *value.Dict) (string,
 			return "", unsupported(name)
 		}
 	}
+	options.KeepVaults = true
 	return pyyaml.Dump(v, options)
 }
 

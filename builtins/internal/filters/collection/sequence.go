@@ -156,7 +156,9 @@ func appendFlat(flat, items []value.Value, levels int, skipNulls bool) ([]value.
 			continue
 		}
 		if levels < 1 || !isSequence(item) {
-			flat = append(flat, item)
+			if flat = append(flat, item); skipNulls {
+				err = definedMembers(item) // the reference reads them as it compares the item with None
+			}
 			continue
 		}
 		var nested []value.Value
@@ -165,6 +167,17 @@ func appendFlat(flat, items []value.Value, levels int, skipNulls bool) ([]value.
 		}
 	}
 	return flat, err
+}
+
+func definedMembers(v value.Value) error {
+	if dict, ok := v.(*value.Dict); ok && !value.IsPlain(v) {
+		for _, entry := range dict.Entries() {
+			if err := define.Defined(entry.Value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func isSequence(v value.Value) bool {
