@@ -1,7 +1,8 @@
 """Rewrites each *.txt beside this file with what the reference makes of its expressions.
 
 A line is an expression, which sees the variables of vars.yml. The indented line after it is
-its value, "undefined" or "fails". Run this with the reference's Python.
+its value, "undefined" or "fails". It also lists the reference's builtins in names.tsv.
+Run this with the reference's Python.
 """
 import os
 import pathlib
@@ -10,8 +11,9 @@ import time
 from ansible.errors import AnsibleUndefinedVariable
 from ansible.module_utils._internal._datatag import AnsibleTagHelper
 from ansible.parsing.dataloader import DataLoader
-from ansible.plugins.loader import init_plugin_loader
+from ansible.plugins import loader as plugins
 from ansible.template import Templar, trust_as_template
+from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS
 
 FOLDER = pathlib.Path(__file__).parent
 
@@ -28,7 +30,7 @@ def outcome(expression: str) -> str:
     loader = DataLoader()
     variables = loader.load_from_file(str(FOLDER / "vars.yml"), trusted_as_template=True)
     try:
-        return repr(native(Templar(loader, variables).evaluate_expression(trust_as_template(expression))))
+        return repr(native(Templar(loader, variables).template(trust_as_template("{{ " + expression + " }}"))))
     except AnsibleUndefinedVariable:
         return "undefined"
     except Exception:
@@ -37,7 +39,11 @@ def outcome(expression: str) -> str:
 
 os.environ["TZ"] = "UTC"
 time.tzset()
-init_plugin_loader()
+plugins.init_plugin_loader()
 for path in sorted(FOLDER.glob("*.txt")):
     expressions = [line for line in path.read_text().split("\n") if line and not line.startswith("\t")]
     path.write_text("".join(f"{line}\n\t{outcome(line)}\n" for line in expressions))
+with (FOLDER / "names.tsv").open("w") as names:
+    for kind, jinja in [("filter", DEFAULT_FILTERS), ("test", DEFAULT_TESTS), ("lookup", {})]:
+        own = {plugin.ansible_name.split(".")[-1] for plugin in getattr(plugins, kind + "_loader").all()}
+        print(kind, " ".join(sorted(own | set(jinja))), sep="\t", file=names)

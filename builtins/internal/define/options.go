@@ -14,17 +14,33 @@ import (
 // Options are a lookup's parameters by name. They convert as settings do, so "3" is an
 // integer and "yes" is true. The first value that does not convert is kept for Err.
 type Options struct {
+	params []vm.Param
 	values *value.Dict
 	err    *error
 }
 
+// newOptions takes None for an option that was not given.
 func newOptions(params []vm.Param, args []value.Value) Options {
-	values := value.NewDict(len(params))
+	o := Options{params: params, err: new(error)}.Defaults()
 	for i, param := range params {
-		values.Set(param.Name, args[i])
+		if args[i] != value.None {
+			o.values.Set(param.Name, args[i])
+		}
 	}
-	return Options{values, new(error)}
+	return o
 }
+
+// Defaults returns the options as they are when none is given.
+func (o Options) Defaults() Options {
+	o.values = value.NewDict(len(o.params))
+	for _, param := range o.params {
+		o.values.Set(param.Name, param.Default)
+	}
+	return o
+}
+
+// AreDefaults reports whether no option differs from its default.
+func (o Options) AreDefaults() bool { return value.Equal(o.values, o.Defaults().values) }
 
 // With returns the options with some replaced. A name that is not an option is an error.
 func (o Options) With(given *value.Dict) Options {
@@ -33,7 +49,8 @@ func (o Options) With(given *value.Dict) Options {
 			o.fail(fmt.Errorf("%q is not one of the options %s", name, value.Repr(value.NewList(o.values.Keys()...))))
 		}
 	}
-	return Options{o.values.Copy().Update(given), o.err}
+	o.values = o.values.Copy().Update(given)
+	return o
 }
 
 // Err is the first problem that With or a conversion met.

@@ -89,8 +89,7 @@ func fileGlob(env vm.Env, pattern string, _ define.Options) ([]value.Value, erro
 
 // search gathers the candidates of first_found.
 type search struct {
-	given      define.Options // by name
-	current    define.Options // from the latest dictionary among the terms, which holds for the terms after it
+	options define.Options // those of the latest dictionary among the terms hold for the terms after it
 	inLoop     bool
 	candidates []string
 }
@@ -98,7 +97,7 @@ type search struct {
 func firstFound(env vm.Env, terms define.Rest, o define.Options) ([]value.Value, error) {
 	// The engine names the task's action while it starts a with_ loop.
 	action, inLoop := env.Variables().Lookup("_ansible_with_action")
-	s, subdir := search{given: o, current: o, inLoop: inLoop}, ""
+	s, subdir := search{options: o, inLoop: inLoop}, ""
 	if s.inLoop {
 		subdir = "files"
 		for _, kind := range [...]string{"var", "template"} {
@@ -119,7 +118,7 @@ func firstFound(env vm.Env, terms define.Rest, o define.Options) ([]value.Value,
 			return single(path), err
 		}
 	}
-	if s.current.Bool("skip") {
+	if s.options.Bool("skip") {
 		return nil, nil
 	}
 	return nil, fmt.Errorf("No file was found when using first_found. Tried %s", cmp.Or(strings.Join(s.candidates, ", "), "nothing"))
@@ -154,19 +153,19 @@ func (s *search) add(terms []value.Value) error {
 }
 
 func (s *search) addOptions(term *value.Dict) error {
-	options := value.NewDict(3).Set("files", value.None).Set("paths", value.None).Set("skip", value.False)
+	options := value.NewDict(3)
 	for name, v := range term.All() {
-		if options.Has(name) && !s.passesOver(v) {
+		if s.options.Has(name) && !s.passesOver(v) {
 			options.Set(name, v)
 		}
 	}
-	s.current = s.given.With(options)
-	return s.addFiles(s.current.List("files"))
+	s.options = s.options.Defaults().With(options)
+	return s.addFiles(s.options.List("files"))
 }
 
 func (s *search) addFiles(files []value.Value) error {
 	names, namesErr := s.split(files, ",;")
-	folders, foldersErr := s.split(s.current.List("paths"), ",:;")
+	folders, foldersErr := s.split(s.options.List("paths"), ",:;")
 	if len(folders) == 0 {
 		folders = []string{""}
 	}

@@ -19,8 +19,8 @@ func Rows() []define.Row {
 	// Where the search path leads depends on the task, as a variable does.
 	reads := define.Has(ir.ReadsController | ir.ReadsVariables)
 	changes := define.Has(ir.ReadsController | ir.ReadsVariables | ir.Changes)
-	// A template or a variable may call any other lookup.
-	evaluates := define.Has(ir.ReadsController | ir.ReadsVariables | ir.ReadsOtherHosts | ir.Changes)
+	// Like any use of a variable, these also have the effects of the templates that they meet.
+	evaluates := define.Has(ir.ReadsVariables | ir.ReadsOtherHosts)
 	rows := []define.Row{
 		define.New("community.general.filetree filetree", "exclude=none", define.F3(fileTree), "Describes every file, folder and link below each folder.", reads),
 		define.New("community.general.flattened flattened", "", define.F1(flattened), "Gives the items of lists of any depth.", define.Sparing),
@@ -43,7 +43,7 @@ func Rows() []define.Row {
 		define.New("random_choice", "", define.F1(randomChoice), "Picks one of the terms.", define.ReadsController, define.Sparing),
 		define.New("sequence", "start=1, end=none, count=none, stride=1, format='%d'", define.F2(sequence), "Counts, and gives the numbers as text."),
 		define.New("subelements", "skip_missing=false", define.F1(subelements), "Pairs each dictionary with each item of one of its lists.", define.Sparing),
-		define.New("template", "template_vars=none, variable_start_string='{{', variable_end_string='}}', comment_start_string='{#', comment_end_string='#}', trim_blocks=true, convert_data=true, jinja2_native=true", eachText(template), "Renders each template file.", evaluates, define.Sparing),
+		define.New("template", "template_vars=none, variable_start_string='{{', variable_end_string='}}', comment_start_string='{#', comment_end_string='#}', trim_blocks=true, convert_data=true, jinja2_native=true", eachText(template), "Renders each template file.", reads, evaluates, define.Sparing),
 		define.New("together", "", define.F1(together), "Sets the lists' items side by side.", define.Sparing),
 		define.New("unvault", "", eachText(unvault), "Gives the text of each file, decrypted and unstripped.", reads),
 		define.New("url", urlParams, eachText(fetchURL), "Gives the lines, or the whole text, at each URL.", reads),

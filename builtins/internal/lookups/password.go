@@ -13,6 +13,7 @@ import (
 	"playc/builtins/internal/define"
 	"playc/builtins/internal/paths"
 	"playc/builtins/internal/random"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/crypt"
 	"playc/parse/kv"
@@ -55,6 +56,10 @@ func password(env vm.Env, term string, o define.Options) ([]value.Value, error) 
 		if name += " " + value.Text(words); !strings.HasPrefix(term, name) {
 			return nil, errors.New("Unrecognized value after key=value parameters given to password lookup")
 		}
+	}
+	if given.Len() > 0 && !o.AreDefaults() {
+		define.Warn(env, diag.Warning, "The password lookup forgets its named options when the term has options too: give them all in one way.")
+		o = o.Defaults()
 	}
 	if o = o.With(given); o.Err() != nil {
 		return nil, o.Err()

@@ -17,8 +17,8 @@ func Rows(exists func(kind vm.BuiltinKind, name string) bool) []define.Row {
 		return define.Total1(func(name define.Text) bool { return exists(kind, string(name)) })
 	}
 	return slices.Concat(typeRows(), resultRows(), textRows(), fileRows(), []define.Row{
-		define.New("all", "iterable", define.Total1(func(items []value.Value) bool { return !slices.ContainsFunc(items, isFalsy) }), "Every item is true."),
-		define.New("any", "iterable", define.Total1(func(items []value.Value) bool { return slices.ContainsFunc(items, value.Truth) }), "Some item is true."),
+		define.New("all", "iterable", quantifier(false), "Every item is true.", define.Sparing),
+		define.New("any", "iterable", quantifier(true), "Some item is true.", define.Sparing),
 		define.New("contains", "seq, value", define.F2(value.Contains), "It holds the value.", define.Sparing),
 		define.New("divisibleby", "value, num", define.F2(func(n, by value.Value) (bool, error) { return leaves(n, by, 0) }), "It divides without a remainder."),
 		define.New("eq == equalto", "a, b", define.Total2(value.Equal), "It equals the other."),
@@ -43,7 +43,18 @@ func Rows(exists func(kind vm.BuiltinKind, name string) bool) []define.Row {
 	})
 }
 
-func isFalsy(v value.Value) bool { return !value.Truth(v) }
+// quantifier stops at the first item whose truth is decisive, and gives that truth.
+func quantifier(decisive bool) define.Impl {
+	return define.F1(func(v value.Value) (bool, error) {
+		items, err := value.Items(v)
+		for _, item := range items {
+			if err := define.Defined(item); err != nil || value.Truth(item) == decisive {
+				return decisive, err
+			}
+		}
+		return !decisive, err
+	})
+}
 
 func truthy(v value.Value, convert bool) bool {
 	if truth, ok := value.ParseBool(v); ok && convert {

@@ -1,7 +1,6 @@
 package pyjson
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -161,34 +160,11 @@ func (e *encoder) close(bracket byte, count, depth int) {
 	e.out = append(e.out, bracket)
 }
 
-// compareKeys orders numbers by size, and puts them before the rest, which it orders as text.
+// compareKeys orders keys as text, numbers too, since Ansible makes strings of them before it sorts.
 func compareKeys(a, b value.Entry) int {
-	x, aIsNumber := magnitude(a.Key)
-	y, bIsNumber := magnitude(b.Key)
-	switch {
-	case aIsNumber && bIsNumber:
-		return cmp.Compare(x, y)
-	case aIsNumber:
-		return -1
-	case bIsNumber:
-		return 1
-	}
-	return strings.Compare(value.Text(a.Key), value.Text(b.Key))
-}
-
-func magnitude(v value.Value) (float64, bool) {
-	switch v := v.(type) {
-	case value.Int:
-		return float64(v), true
-	case value.Float:
-		return float64(v), true
-	case value.Bool:
-		if v {
-			return 1, true
-		}
-		return 0, true
-	}
-	return 0, false
+	x, _ := keyText(a.Key)
+	y, _ := keyText(b.Key)
+	return strings.Compare(x, y)
 }
 
 // keyText is the unquoted JSON text of a scalar.

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"playc/ir/value"
 )
 
 // Sub is re.subn: it replaces the first count matches, or all if count is 0, and says how many it
@@ -21,7 +23,9 @@ func (re *Regexp) Sub(text, template string, count int) (string, int, error) {
 	out, at := make([]byte, 0, len(text)+len(template)), 0
 	for _, m := range matches {
 		out = m.appendPieces(append(out, text[at:m.Start()]...), pieces)
-		at = m.End()
+		if at = m.End(); len(out) > len(text)+value.MaxText {
+			return "", 0, value.ErrTooLarge
+		}
 	}
 	return string(append(out, text[at:]...)), len(matches), nil
 }

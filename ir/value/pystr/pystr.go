@@ -52,7 +52,7 @@ func Lines(text string, keepEnds bool) []string {
 
 // Center is str.center.
 func Center(text string, width int, fill string) string {
-	margin := max(0, width-utf8.RuneCountInString(text))
+	margin := max(0, max(0, width)-utf8.RuneCountInString(text))
 	left := margin/2 + margin&width&1
 	return strings.Repeat(fill, left) + text + strings.Repeat(fill, margin-left)
 }

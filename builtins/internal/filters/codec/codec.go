@@ -62,8 +62,7 @@ func decodeBase64(v value.Value, encoding string, urlSafe bool) (string, error) 
 		text = strings.NewReplacer("-", "+", "_", "/").Replace(text)
 	}
 	digits, padding := make([]byte, 0, len(text)), 0
-	complete := func() bool { return len(digits)%4 >= 2 && len(digits)%4+padding >= 4 }
-	for i := 0; i < len(text) && !complete(); i++ {
+	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '=':
 			padding++
@@ -72,7 +71,7 @@ func decodeBase64(v value.Value, encoding string, urlSafe bool) (string, error) 
 		}
 	}
 	data, err := base64.RawStdEncoding.AppendDecode(nil, digits)
-	if err != nil || len(digits)%4 != 0 && !complete() {
+	if err != nil || len(digits)%4 != 0 && len(digits)%4+padding < 4 {
 		return "", errors.New("Incorrect padding: the text is not base64, or is cut short")
 	}
 	return pystr.Decode(string(data), encoding)

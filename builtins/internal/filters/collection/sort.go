@@ -33,6 +33,9 @@ func withKeys(items []value.Value, attribute path, fallback value.Value, caseSen
 // sorted orders rows in place, equal ones staying as they were, and returns their items.
 func sorted(rows []keyed, descending bool) ([]value.Value, error) {
 	var failure error
+	for _, row := range rows {
+		failure = cmp.Or(failure, define.Defined(row.key))
+	}
 	slices.SortStableFunc(rows, func(a, b keyed) int {
 		if descending {
 			a, b = b, a
@@ -61,6 +64,9 @@ func sortItems(items []value.Value, descending, caseSensitive bool, attribute va
 		key := value.NewList()
 		for _, p := range attributes {
 			key.Append(foldCase(p.of(item, value.None), caseSensitive))
+		}
+		if err := define.Defined(key.Items()...); err != nil {
+			return nil, err
 		}
 		rows[i] = keyed{key, item}
 	}
@@ -120,6 +126,6 @@ func extreme(sign int) func([]value.Value, bool, value.Value) (value.Value, erro
 				best = row
 			}
 		}
-		return best.item, nil
+		return best.item, define.Defined(best.key)
 	}
 }

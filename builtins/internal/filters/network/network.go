@@ -96,19 +96,22 @@ func ask(v value.Value, query string, version int) (value.Value, error) {
 }
 
 func ipwrap(v, query value.Value) (value.Value, error) {
-	wrap := func(item value.Value) value.Value {
+	wrap := func(item value.Value, respell bool) value.Value {
 		if answer, err := ask(item, queryText(query), 0); err == nil && value.Truth(answer) {
-			item, _ = ask(answer, "wrap", 0)
+			if respell {
+				item = answer
+			}
+			item, _ = ask(item, "wrap", 0)
 		}
 		return item
 	}
 	switch v := v.(type) {
 	case value.Str, value.Bool:
-		return wrap(v), nil
+		return wrap(v, true), nil
 	case *value.List:
 		wrapped := value.NewList()
 		for _, item := range v.Items() {
-			wrapped.Append(wrap(item))
+			wrapped.Append(wrap(item, false))
 		}
 		return wrapped, nil
 	}
@@ -190,7 +193,11 @@ func supernet(a address, prefix int, index value.Value) (value.Value, error) {
 
 // subnet counts a network's subnets of one size, or picks one.
 func subnet(a address, prefix int, index value.Value) (value.Value, error) {
-	if prefix < a.prefix {
+	if prefix < a.prefix && index == value.Int(0) {
+		return value.String(a.within(prefix).cidr()), nil
+	} else if prefix < a.prefix && index != value.None {
+		return value.False, nil
+	} else if prefix < a.prefix {
 		return nil, fmt.Errorf("Requested subnet size of %d is invalid", prefix)
 	}
 	count := powerOfTwo(prefix - a.prefix)

@@ -42,7 +42,7 @@ func stripTags(s define.Text) string {
 func xmlAttributes(attributes *value.Dict, leadingSpace bool) (string, error) {
 	text := ""
 	for name, v := range attributes.All() {
-		if _, undefined := v.(*value.Undefined); undefined || v == value.None {
+		if v == value.None || v == (value.Blank{}) {
 			continue
 		}
 		if strings.ContainsAny(name, " \t\n\r\f\v/>=") {

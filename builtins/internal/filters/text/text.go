@@ -43,7 +43,7 @@ func Rows() []define.Row {
 		define.New("urlize", "value, trim_url_limit=none, nofollow=false, target=none, rel=none, extra_schemes=none", define.F6(urlize), "Turns addresses in text into HTML links."),
 		define.New("wordcount", "s", define.Total1(wordCount), "Counts the words."),
 		define.New("wordwrap", "s, width=79, break_long_words=true, wrapstring=none, break_on_hyphens=true", define.F5(wordWrap), "Breaks lines at a width."),
-		define.New("xmlattr", "d, autospace=true", define.F2(xmlAttributes), "Writes a dictionary as XML attributes.", define.Sparing),
+		define.New("xmlattr", "d, autospace=true", define.F2(xmlAttributes), "Writes a dictionary as XML attributes."),
 	}
 }
 
@@ -163,7 +163,7 @@ func trim(s define.Text, chars value.Value) (string, error) {
 func truncate(v value.Value, length int, killWords bool, end string, leeway value.Value) (value.Value, error) {
 	slack, err := define.IntOr(leeway, 5)
 	room := length - utf8.RuneCountInString(end)
-	if err != nil || room < 0 || slack < 0 {
+	if err != nil || length < 0 || room < 0 || slack < 0 {
 		return nil, errors.Join(err, errors.New("length must leave room for end, and leeway must not be negative"))
 	}
 	if size, err := value.Length(v); err != nil || size-slack <= length {
