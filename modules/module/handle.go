@@ -51,9 +51,7 @@ func Run(ctx context.Context, spec *Spec, request *Request, link Link) *value.Di
 	if result == nil || request.Probe && (value.Truth(result.At("changed")) || value.Truth(result.At("failed"))) {
 		return nil
 	}
-	if !h.plain {
-		h.addPathInfo(result)
-	}
+	h.addPathInfo(result)
 	if !result.Has("invocation") {
 		result.Set("invocation", Fields("module_args", h.Values()))
 	}
@@ -97,7 +95,10 @@ func (h *Handle) call() (result *value.Dict) {
 func (h *Handle) Context() context.Context { return h.ctx }
 
 // Exit ends the module with a result.
-func (h *Handle) Exit(result *value.Dict) { panic(exit{result}) }
+func (h *Handle) Exit(result *value.Dict) {
+	h.addPathInfo(result) // before the module's deferred calls take the file away
+	panic(exit{result})
+}
 
 // Fail ends the module with a failure, and with further fields as in Fields.
 func (h *Handle) Fail(msg string, pairs ...any) { h.FailWith(Fields(pairs...), msg) }
@@ -192,7 +193,7 @@ func (h *Handle) addPathInfo(result *value.Dict) {
 		named = result.At("dest")
 	}
 	path, ok := named.(value.Str)
-	if !ok || !h.Exists(path.Text) {
+	if !ok || h.plain || !h.Exists(path.Text) {
 		return
 	}
 	info, err := h.Lstat(path.Text)

@@ -44,6 +44,7 @@ var workloads = []workload{
 	{"fleet", "site.yml", 10, directPort, true, "site.yml on 10 converged SSH hosts, one of which has drifted"},
 	{"wan", "site.yml", 3, delayedPort, true, "site.yml on 3 converged SSH hosts, 50 ms away"},
 	{"python", "python.yml", 3, directPort, true, "30 calls of a Python module on each of 3 SSH hosts"},
+	{"tree", "tree.yml", 1, directPort, false, "a tree of 1,000 small files copied to one SSH host that lacks them"},
 	{"scale", "scale.yml", 0, 0, false, "six controller-side tasks on many hosts"},
 }
 

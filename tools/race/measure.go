@@ -99,6 +99,9 @@ func (c *contender) lap(load workload) error {
 	var err error
 	if load.name == "first" {
 		err = shell("find /srv/hosts -mindepth 3 -delete")
+	} else if load.name == "tree" {
+		err = shell(`rm -rf /srv/hosts/*/app/tree; [ -d %[1]s ] || for d in {1..20}; do
+			mkdir -p %[1]s/$d; for f in {1..50}; do seq $f $((d + f + 200)) >%[1]s/$d/$f.txt; done; done`, workDir+"/files/tree")
 	} else if drifts {
 		err = shell("sed -i s/1024/256/ %s", drifting)
 	}

@@ -147,7 +147,7 @@ func (c *checkout) switchVersion() {
 	tracking := c.remote + "/" + branch
 	switch local := "refs/heads/" + branch; {
 	case c.version != "HEAD" && !c.isBranch():
-		c.change(failure, "checkout", "--force", c.version, "--")
+		c.change(failure, "checkout", "--force", c.version)
 	case c.version != "HEAD" && c.depth == nil && c.ask("rev-parse", "--quiet", "--verify", local) == "":
 		c.change(failure, "checkout", "--track", "-b", branch, tracking)
 	default:
