@@ -94,6 +94,10 @@ func artifacts(t *testing.T, p *project) []string {
 	}
 	slices.SortFunc(events, func(a, b runnerEvent) int { return a.Counter - b.Counter })
 
+	// Each engine has its own remarks, and the reference an empty diff for every loop item.
+	events = slices.DeleteFunc(events, func(e runnerEvent) bool {
+		return slices.Contains([]string{"verbose", "warning", "deprecated"}, e.Event) || e.Event == "runner_on_file_diff" && e.Data["diff"] == nil
+	})
 	// Hosts run side by side, so within a task only each host's own events have an order.
 	for from := 0; from < len(events); from++ {
 		to := from
@@ -108,11 +112,6 @@ func artifacts(t *testing.T, p *project) []string {
 	names := map[string]string{}
 	for _, e := range events {
 		names[e.UUID] = fmt.Sprint(e.Event, " ", e.Data["name"])
-		if slices.Contains([]string{"verbose", "warning", "deprecated"}, e.Event) { // each engine has its own
-			continue
-		} else if e.Event == "runner_on_file_diff" && e.Data["diff"] == nil { // the reference has one for every loop item
-			continue
-		}
 		line := fmt.Sprintf("%s of job %d under %q:", e.Event, e.Job, names[e.Parent])
 		for _, key := range slices.Sorted(maps.Keys(e.Data)) {
 			switch v := e.Data[key]; {
