@@ -95,13 +95,11 @@ type search struct {
 }
 
 func firstFound(env vm.Env, terms define.Rest, o define.Options) ([]value.Value, error) {
-	// The engine names the task's action while it starts a with_ loop.
-	action, inLoop := env.Variables().Lookup("_ansible_with_action")
-	s, subdir := search{options: o, inLoop: inLoop}, ""
+	s, subdir := search{options: o, inLoop: o.IsSet("with_action")}, ""
 	if s.inLoop {
 		subdir = "files"
 		for _, kind := range [...]string{"var", "template"} {
-			if strings.Contains(value.Text(action), kind) {
+			if strings.Contains(o.Text("with_action"), kind) {
 				subdir = kind + "s"
 			}
 		}

@@ -30,7 +30,7 @@ func Rows() []define.Row {
 		define.New("env", "default=''", eachText(environment), "Gives each of the controller's environment variables.", reads, define.TakesUndefined),
 		define.New("file", "lstrip=false, rstrip=true", eachText(file), "Gives the text of each file.", reads),
 		define.New("fileglob", "", eachText(fileGlob), "Lists the files that match each pattern.", reads),
-		define.New("first_found", "files=none, paths=none, skip=false", define.F3(firstFound), "Gives the first of the files that exists.", reads, define.TakesUndefined),
+		define.New("first_found", "files=none, paths=none, skip=false, with_action=none", define.F3(firstFound), "Gives the first of the files that exists. A loop sets with_action, to choose between templates, vars and files.", reads, define.TakesUndefined),
 		define.New("indexed_items", "", define.F1(indexedItems), "Pairs each item with its position.", define.Sparing),
 		define.New("ini", "file='ansible.ini', section='global', type='ini', re=false, default='', case_sensitive=false, allow_no_value=false, allow_none=false, interpolation=true, encoding='utf-8'", define.F3(iniFile), "Gives each key's value in an INI or properties file.", reads),
 		define.New("inventory_hostnames", "", define.F2(hostNames), "Lists the hosts that match a pattern.", reads, define.Has(ir.ReadsOtherHosts)),

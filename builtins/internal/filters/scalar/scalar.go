@@ -33,7 +33,7 @@ func Rows() []define.Row {
 		define.New("log", "x, base=2.718281828459045", define.F2(logarithm), "Gives the logarithm."),
 		define.New("mandatory", "a, msg=none", define.F2(mandatory), "Fails if the value is undefined.", define.TakesUndefined, define.Shallow),
 		define.New("pow", "x, y", define.F2(power), "Raises to a power."),
-		define.New("random", "end, start=none, step=none, seed=none", define.F4(pick), "Picks an item, or an integer below end.", define.ReadsController, define.Sparing),
+		define.New("random", "end, start=none, step=none, seed=none", define.F4(pick), "Picks an item, or an integer below end.", define.ReadsController, define.Shallow),
 		define.New("root", "x, base=2", define.F2(root), "Gives the square root, or another."),
 		define.New("round", "value, precision=0, method='common'", define.F3(round), "Rounds by the method common, ceil or floor.", define.Gives(numeric)),
 		define.New("shuffle", "mylist, seed=none", define.F2(shuffle), "Puts items in a random order.", define.ReadsController, define.Sparing),
