@@ -56,7 +56,7 @@ func renderName(env vm.Env, kind string, pattern *value.Dict) (string, error) {
 }
 
 func (g *graph) generateHost(env vm.Env, pattern *value.Dict) error {
-	name, err := renderName(env, "host", pattern)
+	name, err := renderName(env, "Host name", pattern)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (g *graph) generateHost(env vm.Env, pattern *value.Dict) error {
 func (g *graph) generateParents(env vm.Env, child *value.Dict, adopt func(parent *group) error) error {
 	for _, item := range membersOf(child.At("parents")) {
 		pattern, _ := item.(*value.Dict)
-		name, err := renderName(env, "group", pattern)
+		name, err := renderName(env, "Group name", pattern)
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,8 @@ import (
 	"playc/runtime/inventory/internal/address"
 )
 
+const maxGuesses = 10
+
 // SetLimit applies --limit to later calls of Match. A term @FILE stands for the file's lines.
 func (inv *Inventory) SetLimit(pattern string) error {
 	var limit []string
@@ -20,6 +22,9 @@ func (inv *Inventory) SetLimit(pattern string) error {
 		if !isFile {
 			limit = append(limit, term)
 			continue
+		}
+		if info, err := os.Stat(inv.options.Config.Path(path)); err == nil && info.IsDir() {
+			return diag.Errorf(diag.Pos{}, `Limit starting with "@" must be a file, not a directory: %s`, path)
 		}
 		data, err := os.ReadFile(inv.options.Config.Path(path))
 		if err != nil {
@@ -225,8 +230,11 @@ func (g *graph) enumerate(expression string) ([]*host, error) {
 		switch g.Config.String("HOST_PATTERN_MISMATCH") {
 		case "warning":
 			d := diag.Warnf(diag.Pos{}, mismatch, expression)
-			if near := diag.Nearest(expression, append(g.groupNames(), g.hostOrder...)); near != "" {
-				d.Hint = "Did you mean " + near + "?"
+			// A guess compares every name, which a stale limit file of thousands of hosts cannot afford.
+			if len(g.warned) < maxGuesses {
+				if near := diag.Nearest(expression, append(g.groupNames(), g.hostOrder...)); near != "" {
+					d.Hint = "Did you mean " + near + "?"
+				}
 			}
 			g.report(d)
 		case "error":

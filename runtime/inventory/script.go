@@ -115,7 +115,7 @@ func (g *graph) addListedGroup(name, body value.Value) ([]*host, error) {
 	}
 	var hosts []*host
 	for _, item := range membersOf(sections.At("hosts")) {
-		hostName, err := nameOf("host", item)
+		hostName, err := nameOf("Host name", item)
 		if err != nil {
 			return nil, err
 		}

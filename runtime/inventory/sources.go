@@ -103,7 +103,10 @@ func (g *graph) verbosef(level int, format string, args ...any) {
 func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err error) {
 	info, statErr := os.Stat(name)
 	if statErr == nil && info.IsDir() {
-		return g.readFolder(ctx, name)
+		if parsed, err = g.readFolder(ctx, name); parsed || err != nil {
+			return parsed, err
+		}
+		return false, g.unparsed(name, info)
 	}
 	src := g.open(ctx, name, info)
 	g.setSource(name)
@@ -127,8 +130,13 @@ func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err e
 	for _, d := range failures {
 		g.report(d)
 	}
+	return false, g.unparsed(name, info)
+}
+
+// unparsed reports a source that gave nothing, as an error if the configuration says so.
+func (g *graph) unparsed(name string, info fs.FileInfo) error {
 	if g.Config.Bool("INVENTORY_ANY_UNPARSED_IS_FAILED") {
-		return false, diag.Errorf(diag.Pos{}, "Completely failed to parse inventory source %s", name)
+		return diag.Errorf(diag.Pos{}, "Completely failed to parse inventory source %s", name)
 	}
 	d := diag.Warnf(diag.Pos{}, "Unable to parse %s as an inventory source", name)
 	if info == nil {
@@ -137,7 +145,7 @@ func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err e
 		d.Hint = "The extension decides the format, and must be in lower case."
 	}
 	g.report(d)
-	return false, nil
+	return nil
 }
 
 func (g *graph) open(ctx context.Context, name string, info fs.FileInfo) *source {
@@ -297,8 +305,9 @@ func (g *graph) parseHostList(list string, withRanges bool) error {
 		if name, itsPort, _ := address.Parse(item); !strings.Contains(name, "[") {
 			hostNames, port = []string{name}, itsPort
 		} else if withRanges {
-			if expanded, itsPort, err := address.Expand(item); err == nil {
-				hostNames, port = expanded, itsPort
+			var err error
+			if hostNames, port, err = address.Expand(item); err != nil {
+				return err
 			}
 		}
 		hostNames = slices.DeleteFunc(hostNames, func(name string) bool { return name == "" || g.hosts[name] != nil })

@@ -18,14 +18,14 @@ func positionOf(v value.Value) diag.Pos {
 func nameOf(kind string, v value.Value) (string, error) {
 	s, ok := v.(value.Str)
 	if !ok {
-		return "", diag.Errorf(diag.Pos{}, "The %s name %s must be a string, but is of type %s.", kind, value.Repr(v), v.TypeName()).
+		return "", diag.Errorf(diag.Pos{}, "%s %s must be a string, but is of type %s.", kind, value.Repr(v), v.TypeName()).
 			WithHint("Put quotes around it.")
 	}
 	return s.Text, nil
 }
 
 func (g *graph) groupNamed(v value.Value) (*group, error) {
-	name, err := nameOf("group", v)
+	name, err := nameOf("Group name", v)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (g *graph) addSection(gr *group, key, content value.Value) error {
 }
 
 func (g *graph) addTreeHost(gr *group, name, body value.Value) error {
-	pattern, err := nameOf("host", name)
+	pattern, err := nameOf("Host pattern", name)
 	if err != nil {
 		return err
 	}
