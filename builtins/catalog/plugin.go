@@ -35,6 +35,12 @@ func (c *Catalog) pluginFile(kind, name string, configured []string, redirects i
 				return path
 			}
 		}
+		// The reference redirects the short names that once were its own, and most went to these.
+		for _, heir := range [...]string{"community.general.", "ansible.utils.", "ansible.netcommon."} {
+			if path := c.pluginFile(kind, heir+short, nil, redirects+1); path != "" && !strings.Contains(short, ".") {
+				return path
+			}
+		}
 		return ""
 	}
 	col := c.collection(collection)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"playc/ir/diag"
 	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/modules/module"
@@ -51,6 +52,7 @@ func (w *walker) checkArguments(action Action, args *value.Dict, literal bool) {
 			name := problemName(problem)
 			switch {
 			case generous == (name == finding.ConflictingArguments), name == finding.MissingArgument && (partial || dependsOnValues(problem, args)):
+			case name == finding.InvalidArgument && takes(action.Source, value.Text(args.At(problem.Param))):
 			case name == finding.UnknownArgument:
 				w.unknownArguments(action, problem.Unknown, literal)
 			default:
@@ -90,9 +92,15 @@ func (w *walker) unknownArguments(action Action, unknown []string, literal bool)
 		}
 		// One that is omitted does no harm.
 		asWritten := literal && (!playbook.IsWholeTemplate(w.task.Args.At(name)) || !strings.Contains(value.Text(w.task.Args.At(name)), "omit"))
-		if asWritten || !literal {
-			suggest(w.mistake(finding.UnknownArgument, literal, keyPos(w.task.Args, name, w.task.Pos), name,
-				"%s has no parameter '%s'", action.Spec.ShortName(), name), last, names)
+		if literal && !asWritten && misspelling(last, names) == "" {
+			continue
+		}
+		f := w.mistake(finding.UnknownArgument, literal, keyPos(w.task.Args, name, w.task.Pos), name, "%s has no parameter '%s'", action.Spec.ShortName(), name)
+		if suggest(f, last, names); f.Hint == "" && playbook.FindKeyword(name) != nil {
+			f.Hint = "'" + name + "' is a keyword of the task: check its indentation"
+		}
+		if action.Spec.ShortName() == "fetch" { // which ignores what it does not know
+			f.Severity = diag.Warning
 		}
 	}
 }

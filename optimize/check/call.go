@@ -138,6 +138,10 @@ func (w *walker) regroup(args *value.Dict, opens bool) {
 	if w.now() == dead && !w.remote {
 		return
 	}
+	group, known := guess.Text(args.At("key"))
+	if known && !args.Has("parents") && w.now() == certain && w.host.name != StandIn && w.World.GroupBy(w.host.alike, group) {
+		return
+	}
 	w.regrouped, w.host.open = true, w.host.open || opens
 	for _, e := range args.Entries() {
 		if name := value.Text(e.Key); !opens && !slices.Contains([]string{"name", "host", "hostname", "groups", "group", "groupname"}, name) {

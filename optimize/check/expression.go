@@ -172,7 +172,7 @@ func (w *walker) condition(f *frame, pc int) value.Value {
 		} else if def >= 0 {
 			literal = false
 		}
-		w.mistake(finding.NonBooleanCondition, literal, f.fn.Pos[pc], "", "the conditional gives %s, and must give a boolean", t).
+		w.mistake(finding.NonBooleanCondition, literal, f.fn.Pos[pc], "", "the conditional gives %s, and must give a boolean", ir.Type{Kinds: t.Kinds}).
 			Hint = "compare it with something, or add '| bool', '| length > 0' or 'is truthy'"
 	}
 	if truth, known := guess.Truth(v); known {

@@ -1,7 +1,10 @@
 package check
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -121,8 +124,30 @@ func (c *checker) isReported(name string, pos diag.Pos) bool {
 
 func (c *checker) judgeHandlers() {
 	for pos, task := range c.handlers.all {
-		if name := value.Text(task.Name); !c.handlers.used[pos] && c.Host == "" {
+		if name := value.Text(task.Name); !c.handlers.used[pos] && c.Host == "" && !c.roleMentions(task) {
 			c.report(finding.UnusedHandler, false, pos, name, "nothing notifies the handler '%s'", name)
 		}
 	}
+}
+
+// roleMentions reports whether a file of the handler's role names it. Another entry point may notify it.
+func (c *checker) roleMentions(handler *ir.Task) bool {
+	role := handler.Scope.Role
+	if role == nil {
+		return false
+	}
+	topics, _ := handler.Written("listen")
+	names := append([]value.Value{handler.Name}, playbook.Listed(cmp.Or(topics, value.None))...)
+	for _, pattern := range [...]string{"tasks/*", "tasks/*/*"} {
+		for _, path := range c.World.Files(filepath.Join(role.Path, pattern)) {
+			text, _, _ := c.World.Read(path) // what cannot be read names nothing
+			for _, after := range strings.Split(string(text), "notify:")[1:] {
+				after, _, _ = strings.Cut(after, "name:")
+				if slices.ContainsFunc(names, func(name value.Value) bool { return strings.Contains(after, value.Text(name)) }) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }

@@ -74,7 +74,10 @@ func field(owner *guess.Unknown, key value.Value, gap func(guess.GapKind, string
 		for i := range record.Fields {
 			names[i] = record.Fields[i].Name
 		}
-		if record.Open && misspelling(name, names) == "" {
+		// Modules return more than they declare, so a field counts as missing only if it is
+		// a slip for another, or is one that people expect of every result.
+		certain := record.Name == loopResult || !record.Open && strings.Contains(failedResult+" stat results content ", " "+name+" ")
+		if !certain && misspelling(name, names) == "" && !slices.Contains(names, name+"s") && !exhaustive(record) {
 			return result
 		}
 		return guess.Missing(gap(guess.Field, "the result of "+record.Name, names))
@@ -84,6 +87,13 @@ func field(owner *guess.Unknown, key value.Value, gap func(guess.GapKind, string
 		result.Gaps = guess.AddGaps(result.Gaps, []*guess.Gap{gap(guess.MaybeSkipped, "", nil)})
 	}
 	return result
+}
+
+const loopResult = "a loop"
+
+// exhaustive knows the records whose fields never vary.
+func exhaustive(record *ir.Record) bool {
+	return !record.Open && slices.Contains([]string{"command", "shell", "stat", "slurp", "find"}, record.Name)
 }
 
 // path spells the chain of names that gave a register, such as result.stat.
@@ -126,6 +136,13 @@ func (w *walker) resultRecord() *ir.Record {
 	record := w.records[spec.Result]
 	if record == nil {
 		record = extended(spec.Result, moduleResult)
+		// What the scheduler and the module's frame add to any result that has these.
+		if record.Field("stdout") != nil {
+			record = extended(record, "stdout_lines stderr stderr_lines")
+		}
+		if record.Field("path") != nil || record.Field("dest") != nil {
+			record = extended(record, "state mode owner group uid gid size secontext")
+		}
 		record.Name, w.records[spec.Result] = spec.ShortName(), record
 	}
 	if _, judged := w.task.Written("failed_when"); judged || w.tolerated() || w.task.Keywords.Has("retries") {
@@ -159,7 +176,7 @@ func (w *walker) register(name string) {
 		item := extended(result.Type.Record, "item ansible_loop_var")
 		item.Open = true // to the loop's variables
 		results := ir.Type{Kinds: ir.KindList, Elem: &ir.Type{Kinds: ir.KindDict, Record: item}}
-		result.Type.Record = extended(&ir.Record{Name: "a loop", Fields: []ir.Field{{Name: "results", Type: results}}}, anyResult)
+		result.Type.Record = extended(&ir.Record{Name: loopResult, Fields: []ir.Field{{Name: "results", Type: results}}}, anyResult)
 	}
 	key, r := value.Authored(name, w.task.Pos), w.now()
 	if r == dead || w.called || w.loop != nil {

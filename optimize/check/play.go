@@ -62,7 +62,11 @@ func (c *checker) program(p *ir.Program) {
 		members[i] = c.members(play)
 	}
 	c.chooseHosts(members)
+	groups := c.World.Groups() // until group_by changes them
 	for i, play := range p.Plays {
+		if c.World.Groups() != groups {
+			members[i] = c.members(play)
+		}
 		notices, first := newNotices(), true
 		for _, name := range members[i] {
 			if h := c.hosts[name]; h != nil {
@@ -106,10 +110,11 @@ func (c *checker) chooseHosts(members [][]string) {
 		return
 	}
 	var names []string
+	c.hosts[StandIn] = c.newHost(StandIn)
 	plays := map[string]string{}
 	for i, hosts := range members {
 		for _, name := range hosts {
-			if plays[name] == "" {
+			if plays[name] == "" && name != StandIn {
 				names = append(names, name)
 			}
 			plays[name] += fmt.Sprint(i, " ")

@@ -18,6 +18,8 @@ type World interface {
 	Likeness(host string) string
 	// Groups describes the inventory: each group with its hosts.
 	Groups() *value.Dict
+	// GroupBy puts hosts in a group. It returns false if the inventory is not to be changed.
+	GroupBy(hosts []string, group string) bool
 	// InventoryVariables lists every layer of variables that the inventory has for a play.
 	InventoryVariables(play *ir.Play) []Layer
 	// Sealed reports whether some variables could not be read, as in a vault without its password.

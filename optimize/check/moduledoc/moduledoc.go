@@ -42,6 +42,14 @@ func Read(name string, source []byte, fragments Fragments) *module.Spec {
 	}
 	spec.FreeForm = options.Has("free_form") || options.Has("free-form")
 	spec.Params = Params(options)
+	// No test holds a project's own module to its documentation, so its code must agree.
+	for i := range spec.Params {
+		if p := &spec.Params[i]; p.Required && strings.HasPrefix(name, "ansible.legacy.") {
+			_, declaration, _ := strings.Cut(string(source), p.Name+"=dict(")
+			declaration, _, _ = strings.Cut(declaration, ")")
+			p.Required = strings.Contains(declaration, "required=True")
+		}
+	}
 	return spec
 }
 

@@ -18,14 +18,13 @@ import (
 // stage is one host in one play.
 type stage struct {
 	*world
-	play     *vars.Play
-	host     *vars.Host
-	included map[includeKey]*lower.Included
+	play *vars.Play
+	host *vars.Host
 }
 
 type includeKey struct {
 	task *ir.Task
-	path string
+	name string
 }
 
 func (s *stage) Set(variables *value.Dict)     { s.host.Set(variables) }
@@ -39,32 +38,33 @@ func (s *stage) At(scope *ir.Scope, items []*value.Dict) (check.Place, error) {
 }
 
 func (s *stage) IncludeTasks(task *ir.Task, path string, items []*value.Dict) (*lower.Included, error) {
-	key := includeKey{task, path}
-	if known := s.included[key]; known != nil {
-		return known, nil
-	}
-	included, err := s.admit(s.Engine.Compiler().IncludeTasks(s.soFar(), task, path, s.render(items)))
-	if err == nil && included.Shareable {
-		s.included[key] = included
-	}
-	return included, err
+	return s.include(includeKey{task, path}, items, func(play *ir.Play) (*lower.Included, error) {
+		return s.Engine.Compiler().IncludeTasks(play, task, path, s.render(items))
+	})
 }
 
 func (s *stage) IncludeRole(task *ir.Task, args *value.Dict, items []*value.Dict) (*lower.Included, error) {
-	return s.admit(s.Engine.Compiler().IncludeRole(s.soFar(), task, args, items[len(items)-1], s.render(items)))
+	return s.include(includeKey{task, value.Repr(args)}, items, func(play *ir.Play) (*lower.Included, error) {
+		return s.Engine.Compiler().IncludeRole(play, task, args, items[len(items)-1], s.render(items))
+	})
 }
 
-func (s *stage) soFar() *ir.Play {
-	play := *s.play.Play
-	play.Roles = s.play.AllRoles()
-	return &play
-}
-
-func (s *stage) admit(included *lower.Included, err error) (*lower.Included, error) {
-	if err == nil {
-		s.play.AddRoles(included.Roles)
+// include compiles once for all hosts, unless the outcome may depend on a loop's item.
+func (s *stage) include(key includeKey, items []*value.Dict, compile func(*ir.Play) (*lower.Included, error)) (*lower.Included, error) {
+	included := s.included[key]
+	if included == nil {
+		play := *s.play.Play
+		play.Roles = s.play.AllRoles()
+		var err error
+		if included, err = compile(&play); err != nil {
+			return nil, err
+		}
+		if included.Shareable || !slices.ContainsFunc(items, func(item *value.Dict) bool { return item != nil }) {
+			s.included[key] = included
+		}
 	}
-	return included, err
+	s.play.AddRoles(included.Roles)
+	return included, nil
 }
 
 // render names the imports within an include. The items may hold values that only a run knows.

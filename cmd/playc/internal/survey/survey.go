@@ -45,10 +45,11 @@ type Survey struct {
 	*setup.Project
 	Engine *engine.Engine
 
-	app    *cli.App
-	ctx    context.Context
-	sealed []string // the vaults that no password opens
-	shared *shared
+	app     *cli.App
+	ctx     context.Context
+	sealed  []string // the vaults that no password opens
+	shared  *shared
+	willRun bool // the inventory is about to serve a run
 }
 
 // Open reads the project. A vault that no password opens counts as empty.
@@ -58,6 +59,8 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
 		s.sealed = append(s.sealed, path)
 		app.Display.Report(diag.Warnf(diag.Pos{}, "No password opens the vault %s, so its variables are not known.", path))
 	}
+	// A play for which the inventory has no host is still checked.
+	app.Config = app.Config.With("HOST_PATTERN_MISMATCH", value.String("ignore"))
 	var err error
 	if s.Project, err = f.Flags.Open(ctx, app); err != nil {
 		return nil, err
@@ -69,7 +72,7 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
 
 // Of surveys a project that is about to be run.
 func Of(ctx context.Context, app *cli.App, project *setup.Project, e *engine.Engine) *Survey {
-	return &Survey{Project: project, Engine: e, app: app, ctx: ctx}
+	return &Survey{Project: project, Engine: e, app: app, ctx: ctx, willRun: true}
 }
 
 // Compile lowers a playbook or, given a role's folder, a play that applies that role to all hosts.

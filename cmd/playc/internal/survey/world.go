@@ -25,9 +25,10 @@ type shared struct {
 // world is one run as the checker sees it. It has variables of its own, and no fact cache.
 type world struct {
 	*Survey
-	store   *vars.Store
-	byValue bool // hosts are alike only if their variables are equal
-	dirs    []string
+	store    *vars.Store
+	byValue  bool // hosts are alike only if their variables are equal
+	dirs     []string
+	included map[includeKey]*lower.Included
 }
 
 // World starts a run in which nothing has been set. byValue tells more hosts apart, as policies need.
@@ -37,7 +38,7 @@ func (s *Survey) World(byValue bool) check.World {
 	}
 	options := s.Engine.VariableOptions()
 	options.Cache = nil
-	return &world{Survey: s, store: vars.NewStore(options), byValue: byValue}
+	return &world{Survey: s, store: vars.NewStore(options), byValue: byValue, included: map[includeKey]*lower.Included{}}
 }
 
 func (w *world) Match(pattern string) ([]string, error) { return w.Inventory.Match(pattern) }
@@ -45,6 +46,13 @@ func (w *world) Groups() *value.Dict                    { return w.Inventory.Gro
 func (w *world) Sealed() bool                           { return len(w.sealed) > 0 }
 func (w *world) Read(path string) ([]byte, bool, error) { return w.Project.Files.ReadSecret(path) }
 func (w *world) Load(path string) (value.Value, error)  { return w.Project.Files.Load(path) }
+
+func (w *world) GroupBy(hosts []string, group string) bool {
+	return !w.willRun && !slices.ContainsFunc(hosts, func(host string) bool {
+		_, err := w.Inventory.GroupBy(host, group, []string{"all"})
+		return err != nil
+	})
+}
 
 func (w *world) Likeness(host string) string {
 	var b strings.Builder
@@ -124,7 +132,7 @@ func (w *world) fragment(name string) ([]byte, bool) {
 }
 
 func (w *world) Enter(play *ir.Play, hosts []string, host string) check.Stage {
-	s := &stage{world: w, play: w.store.Play(play), host: w.store.Host(host), included: map[includeKey]*lower.Included{}}
+	s := &stage{world: w, play: w.store.Play(play), host: w.store.Host(host)}
 	s.play.SetHosts(hosts, hosts)
 	return s
 }

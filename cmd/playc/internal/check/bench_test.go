@@ -1,0 +1,26 @@
+package check
+
+import (
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"playc/cmd/playc/internal/cli"
+)
+
+// BenchmarkCheck checks the example. CHECK_PROJECT names another folder, followed by the arguments for it.
+func BenchmarkCheck(b *testing.B) {
+	words := strings.Fields(os.Getenv("CHECK_PROJECT"))
+	if len(words) == 0 {
+		words = []string{"../../../../examples/fleet", "site.yml"}
+	}
+	b.Chdir(words[0])
+	for b.Loop() {
+		var out strings.Builder
+		app := &cli.App{Stdout: &out, Stderr: io.Discard, Environ: os.Environ(), Commands: []cli.Command{{Name: "check", New: New}}}
+		if app.Run(b.Context(), append([]string{"playc", "check"}, words[1:]...)); !strings.Contains(out.String(), " warning") {
+			b.Fatalf("no report: %s", &out)
+		}
+	}
+}
