@@ -53,12 +53,13 @@ func (args arguments) replace(f func(value.Value) (value.Value, error)) (err err
 	return nil
 }
 
-// passed copies a literal container, as the reference does with each argument.
-func passed(v value.Value) value.Value {
-	if value.OwnershipOf(v) == value.Literal {
-		return value.Own(v, value.Adopted)
+// passed copies a literal container, as the reference does with each argument and result.
+// That only shows in a template that changes values in place.
+func (a *activation) passed(v value.Value) value.Value {
+	if a.lineage == nil || !a.lineage.mutates {
+		return v
 	}
-	return v
+	return value.Own(v, value.Adopted)
 }
 
 func (a *activation) arguments(in *ir.Instr) (args arguments, err error) {
@@ -76,7 +77,7 @@ func (a *activation) arguments(in *ir.Instr) (args arguments, err error) {
 		case "**":
 			err = a.spread(&args, v)
 		default:
-			err = args.name(a.get(pairs[0]), v)
+			err = args.name(a.get(pairs[0]), a.passed(v))
 		}
 		if err != nil {
 			return args, err
@@ -84,7 +85,7 @@ func (a *activation) arguments(in *ir.Instr) (args arguments, err error) {
 	}
 	for i, v := range args.positional {
 		if i > 0 || in.Op != ir.OpMethod {
-			args.positional[i] = passed(v)
+			args.positional[i] = a.passed(v)
 		}
 	}
 	return args, nil
@@ -99,7 +100,7 @@ func (args *arguments) name(name, v value.Value) error {
 	} else if args.named.Has(s.Text) {
 		return fmt.Errorf("got multiple values for keyword argument '%s'", s.Text)
 	}
-	args.named.Put(name, passed(v))
+	args.named.Put(name, v)
 	return nil
 }
 
@@ -158,7 +159,7 @@ func (a *activation) call(in *ir.Instr) (value.Value, error) {
 	case undefined:
 		return a.placed(u), nil
 	}
-	return a.force(v), nil
+	return a.passed(a.force(v)), nil
 }
 
 func (a *activation) invoke(callee value.Value, args arguments) (value.Value, error) {

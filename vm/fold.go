@@ -2,12 +2,15 @@ package vm
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 )
+
+var errNotConstant = errors.New("the value is only known at run time")
 
 // Fold returns the result of the instruction at pc, if that is a constant which every host
 // would get, without an error or a warning. get returns an operand's value, or nil if unknown.
@@ -35,7 +38,7 @@ func (m *Machine) Fold(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (v
 	if slices.ContainsFunc(operands, func(o ir.Operand) bool { return !isConstant(known(o)) }) {
 		return nil, false
 	}
-	s := &session{machine: &Machine{Library: m.Library, PureOnly: true}, entries: 1, framed: true}
+	s := &session{machine: &Machine{Library: m.Library}, entries: 1, framed: true, folding: true}
 	s.controller = unknownWorld{s}
 	a := activation{evaluator: &evaluator{s, unknownWorld{s}}, fn: fn, pc: pc + 1, regs: make([]value.Value, fn.Regs)}
 	s.machine.Compiler = unknownWorld{s}
@@ -58,7 +61,7 @@ func isConstant(v value.Value) bool {
 // unknownWorld stands in for all that is only known at run time. Touching it spoils the fold.
 type unknownWorld struct{ session *session }
 
-func (w unknownWorld) spoil() error { return w.session.stop(ErrImpure) }
+func (w unknownWorld) spoil() error { return w.session.stop(errNotConstant) }
 
 func (unknownWorld) Context() context.Context { return context.Background() }
 

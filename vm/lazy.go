@@ -30,7 +30,7 @@ func (e *evaluator) force(v value.Value) value.Value {
 			return e.forceTemplate(lazy)
 		}
 	case *value.Vaulted:
-		return e.force(e.decrypt(lazy))
+		return e.decrypt(lazy)
 	}
 	return v
 }
@@ -74,9 +74,7 @@ func (e *evaluator) decrypt(v *value.Vaulted) value.Value {
 	if err != nil {
 		return value.Defer(at(failure("Attempt to use undecryptable variable", err), v.Pos))
 	}
-	s := value.Authored(string(text), v.Pos)
-	s.Origin.Secret, s.Origin.Vault = true, v
-	return s
+	return value.String(string(text)) // as in the reference, it is never a template
 }
 
 // expand renders every template in v. What fails becomes undefined in its place.

@@ -114,6 +114,9 @@ func (e *evaluator) equal(x, y value.Value) (equal bool, err error) {
 	if value.IsPlain(x) && value.IsPlain(y) {
 		return value.Equal(x, y), nil
 	}
+	if sameShape(x, y) && x == y {
+		return true, nil
+	}
 	// Python only looks at the members of containers that could be equal.
 	_, undefinedX := x.(*value.Undefined)
 	_, undefinedY := y.(*value.Undefined)

@@ -32,6 +32,7 @@ type session struct {
 	entries, depth   int
 	steps, overflows int
 	framed           bool  // the outermost call is Frame.Run
+	folding          bool  // only what is pure may run
 	halt             error // ends the evaluation, whatever has been put aside
 
 	memo     map[memoKey]memoEntry

@@ -136,6 +136,7 @@ func (s *stream) str(v *value.Str) {
 	shared(s, &v.Origin, func(o *value.Origin) {
 		s.pos(&o.Pos)
 		s.flags(&o.Templated, &o.Secret)
+		number(s, &o.Layout)
 	})
 }
 

@@ -104,20 +104,33 @@ func (f *braceFormatter) resolve(path string) (Value, error) {
 	for err == nil && path != "" {
 		opener := path[0]
 		if path = path[1:]; opener == '.' {
-			v = Attr(v, cut())
+			v, err = formatMember(v, String(cut()), true)
 			continue
 		}
 		key, rest, closed := strings.Cut(path, "]")
 		if opener != '[' || !closed {
 			return nil, errors.New("only '.' or a closed '[' may follow a name in a format field")
 		}
-		if n, err := strconv.ParseUint(key, 10, 63); err == nil {
-			v, path = GetItem(v, Int(n)), rest
+		path = rest
+		if n, notNumber := strconv.ParseUint(key, 10, 63); notNumber == nil {
+			v, err = formatMember(v, Int(n), false)
 		} else {
-			v, path = GetItem(v, String(key)), rest
+			v, err = formatMember(v, String(key), false)
 		}
 	}
 	return v, err
+}
+
+// formatMember follows Python's rules and not Jinja's: an attribute is never an item.
+func formatMember(v, key Value, isAttr bool) (Value, error) {
+	member, ok := item(v, key)
+	if isAttr {
+		member, ok = OwnAttr(v, Text(key))
+	}
+	if !ok {
+		return nil, fmt.Errorf("the format names %s, which the %s does not have", Repr(key), v.TypeName())
+	}
+	return member, nil
 }
 
 func (f *braceFormatter) argument(name string) (Value, error) {

@@ -73,26 +73,27 @@ type Origin struct {
 }
 
 // Layout is how a string's text lies in its file, which places an error within a template.
-type Layout uint8
+// A positive Layout is a block scalar: its lines follow that of Pos, and start at that column.
+type Layout int16
 
-// The layouts.
+// The other layouts.
 const (
-	Verbatim Layout = iota // it starts at Pos
-	Quoted                 // it starts after the quote at Pos, and a newline in it is an escape
-	Block                  // it starts on the line after Pos, at an unknown indentation
+	Verbatim Layout = 0  // it starts at Pos
+	Quoted   Layout = -1 // it starts after the quote at Pos, and a newline in it is an escape
 )
 
 // TextStart returns where the text starts, and the column at which each further line
 // does. That column is 0 if a newline in the text is not one in the file.
 func (o *Origin) TextStart() (start diag.Pos, lineCol int32) {
 	switch start = o.Pos; o.Layout {
+	case Verbatim:
+		return start, 1
 	case Quoted:
 		start.Col++
 		return start, 0
-	case Block:
-		start.Line, start.Col = start.Line+1, 1
 	}
-	return start, 1
+	start.Line, start.Col = start.Line+1, int32(o.Layout)
+	return start, start.Col
 }
 
 // String returns text as data.

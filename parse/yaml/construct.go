@@ -32,16 +32,17 @@ type constructor struct {
 	anchors        map[*goyaml.Node]anchored
 	total, aliased weight
 	depth          int
+	source         lineReader
 }
 
-func construct(name string, node *goyaml.Node, opts Options) (value.Value, error) {
+func construct(name string, data []byte, node *goyaml.Node, opts Options) (value.Value, error) {
 	if node.Kind == goyaml.DocumentNode {
 		if len(node.Content) == 0 {
 			return value.None, nil
 		}
 		node = node.Content[0]
 	}
-	c := constructor{name: name, opts: opts}
+	c := constructor{name: name, opts: opts, source: lineReader{rest: data}}
 	return c.build(node)
 }
 
@@ -137,7 +138,11 @@ func (c *constructor) byKind(node *goyaml.Node) (value.Value, error) {
 }
 
 func (c *constructor) str(node *goyaml.Node) value.Str {
-	return c.opts.str(node.Value, position(c.name, node))
+	s := c.opts.str(node.Value, position(c.name, node))
+	if s.Origin != nil {
+		s.Origin.Layout = c.source.layout(node)
+	}
+	return s
 }
 
 func (c *constructor) plain(node *goyaml.Node) (value.Value, error) {

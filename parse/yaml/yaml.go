@@ -57,7 +57,7 @@ func LoadYAML(name string, data []byte, opts Options) (value.Value, error) {
 		return nil, diag.Parsef(position(name, nodes[1]), "YAML parsing failed: Expected a single document in the stream but found another document.").
 			WithHint("Remove this `---`, or move what follows it to a file of its own.")
 	}
-	return construct(name, nodes[0], opts)
+	return construct(name, data, nodes[0], opts)
 }
 
 // LoadAll reads every document of a YAML stream.
@@ -68,7 +68,7 @@ func LoadAll(name string, data []byte, opts Options) ([]value.Value, error) {
 	}
 	documents := make([]value.Value, len(nodes))
 	for i, node := range nodes {
-		if documents[i], err = construct(name, node, opts); err != nil {
+		if documents[i], err = construct(name, data, node, opts); err != nil {
 			return nil, err
 		}
 	}

@@ -105,7 +105,7 @@ func (c *call) sort(l *value.List) {
 func (c *call) onMapping(m value.Mapping) value.Value {
 	switch c.name {
 	case "get":
-		if c.signature("key default?") && c.check(value.Hashable(c.arg(0))) {
+		if c.signature("key default=") && c.check(value.Hashable(c.arg(0))) {
 			if member, ok := m.Lookup(c.arg(0)); ok {
 				return member
 			}
