@@ -84,6 +84,12 @@ func newRange(_ Env, call Call) (value.Value, error) {
 }
 
 func buildDict(_ Env, call Call) (value.Value, error) {
+	if len(call.Rest) == 1 {
+		from, _ := call.Rest[0].(*value.Dict)
+		if u := (arguments{named: from}).firstUndefined(); u != nil {
+			return nil, u.Err
+		}
+	}
 	d := value.NewDict(call.Keywords.Len())
 	if _, err := method.Call(d, "update", call.Rest, call.Keywords); err != nil {
 		return nil, err

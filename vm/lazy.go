@@ -74,7 +74,12 @@ func (e *evaluator) decrypt(v *value.Vaulted) value.Value {
 	if err != nil {
 		return value.Defer(at(failure("Attempt to use undecryptable variable", err), v.Pos))
 	}
-	return value.String(string(text)) // as in the reference, it is never a template
+	// It is never a template, as in the reference. With markers it gets no Origin, so that nothing can make it one.
+	s := value.String(string(text))
+	if !value.HasMarkers(s.Text) {
+		s.Origin = &value.Origin{Pos: v.Pos, Secret: true}
+	}
+	return s
 }
 
 // expand renders every template in v. What fails becomes undefined in its place.

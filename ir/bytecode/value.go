@@ -133,6 +133,7 @@ func (s *stream) float(v *value.Float) {
 
 func (s *stream) str(v *value.Str) {
 	s.text(&v.Text)
+	s.flags(&v.Markup)
 	shared(s, &v.Origin, func(o *value.Origin) {
 		s.pos(&o.Pos)
 		s.flags(&o.Templated, &o.Secret)

@@ -31,6 +31,9 @@ func Add(a, b Value) (Value, error) {
 			if len(x.Text)+len(y.Text) > MaxText {
 				return nil, ErrTooLarge
 			}
+			if x.Markup || y.Markup {
+				return Str{Text: x.markup() + y.markup(), Markup: true}, nil
+			}
 			return String(x.Text + y.Text), nil
 		}
 	case Bytes:
@@ -54,6 +57,14 @@ func Add(a, b Value) (Value, error) {
 		return nil, err
 	}
 	return nil, fmt.Errorf("can only concatenate %s (not %q) to %[1]s", a.TypeName(), b.TypeName())
+}
+
+// markup returns the text as it joins text that is safe in HTML.
+func (s Str) markup() string {
+	if s.Markup {
+		return s.Text
+	}
+	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "'", "&#39;", `"`, "&#34;").Replace(s.Text)
 }
 
 // Sub is Python's a - b.

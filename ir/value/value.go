@@ -74,7 +74,7 @@ type Origin struct {
 
 // Layout is how a string's text lies in its file, which places an error within a template.
 // A positive Layout is a block scalar: its lines follow that of Pos, and start at that column.
-type Layout int16
+type Layout int32
 
 // The other layouts.
 const (

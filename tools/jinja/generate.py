@@ -29,7 +29,7 @@ FORMS = {
     "t": """[$s, $s] ; $s.split() ; $s.split($c) ; $s.split($c, $k) ; $s.rsplit($c, $k) ; $s.rsplit(none, $k) ; $s.split(maxsplit=$k)
         $s.splitlines() ; $s.splitlines(true) ; $s.partition($c) ; $s.rpartition($c) ; $s | list ; $l | map('string') ; $t | sort ; $t[::$k]""",
     "l": "$n ; $t ; [$a, $a, $a] ; ($a, $a) ; $l + $l ; $l[$k:$k] ; $d.keys() ; $d.values() ; $d.items() ; $l | list ; $l | select",
-    "d": "{$c: $a, $c: $a} ; {$i: $a} ; dict(a=$a, z=$a) ; $d | combine($d) ; dict($d, b=$a) ; $d.copy()",
+    "d": "{$c: $a, $c: $a} ; {$i: $a} ; dict(a=$a, z=$a) ; dict($d, b=$a) ; $d.copy()",
     "a": "$i ; $f ; $s ; $b ; $l ; $d ; $d[$c] ; $d.a ; $d.get($c) ; $d.get($c, $a) ; $l[$k] ; $a and $a ; $a or $a ; $a | default($a) ; $a | default($a, true)",
 }
 
