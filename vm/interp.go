@@ -85,8 +85,11 @@ func (a *activation) run() (*ir.Instr, error) {
 			if in.Op.Info().Suspends {
 				return in, nil
 			}
-			a.regs[in.Dst], err = a.evaluate(in)
-			a.top = top
+			var v value.Value
+			if v, err = a.evaluate(in); value.Oversized(v) {
+				err = value.ErrTooLarge
+			}
+			a.regs[in.Dst], a.top = v, top
 		}
 		if err != nil {
 			return nil, at(err, a.pos())

@@ -14,6 +14,7 @@ type Dict struct {
 	index   map[string]int32 // by hashKey; built once a scan would be slower
 	flags   contents
 	owner   Ownership
+	extent  extent
 }
 
 // Entry is one key with its value.
@@ -119,7 +120,7 @@ func (d *Dict) Delete(key string) (Value, bool) { return d.removeAt(d.findText(k
 func (d *Dict) Remove(key Value) (Value, bool) { return d.removeAt(d.find(key)) }
 
 // Clear empties a dict that the caller owns.
-func (d *Dict) Clear() { d.entries, d.index = nil, nil }
+func (d *Dict) Clear() { d.entries, d.index, d.extent = nil, nil, extent{} }
 
 // Copy returns a shallow copy that the caller owns.
 func (d *Dict) Copy() *Dict {
@@ -127,16 +128,19 @@ func (d *Dict) Copy() *Dict {
 		return &Dict{}
 	}
 	entries := append(make([]Entry, 0, len(d.entries)+2), d.entries...)
-	return &Dict{entries: entries, index: maps.Clone(d.index), flags: d.flags}
+	return &Dict{entries: entries, index: maps.Clone(d.index), flags: d.flags, extent: d.extent}
 }
 
 func (d *Dict) replace(i int, v Value) {
+	d.extent.remove(d.entries[i].Value)
+	d.extent.add(v)
 	d.entries[i].Value = v
 	d.flags |= flagsOf(v)
 }
 
 func (d *Dict) add(key, v Value) {
 	d.entries = append(d.entries, Entry{key, v})
+	d.extent.add(v)
 	d.flags |= flagsOf(v)
 	if d.index != nil {
 		d.index[hashKey(key)] = int32(len(d.entries) - 1)
@@ -150,6 +154,7 @@ func (d *Dict) removeAt(i int) (Value, bool) {
 		return nil, false
 	}
 	v := d.entries[i].Value
+	d.extent.remove(v)
 	d.entries = slices.Delete(d.entries, i, i+1)
 	d.reindex()
 	return v, true

@@ -6,6 +6,7 @@ type List struct {
 	flags  contents
 	tuple  bool
 	owner  Ownership
+	extent extent
 	fields *[]string // the names of a named tuple's items
 }
 
@@ -37,9 +38,16 @@ func NewGroup(grouper Value, members *List) *List {
 
 // Like returns a list or a tuple of the same kind as l, which owns as many items.
 func (l *List) Like(items []Value) *List {
-	like := NewList(items...)
-	like.tuple, like.fields = l.tuple, l.fields
+	like := l.sibling(items)
+	like.fields = l.fields
 	return like
+}
+
+// sibling returns a list or a tuple, as l is, that owns items.
+func (l *List) sibling(items []Value) *List {
+	sibling := NewList(items...)
+	sibling.tuple = l.tuple
+	return sibling
 }
 
 // Strings returns a list of data strings.
@@ -48,7 +56,7 @@ func Strings(texts []string) *List {
 	for i, text := range texts {
 		items[i] = String(text)
 	}
-	return &List{items: items}
+	return NewList(items...)
 }
 
 // TypeName is "list" or "tuple".
@@ -77,20 +85,24 @@ func (l *List) Items() []Value {
 func (l *List) Append(items ...Value) {
 	for _, item := range items {
 		l.flags |= flagsOf(item)
+		l.extent.add(item)
 	}
 	l.items = append(l.items, items...)
 }
 
 // SetAt replaces one item of a list that the caller owns.
 func (l *List) SetAt(i int, item Value) {
+	l.extent.remove(l.items[i])
+	l.extent.add(item)
 	l.items[i] = item
 	l.flags |= flagsOf(item)
 }
 
 // SetItems replaces the items of a list that the caller owns.
 func (l *List) SetItems(items []Value) {
-	l.items, l.flags = items, l.owner.flags()
+	l.items, l.flags, l.extent = items, l.owner.flags(), extent{}
 	for _, item := range items {
 		l.flags |= flagsOf(item)
+		l.extent.add(item)
 	}
 }

@@ -20,7 +20,8 @@ var ErrTooLarge error = tooLargeError{}
 type tooLargeError struct{}
 
 func (tooLargeError) Error() string {
-	return fmt.Sprintf("the result would be too large: the limits are %d items and %d MiB of text", MaxItems, MaxText>>20)
+	return fmt.Sprintf("the result would be too large: the limits are %d items in a list, %d MiB of text and %d levels of nesting",
+		MaxItems, MaxText>>20, maxNested)
 }
 
 // Add is Python's a + b.
@@ -48,7 +49,7 @@ func Add(a, b Value) (Value, error) {
 			if len(x.items)+len(y.items) > MaxItems {
 				return nil, ErrTooLarge
 			}
-			return &List{items: slices.Concat(x.items, y.items), flags: x.flags | y.flags, tuple: x.tuple}, nil
+			return x.sibling(slices.Concat(x.items, y.items)), nil
 		}
 	default:
 		return binary("+", a, b)
@@ -167,7 +168,7 @@ func repeat(sequence, times Value) (Value, error) {
 		} else if n > MaxItems/int64(len(l.items)) {
 			return nil, ErrTooLarge
 		}
-		return &List{items: slices.Repeat(l.items, int(n)), flags: l.flags, tuple: l.tuple}, nil
+		return l.sibling(slices.Repeat(l.items, int(n))), nil
 	}
 	raw, isBytes := sequence.(Bytes)
 	text := string(raw)

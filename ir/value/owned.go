@@ -38,7 +38,7 @@ func Own(v Value, owner Ownership) Value {
 	switch v := v.(type) {
 	case *List:
 		if v.owner < owner && !v.tuple {
-			return &List{items: slices.Clone(v.items), flags: owner.flags(), owner: owner}
+			return &List{items: slices.Clone(v.items), flags: owner.flags(), owner: owner, extent: v.extent}
 		}
 	case *Dict:
 		if v.owner < owner {

@@ -194,9 +194,8 @@ func Slice(v, start, stop, step Value) (Value, error) {
 	case Range:
 		return Range{int64(v.At(int(r.Start))), int64(v.At(int(r.Stop))), v.Step * r.Step}, nil
 	}
-	l := NewList(pick(v.(*List).items, r)...)
-	l.tuple = v.(*List).tuple
-	return l, nil
+	l := v.(*List)
+	return l.sibling(pick(l.items, r)), nil
 }
 
 func pick[T any](items []T, indexes Range) []T {

@@ -20,7 +20,9 @@ func (l *lowerer) expr(x syntax.Expr) ir.Operand {
 	case *syntax.Name:
 		return l.name(x)
 	case *syntax.List:
-		if x.Tuple {
+		if literal := l.literalList(x); literal != nil {
+			return l.b.Const(literal)
+		} else if x.Tuple {
 			return l.emit(x, ir.OpTuple, l.list(x.Items))
 		}
 		return l.emit(x, ir.OpList, l.list(x.Items))
@@ -52,6 +54,22 @@ func (l *lowerer) expr(x syntax.Expr) ir.Operand {
 		return l.filter(x, l.expr(x.X))
 	}
 	panic(fmt.Sprintf("lower/jinja: %T is not an expression", x))
+}
+
+// literalList returns a list of scalars as a constant, so that `x in ['a', 'b']` builds nothing. It gives nil for any other.
+func (l *lowerer) literalList(x *syntax.List) value.Value {
+	var items []value.Value
+	for _, item := range x.Items {
+		c, ok := item.(*syntax.Const)
+		if !ok || l.embeds && value.HasMarkers(value.Text(c.Value)) {
+			return nil
+		}
+		items = append(items, c.Value)
+	}
+	if x.Tuple {
+		return value.NewTuple(items...)
+	}
+	return value.NewList(items...)
 }
 
 func binaryOp(spelling string) ir.Op {
