@@ -99,7 +99,7 @@ func (w *walker) unknownArguments(action Action, unknown []string, literal bool)
 		if suggest(f, last, names); f.Hint == "" && playbook.FindKeyword(name) != nil {
 			f.Hint = "'" + name + "' is a keyword of the task: check its indentation"
 		}
-		if action.Spec.ShortName() == "fetch" { // which ignores what it does not know
+		if short := action.Spec.ShortName(); short == "fetch" || short == "raw" { // which ignore what they do not know
 			f.Severity = diag.Warning
 		}
 	}

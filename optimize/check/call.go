@@ -130,7 +130,13 @@ func (w *walker) setNamed(name value.Value, set func(key value.Str)) {
 	if key, ok := rendered.(value.Str); ok {
 		set(key)
 	} else if w.now() != dead || w.remote {
-		w.host.facts = append(w.host.facts, guess.Concat(ir.Str, rendered).Texts...)
+		for _, pattern := range guess.Concat(ir.Str, rendered).Texts {
+			if pattern == guess.Hole {
+				w.host.open = true
+			} else {
+				w.host.facts = append(w.host.facts, pattern)
+			}
+		}
 	}
 }
 

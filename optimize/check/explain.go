@@ -184,9 +184,10 @@ func (w *walker) spell(v value.Value) string {
 		for _, text := range u.Texts {
 			if text != guess.Hole {
 				texts = append(texts, strconv.Quote(guess.Spell(text)))
-			} else if len(u.Texts) > 1 {
-				texts = append(texts, "something else")
 			}
+		}
+		if len(texts) > 0 && len(texts) < len(u.Texts) {
+			texts = append(texts, "something else")
 		}
 		return strings.Join(texts, " or ")
 	}

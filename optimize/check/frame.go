@@ -196,33 +196,24 @@ func (w *walker) operands(f *frame, list ir.Operand) []value.Value {
 func (w *walker) use(f *frame, v value.Value) {
 	guess.Each(v, func(u *guess.Unknown) {
 		for _, gap := range u.Gaps {
-			if f.top {
-				w.fails(use{gap, guess.IsMissing(u)})
-			} else if !f.dead {
+			switch {
+			case f.dead:
+			case !f.top:
 				f.gaps = guess.AddGaps(f.gaps, []*guess.Gap{gap})
+			case w.holding:
+				w.held = append(w.held, use{gap, guess.IsMissing(u) && f.reach() == f.outer})
+			default:
+				w.fails(use{gap, guess.IsMissing(u)})
 			}
 		}
 	})
 }
 
-// finish ends one of the task's templates. Before the call its failure is held back: a
-// loop over something undefined, for one, does no harm if the task is then skipped.
+// finish ends one of the task's templates.
 func (w *walker) finish(f *frame, v value.Value) value.Value {
 	v = w.expand(v)
-	if !f.top || w.called {
-		w.use(f, v)
-	} else if !f.dead {
-		guess.Each(v, func(u *guess.Unknown) {
-			for _, gap := range u.Gaps {
-				w.held = append(w.held, use{gap, guess.IsMissing(u)})
-			}
-		})
-	}
-	return withoutOmitted(guess.Settled(v))
-}
-
-func withoutOmitted(v value.Value) value.Value {
-	if guess.IsKnown(v) {
+	w.use(f, v)
+	if v = guess.Settled(v); guess.IsKnown(v) {
 		if finished, err := value.Finish(v); err == nil {
 			return finished
 		}

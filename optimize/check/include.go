@@ -171,22 +171,31 @@ func (w *walker) includeVars(args *value.Dict) {
 	if !guess.IsKnown(name) {
 		r = max(r, maybe)
 	}
-	if len(found) == 0 {
+	if len(found) == 0 && !args.Has("name") {
 		if guess.IsKnown(name) && w.inProject(value.Text(name)) {
 			w.host.open = w.host.open || r != dead
 		} else {
 			w.unfollowed(pos, "variables", spelt([]value.Value{name}))
 		}
 	}
+	if args.Has("hash_behaviour") {
+		r = max(r, maybe)
+	}
+	under, nested := args.Get("name")
+	members := value.NewDict(0) // of every candidate
 	for _, path := range found {
 		vars := w.variablesIn(path, pos)
-		if under, ok := args.Get("name"); ok {
-			w.setNamed(under, func(key value.Str) { w.include(oneEntry(key, guess.Of(ir.Dict)), r) })
-		} else if args.Has("hash_behaviour") {
-			w.include(vars, max(r, maybe))
-		} else {
+		if !nested {
 			w.include(vars, r)
 		}
+		for _, e := range vars.Entries() {
+			members.Put(e.Key, guess.Of(ir.Any))
+		}
+	}
+	if nested && len(found) > 0 && !args.Has("hash_behaviour") {
+		w.setNamed(under, func(key value.Str) { w.include(oneEntry(key, members), w.now()) })
+	} else if nested {
+		w.setNamed(under, func(key value.Str) { w.include(oneEntry(key, guess.Of(ir.Dict)), r) })
 	}
 }
 

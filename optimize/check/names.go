@@ -217,7 +217,7 @@ func (c *checker) judgeVariable(s *suspect, candidates []string, once bool) *fin
 	if !elsewhere && !tested && (once || used) {
 		slip = misspelling(s.Name, candidates)
 	}
-	grave := s.sure && (s.certain || !tested) || slip != "" && once && !s.tolerated ||
+	grave := s.sure && (s.certain || !tested && s.skippedAt == nil) || slip != "" && once && !s.tolerated ||
 		s.setLater != nil && s.setLater.Keywords.Has("register") && !tested && !s.tolerated
 	if !grave && slip == "" && (!used || tested && !s.certain || elsewhere && !s.sure && !s.tolerated && s.setLater == nil) {
 		return nil
@@ -260,7 +260,7 @@ func (c *checker) judgeField(s *suspect) *finding.Finding {
 		}
 		return f
 	case s.Kind == guess.Skipped && used && (s.certain || !tested):
-		f = c.report(finding.SkippedField, s.sure && s.certain, s.Pos, s.Name,
+		f = c.report(finding.SkippedField, s.sure, s.Pos, s.Name,
 			"'%s' is not set for %s, where its task is skipped", s.Name, c.nameHosts(s.hosts))
 	case s.Kind == guess.MaybeSkipped && s.certain:
 		f = c.report(finding.SkippedField, false, s.Pos, s.Name, "'%s' is not set if its task is skipped", s.Name)

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"slices"
-
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -24,8 +22,10 @@ type turn struct {
 	explore bool // the task is met for the first time, so its dead code is walked too
 	remote  bool // it is run once, by another host
 
-	loop            value.Value // its items; nil if there is no loop
-	held            []use       // failures that count only if the task is not skipped
+	loop value.Value // its items; nil if there is no loop
+	// A loop over something undefined does no harm if the task is then skipped, so its failures are held back.
+	holding         bool
+	held            []use
 	keywords        map[string]value.Value
 	called, skipped bool
 	layered         bool // some of its arguments come from a template that gives a dict
@@ -62,6 +62,7 @@ func (w *walker) runTask(fn *ir.Func, span ir.Span, r reach) {
 	}
 	end := span.Start + 1
 	for end < span.End && fn.Code[end].Op != ir.OpReport {
+		w.holding = w.holding || fn.Code[end].Op == ir.OpLoop
 		end++
 	}
 	f := &frame{fn: fn, state: state{regs: make([]value.Value, fn.Regs)}, outer: r, explore: w.explore, top: true}
@@ -132,6 +133,10 @@ func (w *walker) schedule(f *frame, pc int) value.Value {
 		w.notify(w.expand(w.operand(f, in.A)), f.fn.Pos[pc])
 	case ir.OpLoop:
 		w.loop = w.loopItems(w.operand(f, in.A), f.fn.Text(in.B), f.fn.Pos[pc])
+		w.use(f, w.loop)
+		w.loop, w.holding = guess.Settled(w.loop), false
+	case ir.OpUnsupported:
+		w.host.open = w.host.open || w.task.Action == "import_role" // a missing role might define anything
 	case ir.OpCall:
 		if w.called = w.called || !f.dead; !f.dead {
 			for _, u := range w.held {
@@ -204,9 +209,8 @@ func (w *walker) iterate(f *frame, pc int) {
 	for f.fn.Code[end].Op != ir.OpJump || int(f.fn.Code[end].A) != pc {
 		end++
 	}
-	held, explore := w.held, w.explore
+	explore := w.explore
 	once := func(item value.Value, r reach) {
-		w.held, w.called = slices.Clip(held), false
 		w.bindItem(item)
 		body := &frame{fn: f.fn, state: f.clone(), outer: max(f.reach(), r), explore: explore, top: true}
 		body.dead = body.dead || r == dead

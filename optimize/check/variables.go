@@ -218,7 +218,9 @@ func (w *walker) assigned(key value.Str, v value.Value, r reach) value.Value {
 		return v
 	}
 	earlier, defined := w.place.Lookup(name)
-	if !defined {
+	if !defined && v == w.skippedResult {
+		return v // undefined or skipped, it has none of the module's fields
+	} else if !defined {
 		earlier = guess.Of(ir.Type{Kinds: ir.KindUndefined})
 	} else if value.IsLazy(earlier) {
 		earlier = guess.Of(ir.Any)

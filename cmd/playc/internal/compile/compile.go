@@ -141,7 +141,7 @@ func (o *options) selected(app *cli.App, s *survey.Survey, program *ir.Program, 
 		}
 		if matches && !listed[task.Pos()] {
 			listed[task.Pos()] = true
-			fmt.Fprintln(&b, strings.TrimSpace(s.Place(task.Pos())+"  "+task.Module+"  "+task.Name))
+			fmt.Fprintln(&b, strings.TrimSpace(s.Place(task.Pos())+"  "+task.Module+"  "+strings.Join(strings.Fields(task.Name), " ")))
 		}
 	}
 	return b.String(), nil

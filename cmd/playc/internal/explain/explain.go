@@ -102,6 +102,9 @@ func (p *printer) viewpoint(host string, from check.Viewpoint) {
 }
 
 func (p *printer) explanation(e *check.Explanation, indent string) {
+	if indent != "" {
+		e.Value = shortened(e.Value)
+	}
 	switch {
 	case e.Missing:
 		fmt.Fprintf(p, "%s%s is undefined\n", indent, e.Name)
@@ -114,7 +117,7 @@ func (p *printer) explanation(e *check.Explanation, indent string) {
 	}
 	table, verb := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0), "set at"
 	for _, d := range e.Definitions {
-		fmt.Fprintf(table, "%s  %s\t%s\t%s\t%s\n", indent, verb, cmp.Or(p.Place(d.Pos), "-"), d.Label, cmp.Or(d.Text, "(at run time)"))
+		fmt.Fprintf(table, "%s  %s\t%s\t%s\t%s\n", indent, verb, cmp.Or(p.Place(d.Pos), "-"), d.Label, shortened(cmp.Or(d.Text, "(at run time)")))
 		verb = "overrides"
 	}
 	_ = table.Flush() // a strings.Builder takes every write
@@ -124,4 +127,13 @@ func (p *printer) explanation(e *check.Explanation, indent string) {
 	for _, part := range e.From {
 		p.explanation(part, indent+"    ")
 	}
+}
+
+// shortened cuts every value but the one that was asked for.
+func shortened(text string) string {
+	const longest = 100
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + " ..."
+	}
+	return text
 }
