@@ -222,12 +222,8 @@ func (u *unit) keywords(scope *ir.Scope) {
 		u.keyword(scope, keyword)
 	}
 	for _, layer := range accumulated(scope, "environment") {
-		// A mapping's entries are rendered one by one at run time, as each may be left out.
-		operand := u.b.Const(layer)
-		if _, isMapping := layer.(*value.Dict); !isMapping {
-			operand = jinja.Value(u.b, layer)
-		}
-		u.b.Emit(ir.OpKeyword, u.b.Name("environment"), operand)
+		// It is rendered at run time: each entry may be left out, and a play's would be compiled for every task.
+		u.b.Emit(ir.OpKeyword, u.b.Name("environment"), u.b.Const(layer))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/modules/foreign"
 	"playc/modules/internal/access"
 	"playc/modules/internal/accounts"
 	"playc/modules/internal/archives"
@@ -83,6 +84,9 @@ func All() []*module.Spec {
 
 // Run serves one request. A failure is a result like any other; nil is a probe's "unknown".
 func Run(ctx context.Context, request *module.Request, link module.Link) *value.Dict {
+	if request.Module == foreign.Spec.Name {
+		return module.Run(ctx, &foreign.Spec, request, link)
+	}
 	if spec := Find(request.Module); spec != nil {
 		return module.Run(ctx, spec, request, link)
 	}

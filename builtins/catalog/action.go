@@ -80,14 +80,15 @@ func (c *Catalog) resolve(name string, search []string) (*Action, error) {
 func (c *Catalog) inCollection(collection, short string, redirects int) (*Action, error) {
 	name := collection + "." + short
 	if collection == builtin || collection == legacy {
-		return c.inCore(short, collection == legacy), nil
+		return c.inCore(short, collection == legacy, redirects)
 	}
-	if found := native(name); found != nil {
-		return found, nil
+	own := native(name)
+	if own != nil && !c.yields(own) {
+		return own, nil
 	}
 	col := c.collection(collection)
 	if col == nil {
-		return nil, nil
+		return own, nil
 	}
 	runtime, err := c.runtimeOf(col)
 	if err != nil {
@@ -127,7 +128,7 @@ func (c *Catalog) inCollection(collection, short string, redirects int) (*Action
 		}
 	}
 	if found.IsNative() && found.Native == nil {
-		return nil, nil
+		return own, nil
 	}
 	return found, nil
 }
@@ -153,30 +154,35 @@ func routeText(d *value.Dict) string {
 }
 
 // inCore finds what ansible-core has, or what a user's own file puts in its place.
-func (c *Catalog) inCore(short string, shadowed bool) *Action {
+func (c *Catalog) inCore(short string, shadowed bool, redirects int) (*Action, error) {
 	switch short {
 	case "meta", "include_tasks", "include_role", "import_tasks", "import_role":
-		return &Action{Name: builtin + "." + short, Control: true}
+		return &Action{Name: builtin + "." + short, Control: true}, nil
+	}
+	own := Action{Name: legacy + "." + short}
+	if shadowed {
+		own.Plugin = c.legacyFile("action_plugins", c.options.ActionPaths, short)
+		own.Source = c.legacyFile("library", c.options.ModulePaths, short)
 	}
 	found := native(short)
-	if !shadowed {
-		return found
-	}
-	own := Action{
-		Name:   legacy + "." + short,
-		Plugin: c.legacyFile("action_plugins", c.options.ActionPaths, short),
-		Source: c.legacyFile("library", c.options.ModulePaths, short),
+	// A native action speaks only to its native module, so the user's own module gets Ansible's action.
+	if found == nil && own.IsNative() || found != nil && (c.yields(found) || own.Source != "" && found.Native != nil && !found.Native.Local) {
+		if installed, err := c.inInstalledCore(short, redirects); installed != nil || err != nil {
+			if found = installed; err != nil {
+				return nil, err
+			}
+		}
 	}
 	if own.IsNative() {
-		return found
+		return found, nil
 	}
 	if found != nil && own.Plugin == "" {
-		own.Native = found.Native
+		own.Plugin, own.Native = found.Plugin, found.Native
 	}
 	if found != nil && own.Source == "" {
-		own.Module = found.Module
+		own.Source, own.Module = found.Source, found.Module
 	}
-	return &own
+	return &own, nil
 }
 
 func native(name string) *Action {

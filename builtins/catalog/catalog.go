@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"playc/ir/value"
 )
@@ -20,6 +21,11 @@ type Options struct {
 	CollectionPaths []string
 	ModulePaths     []string
 	ActionPaths     []string
+	// Site, if not nil, gives the folder that ansible-core and its collections are installed in, or "".
+	// It is only asked for what is found nowhere else.
+	Site func() string
+	// PreferPython has a native module give way to the one that it stands in for, where that is installed.
+	PreferPython bool
 }
 
 // Catalog is safe for concurrent use.
@@ -29,6 +35,9 @@ type Catalog struct {
 	mu           sync.RWMutex
 	playbookDirs []string // may hold collections/
 	pluginDirs   []string // of playbooks and roles: may hold library/ and *_plugins/
+	withPlugins  []string // those of them that do
+	generation   atomic.Int32
+	coreRouting  []byte
 	listings     map[string]map[string]string
 	collections  map[string]*collection
 	actions      map[string]*Action
@@ -62,14 +71,20 @@ func (c *Catalog) AddPluginDir(dir string) {
 		return
 	}
 	c.pluginDirs = append(c.pluginDirs, dir)
-	if len(c.listing(filepath.Join(dir, "library")))+len(c.listing(filepath.Join(dir, "action_plugins"))) > 0 {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has no plugins
+	if slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		name := entry.Name()
+		return strings.HasSuffix(name, "_plugins") || name == "library" || name == "module_utils" || name == "doc_fragments"
+	}) {
+		c.withPlugins = append(c.withPlugins, dir)
+		c.generation.Add(1)
 		clear(c.actions) // one of them may shadow what was found before
 	}
 }
 
 // legacyFile finds a plugin that is in no collection.
 func (c *Catalog) legacyFile(subdir string, configured []string, name string) string {
-	for _, dir := range c.pluginDirs {
+	for _, dir := range c.withPlugins {
 		if path := c.listing(filepath.Join(dir, subdir))[name]; path != "" {
 			return path
 		}

@@ -34,7 +34,13 @@ func (c *Catalog) collection(name string) *collection {
 	for _, dir := range c.playbookDirs {
 		roots = append(roots, filepath.Join(dir, "collections"))
 	}
-	for _, root := range append(roots, c.options.CollectionPaths...) {
+	roots = append(roots, c.options.CollectionPaths...)
+	for i, root := range append(roots, "") {
+		if i == len(roots) {
+			if root = filepath.Dir(c.core()); c.core() == "" {
+				break
+			}
+		}
 		if filepath.Base(root) != "ansible_collections" {
 			root = filepath.Join(root, "ansible_collections")
 		}

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"playc/ir/value"
 )
 
 // PluginFile returns the Python file that has a plugin, or "". kind is "filter", "test", "lookup" or
@@ -21,13 +19,16 @@ func (c *Catalog) PluginFile(kind, name string, configured []string) string {
 
 func (c *Catalog) pluginFile(kind, name string, configured []string, redirects int) string {
 	collection, short := splitName(name)
+	if collection == builtin {
+		return c.corePluginFile(kind, short, configured, redirects)
+	}
 	if collection == "" || collection == legacy {
 		subdir := kind + "_plugins"
 		if kind == "doc_fragments" {
 			subdir = kind
 		}
 		var dirs []string
-		for _, dir := range c.pluginDirs {
+		for _, dir := range c.withPlugins {
 			dirs = append(dirs, filepath.Join(dir, subdir))
 		}
 		for _, dir := range append(dirs, configured...) {
@@ -35,7 +36,10 @@ func (c *Catalog) pluginFile(kind, name string, configured []string, redirects i
 				return path
 			}
 		}
-		// The reference redirects the short names that once were its own, and most went to these.
+		if c.core() != "" {
+			return c.corePluginFile(kind, short, configured, redirects)
+		}
+		// Without ansible-core's table of the short names that have moved, try where most went.
 		for _, heir := range [...]string{"community.general.", "ansible.utils.", "ansible.netcommon."} {
 			if path := c.pluginFile(kind, heir+short, nil, redirects+1); path != "" && !strings.Contains(short, ".") {
 				return path
@@ -55,6 +59,20 @@ func (c *Catalog) pluginFile(kind, name string, configured []string, redirects i
 	return c.pluginIn(filepath.Join(col.dir, "plugins", kind, filepath.Dir(below)), kind, filepath.Base(below))
 }
 
+// corePluginFile looks in the installed ansible-core. Its own filters and tests are all native.
+func (c *Catalog) corePluginFile(kind, short string, configured []string, redirects int) string {
+	if c.core() == "" {
+		return ""
+	}
+	if path := c.listing(filepath.Join(c.core(), "plugins", kind))[short]; path != "" && kind != "filter" && kind != "test" {
+		return path
+	}
+	if target := c.coreRoute(kind, short); target != "" && redirects < maxRedirects {
+		return c.pluginFile(kind, target, configured, redirects+1)
+	}
+	return ""
+}
+
 // pluginIn finds a plugin by its file's name or, since one file holds many filters or tests, by its name in quotes.
 func (c *Catalog) pluginIn(dir, kind, name string) string {
 	files := c.listing(dir)
@@ -70,9 +88,4 @@ func (c *Catalog) pluginIn(dir, kind, name string) string {
 		}
 	}
 	return ""
-}
-
-func routeTarget(route *value.Dict) string {
-	target, _ := route.At("redirect").(value.Str)
-	return target.Text
 }

@@ -12,6 +12,7 @@ import (
 	"playc/ir/value"
 	"playc/parse/playbook"
 	"playc/runtime/event"
+	"playc/runtime/transport"
 	"playc/vm"
 )
 
@@ -94,7 +95,7 @@ func (t *turn) call(name, given value.Value) (*value.Dict, error) {
 	if err != nil {
 		return nil, callError{err}
 	}
-	if !result.Has("failed") {
+	if !result.Has("failed") && !result.Has("_ansible_raised") {
 		rc, has := result.Get("rc")
 		result.Set("failed", value.Bool(has && value.Text(rc) != "0"))
 	}
@@ -111,7 +112,7 @@ func (t *turn) runAction(found *catalog.Action, args *value.Dict) (result *value
 	switch {
 	case found.Control:
 		return nil, fmt.Errorf("%s cannot be chosen by a template", found.Name)
-	case !found.IsNative():
+	case !found.IsNative() && t.unrunnable(found) != "":
 		return nil, errors.New(t.unrunnable(found))
 	case t.scout != nil:
 		if err := t.scout.admit(t, found); err != nil {
@@ -153,9 +154,34 @@ type actionCall struct {
 }
 
 func (c *actionCall) run() (*value.Dict, error) {
+	if native := c.found.Native; native != nil && native.Local {
+		return c.runNative()
+	}
+	target, err := c.target()
+	switch {
+	case err != nil && c.reachedByPlugins():
+		return c.runPlugin(nil)
+	case err != nil:
+		return nil, err
+	case c.found.Plugin != "":
+		return c.runPlugin(&target)
+	}
+	var args *value.Dict
+	if !target.IsLocal() {
+		args = c.args.Copy() // an action may use its arguments up
+	}
+	result, err := c.runNative()
+	if missing, ok := errors.AsType[*transport.NoAgentError](err); ok && args != nil {
+		c.args = args
+		return c.withoutAgent(missing)
+	}
+	return result, err
+}
+
+func (c *actionCall) runNative() (*value.Dict, error) {
 	native := c.found.Native
 	if native == nil {
-		return c.Module(action.ModuleCall{Name: c.found.Name, Args: c.args})
+		return c.module(c.found, action.ModuleCall{Name: c.step.task.Action, Args: c.args})
 	}
 	if !native.Local && !native.Probes {
 		defer c.change()()

@@ -1,14 +1,8 @@
 package engine
 
 import (
-	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
-
-	"playc/ir"
-	"playc/ir/value"
-	"playc/vm"
 )
 
 // changeCount tells whether anything may have changed, on any host or on the controller, since a moment.
@@ -48,35 +42,4 @@ func (c *changeCount) leaveRunning(limit time.Duration) {
 func (c *changeCount) mark() (count uint64, quiet bool) {
 	count = c.count.Load()
 	return count, c.running.Load() == 0 && time.Now().UnixNano() > c.jobsEnd.Load()
-}
-
-var errImpure = errors.New("not evaluated ahead")
-
-// watchedLibrary counts the builtins that may change something, and keeps scouts from those that are impure.
-type watchedLibrary struct {
-	vm.Library
-	changes *changeCount
-	watched sync.Map // *vm.Builtin to its stand-in
-}
-
-func (l *watchedLibrary) Find(kind vm.BuiltinKind, name string) *vm.Builtin {
-	builtin := l.Library.Find(kind, name)
-	if builtin == nil || builtin.Effects&(ir.ReadsController|ir.Changes) == 0 {
-		return builtin
-	}
-	if known, ok := l.watched.Load(builtin); ok {
-		return known.(*vm.Builtin)
-	}
-	watched := *builtin
-	watched.Fn = func(env vm.Env, call vm.Call) (value.Value, error) {
-		if c, ok := env.Controller().(*controller); ok && c.scouting {
-			return nil, errImpure
-		}
-		if builtin.Effects&ir.Changes != 0 {
-			defer l.changes.begin()()
-		}
-		return builtin.Fn(env, call)
-	}
-	l.watched.Store(builtin, &watched)
-	return &watched
 }

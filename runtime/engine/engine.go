@@ -30,6 +30,7 @@ import (
 	"playc/runtime/factcache"
 	"playc/runtime/files"
 	"playc/runtime/inventory"
+	"playc/runtime/python"
 	"playc/runtime/transport"
 	"playc/runtime/vars"
 	"playc/vm"
@@ -41,6 +42,7 @@ type Options struct {
 	Files     *files.Loader
 	Inventory *inventory.Inventory // with its limit set
 	FactCache *factcache.Cache     // nil keeps facts in memory
+	Python    *python.Bridge       // the one that the inventory was read with, if any
 	ExtraVars *value.Dict
 	Events    event.Consumer
 	Terminal  Terminal // nil if nobody can be asked
@@ -54,6 +56,8 @@ type Options struct {
 
 	// Listing is for --syntax-check and the listings: a module or role that exists nowhere is an error of Compile.
 	Listing bool
+	// NoExec runs no plugin while playbooks are compiled and checked.
+	NoExec bool
 	// Live asks for the output of running commands, as events.
 	Live bool
 }
@@ -75,6 +79,7 @@ type Engine struct {
 	out      *emitter
 	catalog  *catalog.Catalog
 	compiler *lower.Compiler
+	python   *python.Bridge
 	machine  *vm.Machine
 	store    *vars.Store
 	changes  changeCount
@@ -117,13 +122,18 @@ func New(options Options) *Engine {
 	}
 	e.configure(cfg)
 	e.machine = &vm.Machine{
-		Compiler: jinja.NewCompiler(), Library: &watchedLibrary{Library: builtins.Library(), changes: &e.changes},
+		Compiler: jinja.NewCompiler(), Library: &library{Library: builtins.Library(), engine: e, found: map[builtinKey]*vm.Builtin{}},
 		AllowBrokenConditionals: cfg.Bool("ALLOW_BROKEN_CONDITIONALS"),
 	}
+	if e.python = options.Python; e.python == nil {
+		e.python = python.New(python.Options{Config: cfg, Warn: e.out.warn, Decrypt: options.Files.Decrypt, Print: func(text string) { e.out.message(0, text) }})
+	}
 	e.catalog = catalog.New(catalog.Options{
+		Site: e.python.Site, PreferPython: !cfg.Bool("playc.native"),
 		Load: options.Files.Load, CollectionPaths: cfg.List("COLLECTIONS_PATHS"),
 		ModulePaths: cfg.List("DEFAULT_MODULE_PATH"), ActionPaths: cfg.List("DEFAULT_ACTION_PLUGIN_PATH"),
 	})
+	e.python.Use(e.catalog)
 	e.compiler = lower.New(e.lowerOptions())
 	e.store = vars.NewStore(vars.Options{
 		Inventory: options.Inventory, Files: options.Files, Machine: e.machine, Cache: options.FactCache,
@@ -267,6 +277,7 @@ func (e *Engine) Close() {
 	if c := e.connected.Load(); c != nil {
 		c.pool.Close()
 	}
+	e.python.Close()
 	_ = e.out.flush() // Run has reported an output that fails
 }
 
@@ -285,17 +296,17 @@ func (e *Engine) runVariables() *value.Dict {
 	o, cfg := e.options, e.options.Config
 	version := value.NewDict(5).Set("string", value.String("2.20.3")).Set("full", value.String("2.20.3")).
 		Set("major", value.Int(2)).Set("minor", value.Int(20)).Set("revision", value.Int(3))
-	file, python, tags := value.None, "/usr/bin/python3", o.Tags
+	file, interpreter, tags := value.None, "/usr/bin/python3", o.Tags
 	if cfg.File() != "" {
 		file = value.String(cfg.File())
 	}
 	if own := cfg.String("playc.python"); own != "" && own != "none" {
-		python = own
+		interpreter = own
 	}
 	if len(tags) == 0 {
 		tags = []string{"all"}
 	}
-	magic := value.NewDict(12).Set("ansible_playbook_python", value.String(python)).Set("ansible_config_file", file).
+	magic := value.NewDict(12).Set("ansible_playbook_python", value.String(interpreter)).Set("ansible_config_file", file).
 		Set("ansible_version", version).Set("ansible_check_mode", value.Bool(o.Check)).Set("ansible_diff_mode", value.Bool(e.settings.diff)).
 		Set("ansible_forks", value.Int(e.settings.forks)).Set("ansible_inventory_sources", value.Strings(o.Inventory.Sources())).
 		Set("ansible_skip_tags", value.Strings(o.SkipTags)).Set("ansible_run_tags", value.Strings(tags)).

@@ -18,13 +18,3 @@ func (e *Engine) VariableOptions() vars.Options { return e.store.Options }
 func (e *Engine) Controller(ctx context.Context, dir string, scope *ir.Scope) vm.Controller {
 	return &controller{engine: e, ctx: ctx, dir: dir, scope: scope}
 }
-
-// PluginFile returns the Python file that has a filter, test or lookup, or "". It runs nothing.
-func (e *Engine) PluginFile(kind vm.BuiltinKind, name string) string {
-	where := [...]struct{ folder, setting string }{
-		vm.Filter: {"filter", "DEFAULT_FILTER_PLUGIN_PATH"},
-		vm.Test:   {"test", "DEFAULT_TEST_PLUGIN_PATH"},
-		vm.Lookup: {"lookup", "DEFAULT_LOOKUP_PLUGIN_PATH"},
-	}[kind]
-	return e.catalog.PluginFile(where.folder, name, e.options.Config.List(where.setting))
-}

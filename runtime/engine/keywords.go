@@ -8,6 +8,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/playbook"
+	"playc/runtime/transport"
 	"playc/runtime/vars"
 )
 
@@ -25,6 +26,8 @@ type keywordValues struct {
 	delay                                  float64
 
 	delegate *vars.View
+	target   transport.Target
+	resolved bool // target is set
 }
 
 func (t *turn) setKeyword(name string, v value.Value) error {
@@ -79,7 +82,14 @@ func (t *turn) noLog() bool {
 	return t.keywords.noLog == value.True || t.keywords.noLog == nil && t.settings.noLog
 }
 
-func (t *turn) addEnvironment(layer value.Value) error {
+func (t *turn) addEnvironment(layer value.Value) (err error) {
+	if _, written := layer.(*value.Dict); !written {
+		if layer, err = t.vm.Env().Resolve(layer); err != nil {
+			return fmt.Errorf("Error processing keyword 'environment': %w", err) //nolint:staticcheck // the reference's wording
+		} else if layer == value.Omit {
+			return nil
+		}
+	}
 	entries, ok := layer.(*value.Dict)
 	if !ok {
 		t.controller.Warn(diag.Warnf(t.step.task.Pos, "could not parse environment value, skipping: it is a %s, not a mapping", layer.TypeName()))

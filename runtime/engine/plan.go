@@ -28,6 +28,7 @@ type plan struct {
 	maxFail       value.Value // a percentage, or None
 	gather        value.Value // a Bool, or None
 	check         bool
+	places        []int // of each of the play's own tasks, among those that can get a banner
 }
 
 // keywordValue renders a keyword and gives it its type. One that is not set, or omitted, is None.
@@ -99,6 +100,18 @@ func (e *Engine) plan(ctx context.Context, play *vars.Play) (*plan, error) {
 	}
 	p.hosts, err = ordered(p.hosts, text(rendered.At("order")), play.Pos)
 	return p, err
+}
+
+// countTasks numbers the tasks that can get a banner, and returns how many there are.
+func (p *plan) countTasks(tasks []*ir.Task) (count int) {
+	p.places = make([]int, len(tasks))
+	for i, t := range tasks {
+		if p.places[i] = max(0, count-1); !t.Excluded && (!t.Implicit || t.Resolved != metaAction) {
+			p.places[i] = count
+			count++
+		}
+	}
+	return count
 }
 
 // text is a rendered keyword as text, or "" if it is not set.

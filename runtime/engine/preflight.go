@@ -3,24 +3,20 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
-	"playc/builtins/catalog"
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/optimize"
-	"playc/runtime/transport"
 	"playc/runtime/vars"
-	"playc/vm"
 )
 
 // OptimizeOptions are the options with which this run's passes and pre-flight work.
 func (e *Engine) OptimizeOptions() optimize.Options {
 	return optimize.Options{
 		Level: e.settings.optimize, Library: e.machine.Library, Fold: e.machine.Fold,
-		Connection: reason(transport.CheckConnection), BecomeMethod: reason(transport.CheckBecome), Plugin: e.unrunnablePlugin,
+		Connection: reason(e.checkConnection), BecomeMethod: reason(e.checkBecome), Plugin: e.unrunnablePlugin,
 		AllowMissingHandlers: !e.options.Config.Bool("ERROR_ON_MISSING_HANDLER"),
 	}
 }
@@ -32,19 +28,6 @@ func reason(check func(string) error) func(string) string {
 		}
 		return ""
 	}
-}
-
-// unrunnable says why an action that is not native cannot run.
-func (e *Engine) unrunnable(action *catalog.Action) string {
-	return fmt.Sprintf("%s is not built into playc, which cannot run %s", action.Name, cmp.Or(action.Plugin, action.Source))
-}
-
-// unrunnablePlugin says why a filter, test or lookup that is not native cannot run, if it exists at all.
-func (e *Engine) unrunnablePlugin(kind vm.BuiltinKind, name string) string {
-	if file := e.PluginFile(kind, name); file != "" {
-		return fmt.Sprintf("%s is not built into playc, which cannot run %s", name, file)
-	}
-	return ""
 }
 
 // Preflight names all that this build cannot run in programs that are not yet
@@ -95,9 +78,9 @@ func (e *Engine) checkPlay(ctx context.Context, play *ir.Play) diag.List {
 		if place.Host = e.store.Host(host); e.store.Open(&view, place) != nil {
 			continue
 		}
-		check("ansible_connection", "DEFAULT_TRANSPORT", diag.ExitParse, transport.CheckConnection)
+		check("ansible_connection", "DEFAULT_TRANSPORT", diag.ExitParse, e.checkConnection)
 		if become, _ := view.Lookup("ansible_become"); become != nil && value.Truth(become) || e.becomes(play) {
-			check("ansible_become_method", "DEFAULT_BECOME_METHOD", diag.ExitFailed, transport.CheckBecome)
+			check("ansible_become_method", "DEFAULT_BECOME_METHOD", diag.ExitFailed, e.checkBecome)
 		}
 	}
 	return findings

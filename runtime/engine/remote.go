@@ -6,9 +6,12 @@ import (
 	"strings"
 
 	"playc/builtins/action"
+	"playc/builtins/catalog"
 	"playc/ir/value"
+	"playc/modules/foreign"
 	"playc/modules/module"
 	"playc/runtime/event"
+	"playc/runtime/python"
 	"playc/runtime/transport"
 	"playc/runtime/vars"
 	"playc/vm"
@@ -70,7 +73,12 @@ func (t *turn) hostVariable(name string) (value.Value, bool, error) {
 	return v, err == nil && v != value.Omit, err
 }
 
-func (t *turn) target() (transport.Target, error) {
+// target is how the attempt reaches its host.
+func (t *turn) target() (target transport.Target, err error) {
+	if t.keywords.resolved {
+		return t.keywords.target, nil
+	}
+	defer func() { t.keywords.target, t.keywords.resolved = target, err == nil }()
 	return transport.Resolve(transport.Inputs{
 		Host: t.hostView().Host.Name, Var: t.hostVariable, Keywords: t.keywords.connection, Defaults: t.connections().defaults,
 	})
@@ -128,11 +136,15 @@ func (c *actionCall) Module(call action.ModuleCall) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	if found.Module == nil {
-		return nil, fmt.Errorf("the module %s is not built into playc", call.Name)
+	return c.module(found, call)
+}
+
+func (c *actionCall) module(found *catalog.Action, call action.ModuleCall) (result *value.Dict, err error) {
+	if found.Module == nil && found.Source == "" {
+		return nil, fmt.Errorf("%s has no module to run on the host", call.Name)
 	}
 	args := call.Args
-	if found.Name != c.found.Name {
+	if found.Name != c.found.Name && c.found.Plugin == "" {
 		if args, err = c.withDefaults(found.Name, args); err != nil {
 			return nil, err
 		}
@@ -146,10 +158,18 @@ func (c *actionCall) Module(call action.ModuleCall) (*value.Dict, error) {
 		return nil, err
 	}
 	request := &module.Request{
-		Module: found.Module.Name, Args: args, Env: c.environment(), Dir: c.workingDir(target), Sources: call.Sources,
+		Args: args, Env: c.environment(), Dir: c.workingDir(target), Sources: call.Sources,
 		Check: c.keywords.check, Diff: c.keywords.diff, NoLog: c.noLog(), Verbosity: c.settings.verbosity,
 		Async: c.detach, AsyncDir: c.asyncDir,
 	}
+	spec := found.Module
+	if spec == nil {
+		if call, err = c.python.Module(python.ModuleCall{Module: found, Name: call.Name, Request: request, Var: c.hostVariable}); err != nil {
+			return nil, err
+		}
+		spec, request.Args, request.Sources, c.current.bridged = &foreign.Spec, call.Args, call.Sources, true
+	}
+	request.Module = spec.Name
 	streams := transport.Streams{Open: call.Open, Sink: call.Sink}
 	if c.options.Live && !request.NoLog {
 		task, host := c.step.event, c.frame.name
@@ -157,7 +177,7 @@ func (c *actionCall) Module(call action.ModuleCall) (*value.Dict, error) {
 			c.out.emit(&event.Event{Kind: event.LiveOutput, Task: task, Host: host, Stream: stream, Text: string(data)})
 		}
 	}
-	result, err := c.send(target, request, streams, found.Module)
+	result, err = c.send(target, request, streams, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +189,7 @@ func fromHost(result *value.Dict) *value.Dict {
 	for _, key := range result.Keys() {
 		name := value.Text(key)
 		if strings.HasPrefix(name, "_ansible_") || name == "add_host" || name == "add_group" ||
-			(name == "warnings" || name == "deprecations") && !value.Truth(result.At(name)) {
+			name == "invocation" && result.At(name) == value.None || (name == "warnings" || name == "deprecations") && !value.Truth(result.At(name)) {
 			result.Delete(name)
 		}
 	}

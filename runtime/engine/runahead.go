@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"playc/ir/value"
+	"playc/modules/foreign"
 	"playc/modules/module"
 	"playc/runtime/transport"
 )
@@ -44,7 +45,7 @@ type runAhead struct {
 
 // worthProbing reports whether a probe could find nothing to do.
 func worthProbing(request *module.Request, spec *module.Spec) bool {
-	return request.Async == 0 && (!spec.FreeForm || request.Args.Has("creates") || request.Args.Has("removes"))
+	return request.Async == 0 && spec != &foreign.Spec && (!spec.FreeForm || request.Args.Has("creates") || request.Args.Has("removes"))
 }
 
 // send gets a request's result: from a probe if that finds nothing to do, or else by letting the module act.

@@ -48,7 +48,7 @@ func (s *scout) stop() error {
 func (s *scout) admit(t *turn, found *catalog.Action) error {
 	native := found.Native
 	switch {
-	case s.stopped || t.keywords.async > 0:
+	case s.stopped || t.keywords.async > 0 || !found.IsNative():
 		return s.stop()
 	case native == nil || native.Probes || native.Name == setFactAction:
 		return nil

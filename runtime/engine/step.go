@@ -45,7 +45,7 @@ type step struct {
 }
 
 func (b *batch) start(f *frame) (*step, error) {
-	task, in := f.task()
+	task, _ := f.task()
 	var env vm.Env
 	if value.IsLazy(task.Name) || value.IsLazy(task.Keywords) {
 		view, err := b.view(b.ctx, vars.Place{Play: b.play, Host: f.host, Scope: task.Scope, Items: f.top().items})
@@ -55,9 +55,7 @@ func (b *batch) start(f *frame) (*step, error) {
 		env = view.Env()
 	}
 	s := &step{task: task, event: b.describeTask(task, renderName(env, task)), local: isInclude(task.Resolved) || b.isLocal(task)}
-	if s.event.Index = int(in.A); len(f.stack) > 1 {
-		s.event.Index = playIndex(&f.stack[0])
-	}
+	s.event.Index = b.plan.places[playIndex(&f.stack[0])]
 	if task.Resolved == metaAction {
 		s.once = !slices.Contains([]string{"noop", "reset_connection", "end_host", "flush_handlers", "end_role"}, text(task.Args.At(playbook.RawParams)))
 		return s, nil

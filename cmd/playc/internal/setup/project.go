@@ -13,6 +13,7 @@ import (
 	"playc/parse/kv"
 	"playc/runtime/files"
 	"playc/runtime/inventory"
+	"playc/runtime/python"
 	"playc/runtime/vault"
 )
 
@@ -21,6 +22,7 @@ type Project struct {
 	Keyring   *vault.Keyring
 	Files     *files.Loader
 	ExtraVars *value.Dict
+	Python    *python.Bridge
 	Inventory *inventory.Inventory
 }
 
@@ -62,8 +64,9 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.Python = python.New(python.Options{Config: app.Config, Warn: app.Display.Report, Decrypt: p.Files.Decrypt, Print: func(text string) { app.Display.Verbose(0, text) }})
 	p.Inventory, err = inventory.Load(ctx, f.sources(app), inventory.Options{
-		Config: app.Config, Files: p.Files, ExtraVars: p.ExtraVars,
+		Python: p.Python, Config: app.Config, Files: p.Files, ExtraVars: p.ExtraVars,
 		Warn: app.Display.Report, Verbose: app.Display.Verbose, Stderr: app.Stderr, NoExec: f.NoExec,
 	})
 	if err == nil && f.Limit != "" {

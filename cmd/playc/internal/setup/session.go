@@ -34,7 +34,7 @@ func (f *Flags) AddWatch(cmd *cobra.Command) {
 // EngineOptions describe a run of the project that nobody watches or answers.
 func (f *Flags) EngineOptions(app *cli.App, p *Project) engine.Options {
 	return engine.Options{
-		Config: app.Config, Files: p.Files, Inventory: p.Inventory, ExtraVars: p.ExtraVars, Events: problems{app.Display},
+		Config: app.Config, Python: p.Python, NoExec: f.NoExec, Files: p.Files, Inventory: p.Inventory, ExtraVars: p.ExtraVars, Events: problems{app.Display},
 		Limit: f.Limit, Check: f.Check, Step: f.Step, StartAtTask: f.StartAtTask, FlushCache: f.FlushCache,
 		Tags: splitTags(app.Config.List("TAGS_RUN"), f.Tags), SkipTags: splitTags(app.Config.List("TAGS_SKIP"), f.SkipTags),
 	}
@@ -108,7 +108,7 @@ func connectionFlags(ctx context.Context, app *cli.App) (flags transport.Flags, 
 // Run runs programs in the formats that the App's settings choose. An exit code other than 0 comes back as a cli.Exit.
 func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 	app := s.app
-	s.formats.Config = app.Config
+	s.formats.Config, s.formats.Foreign = app.Config, s.Python.Callback
 	formats, err := output.New(app.Display, s.formats)
 	if err != nil {
 		return err
@@ -116,6 +116,11 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 	watcher := watch.New(app.Display, s.watchOptions())
 	if s.events = (output.Tee{formats, watcher}); s.Also != nil {
 		s.events = append(s.events, s.Also)
+	}
+	if unnamed, err := s.Python.UnnamedCallbacks(); err != nil {
+		return err
+	} else if unnamed != nil && !s.formats.AdHoc {
+		s.events = append(s.events, unnamed)
 	}
 	code, err := s.Engine.Run(ctx, programs...)
 	if err = errors.Join(err, watcher.Close()); err != nil {

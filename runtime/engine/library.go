@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/vm"
+)
+
+var errImpure = errors.New("not evaluated ahead")
+
+// pluginKinds has the folder and the search path of each kind of builtin that can be a plugin.
+var pluginKinds = [...]struct{ folder, setting string }{
+	vm.Filter: {"filter", "DEFAULT_FILTER_PLUGIN_PATH"},
+	vm.Test:   {"test", "DEFAULT_TEST_PLUGIN_PATH"},
+	vm.Lookup: {"lookup", "DEFAULT_LOOKUP_PLUGIN_PATH"},
+}
+
+// library is the run's filters, tests and lookups: playc's own, and the plugins that add to or hide them.
+type library struct {
+	vm.Library
+	engine *Engine
+
+	mu    sync.RWMutex
+	found map[builtinKey]*vm.Builtin
+}
+
+type builtinKey struct {
+	kind       vm.BuiltinKind
+	name       string
+	generation int32
+}
+
+func (l *library) Find(kind vm.BuiltinKind, name string) *vm.Builtin {
+	if int(kind) >= len(pluginKinds) {
+		return l.Library.Find(kind, name)
+	}
+	key := builtinKey{kind, name, l.engine.catalog.Generation()}
+	l.mu.RLock()
+	builtin, known := l.found[key]
+	l.mu.RUnlock()
+	if known {
+		return builtin
+	}
+	builtin = l.watched(l.choose(kind, name))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.found[key] = builtin
+	return builtin
+}
+
+func (l *library) choose(kind vm.BuiltinKind, name string) *vm.Builtin {
+	e, where := l.engine, pluginKinds[kind]
+	native := l.Library.Find(kind, name)
+	plugin := native == nil && e.PluginFile(kind, name) != ""
+	if short := strings.TrimPrefix(name, "ansible.legacy."); native != nil && !strings.Contains(short, ".") {
+		may, sure := e.catalog.MayShadow(where.folder, short, e.options.Config.List(where.setting))
+		if plugin = sure; may && !sure && !e.options.NoExec && e.python.Missing() == nil {
+			defined, err := e.python.Defines(context.Background(), where.folder, short)
+			plugin = defined || err != nil // the call will then show the error
+		}
+	}
+	switch {
+	case !plugin:
+		return native
+	case e.python.Missing() != nil:
+		return nil
+	}
+	return e.python.Builtin(kind, name)
+}
+
+// watched counts a builtin that may change something, and keeps scouts from one that is impure.
+func (l *library) watched(builtin *vm.Builtin) *vm.Builtin {
+	if builtin == nil || builtin.Effects&(ir.ReadsController|ir.Changes) == 0 {
+		return builtin
+	}
+	watched := *builtin
+	watched.Fn = func(env vm.Env, call vm.Call) (value.Value, error) {
+		if c, ok := env.Controller().(*controller); ok && c.scouting {
+			return nil, errImpure
+		}
+		if builtin.Effects&ir.Changes != 0 {
+			defer l.engine.changes.begin()()
+		}
+		return builtin.Fn(env, call)
+	}
+	return &watched
+}
+
+// PluginFile returns the Python file that has a filter, test or lookup, or "". It runs nothing.
+func (e *Engine) PluginFile(kind vm.BuiltinKind, name string) string {
+	return e.catalog.PluginFile(pluginKinds[kind].folder, name, e.options.Config.List(pluginKinds[kind].setting))
+}

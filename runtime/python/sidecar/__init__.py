@@ -1,0 +1,1 @@
+"""The sidecar: runs controller plugins for playc, on an installed ansible-core."""
