@@ -22,7 +22,7 @@ var pause = action.Action{
 
 var pauseSpec = module.Spec{
 	Name: "ansible.builtin.pause", Check: true,
-	Doc: "Wait for a time, or until a line is typed. It runs once for all hosts.",
+	Doc: "Wait for a time, or until a line is typed. It runs once for all hosts. Ctrl+C ends the run; it cannot cut the pause short.",
 	Params: []module.Param{
 		{Name: "minutes", Type: module.Float, Doc: "How long to wait, in whole minutes."},
 		{Name: "seconds", Type: module.Float, Doc: "How long to wait, in whole seconds."},

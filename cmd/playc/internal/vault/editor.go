@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
+	"time"
 
 	"playc/cmd/playc/internal/cli"
 	"playc/modules/module"
@@ -29,7 +31,7 @@ func (c *command) create(ctx context.Context, names []string) error {
 	if err := os.MkdirAll(filepath.Dir(names[0]), 0o700); err != nil {
 		return err
 	}
-	plaintext, err := c.runEditor(names[0], nil)
+	plaintext, err := c.runEditor(ctx, names[0], nil)
 	if err != nil {
 		return err
 	}
@@ -46,7 +48,7 @@ func (c *command) edit(ctx context.Context, names []string) error {
 		return err
 	}
 	for _, v := range vaults {
-		edited, err := c.runEditor(v.name, v.plaintext)
+		edited, err := c.runEditor(ctx, v.name, v.plaintext)
 		if err != nil {
 			return err
 		} else if bytes.Equal(edited, v.plaintext) {
@@ -68,8 +70,8 @@ func (c *command) edit(ctx context.Context, names []string) error {
 }
 
 // runEditor lets the user change text in a private folder, which is wiped afterwards.
-// The editor is not tied to the context: Ctrl+C is one of its own keys.
-func (c *command) runEditor(name string, text []byte) (edited []byte, err error) {
+// A signal ends the editor too, or the process would be stopped with the plain text still there.
+func (c *command) runEditor(ctx context.Context, name string, text []byte) (edited []byte, err error) {
 	words, err := module.SplitWords(c.app.Config.String("EDITOR"))
 	if err != nil || len(words) == 0 {
 		return nil, cli.Optionsf("EDITOR must be a command, not %q", c.app.Config.String("EDITOR"))
@@ -87,10 +89,13 @@ func (c *command) runEditor(name string, text []byte) (edited []byte, err error)
 	if err := errors.Join(os.WriteFile(path, text, 0o600), c.app.Display.Flush()); err != nil {
 		return nil, err
 	}
-	editor := exec.Command(words[0], append(words[1:], path)...)
+	editor := exec.CommandContext(ctx, words[0], append(words[1:], path)...)
 	editor.Env, editor.Stdin, editor.Stdout, editor.Stderr = c.app.Environ, c.app.Stdin, c.app.Stdout, c.app.Stderr
+	editor.Cancel, editor.WaitDelay = func() error { return editor.Process.Signal(syscall.SIGTERM) }, 2*time.Second
 	// Some editors exit non-zero after any mistyped command, so what was saved counts regardless.
-	if err := editor.Run(); err != nil && editor.ProcessState == nil {
+	if err := editor.Run(); ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	} else if err != nil && editor.ProcessState == nil {
 		return nil, fmt.Errorf("unable to execute the editor: %w", err)
 	}
 	return os.ReadFile(path)
