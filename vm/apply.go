@@ -77,6 +77,8 @@ func (e *evaluator) callBuiltin(kind BuiltinKind, b *Builtin, args arguments, fo
 	if b.Effects&outsideEffects != 0 {
 		if e.impure++; e.folding {
 			return nil, e.stop(errNotConstant)
+		} else if e.machine.PureOnly {
+			return nil, e.stop(ErrImpure)
 		}
 	}
 	if err := e.step(); err != nil {

@@ -15,12 +15,16 @@
 package vm
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 
 	"playc/ir"
 	"playc/ir/value"
 )
+
+// ErrImpure is found by errors.Is in the error of a PureOnly machine that met a builtin with effects.
+var ErrImpure = errors.New("the evaluation would read or change the controller")
 
 // Machine is what all hosts share. Set its fields before its first use, and do not copy it.
 type Machine struct {
@@ -29,6 +33,9 @@ type Machine struct {
 
 	// AllowBrokenConditionals lets a conditional's result count by its truth.
 	AllowBrokenConditionals bool
+	// PureOnly stops an evaluation with ErrImpure before it calls a builtin that reads or
+	// changes the controller. No default filter or errors= option gets past that.
+	PureOnly bool
 
 	sites sync.Map // from *ir.Func to its sites
 }
