@@ -72,7 +72,7 @@ func (e *evaluator) decrypt(v *value.Vaulted) value.Value {
 	}
 	text, err := e.controller.Decrypt([]byte(v.Ciphertext))
 	if err != nil {
-		return value.Defer(at(failure("Attempt to use undecryptable variable", err), v.Pos))
+		return value.Defer(at(failure("Attempt to use undecryptable variable", &value.SealedError{Vault: v, Err: err}), v.Pos))
 	}
 	// It is never a template, as in the reference. With markers it gets no Origin, so that nothing can make it one.
 	s := value.String(string(text))

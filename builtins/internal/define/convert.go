@@ -1,6 +1,7 @@
 package define
 
 import (
+	"errors"
 	"fmt"
 
 	"playc/ir"
@@ -162,7 +163,25 @@ func Mismatch(want string, got value.Value) error {
 	if undefined, ok := got.(*value.Undefined); ok {
 		return undefined.Err
 	}
-	return fmt.Errorf("expected %s, got %s", want, got.TypeName())
+	return mismatchError{want, got.TypeName()}
+}
+
+type mismatchError struct{ want, got string }
+
+func (e mismatchError) Error() string { return "expected " + e.want + ", got " + e.got }
+
+// Complains puts the reference's words, which playbooks match on, before a Mismatch.
+func Complains(words string) Trait {
+	return func(b *vm.Builtin) {
+		run := b.Fn
+		b.Fn = func(env vm.Env, call vm.Call) (value.Value, error) {
+			v, err := run(env, call)
+			if mismatch, ok := errors.AsType[mismatchError](err); ok {
+				err = fmt.Errorf("%s: %w", words, mismatch)
+			}
+			return v, err
+		}
+	}
 }
 
 // String returns the text of a string.

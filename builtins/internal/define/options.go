@@ -46,7 +46,7 @@ func (o Options) AreDefaults() bool { return value.Equal(o.values, o.Defaults().
 func (o Options) With(given *value.Dict) Options {
 	for name := range given.All() {
 		if !o.Has(name) {
-			o.fail(fmt.Errorf("%q is not one of the options %s", name, value.Repr(value.NewList(o.values.Keys()...))))
+			o.fail(fmt.Errorf("'%s' is not a valid option: use one of %s", name, value.Repr(value.NewList(o.values.Keys()...))))
 		}
 	}
 	o.values = o.values.Copy().Update(given)

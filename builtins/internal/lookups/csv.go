@@ -2,10 +2,8 @@ package lookups
 
 import (
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"playc/builtins/internal/define"
@@ -55,25 +53,43 @@ func csvCell(env vm.Env, key string, o define.Options) (value.Value, error) {
 	if err != nil || len(delimiter) != 1 {
 		return nil, cmp.Or(err, errors.New("the delimiter must be one character, or TAB"))
 	}
-	reader := csv.NewReader(strings.NewReader(withNewlines(text)))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = delimiter[0], -1, true
-	for {
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return o.Value("default"), nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", o.Text("file"), err)
-		}
+	keyColumn, column := value.Int(o.Int("keycol")), value.Int(o.Int("col"))
+	for i, cells := range csvRows(withNewlines(text), delimiter[0]) {
 		row := value.Strings(cells)
-		cell := value.GetItem(row, value.Int(o.Int("keycol")))
+		cell := value.GetItem(row, keyColumn)
 		if s, ok := cell.(value.Str); ok && s.Text != key {
 			continue
 		} else if ok {
-			cell = value.GetItem(row, value.Int(o.Int("col")))
+			cell = value.GetItem(row, column)
 		}
-		if line, _ := reader.FieldPos(0); define.Defined(cell) != nil {
-			return nil, fmt.Errorf("line %d of %s has only %d columns", line, o.Text("file"), len(cells))
+		if define.Defined(cell) != nil {
+			return nil, fmt.Errorf("row %d of %s has only %d columns", i+1, o.Text("file"), len(cells))
 		}
 		return cell, nil
 	}
+	return o.Value("default"), nil
+}
+
+// csvRows reads Excel's dialect as Python does, and leaves out empty lines. Text may
+// follow a closing quote, which encoding/csv takes for a quoted cell that goes on.
+func csvRows(text string, delimiter rune) (rows [][]string) {
+	var row []string
+	for text != "" || row != nil {
+		if row == nil && text[0] == '\n' {
+			text = text[1:]
+			continue
+		}
+		var quoted []string // the pieces between doubled quotes
+		for strings.HasPrefix(text, `"`) {
+			piece, rest, _ := strings.Cut(text[1:], `"`)
+			quoted, text = append(quoted, piece), rest
+		}
+		rest := strings.TrimLeftFunc(text, func(r rune) bool { return r != delimiter && r != '\n' })
+		row = append(row, strings.Join(quoted, `"`)+text[:len(text)-len(rest)])
+		var more bool
+		if text, more = strings.CutPrefix(rest, string(delimiter)); !more {
+			rows, row = append(rows, row), nil
+		}
+	}
+	return rows
 }

@@ -89,7 +89,7 @@ func fileGlob(env vm.Env, pattern string, _ define.Options) ([]value.Value, erro
 
 // search gathers the candidates of first_found.
 type search struct {
-	options define.Options // those of the latest dictionary among the terms hold for the terms after it
+	options    define.Options // those of the latest dictionary among the terms hold for the terms after it
 	inLoop     bool
 	candidates []string
 }

@@ -142,7 +142,7 @@ func (p *iniParser) assign(text string) (problem string) {
 	case p.key == "" || sign < 0 && !p.bareKeys:
 		return "expected key = value"
 	case p.section.Has(p.key):
-		return "Duplicate option '" + p.key + "'"
+		return "Duplicate option in a section: '" + p.key + "'"
 	}
 	p.section.Set(p.key, v)
 	return ""

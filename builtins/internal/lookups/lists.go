@@ -76,7 +76,7 @@ func dictItems(terms define.Rest) (items []value.Value, err error) {
 
 func termLists(terms define.Rest) ([][]value.Value, error) {
 	if len(terms) == 0 {
-		return nil, errors.New("at least one list is required")
+		return nil, errors.New("the lookup requires at least one element in each list")
 	}
 	return tuples.Lists(terms)
 }
@@ -132,7 +132,8 @@ func wasSkipped(result *value.Dict) bool {
 }
 
 func subelements(terms define.Rest) (pairs []value.Value, err error) {
-	const usage = "it takes a list or dictionary, the name of a key, and perhaps {'skip_missing': true}"
+	const usage = "subelements lookup expects a list of two or three items, first a dict or a list, second a string pointing to the subkey; " +
+		"the optional third item must be a dict such as {'skip_missing': true}"
 	if len(terms) != 2 && len(terms) != 3 {
 		return nil, errors.New(usage)
 	}
@@ -154,7 +155,7 @@ func subelements(terms define.Rest) (pairs []value.Value, err error) {
 	for _, item := range items.Items() {
 		parent, err := define.Dict(item)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("subelements lookup expects a dictionary: %w", err)
 		} else if wasSkipped(parent) {
 			continue
 		}
@@ -183,11 +184,11 @@ func detach(parent *value.Dict, keys []string, skipMissing bool) (*value.Dict, [
 		inner, items, err := detach(inner, keys[1:], skipMissing)
 		return rest.Set(keys[0], inner), items, err
 	case found && last:
-		return rest, nil, define.Mismatch("a list under the key '"+keys[0]+"'", member)
+		return rest, nil, fmt.Errorf("the key %s should point to a list: %w", keys[0], define.Mismatch("a list", member))
 	case skipMissing:
 		return rest, nil, nil
 	case found:
-		return rest, nil, define.Mismatch("a dictionary under the key '"+keys[0]+"'", member)
+		return rest, nil, fmt.Errorf("the key %s should point to a dictionary: %w", keys[0], define.Mismatch("a dictionary", member))
 	}
-	return rest, nil, fmt.Errorf("could not find '%s' key in an iterated item", keys[0])
+	return rest, nil, fmt.Errorf("could not find '%s' key in iterated item", keys[0])
 }

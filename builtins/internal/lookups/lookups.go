@@ -24,9 +24,9 @@ func Rows() []define.Row {
 	rows := []define.Row{
 		define.New("community.general.filetree filetree", "exclude=none", define.F3(fileTree), "Describes every file, folder and link below each folder.", reads),
 		define.New("community.general.flattened flattened", "", define.F1(flattened), "Gives the items of lists of any depth.", define.Sparing),
-		define.New("config", "on_missing='error', plugin_type=none, plugin_name=none, show_origin=false", eachText(setting), "Gives the value of each setting.", reads),
+		define.New("config", "on_missing='error', plugin_type=none, plugin_name=none, show_origin=false", eachText(setting), "Gives the value of each setting.", reads, define.Complains("Invalid setting identifier")),
 		define.New("csvfile", "file='ansible.csv', delimiter='TAB', col=1, keycol=0, default=none, encoding='utf-8'", define.F3(csvFile), "Gives a cell of the row with each key.", reads),
-		define.New("dict", "", define.F1(dictItems), "Gives each entry of a dictionary as key and value.", define.Sparing),
+		define.New("dict", "", define.F1(dictItems), "Gives each entry of a dictionary as key and value.", define.Sparing, define.Complains("the 'dict' lookup plugin expects a dictionary")),
 		define.New("env", "default=''", eachText(environment), "Gives each of the controller's environment variables.", reads, define.TakesUndefined),
 		define.New("file", "lstrip=false, rstrip=true", eachText(file), "Gives the text of each file.", reads),
 		define.New("fileglob", "", eachText(fileGlob), "Lists the files that match each pattern.", reads),
@@ -47,7 +47,7 @@ func Rows() []define.Row {
 		define.New("together", "", define.F1(together), "Sets the lists' items side by side.", define.Sparing),
 		define.New("unvault", "", eachText(unvault), "Gives the text of each file, decrypted and unstripped.", reads),
 		define.New("url", urlParams, eachText(fetchURL), "Gives the lines, or the whole text, at each URL.", reads),
-		define.New("varnames", "", eachText(variableNames), "Lists the variables whose names match each pattern.", define.Has(ir.ReadsVariables)),
+		define.New("varnames", "", eachText(variableNames), "Lists the variables whose names match each pattern.", define.Has(ir.ReadsVariables), define.Complains("Invalid setting identifier")),
 		define.New("vars", "default=none", eachText(variable), "Gives the value of each variable.", evaluates),
 	}
 	for i := range rows {

@@ -56,8 +56,10 @@ func appendSequence(numbers []value.Value, o define.Options) ([]value.Value, err
 		end = start + o.Int("count")*stride - 1
 	}
 	switch {
-	case o.IsSet("count") == o.IsSet("end"):
-		return nil, errors.New("must specify either count or end in with_sequence")
+	case o.IsSet("count") && o.IsSet("end"):
+		return nil, errors.New("can't specify both count and end in with_sequence")
+	case !o.IsSet("count") && !o.IsSet("end"):
+		return nil, errors.New("must specify count or end in with_sequence")
 	case stride == 0 || o.IsSet("count") && o.Int("count") == 0:
 		return numbers, nil
 	case stride > 0 && end < start:

@@ -44,8 +44,10 @@ func sameFile(a, b string) (bool, error) {
 }
 
 func vaultEncrypted(v value.Value) (bool, error) {
-	s, _ := v.(value.Str)
-	return s.Origin != nil && s.Origin.Vault != nil, define.Defined(v)
+	if value.VaultOf(v) != nil {
+		return true, nil
+	}
+	return false, define.Defined(v)
 }
 
 func vaultedFile(p string) (bool, error) {

@@ -42,7 +42,7 @@ type Options struct {
 	LineBreak     string
 	// Literal writes a string of several lines as a | block if it can be one, as task results are.
 	Literal bool
-	// KeepVaults writes a string that was decrypted from an inline vault as that vault.
+	// KeepVaults writes what came of an inline vault as that vault.
 	KeepVaults bool
 	// Aliases reports whether a member that has been written before becomes an
 	// alias when it turns up in parent. If it is nil, none does.
@@ -89,6 +89,9 @@ type representer struct {
 func (r *representer) represent(v value.Value, mayAlias bool, depth int) (*node, error) {
 	if depth > maxDepth {
 		return nil, errors.New("the value holds itself, or is nested too deeply for YAML")
+	}
+	if inline := value.VaultOf(v); inline != nil && r.KeepVaults {
+		v = inline
 	}
 	switch v := v.(type) {
 	case *value.List:
@@ -156,9 +159,6 @@ func (r *representer) scalar(v value.Value) (*node, error) {
 	n := &node{style: r.Style}
 	switch v := v.(type) {
 	case value.Str:
-		if v.Origin != nil && v.Origin.Vault != nil && r.KeepVaults {
-			return r.scalar(v.Origin.Vault)
-		}
 		if n.text, n.isString = v.Text, true; r.Literal && strings.ContainsAny(v.Text, "\n\u0085\u2028\u2029") {
 			n.style = '|'
 		}

@@ -27,11 +27,11 @@ func Rows() []define.Row {
 		define.New("sha1 checksum", "data", define.F1(digestWith("sha1")), "Gives the SHA-1 digest."),
 		define.New("to_json", "a", define.F2(toJSON), "Writes JSON; takes the options of json.dumps."),
 		define.New("to_nice_json", "a, indent=4, sort_keys=true", define.F4(toNiceJSON), "Writes indented JSON with sorted keys."),
-		define.New("to_nice_yaml", "a, indent=4", define.F4(toNiceYAML), "Writes YAML in block style."),
+		define.New("to_nice_yaml", "a, indent=4", define.F4(toNiceYAML), "Writes YAML in block style.", define.Sparing),
 		define.New("to_uuid", "string, namespace='361E6D51-FAEC-444A-9079-341386DA8E2E'", define.F2(toUUID), "Gives the version 5 UUID of a name."),
-		define.New("to_yaml", "a", define.F3(toYAML), "Writes YAML; takes the options of yaml.dump."),
+		define.New("to_yaml", "a", define.F3(toYAML), "Writes YAML; takes the options of yaml.dump.", define.Sparing),
 		define.New("tojson", "value, indent=none", define.F2(htmlSafeJSON), "Writes JSON that is safe in HTML."),
-		define.New("unvault", "vault, secret, vault_id='filter_default'", define.F3(unvault), "Decrypts vault text with a password.", define.ReadsController),
+		define.New("unvault", "vault, secret, vault_id='filter_default'", define.F3(unvault), "Decrypts vault text with a password.", define.ReadsController, define.TakesUndefined),
 		define.New("vault", "data, secret, salt=none, vault_id='filter_default', wrap_object=false", define.F5(encryptVault), "Encrypts text as a vault.", define.ReadsController),
 	}
 }

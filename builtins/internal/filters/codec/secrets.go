@@ -72,8 +72,8 @@ func digestWith(algorithm string) func(value.Value) (string, error) {
 	return func(v value.Value) (string, error) { return digest(v, algorithm) }
 }
 
-func toUUID(name define.Text, namespace string) (string, error) {
-	space, err := hex.DecodeString(strings.NewReplacer("urn:", "", "uuid:", "", "{", "", "}", "", "-", "").Replace(namespace))
+func toUUID(name, namespace define.Text) (string, error) {
+	space, err := hex.DecodeString(strings.NewReplacer("urn:", "", "uuid:", "", "{", "", "}", "", "-", "").Replace(string(namespace)))
 	if err != nil || len(space) != 16 {
 		return "", fmt.Errorf("Invalid value '%s' for 'namespace': it must be a UUID", namespace)
 	}
@@ -128,6 +128,9 @@ func encryptVault(data, secret, salt, id value.Value, wrap bool) (string, error)
 
 // unvault tries its one password whatever the vault's label, so the id plays no part.
 func unvault(data, secret, _ value.Value) (string, error) {
+	if inline := value.VaultOf(data); inline != nil {
+		data = value.String(inline.Ciphertext)
+	}
 	text, dataErr := textOrBytes(data)
 	password, secretErr := textOrBytes(secret)
 	if err := cmp.Or(dataErr, secretErr); err != nil || !vault.IsEncrypted([]byte(text)) {

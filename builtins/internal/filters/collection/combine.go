@@ -37,7 +37,7 @@ func combine(args define.Rest, named define.Keywords) (value.Value, error) {
 	for _, term := range slices.Backward(terms) {
 		dict, err := define.Dict(term)
 		if err != nil {
-			return nil, fmt.Errorf("failed to combine variables: %w", err)
+			return nil, fmt.Errorf("failed to combine variables, expected dicts: %w", err)
 		}
 		merged = m.dicts(dict, merged)
 	}

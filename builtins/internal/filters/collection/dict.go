@@ -2,6 +2,7 @@ package collection
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -86,7 +87,12 @@ func member(container, key value.Value) (value.Value, error) {
 type missingKeyError struct{ key value.Value }
 
 func (e missingKeyError) Error() string {
-	return "could not find the key " + value.Repr(e.key) + " in an item"
+	return "could not find " + value.Repr(e.key) + " key in iterated item"
+}
+
+func isMissingKey(err error) bool {
+	_, missing := errors.AsType[missingKeyError](err)
+	return missing
 }
 
 func itemsToDict(v, keyName, valueName value.Value) (*value.Dict, error) {
@@ -98,7 +104,9 @@ func itemsToDict(v, keyName, valueName value.Value) (*value.Dict, error) {
 	for _, item := range items {
 		key, keyErr := member(item, keyName)
 		found, valueErr := member(item, valueName)
-		if err := cmp.Or(keyErr, valueErr); err != nil {
+		if err := cmp.Or(keyErr, valueErr); isMissingKey(err) {
+			return nil, fmt.Errorf("items2dict requires each dictionary in the list to contain the keys %s and %s", value.Repr(keyName), value.Repr(valueName))
+		} else if err != nil {
 			return nil, err
 		}
 		err = cmp.Or(err, put(dict, key, found))
@@ -123,16 +131,21 @@ func records(v value.Value) ([]value.Value, error) {
 
 func rekey(data, keyName value.Value, duplicates string) (*value.Dict, error) {
 	if duplicates != "error" && duplicates != "overwrite" {
-		return nil, fmt.Errorf("duplicates must be 'error' or 'overwrite', not '%s'", duplicates)
+		return nil, fmt.Errorf("duplicates parameter to rekey_on_member has unknown value '%s': use error or overwrite", duplicates)
 	}
 	items, err := records(data)
+	if err != nil {
+		return nil, fmt.Errorf("Type is not a valid list, set, or dict: %w", err)
+	}
 	dict := value.NewDict(len(items))
 	for _, item := range items {
 		if _, ok := item.(value.Mapping); !ok {
-			return nil, define.Mismatch("a dictionary as an item", item)
+			return nil, fmt.Errorf("List item is not a valid dict: %w", define.Mismatch("a dictionary", item))
 		}
 		key, keyErr := member(item, keyName)
-		if keyErr != nil {
+		if isMissingKey(keyErr) {
+			return nil, fmt.Errorf("Key %s was not found in an item", value.Repr(keyName))
+		} else if keyErr != nil {
 			return nil, keyErr
 		}
 		if _, taken := dict.Lookup(key); taken && duplicates == "error" {
@@ -151,12 +164,12 @@ func subelements(data, where value.Value, skipMissing bool) (found []value.Value
 	case value.Str:
 		keys = value.Strings(strings.Split(where.Text, ".")).Items()
 	default:
-		return nil, define.Mismatch("a list or a string for subelements", where)
+		return nil, errors.New("subelements must be a list or a string")
 	}
 	items, err := records(data)
 	for _, item := range items {
 		children, err := listAt(item, keys)
-		if _, missing := err.(missingKeyError); err != nil && (!missing || !skipMissing) {
+		if err != nil && (!isMissingKey(err) || !skipMissing) {
 			return nil, err
 		}
 		for _, child := range children {
@@ -168,12 +181,14 @@ func subelements(data, where value.Value, skipMissing bool) (found []value.Value
 
 func listAt(v value.Value, keys []value.Value) (items []value.Value, err error) {
 	for _, key := range keys {
-		if v, err = member(v, key); err != nil {
+		if v, err = member(v, key); isMissingKey(err) {
 			return nil, err
+		} else if err != nil {
+			return nil, fmt.Errorf("the key before %s should point to a dictionary: %w", value.Repr(key), err)
 		}
 	}
 	if !isSequence(v) {
-		return nil, define.Mismatch("a list under "+value.Repr(value.NewList(keys...)), v)
+		return nil, fmt.Errorf("the keys %s should point to a list: %w", value.Repr(value.NewList(keys...)), define.Mismatch("a list", v))
 	}
 	return define.Items(v)
 }

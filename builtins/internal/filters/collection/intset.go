@@ -1,6 +1,7 @@
 package collection
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -73,12 +74,12 @@ func (s *intSet) find(n int64) *slot {
 			last += neighbours
 		}
 		for j := i; j <= last; j++ {
-			switch at := &s.slots[j]; {
-			case at.state == removed:
+			at := &s.slots[j]
+			if at.state == removed {
 				reusable = at
-			case at.state == vacant && reusable != nil:
-				return reusable
-			case at.state == vacant || at.n == n:
+			} else if at.state == vacant {
+				return cmp.Or(reusable, at)
+			} else if at.n == n {
 				return at
 			}
 		}
@@ -89,9 +90,10 @@ func (s *intSet) has(n int64) bool { return s.find(n).state == live }
 
 func (s *intSet) add(n int64) {
 	at := s.find(n)
-	if at.state == live {
+	switch at.state {
+	case live:
 		return
-	} else if at.state == vacant {
+	case vacant:
 		s.occupied++
 	}
 	*at = slot{n, live}

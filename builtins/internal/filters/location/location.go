@@ -24,7 +24,7 @@ func Rows() []define.Row {
 		define.New("expandvars", "path", define.Total1(paths.ExpandVars), "Fills in the controller's environment variables.", define.ReadsController),
 		define.New("fileglob", "pathname", define.Total1(paths.Files), "Lists the controller's files that match a pattern.", define.ReadsController),
 		define.New("normpath", "path", define.Total1(paths.Clean), "Removes . and .. and doubled slashes."),
-		define.New("path_join", "paths", define.F1(joinPaths), "Joins the parts of a path."),
+		define.New("path_join", "paths", define.F1(joinPaths), "Joins the parts of a path.", define.Complains("path_join expects string or sequence")),
 		define.New("realpath", "filename", define.F1(paths.Real), "Follows the links in a path on the controller.", define.ReadsController),
 		define.New("relpath", "path, start='.'", define.F2(relativePath), "Gives the way to a path from a folder.", define.ReadsController),
 		define.New("splitext", "p", define.Total1(splitExtension), "Splits a path before its extension."),

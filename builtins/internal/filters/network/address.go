@@ -39,7 +39,7 @@ func parse(text string, version int) (address, bool) {
 	host, suffix, hasPrefix := strings.Cut(text, "/")
 	a, ok := parseHost(host)
 	prefix, notNumber := strconv.Atoi(suffix)
-	if n, isNumber := new(big.Int).SetString(host, 10); isNumber && strings.IndexAny(host, "+-") < 0 {
+	if n, isNumber := new(big.Int).SetString(host, 10); isNumber && !strings.ContainsAny(host, "+-") {
 		width := 32
 		if n.BitLen() > width || prefix > width || version == 6 && !hasPrefix {
 			width = 128

@@ -16,6 +16,8 @@ func regexEscape(s define.Text, kind string) (string, error) {
 		return pyre.Escape(string(s)), nil
 	case "posix_basic":
 		return strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, ".", `\.`, "^", `\^`, "$", `\$`, "*", `\*`).Replace(string(s)), nil
+	case "posix_extended":
+		return "", fmt.Errorf("Regex type (%s) not yet implemented", kind)
 	}
 	return "", fmt.Errorf("Invalid regex type (%s): use python or posix_basic", kind)
 }
