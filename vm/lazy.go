@@ -77,7 +77,7 @@ func (e *evaluator) decrypt(v *value.Vaulted) value.Value {
 	// It is never a template, as in the reference. With markers it gets no Origin, so that nothing can make it one.
 	s := value.String(string(text))
 	if !value.HasMarkers(s.Text) {
-		s.Origin = &value.Origin{Pos: v.Pos, Secret: true}
+		s.Origin = &value.Origin{Pos: v.Pos, Secret: true, Vault: v}
 	}
 	return s
 }

@@ -57,11 +57,12 @@ func (re *Regexp) parseTemplate(template string) ([]piece, error) {
 			return append(pieces, piece{text, -1}), nil
 		}
 		p, size, problem := re.templateEscape(escape)
+		at := len(template) - len(escape) - 1
 		if problem == "" && p.group > re.Groups() {
-			problem = fmt.Sprintf("invalid group reference %d", p.group)
+			problem, at = fmt.Sprintf("invalid group reference %d", p.group), at+1+strings.IndexAny(escape, "0123456789")
 		}
 		if problem != "" {
-			return nil, &SyntaxError{problem, utf8.RuneCountInString(template[:len(template)-len(escape)-1])}
+			return nil, &SyntaxError{problem, utf8.RuneCountInString(template[:at])}
 		}
 		pieces, rest = append(pieces, piece{text + p.text, p.group}), escape[size:]
 	}
