@@ -127,7 +127,10 @@ func (u *unit) describe(t *playbook.Task, parent *ir.Scope, kind taskKind) (*ir.
 func (u *unit) resolve(t *playbook.Task, info *ir.Task) (*refusal, error) {
 	action, err := u.Catalog.Action(t.Action.Text, collections(info.Scope))
 	if err != nil {
-		reason := err.Error()
+		reason, exit := err.Error(), diag.ExitParse
+		if errors.Is(err, catalog.ErrRemoved) {
+			exit = diag.ExitError
+		}
 		if errors.Is(err, catalog.ErrNotFound) {
 			reason += ". This often indicates a misspelling, missing collection, or incorrect module path."
 			if near := diag.Nearest(playbook.ShortName(t.Action.Text), catalog.NativeNames()); near != "" {
@@ -135,9 +138,9 @@ func (u *unit) resolve(t *playbook.Task, info *ir.Task) (*refusal, error) {
 			}
 		}
 		if u.Strict {
-			return nil, diag.Parsef(t.Pos, "%s", reason)
+			return nil, &diag.Diagnostic{Pos: t.Pos, Text: reason, Exit: exit}
 		}
-		return &refusal{reason, diag.ExitParse}, nil
+		return &refusal{reason, exit}, nil
 	}
 	info.Resolved = action.Name
 	if action.Deprecated != "" {

@@ -17,6 +17,9 @@ import (
 // ErrNotFound says that nothing has the name.
 var ErrNotFound = errors.New("couldn't resolve module/action")
 
+// ErrRemoved says that a collection once had the name.
+var ErrRemoved = errors.New("has been removed")
+
 // Action is what a task's action refers to. It has a controller's side, a host's side, or both.
 type Action struct {
 	Name string // in full, after redirects; a user's own is in ansible.legacy
@@ -98,7 +101,7 @@ func (c *Catalog) inCollection(collection, short string, redirects int) (*Action
 	for _, kind := range []string{"action", "modules"} {
 		route := member(runtime, "plugin_routing", kind, short)
 		if tombstone := member(route, "tombstone"); tombstone != nil {
-			return nil, fmt.Errorf("the '%s' module has been removed. %s", name, routeText(tombstone))
+			return nil, fmt.Errorf("the '%s' module %w. %s", name, ErrRemoved, routeText(tombstone))
 		}
 		if deprecation := member(route, "deprecation"); deprecation != nil {
 			found.Deprecated = name + " has been deprecated. " + routeText(deprecation)

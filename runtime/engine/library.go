@@ -56,6 +56,9 @@ func (l *library) Find(kind vm.BuiltinKind, name string) *vm.Builtin {
 func (l *library) choose(kind vm.BuiltinKind, name string) *vm.Builtin {
 	e, where := l.engine, pluginKinds[kind]
 	native := l.Library.Find(kind, name)
+	if native != nil && kind == vm.Test && (strings.HasSuffix(native.Name, ".filter") || strings.HasSuffix(native.Name, ".test")) {
+		return l.knowingPlugins(*native)
+	}
 	plugin := native == nil && e.PluginFile(kind, name) != ""
 	if short := strings.TrimPrefix(name, "ansible.legacy."); native != nil && !strings.Contains(short, ".") {
 		may, sure := e.catalog.MayShadow(where.folder, short, e.options.Config.List(where.setting))
@@ -71,6 +74,19 @@ func (l *library) choose(kind vm.BuiltinKind, name string) *vm.Builtin {
 		return nil
 	}
 	return e.python.Builtin(kind, name)
+}
+
+// knowingPlugins has `is filter` or `is test` answer for plugins too.
+func (l *library) knowingPlugins(test vm.Builtin) *vm.Builtin {
+	asked := vm.Filter
+	if strings.HasSuffix(test.Name, ".test") {
+		asked = vm.Test
+	}
+	test.Effects = ir.ReadsController
+	test.Fn = func(_ vm.Env, call vm.Call) (value.Value, error) {
+		return value.Bool(l.Find(asked, value.Text(call.Args[0])) != nil), nil
+	}
+	return &test
 }
 
 // watched counts a builtin that may change something, and keeps scouts from one that is impure.

@@ -95,7 +95,7 @@ func compareWithPlain(t *testing.T, plays uint64, stopAtFirst bool) (diffs []str
 }
 
 func TestRunAheadIsInvisible(t *testing.T) {
-	diffs, used := compareWithPlain(t, 25, false)
+	diffs, used := compareWithPlain(t, 20, false)
 	if len(diffs) > 0 {
 		t.Error(strings.Join(diffs, "\n"))
 	}

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import base64
+import contextlib
 import inspect
+import sys
 import uuid
+from collections import UserDict
 from collections.abc import Callable
 from typing import Any
 
@@ -49,9 +53,28 @@ def start(playbook_dirs: list[str], plugin_dirs: list[str], verbosity: int) -> N
     VaultLib.decrypt = lambda _, vaulttext, *args, **kwargs: _decrypt(vaulttext)
 
 
-def _decrypt(vaulttext: str | bytes) -> bytes:
-    import base64
+def accept_variables(kind: type) -> None:
+    """Lets Ansible's templates read variables from a dict of that kind, without copying it."""
+    if not TAGGED:
+        return
+    from ansible._internal._templating import _jinja_bits, _lazy_containers
 
+    class Rendered(UserDict[str, Any]):
+        def __getitem__(self, name: str) -> Any:
+            return TemplateContext.current().templar.template(self.data[name])
+
+    def layers(mapping: Any, theirs: Any = _jinja_bits._flatten_and_lazify_vars) -> Any:
+        if isinstance(mapping, kind):
+            rendered = Rendered()
+            rendered.data = mapping  # type: ignore[assignment]
+            return [rendered]
+        return [mapping] if isinstance(mapping, Rendered) else theirs(mapping)
+
+    _jinja_bits._flatten_and_lazify_vars = layers
+    _lazy_containers.register_known_types(kind)
+
+
+def _decrypt(vaulttext: str | bytes) -> bytes:
     text = vaulttext.decode() if isinstance(vaulttext, bytes) else str(vaulttext)
     return base64.b64decode(link.ask("decrypt", text=text)["v"])
 
@@ -156,8 +179,6 @@ def task_result(host: Any, task: Any, data: dict[str, Any]) -> Any:
 
 def in_task(task: Any) -> Any:
     """Returns the context that Ansible's worker gives to a running task."""
-    import contextlib
-
     if not TAGGED:
         return contextlib.nullcontext()
     from ansible._internal._task import TaskContext
@@ -181,8 +202,6 @@ def own_connection(host: Any, task: Any, context: Any, loader: Any, variables: A
     executor._connection = connection = executor._get_connection(variables, engine, name)
     executor._set_connection_options(variables, engine)
     if getattr(connection, "_remote_is_local", False) and "ansible_python_interpreter" not in variables:
-        import sys
-
         variables["ansible_python_interpreter"] = sys.executable
     action = call_with_known(executor._get_action_handler, connection=connection, templar=engine)
     if not TAGGED and connection.force_persistence and not connection.socket_path:

@@ -10,7 +10,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleUndefinedVariable
 from jinja2 import UndefinedError
 
 from . import actions, adapter, callbacks, link, sources, templates
-from .values import decode, encode
+from .values import Variables, decode, encode
 
 _CALLS: dict[str, Callable[..., Any]] = {
     "filter": templates.run_filter,
@@ -35,6 +35,7 @@ def main() -> None:
         try:
             if not started:  # within a call, where warnings can be sent
                 adapter.start(setup["playbooks"], setup["plugins"], setup["verbosity"])
+                adapter.accept_variables(Variables)
                 started = True
             link.send({"result": encode(_CALLS[request["call"]](**decode(request["args"])))})
         except (Exception, SystemExit) as error:
