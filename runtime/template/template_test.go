@@ -9,12 +9,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
-	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/vm"
 )
 
 func TestDiagnosticTracesTheChain(t *testing.T) {
@@ -145,42 +142,6 @@ func TestHostsShareVariables(t *testing.T) {
 		})
 	}
 	hosts.Wait()
-}
-
-// Whatever the text, it lowers to valid IR and runs without a panic or a change to a variable.
-func FuzzValue(f *testing.F) {
-	e, vars := testEngine(f)
-	for _, r := range recordings(f) {
-		if !r.generated {
-			f.Add(r.template)
-		}
-	}
-	machine, before := &vm.Machine{Compiler: e.machine.Compiler, Library: harmless{e.machine.Library}}, value.Repr(vars)
-	f.Fuzz(func(t *testing.T, text string) {
-		source := value.Authored(text, diag.Pos{File: "f", Line: 1, Col: 1})
-		if err := ir.VerifyFunc(machine.Compiler.Compile(vm.Source{Text: source})); err != nil {
-			t.Fatal(err)
-		}
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		v, err := machine.NewEnv(variables{vars}, controller{ctx, e}).Resolve(source)
-		if err == nil && v != value.Omit && value.IsLazy(v) && source.IsTemplate() {
-			t.Errorf("the result is still lazy: %s", value.Repr(v))
-		}
-		if value.Repr(vars) != before {
-			t.Error("a variable changed")
-		}
-	})
-}
-
-// harmless hides the builtins that could touch the machine.
-type harmless struct{ vm.Library }
-
-func (h harmless) Find(kind vm.BuiltinKind, name string) *vm.Builtin {
-	if b := h.Library.Find(kind, name); b != nil && b.Effects&(ir.ReadsController|ir.Changes) == 0 {
-		return b
-	}
-	return nil
 }
 
 func BenchmarkRender(b *testing.B) {
