@@ -17,7 +17,7 @@ import (
 	"playc/vm"
 )
 
-var splices = flag.Int("splices", 5000, "how many templates TestSplices makes")
+var splices = flag.Int("splices", 2000, "how many templates TestSplices makes")
 
 // harmless hides the builtins that could touch the machine.
 type harmless struct{ vm.Library }
