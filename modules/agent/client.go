@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	maxOpenStreams = 8        // of one call
-	maxErrorText   = 16 << 10 // of an error from the agent
+	maxOpenStreams = 2 * module.ReadAhead // of one call
+	maxErrorText   = 16 << 10             // of an error from the agent
 	// maxStray bounds what may arrive for a call after it was cancelled: far more than can be in flight.
 	maxStray = 2 * MaxMessage
 )

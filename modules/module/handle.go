@@ -82,11 +82,11 @@ func (h *Handle) call() (result *value.Dict) {
 	}
 	v := Validate(h.spec.AllParams(), h.spec.Rules, args, h.Env)
 	h.Args, h.warnings, h.secrets = v.Args, append(h.warnings, v.Warnings...), v.Secrets
-	if err := h.spec.reject(h.spec.ShortName(), args, v.Problems); err != nil {
+	if err := h.spec.reject(h.spec.reportedName(), args, v.Problems); err != nil {
 		h.Fail(err.Error())
 	}
 	if h.Check && !h.spec.Check {
-		return Fields("skipped", true, "msg", "remote module ("+h.spec.ShortName()+") does not support check mode")
+		return Fields("skipped", true, "msg", "remote module ("+h.spec.reportedName()+") does not support check mode")
 	}
 	return h.spec.Run(h)
 }

@@ -29,6 +29,9 @@ type Source struct {
 	Inline []byte // small content is sent with the request, which saves a round trip
 }
 
+// ReadAhead is how many Sources a module may open before it reads them, so that their round trips overlap.
+const ReadAhead = 64
+
 // Link is a running module's way back to the controller. The transport carries it across.
 type Link interface {
 	// Open streams Request.Sources[index], when it is not inline.

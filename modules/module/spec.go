@@ -120,6 +120,18 @@ var fileParams = []Param{
 // ShortName is the name without its collection.
 func (s *Spec) ShortName() string { return s.Name[strings.LastIndexByte(s.Name, '.')+1:] }
 
+// reportedName is what the reference's messages call the module. One that an action runs goes by its legacy name.
+func (s *Spec) reportedName() string {
+	switch name := s.ShortName(); name {
+	case "shell":
+		return "ansible.legacy.command"
+	case "assemble", "command", "copy", "unarchive", "uri":
+		return "ansible.legacy." + name
+	default:
+		return name
+	}
+}
+
 // Answers reports whether a task may call the module by name.
 func (s *Spec) Answers(name string) bool { return Answers(name, s.Name, s.Aliases) }
 

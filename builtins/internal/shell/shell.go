@@ -6,6 +6,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules"
+	"playc/modules/module"
 )
 
 const name = "ansible.builtin.shell"
@@ -15,6 +16,9 @@ var Actions = []*action.Action{{Name: name, Spec: modules.Find(name), Effects: i
 
 func run(t action.Task) (*value.Dict, error) {
 	args := t.Args()
+	if args.Has("expand_argument_vars") {
+		return module.Fields("failed", true, "msg", "Unsupported parameters for ("+t.Info().Action+") module: expand_argument_vars"), nil
+	}
 	if !value.Truth(args.At("executable")) {
 		executable, _, _ := t.Env().Controller().Setting("DEFAULT_EXECUTABLE")
 		for _, variable := range [...]string{"ansible_executable", "ansible_shell_executable"} {

@@ -39,7 +39,7 @@ func runCopy(t action.Task) (*value.Dict, error) {
 	args := t.Args()
 	for _, internal := range [...]string{"_original_basename", "_diff_peek", "_manifest"} {
 		if args.At(internal) != value.None {
-			return nil, fmt.Errorf("Invalid parameter specified: \"%s\"", internal) //nolint:staticcheck // the reference's words
+			return failure(`Invalid parameter specified: "` + internal + `"`), nil
 		}
 	}
 	hasSource, content := value.Truth(args.At("src")), args.At("content")
@@ -60,7 +60,7 @@ func runCopy(t action.Task) (*value.Dict, error) {
 	src := value.Text(args.At("src"))
 	path, err := find(t, "files", src)
 	if err != nil {
-		return nil, err
+		return failure("Unexpected AnsibleActionFail error: " + err.Error()), nil
 	}
 	var m manifest
 	if path = filepath.Clean(path); paths.IsDir(path) {

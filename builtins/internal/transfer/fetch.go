@@ -45,6 +45,11 @@ func runFetch(t action.Task) (*value.Dict, error) {
 	if args.At("src") == value.None || args.At("dest") == value.None {
 		return failure("src and dest are required"), nil
 	}
+	for _, option := range [...][2]string{{"dest", "dest"}, {"src", "source"}} {
+		if _, ok := args.At(option[0]).(value.Str); !ok {
+			return failure("Invalid type supplied for " + option[1] + " option, it must be a string"), nil
+		}
+	}
 	for name := range args.All() {
 		// The reference lets these pass, and real roles give mode and owner.
 		if fetchSpec.Param(name) == nil {
@@ -57,7 +62,7 @@ func runFetch(t action.Task) (*value.Dict, error) {
 	}
 	dest, err := fetchDest(t, src)
 	if err != nil {
-		return nil, err
+		return failure(err.Error()), nil
 	}
 	checksum, md5sum := localSums(dest)
 	arrival := arrival{dest: dest}

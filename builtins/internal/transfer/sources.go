@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -37,6 +36,11 @@ func runPatch(t action.Task) (*value.Dict, error) {
 	}
 	if src == value.None {
 		return failure("src is required"), nil
+	}
+	if !flag(t.Args(), "remote_src", false) {
+		if _, err := find(t, "files", paths.ExpandUser(value.Text(src))); err != nil {
+			return failure(err.Error()), nil
+		}
 	}
 	return withSource(t, patchName, src)
 }
@@ -84,7 +88,7 @@ func runURI(t action.Task) (*value.Dict, error) {
 	}
 	fields, ok := args.At("body").(*value.Dict)
 	if !ok {
-		return nil, fmt.Errorf("body must be mapping, cannot be type %s", args.At("body").TypeName())
+		return failure("body must be mapping, cannot be type " + args.At("body").TypeName()), nil
 	}
 	// The module takes the files in the order of their fields' names.
 	var o offer

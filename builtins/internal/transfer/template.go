@@ -66,7 +66,7 @@ func runTemplate(t action.Task) (*value.Dict, error) {
 	}
 	path, err := find(t, "templates", valid.Str("src"))
 	if err != nil {
-		return nil, err
+		return failure(err.Error()), nil
 	}
 	rendered, err := templating.Render(t.Env(), templating.File{Name: valid.Str("src"), Path: path, Dest: valid.Str("dest")}, options)
 	if err != nil {

@@ -105,7 +105,7 @@ func openArchive(h *module.Handle, src, dest string) unpacker {
 		return z
 	}
 	if h.Check {
-		h.Exit(module.Fields("skipped", true, "msg", "remote module (unarchive) does not support check mode when using gtar"))
+		h.Exit(module.Fields("skipped", true, "msg", "remote module (ansible.legacy.unarchive) does not support check mode when using gtar"))
 	}
 	return openTar(h, src, dest, string(magic) == "\x1f\x8b")
 }

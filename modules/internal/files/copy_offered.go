@@ -117,8 +117,8 @@ func (d *delivery) look(index int, row []value.Value) plan {
 // open returns a source, having asked for the small ones that come next: a tree then costs
 // a round trip for each window of files, and not for each file.
 func (d *delivery) open(index int) (io.ReadCloser, error) {
-	const window, small = 128, 64 << 10
-	for ; len(d.wanted) > 0 && len(d.opened) < window; d.wanted = d.wanted[1:] {
+	const small = 64 << 10
+	for ; len(d.wanted) > 0 && len(d.opened) < module.ReadAhead; d.wanted = d.wanted[1:] {
 		if next := d.wanted[0]; next >= index && d.h.Sources()[next].Size <= small {
 			source, err := d.h.OpenSource(next)
 			if err != nil {

@@ -89,12 +89,19 @@ func (e entry) warnOfOwners() {
 	if !e.h.Check {
 		return
 	}
-	owner, group := e.attributes.Owner, e.attributes.Group
-	if _, err := strconv.Atoi(owner); err != nil && owner != "" && e.h.LookupUser(owner) == nil {
-		e.h.Warn("failed to look up user " + owner + ". Create user up to this point in real play")
+	h, owner, group := e.h, e.attributes.Owner, e.attributes.Group
+	warn := func(kind, which string) {
+		h.Warn("failed to look up " + kind + " " + which + ". Create " + kind + " up to this point in real play")
 	}
-	if _, err := strconv.Atoi(group); err != nil && group != "" && e.h.LookupGroup(group) == nil {
-		e.h.Warn("failed to look up group " + group + ". Create group up to this point in real play")
+	if uid, err := strconv.Atoi(owner); err == nil && h.LookupUID(uid) == nil {
+		warn("user", "with uid "+owner)
+	} else if err != nil && owner != "" && h.LookupUser(owner) == nil {
+		warn("user", owner)
+	}
+	if gid, err := strconv.Atoi(group); err == nil && h.LookupGID(gid) == nil {
+		warn("group", "with gid "+group)
+	} else if err != nil && group != "" && h.LookupGroup(group) == nil {
+		warn("group", group)
 	}
 }
 

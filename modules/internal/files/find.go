@@ -2,6 +2,7 @@ package files
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -9,11 +10,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
-	"playc/ir/value/pystr"
+	"playc/modules/internal/charset"
 	"playc/modules/module"
 )
 
@@ -242,13 +244,13 @@ func (s *search) contains(name string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	data, unreadable := s.h.ReadText(name)
-	text, err := pystr.Decode(data, cmp.Or(s.h.Str("encoding"), "utf-8"))
-	if unreadable != nil || err != nil {
-		if err != nil {
-			err = fmt.Errorf("Failed to read the file %s due to an encoding error: %w", name, err) //nolint:staticcheck // the reference's words
-		}
+	data, _ := s.h.ReadText(name) // as in the reference, what cannot be read does not match
+	text, err := charset.Decode(s.h, data, cmp.Or(s.h.Str("encoding"), "utf-8"))
+	if errors.Is(err, charset.ErrUnknown) {
 		return false, err
+	} else if err != nil || !utf8.ValidString(text) {
+		return false, fmt.Errorf("Failed to read the file %s due to an encoding error. current encoding: %s", //nolint:staticcheck // the reference's words
+			name, cmp.Or(s.h.Str("encoding"), `None (default determined by the Python built-in function "open")`))
 	}
 	if text = strings.ReplaceAll(text, "\r\n", "\n"); s.h.Bool("read_whole_file") {
 		match, err := re.Search(text)

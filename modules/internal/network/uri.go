@@ -15,7 +15,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
-	"playc/ir/value/pystr"
+	"playc/modules/internal/charset"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
@@ -151,7 +151,7 @@ func receive(h *module.Handle, r *web.Response, result *value.Dict, expected boo
 	if err != nil {
 		h.Failf("HTTP Error while fetching %s: %v", module.HideCredentials(h.Str("url")), err)
 	}
-	text, err := pystr.Decode(string(data), cmp.Or(fields["charset"], "utf-8"))
+	text, err := charset.Decode(h, string(data), cmp.Or(fields["charset"], "utf-8"))
 	if err != nil {
 		text = string(data)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"playc/ir/value"
 	"playc/ir/value/pyre"
-	"playc/ir/value/pystr"
+	"playc/modules/internal/charset"
 	"playc/modules/module"
 )
 
@@ -42,7 +42,7 @@ func open(h *module.Handle) *document {
 	if d.existed = err == nil; d.existed {
 		data, err := h.ReadText(d.path)
 		h.Must(err)
-		d.text, err = pystr.Decode(data, h.Str("encoding"))
+		d.text, err = charset.Decode(h, data, h.Str("encoding"))
 		h.Must(err)
 	}
 	return d
@@ -58,7 +58,7 @@ func splitLines(text string) []string { return slices.Collect(strings.Lines(text
 // save writes the new text through any link, except in check mode.
 func (d *document) save(text string) {
 	h := d.h
-	data, err := pystr.Encode(text, h.Str("encoding"))
+	data, err := charset.Encode(h, text, h.Str("encoding"))
 	if h.Must(err); h.Check {
 		return
 	}
