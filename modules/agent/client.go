@@ -316,6 +316,9 @@ func (c *Client) endUpload(id uint32) {
 	close(u.credit)
 }
 
+// chunks spares a tree of small files a fresh buffer for each.
+var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
 func (c *Client) pump(u *upload, id, index uint32) error {
 	if u.call.streams.Open == nil || uint64(index) >= uint64(u.call.sources) {
 		return fmt.Errorf("the task offers no source %d", index)
@@ -325,7 +328,9 @@ func (c *Client) pump(u *upload, id, index uint32) error {
 		return err
 	}
 	defer source.Close()
-	chunk := make([]byte, chunkSize)
+	buffer, _ := chunks.Get().(*[chunkSize]byte)
+	defer chunks.Put(buffer)
+	chunk := buffer[:]
 	for range u.credit {
 		n, err := fill(source, chunk)
 		if n > 0 && !c.out.stream(frame{kindChunk, id, chunk[:n]}) {
