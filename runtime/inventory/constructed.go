@@ -6,7 +6,7 @@ import (
 
 	"playc/ir/value"
 	"playc/runtime/factcache"
-	"playc/runtime/render"
+	"playc/runtime/template"
 	"playc/vm"
 )
 
@@ -19,10 +19,16 @@ func pluginSettings(src *source, plugin string) (*value.Dict, error) {
 	return settings, nil
 }
 
+// templates returns what evaluates a plugin's templates against a set of variables.
+func (g *graph) templates(src *source) func(vars *value.Dict) vm.Env {
+	engine := template.New(template.Options{SearchPath: []string{g.Config.Path(".")}, Config: g.Config, Files: g.Files, Warn: g.Warn, PureOnly: g.NoExec})
+	return func(vars *value.Dict) vm.Env { return engine.Env(src.ctx, vars) }
+}
+
 // constructor derives variables and groups from what earlier sources know of each host.
 type constructor struct {
 	*graph
-	*render.Renderer
+	env                      func(vars *value.Dict) vm.Env
 	facts                    *factcache.Cache
 	settings                 *value.Dict
 	strict, useExtra, useDir bool
@@ -47,7 +53,7 @@ func (g *graph) parseConstructed(src *source) error {
 		return on
 	}
 	c := constructor{
-		graph: g, Renderer: render.New(src.ctx, g.Config, g.Files, g.Warn).PureIf(g.NoExec), settings: settings,
+		graph: g, env: g.templates(src), settings: settings,
 		strict:           option("strict", false),
 		useExtra:         option("use_extra_vars", g.Config.Bool("constructed.use_extra_vars")),
 		useDir:           option("use_vars_plugins", false),
@@ -95,10 +101,10 @@ func (c *constructor) envs(h *host) (conditions, expressions vm.Env, err error) 
 	}
 	vars := c.merge(s.layers)
 	if !c.useExtra {
-		env := c.Env(vars)
+		env := c.env(vars)
 		return env, env, s.err
 	}
-	return c.Env(vars), c.Env(c.Files.Combine(vars, c.ExtraVars)), s.err
+	return c.env(vars), c.env(c.Files.Combine(vars, c.ExtraVars)), s.err
 }
 
 func evaluate(env vm.Env, expression value.Value) (value.Value, error) {

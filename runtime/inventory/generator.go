@@ -6,7 +6,6 @@ import (
 
 	"playc/ir/value"
 	"playc/runtime/inventory/internal/address"
-	"playc/runtime/render"
 	"playc/vm"
 )
 
@@ -38,9 +37,9 @@ func (g *graph) parseGenerator(src *source) error {
 		}
 		combinations = longer
 	}
-	renderer := render.New(src.ctx, g.Config, g.Files, g.Warn).PureIf(g.NoExec)
+	env := g.templates(src)
 	for _, vars := range combinations {
-		if err := g.generateHost(renderer.Env(vars), pattern); err != nil {
+		if err := g.generateHost(env(vars), pattern); err != nil {
 			return err
 		}
 	}

@@ -121,6 +121,19 @@ func TestPythonPluginsAreRefusedWithoutTheBridge(t *testing.T) {
 	}
 }
 
+func TestNoExecKeepsLookupsOutOfPlugins(t *testing.T) {
+	path := write(t, filepath.Join(t.TempDir(), "more.yml"), "plugin: constructed\ncompose: {said: \"lookup('pipe', 'echo ran')\"}")
+	for noExec, want := range map[bool]string{false: "ran", true: "None"} {
+		inv, err := inventory.Load(t.Context(), []string{"a,", path}, inventory.Options{NoExec: noExec})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if layers, err := inv.Layers("a", ""); err != nil || value.Text(inv.Merge(layers).At("said")) != want {
+			t.Errorf("NoExec=%v: said = %v, %v", noExec, inv.Merge(layers).At("said"), err)
+		}
+	}
+}
+
 func TestConcurrentUse(t *testing.T) {
 	inv, _ := load(t, "testdata/hosts")
 	var group sync.WaitGroup

@@ -27,7 +27,10 @@ type Options struct {
 	SearchPath []string // the folders for lookups and includes; the working folder if empty
 	Config     *config.Config
 	Keyring    *vault.Keyring
+	Files      *files.Loader // stands in for Keyring, to share a run's files and passwords
 	Warn       diag.Sink
+	// PureOnly refuses lookups and all else that reads the controller.
+	PureOnly bool
 }
 
 // Engine compiles each template once. It is safe for concurrent use.
@@ -42,9 +45,13 @@ func New(options Options) *Engine {
 	if len(options.SearchPath) == 0 {
 		options.SearchPath = []string{"."}
 	}
-	return &Engine{options, files.New(options.Config, options.Keyring, options.Warn), &vm.Machine{
+	if options.Files == nil {
+		options.Files = files.New(options.Config, options.Keyring, options.Warn)
+	}
+	return &Engine{options, options.Files, &vm.Machine{
 		Compiler:                jinja.NewCompiler(),
 		Library:                 builtins.Library(),
+		PureOnly:                options.PureOnly,
 		AllowBrokenConditionals: options.Config.Bool("ALLOW_BROKEN_CONDITIONALS"),
 	}}
 }
@@ -52,12 +59,12 @@ func New(options Options) *Engine {
 // Value evaluates text as a string in a playbook, where a lone expression keeps its type.
 // An error is a *diag.Diagnostic.
 func (e *Engine) Value(ctx context.Context, text string, vars *value.Dict) (value.Value, error) {
-	return e.env(ctx, vars).Resolve(value.Authored(text, diag.Pos{File: "<string>", Line: 1, Col: 1}))
+	return e.Env(ctx, vars).Resolve(value.Authored(text, diag.Pos{File: "<string>", Line: 1, Col: 1}))
 }
 
 // Condition evaluates text as `when` does.
 func (e *Engine) Condition(ctx context.Context, text string, vars *value.Dict) (bool, error) {
-	return e.env(ctx, vars).Condition(value.Authored(text, diag.Pos{File: "<condition>", Line: 1, Col: 1}))
+	return e.Env(ctx, vars).Condition(value.Authored(text, diag.Pos{File: "<condition>", Line: 1, Col: 1}))
 }
 
 // File renders a template file to text.
@@ -66,14 +73,15 @@ func (e *Engine) File(ctx context.Context, path string, vars *value.Dict) (strin
 	if err != nil {
 		return "", err
 	}
-	v, err := e.env(ctx, vars).Render(value.Authored(string(text), diag.Pos{File: path, Line: 1, Col: 1}), vm.TemplateOptions{})
+	v, err := e.Env(ctx, vars).Render(value.Authored(string(text), diag.Pos{File: path, Line: 1, Col: 1}), vm.TemplateOptions{})
 	if err != nil || v == value.None {
 		return "", err
 	}
 	return value.Text(v), nil
 }
 
-func (e *Engine) env(ctx context.Context, vars *value.Dict) vm.Env {
+// Env evaluates any number of templates and expressions against one set of variables.
+func (e *Engine) Env(ctx context.Context, vars *value.Dict) vm.Env {
 	return e.machine.NewEnv(variables{vars}, controller{ctx, e})
 }
 

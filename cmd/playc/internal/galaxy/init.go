@@ -20,7 +20,7 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pyre"
 	"playc/modules/module"
-	"playc/runtime/render"
+	"playc/runtime/template"
 	"playc/vm"
 )
 
@@ -140,7 +140,8 @@ func (s *starter) copySkeleton(ctx context.Context, stage string, vars *value.Di
 	if err != nil {
 		return fmt.Errorf("the skeleton's ignore list: %w", err)
 	}
-	env := render.New(ctx, s.app.Config, project.Files, s.app.Display.Report).Env(vars.Update(project.ExtraVars))
+	engine := template.New(template.Options{Config: s.app.Config, Files: project.Files, Warn: s.app.Display.Report})
+	env := engine.Env(ctx, vars.Update(project.ExtraVars))
 	dir := s.app.Config.Path(s.skeleton)
 	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
