@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"playc/ir"
+	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/optimize/check/internal/guess"
 )
@@ -37,6 +38,9 @@ func (w *walker) member(f *frame, pc int) value.Value {
 		return guess.Of(ir.Type{Kinds: ir.KindOther})
 	case *value.Undefined:
 	default:
+		if w.HidePasswords && secret.Name(value.Text(key)) {
+			return guess.Hidden(w.resolve(v))
+		}
 		return w.resolve(v)
 	}
 	d, isDict := owner.(*value.Dict)

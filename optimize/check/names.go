@@ -25,6 +25,7 @@ type names struct {
 	regrouped bool                // add_host or group_by has changed the groups
 	defined   map[string]diag.Pos // anywhere, for any host
 	inventory map[string]string   // the level at which the inventory sets it for some host
+	setBy     map[string]*ir.Task // a task that sets it for some host
 	tested    map[string]bool     // by "is defined", default and the like
 	suspects  map[gapKey]*suspect
 	order     []*suspect
@@ -39,7 +40,7 @@ type names struct {
 func newNames(inputs []string) names {
 	n := names{
 		inputs: map[string]bool{}, declared: map[string]bool{}, defined: map[string]diag.Pos{}, inventory: map[string]string{},
-		tested: map[string]bool{}, suspects: map[gapKey]*suspect{}, learnt: map[*value.Dict]bool{}, veils: map[value.Value]value.Value{},
+		setBy: map[string]*ir.Task{}, tested: map[string]bool{}, suspects: map[gapKey]*suspect{}, learnt: map[*value.Dict]bool{}, veils: map[value.Value]value.Value{},
 		factNames: strings.Fields(commonFacts), anyVariables: guess.Of(ir.Dict), skippedResult: skippedResult(),
 	}
 	for _, name := range inputs {
@@ -177,7 +178,9 @@ func (w *walker) noteSetter(name string, r reach) {
 	if w.task == nil {
 		return
 	}
-	w.host.setters[name] = w.task
+	if w.host.setters[name] = w.task; r != dead {
+		w.setBy[name] = w.task
+	}
 	for _, s := range w.host.waiting[name] {
 		if s.setLater == nil && s.skippedAt == nil && r != dead {
 			s.setLater = w.task
@@ -227,9 +230,9 @@ func (c *checker) judgeVariable(s *suspect, candidates []string, once bool) *fin
 	case s.setLater != nil:
 		f = c.report(finding.UsedBeforeSet, grave, s.Pos, s.Name, "'%s' is read before the task that sets it", s.Name)
 		f.Notes = []diag.Note{{Pos: s.setLater.Pos, Text: "it is set here"}}
-	case s.skippedAt != nil:
+	case s.skippedAt != nil || c.setBy[s.Name] != nil && used:
 		f = c.report(finding.UndefinedForHosts, grave, s.Pos, s.Name, "'%s' is undefined for %s", s.Name, c.nameHosts(s.hosts))
-		f.Notes = []diag.Note{{Pos: s.skippedAt.Pos, Text: "the task that sets it does not run there"}}
+		f.Notes = []diag.Note{{Pos: cmp.Or(c.setBy[s.Name], s.skippedAt).Pos, Text: "the task that sets it does not run there"}}
 	case c.inventory[s.Name] != "":
 		f = c.report(finding.UndefinedForHosts, grave, s.Pos, s.Name, "'%s' is undefined for %s", s.Name, c.nameHosts(s.hosts))
 		f.Notes = []diag.Note{{Pos: where, Text: "other hosts have it from " + c.inventory[s.Name]}}

@@ -49,9 +49,7 @@ func (w *walker) variable(name string) (value.Value, bool) {
 	w.noteWinner(name, raw)
 	v := w.resolve(w.veiled(raw))
 	if w.HidePasswords && w.hides(name) {
-		hidden := guess.Blur(v)
-		hidden.Secret, hidden.Texts = true, nil
-		return hidden, true
+		return guess.Hidden(v), true
 	}
 	return v, true
 }
@@ -137,9 +135,7 @@ func (w *walker) resolve(v value.Value) value.Value {
 			rendered = w.render(v)
 		}
 		if w.Reveal == nil && secret.Vaulted(v) {
-			hidden := guess.Blur(rendered)
-			hidden.Secret, hidden.Texts = true, nil
-			return hidden
+			return guess.Hidden(rendered)
 		}
 		return rendered
 	}

@@ -7,6 +7,7 @@ package survey
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,6 +21,7 @@ import (
 	"playc/ir/value"
 	"playc/optimize/check"
 	"playc/runtime/engine"
+	"playc/vm"
 )
 
 // Flags are those that every surveying command takes.
@@ -77,6 +79,14 @@ func Of(ctx context.Context, app *cli.App, project *setup.Project, e *engine.Eng
 
 // Compile lowers a playbook or, given a role's folder, a play that applies that role to all hosts.
 func (s *Survey) Compile(name string) (*ir.Program, error) {
+	program, err := s.compile(name)
+	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && errors.Is(err, vm.ErrImpure) {
+		d.Hint = "a lookup is only run with --allow-exec"
+	}
+	return program, err
+}
+
+func (s *Survey) compile(name string) (*ir.Program, error) {
 	path := s.app.Config.Path(name)
 	info, err := os.Stat(path)
 	switch {

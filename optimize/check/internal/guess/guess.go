@@ -164,6 +164,13 @@ func Blur(v value.Value) *Unknown {
 	return u
 }
 
+// Hidden is v as a secret.
+func Hidden(v value.Value) *Unknown {
+	u := Blur(v)
+	u.Secret, u.Texts = true, nil
+	return u
+}
+
 // Settled is v once its gaps have been reported: they are not to be reported again.
 func Settled(v value.Value) value.Value {
 	return Map(v, func(member value.Value) value.Value {

@@ -1,0 +1,133 @@
+package golden
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
+)
+
+// TestCheckExpectations checks each project in check/ with the arguments on the first line of its
+// archive. A line that is to be reported ends in "#! error NAME" or "#! warning NAME". Any other finding fails the test.
+func TestCheckExpectations(t *testing.T) {
+	paths, err := filepath.Glob("check/*.txtar")
+	must(t, err)
+	expectation := regexp.MustCompile(`#! ((?:error|warning) [a-z-]+)`)
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			text, err := os.ReadFile(path)
+			must(t, err)
+			var want, got []string
+			for _, file := range txtar.Parse(text).Files {
+				for i, line := range strings.Split(string(file.Data), "\n") {
+					for _, match := range expectation.FindAllStringSubmatch(line, -1) {
+						want = append(want, fmt.Sprintf("%s:%d %s", file.Name, i+1, match[1]))
+					}
+				}
+			}
+			arguments, _, _ := strings.Cut(string(text), "\n")
+			found := newProject(t, string(text)).check(strings.Fields(arguments)...)
+			for _, f := range found {
+				if f.Name != "unsupported" { // which depends on whether there is a Python
+					got = append(got, fmt.Sprintf("%s:%d %s %s", f.File, f.Line, f.Severity, f.Name))
+				}
+			}
+			slices.Sort(want)
+			if slices.Sort(got); !slices.Equal(want, got) {
+				t.Errorf("%s\n%+v", cmp.Diff(want, got), found)
+			}
+		})
+	}
+}
+
+const trapped = `
+-- ansible.cfg --
+[defaults]
+inventory = inventory
+vault_password_file = password.sh
+-- password.sh --
+#!/bin/sh
+touch ran-vault-script; echo secret
+-- inventory/1.sh --
+#!/bin/sh
+touch ran-inventory-script; echo {}
+-- inventory/2 --
+web1
+-- inventory/3.yml --
+plugin: constructed
+compose:
+  x: lookup('pipe', 'touch ran-constructed')
+-- named.yml --
+- import_playbook: "{{ lookup('pipe', 'touch ran-import; echo site.yml') }}"
+-- site.yml --
+- hosts: "{{ lookup('pipe', 'touch ran-hosts; echo all') }}"
+- hosts: all
+  vars_files: ["{{ lookup('pipe', 'touch ran-vars-files') }}"]
+  vars:
+    x: "{{ lookup('pipe', 'touch ran-variable') }}"
+  tasks:
+    - debug: {msg: "{{ x }}"}
+      with_lines: touch ran-loop
+    - include_tasks: inner.yml
+-- inner.yml --
+- import_tasks: "{{ lookup('pipe', 'touch ran-inner') }}"
+`
+
+func TestSurveysRunNothing(t *testing.T) {
+	p := newProject(t, trapped)
+	ran := func() []string {
+		paths, err := filepath.Glob(filepath.Join(p.dir, "ran-*"))
+		must(t, err)
+		return paths
+	}
+	p.run(0, "playc", "check", "site.yml")
+	out, _ := p.run(4, "playc", "check", "named.yml")
+	contains(t, out, "--allow-exec")
+	p.run(0, "playc", "compile", "--dump-ir", "--host", "web1", "site.yml")
+	p.run(0, "playc", "explain", "x", "--host", "web1", "site.yml")
+	if len(ran()) > 0 {
+		t.Fatalf("these ran: %q", ran())
+	}
+	p.check("--allow-exec", "named.yml")
+	contains(t, strings.Join(ran(), " "), "ran-vault-script", "ran-inventory-script", "ran-constructed", "ran-import")
+}
+
+func TestSurveysKeepVaultsShut(t *testing.T) {
+	p := newProject(t, `
+-- password --
+open sesame
+-- hosts --
+web1
+-- group_vars/all.yml --
+pin: 987654
+state: hunter2
+nested: {file: hunter2}
+-- site.yml --
+- hosts: all
+  vars: {joined: "{{ state }}-{{ pin }}"}
+  tasks:
+    - file: {path: "/{{ joined }}", state: "{{ state }}", owner: "{{ pin }}"}
+    - template: {src: "{{ nested.file }}", dest: /x}
+    - debug: {msg: "{{ joined }}"}
+`)
+	p.run(0, "playc", "vault", "encrypt", "--vault-password-file", "password", "group_vars/all.yml")
+	out, errOut := p.run(0, "playc", "check", "-i", "hosts", "site.yml")
+	contains(t, out+errOut, "No password opens the vault", "0 errors")
+
+	shown := ""
+	for _, command := range []string{"check", "compile --dump-ir --host web1", "explain joined --host web1", "explain nested --host web1"} {
+		out, errOut := p.run(0, "playc", append(strings.Fields(command), "-i", "hosts", "--vault-password-file", "password", "site.yml")...)
+		shown += out + errOut
+	}
+	if contains(t, shown, "[secret-in-output]", "joined = <masked>"); strings.Contains(shown, "hunter2") || strings.Contains(shown, "987654") {
+		t.Errorf("a secret is shown:\n%s", shown)
+	}
+	out, _ = p.run(0, "playc", "explain", "joined", "--host", "web1", "--show-secrets", "-i", "hosts", "--vault-password-file", "password", "site.yml")
+	contains(t, out, `joined = "hunter2-987654"`)
+}
