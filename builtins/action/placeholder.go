@@ -57,7 +57,7 @@ func (p *Placeholders) Fill(v value.Value) value.Value {
 func Message(err error) string {
 	text := err.Error()
 	for ; err != nil; err = errors.Unwrap(err) {
-		if d, ok := err.(*diag.Diagnostic); ok && d.Pos.File != "" { //nolint:errorlint // each link of the chain is looked at
+		if d, ok := err.(*diag.Diagnostic); ok && d.Pos.File != "" { // each link of the chain is looked at
 			text = strings.Replace(text, d.Pos.String()+": ", "", 1)
 		}
 	}

@@ -42,7 +42,7 @@ func (k *Keyword) Convert(v value.Value) (value.Value, error) {
 }
 
 func (k *Keyword) mismatch(v value.Value, want string) error {
-	return fmt.Errorf("Error processing keyword '%s': The value %s could not be converted to '%s'.", k.Name, value.Repr(v), want) //nolint:staticcheck // the reference's wording
+	return fmt.Errorf("Error processing keyword '%s': The value %s could not be converted to '%s'.", k.Name, value.Repr(v), want)
 }
 
 func number(v value.Value) (float64, bool) {

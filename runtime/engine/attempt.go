@@ -52,7 +52,7 @@ func (t *turn) endAttempt(result *value.Dict) attempt {
 func diagnose(err error, pos diag.Pos) *diag.Diagnostic {
 	d := &diag.Diagnostic{Pos: pos, Text: action.Message(err), Exit: diag.ExitCode(err), Cause: err}
 	for ; err != nil; err = errors.Unwrap(err) {
-		if inner, ok := err.(*diag.Diagnostic); ok { //nolint:errorlint // the innermost position is wanted
+		if inner, ok := err.(*diag.Diagnostic); ok { // the innermost position is wanted
 			if d.Hint, d.Notes = cmp.Or(inner.Hint, d.Hint), append(d.Notes, inner.Notes...); inner.Pos.Line > 0 {
 				d.Pos = inner.Pos
 			}

@@ -27,7 +27,7 @@ func layered(low, high value.Value) (*value.Dict, error) {
 	for _, layer := range []value.Value{low, high} {
 		d, ok := layer.(*value.Dict)
 		if !ok && layer != value.Omit {
-			return nil, fmt.Errorf("Task args must resolve to a 'dict' not '%s'.", layer.TypeName()) //nolint:staticcheck // the reference's wording
+			return nil, fmt.Errorf("Task args must resolve to a 'dict' not '%s'.", layer.TypeName())
 		}
 		merged.Update(d)
 	}

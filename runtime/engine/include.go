@@ -97,7 +97,7 @@ func (b *batch) include(s *step, outcomes []*outcome) error {
 	for index, g := range b.groupIncludes(s, outcomes) {
 		items := append(slices.Clip(g.outcomes[0].frame.top().items), g.item)
 		fn, err := b.compileInclude(s.task, g, items)
-		if _, refused := err.(diag.List); refused || diag.ExitCode(err) == diag.ExitParse { //nolint:errorlint // the pre-flight's list comes as it is
+		if _, refused := err.(diag.List); refused || diag.ExitCode(err) == diag.ExitParse { // the pre-flight's list comes as it is
 			return err
 		}
 		if err != nil {

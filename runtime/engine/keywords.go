@@ -85,7 +85,7 @@ func (t *turn) noLog() bool {
 func (t *turn) addEnvironment(layer value.Value) (err error) {
 	if _, written := layer.(*value.Dict); !written {
 		if layer, err = t.vm.Env().Resolve(layer); err != nil {
-			return fmt.Errorf("Error processing keyword 'environment': %w", err) //nolint:staticcheck // the reference's wording
+			return fmt.Errorf("Error processing keyword 'environment': %w", err)
 		} else if layer == value.Omit {
 			return nil
 		}
@@ -104,7 +104,7 @@ func (t *turn) addEnvironment(layer value.Value) (err error) {
 		case errors.Is(err, value.ErrUndefined) && mentionsHostEnvironment(raw, err):
 			// A play's environment also applies to the task that gathers ansible_env.
 		case err != nil:
-			return fmt.Errorf("Error processing keyword 'environment': %w", err) //nolint:staticcheck // the reference's wording
+			return fmt.Errorf("Error processing keyword 'environment': %w", err)
 		case v != value.Omit:
 			t.keywords.environment.Set(name, v)
 		}
@@ -130,7 +130,7 @@ func (t *turn) delegateTo(name string) error {
 		if !value.IsLazy(t.step.task.Keywords.At("delegate_to")) {
 			return nil
 		}
-		return errors.New("Empty hostname produced from delegate_to") //nolint:staticcheck // the reference's wording
+		return errors.New("Empty hostname produced from delegate_to")
 	}
 	if host, ok := t.options.Inventory.Host(name); ok && !host.Implicit {
 		name = host.Name

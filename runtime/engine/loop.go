@@ -43,7 +43,7 @@ func (t *turn) startLoop(items value.Value, lookup string) (err error) {
 	}
 	list, ok := items.(*value.List)
 	if !ok {
-		return fmt.Errorf("The `loop` value must resolve to a 'list', not '%s'.", items.TypeName()) //nolint:staticcheck // the reference's wording
+		return fmt.Errorf("The `loop` value must resolve to a 'list', not '%s'.", items.TypeName())
 	}
 	t.loop, t.outcome.loop = loopState{items: list, index: -1}, true
 	if t.scout != nil {
@@ -68,7 +68,7 @@ func (t *turn) readLoopControl(env vm.Env) error {
 	l.pause, _ = value.AsFloat(values[2])
 	l.extended, l.allItems = values[3] == value.True, values[4] != value.False
 	if !playbook.ValidName(strings.TrimSpace(l.variable)) {
-		return fmt.Errorf("Invalid variable name '%s' for loop_var.", l.variable) //nolint:staticcheck // the reference's wording
+		return fmt.Errorf("Invalid variable name '%s' for loop_var.", l.variable)
 	}
 	if _, taken := t.view.Defined(l.variable); taken {
 		t.controller.Warn(diag.Warnf(t.step.task.Pos, "The loop variable '%s' is already in use.", l.variable).

@@ -48,7 +48,7 @@ func (e *Engine) Preflight(ctx context.Context, programs ...*ir.Program) diag.Li
 func (e *Engine) checkPlay(ctx context.Context, play *ir.Play) diag.List {
 	variables := e.store.Play(play)
 	plan, err := e.plan(ctx, variables)
-	if d, refused := err.(*diag.Diagnostic); refused && d.Name == unsupportedStrategy { //nolint:errorlint // plan returns it as it is
+	if d, refused := err.(*diag.Diagnostic); refused && d.Name == unsupportedStrategy { // plan returns it as it is
 		return diag.List{d}
 	}
 	if err != nil || !e.connects(play.Body) {

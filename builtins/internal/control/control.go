@@ -30,7 +30,7 @@ func onlyArgs(t action.Task, valid ...string) error {
 		}
 	}
 	if invalid != nil {
-		return fmt.Errorf("Invalid options for %s: %s", t.Info().Action, strings.Join(invalid, ",")) //nolint:staticcheck // the reference's wording
+		return fmt.Errorf("Invalid options for %s: %s", t.Info().Action, strings.Join(invalid, ","))
 	}
 	return nil
 }

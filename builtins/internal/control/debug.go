@@ -35,7 +35,7 @@ func runDebug(t action.Task) (*value.Dict, error) {
 	case expression.Text != "":
 		v, err := describe(t, expression)
 		if err != nil {
-			return nil, fmt.Errorf("Error while resolving `var` expression: %w", err) //nolint:staticcheck // the reference's wording
+			return nil, fmt.Errorf("Error while resolving `var` expression: %w", err)
 		}
 		result.Set(expression.Text, v)
 	case !isText && args.Given("var"):

@@ -29,7 +29,7 @@ func runSetFact(t action.Task) (*value.Dict, error) {
 		}
 	}
 	if args.Len() == 0 {
-		return nil, errors.New("No key/value pairs provided, at least one is required for this action to succeed") //nolint:staticcheck // the reference's wording
+		return nil, errors.New("No key/value pairs provided, at least one is required for this action to succeed")
 	}
 	facts, err := variables(t, args)
 	if err != nil {
@@ -47,7 +47,7 @@ func variables(t action.Task, d *value.Dict) (*value.Dict, error) {
 			return nil, err
 		}
 		if name, ok := key.(value.Str); !ok || !playbook.ValidName(name.Text) {
-			return nil, fmt.Errorf("Invalid variable name %s.", value.Repr(key)) //nolint:staticcheck // the reference's wording
+			return nil, fmt.Errorf("Invalid variable name %s.", value.Repr(key))
 		}
 		named.Put(key, e.Value)
 	}
