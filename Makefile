@@ -37,7 +37,7 @@ lint:
 bench: all
 	go run ./tools/race -engine $(OUTPUT) $(WORKLOADS)
 
-# Linux on arm64 is built by the tests. The flags make this three times as quick as a release build.
+# Shows that the other platforms compile. .ci/installs builds Linux amd64 and arm64 in full.
 cross:
 	for platform in $(filter-out linux/amd64 linux/arm64,$(PLATFORMS)); do \
 		echo $$platform; GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -gcflags='all=-N -l -dwarf=false' ./cmd/playc/... || exit; \
