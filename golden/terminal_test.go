@@ -195,3 +195,10 @@ func TestConsoleEditsLines(t *testing.T) {
 		t.Error("check mode was lost")
 	}
 }
+
+func TestRunOutlivesItsReader(t *testing.T) {
+	p := newProject(t, gated)
+	p.write("last.yml", `[{hosts: all, connection: local, gather_facts: false, tasks: [{command: sleep 0.1}, {command: "touch {{ playbook_dir }}/end"}]}]`)
+	p.run(0, "/bin/sh", "-c", "ansible-playbook -i slow, site.yml last.yml | { grep -q Wait; exec <&-; touch slow; }")
+	p.read("end")
+}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"syscall"
 
 	"playc/ir/diag"
 	"playc/runtime/config"
@@ -41,7 +42,7 @@ type Display struct {
 
 // NewDisplay returns a Display. A colour name that it does not know leaves that tone uncoloured.
 func NewDisplay(stdout, stderr io.Writer, style Style) *Display {
-	d := &Display{style: style, stdout: bufio.NewWriterSize(stdout, 32<<10), stderr: stderr}
+	d := &Display{style: style, stdout: bufio.NewWriterSize(unreadIsFine{stdout}, 32<<10), stderr: stderr}
 	cfg := style.Config
 	d.verbosity = cfg.Int("DEFAULT_VERBOSITY")
 	terminal, _ := cfg.Env("TERM")
@@ -52,6 +53,17 @@ func NewDisplay(stdout, stderr io.Writer, style Style) *Display {
 		}
 	}
 	return d
+}
+
+// unreadIsFine drops what is written to a pipe whose reader has gone.
+type unreadIsFine struct{ io.Writer }
+
+func (w unreadIsFine) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		return len(p), nil
+	}
+	return n, err
 }
 
 // Verbosity is the number of -v flags.

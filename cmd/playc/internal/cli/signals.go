@@ -39,6 +39,8 @@ func (app *App) watchSignals() context.Context {
 				signal.Notify(signals, watched)
 			}
 		}
+		// A reader that goes away, as head does, must not stop a run half way through the fleet.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		stop := interrupt{<-signals}
 		cancel(stop)
 		select {
