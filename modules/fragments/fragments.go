@@ -16,7 +16,7 @@ import (
 func Join(dir string, args module.Args, read func(path string) ([]byte, error)) ([]byte, error) {
 	selector, err := pyre.Compile(args.Str("regexp"), 0)
 	if err != nil {
-		return nil, fmt.Errorf("Invalid Regexp (%w) in \"%s\"", err, args.Str("regexp")) //nolint:staticcheck // the reference's words
+		return nil, fmt.Errorf("Invalid Regexp (%w) in \"%s\"", err, args.Str("regexp"))
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {

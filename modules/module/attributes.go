@@ -61,7 +61,9 @@ func (h *Handle) SetAttributes(name string, want Attributes, diff *value.Dict) b
 // file, or from those that a new one would get. Replace sets them, so a module that reports them asks first.
 func (h *Handle) AttributesDiffer(name string, want Attributes, diff *value.Dict) bool {
 	info, err := h.Stat(name)
-	if err != nil {
+	if err != nil && h.Check { // its owner may be yet to come, too
+		return want != Attributes{}
+	} else if err != nil {
 		info = Info{Mode: KindRegular | 0o666&^umask(), UID: os.Geteuid(), GID: os.Getegid()}
 	}
 	return h.reconcile("", name, info, want, diff)

@@ -151,6 +151,7 @@ func (h *Handle) TryRun(c Command) (Output, error) {
 	var readers sync.WaitGroup
 	for i := range streams {
 		streams[i].writer.Close()
+		streams[i].kill = cmd.Cancel
 		readers.Go(streams[i].drain)
 	}
 	err = cmd.Wait()
@@ -161,6 +162,8 @@ func (h *Handle) TryRun(c Command) (Output, error) {
 	readers.Wait()
 	if h.ctx.Err() != nil {
 		h.Fail("the task was cancelled", "cmd", c.String())
+	} else if max(streams[0].text.Len(), streams[1].text.Len()) > MaxContent {
+		h.Fail("the command was stopped: "+errTooLarge.Error(), "cmd", c.String())
 	} else if cmd.ProcessState == nil {
 		return Output{}, err
 	}
@@ -176,11 +179,17 @@ type capture struct {
 	reader, writer *os.File
 	number         int
 	link           Link
+	kill           func() error
 	text           strings.Builder
 	exited         atomic.Bool
 }
 
-func (c *capture) drain() { _ = pump(c, c.reader) } // the deadline's error is the usual end
+// drain reads to the end, or until the deadline's error. A stream that floods is cut off.
+func (c *capture) drain() {
+	if _ = pump(c, io.LimitReader(c.reader, MaxContent+1)); c.text.Len() > MaxContent {
+		_ = c.kill() // it may have ended by itself
+	}
+}
 
 func (c *capture) extend() { _ = c.reader.SetReadDeadline(time.Now().Add(lingering)) }
 

@@ -68,7 +68,7 @@ func toBool(v value.Value) (value.Value, error) {
 	}
 	switch v.(type) {
 	case value.Str, value.Int, value.Float:
-		return nil, fmt.Errorf("The value '%s' is not a valid boolean. Valid booleans include: "+ //nolint:staticcheck // the reference's words
+		return nil, fmt.Errorf("The value '%s' is not a valid boolean. Valid booleans include: "+
 			"0, 1, 'y', 'yes', 'on', '1', 'true', 't', 'n', 'no', 'off', '0', 'false', 'f'", value.Text(v))
 	}
 	return nil, cannotConvert(v, "a bool")

@@ -195,6 +195,12 @@ func TestACommandTakesTheRequestsFolderAndEnvironment(t *testing.T) {
 	}
 }
 
+func TestACommandThatFloodsIsStopped(t *testing.T) {
+	if got := message(call(t, Request{}, func(h *Handle) { h.Query("cat", "/dev/zero") })); !strings.Contains(got, "over 128 MiB") {
+		t.Error(got)
+	}
+}
+
 // cancelling ends the request as soon as its command has printed something.
 type cancelling struct {
 	Link

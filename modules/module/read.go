@@ -7,6 +7,7 @@ import (
 	"crypto/sha3"
 	"crypto/sha512"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
@@ -145,6 +146,20 @@ func (h *Handle) ReadFile(name string) ([]byte, error) { return os.ReadFile(h.lo
 func (h *Handle) ReadText(name string) (string, error) {
 	content, err := h.ReadFile(name)
 	return string(content), err
+}
+
+// MaxContent is the most that a module reads into memory from a source that may have no end.
+const MaxContent = 128 << 20
+
+var errTooLarge = errors.New("there are over 128 MiB of content, more than a result can hold. Send it to a file, and fetch that")
+
+// ReadAll is io.ReadAll, up to MaxContent.
+func ReadAll(source io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(source, MaxContent+1))
+	if len(content) > MaxContent {
+		return nil, errTooLarge
+	}
+	return content, err
 }
 
 // ReadDir lists a folder, sorted by name.

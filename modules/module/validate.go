@@ -47,7 +47,7 @@ func (s *Spec) Validate(args *value.Dict) (Args, error) {
 
 func (s *Spec) reject(name string, args *value.Dict, problems []Problem) error {
 	if len(problems) > 0 && problems[0].Unknown != nil {
-		return fmt.Errorf("Unsupported parameters for (%s) module: %s", name, problems[0].Message) //nolint:staticcheck // the reference's words
+		return fmt.Errorf("Unsupported parameters for (%s) module: %s", name, problems[0].Message)
 	} else if len(problems) > 0 {
 		return errors.New(problems[0].Message)
 	}

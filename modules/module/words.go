@@ -18,7 +18,7 @@ func SplitWords(line string) ([]string, error) {
 			quote = 0
 		case c == '\\' && quote != '\'':
 			if i++; i == len(line) {
-				return nil, errors.New("No escaped character") //nolint:staticcheck // Python's words
+				return nil, errors.New("No escaped character")
 			}
 			if quote == '"' && line[i] != '"' && line[i] != '\\' {
 				word = append(word, '\\')
@@ -35,7 +35,7 @@ func SplitWords(line string) ([]string, error) {
 		}
 	}
 	if quote != 0 {
-		return nil, errors.New("No closing quotation") //nolint:staticcheck // Python's words
+		return nil, errors.New("No closing quotation")
 	}
 	if started {
 		words = append(words, string(word))

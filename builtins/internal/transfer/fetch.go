@@ -96,7 +96,6 @@ func remoteName(t action.Task, src string) (string, error) {
 	return cmp.Or(found, src), err
 }
 
-//nolint:staticcheck // the reference's words
 func fetchDest(t action.Task, src string) (string, error) {
 	given := value.Text(t.Args().At("dest"))
 	root := paths.ExpandUser(given)

@@ -179,7 +179,7 @@ func (o original) write(h *module.Handle, dest string, seen io.Writer, result *v
 	source, err := o.open()
 	h.Must(err)
 	defer source.Close()
-	var content io.Reader = io.TeeReader(source, seen)
+	content := io.TeeReader(source, seen)
 	if !o.local {
 		content = &verified{content, module.NewHash("sha1"), o.sha1}
 	}

@@ -249,7 +249,7 @@ func (s *search) contains(name string) (bool, error) {
 	if errors.Is(err, charset.ErrUnknown) {
 		return false, err
 	} else if err != nil || !utf8.ValidString(text) {
-		return false, fmt.Errorf("Failed to read the file %s due to an encoding error. current encoding: %s", //nolint:staticcheck // the reference's words
+		return false, fmt.Errorf("Failed to read the file %s due to an encoding error. current encoding: %s",
 			name, cmp.Or(s.h.Str("encoding"), `None (default determined by the Python built-in function "open")`))
 	}
 	if text = strings.ReplaceAll(text, "\r\n", "\n"); s.h.Bool("read_whole_file") {

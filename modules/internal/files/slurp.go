@@ -44,7 +44,7 @@ func runSlurp(h *module.Handle) *value.Dict {
 	if h.Given("_unless") {
 		return send(h, source, file)
 	}
-	content, err := io.ReadAll(file)
+	content, err := module.ReadAll(file)
 	h.Must(err)
 	return module.Fields("content", base64.StdEncoding.EncodeToString(content), "source", source, "encoding", "base64")
 }

@@ -103,7 +103,7 @@ func urlencoded(body value.Value) (string, error) {
 func multipartForm(h *module.Handle, body value.Value) (content, kind string, err error) {
 	fields, ok := body.(*value.Dict)
 	if !ok {
-		return "", "", fmt.Errorf("Mapping is required, cannot be type %s", body.TypeName()) //nolint:staticcheck // the reference's words
+		return "", "", fmt.Errorf("Mapping is required, cannot be type %s", body.TypeName())
 	}
 	var out strings.Builder
 	form, sources := multipart.NewWriter(&out), 0

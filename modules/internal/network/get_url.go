@@ -2,7 +2,6 @@ package network
 
 import (
 	"crypto/rand"
-	"io"
 	"net/http"
 	"net/url"
 	"path"
@@ -169,7 +168,7 @@ func wantedChecksum(h *module.Handle, result *value.Dict) (algorithm, digest str
 	if address := digest; strings.Contains(address, "://") {
 		response := request(h, address, options(h))
 		defer response.Body.Close()
-		listing, err := io.ReadAll(response.Body)
+		listing, err := module.ReadAll(response.Body)
 		h.Must(err)
 		name := fileName(&web.Response{}, escapedPath(h.Str("url")))
 		if digest = findDigest(string(listing), name); digest == "" {

@@ -147,7 +147,7 @@ func receive(h *module.Handle, r *web.Response, result *value.Dict, expected boo
 	if !isJSON && !h.Bool("return_content") {
 		return ""
 	}
-	data, err := io.ReadAll(body)
+	data, err := module.ReadAll(body)
 	if err != nil {
 		h.Failf("HTTP Error while fetching %s: %v", module.HideCredentials(h.Str("url")), err)
 	}

@@ -193,6 +193,7 @@ func (c *checkout) head() string { return c.ask("rev-parse", "HEAD") }
 
 func (c *checkout) update(before string) *value.Dict {
 	h := c.h
+	h.NoProbe() // the remote has to be asked in any case
 	modified := !c.bare && c.ask("status", "--porcelain", "--untracked-files=no") != ""
 	if notice := "Local modifications exist in the destination: " + c.dest; modified && !h.Bool("force") {
 		h.FailWith(c.result, notice+" (force=no).")

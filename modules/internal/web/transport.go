@@ -149,14 +149,11 @@ func roots(h *module.Handle, caFile string) (*x509.CertPool, error) {
 	return pool, nil
 }
 
-//nolint:staticcheck // the reference's words
 func requestFailed(reason string) error {
 	return fmt.Errorf("Request failed: <urlopen error %s>", reason)
 }
 
 // describe words a failure to get an answer as urllib does, since playbooks retry on those words.
-//
-//nolint:staticcheck // the reference's words
 func describe(err error) error {
 	operation, _ := errors.AsType[*net.OpError](err)
 	dialling := operation != nil && (operation.Op == "dial" || operation.Op == "proxyconnect")

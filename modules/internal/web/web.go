@@ -78,7 +78,7 @@ func Get(h *module.Handle, address string, o Options) ([]byte, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	return io.ReadAll(response.Body)
+	return module.ReadAll(response.Body)
 }
 
 // Download saves what a URL holds in the private folder, under its own name, or fails the module.
