@@ -27,6 +27,9 @@ func (e *UndefinedError) Error() string {
 	if e.Within == nil {
 		return name + " is undefined"
 	}
+	if e.Key != nil && !Truth(e.Key) { // the reference leaves the wording for index 0 to Jinja
+		return fmt.Sprintf("%s object has no element %s", e.Within.TypeName(), name)
+	}
 	return fmt.Sprintf("object of type '%s' has no attribute %s", e.Within.TypeName(), name)
 }
 
