@@ -31,6 +31,7 @@ func TestCases(t *testing.T) {
 			archive, err := txtar.ParseFile(path)
 			must(t, err)
 			want := take(archive, "want")
+			needPrograms(t, string(archive.Comment))
 			got, stderr := runCase(t, sandbox, *archive, filepath.Base(filepath.Dir(path)) == "python")
 			if *record {
 				archive.Files = append(archive.Files, txtar.File{Name: "want", Data: []byte(got)})
@@ -39,6 +40,16 @@ func TestCases(t *testing.T) {
 				t.Errorf("golden/%s (-reference +playc):\n%s\nstderr:\n%s", path, diff, stderr)
 			}
 		})
+	}
+}
+
+// needPrograms skips a case whose comment has a line "Needs: PROGRAM..." with one that is not installed.
+func needPrograms(t *testing.T, comment string) {
+	_, needs, _ := strings.Cut(comment, "\nNeeds: ")
+	for program := range strings.FieldsSeq(needs) {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("needs %s: see .ci/packages", program)
+		}
 	}
 }
 
@@ -103,7 +114,7 @@ func runCase(t *testing.T, sandbox string, archive txtar.Archive, bridge bool) (
 	cmd.Env = append([]string{
 		"PATH=/srv/bin:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root", "USER=root", "LOGNAME=root",
 		"SHELL=/bin/bash", "LANG=C.UTF-8", "TZ=UTC", "ANSIBLE_FORKS=1", "ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3",
-		"PLAYC_PYTHON=" + python,
+		"PLAYC_PYTHON=" + python, "PLAYC_BOOTED=" + filepath.Join(filepath.Dir(sandbox), "booted"),
 	}, playcVariables()...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to prompt on
 	var out, errOut strings.Builder

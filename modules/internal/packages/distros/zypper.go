@@ -1,9 +1,7 @@
 package distros
 
 import (
-	"encoding/xml"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -55,33 +53,27 @@ const (
 // solvable is a package in zypper's XML, with the name of the element that it stands in.
 type solvable struct{ name, edition, oldEdition, group string }
 
-func parseZypper(report string) (solvables []solvable, messages []string, err error) {
-	decoder, open := xml.NewDecoder(strings.NewReader(report)), []string{""}
-	for {
-		token, err := decoder.Token()
-		if err == io.EOF {
-			return solvables, messages, nil
-		} else if err != nil {
-			return nil, nil, err
+// parseZypper reads the little of zypper's XML that matters. encoding/xml would add 200 KB to the agent.
+func parseZypper(report string) (solvables []solvable, messages []string, ok bool) {
+	unescape := strings.NewReplacer("&lt;", "<", "&gt;", ">", "&quot;", `"`, "&apos;", "'", "&amp;", "&")
+	group := ""
+	for piece := range strings.SplitSeq(report, "<") {
+		tag, text, _ := strings.Cut(piece, ">")
+		attribute := func(name string) string {
+			_, rest, _ := strings.Cut(tag, " "+name+`="`)
+			content, _, _ := strings.Cut(rest, `"`)
+			return unescape.Replace(content)
 		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			attributes := map[string]string{}
-			for _, attribute := range token.Attr {
-				attributes[attribute.Name.Local] = attribute.Value
-			}
-			if token.Name.Local == "solvable" {
-				solvables = append(solvables, solvable{attributes["name"], attributes["edition"], attributes["edition-old"], open[len(open)-1]})
-			}
-			open = append(open, token.Name.Local)
-		case xml.EndElement:
-			open = open[:len(open)-1]
-		case xml.CharData:
-			if open[len(open)-1] == "message" {
-				messages = append(messages, string(token))
-			}
+		switch element, _, _ := strings.Cut(tag, " "); {
+		case element == "solvable":
+			solvables = append(solvables, solvable{attribute("name"), attribute("edition"), attribute("edition-old"), group})
+		case element == "message":
+			messages = append(messages, unescape.Replace(text))
+		case strings.HasPrefix(element, "to-"):
+			group = element
 		}
 	}
+	return solvables, messages, strings.Contains(report, "</stream>")
 }
 
 func zypperCommand(h *module.Handle, verb string) []string {
@@ -122,14 +114,14 @@ func runZypper(h *module.Handle, effect module.Effect, args []string) ([]solvabl
 	var all []solvable
 	for first := true; ; first = false {
 		out := h.Run(module.Command{Args: args, Effect: effect})
-		solvables, messages, err := parseZypper(out.Stdout)
+		solvables, messages, whole := parseZypper(out.Stdout)
 		if all = append(all, solvables...); h.Bool("simple_errors") && messages != nil {
 			out.Stdout = strings.Join(messages, " \n")
 		}
 		complaint := fmt.Sprintf("Zypper run command failed with return code %d.", out.Code)
 		switch searched := effect == module.Reads; {
-		case err != nil:
-			complaint = "Failed to parse zypper xml output: " + err.Error()
+		case !whole:
+			complaint = "Failed to parse zypper xml output: it is cut short"
 		case out.Code == 0 || out.Code == zypperWantsReboot || searched && (out.Code == zypperNotFound || out.Code == zypperSkippedRepository):
 			return all, out
 		case first && (out.Code == zypperWantsRestart || out.Code == zypperScriptFailed && h.Bool("skip_post_errors")):

@@ -72,7 +72,7 @@ func admits(bound, version string) bool {
 	case "!=":
 		return order != 0
 	}
-	return order == 0 && strings.Contains(operator, "=") || order < 0 && operator[0] == '<' || order > 0 && operator[0] == '>'
+	return order == 0 && strings.Contains(operator, "=") || order < 0 && strings.HasPrefix(operator, "<") || order > 0 && strings.HasPrefix(operator, ">")
 }
 
 // pythonVersion is the numbers of a release, and then its stage: the rank of dev, a, b, rc or post, and its number.

@@ -13,7 +13,7 @@ type plan struct {
 	switchesModules bool
 }
 
-// parsePlan reads the table. A row is name, architecture, version, repository, size and unit,
+// parsePlan reads the table. A row is name, architecture, version, repository and size,
 // and a long name pushes the rest onto the next line.
 func parsePlan(out string) plan {
 	var p plan
@@ -35,7 +35,7 @@ func parsePlan(out string) plan {
 				heading = nil
 			}
 		case len(heading) > 0:
-			if row = append(row, words...); len(row) >= 6 {
+			if row = append(row, words...); len(row) >= 5 {
 				p.add(heading[0], row)
 				row = nil
 			}

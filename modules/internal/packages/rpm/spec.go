@@ -12,7 +12,8 @@ var dnfSpec = module.Spec{
 	Aliases: []string{"yum"},
 	Doc:     "Installs, upgrades, removes and lists RPM packages, with dnf or dnf5.",
 	Check:   true,
-	Params:  dnfParams[1:], Rules: dnfRules, Result: &dnfResult,
+	Params:  dnfParams[1:], Result: &dnfResult,
+	Rules:         module.Rules{MutuallyExclusive: [][]string{{"name", "list"}, {"best", "nobest"}, {"use", "use_backend"}}},
 	TestedAgainst: "dnf 4 and rpm with a local repository",
 	Run:           func(h *module.Handle) *value.Dict { return managePackages(h, usesDNF5(h)) },
 }
@@ -21,7 +22,8 @@ var dnf5Spec = module.Spec{
 	Name:   "ansible.builtin.dnf5",
 	Doc:    "Installs, upgrades, removes and lists RPM packages, with dnf5.",
 	Check:  true,
-	Params: dnfParams[:len(dnfParams)-2], Rules: dnfRules, Result: &dnfResult,
+	Params: dnfParams[:len(dnfParams)-2], Result: &dnfResult,
+	Rules:         module.Rules{MutuallyExclusive: [][]string{{"name", "list"}, {"best", "nobest"}}},
 	TestedAgainst: "samples of its output only",
 	Run:           func(h *module.Handle) *value.Dict { return managePackages(h, true) },
 }
@@ -63,8 +65,6 @@ var dnfParams = [...]module.Param{
 	{Name: "use_backend", Default: "auto", Choices: []string{"auto", "dnf", "yum", "yum4", "dnf4", "dnf5"}, Doc: "Which dnf to use."},
 	{Name: "use", Choices: []string{"auto", "dnf", "yum", "yum4", "dnf4", "dnf5"}, Doc: "The same as `use_backend`."},
 }
-
-var dnfRules = module.Rules{MutuallyExclusive: [][]string{{"name", "list"}, {"best", "nobest"}, {"use", "use_backend"}}}
 
 var dnfResult = ir.Record{Name: "dnf", Fields: []ir.Field{
 	{Name: "results", Type: ir.List}, {Name: "failures", Type: ir.List}, {Name: "rc", Type: ir.Int},

@@ -70,7 +70,10 @@ func manageLocales(h *module.Handle) *value.Dict {
 	if unavailable != nil {
 		h.Fail("The following locales you have entered are not available on your system: " + strings.Join(unavailable, ", "))
 	}
-	if changed && !h.Check {
+	if changed && h.Check {
+		changed = false // as in the reference, whose check mode predicts nothing here
+		h.Warn("A real run would change the locales: " + strings.Join(names, ", "))
+	} else if changed {
 		platform.Save(h, localeList, content, module.Attributes{})
 		h.MustRun(module.Command{Args: []string{h.Require("locale-gen")}})
 	}
