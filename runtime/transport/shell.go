@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,15 +99,21 @@ func (s *session) awaitLogin(ctx context.Context, timeout time.Duration) (conn.C
 }
 
 func (sh shell) run(ctx context.Context, command string, stdin io.Reader, terminal bool) (action.ShellResult, error) {
-	stdout, stderr := &capture{}, &capture{}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stdout, stderr := &capture{overflow: cancel}, &capture{overflow: cancel}
 	console, err := sh.start(ctx, command, stdin != nil, terminal || sh.become != nil && sh.become.Terminal, stderr)
 	if err != nil {
 		return action.ShellResult{}, err
 	}
-	defer console.Stop()
 	abort := func() { console.Terminate(); console.Stop() }
 	defer context.AfterFunc(ctx, abort)()
-	stderr.onOverflow(abort)
+	defer func() {
+		if ctx.Err() != nil {
+			abort()
+		}
+		console.Stop()
+	}()
 	go func() {
 		if stdin != nil {
 			_, _ = io.Copy(console.Stdin, stdin) // a command need not read all its input
@@ -115,16 +122,12 @@ func (sh shell) run(ctx context.Context, command string, stdin io.Reader, termin
 			_ = console.Stdin.Close()
 		}
 	}()
-	if _, _ = io.Copy(stdout, console.Out); stdout.overflowed() {
-		abort()
-	}
-	code, err := sh.exitStatus(console, 0)
-	switch {
-	case ctx.Err() != nil:
-		return action.ShellResult{}, context.Cause(ctx)
-	case stdout.overflowed() || stderr.overflowed():
-		return action.ShellResult{}, errTooMuchOutput
-	case err != nil:
+	_, _ = io.Copy(stdout, console.Out) // the exit status tells how it ended
+	// A command may ignore the request to end, so the wait for it gives way.
+	var exit attempt[int]
+	exit.start(func() (int, error) { return sh.exitStatus(console, 0) })
+	code, err := exit.wait(ctx)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return action.ShellResult{}, err
 	}
 	result := action.ShellResult{Code: code, Stdout: stdout.bytes(), Stderr: stderr.bytes()}
@@ -181,33 +184,18 @@ var errTooMuchOutput = errors.New("the command printed more than 128 MiB; write 
 type capture struct {
 	mu       sync.Mutex
 	data     []byte
-	full     bool
-	overflow func()
+	overflow context.CancelCauseFunc
 }
 
 func (c *capture) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.full = c.full || len(c.data)+len(p) > agent.MaxMessage; !c.full {
-		c.data = append(c.data, p...)
-		return len(p), nil
+	if len(c.data)+len(p) > agent.MaxMessage {
+		c.overflow(errTooMuchOutput)
+		return 0, errTooMuchOutput
 	}
-	if c.data = nil; c.overflow != nil {
-		c.overflow()
-	}
-	return 0, errTooMuchOutput
-}
-
-func (c *capture) onOverflow(f func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.overflow = f
-}
-
-func (c *capture) overflowed() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.full
+	c.data = append(c.data, p...)
+	return len(p), nil
 }
 
 func (c *capture) bytes() []byte {

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"testing/iotest"
 
@@ -177,6 +178,17 @@ func (s suite) cancel(t *testing.T) {
 	equal(t, errors.Is(<-ended, context.Canceled), true)
 	eventually(t, "the command ended", func() bool { return gone(pid) })
 	equal(t, run(t, s.pool, s.target, "echo on"), "on")
+
+	// The call returns even if its command will not end.
+	ctx, cancel = context.WithCancel(t.Context())
+	file := filepath.Join(t.TempDir(), "pid")
+	go func() {
+		_, err := s.pool.Shell(ctx, s.target, ShellCall{ShellCall: action.ShellCall{Command: "trap '' TERM HUP; echo $$ >" + file + "; exec sleep 300"}})
+		ended <- err
+	}()
+	defer syscall.Kill(pidIn(t, file), syscall.SIGKILL)
+	cancel()
+	equal(t, errors.Is(<-ended, context.Canceled), true)
 }
 
 func (s suite) shell(t *testing.T) {

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"playc/builtins/action"
 	"playc/ir"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/modules/agent/launch"
 	"playc/modules/module"
@@ -42,6 +44,7 @@ var scriptSpec = module.Spec{
 		{Name: "removes", Doc: "Skip the task unless this path exists."},
 		{Name: "chdir", Doc: "The folder to run in."},
 		{Name: "executable", Doc: "The program to run the script with."},
+		{Name: "decrypt", Type: module.Bool, Default: true, Doc: "Decrypt a script that is a vault."},
 	},
 	Rules: module.Rules{
 		RequiredOneOf:     [][]string{{"_raw_params", "cmd"}},
@@ -52,6 +55,9 @@ var scriptSpec = module.Spec{
 
 // runRaw checks no arguments: the reference passes over those that it does not know.
 func runRaw(t action.Task) (*value.Dict, error) {
+	if sets(t, "environment") {
+		t.Env().Controller().Warn(diag.Warnf(t.Info().Pos, "raw module does not support the environment keyword"))
+	}
 	if t.Check() {
 		return module.Fields("skipped", true), nil
 	}
@@ -100,7 +106,11 @@ func runScript(t action.Task) (*value.Dict, error) {
 	if source == "" {
 		return nil, action.NotFound(words[0], tried)
 	}
-	content, err := t.Env().Controller().ReadFile(source)
+	read := os.ReadFile
+	if args.Bool("decrypt") {
+		read = t.Env().Controller().ReadFile
+	}
+	content, err := read(source)
 	switch {
 	case err != nil:
 		return nil, err

@@ -44,6 +44,16 @@ func shellOption(t action.Task, name string) string {
 	return value.Text(v)
 }
 
+// sets reports whether the task has or inherits a keyword.
+func sets(t action.Task, keyword string) bool {
+	for scope := t.Info().Scope; scope != nil; scope = scope.Parent {
+		if v, set := scope.Keywords.Get(keyword); set {
+			return value.Truth(v)
+		}
+	}
+	return false
+}
+
 func failure(msg string, pairs ...any) *value.Dict {
 	return module.Add(module.Fields("failed", true, "msg", msg), pairs...)
 }

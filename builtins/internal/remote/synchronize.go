@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"playc/builtins/action"
-	"playc/ir"
 	"playc/ir/value"
 	"playc/modules"
 	"playc/modules/module"
@@ -32,7 +31,7 @@ func runSynchronize(t action.Task) (*value.Dict, error) {
 		return nil, err
 	}
 	s := synchronization{task: t, args: checked}
-	s.delegated = isDelegated(t.Info().Scope) || t.Host() != s.variable("inventory_hostname")
+	s.delegated = sets(t, "delegate_to") || t.Host() != s.variable("inventory_hostname")
 	if s.through, err = t.Connection(); err != nil {
 		return nil, err
 	}
@@ -56,21 +55,30 @@ func runSynchronize(t action.Task) (*value.Dict, error) {
 	return t.Module(action.ModuleCall{Name: synchronizeName, Args: args, OnController: !s.delegated || s.through.Kind == "local"})
 }
 
-// isDelegated also sees a task that is delegated to its own host.
-func isDelegated(scope *ir.Scope) bool {
-	for ; scope != nil; scope = scope.Parent {
-		if v, set := scope.Keywords.Get("delegate_to"); set {
-			return value.Truth(v)
-		}
+// variable returns the last of the task's variables that is set.
+func (s synchronization) variable(names ...string) string { return lastSet(s.task.Env().Var, names) }
+
+// own is variable for the task's own host, whose connection variables a delegate's hide.
+func (s synchronization) own(names ...string) string {
+	hosts, _ := s.task.Env().Var("hostvars").(value.Mapping)
+	if hosts == nil {
+		return ""
 	}
-	return false
+	host, _ := hosts.Lookup(value.String(s.variable("inventory_hostname")))
+	variables, ok := host.(value.Mapping)
+	if !ok {
+		return ""
+	}
+	return lastSet(func(name string) value.Value {
+		v, _ := variables.Lookup(value.String(name))
+		return v
+	}, names)
 }
 
-// variable returns the last of the task's own variables that is set.
-func (s synchronization) variable(names ...string) (text string) {
+func lastSet(lookup func(string) value.Value, names []string) (text string) {
 	for _, name := range names {
-		v := s.task.Env().Var(name)
-		if _, undefined := v.(*value.Undefined); !undefined && v != value.None {
+		switch v := lookup(name).(type) {
+		case value.Str, value.Int:
 			text = value.Text(v)
 		}
 	}
@@ -84,14 +92,14 @@ func (s synchronization) farEnd() action.Connection {
 	}
 	host := s.through
 	host.Kind, host.Password = "ssh", nil
-	host.Address = cmp.Or(s.variable("ansible_host", "ansible_ssh_host"), s.variable("inventory_hostname"))
-	host.Port, _ = strconv.Atoi(s.variable("ansible_port", "ansible_ssh_port"))
-	if host.User = s.variable("ansible_user", "ansible_ssh_user"); s.through.Kind != "local" {
+	host.Address = cmp.Or(s.own("ansible_host", "ansible_ssh_host"), s.variable("inventory_hostname"))
+	host.Port, _ = strconv.Atoi(s.own("ansible_port", "ansible_ssh_port"))
+	if host.User = s.own("ansible_user", "ansible_ssh_user"); s.through.Kind != "local" {
 		host.User = cmp.Or(host.User, s.through.User)
 	} else {
-		host.KeyFile = s.variable("ansible_private_key_file", "ansible_ssh_private_key_file")
+		host.KeyFile = s.own("ansible_private_key_file", "ansible_ssh_private_key_file")
 	}
-	if password := s.variable("ansible_password", "ansible_ssh_pass"); password != "" {
+	if password := s.own("ansible_password", "ansible_ssh_pass"); password != "" {
 		host.Password = func() string { return password }
 	}
 	return host

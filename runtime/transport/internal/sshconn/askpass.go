@@ -1,12 +1,14 @@
 package sshconn
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -20,9 +22,9 @@ const askPassSocket = "PLAYC_ASKPASS_SOCKET"
 
 const maxQuestion = 8 << 10
 
-// helpers hand secrets to ssh through sockets in a private folder, so that none is in an argument, a variable or a file.
+// helpers hand secrets to ssh through sockets that only this user can use, so that none is in an argument, a variable or a file.
 type helpers struct {
-	folder    string
+	folder    string // holds the sockets that need a file; "" if none does
 	listeners []net.Listener
 	env       []string
 }
@@ -33,9 +35,6 @@ func (d *Dialer) startHelpers(s *Settings, config *sshconf.Config) (_ *helpers, 
 		return nil, errors.New("to give OpenSSH a password or key, this program must call transport.RunAgentIfAsked")
 	}
 	h := &helpers{}
-	if h.folder, err = os.MkdirTemp("", "playc-ssh-"); err != nil {
-		return nil, err
-	}
 	defer func() {
 		if err != nil {
 			h.close()
@@ -85,7 +84,10 @@ func (h *helpers) serveKey(s *Settings) error {
 
 // serve listens on a new socket, which ssh finds through a variable.
 func (h *helpers) serve(variable string, handle func(net.Conn)) error {
-	path := filepath.Join(h.folder, fmt.Sprint(len(h.listeners)))
+	path, err := h.socketPath(variable)
+	if err != nil {
+		return err
+	}
 	listener, err := net.Listen("unix", path)
 	if err != nil {
 		return err
@@ -99,11 +101,24 @@ func (h *helpers) serve(variable string, handle func(net.Conn)) error {
 			}
 			go func() {
 				defer c.Close()
-				handle(c)
+				if path[0] != '@' || isOwnUser(c) {
+					handle(c)
+				}
 			}()
 		}
 	}()
 	return nil
+}
+
+// socketPath is abstract where it can be, since a playc that is killed cannot remove a file.
+func (h *helpers) socketPath(variable string) (_ string, err error) {
+	if variable == askPassSocket && runtime.GOOS == "linux" {
+		return "@playc-" + rand.Text(), nil
+	}
+	if h.folder == "" {
+		h.folder, err = os.MkdirTemp("", "playc-ssh-")
+	}
+	return filepath.Join(h.folder, fmt.Sprint(len(h.listeners))), err
 }
 
 func (h *helpers) close() {

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package sshconn
+
+import "net"
+
+// isOwnUser is asked only about abstract sockets, which this platform lacks.
+func isOwnUser(net.Conn) bool { return false }
