@@ -7,6 +7,7 @@ package event
 import (
 	"time"
 
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 )
@@ -70,7 +71,8 @@ type Play struct {
 	Pos      diag.Pos
 	Strategy string
 	Check    bool
-	Tasks    int // how many tasks are known before it starts
+	Tasks    int      // how many tasks are known before it starts
+	Source   *ir.Play // nil in an event that no engine made
 }
 
 // Task is a task as it starts. The events of one start share one *Task.
@@ -88,6 +90,7 @@ type Task struct {
 	Include  bool // include_tasks or include_role
 	Check    bool
 	NoLog    bool
+	Source   *ir.Task // nil in an event that no engine made
 }
 
 // Status is how a task or an item ended.

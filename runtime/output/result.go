@@ -113,7 +113,7 @@ func hostLabel(e *event.Event) string {
 	switch {
 	case delegate == "" || delegate == e.Host:
 		return e.Host
-	case e.Outcome.Address == "" || e.Outcome.Address == delegate:
+	case e.Outcome.Address == "" || e.Outcome.Address == delegate || e.Outcome.Status == event.Unreachable:
 		return e.Host + " -> " + delegate
 	}
 	return e.Host + " -> " + delegate + "(" + e.Outcome.Address + ")"

@@ -108,7 +108,7 @@ func TestHostKeys(t *testing.T) {
 		write(t, server.KnownHosts, map[any]string{"builtin": "# no final newline"}[client["client"]])
 		wantLogin(t, logIn(t, newPool(t, Options{}), v, "-o StrictHostKeyChecking=accept-new -o HashKnownHosts=yes"), "")
 		wantLogin(t, logIn(t, newPool(t, Options{}), v, "-o StrictHostKeyChecking=yes"), "")
-		equal(t, strings.Contains(read(server.KnownHosts), "\n|1|"), true)
+		equal(t, strings.Contains("\n"+read(server.KnownHosts), "\n|1|"), true)
 	})
 
 	for answer, refusal := range map[string]string{"yes": "", "no": failed} {

@@ -34,10 +34,10 @@ func (app *App) watchSignals() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	go func() { // Notify starts a thread, which the command need not wait for
 		signals := make(chan os.Signal, 2)
-		for _, watched := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-			if !signal.Ignored(watched) { // as under nohup
-				signal.Notify(signals, watched)
-			}
+		// A script's background job starts with SIGINT ignored, and the reference stops for it all the same.
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+		if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+			signal.Notify(signals, syscall.SIGHUP)
 		}
 		// A reader that goes away, as head does, must not stop a run half way through the fleet.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
