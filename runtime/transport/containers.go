@@ -123,7 +123,7 @@ func readKubectl(r *reader, l *login) string {
 		l.program.File = conn.NewSecret(string(overlay))
 		args, env = append(args, "--user", "playc"), append(env, "KUBECONFIG=/dev/fd/3"+string(filepath.ListSeparator)+kubeconfig)
 	}
-	l.program.Env = conn.Join(env...)
+	l.program.Env, l.program.Far = conn.Join(env...), true
 	l.program.Args = conn.Join(slices.Concat(args, r.words(&kubectlArgs), []string{"exec", "-i", pod},
 		flagged("-c", r.text(&kubectlContainer)), []string{"--", l.shell, "-c"})...)
 	return pod

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -33,7 +34,7 @@ func startHosts(count int) error {
 	}
 	for n := range count {
 		if err := shell(`mkdir -p /srv/hosts/%[1]d/{app,home,root}; chown deploy /srv/hosts/%[1]d/home
-			for port in %[3]d %[4]d; do echo "[%[2]s]:$port $(cat /run/sshd/key.pub)" >>/root/.ssh/known_hosts; done
+			for port in %[3]d %[4]d; do echo "[%[2]s]:$port,[*.web%[1]d]:$port $(cat /run/sshd/key.pub)" >>/root/.ssh/known_hosts; done
 			unshare --mount --uts sh -ec 'hostname web%[1]d; echo "%[2]s web%[1]d" >>/etc/hosts
 				mount --bind /srv/hosts/%[1]d/app /srv/app
 				mount --bind /srv/hosts/%[1]d/home /home/deploy
@@ -96,14 +97,38 @@ func relay(source, sink net.Conn) {
 	sink.Close()
 }
 
-func writeInventory(load workload, many int) error {
+// writeInputs writes the inventory, and whatever else depends on the workload's size.
+func writeInputs(load workload) error {
 	text := []byte("[web]\n")
 	for n := range load.sshHosts {
 		text = fmt.Appendf(text, "web%d ansible_host=%s ansible_port=%d ansible_user=deploy\n", n, address(n), load.port)
 	}
 	text = append(text, "[many]\n"...)
-	if load.name == "scale" {
-		text = fmt.Appendf(text, "node[00001:%05d] ansible_connection=local\n", many)
+	var err error
+	switch load.name {
+	case "scale":
+		text = fmt.Appendf(text, "node[00001:%05d] ansible_connection=local\n", load.size)
+	case "items":
+		text = fmt.Appendf(text, "localhost ansible_connection=local size=%d\n", load.size)
+	case "tasks":
+		err = writeTasks(load.size)
+	case "crowd": // each name is a login of its own
+		for n := range load.sshHosts {
+			text = fmt.Appendf(text, "node[%d:%d:%d].web%[1]d ansible_port=%[4]d ansible_user=deploy\n", n, load.size-1, load.sshHosts, load.port)
+			err = errors.Join(err, shell("seq -f '%s node%%g.web%d' %[2]d %d %d >>/etc/hosts", address(n), n, load.sshHosts, load.size-1))
+		}
 	}
-	return os.WriteFile(filepath.Join(workDir, "hosts"), text, 0o644)
+	return errors.Join(err, os.WriteFile(filepath.Join(workDir, "hosts"), text, 0o644))
+}
+
+func writeTasks(count int) error {
+	text := []byte("- hosts: localhost\n  gather_facts: false\n  tasks:\n")
+	for n := range count / 4 {
+		text = fmt.Appendf(text, `    - {name: Look %[1]d, stat: {path: /srv/%[1]d}, register: seen%[1]d}
+    - {name: Note %[1]d, set_fact: {word%[1]d: "{{ seen%[1]d.stat.exists | ternary('there', 'absent') }}"}}
+    - {name: Tell %[1]d, debug: {msg: "%[1]d is {{ word%[1]d }}"}, when: "%[1]d is even"}
+    - {name: Test %[1]d, assert: {that: word%[1]d == 'absent', quiet: true}}
+`, n)
+	}
+	return os.WriteFile(filepath.Join(workDir, "tasks.yml"), text, 0o644)
 }

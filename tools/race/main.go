@@ -12,6 +12,7 @@
 package main
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"flag"
@@ -34,24 +35,33 @@ type workload struct {
 	name, playbook string
 	sshHosts, port int
 	converged      bool // an untimed run comes first
+	size           int  // how many hosts, tasks or items, where -size can change that
 	summary        string
 }
 
 var workloads = []workload{
-	{"noop", "noop.yml", 0, 0, false, "one debug task on localhost"},
-	{"local", "local.yml", 0, 0, true, "facts and eight tasks on localhost"},
-	{"first", "site.yml", 10, directPort, false, "site.yml on 10 empty SSH hosts that no engine has seen"},
-	{"fleet", "site.yml", 10, directPort, true, "site.yml on 10 converged SSH hosts, one of which has drifted"},
-	{"wan", "site.yml", 3, delayedPort, true, "site.yml on 3 converged SSH hosts, 50 ms away"},
-	{"python", "python.yml", 3, directPort, true, "30 calls of a Python module on each of 3 SSH hosts"},
-	{"tree", "tree.yml", 1, directPort, false, "a tree of 1,000 small files copied to one SSH host that lacks them"},
-	{"scale", "scale.yml", 0, 0, false, "six controller-side tasks on many hosts"},
+	{"noop", "noop.yml", 0, 0, false, 0, "one debug task on localhost"},
+	{"local", "local.yml", 0, 0, true, 0, "facts and eight tasks on localhost"},
+	{"first", "site.yml", 10, directPort, false, 0, "site.yml on 10 empty SSH hosts that no engine has seen"},
+	{"fleet", "site.yml", 10, directPort, true, 0, "site.yml on 10 converged SSH hosts, one of which has drifted"},
+	{"wan", "site.yml", 3, delayedPort, true, 0, "site.yml on 3 converged SSH hosts, 50 ms away"},
+	{"python", "python.yml", 3, directPort, true, 0, "30 calls of a Python module on each of 3 SSH hosts"},
+	{"tree", "tree.yml", 1, directPort, false, 0, "a tree of 1,000 small files copied to one SSH host that lacks them"},
+	{"scale", "scale.yml", 0, 0, false, 1000, "six controller-side tasks on 1,000 hosts"},
+}
+
+// byName are workloads that run only when they are named. The first three would take the reference very long.
+var byName = []workload{
+	{"crowd", "crowd.yml", 4, directPort, true, 1000, "facts and two tasks over 1,000 SSH connections to 4 servers"},
+	{"tasks", "tasks.yml", 0, 0, false, 10000, "a playbook of 10,000 tasks"},
+	{"items", "items.yml", 0, 0, false, 100000, "a loop of 100,000 items"},
+	{"own", "", 1, delayedPort, true, 0, "the playbook that -playbook names, on the converged SSH host web0, 50 ms away"},
 }
 
 type options struct {
-	engine, mitogen, reference string
-	alone, json, inside        bool
-	runs, hosts                int
+	engine, mitogen, reference, playbook string
+	alone, json, inside                  bool
+	runs, size                           int
 }
 
 func main() {
@@ -63,10 +73,11 @@ func main() {
 	flag.BoolVar(&opts.json, "json", false, "print a line of JSON for each workload")
 	flag.BoolVar(&opts.inside, "inside", false, "this is the sandbox already")
 	flag.IntVar(&opts.runs, "runs", 3, "runs of each workload")
-	flag.IntVar(&opts.hosts, "hosts", 1000, "hosts in the scale workload")
+	flag.IntVar(&opts.size, "size", 0, "another number of hosts, tasks or items for scale, crowd, tasks and items")
+	flag.StringVar(&opts.playbook, "playbook", "", "the `file` for the workload own")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: race [flags] [WORKLOAD...], from the root of the checkout")
-		for _, load := range workloads {
+		for _, load := range slices.Concat(workloads, byName) {
 			fmt.Fprintf(os.Stderr, "  %-8s%s\n", load.name, load.summary)
 		}
 		flag.PrintDefaults()
@@ -79,10 +90,13 @@ func main() {
 }
 
 func run(opts options, names []string) error {
-	chosen := slices.DeleteFunc(slices.Clone(workloads), func(load workload) bool {
-		return len(names) > 0 && !slices.Contains(names, load.name)
-	})
+	chosen := workloads
+	if len(names) > 0 {
+		chosen = slices.DeleteFunc(slices.Concat(workloads, byName), func(load workload) bool { return !slices.Contains(names, load.name) })
+	}
 	switch {
+	case slices.Contains(names, "own") != (opts.playbook != ""):
+		return errors.New("-playbook and the workload own go together")
 	case len(chosen) < len(names):
 		return fmt.Errorf("not every one of %q is a workload; -help lists them", names)
 	case opts.runs < 1:
@@ -102,6 +116,7 @@ func run(opts options, names []string) error {
 		return err
 	}
 	for _, load := range chosen {
+		load.size, load.playbook = cmp.Or(opts.size, load.size), cmp.Or(load.playbook, opts.playbook)
 		field, err := measure(opts, load)
 		if err != nil {
 			return fmt.Errorf("%s: %w", load.name, err)
@@ -132,7 +147,7 @@ func enterSandbox(opts options) error {
 }
 
 func prepare(opts *options) (err error) {
-	for _, path := range []*string{&opts.engine, &opts.mitogen} {
+	for _, path := range []*string{&opts.engine, &opts.mitogen, &opts.playbook} {
 		if *path != "" {
 			if *path, err = filepath.Abs(*path); err != nil {
 				return err

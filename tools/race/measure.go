@@ -25,7 +25,8 @@ type contender struct {
 
 type timing struct {
 	Seconds float64 `json:"seconds"`
-	MB      float64 `json:"mb"` // the peak of the largest process
+	MB      float64 `json:"mb"`              // the peak of the largest process
+	Files   int     `json:"files,omitempty"` // the most that were seen open
 	recap   string
 }
 
@@ -50,7 +51,7 @@ func contenders(opts options, load workload) []*contender {
 		mitogen := []string{"ANSIBLE_STRATEGY=mitogen_linear", "ANSIBLE_STRATEGY_PLUGINS=" + opts.mitogen + "/ansible_mitogen/plugins/strategy"}
 		field = append(field, &contender{name: "mitogen", argv: playbook(opts.reference), env: slices.Concat(env, mitogen)})
 	}
-	if load.sshHosts > 0 {
+	if load.sshHosts > 0 && load.name != "crowd" {
 		logins := `printf '%s\n'`
 		for n := range load.sshHosts {
 			logins += " " + address(n)
@@ -59,6 +60,24 @@ func contenders(opts options, load workload) []*contender {
 		field = append(field, &contender{name: floor, argv: []string{"sh", "-c", logins}, env: env})
 	}
 	return field
+}
+
+// watchFiles samples how many files a process has open, until the function that it returns is called.
+func watchFiles(pid int) (peak func() int) {
+	stop, most := make(chan struct{}), make(chan int)
+	go func() {
+		for n := 0; ; {
+			select {
+			case <-stop:
+				most <- n
+				return
+			case <-time.After(100 * time.Millisecond):
+				open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)) // it may have just ended
+				n = max(n, len(open))
+			}
+		}
+	}()
+	return func() int { close(stop); return <-most }
 }
 
 func (c *contender) time() (timing, error) {
@@ -77,8 +96,12 @@ func (c *contender) time() (timing, error) {
 	cmd.Env = append(slices.Clone(c.env), "ANSIBLE_SSH_CONTROL_PATH_DIR="+scratch+"/sockets")
 
 	start := time.Now()
-	failure := cmd.Run()
-	elapsed := time.Since(start)
+	if err := cmd.Start(); err != nil {
+		return timing{}, err
+	}
+	peakFiles := watchFiles(cmd.Process.Pid)
+	failure := cmd.Wait()
+	elapsed, files := time.Since(start), peakFiles()
 
 	sockets, _ := filepath.Glob(scratch + "/sockets/*")
 	for _, socket := range sockets {
@@ -89,7 +112,7 @@ func (c *contender) time() (timing, error) {
 		return timing{}, fmt.Errorf("%s: %w\n%s", c.name, err, text[max(0, len(text)-3000):])
 	}
 	recap := regexp.MustCompile(`(?m)^\S+ +: ok=.*`).FindAllString(string(text), -1)
-	return timing{elapsed.Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024, strings.Join(recap, "\n")}, nil
+	return timing{elapsed.Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024, files, strings.Join(recap, "\n")}, nil
 }
 
 // lap sets the hosts up for the workload and times one run.
@@ -117,7 +140,7 @@ func (c *contender) lap(load workload) error {
 }
 
 func measure(opts options, load workload) ([]*contender, error) {
-	if err := writeInventory(load, opts.hosts); err != nil {
+	if err := writeInputs(load); err != nil {
 		return nil, err
 	}
 	field := contenders(opts, load)
@@ -147,6 +170,7 @@ func (c *contender) figure() timing {
 	return timing{
 		Seconds: (runs[(len(runs)-1)/2].Seconds + runs[len(runs)/2].Seconds) / 2,
 		MB:      slices.MaxFunc(runs, func(a, b timing) int { return cmp.Compare(a.MB, b.MB) }).MB,
+		Files:   slices.MaxFunc(runs, func(a, b timing) int { return a.Files - b.Files }).Files,
 	}
 }
 
@@ -159,6 +183,9 @@ func report(opts options, load workload, field []*contender) error {
 		cell := fmt.Sprintf("%s %.3f s", c.name, figure.Seconds)
 		if c.name != floor {
 			cell += fmt.Sprintf(" %.0f MB", figure.MB)
+		}
+		if load.name == "crowd" {
+			cell += fmt.Sprintf(" %d files", figure.Files)
 		}
 		if c.name != engine {
 			cell += fmt.Sprintf(" (%.2fx)", figure.Seconds/figures[engine].Seconds)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 )
 
 // Flag is the first argument of every agent process.
@@ -91,7 +92,7 @@ type Installer struct {
 	Image func(uname string) (Image, error)
 	// Cache keeps the agent for later runs. Without it the agent removes itself.
 	Cache     bool
-	Near      bool // the way to the host is faster than compression
+	Near      bool // the way to the host is faster than compression, and a round trip costs next to nothing
 	RemoteTmp string
 }
 
@@ -112,27 +113,39 @@ func (in Installer) Finish(ctx context.Context, c *Console, words string) error 
 	return nil
 }
 
+// piece is how much a near host is sent at a time. When more waits for the reader, OpenSSH 9.2 copies its
+// whole buffer for each packet, which was measured at 0.2 s of CPU for one upload.
+const piece = 512 << 10
+
 func (in Installer) upload(ctx context.Context, c *Console, image Image, hasGzip bool) (string, error) {
 	content, length, compressed, err := image.Open(hasGzip, in.Near)
 	if err != nil {
 		return "", err
 	}
-	receive := fmt.Sprintf("head -c %d", length)
-	if compressed {
-		receive += " | gzip -dc"
-	}
 	// A write fails only if the command has ended, which Await reports.
-	_, _ = io.WriteString(c.Stdin, in.script(image, receive)+"\n")
-	words, err := c.Await(ctx, in.Marker)
-	if err != nil {
-		return "", err
+	_, _ = io.WriteString(c.Stdin, in.script(image, length, compressed)+"\n")
+	var sending sync.Mutex
+	for range length/piece + 2 {
+		words, err := c.Await(ctx, in.Marker)
+		size := length
+		switch {
+		case err != nil:
+			return "", err
+		case words == "nowhere":
+			return "", errors.New("the agent has nowhere to run: the home folder, " + sharedFolders +
+				" are all read-only or noexec; set ansible_remote_tmp to a folder that allows programs")
+		case words == "piece":
+			size = piece
+		case words != "send":
+			return words, nil
+		}
+		go func() {
+			sending.Lock()
+			defer sending.Unlock()
+			_, _ = io.CopyN(c.Stdin, content, size)
+		}()
 	}
-	if words != "send" {
-		return "", errors.New("the agent has nowhere to run: the home folder, " + sharedFolders +
-			" are all read-only or noexec; set ansible_remote_tmp to a folder that allows programs")
-	}
-	go func() { _, _ = io.Copy(c.Stdin, content) }()
-	return c.Await(ctx, in.Marker)
+	return "", errors.New("the host asked for more of the agent than there is")
 }
 
 // runFromMemory is the last resort, for a Linux host on which every writable folder is noexec.
@@ -141,8 +154,17 @@ const runFromMemory = `import os,subprocess,sys; f=os.memfd_create("playc-agent"
 	`os.execv("/proc/self/fd/%d"%f,["playc-agent"]+sys.argv[2:])`
 
 // script writes the agent beside its final name and renames it, so that two runs can upload at once.
-func (in Installer) script(image Image, receive string) string {
+func (in Installer) script(image Image, length int64, compressed bool) string {
 	m := in.Marker
+	receive := fmt.Sprintf("head -c %d", length)
+	if compressed {
+		receive += " | gzip -dc"
+	}
+	store := m.Echo("send") + "; " + receive + " >$_t"
+	if in.Near && !compressed {
+		sizes := strings.Repeat(fmt.Sprint(piece, " "), int((length-1)/piece)) + fmt.Sprint((length-1)%piece+1)
+		store = fmt.Sprintf(`: >$_t; for _n in %s; do %s; head -c $_n >>$_t || exit 1; done`, sizes, m.Echo("piece"))
+	}
 	lines := []string{
 		fmt.Sprintf(`_w=$PWD _t=upload-%s _a=agent-%s _mode=`, m, image.SHA256),
 		`_try() { (umask 077; mkdir -p "$1") && cd "$1" && [ -O . ] && case $(ls -ldn .) in ` + privateFolder +
@@ -161,8 +183,7 @@ func (in Installer) script(image Image, receive string) string {
 			Quote(runFromMemory), Quote(receive), Flag, m, m.Echo("nowhere")),
 		`trap 'rm -f $_t; cd "$_w"; rmdir "$_d" 2>/dev/null' EXIT; trap 'exit 1' HUP PIPE TERM`,
 		`find . -type f \( -name 'agent-*' -o -name 'upload-*' \) -mtime +0 -exec rm -f {} + 2>/dev/null`,
-		m.Echo("send"),
-		fmt.Sprintf(`%s >$_t && [ $(wc -c <$_t) -eq %d ] && chmod 500 $_t && mv -f $_t $_a && exec ./$_a %s $_mode %s "$_w"`, receive, image.Size, Flag, m),
+		fmt.Sprintf(`%s && [ $(wc -c <$_t) -eq %d ] && chmod 500 $_t && mv -f $_t $_a && exec ./$_a %s $_mode %s "$_w"`, store, image.Size, Flag, m),
 		`exit 1`,
 	), "; ")
 }

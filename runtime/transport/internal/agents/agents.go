@@ -114,21 +114,21 @@ func fromEmbedded(name string) (launch.Image, error) {
 		return launch.Image{}, err
 	}
 	image, err := parse(string(description))
-	image.Open = func(mayCompress, _ bool) (io.Reader, int64, bool, error) {
-		file, err := embedded.Open("built/" + name + ".gz")
+	compressed := sync.OnceValues(func() ([]byte, error) { return fs.ReadFile(embedded, "built/"+name+".gz") })
+	plain := sync.OnceValues(func() ([]byte, error) {
+		packed, err := compressed()
 		if err != nil {
-			return nil, 0, false, err
+			return nil, err
 		}
-		if !mayCompress {
-			plain, err := gzip.NewReader(file)
-			return plain, image.Size, false, err
-		}
-		info, err := file.Stat()
+		source, err := gzip.NewReader(bytes.NewReader(packed))
 		if err != nil {
-			return nil, 0, false, err
+			return nil, err
 		}
-		return file, info.Size(), true, nil
-	}
+		executable := make([]byte, image.Size)
+		_, err = io.ReadFull(source, executable)
+		return executable, err
+	})
+	image.Open = opener(plain, compressed)
 	return image, err
 }
 
@@ -137,15 +137,22 @@ func fromFile(path string) (launch.Image, error) {
 	if err != nil {
 		return launch.Image{}, err
 	}
-	compressed := sync.OnceValue(func() []byte { return Compress(executable, gzip.BestSpeed) })
+	compressed := sync.OnceValues(func() ([]byte, error) { return Compress(executable, gzip.BestSpeed), nil })
 	image, err := parse(Describe(executable))
-	image.Open = func(mayCompress, near bool) (io.Reader, int64, bool, error) {
-		if mayCompress && !near {
-			return bytes.NewReader(compressed()), int64(len(compressed())), true, nil
-		}
-		return bytes.NewReader(executable), image.Size, false, nil
-	}
+	image.Open = opener(func() ([]byte, error) { return executable, nil }, compressed)
 	return image, err
+}
+
+// opener is an Image's Open. A near host gets the plain file, which it takes faster than it could unpack the other.
+func opener(plain, compressed func() ([]byte, error)) func(mayCompress, near bool) (io.Reader, int64, bool, error) {
+	return func(mayCompress, near bool) (io.Reader, int64, bool, error) {
+		form, packed := plain, mayCompress && !near
+		if packed {
+			form = compressed
+		}
+		content, err := form()
+		return bytes.NewReader(content), int64(len(content)), packed, err
+	}
 }
 
 // Compress returns data in gzip's format, the one that nearly every host can undo.

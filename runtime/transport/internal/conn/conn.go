@@ -20,7 +20,7 @@ type Conn interface {
 	Start(ctx context.Context, command string, terminal bool) (*launch.Process, error)
 	// Alive reports whether Start may still work.
 	Alive() bool
-	// Near reports whether bytes reach the host so fast that compressing them costs more than it saves.
+	// Near reports whether bytes reach the host so fast that compression costs more than it saves, and a round trip next to nothing.
 	Near() bool
 	Close()
 }
@@ -73,6 +73,7 @@ type Program struct {
 	Env  Words // laid over the controller's environment
 	// File is offered to the program as /dev/fd/3, which keeps credentials out of its arguments.
 	File Secret
+	Far  bool // the program reaches its host over a network
 }
 
 // Open returns the connection. Its commands start in dir.
@@ -84,9 +85,9 @@ type program struct {
 	dir     string
 }
 
-func (*program) Alive() bool { return true }
-func (*program) Near() bool  { return true }
-func (*program) Close()      {}
+func (*program) Alive() bool  { return true }
+func (p *program) Near() bool { return !p.Far }
+func (*program) Close()       {}
 
 func (p *program) Start(_ context.Context, command string, terminal bool) (*launch.Process, error) {
 	args := append(p.Args.List(), command)

@@ -26,6 +26,7 @@ type client struct {
 	forwardAgent bool
 	closed       chan struct{}
 	silent       atomic.Bool
+	quick        atomic.Bool // the host has answered within a moment
 }
 
 func (l *login) newClient(connection *ssh.Client, wire *stream) *client {
@@ -95,8 +96,15 @@ func (c *client) watch(interval time.Duration, misses int) {
 	}
 }
 
-func (c *client) Near() bool { return c.wire.near }
+// Near needs a quick answer too, since a port of this machine may be a tunnel.
+func (c *client) Near() bool { return c.wire.near && c.quick.Load() }
 func (c *client) Close()     { _ = c.wire.Close() }
+
+func (c *client) noteAnswer(asked time.Time) {
+	if time.Since(asked) < 30*time.Millisecond {
+		c.quick.Store(true)
+	}
+}
 
 func (c *client) Alive() bool {
 	select {
@@ -141,7 +149,9 @@ func (c *client) Start(ctx context.Context, command string, terminal bool) (*lau
 
 // start uses a bare channel, since ssh.Session waits a round trip for each variable and for the terminal.
 func (c *client) start(command string, terminal bool) (*launch.Process, error) {
+	asked := time.Now()
 	channel, requests, err := c.ssh.OpenChannel("session", nil)
+	c.noteAnswer(asked)
 	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
 		return nil, err
 	} else if err != nil {
@@ -164,6 +174,7 @@ func (c *client) start(command string, terminal bool) (*launch.Process, error) {
 			Modes                        string
 		}{Term: c.term, Modes: "\x00"}))
 	}
+	defer c.noteAnswer(time.Now())
 	if ok, err := channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{command})); err != nil {
 		return nil, c.lost()
 	} else if !ok {

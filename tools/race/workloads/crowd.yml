@@ -1,0 +1,5 @@
+- hosts: many
+  gather_subset: min
+  tasks:
+    - stat: {path: /etc/passwd}
+    - command: "true"
