@@ -12,7 +12,7 @@ func NotFound(name string, tried []string) error {
 	if len(tried) > 0 {
 		searched = "\nSearched in:\n\t" + strings.Join(tried, "\n\t")
 	}
-	return fmt.Errorf("Could not find or access '%s'%s on the Ansible Controller.\n"+ //nolint:staticcheck // the reference's words
+	return fmt.Errorf("Could not find or access '%s'%s on the Ansible Controller.\n"+
 		"If you are using a module and expect the file to exist on the remote, see the remote_src option", name, searched)
 }
 

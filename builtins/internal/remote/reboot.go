@@ -132,7 +132,7 @@ func (r reboot) command(way rebootWay) (string, error) {
 			return candidate + " " + arguments, err
 		}
 	}
-	return "", fmt.Errorf("Unable to find command %q in search paths: %s", program, value.Repr(value.Strings(folders))) //nolint:staticcheck // the reference's words
+	return "", fmt.Errorf("Unable to find command %q in search paths: %s", program, value.Repr(value.Strings(folders)))
 }
 
 func (r reboot) output(command string) (string, error) {

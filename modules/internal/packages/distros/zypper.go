@@ -98,12 +98,12 @@ func zypperCommand(h *module.Handle, verb string) []string {
 		args = append(append(args, "--auto-agree-with-licenses"), platform.Flags(h, "disable_recommends", "--no-recommends", "force", "--force",
 			"force_resolution", "--force-resolution", "oldpackage", "--oldpackage", "replacefiles", "--replacefiles")...)
 	}
-	if verb == "remove" {
+	switch verb {
+	case "remove":
 		args = append(args, platform.Flags(h, "clean_deps", "--clean-deps")...)
-	} else if verb == "dist-upgrade" {
+	case "dist-upgrade":
 		args = append(args, platform.Flags(h, "allow_vendor_change", "--allow-vendor-change")...)
-	}
-	if verb == "search" || verb == "refresh" {
+	case "search", "refresh":
 		return args
 	}
 	return append(args, strings.Fields(h.Str("extra_args"))...)

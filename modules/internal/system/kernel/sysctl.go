@@ -57,12 +57,16 @@ func setParameter(h *module.Handle) *value.Dict {
 	program, file := append([]string{h.Require("sysctl")}, platform.Flags(h, "ignoreerrors", "-e")...), h.Str("sysctl_file")
 	content, stored, found := editParameters(platform.Content(h, file), name, wanted, present)
 	rewrite := found != present || present && stored != wanted
-	drifted := present && (h.Bool("reload") || h.Bool("sysctl_set")) &&
-		!slices.Equal(strings.Fields(liveValue(h, program[0], name)), strings.Fields(wanted))
+	drifted, readable := false, false
+	if present && (h.Bool("reload") || h.Bool("sysctl_set")) {
+		var live string
+		live, readable = liveValue(h, program[0], name)
+		drifted = !slices.Equal(strings.Fields(live), strings.Fields(wanted))
+	}
 	if h.Check || !rewrite && !drifted {
 		return module.Fields("changed", rewrite || drifted)
 	}
-	if drifted && h.Bool("sysctl_set") {
+	if drifted && readable && h.Bool("sysctl_set") {
 		platform.Operands(h, name)
 		applyParameters(h, "setting "+name+" failed: ", append(program, "-w", name+"="+wanted))
 	}
@@ -108,15 +112,16 @@ func editParameters(content, name, wanted string, present bool) (edited, stored 
 }
 
 // liveValue reads /proc/sys itself, unless the host has put a sysctl of its own before the system's.
-func liveValue(h *module.Handle, program, name string) string {
+func liveValue(h *module.Handle, program, name string) (live string, readable bool) {
 	if !strings.HasPrefix(strings.TrimPrefix(program, "/usr"), "/sbin/") && !strings.HasPrefix(strings.TrimPrefix(program, "/usr"), "/bin/") {
-		return h.Query(program, "-e", "-n", name).Stdout
+		out := h.Query(program, "-e", "-n", name)
+		return out.Stdout, out.Code == 0
 	}
 	// Where the first separator is a dot, a slash stands for a dot in a name such as eth0.1.
 	if at := strings.IndexAny(name, "./"); at >= 0 && name[at] == '.' {
 		name = strings.NewReplacer(".", "/", "/", ".").Replace(name)
 	}
-	return platform.Root.Text("/proc/sys/" + name)
+	return platform.Root.Text("/proc/sys/" + name), true
 }
 
 // applyParameters also fails on the errors after which sysctl exits with 0.
