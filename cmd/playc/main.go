@@ -40,5 +40,6 @@ var commands = []cli.Command{
 
 func main() {
 	transport.RunAgentIfAsked()
+	delayFirstCollection()
 	os.Exit(cli.Main(commands))
 }
