@@ -25,8 +25,8 @@ func settings(scope *ir.Scope, keyword string) []value.Value {
 	return found
 }
 
-// accumulated returns the items of a keyword whose values add up, the play's first.
-func accumulated(scope *ir.Scope, keyword string) []value.Value {
+// Accumulated returns the items of a keyword whose values add up, the play's first.
+func Accumulated(scope *ir.Scope, keyword string) []value.Value {
 	var items []value.Value
 	for _, v := range slices.Backward(settings(scope, keyword)) {
 		items = append(items, playbook.Listed(v)...)
@@ -52,7 +52,7 @@ func collections(scope *ir.Scope) []string {
 
 func (u *unit) tags(scope *ir.Scope) ([]value.Value, error) {
 	var tags []value.Value
-	for _, tag := range accumulated(scope, "tags") {
+	for _, tag := range Accumulated(scope, "tags") {
 		rendered, err := u.static(scope, tag)
 		if err != nil {
 			return nil, diag.Errorf(playbook.PosOf(tag, scope.Pos), "a tag cannot be rendered: %w", err).
@@ -84,7 +84,7 @@ func (o *Options) selected(tags []value.Value) bool {
 // moduleDefaults maps the full name of each action to its layers of default arguments, weakest first.
 func (u *unit) moduleDefaults(scope *ir.Scope) (*value.Dict, error) {
 	groups, direct := &value.Dict{}, &value.Dict{}
-	for _, layer := range accumulated(scope, "module_defaults") {
+	for _, layer := range Accumulated(scope, "module_defaults") {
 		for _, e := range layer.(*value.Dict).Entries() {
 			name := value.Text(e.Key)
 			if strings.HasPrefix(name, "group/") {

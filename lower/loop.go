@@ -39,7 +39,7 @@ func (u *unit) loop(t *playbook.Task, scope *ir.Scope, result ir.Operand, attemp
 
 	// A loop over something undefined is no failure if the task's conditions are false.
 	b.Mark(noItems)
-	if len(accumulated(scope, "when")) > 0 {
+	if len(Accumulated(scope, "when")) > 0 {
 		b.Emit(ir.OpRethrow, done)
 		b.Emit(ir.OpCatch, done, b.Name(""))
 		u.guard(scope, result, done)

@@ -25,7 +25,7 @@ func (u *unit) metaTask(info *ir.Task, onFail ir.Operand) error {
 			return diag.Parsef(info.Pos, "Cannot execute 'end_role' from outside of a role")
 		}
 	}
-	if slices.Contains(unconditionalMetas, metaAction(info)) && len(accumulated(info.Scope, "when")) > 0 {
+	if slices.Contains(unconditionalMetas, metaAction(info)) && len(Accumulated(info.Scope, "when")) > 0 {
 		u.Warn(diag.Warnf(info.Pos, "%s task does not support when conditional", metaAction(info)))
 	}
 	u.meta(info, onFail)

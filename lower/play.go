@@ -70,7 +70,9 @@ func (u *unit) sections(p *playbook.Play, roles []*role, scope *ir.Scope, end ir
 	if err != nil {
 		return err
 	}
+	var firstRole, firstHandler [3]int
 	for i, nodes := range [][]playbook.Node{p.PreTasks, p.Tasks, p.PostTasks} {
+		firstRole[i], firstHandler[i] = len(u.play.Roles), len(u.play.Handlers)
 		if i != 1 && len(nodes) == 0 && (i == 0 || len(u.play.Handlers) == 0 && !u.includes()) {
 			continue // nothing can have been notified
 		}
@@ -99,6 +101,16 @@ func (u *unit) sections(p *playbook.Play, roles []*role, scope *ir.Scope, end ir
 		u.flush(release)
 		u.b.Mark(release)
 		u.b.Emit(ir.OpRelease, end)
+	}
+	// The reference loads post_tasks before tasks, which ranks the variables and handlers of imported roles.
+	roleList, handlers := u.play.Roles, u.play.Handlers
+	u.play.Roles = slices.Concat(roleList[:firstRole[1]], roleList[firstRole[2]:], roleList[firstRole[1]:firstRole[2]])
+	u.play.Handlers = slices.Concat(handlers[:firstHandler[1]], handlers[firstHandler[2]:], handlers[firstHandler[1]:firstHandler[2]])
+	for _, h := range handlers[firstHandler[1]:firstHandler[2]] {
+		h.Group += len(handlers) - firstHandler[2]
+	}
+	for _, h := range handlers[firstHandler[2]:] {
+		h.Group -= firstHandler[2] - firstHandler[1]
 	}
 	return nil
 }

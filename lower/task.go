@@ -187,7 +187,7 @@ func (u *unit) attempt(t *playbook.Task, info *ir.Task, refused *refusal, result
 // guard goes to done, with a skipped result, at the first condition that is false.
 func (u *unit) guard(scope *ir.Scope, result, done ir.Operand) {
 	b := u.b
-	for _, condition := range accumulated(scope, "when") {
+	for _, condition := range Accumulated(scope, "when") {
 		holds := b.Label()
 		b.Pos = playbook.PosOf(condition, scope.Pos)
 		b.Emit(ir.OpJumpIf, jinja.Condition(b, condition), holds)
@@ -224,7 +224,7 @@ func (u *unit) keywords(scope *ir.Scope) {
 	for _, keyword := range callKeywords {
 		u.keyword(scope, keyword)
 	}
-	for _, layer := range accumulated(scope, "environment") {
+	for _, layer := range Accumulated(scope, "environment") {
 		// It is rendered at run time: each entry may be left out, and a play's would be compiled for every task.
 		u.b.Emit(ir.OpKeyword, u.b.Name("environment"), u.b.Const(layer))
 	}

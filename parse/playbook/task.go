@@ -119,6 +119,9 @@ func (t *Task) setLoop(keyword string, v value.Value) error {
 	}
 	if t.Loop = v; with {
 		t.LoopWith = lookup
+		if s, ok := v.(value.Str); ok {
+			t.Loop = piece(s, strings.TrimSpace(s.Text))
+		}
 	}
 	return nil
 }

@@ -13,10 +13,10 @@ import (
 func (c *actionCall) runAsync() (*value.Dict, error) {
 	limit := c.keywords.async
 	if native := c.found.Native; native != nil && !native.Async {
-		return nil, fmt.Errorf("This action (%s) does not support async.", c.step.task.Action)
+		return nil, action.Failf("This action (%s) does not support async.", c.step.task.Action)
 	}
 	if spec := c.found.Module; c.keywords.check && (spec == nil || !spec.FreeForm) && c.found.Name != "ansible.builtin.shell" {
-		return nil, fmt.Errorf("check mode and async cannot be used on same task.")
+		return nil, action.Failf("check mode and async cannot be used on same task.")
 	}
 	dir, set, err := c.hostVariable("ansible_async_dir")
 	if err != nil {

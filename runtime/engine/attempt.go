@@ -73,13 +73,20 @@ func (t *turn) failure(part string, err error) *value.Dict {
 	}
 	_, called := errors.AsType[callError](err)
 	inLoop := part == "loop"
+	_, own := errors.AsType[action.Failure](err)
 	switch {
+	case own:
+		part = ""
 	case called || inLoop && errors.Is(err, value.ErrUndefined):
 		part, inLoop = "Task failed", false
 	case inLoop:
 		part = ""
 	case strings.Contains(part, "task args"):
 		part += t.failedArgument()
+	case part == "Task failed":
+		part += t.failedKeyword(err)
+	case part == "" && errors.Is(err, value.ErrUndefined):
+		part = conditionFailed
 	}
 	d := diagnose(err, t.vm.Pos())
 	if part != "" {
@@ -87,6 +94,7 @@ func (t *turn) failure(part string, err error) *value.Dict {
 	}
 	d.Notes = append(d.Notes, t.trail(d.Pos)...)
 	t.current.cause = d
+	t.current.verbose = t.current.verbose && !strings.HasPrefix(part, "Task failed")
 	result := value.NewDict(6)
 	if seconds, ok := errors.AsType[timeoutError](err); ok {
 		result.Set("timedout", value.NewDict(2).
@@ -114,6 +122,33 @@ func (t *turn) failedArgument() string {
 		return ""
 	}
 	return ": Error while resolving value for '" + name + "'"
+}
+
+const conditionFailed = "Error while evaluating conditional"
+
+// failedKeyword names the keyword that the VM was rendering, in the reference's words.
+func (t *turn) failedKeyword(err error) string {
+	name, nearest, at := "", diag.Pos{}, t.vm.Pos()
+	for s := t.step.task.Scope; s != nil; s = s.Parent {
+		for _, e := range s.Keywords.Entries() {
+			if pos := playbook.PosOf(e.Key, diag.Pos{}); pos.File == at.File && pos.Compare(at) < 0 && (name == "" || nearest.Compare(pos) < 0) {
+				name, nearest = value.Text(e.Key), pos
+			}
+		}
+	}
+	switch name {
+	case "", "delegate_to", "environment", "module_defaults":
+		return ""
+	case "when", "until", "changed_when", "failed_when":
+		if errors.Is(err, value.ErrUndefined) {
+			return ": " + conditionFailed
+		}
+		return ""
+	}
+	if at == t.step.task.Pos || strings.HasPrefix(action.Message(err), "Error processing keyword") {
+		return ""
+	}
+	return ": Error processing keyword '" + name + "'"
 }
 
 // trail lists the task, includes and roles that led to an error at pos.

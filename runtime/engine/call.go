@@ -89,7 +89,14 @@ func (t *turn) call(name, given value.Value) (*value.Dict, error) {
 		t.edits.apply(args)
 	}
 	if isInclude(t.step.task.Resolved) {
-		return includeResult(found.Name, args), nil
+		result := includeResult(found.Name, args)
+		if t.loop.items == nil {
+			result.Set("changed", value.False)
+		}
+		return result, nil
+	}
+	if t.scout == nil && t.frame.rescuable(t.step.task) {
+		t.current.args = args.Copy()
 	}
 	result, err := t.runAction(found, args)
 	if err != nil {

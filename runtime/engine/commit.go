@@ -50,7 +50,7 @@ func (b *batch) keep(s *step, o *outcome) {
 		}
 	}
 	if o.rescued {
-		o.frame.host.Set(value.NewDict(2).Set("ansible_failed_task", taskFields(s)).Set("ansible_failed_result", o.data))
+		o.frame.host.Set(value.NewDict(2).Set("ansible_failed_task", b.taskFields(s, &o.attempt)).Set("ansible_failed_result", o.data))
 	}
 	if o.register != "" {
 		result := o.data
@@ -103,42 +103,6 @@ func (b *batch) keepStats(result *value.Dict, hosts []*vars.Host) {
 	}
 }
 
-// taskFields is ansible_failed_task.
-func taskFields(s *step) *value.Dict {
-	name := s.event.Name
-	if role := s.task.Scope.Role; role != nil && s.task.Resolved != includeRoleAction {
-		name = name[len(role.FullName()+" : "):]
-	}
-	if !value.Truth(s.task.Name) {
-		name = ""
-	}
-	fields := value.NewDict(8).Set("name", value.String(name)).Set("action", value.String(s.task.Action)).
-		Set("args", s.task.Args).Set("tags", value.Strings(s.task.Tags)).Set("_resolved_action", value.String(s.task.Resolved))
-	return asData(s.task.Scope.Keywords.Copy().Update(fields)).(*value.Dict)
-}
-
-// asData returns v with its templates as plain text.
-func asData(v value.Value) value.Value {
-	if !value.IsLazy(v) {
-		return v
-	}
-	switch v := v.(type) {
-	case *value.Dict:
-		plain := value.NewDict(v.Len())
-		for _, e := range v.Entries() {
-			plain.Put(asData(e.Key), asData(e.Value))
-		}
-		return plain
-	case *value.List:
-		plain := value.NewList()
-		for _, item := range v.Items() {
-			plain.Append(asData(item))
-		}
-		return plain
-	}
-	return value.String(value.Text(v))
-}
-
 // move takes a frame out of its task, to the instruction that its outcome leads to.
 func (b *batch) move(s *step, o *outcome) {
 	f := o.frame
@@ -150,6 +114,7 @@ func (b *batch) move(s *step, o *outcome) {
 	case o.ignored:
 	case o.status == event.Unreachable:
 		f.state, b.unreachable[f.name] = unreachable, true
+		b.play.SetStanding(f.name, vars.Unreachable)
 		b.play.Remove(f.name)
 	case o.status == event.Failed:
 		if f.fail(); !o.rescued {

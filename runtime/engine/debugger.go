@@ -140,7 +140,7 @@ func (d *debugger) evaluate(expression string) (value.Value, error) {
 	result := d.outcome.shown(d.outcome.status).Data
 	variables, _ := d.view.Lookup("vars")
 	names := value.NewDict(4).Set("task_vars", variables).Set("host", value.String(d.outcome.frame.name)).
-		Set("task", taskFields(d.step).Set("args", asData(args))).
+		Set("task", d.taskFields(d.step, &d.outcome.attempt).Set("args", asData(args))).
 		Set("result", value.NewDict(2).Set("_result", result).Set("result", result))
 	v, err := d.view.Env().With(names).Expression(value.Authored(expression, diag.Pos{}))
 	if err != nil {

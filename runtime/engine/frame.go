@@ -28,6 +28,9 @@ type frame struct {
 	failing bool   // on its way to a rescue or always section, or out of the play
 	held    []bool // failing, as each enclosing always section found it
 
+	stopped bool // by a meta action
+	last    lastTask
+
 	includes []inclusion // for the include instruction that comes next
 	flushing bool        // likewise for the flush instruction
 	topics   []string    // notified since the last flush
@@ -90,7 +93,7 @@ func (f *frame) compare(g *frame) int {
 // fail sends f to where a failure of its current task goes.
 func (f *frame) fail() {
 	f.failing, f.includes, f.flushing, f.leaving = true, nil, false, nil
-	f.top().pc = f.onFail
+	f.top().pc, f.last.failed = f.onFail, true
 }
 
 // pass moves f over the task at which it waits.

@@ -44,7 +44,7 @@ func includeResult(name string, args *value.Dict) *value.Dict {
 		}
 		result.Set("include", file)
 	}
-	return result.Set("include_args", args).Set("changed", value.False)
+	return result.Set("include_args", args)
 }
 
 // groupIncludes groups the hosts in the order first seen. A host that includes the same thing twice is in two groups.
@@ -55,7 +55,7 @@ func (b *batch) groupIncludes(s *step, outcomes []*outcome) []*includeGroup {
 		seen := map[string]int{}
 		for _, a := range o.attempts() {
 			args, included := a.data.At("include_args").(*value.Dict)
-			if !included || o.frame.failing || statusOf(a.data, nil) > event.Changed {
+			if !included || statusOf(a.data, nil) > event.Changed {
 				continue
 			}
 			g := &includeGroup{name: lower.RoleName(args), args: args, item: loopVariables(a.data), label: a.shown(event.OK).Label}
@@ -107,7 +107,9 @@ func (b *batch) include(s *step, outcomes []*outcome) error {
 		hosts := make([]string, len(g.outcomes))
 		for i, o := range g.outcomes {
 			hosts[i] = o.frame.name
-			o.frame.includes = append(o.frame.includes, inclusion{fn: fn, group: index, items: items})
+			if !o.frame.failing { // by another item
+				o.frame.includes = append(o.frame.includes, inclusion{fn: fn, group: index, items: items})
+			}
 			b.stats.of(o.frame.name).OK++
 		}
 		b.out.emit(&event.Event{
@@ -116,7 +118,7 @@ func (b *batch) include(s *step, outcomes []*outcome) error {
 		})
 	}
 	for _, f := range failed {
-		b.givenUp[f.name] = true
+		b.giveUp(f)
 		b.play.Remove(f.name)
 		f.fail()
 	}
@@ -133,6 +135,7 @@ func (b *batch) failInclude(s *step, g *includeGroup, err error) (failed []*fram
 		shown.Loop, shown.Start, shown.End = o.loop, o.start, o.end
 		b.stats.of(o.frame.name).Failed++
 		b.out.emit(&event.Event{Kind: event.Result, Play: b.event, Task: s.event, Host: o.frame.name, Outcome: shown})
+		o.status, o.ignored = event.Failed, false
 		failed = append(failed, o.frame)
 	}
 	return failed

@@ -130,7 +130,7 @@ func (t *turn) delegateTo(name string) error {
 		if !value.IsLazy(t.step.task.Keywords.At("delegate_to")) {
 			return nil
 		}
-		return errors.New("Empty hostname produced from delegate_to")
+		return fmt.Errorf(`Empty hostname produced from delegate_to: "%s"`, t.current.delegateName)
 	}
 	if host, ok := t.options.Inventory.Host(name); ok && !host.Implicit {
 		name = host.Name
@@ -186,7 +186,10 @@ func (t *turn) connectionVariable(name string) (value.Value, bool) {
 		}
 	}
 	if plain == "host" {
-		name := t.hostView().Host.Name
+		if t.keywords.delegate != nil {
+			return value.String(t.current.delegateName), true
+		}
+		name := t.frame.name
 		if host, _ := t.options.Inventory.Host(name); host.Implicit {
 			return value.String("127.0.0.1"), true
 		}

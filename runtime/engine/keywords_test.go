@@ -15,10 +15,10 @@ var keywordUses = map[string]string{
 	"any_errors_fatal":    `tasks: [{fail: {}, when: "inventory_hostname == 'a'", «any_errors_fatal: true»}, debug: {}]`,
 	"args":                `tasks: [{debug: {}, «args: {msg: x}»}]`,
 	"argument_specs":      `roles: [m] | «argument_specs: {main: {options: {x: {required: true}}}}»`,
-	"async":               `tasks: [{ping: {}, poll: 0, «async: 5»}]`,
-	"become":              `tasks: [{command: id, become_exe: /bin/false, become_user: nobody, «become: true»}]`,
-	"become_exe":          `tasks: [{command: id, become: true, become_user: nobody, «become_exe: /no/such/program»}]`,
-	"become_flags":        `tasks: [{raw: id, become: true, become_user: nobody, become_exe: /bin/echo, register: r, «become_flags: -marker»}, debug: {msg: "{{ '-marker' in r | string }}"}]`,
+	"async":               `tasks: [{debug: {}, «async: 5»}]`,
+	"become":              `tasks: [{command: id, become_exe: /bin/false, become_user: someone, «become: true»}]`,
+	"become_exe":          `tasks: [{command: id, become: true, become_user: someone, «become_exe: /no/such/program»}]`,
+	"become_flags":        `tasks: [{raw: id, become: true, become_user: someone, become_exe: /bin/echo, register: r, «become_flags: -marker»}, debug: {msg: "{{ '-marker' in r | string }}"}]`,
 	"become_method":       `tasks: [{ping: {}, become: true, «become_method: nonesuch»}]`,
 	"become_user":         `tasks: [{raw: id, become: true, become_exe: /bin/echo, register: r, «become_user: marker»}, debug: {msg: "{{ 'marker' in r | string }}"}]`,
 	"block":               `tasks: [«block: [debug: {}]»]`,
@@ -112,7 +112,7 @@ func TestNoKeywordIsIgnored(t *testing.T) {
 					play += "]"
 				}
 				p.write(map[string]string{"site.yml": "[{<<: {hosts: all, gather_facts: false}, " + play + "}]", "roles/m/meta/main.yml": meta})
-				printed, code := p.run("ANSIBLE_ASYNC_DIR=" + p.dir)
+				printed, code := p.run()
 				if strings.Contains(printed, "YAML") {
 					t.Fatal(printed)
 				}

@@ -2,11 +2,9 @@ package engine
 
 import (
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
-	"playc/ir/value"
 	"playc/runtime/event"
 )
 
@@ -51,6 +49,9 @@ func (b *batch) lockstep(group []*frame) (stop bool, err error) {
 	s, err := b.start(group[0])
 	if err != nil {
 		return false, err
+	}
+	for _, f := range group {
+		f.remember()
 	}
 	actors := group
 	if s.once {
@@ -133,58 +134,4 @@ func (b *batch) width(s *step) int {
 		width = min(width, s.throttle)
 	}
 	return width
-}
-
-// applyFailureRules fails further hosts, as run_once, any_errors_fatal and
-// max_fail_percentage say, in the steps in which ansible-core 2.20 does.
-func (b *batch) applyFailureRules(s *step, outcomes []*outcome) (stop bool) {
-	failed, trouble := map[*frame]bool{}, false
-	for _, o := range outcomes {
-		if o.status == event.Failed {
-			failed[o.frame] = true
-			if !o.ignored && o.frame.state == ended {
-				b.givenUp[o.frame.name] = true
-			}
-		}
-		trouble = trouble || o.status >= event.Failed
-	}
-	reachable := func(f *frame) bool {
-		return f.state != unreachable || slices.ContainsFunc(outcomes, func(o *outcome) bool { return o.frame == f })
-	}
-	giveUpOthers := func() (left int) {
-		for _, f := range b.frames {
-			if !reachable(f) {
-				continue
-			}
-			if left++; !failed[f] {
-				b.givenUp[f.name] = true
-				b.failHost(f)
-			}
-		}
-		return left
-	}
-	if trouble && s.errorsFatal {
-		giveUpOthers()
-	}
-	limit, limited := value.AsFloat(b.plan.maxFail)
-	if !limited || float64(len(b.givenUp))/float64(len(b.frames)) <= limit/100 {
-		return false
-	}
-	b.aborted = true
-	left := giveUpOthers()
-	b.out.emit(&event.Event{Kind: event.NoHostsRemaining, Play: b.event})
-	if len(b.givenUp) < left {
-		return false
-	}
-	b.out.emit(&event.Event{Kind: event.NoHostsRemaining, Play: b.event})
-	return true
-}
-
-// failHost fails a host where it stands, through no result of its own.
-func (b *batch) failHost(f *frame) {
-	b.play.Remove(f.name)
-	if f.state == running {
-		f.fail()
-		b.advance(f)
-	}
 }

@@ -52,7 +52,7 @@ func FuzzLoader(f *testing.F) {
 		if err != nil {
 			return
 		}
-		e.Preflight(t.Context(), program)
+		_ = e.Preflight(t.Context(), program) // it must not panic, whatever it finds
 		options := e.OptimizeOptions()
 		options.Verify = true
 		if err := optimize.Program(program, options); err != nil {

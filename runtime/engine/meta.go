@@ -2,6 +2,7 @@ package engine
 
 import (
 	"playc/ir/diag"
+	"playc/runtime/vars"
 )
 
 // runMeta carries out a meta action whose conditions hold.
@@ -61,7 +62,7 @@ func (b *batch) endHost(f *frame) {
 		for _, held := range f.held {
 			f.failing = f.failing || held
 		}
-		f.state = ended
+		f.state, f.stopped = ended, true
 		b.play.Remove(f.name)
 	}
 }
@@ -72,11 +73,14 @@ func (b *batch) clearErrors(f *frame) {
 	delete(b.failed, f.name)
 	delete(b.givenUp, f.name)
 	delete(b.unreachable, f.name)
-	f.failing = false
+	b.play.SetStanding(f.name, vars.Current)
+	f.failing, f.last.failing = false, false
 	clear(f.held)
+	clear(f.last.held)
 	if f.state == unreachable {
 		f.state = running
 		f.stack[0].order++
+		f.last = lastTask{}
 		b.advance(f)
 	}
 }

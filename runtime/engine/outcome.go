@@ -16,6 +16,7 @@ import (
 type attempt struct {
 	data   *value.Dict
 	action string      // in full
+	args   *value.Dict // rendered; kept only where a rescue section can read them
 	label  value.Value // of an item
 	notify []value.Value
 
@@ -170,6 +171,9 @@ func (b *batch) events(s *step, host string, a *attempt, kind event.Kind, shown 
 func (b *batch) show(s *step, o *outcome) error {
 	if o.meta != "" && !o.task.Implicit {
 		b.announce(s, []*frame{o.frame})
+		if o.status == event.Skipped {
+			b.out.message(2, "META: "+text(o.data.At("skip_reason")))
+		}
 	}
 	if o.fatal != nil || o.meta != "" && o.status != event.Skipped {
 		return o.fatal

@@ -113,6 +113,7 @@ func (b *batch) run(hosts []string) (code int, err error) {
 			f.state = ended
 		case b.unreachable[name]:
 			f.state = unreachable
+			b.play.SetStanding(name, vars.Unreachable)
 		default:
 			b.advance(f)
 		}

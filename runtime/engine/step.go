@@ -47,7 +47,7 @@ type step struct {
 func (b *batch) start(f *frame) (*step, error) {
 	task, _ := f.task()
 	var env vm.Env
-	if value.IsLazy(task.Name) || value.IsLazy(task.Keywords) {
+	if task.Resolved != metaAction && (value.IsLazy(task.Name) || value.IsLazy(task.Keywords)) {
 		view, err := b.view(b.ctx, vars.Place{Play: b.play, Host: f.host, Scope: task.Scope, Items: f.top().items})
 		if err != nil {
 			return nil, err
@@ -70,7 +70,9 @@ func (b *batch) start(f *frame) (*step, error) {
 	}
 	n, _ := value.AsInt(throttle)
 	s.once, s.throttle = once == value.True || bypassesHostLoop(task.Resolved), int(n)
-	s.errorsFatal = (s.once || flag(env, task, "any_errors_fatal", b.settings.errorsFatal)) && !flag(env, task, "ignore_errors", false)
+	// ansible-core 2.20 reads these two as they were written, so any template counts as true.
+	fatal, set := task.Keywords.Get("any_errors_fatal")
+	s.errorsFatal = (s.once || set && value.Truth(fatal) || !set && b.settings.errorsFatal) && !value.Truth(task.Keywords.At("ignore_errors"))
 	s.event.Check = flag(env, task, "check_mode", b.options.Check)
 	return s, nil
 }
@@ -118,7 +120,7 @@ func title(task *ir.Task, name string) string {
 
 // renderName renders a task's name. Each expression that fails leaves a note, and the task runs all the same.
 func renderName(env vm.Env, task *ir.Task) string {
-	if !value.IsLazy(task.Name) {
+	if !value.IsLazy(task.Name) || task.Resolved == metaAction {
 		return text(task.Name)
 	}
 	name, err := env.Resolve(task.Name)

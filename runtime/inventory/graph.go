@@ -51,6 +51,7 @@ type graph struct {
 	source      string // the one being read
 	sourceVars  [2]value.Value
 	loaded      bool
+	withheld    bool // NoExec has kept something from running
 	edits       int
 	warned      map[string]bool
 	groupsVar   *value.Dict

@@ -98,6 +98,13 @@ func (inv *Inventory) Refresh(ctx context.Context) error {
 // Version rises whenever the inventory changes, so that callers can keep what they derive from it.
 func (inv *Inventory) Version() uint64 { return inv.version.Load() }
 
+// Withheld reports whether NoExec has so far kept a script or a plugin from running, so that hosts or variables may be missing.
+func (inv *Inventory) Withheld() bool {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	return inv.graph.withheld
+}
+
 // Sources returns the sources as they were given.
 func (inv *Inventory) Sources() []string { return inv.sources }
 

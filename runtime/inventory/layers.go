@@ -251,7 +251,7 @@ func (g *graph) openDir(path string) (*varsDir, error) {
 	plugin := cmp.Or(g.pythonVars, activePlugin(filepath.Join(path, "vars_plugins")))
 	dir.python = plugin != ""
 	if dir.python && g.NoExec {
-		if dir.python = false; g.Warn != nil {
+		if dir.python, g.withheld = false, true; g.Warn != nil {
 			g.Warn(diag.Warnf(diag.Pos{}, "The vars plugin %s is not run without --allow-exec, so its variables are missing.", plugin))
 		}
 	} else if dir.python && g.Python == nil {

@@ -13,6 +13,7 @@ import (
 
 func (g *graph) parseScript(src *source) error {
 	if g.NoExec {
+		g.withheld = true
 		return errors.New("scripts are not run without --allow-exec")
 	}
 	listing, err := g.runScript(src, "--list")

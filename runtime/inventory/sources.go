@@ -266,6 +266,7 @@ func (g *graph) runPython(plugin string, src *source) error {
 		}
 		return g.addListing(listing, nil)
 	}
+	g.withheld = g.withheld || g.NoExec
 	// Going on without the plugin's hosts would be a run that differs in silence.
 	if named, _ := pluginOf(src); named == plugin {
 		return needsPython("inventory", plugin)

@@ -46,7 +46,9 @@ func (variables) TypeName() string { return "HostVarsVars" }
 func (m variables) Len() int       { return len(m.Keys()) }
 
 func (m variables) Keys() []value.Value {
-	return value.Strings(slices.DeleteFunc(m.view.Names(), func(name string) bool { return name == "vars" })).Items()
+	return value.Strings(slices.DeleteFunc(m.view.Names(), func(name string) bool {
+		return name == "vars" || name == "ansible_current_hosts" || name == "ansible_failed_hosts" || name == "ansible_search_path"
+	})).Items()
 }
 
 func (m variables) Lookup(key value.Value) (value.Value, bool) {

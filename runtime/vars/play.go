@@ -26,6 +26,7 @@ type Play struct {
 	mu         sync.Mutex
 	all, batch []string
 	removed    map[string]bool
+	standing   map[string]Standing
 	lists      map[string]*value.List
 }
 
@@ -40,7 +41,7 @@ type tier struct{ exact, flat []Layer }
 
 // Play starts the variables of a play, or of one batch of it.
 func (s *Store) Play(play *ir.Play) *Play {
-	p := &Play{Play: play, store: s, Title: play.Name, removed: map[string]bool{}}
+	p := &Play{Play: play, store: s, Title: play.Name, removed: map[string]bool{}, standing: map[string]Standing{}}
 	if !value.Truth(play.Name) {
 		p.Title = play.Keywords.At("hosts")
 	}
@@ -94,6 +95,23 @@ func (p *Play) Remove(name string) {
 	p.removed[name], p.lists = true, nil
 }
 
+// Standing says whether a host is among ansible_current_hosts, among ansible_failed_hosts or in neither.
+type Standing uint8
+
+// The standings.
+const (
+	Current Standing = iota
+	Failed
+	Unreachable
+)
+
+// SetStanding changes a host's standing for the rest of the batch.
+func (p *Play) SetStanding(name string, standing Standing) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.standing[name], p.lists = standing, nil
+}
+
 // hostList builds each list of hosts once for all who ask, until the hosts change.
 func (p *Play) hostList(variable string) *value.List {
 	p.mu.Lock()
@@ -107,7 +125,13 @@ func (p *Play) hostList(variable string) *value.List {
 	}
 	if variable != "ansible_play_hosts_all" {
 		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-			return p.removed[name] != (variable == "ansible_failed_hosts")
+			switch variable {
+			case "ansible_current_hosts":
+				return p.standing[name] != Current
+			case "ansible_failed_hosts":
+				return p.standing[name] != Failed
+			}
+			return p.removed[name]
 		})
 	}
 	if p.lists == nil {

@@ -79,14 +79,18 @@ func (v *View) Defined(name string) (value.Value, bool) {
 	}
 	var found value.Value
 	var stronger []*value.Dict // under hash_behaviour=merge, dicts that reach down into weaker layers
-	v.walk(func(_ string, vars *value.Dict) bool {
+	last := ""
+	v.walk(func(label string, vars *value.Dict) bool {
 		x, ok := vars.Get(name)
+		if !ok || label == last && (label == taskVars || label == includeParams) { // within these, the innermost replaces the rest
+			return true
+		}
 		if d, isDict := x.(*value.Dict); isDict && v.store.MergeHashes {
-			stronger = append(stronger, d)
+			stronger, last = append(stronger, d), label
 			return true
 		}
 		found = x
-		return !ok
+		return false
 	})
 	if stronger == nil {
 		return found, found != nil
@@ -155,6 +159,8 @@ func (v *View) Definitions(name string) []Definition {
 	return found
 }
 
+const taskVars, includeParams = "task or block vars", "include params"
+
 type visitor func(label string, vars *value.Dict) (goOn bool)
 
 // walk visits the layers from the strongest down. This is the order of precedence.
@@ -180,7 +186,7 @@ func (v *View) walkTask(visit visitor) bool {
 			}
 			items = items[:len(items)-1]
 		}
-		if s.Params != nil && !visit("include params", s.Params) {
+		if s.Params != nil && !visit(includeParams, s.Params) {
 			return false
 		}
 	}
@@ -188,7 +194,7 @@ func (v *View) walkTask(visit visitor) bool {
 		return false
 	}
 	for s := v.Scope; s != nil && s.Parent != nil; s = s.Parent {
-		if s.Vars != nil && !s.Dynamic && !visit("task or block vars", s.Vars) {
+		if s.Vars != nil && !s.Dynamic && !visit(taskVars, s.Vars) {
 			return false
 		}
 	}

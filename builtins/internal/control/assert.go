@@ -1,6 +1,7 @@
 package control
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -31,11 +32,11 @@ var assertSpec = module.Spec{
 func runAssert(t action.Task) (*value.Dict, error) {
 	args, err := assertSpec.Validate(t.Args())
 	if err != nil {
-		return nil, err
+		return nil, invalid(t, &assertSpec, err)
 	}
 	for _, name := range []string{"fail_msg", "success_msg"} {
 		if slices.ContainsFunc(playbook.Listed(args.Arg(name)), func(v value.Value) bool { return v.TypeName() != "str" }) {
-			return nil, fmt.Errorf("argument '%s' is of type %s: a string or list of strings is required", name, args.Arg(name).TypeName())
+			return nil, action.Failf("argument '%s' is of type %s and we were unable to convert to str_or_list_of_str: a string or list of strings is required", name, args.Arg(name).TypeName())
 		}
 	}
 	result := value.NewDict(6)
@@ -44,7 +45,9 @@ func runAssert(t action.Task) (*value.Dict, error) {
 	}
 	for _, condition := range conditions(t, t.Args().At("that")) {
 		holds, err := t.Env().Condition(condition)
-		if err != nil {
+		if errors.Is(err, value.ErrUndefined) {
+			return nil, fmt.Errorf("Error while evaluating conditional: %w", err)
+		} else if err != nil {
 			return nil, err
 		}
 		if !holds {

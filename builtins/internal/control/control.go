@@ -3,12 +3,12 @@
 package control
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"playc/builtins/action"
 	"playc/ir/value"
+	"playc/modules/module"
 )
 
 // Actions is this family's row in the table of actions.
@@ -21,6 +21,11 @@ func failure(msg value.Value) *value.Dict {
 	return value.NewDict(4).Set("failed", value.True).Set("msg", msg)
 }
 
+// invalid reports arguments that a spec rejects, and names the action as the task does.
+func invalid(t action.Task, spec *module.Spec, err error) error {
+	return action.Failf("%s", strings.Replace(err.Error(), "("+spec.Name+")", "("+t.Info().Action+")", 1))
+}
+
 // onlyArgs checks the names of arguments whose values are taken as they are.
 func onlyArgs(t action.Task, valid ...string) error {
 	var invalid []string
@@ -30,7 +35,7 @@ func onlyArgs(t action.Task, valid ...string) error {
 		}
 	}
 	if invalid != nil {
-		return fmt.Errorf("Invalid options for %s: %s", t.Info().Action, strings.Join(invalid, ","))
+		return action.Failf("Invalid options for %s: %s", t.Info().Action, strings.Join(invalid, ","))
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ var debugSpec = module.Spec{
 func runDebug(t action.Task) (*value.Dict, error) {
 	args, err := debugSpec.Validate(t.Args())
 	if err != nil {
-		return nil, err
+		return nil, invalid(t, &debugSpec, err)
 	}
 	result := value.NewDict(4)
 	if args.Int("verbosity") > t.Verbosity() {
@@ -39,7 +39,7 @@ func runDebug(t action.Task) (*value.Dict, error) {
 		}
 		result.Set(expression.Text, v)
 	case !isText && args.Given("var"):
-		return nil, fmt.Errorf("argument 'var' is of type %s and we were unable to convert to str: write the expression without braces", args.Arg("var").TypeName())
+		return nil, action.Failf("argument 'var' is of type %s and we were unable to convert to str: write the expression without braces", args.Arg("var").TypeName())
 	case t.Args().Has("msg"):
 		result.Set("msg", t.Args().At("msg"))
 	default:

@@ -1,7 +1,6 @@
 package control
 
 import (
-	"errors"
 	"fmt"
 
 	"playc/builtins/action"
@@ -29,7 +28,7 @@ func runSetFact(t action.Task) (*value.Dict, error) {
 		}
 	}
 	if args.Len() == 0 {
-		return nil, errors.New("No key/value pairs provided, at least one is required for this action to succeed")
+		return nil, action.Failf("No key/value pairs provided, at least one is required for this action to succeed")
 	}
 	facts, err := variables(t, args)
 	if err != nil {

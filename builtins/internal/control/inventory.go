@@ -1,7 +1,6 @@
 package control
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -49,7 +48,7 @@ func runAddHost(t action.Task) (*value.Dict, error) {
 	given := first(args, "name", "hostname", "host")
 	name := value.Text(given)
 	if given == value.None || name == "" {
-		return nil, errors.New("name, host or hostname needs to be provided")
+		return nil, action.Failf("name, host or hostname needs to be provided")
 	}
 	if host, text, err := net.SplitHostPort(name); err == nil && host != "" {
 		if port, err := strconv.Atoi(text); err == nil {
@@ -63,7 +62,7 @@ func runAddHost(t action.Task) (*value.Dict, error) {
 	}
 	list, ok := listed.(*value.List)
 	if !ok && value.Truth(listed) {
-		return nil, errors.New("the groups of add_host must be a list, or names with commas between them")
+		return nil, action.Failf("the groups of add_host must be a list, or names with commas between them")
 	}
 	var groups []string
 	for _, item := range list.Items() {

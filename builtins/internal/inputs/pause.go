@@ -42,7 +42,7 @@ var pauseSpec = module.Spec{
 func runPause(t action.Task) (*value.Dict, error) {
 	args, err := pauseSpec.Validate(t.Args())
 	if err != nil {
-		return nil, err
+		return nil, action.Failf("%w", err)
 	}
 	hidden := ""
 	if !args.Bool("echo") {
