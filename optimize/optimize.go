@@ -34,6 +34,8 @@ type Options struct {
 	// name that exists nowhere, which is the author's mistake and fails its task.
 	Connection, BecomeMethod func(name string) string
 	Plugin                   func(kind vm.BuiltinKind, name string) string
+	// HandsOver reports whether Ansible's own module can take over an argument that the native action refuses.
+	HandsOver func(action string) bool
 	// AllowMissingHandlers is set when error_on_missing_handler is off.
 	AllowMissingHandlers bool
 }

@@ -74,7 +74,7 @@ func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
 	in, pos := &fn.Code[pc], fn.Pos[pc]
 	switch {
 	case in.Op == ir.OpUnsupported:
-		c.refuse(refusalName(task), pos, int(in.B), fn.Text(in.A))
+		_ = c.refuse(refusalName(task), pos, int(in.B), fn.Text(in.A))
 	case in.Op == ir.OpCall:
 		c.arguments(task)
 	case in.Op == ir.OpKeyword && in.B.IsConst():
@@ -93,7 +93,7 @@ func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
 
 func (c *preflight) refuseIf(reason string, pos diag.Pos, exit int) {
 	if reason != "" {
-		c.refuse(finding.Unsupported, pos, exit, reason)
+		_ = c.refuse(finding.Unsupported, pos, exit, reason)
 	}
 }
 
@@ -112,7 +112,11 @@ func (c *preflight) arguments(task *ir.Task) {
 	if spec == nil {
 		return
 	}
-	for _, refusal := range spec.Refusals(task.Args) {
+	refusals := spec.Refusals(task.Args)
+	if len(refusals) > 0 && c.HandsOver != nil && c.HandsOver(task.Resolved) {
+		return
+	}
+	for _, refusal := range refusals {
 		pos := task.Pos
 		for _, e := range task.Args.Entries() {
 			if key, ok := e.Key.(value.Str); ok && key.Text == refusal.Param && key.Origin != nil {

@@ -75,5 +75,5 @@ func (e *evaluator) requireExtension(extension, tag string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("Syntax error in template: Encountered unknown tag '%s'. It needs %s in the setting jinja2_extensions.", tag, extension) //nolint:staticcheck // the reference's wording
+	return fmt.Errorf("Syntax error in template: Encountered unknown tag '%s'. It needs %s in the setting jinja2_extensions.", tag, extension)
 }

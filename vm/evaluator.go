@@ -9,7 +9,7 @@ import (
 	"playc/ir/value"
 )
 
-var errUntrusted = errors.New("Encountered untrusted template or expression.") //nolint:staticcheck // the reference's wording
+var errUntrusted = errors.New("Encountered untrusted template or expression.")
 
 // evaluator is the Env.
 type evaluator struct {

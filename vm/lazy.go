@@ -6,7 +6,7 @@ import (
 	"playc/ir/value"
 )
 
-var errCycle = errors.New("Recursive loop detected in template: its value depends on itself") //nolint:staticcheck // the reference's wording
+var errCycle = errors.New("Recursive loop detected in template: its value depends on itself")
 
 // memoKey is a template among one set of variables. Its value is kept until the evaluation ends.
 type memoKey struct {

@@ -18,7 +18,7 @@ const (
 	maxGoFrames  = 4000        // for recursion through hostvars, where each host has a session of its own
 )
 
-var errRecursion = fmt.Errorf("Recursive loop detected in template: variables, macros or includes are nested more than %d deep", maxDepth) //nolint:staticcheck // the reference's wording
+var errRecursion = fmt.Errorf("Recursive loop detected in template: variables, macros or includes are nested more than %d deep", maxDepth)
 
 // session is the state that an Env shares with those made from it by With.
 // An evaluation lasts from an outermost call into it until that call returns.

@@ -8,7 +8,7 @@ import os
 import pathlib
 import time
 
-from ansible.errors import AnsibleUndefinedVariable
+from ansible.errors import AnsibleError, AnsibleUndefinedVariable
 from ansible.module_utils._internal._datatag import AnsibleTagHelper
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins import loader as plugins
@@ -33,7 +33,7 @@ def outcome(expression: str) -> str:
         return repr(native(Templar(loader, variables).template(trust_as_template("{{ " + expression + " }}"))))
     except AnsibleUndefinedVariable:
         return "undefined"
-    except Exception:
+    except AnsibleError:
         return "fails"
 
 

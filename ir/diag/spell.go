@@ -4,39 +4,34 @@ import "strings"
 
 // Nearest returns the candidate that name is most likely a misspelling of, or "".
 func Nearest(name string, candidates []string) string {
-	best, bestDistance := "", max(1, min(3, len(name)/3))+1
+	best, limit := "", max(1, min(3, len(name)/3))
 	folded := strings.ToLower(name)
 	for _, candidate := range candidates {
-		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) > bestDistance {
+		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) > limit {
 			continue
 		}
-		d := distance(folded, strings.ToLower(candidate))
-		if d < bestDistance || d == bestDistance && best != "" && candidate < best {
-			best, bestDistance = candidate, d
+		if d := distance(folded, strings.ToLower(candidate), limit); d < limit || d == limit && (best == "" || candidate < best) {
+			best, limit = candidate, d
 		}
 	}
 	return best
 }
 
-// distance counts insertions, deletions, substitutions and swaps of neighbours.
-func distance(a, b string) int {
-	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range previous {
-		previous[j] = j
+// distance counts insertions, deletions, substitutions and swaps of neighbours, and gives up above limit.
+// A project has thousands of long names, and a full table for each pair took most of a check's time.
+func distance(a, b string, limit int) int {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
 	}
-	for i := 1; i <= len(a); i++ {
-		row[0] = i
-		for j := 1; j <= len(b); j++ {
-			cost := 1
-			if a[i-1] == b[j-1] {
-				cost = 0
-			}
-			row[j] = min(previous[j]+1, row[j-1]+1, previous[j-1]+cost)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				row[j] = min(row[j], older[j-2]+1)
-			}
-		}
-		older, previous, row = previous, row, older
+	switch {
+	case a == "" || b == "":
+		return len(a) + len(b)
+	case max(len(a)-len(b), len(b)-len(a), 1) > limit:
+		return limit + 1
 	}
-	return previous[len(b)]
+	rest := min(distance(a[1:], b[1:], limit-1), distance(a[1:], b, limit-1), distance(a, b[1:], limit-1))
+	if len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] {
+		rest = min(rest, distance(a[2:], b[2:], limit-1))
+	}
+	return 1 + rest
 }

@@ -19,6 +19,8 @@ import (
 // Options says how to print.
 type Options struct {
 	Dir string // paths under this folder are shown relative to it
+	// Runner, if not nil, says what runs a task, to be shown after its place.
+	Runner func(*ir.Task) string
 }
 
 // Program returns the text of every play and handler.
@@ -98,6 +100,9 @@ func (w *writer) body(fn *ir.Func, hideAll bool) {
 			if pos := fn.Pos[pc]; fn.Code[pc].Op == ir.OpTask || fn.Code[pc].Op == ir.OpUnsupported ||
 				len(fn.Tasks) == 0 && pos.Line != shown.Line {
 				remark, shown = w.place(pos), pos
+				if fn.Code[pc].Op == ir.OpTask && w.Runner != nil {
+					remark = strings.TrimSpace(remark + "  " + w.Runner(span.Task))
+				}
 			} else if fn.Code[pc].Op == ir.OpCall && fn.EffectsAt(pc) != ir.Pure {
 				remark = fn.EffectsAt(pc).String()
 			}

@@ -55,9 +55,10 @@ func (f *braceFormatter) expand(format string, depth int) (string, error) {
 func closingBrace(text string) int {
 	depth := 0
 	for i := range len(text) {
-		if text[i] == '{' {
+		switch text[i] {
+		case '{':
 			depth++
-		} else if text[i] == '}' {
+		case '}':
 			if depth--; depth < 0 {
 				return i
 			}

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"playc/ir/diag"
 	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/modules/module"
@@ -54,12 +53,20 @@ func (w *walker) checkArguments(action Action, args *value.Dict, literal bool) {
 			case generous == (name == finding.ConflictingArguments), name == finding.MissingArgument && (partial || dependsOnValues(problem, args)):
 			case name == finding.InvalidArgument && takes(action.Source, value.Text(args.At(problem.Param))):
 			case name == finding.UnknownArgument:
-				w.unknownArguments(action, problem.Unknown, literal)
+				w.unknownArguments(action, args, problem.Unknown, literal)
 			default:
-				w.mistake(name, literal, keyPos(w.task.Args, problem.Param, w.task.Pos), problem.Param, "%s: %s", spec.ShortName(), problem.Message)
+				_ = w.reportInTask(name, w.refusalFails(literal), keyPos(w.task.Args, problem.Param, w.task.Pos), problem.Param,
+					"%s: %s", spec.ShortName(), problem.Message)
 			}
 		}
 	}
+}
+
+// refusalFails reports whether the play stops if the module refuses its arguments.
+func (w *walker) refusalFails(literal bool) bool {
+	verdict, _ := w.task.Written("failed_when")
+	fails, plain := value.ParseBool(verdict)
+	return (literal || w.sure()) && !w.tolerated() && (fails || !plain)
 }
 
 // dependsOnValues is true of a demand that follows from the presence of an argument which may turn out to be omit.
@@ -79,7 +86,7 @@ func problemName(problem module.Problem) string {
 	return finding.InvalidArgument
 }
 
-func (w *walker) unknownArguments(action Action, unknown []string, literal bool) {
+func (w *walker) unknownArguments(action Action, args *value.Dict, unknown []string, literal bool) {
 	var names []string
 	for _, p := range action.Spec.AllParams() {
 		names = append(append(names, p.Name), p.Aliases...)
@@ -91,16 +98,16 @@ func (w *walker) unknownArguments(action Action, unknown []string, literal bool)
 			continue
 		}
 		// One that is omitted does no harm.
-		asWritten := literal && (!playbook.IsWholeTemplate(w.task.Args.At(name)) || !strings.Contains(value.Text(w.task.Args.At(name)), "omit"))
-		if literal && !asWritten && misspelling(last, names) == "" {
+		u, _ := args.At(name).(*guess.Unknown)
+		mayOmit := u != nil && u.Omits || playbook.IsWholeTemplate(args.At(name)) && strings.Contains(value.Text(args.At(name)), "omit")
+		if mayOmit && literal && misspelling(last, names) == "" {
 			continue
 		}
-		f := w.mistake(finding.UnknownArgument, literal, keyPos(w.task.Args, name, w.task.Pos), name, "%s has no parameter '%s'", action.Spec.ShortName(), name)
-		if suggest(f, last, names); f.Hint == "" && playbook.FindKeyword(name) != nil {
+		short := action.Spec.ShortName()
+		grave := w.refusalFails(literal) && !mayOmit && short != "fetch" && short != "raw" // which ignore what they do not know
+		f := w.reportInTask(finding.UnknownArgument, grave, keyPos(w.task.Args, name, w.task.Pos), name, "%s has no parameter '%s'", short, name)
+		if suggest(f, last, names); f.Hint == "" && name != "name" && playbook.FindKeyword(name) != nil {
 			f.Hint = "'" + name + "' is a keyword of the task: check its indentation"
-		}
-		if short := action.Spec.ShortName(); short == "fetch" || short == "raw" { // which ignore what they do not know
-			f.Severity = diag.Warning
 		}
 	}
 }
@@ -163,6 +170,6 @@ func (w *walker) checkRoleArguments(args *value.Dict) {
 			problem.Message = "there is no option " + strings.Join(problem.Unknown, ", ")
 		}
 		literal := provided.Has(problem.Param) && !value.IsLazy(w.task.Args.At("provided_arguments"))
-		w.mistake(finding.RoleArgument, literal, w.task.Pos, problem.Message, "%s: %s", owner, problem.Message)
+		_ = w.mistake(finding.RoleArgument, literal, w.task.Pos, problem.Message, "%s: %s", owner, problem.Message)
 	}
 }

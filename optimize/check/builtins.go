@@ -21,13 +21,16 @@ var builtinKinds = [...]struct{ finding, noun string }{
 }
 
 // checkBuiltins reports a filter, test or lookup that is neither built in nor a plugin.
-func (w *walker) checkBuiltins(fn *ir.Func, pc int) {
-	for kind, name := range typing.Builtins(fn, pc) {
-		if w.Machine.Find(kind, name) != nil || w.World.HasPlugin(kind, name) {
+func (w *walker) checkBuiltins(within *frame, pc int) {
+	for kind, name := range typing.Builtins(within.fn, pc) {
+		if w.World.IsPlugin(kind, name) {
+			w.usesPlugin(within, name)
+			continue
+		} else if w.Machine.Find(kind, name) != nil {
 			continue
 		}
 		k := builtinKinds[kind]
-		f := w.mistake(k.finding, true, fn.Pos[pc], name, "there is no %s named '%s'", k.noun, name)
+		f := w.mistake(k.finding, true, within.fn.Pos[pc], name, "there is no %s named '%s'", k.noun, name)
 		var names []string
 		for _, full := range w.Machine.Library.Names(kind) {
 			names = append(names, full, full[strings.LastIndexByte(full, '.')+1:])

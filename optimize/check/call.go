@@ -81,10 +81,8 @@ func (w *walker) transfer(action string, args *value.Dict) {
 }
 
 // noteWritten keeps the text of tasks that may make files on the controller.
+// Those of dead code count too, since the dead code that reads the file is judged by its text.
 func (w *walker) noteWritten(args *value.Dict) {
-	if w.now() == dead {
-		return
-	}
 	connection, _ := w.variable("ansible_connection")
 	if w.keywords["delegate_to"] == nil && w.keywords["connection"] == nil && !strings.HasSuffix(w.task.Resolved, ".fetch") &&
 		value.Text(connection) != "local" {

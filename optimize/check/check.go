@@ -47,6 +47,8 @@ type Result struct {
 	Tasks    []*policy.Task
 	// Includes has what each dynamic include was seen to bring in, under the place of its task.
 	Includes map[diag.Pos][]*lower.Included
+	// Written has every task that was met, under its place.
+	Written map[diag.Pos]*Task
 	// Walked has the plays that a host took part in.
 	Walked map[*ir.Play]bool
 
@@ -88,8 +90,9 @@ type checker struct {
 	reported map[reportKey]*finding.Finding
 	hosts    map[string]*host
 
-	explored  map[diag.Pos]bool // tasks whose dead code has been walked
-	visited   map[*ir.Func]bool // and templates
+	explored  map[diag.Pos]bool     // tasks whose dead code has been walked
+	visited   map[*ir.Func]bool     // and templates
+	plugins   map[*ir.Func][]string // the Python filters, tests and lookups in each template
 	compiled  map[templateKey]*ir.Func
 	followed  map[includeKey]bool
 	records   map[*ir.Record]*ir.Record
@@ -107,11 +110,13 @@ const taskBudget = 500_000
 
 func newChecker(o Options) *checker {
 	return &checker{
-		Options:  o,
-		result:   &Result{Includes: map[diag.Pos][]*lower.Included{}, Walked: map[*ir.Play]bool{}, known: map[read]value.Value{}},
+		Options: o,
+		result: &Result{
+			Includes: map[diag.Pos][]*lower.Included{}, Written: map[diag.Pos]*Task{}, Walked: map[*ir.Play]bool{}, known: map[read]value.Value{},
+		},
 		reported: map[reportKey]*finding.Finding{}, explored: map[diag.Pos]bool{}, visited: map[*ir.Func]bool{},
 		compiled: map[templateKey]*ir.Func{}, followed: map[includeKey]bool{}, records: map[*ir.Record]*ir.Record{},
-		described: map[string]*policy.Task{}, budget: taskBudget,
+		described: map[string]*policy.Task{}, plugins: map[*ir.Func][]string{}, budget: taskBudget,
 		names: newNames(o.Inputs), handlers: newHandlerUse(), overrides: newOverrideUse(),
 	}
 }

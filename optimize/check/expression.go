@@ -34,7 +34,7 @@ func (w *walker) evaluate(f *frame, pc int) value.Value {
 	case ir.OpCondition:
 		return w.condition(f, pc)
 	case ir.OpRaise:
-		w.mistake(raised(w.task, f.fn.Text(in.A)), true, pos, f.fn.Text(in.A), "%s", f.fn.Text(in.A))
+		_ = w.mistake(raised(w.task, f.fn.Text(in.A)), true, pos, f.fn.Text(in.A), "%s", f.fn.Text(in.A))
 		return guess.Of(ir.Any)
 	case ir.OpEmbedded:
 		return w.resolve(w.operand(f, in.A))
@@ -159,6 +159,7 @@ func (w *walker) condition(f *frame, pc int) value.Value {
 	v := w.operand(f, in.A)
 	if isUnknown(v) {
 		w.use(f, v)
+		w.doomed = w.doomed || f.top && f.reach() == certain && guess.IsMissing(v)
 	}
 	t := guess.TypeOf(v).Without(ir.KindUndefined)
 	if in.B == ir.FromTemplate && t.MayBe(ir.KindStr) {

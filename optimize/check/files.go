@@ -133,7 +133,7 @@ func (w *walker) lookupFirstFound(terms []value.Value, named *value.Dict, pos di
 	case exact && skip:
 		return value.NewList()
 	case exact && !slices.ContainsFunc(names, func(name value.Value) bool { return strings.ContainsAny(value.Text(name), ",;:~") }):
-		w.mistake(finding.MissingFile, false, pos, spelt(names), "first_found finds none of %s", spelt(names))
+		_ = w.mistake(finding.MissingFile, false, pos, spelt(names), "first_found finds none of %s", spelt(names))
 	case skip && len(found) == 0 && !slices.ContainsFunc(names, func(name value.Value) bool { return guess.Texts(name) == nil }):
 		return value.NewList()
 	}

@@ -93,7 +93,7 @@ func (w *walker) run(f *frame, start, end int) {
 func (w *walker) step(f *frame, pc int) {
 	in := &f.fn.Code[pc]
 	if f.explore {
-		w.checkBuiltins(f.fn, pc)
+		w.checkBuiltins(f, pc)
 	}
 	var result value.Value
 	switch in.Op {

@@ -125,7 +125,7 @@ func (c *checker) isReported(name string, pos diag.Pos) bool {
 func (c *checker) judgeHandlers() {
 	for pos, task := range c.handlers.all {
 		if name := value.Text(task.Name); !c.handlers.used[pos] && c.Host == "" && !c.roleMentions(task) {
-			c.report(finding.UnusedHandler, false, pos, name, "nothing notifies the handler '%s'", name)
+			_ = c.report(finding.UnusedHandler, false, pos, name, "nothing notifies the handler '%s'", name)
 		}
 	}
 }

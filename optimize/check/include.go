@@ -138,9 +138,9 @@ func (w *walker) failedToInclude(name string, err error) {
 	literal := !value.IsLazy(w.task.Args)
 	switch text := FromError(err, w.task.Pos).Text; {
 	case errors.Is(err, lower.ErrNoRole):
-		w.mistake(finding.MissingRole, literal, w.task.Pos, name, "%s", text)
+		_ = w.mistake(finding.MissingRole, literal, w.task.Pos, name, "%s", text)
 	case strings.HasPrefix(text, "Could not find"):
-		w.mistake(finding.MissingInclude, literal, w.task.Pos, name, "%s", text)
+		_ = w.mistake(finding.MissingInclude, literal, w.task.Pos, name, "%s", text)
 	case d != nil && errors.Is(err, ErrNotStatic):
 		w.unfollowed(w.task.Pos, "tasks", "'"+name+"'")
 	default:

@@ -159,7 +159,7 @@ func (w *walker) sees(gap *guess.Gap) *guess.Gap {
 
 func (w *walker) fails(u use) {
 	r, s := w.now(), w.suspects[gapKey{u.gap.Name, u.gap.Pos, u.gap.Kind}]
-	if r == dead {
+	if r == dead || w.doomed {
 		return
 	}
 	if !slices.Contains(s.hosts, w.host.name) {

@@ -174,7 +174,7 @@ func (w *walker) varsFile(entry value.Value) string {
 		}
 	case exact:
 		// The reference goes on without the file.
-		w.report(finding.MissingFile, false, pos, spelt(names), "no file was found for the vars_files entry %s", spelt(names))
+		_ = w.report(finding.MissingFile, false, pos, spelt(names), "no file was found for the vars_files entry %s", spelt(names))
 		w.host.open = true
 	default:
 		w.unfollowed(pos, "variables", spelt(names))

@@ -28,6 +28,7 @@ type turn struct {
 	held            []use
 	keywords        map[string]value.Value
 	called, skipped bool
+	doomed          bool // a condition has failed on something undefined, so no run gets further
 	layered         bool // some of its arguments come from a template that gives a dict
 }
 
@@ -54,6 +55,9 @@ func (w *walker) runTask(fn *ir.Func, span ir.Span, r reach) {
 	}
 	w.explored[key], w.task, w.explore = true, task, explore
 	w.learnScope(task.Scope)
+	if explore {
+		w.list()
+	}
 	if w.watch != nil {
 		w.watch.taskStarts(w)
 	}
@@ -97,7 +101,9 @@ func (w *walker) tolerated() bool {
 }
 
 // sure reports whether a run can get here with the very values that the walk has.
-func (w *walker) sure() bool { return w.now() != dead && !w.host.open && !w.World.Sealed() }
+func (w *walker) sure() bool {
+	return w.now() != dead && !w.doomed && !w.host.open && !w.World.Sealed()
+}
 
 // mistake reports what would fail the task. A literal one is in the text itself. Any other
 // follows from the values of variables, and counts only as far as those can be trusted.
@@ -108,7 +114,11 @@ func (w *walker) mistake(name string, literal bool, pos diag.Pos, subject, forma
 	if pos.File == "" && w.task != nil {
 		pos = w.task.Pos
 	}
-	f := w.report(name, (literal || w.sure()) && !w.tolerated(), pos, subject, format, args...)
+	return w.reportInTask(name, (literal || w.sure()) && !w.tolerated(), pos, subject, format, args...)
+}
+
+func (w *walker) reportInTask(name string, grave bool, pos diag.Pos, subject, format string, args ...any) *finding.Finding {
+	f := w.report(name, grave, pos, subject, format, args...)
 	if w.task != nil {
 		f.Task = w.task.Pos
 	}
@@ -186,13 +196,15 @@ func (w *walker) meta(action string) {
 	default:
 		return
 	}
-	if r == certain {
+	switch r {
+	case certain:
 		w.ended[role] = dead
 		if _, conditional := w.task.Written("when"); !conditional && role == nil && len(w.includes) == 0 {
 			w.stoppedAt = w.task
 		}
-	} else if r == maybe {
+	case maybe:
 		w.ended[role] = max(w.ended[role], maybe)
+	case dead:
 	}
 }
 

@@ -64,6 +64,7 @@ func (w *walker) template(fn *ir.Func, s *scopes) value.Value {
 	w.visited[fn], w.frames = true, append(w.frames, f)
 	w.run(f, 0, len(fn.Code))
 	w.frames = w.frames[:len(w.frames)-1]
+	w.needsBridge(w.plugins[fn]...)
 	if f.result == nil {
 		f.result = guess.Of(ir.Any)
 	}
@@ -217,7 +218,7 @@ func (w *walker) source(f *frame, pc int) value.Value {
 		return w.templateFile(f, found[0], options, nil)
 	}
 	if in.C&ir.SourceOptional == 0 {
-		w.mistake(finding.MissingFile, in.A.IsConst(), f.fn.Pos[pc], name, "the template '%s' was not found", name)
+		_ = w.mistake(finding.MissingFile, in.A.IsConst(), f.fn.Pos[pc], name, "the template '%s' was not found", name)
 	}
 	return guess.Of(ir.Any)
 }

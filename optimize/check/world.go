@@ -29,8 +29,8 @@ type World interface {
 
 	// Action describes what a task calls.
 	Action(task *ir.Task) Action
-	// HasPlugin reports whether a filter, test or lookup that is not built in exists as Python.
-	HasPlugin(kind vm.BuiltinKind, name string) bool
+	// IsPlugin reports whether a filter, test or lookup is not built in, and exists as Python.
+	IsPlugin(kind vm.BuiltinKind, name string) bool
 
 	// Files lists the files that match a pattern in the syntax of filepath.Match.
 	Files(pattern string) []string
@@ -80,6 +80,7 @@ type Definition struct {
 type Action struct {
 	Spec    *module.Spec // nil if there is none to rely on
 	Effects ir.Effects
+	Bridged bool // it needs an installed ansible-core
 	// Source is the text of a module that is not native. Its Spec then comes from its documentation.
 	Source []byte
 }

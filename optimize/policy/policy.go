@@ -155,9 +155,9 @@ func (r *reader) rule(t ruleText) *Rule {
 	rule := &Rule{Name: t.Name.string, Message: t.Message}
 	switch {
 	case rule.Name == "":
-		r.fail(t.Deny, "the rule has no name")
+		_ = r.fail(t.Deny, "the rule has no name")
 	case slices.Contains(r.names, rule.Name):
-		r.fail(t.Name, "the name %q is taken", rule.Name)
+		_ = r.fail(t.Name, "the name %q is taken", rule.Name)
 	}
 	r.names = append(r.names, rule.Name)
 	if rule.Message == "" {
@@ -168,10 +168,10 @@ func (r *reader) rule(t ruleText) *Rule {
 	case "warning":
 		rule.Severity = diag.Warning
 	default:
-		r.fail(t.Severity, "the severity is %q, and must be error or warning", t.Severity.string)
+		_ = r.fail(t.Severity, "the severity is %q, and must be error or warning", t.Severity.string)
 	}
 	if strings.TrimSpace(t.Deny.string) == "" {
-		r.fail(t.Name, "the rule %q has no deny expression", rule.Name)
+		_ = r.fail(t.Name, "the rule %q has no deny expression", rule.Name)
 		return rule
 	}
 	var mistake *diag.Diagnostic

@@ -20,11 +20,14 @@ os.environ["ANSIBLE_JINJA2_EXTENSIONS"] = "jinja2.ext.do,jinja2.ext.loopcontrols
 os.environ["ANSIBLE_DEPRECATION_WARNINGS"] = "false"
 sys.dont_write_bytecode = True
 
-from ansible.errors import AnsibleError, AnsibleUndefinedVariable, AnsibleValueOmittedError
+from ansible.errors import (
+    AnsibleError,
+    AnsibleUndefinedVariable,
+    AnsibleValueOmittedError,
+)
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.loader import init_plugin_loader
 from ansible.template import Templar, trust_as_template
-
 from generate import Generator
 
 TESTDATA = pathlib.Path("runtime/template/testdata")

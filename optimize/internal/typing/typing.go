@@ -177,7 +177,7 @@ func Costly(fn *ir.Func, pc int, get func(ir.Operand) value.Value) bool {
 	}
 	switch in := &fn.Code[pc]; in.Op {
 	case ir.OpMul:
-		return !(value.IsNumber(get(in.A)) && value.IsNumber(get(in.B))) && size(in.A)*size(in.B) > limit
+		return (!value.IsNumber(get(in.A)) || !value.IsNumber(get(in.B))) && size(in.A)*size(in.B) > limit
 	case ir.OpPow:
 		return math.Log2(size(in.A)+1)*size(in.B) > limit
 	case ir.OpFilter, ir.OpMethod:

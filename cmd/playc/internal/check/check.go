@@ -28,6 +28,7 @@ type options struct {
 	format, baseline string
 	inputs, ignore   []string
 	writeBaseline    bool
+	listTasks        bool
 }
 
 // New builds the command.
@@ -48,6 +49,7 @@ func New(app *cli.App) *cobra.Command {
 	flags.StringSliceVar(&opts.ignore, "ignore", nil, "silence the findings with these `names`")
 	flags.StringVar(&opts.baseline, "baseline", "", "report only the findings that this `file` does not list")
 	flags.BoolVar(&opts.writeBaseline, "write-baseline", false, "accept the present findings, by writing them to the baseline")
+	flags.BoolVar(&opts.listTasks, "list-tasks", false, "say of each task whether it is native or needs the Python bridge")
 	cli.Setting(flags, "policy", "", "the policy `file` (default the nearest "+policy.FileName+")", "playc.policy")
 	return cmd
 }
@@ -69,7 +71,8 @@ func (o *options) run(ctx context.Context, app *cli.App, names []string) error {
 	}
 	rules.Inputs = append(rules.Inputs, o.inputs...)
 	r := newReport(app, path)
-	if r.Findings, err = o.find(ctx, app, rules, names); err != nil {
+	r.ListTasks = o.listTasks
+	if err := o.find(ctx, app, rules, names, r); err != nil {
 		return err
 	}
 	r.Apply(rules)
@@ -90,10 +93,10 @@ func newReport(app *cli.App, policyPath string) *report.Report {
 	return r
 }
 
-func (o *options) find(ctx context.Context, app *cli.App, rules *policy.Policy, names []string) ([]*finding.Finding, error) {
+func (o *options) find(ctx context.Context, app *cli.App, rules *policy.Policy, names []string, r *report.Report) error {
 	s, err := o.Open(ctx, app)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var found []*finding.Finding
 	var programs []*ir.Program
@@ -108,9 +111,9 @@ func (o *options) find(ctx context.Context, app *cli.App, rules *policy.Policy, 
 	options.Inputs, options.Describe, options.Refusals = rules.Inputs, len(rules.Rules) > 0, s.Engine.Preflight(ctx, programs...)
 	result := s.Check(options, programs...)
 	denied, err := rules.Enforce(result.Tasks)
-	found = slices.Concat(found, result.Findings, denied)
-	finding.Sort(found)
-	return found, err
+	r.Findings, r.Tasks = slices.Concat(found, result.Findings, denied), result.Written
+	finding.Sort(r.Findings)
+	return err
 }
 
 func (o *options) applyBaseline(app *cli.App, r *report.Report, rules *policy.Policy) error {

@@ -118,8 +118,8 @@ func (o *options) walk(app *cli.App, s *survey.Survey, program *ir.Program, desc
 func (o *options) dump(app *cli.App, s *survey.Survey, program *ir.Program) (string, error) {
 	passes := s.Engine.OptimizeOptions()
 	passes.StopAfter, passes.Verify = o.after, true
+	result := o.walk(app, s, program, false)
 	if o.host != "" {
-		result := o.walk(app, s, program, false)
 		program.Plays = slices.DeleteFunc(program.Plays, func(play *ir.Play) bool { return !result.Walked[play] })
 		if passes.Known = result.Known; len(program.Plays) == 0 {
 			return "", fmt.Errorf("no play of %s has the host %s", s.Place(diag.Pos{File: program.Path}), o.host)
@@ -128,7 +128,13 @@ func (o *options) dump(app *cli.App, s *survey.Survey, program *ir.Program) (str
 	if err := optimize.Program(program, passes); err != nil {
 		return "", err
 	}
-	return dump.Program(program, dump.Options{Dir: app.Config.Dir()}), nil
+	runner := func(task *ir.Task) string {
+		if written := result.Written[task.Pos]; written != nil && !task.Implicit && task.Resolved != "" {
+			return written.Runner()
+		}
+		return ""
+	}
+	return dump.Program(program, dump.Options{Dir: app.Config.Dir(), Runner: runner}), nil
 }
 
 func (o *options) selected(app *cli.App, s *survey.Survey, program *ir.Program, query *policy.Query) (string, error) {

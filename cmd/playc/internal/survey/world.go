@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"playc/builtins"
 	"playc/ir"
 	"playc/ir/value"
 	"playc/lower"
@@ -20,6 +21,7 @@ import (
 type shared struct {
 	actions map[string]check.Action
 	files   map[string][]string
+	native  vm.Library
 }
 
 // world is one run as the checker sees it. It has variables of its own, and no fact cache.
@@ -34,7 +36,7 @@ type world struct {
 // World starts a run in which nothing has been set. byValue tells more hosts apart, as policies need.
 func (s *Survey) World(byValue bool) check.World {
 	if s.shared == nil {
-		s.shared = &shared{actions: map[string]check.Action{}, files: map[string][]string{}}
+		s.shared = &shared{actions: map[string]check.Action{}, files: map[string][]string{}, native: builtins.Library()}
 	}
 	options := s.Engine.VariableOptions()
 	options.Cache = nil
@@ -101,8 +103,8 @@ func (w *world) Files(pattern string) []string {
 	return found
 }
 
-func (w *world) HasPlugin(kind vm.BuiltinKind, name string) bool {
-	return w.Engine.PluginFile(kind, name) != ""
+func (w *world) IsPlugin(kind vm.BuiltinKind, name string) bool {
+	return w.shared.native.Find(kind, name) == nil && w.Engine.PluginFile(kind, name) != ""
 }
 
 func (w *world) Action(task *ir.Task) check.Action {
@@ -112,7 +114,7 @@ func (w *world) Action(task *ir.Task) check.Action {
 	}
 	a.Spec, a.Effects = optimize.Native(task.Resolved)
 	if found, err := w.Engine.Catalog().Action(task.Resolved, nil); err == nil && !found.IsNative() {
-		a.Spec = nil
+		a.Spec, a.Bridged = nil, w.Engine.Python().Needed(found)
 		a.Source, _ = os.ReadFile(found.Source) // without it, less is checked
 		if found.Plugin == "" {                 // an action plugin may take other arguments than its module
 			documented := a.Source

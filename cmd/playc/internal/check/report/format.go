@@ -27,6 +27,9 @@ var Formats = [...]Format{
 
 func (r *Report) text() []byte {
 	var b bytes.Buffer
+	if r.ListTasks {
+		r.listTasks(&b)
+	}
 	errors := 0
 	for _, f := range r.Findings {
 		if f.Severity == diag.Error {
@@ -40,6 +43,9 @@ func (r *Report) text() []byte {
 			fmt.Fprintf(&b, "    %s\n", remark)
 		}
 		b.WriteByte('\n')
+	}
+	if len(r.Tasks) > 0 {
+		r.sumUpBridge(&b)
 	}
 	fmt.Fprintf(&b, "%s, %s", counted(errors, "error"), counted(len(r.Findings)-errors, "warning"))
 	if r.Silenced > 0 {
@@ -124,7 +130,8 @@ func (r *Report) json() []byte {
 		Findings []jsonFinding `json:"findings"`
 		Silenced int           `json:"silenced"`
 		Accepted int           `json:"baselined"`
-	}{1, findings, r.Silenced, r.Accepted})
+		Tasks    jsonTasks     `json:"tasks"`
+	}{1, findings, r.Silenced, r.Accepted, r.jsonTasks()})
 }
 
 // github prints workflow commands. The escapes keep a playbook's text from starting a command of its own.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"playc/ir/diag"
+	"playc/optimize/check"
 	"playc/optimize/finding"
 	"playc/optimize/policy"
 )
@@ -20,6 +21,9 @@ type Report struct {
 	Findings []*finding.Finding
 	Silenced int // by the policy or by a comment
 	Accepted int // by the baseline
+
+	Tasks     map[diag.Pos]*check.Task
+	ListTasks bool // show each of them, and not only their sum
 
 	sources map[string][]string
 }
