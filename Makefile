@@ -4,7 +4,9 @@ AGENTS    ?= linux-amd64 linux-arm64
 PLATFORMS ?= linux/amd64 linux/arm64 linux/riscv64 linux/ppc64le linux/s390x linux/loong64 darwin/amd64 darwin/arm64 windows/amd64
 OUTPUT    ?= bin/playc
 
+# Builds and tests have the same flags, so that they share Go's cache.
 export CGO_ENABLED = 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 LDFLAGS = -s -w -X playc/cmd/playc/internal/cli.version=$(VERSION)
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*' -not -path '*/testdata/*' -not -path '*/workloads/*')
 share = $(DESTDIR)$(PREFIX)/share
@@ -19,7 +21,7 @@ agents:
 	GOOS= GOARCH= go run ./runtime/transport/internal/agents/pack $(AGENTS)
 
 controller:
-	go build -trimpath -tags embedagents -ldflags '$(LDFLAGS)' -o $(OUTPUT) ./cmd/playc
+	go build -tags embedagents -ldflags '$(LDFLAGS)' -o $(OUTPUT) ./cmd/playc
 
 example: all
 	examples/fleet/demo
