@@ -131,3 +131,19 @@ nested: {file: hunter2}
 	out, _ = p.run(0, "playc", "explain", "joined", "--host", "web1", "--show-secrets", "-i", "hosts", "--vault-password-file", "password", "site.yml")
 	contains(t, out, `joined = "hunter2-987654"`)
 }
+
+func TestVariablesMayComeFromAScriptThatDidNotRun(t *testing.T) {
+	p := newProject(t, `
+-- inventory/hosts --
+web1
+-- site.yml --
+- hosts: all
+  tasks: [{debug: {msg: "{{ region }}"}}]
+`)
+	p.run(1, "playc", "check", "-i", "inventory", "site.yml")
+	p.write("inventory/cloud.sh", `#!/bin/sh
+echo '{"all": {"vars": {"region": "north"}}}'
+`)
+	out, _ := p.run(0, "playc", "check", "-i", "inventory", "site.yml")
+	contains(t, out, "warning: nothing defines 'region'")
+}

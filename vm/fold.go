@@ -38,9 +38,13 @@ func (m *Machine) Fold(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (v
 	if slices.ContainsFunc(operands, func(o ir.Operand) bool { return !isConstant(known(o)) }) {
 		return nil, false
 	}
+	regs := in.Dst + 1 // a play has as many as its longest task needs
+	for _, o := range operands {
+		regs = max(regs, o+1)
+	}
 	s := &session{machine: &Machine{Library: m.Library}, entries: 1, framed: true, folding: true}
 	s.controller = unknownWorld{s}
-	a := activation{evaluator: &evaluator{s, unknownWorld{s}}, fn: fn, pc: pc + 1, regs: make([]value.Value, fn.Regs)}
+	a := activation{evaluator: &evaluator{s, unknownWorld{s}}, fn: fn, pc: pc + 1, regs: make([]value.Value, regs)}
 	s.machine.Compiler = unknownWorld{s}
 	for _, o := range operands {
 		if !o.IsConst() {

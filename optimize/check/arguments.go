@@ -46,8 +46,13 @@ func (w *walker) checkArguments(action Action, args *value.Dict, literal bool) {
 	}
 	// Arguments may come from elsewhere too.
 	partial := literal && w.layered || w.task.Keywords.Has("module_defaults") || spec.Backend != nil || w.task.Args.Has(playbook.RawParams)
+	var problems []module.Problem
+	given := -1
 	for _, generous := range [...]bool{true, false} {
-		for _, problem := range module.Validate(spec.AllParams(), spec.Rules, forValidation(args, generous), nil).Problems {
+		if plain := forValidation(args, generous); plain.Len() != given {
+			problems, given = module.Validate(action.Params, spec.Rules, plain, nil).Problems, plain.Len()
+		}
+		for _, problem := range problems {
 			name := problemName(problem)
 			switch {
 			case generous == (name == finding.ConflictingArguments), name == finding.MissingArgument && (partial || dependsOnValues(problem, args)):
@@ -88,7 +93,7 @@ func problemName(problem module.Problem) string {
 
 func (w *walker) unknownArguments(action Action, args *value.Dict, unknown []string, literal bool) {
 	var names []string
-	for _, p := range action.Spec.AllParams() {
+	for _, p := range action.Params {
 		names = append(append(names, p.Name), p.Aliases...)
 	}
 	for _, name := range unknown {

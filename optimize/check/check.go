@@ -95,7 +95,7 @@ type checker struct {
 	plugins   map[*ir.Func][]string // the Python filters, tests and lookups in each template
 	compiled  map[templateKey]*ir.Func
 	followed  map[includeKey]bool
-	records   map[*ir.Record]*ir.Record
+	records   map[recordKey]*ir.Record
 	described map[string]*policy.Task
 	budget    int      // of tasks in includes, which may recurse without end
 	written   []string // arguments that may name files that the run makes on the controller
@@ -115,7 +115,7 @@ func newChecker(o Options) *checker {
 			Includes: map[diag.Pos][]*lower.Included{}, Written: map[diag.Pos]*Task{}, Walked: map[*ir.Play]bool{}, known: map[read]value.Value{},
 		},
 		reported: map[reportKey]*finding.Finding{}, explored: map[diag.Pos]bool{}, visited: map[*ir.Func]bool{},
-		compiled: map[templateKey]*ir.Func{}, followed: map[includeKey]bool{}, records: map[*ir.Record]*ir.Record{},
+		compiled: map[templateKey]*ir.Func{}, followed: map[includeKey]bool{}, records: map[recordKey]*ir.Record{},
 		described: map[string]*policy.Task{}, plugins: map[*ir.Func][]string{}, budget: taskBudget,
 		names: newNames(o.Inputs), handlers: newHandlerUse(), overrides: newOverrideUse(),
 	}

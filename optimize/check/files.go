@@ -26,6 +26,8 @@ func (*walker) searched(subdir string, path []string) []string {
 	return dirs
 }
 
+var holesToGlob = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", guess.Hole, "*")
+
 // find lists the files that a name, which may have holes, can mean. A hole never stands for a folder.
 func (w *walker) find(name string, dirs []string) []string {
 	if filepath.IsAbs(name) {
@@ -34,9 +36,8 @@ func (w *walker) find(name string, dirs []string) []string {
 	if name == guess.Hole || strings.HasPrefix(name, guess.Hole+"/") {
 		return nil
 	}
-	literal := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", guess.Hole, "*")
 	for _, dir := range dirs {
-		found := w.World.Files(literal.Replace(filepath.Join(dir, name)))
+		found := w.World.Files(holesToGlob.Replace(filepath.Join(dir, name)))
 		if strings.Contains(name, guess.Hole) {
 			found = slices.DeleteFunc(slices.Clone(found), func(path string) bool { return !plausible(name, path) })
 		}

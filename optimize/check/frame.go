@@ -145,7 +145,10 @@ func (w *walker) branch(f *frame, pc int) {
 	in := &f.fn.Code[pc]
 	tested, jumpsOn := w.operand(f, in.A), in.Op == ir.OpJumpIf
 	truth, known := guess.Truth(tested)
-	jumping := f.clone()
+	jumping := f.state // one way alone is walked if the other is dead, and needs no registers of its own
+	if f.explore || isUnknown(tested) {
+		jumping = f.clone()
+	}
 	if u, ok := tested.(*guess.Unknown); ok {
 		w.use(f, u)
 		// Each way learns the truth, which makes "unknown and false" false.

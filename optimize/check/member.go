@@ -135,9 +135,9 @@ func (w *walker) resultRecord() *ir.Record {
 	spec := w.World.Action(w.task).Spec
 	async, _ := w.task.Written("async")
 	if spec == nil || spec.Result == nil || async != nil {
-		return extended(&ir.Record{Name: w.task.Action, Open: true}, moduleResult)
+		return w.openResult(w.task.Action)
 	}
-	record := w.records[spec.Result]
+	record := w.records[recordKey{base: spec.Result}]
 	if record == nil {
 		record = extended(spec.Result, moduleResult)
 		// What the scheduler and the module's frame add to any result that has these.
@@ -147,16 +147,40 @@ func (w *walker) resultRecord() *ir.Record {
 		if record.Field("path") != nil || record.Field("dest") != nil {
 			record = extended(record, "state mode owner group uid gid size secontext")
 		}
-		record.Name, w.records[spec.Result] = spec.ShortName(), record
+		record.Name, w.records[recordKey{base: spec.Result}] = spec.ShortName(), record
 	}
 	if _, judged := w.task.Written("failed_when"); judged || w.tolerated() || w.task.Keywords.Has("retries") {
-		record = extended(record, failedResult)
+		record = w.extended(record, failedResult)
 	}
 	return record
 }
 
+// recordKey is a record with further fields, or the result of an action that declares none.
+type recordKey struct {
+	base  *ir.Record
+	names string
+}
+
+func (c *checker) openResult(action string) *ir.Record {
+	key := recordKey{nil, action}
+	if c.records[key] == nil {
+		c.records[key] = extended(&ir.Record{Name: action, Open: true}, moduleResult)
+	}
+	return c.records[key]
+}
+
+// extended is made once, so the caller must not change it.
+func (c *checker) extended(record *ir.Record, names string) *ir.Record {
+	key := recordKey{record, names}
+	if c.records[key] == nil {
+		c.records[key] = extended(record, names)
+	}
+	return c.records[key]
+}
+
 func extended(record *ir.Record, names string) *ir.Record {
-	wider := &ir.Record{Name: record.Name, Open: record.Open, Fields: slices.Clip(record.Fields)}
+	fields := make([]ir.Field, 0, len(record.Fields)+strings.Count(names, " ")+1)
+	wider := &ir.Record{Name: record.Name, Open: record.Open, Fields: append(fields, record.Fields...)}
 	for name := range strings.FieldsSeq(names) {
 		if record.Field(name) == nil {
 			wider.Fields = append(wider.Fields, ir.Field{Name: name})
@@ -169,7 +193,7 @@ func extended(record *ir.Record, names string) *ir.Record {
 func (w *walker) unfinishedResult() value.Value {
 	record := w.resultRecord()
 	if record.Field("rc") == nil {
-		record = extended(record, failedResult)
+		record = w.extended(record, failedResult)
 	}
 	return guess.Of(ir.Type{Kinds: ir.KindDict, Record: record})
 }

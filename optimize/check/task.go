@@ -64,12 +64,11 @@ func (w *walker) runTask(fn *ir.Func, span ir.Span, r reach) {
 	if once, _ := value.ParseBool(task.Keywords.At("run_once")); once && !w.first && r != dead {
 		r, w.remote, w.explore = dead, true, true
 	}
-	end := span.Start + 1
-	for end < span.End && fn.Code[end].Op != ir.OpReport {
-		w.holding = w.holding || fn.Code[end].Op == ir.OpLoop
-		end++
+	end, regs := span.Start+1, ir.Operand(0)
+	for ; end < span.End && fn.Code[end].Op != ir.OpReport; end++ {
+		w.holding, regs = w.holding || fn.Code[end].Op == ir.OpLoop, max(regs, fn.Code[end].Dst+1)
 	}
-	f := &frame{fn: fn, state: state{regs: make([]value.Value, fn.Regs)}, outer: r, explore: w.explore, top: true}
+	f := &frame{fn: fn, state: state{regs: make([]value.Value, regs)}, outer: r, explore: w.explore, top: true}
 	w.frames = append(w.frames, f)
 	w.run(f, span.Start+1, end)
 	if explore && !task.Implicit {

@@ -78,7 +78,8 @@ type Definition struct {
 
 // Action is what is known of a module or action.
 type Action struct {
-	Spec    *module.Spec // nil if there is none to rely on
+	Spec    *module.Spec   // nil if there is none to rely on
+	Params  []module.Param // all of the Spec's
 	Effects ir.Effects
 	Bridged bool // it needs an installed ansible-core
 	// Source is the text of a module that is not native. Its Spec then comes from its documentation.

@@ -59,6 +59,7 @@ type lexer struct {
 
 func newLexer(source value.Str, syntax Syntax) *lexer {
 	l := &lexer{Syntax: syntax.withDefaults(), text: source.Text, lineCol: 1}
+	l.tokens = make([]token, 0, min(4+len(l.text)/5, 128))
 	if source.Origin != nil {
 		l.pos, l.lineCol = source.Origin.TextStart()
 	}

@@ -52,11 +52,16 @@ type Survey struct {
 	sealed  []string // the vaults that no password opens
 	shared  *shared
 	willRun bool // the inventory is about to serve a run
+	ballast []byte
 }
+
+// ballast is never touched, so it takes no memory. It spaces out the collections of a short-lived command,
+// which were a quarter of the time of a large check.
+const ballast = 96 << 20
 
 // Open reads the project. A vault that no password opens counts as empty.
 func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
-	s := &Survey{app: app, ctx: ctx}
+	s := &Survey{app: app, ctx: ctx, ballast: make([]byte, ballast)}
 	f.NoExec, f.OnSealed = !f.allowExec, func(path string) {
 		s.sealed = append(s.sealed, path)
 		app.Display.Report(diag.Warnf(diag.Pos{}, "No password opens the vault %s, so its variables are not known.", path))

@@ -45,7 +45,7 @@ func (s *Survey) World(byValue bool) check.World {
 
 func (w *world) Match(pattern string) ([]string, error) { return w.Inventory.Match(pattern) }
 func (w *world) Groups() *value.Dict                    { return w.Inventory.Groups() }
-func (w *world) Sealed() bool                           { return len(w.sealed) > 0 }
+func (w *world) Sealed() bool                           { return len(w.sealed) > 0 || w.Inventory.Withheld() }
 func (w *world) Read(path string) ([]byte, bool, error) { return w.Project.Files.ReadSecret(path) }
 func (w *world) Load(path string) (value.Value, error)  { return w.Project.Files.Load(path) }
 
@@ -123,6 +123,9 @@ func (w *world) Action(task *ir.Task) check.Action {
 			}
 			a.Spec = moduledoc.Read(found.Name, documented, w.fragment)
 		}
+	}
+	if a.Spec != nil {
+		a.Params = a.Spec.AllParams()
 	}
 	w.shared.actions[task.Resolved] = a
 	return a
