@@ -77,9 +77,23 @@ func LoadAll(name string, data []byte, opts Options) ([]value.Value, error) {
 
 // compose returns the stream's documents, and stops after limit of them if that is positive.
 func compose(name string, data []byte, opts Options, limit int) ([]*goyaml.Node, error) {
+	nodes, err := composeStrictly(data, limit)
+	for text, repairs, reported := data, 0, err; err != nil; repairs++ {
+		if lineOf(err) != lineOf(reported) { // on a repaired line, the columns have moved
+			reported = err
+		}
+		if text = repair(text, err); text == nil || repairs == maxRepairs {
+			return nil, syntaxError(name, data, opts, reported)
+		}
+		nodes, err = composeStrictly(text, limit)
+	}
+	return nodes, nil
+}
+
+func composeStrictly(data []byte, limit int) ([]*goyaml.Node, error) {
 	loader, err := goyaml.NewLoader(bytes.NewReader(data), goyaml.WithUniqueKeys(false))
 	if err != nil {
-		return nil, syntaxError(name, data, opts, err)
+		return nil, err
 	}
 	var nodes []*goyaml.Node
 	for len(nodes) != limit {
@@ -87,7 +101,7 @@ func compose(name string, data []byte, opts Options, limit int) ([]*goyaml.Node,
 		if err := loader.Load(node); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, syntaxError(name, data, opts, err)
+			return nil, err
 		}
 		nodes = append(nodes, node)
 	}

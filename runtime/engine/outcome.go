@@ -143,7 +143,7 @@ func (a *attempt) problems(task *ir.Task, status event.Status) []*diag.Diagnosti
 	case a.cause != nil:
 		found = append(found, a.cause)
 	default:
-		found = append(found, diag.Errorf(task.Pos, "Task failed: %s", text(a.data.At("msg"))))
+		found = append(found, diag.Errorf(task.Pos, "Task failed: %s", strings.TrimPrefix(text(a.data.At("msg")), "Task failed: ")))
 	}
 	return found
 }

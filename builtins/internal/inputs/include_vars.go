@@ -136,14 +136,13 @@ func rootOf(dir string, task *ir.Task) string {
 }
 
 func (l *varsLoad) loadNamed(name string) error {
+	if name == "" {
+		return loadFailure{errors.New("Could not find file on the Ansible Controller.\n" +
+			"If you are using a module and expect the file to exist on the remote, see the remote_src option")}
+	}
 	path, tried := l.controller.FindFile("vars", name)
-	if path == "" || name == "" {
-		searched := ""
-		if len(tried) > 0 {
-			searched = "\nSearched in:\n\t" + strings.Join(tried, "\n\t")
-		}
-		return loadFailure{fmt.Errorf("Could not find or access '%s'%s on the Ansible Controller.\n"+
-			"If you are using a module and expect the file to exist on the remote, see the remote_src option", name, searched)}
+	if path == "" {
+		return loadFailure{action.NotFound(name, tried)}
 	}
 	if err := l.loadFile(path); err != nil {
 		return loadFailure{err}

@@ -119,7 +119,8 @@ func firstFound(env vm.Env, terms define.Rest, o define.Options) ([]value.Value,
 	if s.options.Bool("skip") {
 		return nil, nil
 	}
-	return nil, fmt.Errorf("No file was found when using first_found. Tried %s", cmp.Or(strings.Join(s.candidates, ", "), "nothing"))
+	return nil, diag.Errorf(diag.Pos{}, "No file was found when using first_found.").
+		WithHint("it tried %s; set skip=true to go on without one", cmp.Or(strings.Join(s.candidates, ", "), "nothing"))
 }
 
 // passesOver reports whether v is undefined in a loop, where that only rules a candidate out.
