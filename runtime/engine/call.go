@@ -233,20 +233,3 @@ func (c *actionCall) Verbosity() int           { return c.settings.verbosity }
 func (c *actionCall) HostEnv() vm.Env          { return c.hostView().Env() }
 func (c *actionCall) Host() string             { return c.hostView().Host.Name }
 func (c *actionCall) Print(text string)        { c.emit(&event.Event{Kind: event.Message, Text: text}) }
-
-func (c *actionCall) Prompt(text string, echo bool, timeout time.Duration) (answer string, ok bool, err error) {
-	if !c.interactive() {
-		return "", false, nil
-	}
-	ctx := c.ctx
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
-	}
-	answer, err = c.ask(ctx, text, echo)
-	if err != nil && c.ctx.Err() == nil && ctx.Err() != nil {
-		return "", false, nil
-	}
-	return answer, err == nil, err
-}

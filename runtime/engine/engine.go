@@ -72,6 +72,16 @@ type Terminal interface {
 	AskSecret(ctx context.Context, prompt string) (string, error)
 }
 
+// Pauser is a Terminal on which the pause action can be cut short with Ctrl+C.
+type Pauser interface {
+	// Pause shows a prompt and reads a line or, if there is a limit, waits for it to pass.
+	// It reports whether the person ended the pause. If they abort, it returns ErrAborted.
+	Pause(ctx context.Context, prompt string, echo bool, limit time.Duration) (answer string, ended bool, err error)
+}
+
+// ErrAborted fails a pause.
+var ErrAborted = errors.New("user requested abort!")
+
 // Engine runs playbooks, one at a time. Variables, facts and failures carry over from each to the next.
 type Engine struct {
 	options  Options

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -35,6 +36,23 @@ func (e *Engine) ask(ctx context.Context, prompt string, echo bool) (string, err
 		return e.options.Terminal.Ask(ctx, prompt)
 	}
 	return e.options.Terminal.AskSecret(ctx, prompt)
+}
+
+func (c *actionCall) Prompt(text string, echo bool, limit time.Duration) (answer string, ended bool, err error) {
+	pauser, readsKeys := c.options.Terminal.(Pauser)
+	switch {
+	case !c.interactive() || !readsKeys && limit > 0:
+		return "", false, nil
+	case !readsKeys:
+		answer, err = c.ask(c.ctx, text, echo)
+		return answer, err == nil, err
+	}
+	c.promptMu.Lock()
+	defer c.promptMu.Unlock()
+	if err := c.out.flush(); err != nil {
+		return "", false, err
+	}
+	return pauser.Pause(c.ctx, text, echo, limit)
 }
 
 // promptDefaults stands in for the answers to vars_prompt where nothing runs.

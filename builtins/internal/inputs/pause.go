@@ -22,7 +22,7 @@ var pause = action.Action{
 
 var pauseSpec = module.Spec{
 	Name: "ansible.builtin.pause", Check: true,
-	Doc: "Wait for a time, or until a line is typed. It runs once for all hosts. Ctrl+C ends the run; it cannot cut the pause short.",
+	Doc: "Wait for a time, or until a line is typed. It runs once for all hosts. On a terminal, Ctrl+C then C cuts it short, and Ctrl+C then A fails it.",
 	Params: []module.Param{
 		{Name: "minutes", Type: module.Float, Doc: "How long to wait, in whole minutes."},
 		{Name: "seconds", Type: module.Float, Doc: "How long to wait, in whole seconds."},
@@ -89,14 +89,17 @@ func taskName(t action.Task) string {
 	return t.Info().Action
 }
 
-// wait lets the whole time pass, whatever is typed.
+// wait lets the time pass, unless the person at the terminal cuts it short.
 func wait(t action.Task, showPrompt bool, prompt string, length time.Duration) error {
 	done := time.After(length)
+	const keys = "(ctrl+C then 'C' = continue early, ctrl+C then 'A' = abort)\r"
 	if showPrompt {
-		t.Print("(ctrl+C then 'C' = continue early, ctrl+C then 'A' = abort)\r")
-		if _, _, err := t.Prompt(prompt, false, length); err != nil {
-			return err
-		}
+		t.Print(keys)
+	} else {
+		prompt = keys
+	}
+	if _, ended, err := t.Prompt(prompt, false, length); ended || err != nil {
+		return err
 	}
 	select {
 	case <-done:

@@ -49,6 +49,9 @@ func (p problems) Consume(e *event.Event) {
 	}
 }
 
+// terminal is the App as the engine asks it. Where keys can be read one by one, it is an engine.Pauser.
+type terminal struct{ *cli.App }
+
 // Session is an engine with its output. It must be closed.
 type Session struct {
 	*Project
@@ -77,7 +80,7 @@ func (f *Flags) Start(ctx context.Context, app *cli.App, adHoc bool) (*Session, 
 	s := &Session{Project: project, app: app, formats: output.Options{Check: f.Check, AdHoc: adHoc}}
 	s.events = output.Tee{problems{app.Display}}
 	options := f.EngineOptions(app, project)
-	options.Events, options.Terminal, options.Connection, options.Live = &s.events, app, connection, app.Config.Bool("playc.live")
+	options.Events, options.Terminal, options.Connection, options.Live = &s.events, terminal{app}, connection, app.Config.Bool("playc.live")
 	if options.FactCache, err = factcache.Open(app.Config); err != nil {
 		return nil, err
 	}
@@ -142,10 +145,10 @@ func (s *Session) watchOptions() watch.Options {
 		Aside: strings.Contains(cfg.String("DEFAULT_STDOUT_CALLBACK"), "json"), Secrets: s.Keyring.Opened,
 	}
 	// ansible-runner and CI systems give a run a terminal that no person is looking at.
-	terminal, _ := cfg.Env("TERM")
+	kind, _ := cfg.Env("TERM")
 	_, runner := cfg.Env("AWX_ISOLATED_DATA_DIR")
 	ci, _ := cfg.Env("CI")
-	if cfg.Bool("playc.progress") && !opts.Aside && !runner && ci == "" && terminal != "" && terminal != "dumb" && s.app.Columns() > 0 {
+	if cfg.Bool("playc.progress") && !opts.Aside && !runner && ci == "" && kind != "" && kind != "dumb" && s.app.Columns() > 0 {
 		opts.Columns = s.app.Columns
 	}
 	return opts
