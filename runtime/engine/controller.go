@@ -25,22 +25,11 @@ type controller struct {
 func (c *controller) Context() context.Context { return c.ctx }
 
 func (c *controller) SearchPath() []string {
-	var dirs []string
-	add := func(dir string) {
-		if !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
-		}
+	dirs := vars.TaskDirs(c.scope)
+	if slices.Contains(dirs, c.dir) {
+		return dirs
 	}
-	if c.scope != nil {
-		for _, role := range slices.Backward(vars.RoleChain(c.scope.Role)) {
-			add(role.Path)
-		}
-		if filepath.IsAbs(c.scope.Pos.File) {
-			add(filepath.Dir(c.scope.Pos.File))
-		}
-	}
-	add(c.dir)
-	return dirs
+	return append(dirs, c.dir)
 }
 
 func (c *controller) FindFile(subdir, name string) (path string, tried []string) {

@@ -149,6 +149,7 @@ func New(options Options) *Engine {
 		Inventory: options.Inventory, Files: options.Files, Machine: e.machine, Cache: options.FactCache,
 		Extra: options.ExtraVars, Magic: e.runVariables(), Warn: e.out.warn,
 		MergeHashes: cfg.String("DEFAULT_HASH_BEHAVIOUR") == "merge", InjectFacts: cfg.Bool("INJECT_FACTS_AS_VARS"),
+		VarsRoot: cfg.String("PLAYBOOK_VARS_ROOT"),
 	})
 	return e
 }

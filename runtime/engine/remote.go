@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"playc/builtins/action"
@@ -35,6 +36,9 @@ func (e *Engine) connections() *connections {
 					e.out.message(level, "<"+host+"> "+text)
 				}
 			},
+		}
+		if socket := cfg.String("SSH_AGENT"); socket != "none" && socket != "auto" {
+			options.Environ = append(slices.DeleteFunc(options.Environ, func(pair string) bool { return strings.HasPrefix(pair, "SSH_AUTH_SOCK=") }), "SSH_AUTH_SOCK="+socket)
 		}
 		if e.options.Terminal != nil {
 			options.Prompt = func(text string, echo bool) (string, error) {

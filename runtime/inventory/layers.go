@@ -48,9 +48,9 @@ func (gr *group) entity() entity { return entity{"group_vars", gr.name, gr.late}
 
 // Layers returns a host's variables from lowest to highest precedence: those of its groups,
 // its own with inventory_hostname, inventory_hostname_short and group_names, and its host_vars.
-// playbookDir, unless it is "", is searched after the folders of the sources. Empty layers are
+// Each of playbookDirs, unless it is "", is searched after the folders of the sources. Empty layers are
 // left out, and an unknown host has none. The caller owns the slice, but not the dicts.
-func (inv *Inventory) Layers(host, playbookDir string) ([]Layer, error) {
+func (inv *Inventory) Layers(host string, playbookDirs ...string) ([]Layer, error) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	g := inv.graph
@@ -59,21 +59,22 @@ func (inv *Inventory) Layers(host, playbookDir string) ([]Layer, error) {
 		return nil, nil
 	}
 	m := g.membershipOf(h)
-	shared, ok := m.layers[playbookDir]
+	key := strings.Join(playbookDirs, "\x00")
+	shared, ok := m.layers[key]
 	if !ok {
 		var err error
-		if shared, err = g.groupLayers(m, playbookDir); err != nil {
+		if shared, err = g.groupLayers(m, playbookDirs); err != nil {
 			return nil, err
 		}
-		remember(&m.layers, playbookDir, shared)
+		remember(&m.layers, key, shared)
 	}
 	s := stack{graph: g, layers: append(make([]Layer, 0, len(shared)+3), shared...)}
-	s.hostLayers(h, playbookDir)
+	s.hostLayers(h, playbookDirs)
 	return s.layers, s.err
 }
 
 // OwnLayers returns the variables that are set on one host or group itself, without the magic ones.
-func (inv *Inventory) OwnLayers(name string, isHost bool, playbookDir string) ([]Layer, error) {
+func (inv *Inventory) OwnLayers(name string, isHost bool, playbookDirs ...string) ([]Layer, error) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	s := stack{graph: inv.graph}
@@ -88,7 +89,7 @@ func (inv *Inventory) OwnLayers(name string, isHost bool, playbookDir string) ([
 		return nil, nil
 	}
 	s.besideInventory(own)
-	s.besidePlaybook(playbookDir, own)
+	s.besidePlaybook(playbookDirs, own)
 	return s.layers, s.err
 }
 
@@ -140,19 +141,21 @@ func (s *stack) besideInventory(entities ...entity) {
 	}
 }
 
-func (s *stack) besidePlaybook(dir string, entities ...entity) {
-	// In the default order, the last source's folder has just given the same layers.
-	repeats := len(s.sourceDirs) > 0 && dir == s.sourceDirs[len(s.sourceDirs)-1] && !s.Config.IsSet("VARIABLE_PRECEDENCE")
-	if s.onDemand && dir != "" && !repeats {
-		s.fromDir(dir, "playbook", entities...)
+func (s *stack) besidePlaybook(dirs []string, entities ...entity) {
+	for i, dir := range dirs {
+		// In the default order, the last source's folder has just given the same layers.
+		repeats := i == 0 && len(s.sourceDirs) > 0 && dir == s.sourceDirs[len(s.sourceDirs)-1] && !s.Config.IsSet("VARIABLE_PRECEDENCE")
+		if s.onDemand && dir != "" && !repeats {
+			s.fromDir(dir, "playbook", entities...)
+		}
 	}
 }
 
-func (s *stack) hostLayers(h *host, playbookDir string) {
+func (s *stack) hostLayers(h *host, playbookDirs []string) {
 	s.push("inventory vars of the host", h.vars)
 	s.push("magic variable", s.magicVars(h))
 	s.besideInventory(h.entity())
-	s.besidePlaybook(playbookDir, h.entity())
+	s.besidePlaybook(playbookDirs, h.entity())
 }
 
 func (g *graph) magicVars(h *host) *value.Dict {
@@ -164,7 +167,7 @@ func (g *graph) magicVars(h *host) *value.Dict {
 		Set("inventory_hostname_short", value.String(short)).Set("group_names", g.membershipOf(h).names)
 }
 
-func (g *graph) groupLayers(m *membership, playbookDir string) ([]Layer, error) {
+func (g *graph) groupLayers(m *membership, playbookDirs []string) ([]Layer, error) {
 	s := stack{graph: g}
 	groups := slices.DeleteFunc(slices.Clone(m.groups), func(gr *group) bool { return gr == g.all })
 	entities := make([]entity, len(groups))
@@ -182,11 +185,11 @@ func (g *graph) groupLayers(m *membership, playbookDir string) ([]Layer, error) 
 		case "all_plugins_inventory":
 			s.besideInventory(g.all.entity())
 		case "all_plugins_play":
-			s.besidePlaybook(playbookDir, g.all.entity())
+			s.besidePlaybook(playbookDirs, g.all.entity())
 		case "groups_plugins_inventory":
 			s.besideInventory(entities...)
 		case "groups_plugins_play":
-			s.besidePlaybook(playbookDir, entities...)
+			s.besidePlaybook(playbookDirs, entities...)
 		default:
 			g.warnf("Ignoring unknown variable precedence entry: %s", level)
 		}

@@ -23,6 +23,8 @@ type Host struct {
 	set      *value.Dict // by set_fact and register
 }
 
+const dirSeparator = "\x00"
+
 type inventoryLayers struct {
 	dir     string
 	version uint64
@@ -40,9 +42,9 @@ func (h *Host) inventoryLayers(dir string) ([]Layer, error) {
 	if known := h.inventory.Load(); known != nil && known.dir == dir && known.version == version {
 		return known.layers, nil
 	}
-	layers, err := h.store.Inventory.Layers(h.Name, dir)
+	layers, err := h.store.Inventory.Layers(h.Name, strings.Split(dir, dirSeparator)...)
 	if layers == nil && err == nil { // a delegate that the inventory lacks is still in `all`
-		layers, err = h.store.Inventory.OwnLayers("all", false, dir)
+		layers, err = h.store.Inventory.OwnLayers("all", false, strings.Split(dir, dirSeparator)...)
 	}
 	if err == nil {
 		h.inventory.Store(&inventoryLayers{dir, version, layers})

@@ -2,6 +2,7 @@ package vars
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"playc/ir"
@@ -51,6 +52,25 @@ func RoleChain(r *ir.Role) []*ir.Role {
 	}
 	slices.Reverse(chain)
 	return chain
+}
+
+// TaskDirs lists the folders of a task's roles, the nearest first, and then that of its file. scope may be nil.
+func TaskDirs(scope *ir.Scope) (dirs []string) {
+	if scope == nil {
+		return nil
+	}
+	add := func(dir string) {
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	for _, role := range slices.Backward(RoleChain(scope.Role)) {
+		add(role.Path)
+	}
+	if filepath.IsAbs(scope.Pos.File) {
+		add(filepath.Dir(scope.Pos.File))
+	}
+	return dirs
 }
 
 func (p *Play) roleLayers(r *ir.Role) *roleLayers {

@@ -32,6 +32,9 @@ type Options struct {
 
 	MergeHashes bool // hash_behaviour=merge
 	InjectFacts bool // facts are also variables of their own
+	// VarsRoot is playbook_vars_root. With "bottom" or "all", a task reads group_vars and
+	// host_vars in the first or in all of its TaskDirs, instead of beside the playbook.
+	VarsRoot string
 }
 
 // Store holds the variables of a run. It is safe for concurrent use.

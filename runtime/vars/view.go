@@ -2,6 +2,7 @@ package vars
 
 import (
 	"slices"
+	"strings"
 
 	"playc/ir"
 	"playc/ir/value"
@@ -48,7 +49,7 @@ func (s *Store) Open(v *View, place Place) error {
 	}
 	var err error
 	if v.Host != nil {
-		if v.inventory, err = v.Host.inventoryLayers(v.Dir); err != nil {
+		if v.inventory, err = v.Host.inventoryLayers(v.varsRoot()); err != nil {
 			return err
 		}
 	}
@@ -56,6 +57,20 @@ func (s *Store) Open(v *View, place Place) error {
 		v.files, err = v.varsFiles()
 	}
 	return err
+}
+
+// varsRoot is the folders, joined by dirSeparator, whose group_vars and host_vars count as the playbook's.
+func (v *View) varsRoot() string {
+	if root := v.store.VarsRoot; root == "bottom" || root == "all" {
+		switch dirs := TaskDirs(v.Scope); {
+		case len(dirs) == 0:
+		case root == "bottom":
+			return dirs[0]
+		default:
+			return strings.Join(dirs, dirSeparator)
+		}
+	}
+	return v.Dir
 }
 
 // Env returns an Env over v.
