@@ -10,9 +10,11 @@ import (
 
 	"playc/builtins/action"
 	"playc/builtins/catalog"
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/modules/module"
+	"playc/optimize"
 	"playc/runtime/python"
 	"playc/runtime/transport"
 	"playc/vm"
@@ -20,6 +22,70 @@ import (
 
 // Python is the run's bridge.
 func (e *Engine) Python() *python.Bridge { return e.python }
+
+func (e *Engine) openBridge() {
+	options, cfg := e.options, e.options.Config
+	if e.python = options.Python; e.python == nil {
+		e.python = python.New(python.Options{Config: cfg, Warn: e.out.warn, Decrypt: options.Files.Decrypt})
+	}
+	e.catalog = catalog.New(catalog.Options{
+		Site: e.python.Site, PreferPython: !cfg.Bool("playc.native"),
+		Load: options.Files.Load, CollectionPaths: cfg.List("COLLECTIONS_PATHS"),
+		ModulePaths: cfg.List("DEFAULT_MODULE_PATH"), ActionPaths: cfg.List("DEFAULT_ACTION_PLUGIN_PATH"),
+	})
+	e.python.Use(e.catalog)
+}
+
+// withBridge tells the pre-flight what the bridge can run.
+func (e *Engine) withBridge(o optimize.Options) optimize.Options {
+	o.Connection, o.BecomeMethod, o.Plugin = reason(e.checkConnection), reason(e.checkBecome), e.unrunnablePlugin
+	return o
+}
+
+// pluginRunsOnce reports whether the task's action plugin asks to run for the first host only.
+func (e *Engine) pluginRunsOnce(task *ir.Task) bool {
+	if task.Resolved == "" {
+		return false
+	}
+	found, err := e.catalog.Action(task.Resolved, nil)
+	if err != nil || found.Plugin == "" {
+		return false
+	}
+	source, _ := os.ReadFile(found.Plugin) // running it reports a file that cannot be read
+	return bytes.Contains(source, []byte("BYPASS_HOST_LOOP = True"))
+}
+
+// dispatch runs the action natively or through the bridge.
+func (c *actionCall) dispatch() (*value.Dict, error) {
+	run := c.run
+	if c.keywords.async > 0 {
+		run = c.runAsync
+	}
+	if native := c.found.Native; native != nil && native.Local {
+		return run()
+	}
+	target, err := c.target()
+	if err != nil && c.reachedByPlugins() {
+		return c.runPlugin(false)
+	} else if err != nil {
+		return nil, err
+	}
+	var args *value.Dict
+	if !target.IsLocal() {
+		args = c.args.Copy() // an action may use its arguments up
+	}
+	result, err := run()
+	if missing, ok := errors.AsType[*transport.NoAgentError](err); ok && args != nil {
+		c.args = args
+		return c.withoutAgent(missing)
+	}
+	return result, err
+}
+
+// foreignCall returns the call of the agent that runs a module that is not native.
+func (c *actionCall) foreignCall(found *catalog.Action, call action.ModuleCall, request *module.Request) (action.ModuleCall, error) {
+	return c.python.Module(python.ModuleCall{Module: found, Name: call.Name, Request: request, Var: c.hostVariable})
+}
 
 // needsBridge says why name, which file has, cannot run, or "" if it can.
 func (e *Engine) needsBridge(name, file string) string {
@@ -92,11 +158,11 @@ func (c *actionCall) withoutAgent(cause error) (*value.Dict, error) {
 		return nil, cause
 	}
 	c.out.warn(diag.Warnf(diag.Pos{}, "%s runs ordinary Python modules, which is slower: %v", c.Host(), cause))
-	return c.runPlugin(nil)
+	return c.runPlugin(false)
 }
 
-// runPlugin runs the action in the sidecar: through playc's connection to target or, if that is nil, through Ansible's own.
-func (c *actionCall) runPlugin(target *transport.Target) (*value.Dict, error) {
+// runPlugin runs the action in the sidecar: through playc's connection or through Ansible's own.
+func (c *actionCall) runPlugin(throughPlayc bool) (*value.Dict, error) {
 	if c.scout != nil {
 		return nil, c.scout.stop()
 	}
@@ -108,7 +174,7 @@ func (c *actionCall) runPlugin(target *transport.Target) (*value.Dict, error) {
 		Name: c.found.Name, Args: c.args, Task: c.taskKeywords(), Variables: &c.view, HostVariables: &view, Serve: c.servePlugin,
 		Passwords: module.Fields("conn_pass", flags.Password, "become_pass", flags.BecomePassword),
 	}
-	if target != nil {
+	if target, _ := c.target(); throughPlayc {
 		call.Connection = describeConnection(target.Connection())
 	}
 	result, err := c.python.Action(c.ctx, call)

@@ -12,7 +12,6 @@ import (
 	"playc/ir/value"
 	"playc/parse/playbook"
 	"playc/runtime/event"
-	"playc/runtime/transport"
 	"playc/vm"
 )
 
@@ -142,10 +141,7 @@ func (t *turn) runAction(found *catalog.Action, args *value.Dict) (result *value
 			t.current.address = target.Connection().Address
 		}
 	}
-	if t.keywords.async > 0 {
-		return c.runAsync()
-	}
-	return c.run()
+	return c.dispatch()
 }
 
 // actionCall is one call of an action. It is what the action knows as its action.Task.
@@ -160,29 +156,12 @@ type actionCall struct {
 	asyncDir string
 }
 
+// run carries the action out through playc's own connection.
 func (c *actionCall) run() (*value.Dict, error) {
-	if native := c.found.Native; native != nil && native.Local {
-		return c.runNative()
+	if c.found.Plugin != "" {
+		return c.runPlugin(true)
 	}
-	target, err := c.target()
-	switch {
-	case err != nil && c.reachedByPlugins():
-		return c.runPlugin(nil)
-	case err != nil:
-		return nil, err
-	case c.found.Plugin != "":
-		return c.runPlugin(&target)
-	}
-	var args *value.Dict
-	if !target.IsLocal() {
-		args = c.args.Copy() // an action may use its arguments up
-	}
-	result, err := c.runNative()
-	if missing, ok := errors.AsType[*transport.NoAgentError](err); ok && args != nil {
-		c.args = args
-		return c.withoutAgent(missing)
-	}
-	return result, err
+	return c.runNative()
 }
 
 func (c *actionCall) runNative() (*value.Dict, error) {

@@ -135,15 +135,7 @@ func New(options Options) *Engine {
 		Compiler: jinja.NewCompiler(), Library: &library{Library: builtins.Library(), engine: e, found: map[builtinKey]*vm.Builtin{}},
 		AllowBrokenConditionals: cfg.Bool("ALLOW_BROKEN_CONDITIONALS"),
 	}
-	if e.python = options.Python; e.python == nil {
-		e.python = python.New(python.Options{Config: cfg, Warn: e.out.warn, Decrypt: options.Files.Decrypt, Print: func(text string) { e.out.message(0, text) }})
-	}
-	e.catalog = catalog.New(catalog.Options{
-		Site: e.python.Site, PreferPython: !cfg.Bool("playc.native"),
-		Load: options.Files.Load, CollectionPaths: cfg.List("COLLECTIONS_PATHS"),
-		ModulePaths: cfg.List("DEFAULT_MODULE_PATH"), ActionPaths: cfg.List("DEFAULT_ACTION_PLUGIN_PATH"),
-	})
-	e.python.Use(e.catalog)
+	e.openBridge()
 	e.compiler = lower.New(e.lowerOptions())
 	e.store = vars.NewStore(vars.Options{
 		Inventory: options.Inventory, Files: options.Files, Machine: e.machine, Cache: options.FactCache,

@@ -65,7 +65,7 @@ func (e *Engine) runPlay(ctx context.Context, play *ir.Play, code *int) (stop bo
 	if err != nil {
 		return false, err
 	}
-	started := &event.Play{Name: plan.name, Pattern: plan.pattern, Pos: play.Pos, Strategy: plan.strategy, Check: plan.check, Tasks: plan.countTasks(play.Body.Tasks)}
+	started := &event.Play{Source: play, Name: plan.name, Pattern: plan.pattern, Pos: play.Pos, Strategy: plan.strategy, Check: plan.check, Tasks: plan.countTasks(play.Body.Tasks)}
 	if len(batches) == 0 {
 		e.out.emit(&event.Event{Kind: event.PlayStart, Play: started})
 		e.out.emit(&event.Event{Kind: event.NoHostsMatched, Play: started})

@@ -14,11 +14,10 @@ import (
 
 // OptimizeOptions are the options with which this run's passes and pre-flight work.
 func (e *Engine) OptimizeOptions() optimize.Options {
-	return optimize.Options{
+	return e.withBridge(optimize.Options{
 		Level: e.settings.optimize, Library: e.machine.Library, Fold: e.machine.Fold,
-		Connection: reason(e.checkConnection), BecomeMethod: reason(e.checkBecome), Plugin: e.unrunnablePlugin,
 		AllowMissingHandlers: !e.options.Config.Bool("ERROR_ON_MISSING_HANDLER"),
-	}
+	})
 }
 
 func reason(check func(string) error) func(string) string {

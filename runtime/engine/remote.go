@@ -12,7 +12,6 @@ import (
 	"playc/modules/foreign"
 	"playc/modules/module"
 	"playc/runtime/event"
-	"playc/runtime/python"
 	"playc/runtime/transport"
 	"playc/runtime/vars"
 	"playc/vm"
@@ -90,6 +89,7 @@ func (t *turn) target() (target transport.Target, err error) {
 
 // Reconnect makes the next call log in again.
 func (t *turn) Reconnect() {
+	t.python.Disconnect(t.hostView().Host.Name)
 	if target, err := t.target(); err == nil {
 		defer t.changes.begin()()
 		t.connections().pool.Reset(target)
@@ -168,7 +168,7 @@ func (c *actionCall) module(found *catalog.Action, call action.ModuleCall) (resu
 	}
 	spec := found.Module
 	if spec == nil {
-		if call, err = c.python.Module(python.ModuleCall{Module: found, Name: call.Name, Request: request, Var: c.hostVariable}); err != nil {
+		if call, err = c.foreignCall(found, call, request); err != nil {
 			return nil, err
 		}
 		spec, request.Args, request.Sources, c.current.bridged = &foreign.Spec, call.Args, call.Sources, true

@@ -69,7 +69,7 @@ func (b *batch) start(f *frame) (*step, error) {
 		return nil, diag.Errorf(task.Pos, "Failed to convert the throttle value to an integer: %s", action.Message(err))
 	}
 	n, _ := value.AsInt(throttle)
-	s.once, s.throttle = once == value.True || bypassesHostLoop(task.Resolved), int(n)
+	s.once, s.throttle = once == value.True || bypassesHostLoop(task.Resolved) || b.pluginRunsOnce(task), int(n)
 	// ansible-core 2.20 reads these two as they were written, so any template counts as true.
 	fatal, set := task.Keywords.Get("any_errors_fatal")
 	s.errorsFatal = (s.once || set && value.Truth(fatal) || !set && b.settings.errorsFatal) && !value.Truth(task.Keywords.At("ignore_errors"))
@@ -95,7 +95,7 @@ func playIndex(a *activation) int {
 
 func (b *batch) describeTask(task *ir.Task, name string) *event.Task {
 	described := &event.Task{
-		Name: title(task, name), Action: task.Action, Resolved: task.Resolved, Pos: task.Pos, Args: task.Args, Tags: task.Tags,
+		Source: task, Name: title(task, name), Action: task.Action, Resolved: task.Resolved, Pos: task.Pos, Args: task.Args, Tags: task.Tags,
 		Handler: task.Handler, Include: isInclude(task.Resolved), Check: b.options.Check,
 		NoLog: b.settings.noLog || value.Truth(task.Keywords.At("no_log")), LoopWith: text(task.Keywords.At("loop_with")),
 	}

@@ -10,6 +10,7 @@ import (
 	"playc/ir/value"
 	"playc/parse/playbook"
 	"playc/runtime/event"
+	"playc/runtime/python"
 	"playc/runtime/vars"
 	"playc/vm"
 )
@@ -34,6 +35,7 @@ type turn struct {
 	loop     loopState
 	current  attempt
 	keywords keywordValues
+	plugins  python.Session // holds the sidecar that runs the task's action plugin, from item to item
 
 	edits *debugEdits
 	scout *scout
@@ -90,6 +92,7 @@ func (t *turn) run(s *step, f *frame, at *activation, emit func(*event.Event)) *
 			t.raise(err)
 		}
 	}
+	t.plugins.End()
 	o.end = time.Now()
 	return o
 }

@@ -26,12 +26,36 @@ type Cache struct {
 	dir, prefix string
 	timeout     time.Duration // 0 for none
 	plain       bool
+	plugin      Plugin // if not nil, it keeps the facts instead
+}
+
+// Plugin is a cache that is not built in. Its methods are those of Cache.
+type Plugin interface {
+	Get(host string) (*value.Dict, error)
+	Set(host string, facts *value.Dict) error
+	Delete(host string) error
+}
+
+// OpenWith is Open, but asks find for a plugin that is not built in. If find gives nil, facts stay in memory.
+func OpenWith(cfg *config.Config, find func(name string) (Plugin, error)) (*Cache, error) {
+	if name := builtinName(cfg); name == "memory" || name == "" || name == "jsonfile" {
+		return Open(cfg)
+	}
+	plugin, err := find(cfg.String("CACHE_PLUGIN"))
+	if plugin == nil || err != nil {
+		return nil, err
+	}
+	return &Cache{plugin: plugin}, nil
+}
+
+func builtinName(cfg *config.Config) string {
+	return strings.TrimPrefix(strings.TrimPrefix(cfg.String("CACHE_PLUGIN"), "ansible.builtin."), "ansible.legacy.")
 }
 
 // Open returns the cache that the configuration asks for, which is nil for `memory`.
 func Open(cfg *config.Config) (*Cache, error) {
 	plugin := cfg.String("CACHE_PLUGIN")
-	switch strings.TrimPrefix(strings.TrimPrefix(plugin, "ansible.builtin."), "ansible.legacy.") {
+	switch builtinName(cfg) {
 	case "memory", "":
 		return nil, nil
 	case "jsonfile":
@@ -65,6 +89,8 @@ func (c *Cache) path(host string) string {
 func (c *Cache) Get(host string) (*value.Dict, error) {
 	if c == nil {
 		return nil, nil
+	} else if c.plugin != nil {
+		return c.plugin.Get(host)
 	}
 	path := c.path(host)
 	info, err := os.Stat(path)
@@ -87,6 +113,8 @@ func (c *Cache) Get(host string) (*value.Dict, error) {
 func (c *Cache) Set(host string, facts *value.Dict) error {
 	if c == nil {
 		return nil
+	} else if c.plugin != nil {
+		return c.plugin.Set(host, facts)
 	}
 	text, err := encode(facts, c.plain)
 	if err == nil {
@@ -102,6 +130,8 @@ func (c *Cache) Set(host string, facts *value.Dict) error {
 func (c *Cache) Delete(host string) error {
 	if c == nil {
 		return nil
+	} else if c.plugin != nil {
+		return c.plugin.Delete(host)
 	}
 	if err := os.Remove(c.path(host)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("clearing the fact cache: %w", err)

@@ -41,6 +41,8 @@ type Options struct {
 
 // Python is the way to inventory and vars plugins that are written in Python.
 type Python interface {
+	// Missing says why no plugin can run, or returns nil.
+	Missing() error
 	// Inventory runs a plugin on a source, and answers as a script does to --list.
 	// It returns nil if the plugin does not want the source.
 	Inventory(ctx context.Context, plugin, source string) (*value.Dict, error)

@@ -257,7 +257,7 @@ func (g *graph) openDir(path string) (*varsDir, error) {
 		if dir.python, g.withheld = false, true; g.Warn != nil {
 			g.Warn(diag.Warnf(diag.Pos{}, "The vars plugin %s is not run without --allow-exec, so its variables are missing.", plugin))
 		}
-	} else if dir.python && g.Python == nil {
+	} else if dir.python && (g.Python == nil || g.Python.Missing() != nil) {
 		return nil, needsPython("vars", plugin)
 	}
 	for _, folder := range []string{"group_vars", "host_vars"} {

@@ -257,7 +257,7 @@ func (g *graph) runPlugin(plugin string, src *source) error {
 }
 
 func (g *graph) runPython(plugin string, src *source) error {
-	if g.Python != nil {
+	if g.Python != nil && g.Python.Missing() == nil {
 		listing, err := g.Python.Inventory(src.ctx, plugin, src.name)
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/module"
+	"playc/runtime/factcache"
 	"playc/vm"
 )
 
@@ -90,4 +91,18 @@ func (b *Bridge) authored(ctx context.Context, call string, args *value.Dict) (*
 	result, err := b.ask(ctx, c, call, args)
 	d, _ := result.(*value.Dict)
 	return d, err
+}
+
+// Session is one host's turn at a task.
+type Session struct{}
+
+// End ends the turn.
+func (*Session) End() {}
+
+// Disconnect ends the connections that Ansible's own plugins keep open to a host.
+func (*Bridge) Disconnect(string) {}
+
+// FactCache returns the cache plugin with that name.
+func (*Bridge) FactCache(name string) (factcache.Plugin, error) {
+	return nil, fmt.Errorf("The cache plugin %s is not supported.", name)
 }

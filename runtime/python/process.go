@@ -171,7 +171,9 @@ func (b *Bridge) answer(c *conversation, question string, args *value.Dict) (val
 	text := value.Text(args.At("text"))
 	switch question {
 	case "print":
-		b.options.Print(text)
+		if b.options.Stdout != nil {
+			fmt.Fprintln(b.options.Stdout, text)
+		}
 	case "warn":
 		b.options.Warn(diag.Warnf(diag.Pos{}, "%s", text))
 	case "deprecated":

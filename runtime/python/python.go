@@ -8,6 +8,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,7 @@ import (
 
 	"playc/builtins/catalog"
 	"playc/ir/diag"
+	"playc/ir/value"
 	"playc/runtime/config"
 )
 
@@ -30,8 +32,14 @@ const (
 type Options struct {
 	Config *config.Config
 	Warn   diag.Sink
-	// Print takes what plugins print.
-	Print func(text string)
+	// Stdout and Stderr, if not nil, take what plugins print. Columns is the terminal's width, or 0 without one.
+	Stdout, Stderr io.Writer
+	Columns        int
+	// Playbooks are the files on the command line. The plugins beside them are known from the start.
+	Playbooks []string
+	// ExtraVars and FlushCache are those of the command line, for inventory plugins.
+	ExtraVars  *value.Dict
+	FlushCache bool
 	// Decrypt opens the vaults that plugins read.
 	Decrypt func(ciphertext []byte) ([]byte, error)
 }

@@ -37,9 +37,10 @@ func New(app *cli.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer project.Python.Close()
 			v := view{Project: project, playbookDir: app.Config.String("PLAYBOOK_DIR"), export: app.Config.Bool("INVENTORY_EXPORT")}
 			if app.Config.Bool("INJECT_FACTS_AS_VARS") {
-				if v.facts, err = factcache.Open(app.Config); err != nil {
+				if v.facts, err = factcache.OpenWith(app.Config, project.Python.FactCache); err != nil {
 					return err
 				}
 			}

@@ -16,6 +16,7 @@ import (
 
 // list serves --syntax-check and the --list flags.
 func (opts *options) list(ctx context.Context, app *cli.App, names []string) error {
+	opts.Playbooks = names
 	project, err := opts.Open(ctx, app)
 	if err != nil {
 		return err

@@ -58,6 +58,7 @@ func New(app *cli.App) *cobra.Command {
 
 // Run compiles playbooks and runs them.
 func Run(ctx context.Context, app *cli.App, flags *setup.Flags, names []string) error {
+	flags.Playbooks = names
 	session, err := flags.Start(ctx, app, false)
 	if err != nil {
 		return err

@@ -30,6 +30,7 @@ type Flags struct {
 	Check       bool
 	Step        bool
 	StartAtTask string
+	Playbooks   []string // as the command line names them; an inventory may use the plugins beside them
 
 	// NoExec keeps Open from running anything that the project holds: scripts, plugins and lookups.
 	NoExec bool

@@ -64,7 +64,10 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Python = python.New(python.Options{Config: app.Config, Warn: app.Display.Report, Decrypt: p.Files.Decrypt, Print: func(text string) { app.Display.Verbose(0, text) }})
+	p.Python = python.New(python.Options{
+		Config: app.Config, Warn: app.Display.Report, Decrypt: p.Files.Decrypt, Stdout: app.Display, Stderr: app.Stderr, Columns: app.Columns(),
+		Playbooks: f.Playbooks, ExtraVars: p.ExtraVars, FlushCache: f.FlushCache,
+	})
 	p.Inventory, err = inventory.Load(ctx, f.sources(app), inventory.Options{
 		Python: p.Python, Config: app.Config, Files: p.Files, ExtraVars: p.ExtraVars,
 		Warn: app.Display.Report, Verbose: app.Display.Verbose, Stderr: app.Stderr, NoExec: f.NoExec,

@@ -81,7 +81,7 @@ func (f *Flags) Start(ctx context.Context, app *cli.App, adHoc bool) (*Session, 
 	s.events = output.Tee{problems{app.Display}}
 	options := f.EngineOptions(app, project)
 	options.Events, options.Terminal, options.Connection, options.Live = &s.events, terminal{app}, connection, app.Config.Bool("playc.live")
-	if options.FactCache, err = factcache.Open(app.Config); err != nil {
+	if options.FactCache, err = factcache.OpenWith(app.Config, project.Python.FactCache); err != nil {
 		return nil, err
 	}
 	s.Engine = engine.New(options)
