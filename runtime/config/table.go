@@ -247,6 +247,8 @@ var settings = [...]Setting{
 	{Name: "ssh.timeout", Type: Integer, Default: "10", Env: "ANSIBLE_TIMEOUT ANSIBLE_SSH_TIMEOUT", INI: "timeout ssh_connection.timeout"},
 	{Name: "ssh.pkcs11_provider", Default: "", Env: "ANSIBLE_PKCS11_PROVIDER", INI: "ssh_connection.pkcs11_provider"},
 	{Name: "ssh.verbosity", Type: Integer, Default: "0", Env: "ANSIBLE_SSH_VERBOSITY", INI: "ssh_connection.verbosity"},
+	{Name: "local.become_strip_preamble", Type: Boolean, Default: "true", State: NoEffect, Note: oneChannel},
+	{Name: "local.become_success_timeout", Type: Integer, Default: "10", State: NoEffect, Note: "becoming a user has the connection's timeout"},
 	{Name: "local.pipelining", Type: Boolean, Default: "false", Env: "ANSIBLE_PIPELINING", INI: "pipelining connection.pipelining", State: NoEffect, Note: oneChannel},
 
 	// Become plugins

@@ -268,7 +268,9 @@ func (g *graph) runPython(plugin string, src *source) error {
 	}
 	g.withheld = g.withheld || g.NoExec
 	// Going on without the plugin's hosts would be a run that differs in silence.
-	if named, _ := pluginOf(src); named == plugin {
+	if named, _ := pluginOf(src); named == plugin && g.NoExec {
+		return fmt.Errorf("the plugin %s is not run without --allow-exec", plugin)
+	} else if named == plugin {
 		return needsPython("inventory", plugin)
 	}
 	g.warnf("Failed to load inventory plugin, skipping %s", plugin)
