@@ -74,6 +74,9 @@ func (e *evaluator) callBuiltin(kind BuiltinKind, b *Builtin, args arguments, fo
 			return value.Defer(err), nil
 		}
 	}
+	if b.Effects != ir.Pure {
+		e.machine.impureCalls.Add(1)
+	}
 	if b.Effects&outsideEffects != 0 {
 		if e.impure++; e.folding {
 			return nil, e.stop(errNotConstant)

@@ -136,7 +136,11 @@ func (a *activation) call(in *ir.Instr) (value.Value, error) {
 		if missing != nil {
 			return nil, missing
 		}
-		v, err = a.callBuiltin(kind, b, args, false)
+		if kind == Filter {
+			v, err = a.filter(b, args)
+		} else {
+			v, err = a.callBuiltin(kind, b, args, false)
+		}
 	case ir.OpLookup:
 		v, err = a.runLookup(a.fn.Text(in.A), args)
 	case ir.OpFunction:

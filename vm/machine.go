@@ -36,8 +36,11 @@ type Machine struct {
 	// PureOnly stops an evaluation with ErrImpure before it calls a builtin that reads or
 	// changes the controller. No default filter or errors= option gets past that.
 	PureOnly bool
+	// Recall lets hosts share the result of a pure filter over a long list.
+	Recall bool
 
-	sites sync.Map // from *ir.Func to its sites
+	impureCalls atomic.Uint64
+	sites       sync.Map // from *ir.Func to its sites
 }
 
 // Compiler turns text into a Func that returns the text's value. It never fails: the Func raises instead.
@@ -83,6 +86,7 @@ func (m *Machine) NewEnv(vars Variables, c Controller) Env { return &m.NewFrame(
 type site struct {
 	builtin   *Builtin
 	undefined *value.Undefined // what load gives if its name is not defined
+	last      *recalled
 }
 
 // sites has a place for each instruction of a Func.

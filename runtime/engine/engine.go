@@ -133,7 +133,7 @@ func New(options Options) *Engine {
 	e.configure(cfg)
 	e.machine = &vm.Machine{
 		Compiler: jinja.NewCompiler(), Library: &library{Library: builtins.Library(), engine: e, found: map[builtinKey]*vm.Builtin{}},
-		AllowBrokenConditionals: cfg.Bool("ALLOW_BROKEN_CONDITIONALS"),
+		AllowBrokenConditionals: cfg.Bool("ALLOW_BROKEN_CONDITIONALS"), Recall: e.settings.optimize > 0,
 	}
 	e.openBridge()
 	e.compiler = lower.New(e.lowerOptions())

@@ -60,6 +60,7 @@ func (h *Host) Set(vars *value.Dict) {
 		h.set = value.NewDict(4)
 	}
 	h.set.Update(vars)
+	h.store.edits.Add(1)
 }
 
 // Include stores variables as include_vars does.
@@ -67,6 +68,7 @@ func (h *Host) Include(vars *value.Dict) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.included = h.store.Files.Combine(h.included, vars)
+	h.store.edits.Add(1)
 }
 
 var noFacts = sync.OnceValue(func() *hostFacts {
@@ -94,6 +96,7 @@ func (h *Host) Gathered() bool {
 func (h *Host) AddFacts(facts *value.Dict) {
 	all := h.currentFacts().raw.Copy().Update(facts)
 	h.facts.Store(h.store.newFacts(all))
+	h.store.edits.Add(1)
 	if err := h.store.Cache.Set(h.Name, all); err != nil {
 		h.store.Warn(diag.Warnf(diag.Pos{}, "the facts of %s cannot be cached: %v", h.Name, err))
 	}
@@ -102,6 +105,7 @@ func (h *Host) AddFacts(facts *value.Dict) {
 // ClearFacts forgets the host's facts, in the cache too.
 func (h *Host) ClearFacts() error {
 	h.facts.Store(h.store.newFacts(nil))
+	h.store.edits.Add(1)
 	return h.store.Cache.Delete(h.Name)
 }
 

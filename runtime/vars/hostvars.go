@@ -20,6 +20,15 @@ func (h hostVars) Keys() []value.Value {
 	return value.Strings(h.from.store.Inventory.Hosts()).Items()
 }
 
+// Stamp changes with anything that a member can be built from.
+func (h hostVars) Stamp() any {
+	type stamp struct {
+		inventory, edits uint64
+		dir              string
+	}
+	return stamp{h.from.store.Inventory.Version(), h.from.store.edits.Load(), h.from.Dir}
+}
+
 // Lookup gives another host's variables as the reference does: without those of any play or role.
 func (h hostVars) Lookup(key value.Value) (value.Value, bool) {
 	name, _ := key.(value.Str)

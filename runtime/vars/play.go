@@ -25,6 +25,7 @@ type Play struct {
 
 	mu         sync.Mutex
 	all, batch []string
+	member     map[string]bool // all as a set, once AddHost needs it
 	removed    map[string]bool
 	standing   map[string]Standing
 	lists      map[string]*value.List
@@ -76,15 +77,21 @@ func (p *Play) AddRoles(roles []*ir.Role) {
 func (p *Play) SetHosts(all, batch []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.all, p.batch, p.lists = all, batch, nil
+	p.all, p.batch, p.member, p.lists = slices.Clip(all), batch, nil, nil
 }
 
 // AddHost counts a host that add_host made among the play's.
 func (p *Play) AddHost(name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !slices.Contains(p.all, name) {
-		p.all, p.lists = append(slices.Clip(p.all), name), nil
+	if p.member == nil {
+		p.member = make(map[string]bool, len(p.all))
+		for _, host := range p.all {
+			p.member[host] = true
+		}
+	}
+	if !p.member[name] {
+		p.all, p.member[name], p.lists = append(p.all, name), true, nil
 	}
 }
 
@@ -112,6 +119,21 @@ func (p *Play) SetStanding(name string, standing Standing) {
 	p.standing[name], p.lists = standing, nil
 }
 
+type hostList struct {
+	names []string
+	list  *value.List
+}
+
+// listOf spares a play with `serial: 1` a new list of all its hosts for each of them.
+func (s *Store) listOf(names []string) *value.List {
+	last := s.allHosts.Load()
+	if last == nil || len(names) == 0 || len(last.names) != len(names) || &last.names[0] != &names[0] {
+		last = &hostList{names, value.Strings(names)}
+		s.allHosts.Store(last)
+	}
+	return last.list
+}
+
 // hostList builds each list of hosts once for all who ask, until the hosts change.
 func (p *Play) hostList(variable string) *value.List {
 	p.mu.Lock()
@@ -121,7 +143,9 @@ func (p *Play) hostList(variable string) *value.List {
 	}
 	names := p.batch
 	if variable == "ansible_play_hosts_all" || variable == "ansible_play_hosts" {
-		names = p.all
+		if names = p.all; len(p.removed) == 0 {
+			return p.store.listOf(names)
+		}
 	}
 	if variable != "ansible_play_hosts_all" {
 		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {

@@ -8,6 +8,7 @@ package vars
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -43,6 +44,9 @@ type Store struct {
 
 	mu    sync.RWMutex
 	hosts map[string]*Host
+
+	edits    atomic.Uint64            // of any host's variables or facts
+	allHosts atomic.Pointer[hostList] // of the last play, which its batches share
 }
 
 // NewStore returns a Store in which nothing has been set.

@@ -106,7 +106,7 @@ func writeInputs(load workload) error {
 	text = append(text, "[many]\n"...)
 	var err error
 	switch load.name {
-	case "scale":
+	case "scale", "peers":
 		text = fmt.Appendf(text, "node[00001:%05d] ansible_connection=local\n", load.size)
 	case "items":
 		text = fmt.Appendf(text, "localhost ansible_connection=local size=%d\n", load.size)

@@ -50,18 +50,19 @@ var workloads = []workload{
 	{"scale", "scale.yml", 0, 0, false, 1000, "six controller-side tasks on 1,000 hosts"},
 }
 
-// byName are workloads that run only when they are named. The first three would take the reference very long.
+// byName are workloads that run only when they are named. Most would take the reference very long.
 var byName = []workload{
 	{"crowd", "crowd.yml", 4, directPort, true, 1000, "facts and two tasks over 1,000 SSH connections to 4 servers"},
 	{"tasks", "tasks.yml", 0, 0, false, 10000, "a playbook of 10,000 tasks"},
 	{"items", "items.yml", 0, 0, false, 100000, "a loop of 100,000 items"},
+	{"peers", "peers.yml", 0, 0, false, 5000, "5,000 hosts that each compute the same thing from all the others"},
 	{"own", "", 1, delayedPort, true, 0, "the playbook that -playbook names, on the converged SSH host web0, 50 ms away"},
 }
 
 type options struct {
-	engine, mitogen, reference, playbook string
-	alone, json, inside                  bool
-	runs, size                           int
+	engine, mitogen, reference, playbook, chart string
+	alone, json, inside                         bool
+	runs, size                                  int
 }
 
 func main() {
@@ -73,8 +74,9 @@ func main() {
 	flag.BoolVar(&opts.json, "json", false, "print a line of JSON for each workload")
 	flag.BoolVar(&opts.inside, "inside", false, "this is the sandbox already")
 	flag.IntVar(&opts.runs, "runs", 3, "runs of each workload")
-	flag.IntVar(&opts.size, "size", 0, "another number of hosts, tasks or items for scale, crowd, tasks and items")
+	flag.IntVar(&opts.size, "size", 0, "another number of hosts, tasks or items for scale, crowd, tasks, items and peers")
 	flag.StringVar(&opts.playbook, "playbook", "", "the `file` for the workload own")
+	flag.StringVar(&opts.chart, "chart", "", "draw the times in this SVG `file`")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: race [flags] [WORKLOAD...], from the root of the checkout")
 		for _, load := range slices.Concat(workloads, byName) {
@@ -115,6 +117,7 @@ func run(opts options, names []string) error {
 	if err := startHosts(slices.MaxFunc(chosen, func(a, b workload) int { return a.sshHosts - b.sshHosts }).sshHosts); err != nil {
 		return err
 	}
+	var drawn chart
 	for _, load := range chosen {
 		load.size, load.playbook = cmp.Or(opts.size, load.size), cmp.Or(load.playbook, opts.playbook)
 		field, err := measure(opts, load)
@@ -124,8 +127,12 @@ func run(opts options, names []string) error {
 		if err := report(opts, load, field); err != nil {
 			return err
 		}
+		drawn.add(load, field)
 	}
-	return nil
+	if opts.chart == "" {
+		return nil
+	}
+	return drawn.save(opts.chart)
 }
 
 func enterSandbox(opts options) error {
@@ -142,7 +149,11 @@ func enterSandbox(opts options) error {
 		}
 		opts.reference = strings.TrimSpace(string(out))
 	}
-	args := []string{"tools/sandbox", "--keep", filepath.Dir(self), "--keep", filepath.Dir(opts.engine), self, "-inside", "-reference", opts.reference}
+	args := []string{"tools/sandbox", "--keep", filepath.Dir(self), "--keep", filepath.Dir(opts.engine)}
+	if opts.chart != "" {
+		args = append(args, "--keep", filepath.Dir(opts.chart))
+	}
+	args = append(args, self, "-inside", "-reference", opts.reference)
 	return syscall.Exec(args[0], append(args, os.Args[1:]...), os.Environ())
 }
 

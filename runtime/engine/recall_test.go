@@ -1,0 +1,47 @@
+package engine_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// Each expression is one instruction that is met again after what it reads has changed.
+const overAllHosts = `
+- hosts: all
+  gather_facts: false
+  vars:
+    ports: "{{ groups.all | map('extract', hostvars, 'port') | sum }}"
+    last: "{{ groups.all | sort | last }}"
+    others: "{{ groups.all | reject('eq', inventory_hostname) | first }}"
+    noted: "{{ groups.all | map('extract', hostvars, 'note') | unique | join }}"
+  tasks:
+    - debug: &show {msg: "{{ inventory_hostname }} {{ ports }} {{ last }} {{ others }}"}
+    - {set_fact: {port: 2}, when: inventory_hostname == 'n03'}
+    - debug: *show
+    - {include_vars: more.yml, when: inventory_hostname == 'n04'}
+    - debug: *show
+    - add_host: {name: z}
+    - debug: *show
+    - debug: {msg: "{% set own = groups.all | sort %}{{ own.pop() }} {{ own | length }}"}
+    - debug: {msg: "{{ lookup('pipe', 'echo ' ~ item ~ ' >note') }}{{ noted }}"}
+      loop: [old, new]
+      run_once: true
+`
+
+func TestRecalledFiltersAreInvisible(t *testing.T) {
+	p := newProject(t, map[string]string{
+		"site.yml": overAllHosts, "more.yml": "port: 5", "hosts": "n[01:70]",
+		"group_vars/all.yml": `{port: 1, ansible_connection: local, note: "{{ lookup('file', playbook_dir ~ '/note') }}"}`,
+	})
+	printed, code := p.run()
+	for _, want := range []string{"n01 70 n70 n02", "n02 71 n70 n01", "n70 75 n70 n01", "n70 76 z", `"msg": "new"`} {
+		if !strings.Contains(printed, want) {
+			t.Fatalf("exit %d, and no %q in:\n%s", code, want, printed)
+		}
+	}
+	if plain, _ := p.run("PLAYC_OPTIMIZE=0"); plain != printed {
+		t.Error(cmp.Diff(strings.Split(plain, "\n"), strings.Split(printed, "\n")))
+	}
+}
