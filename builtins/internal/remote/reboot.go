@@ -55,7 +55,7 @@ type reboot struct {
 }
 
 func runReboot(t action.Task) (*value.Dict, error) {
-	args, err := rebootSpec.Validate(t.Args())
+	args, err := validate(t, &rebootSpec)
 	if err != nil {
 		return nil, err
 	}

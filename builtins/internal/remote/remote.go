@@ -4,6 +4,7 @@ package remote
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"playc/builtins/action"
@@ -52,6 +53,20 @@ func sets(t action.Task, keyword string) bool {
 		}
 	}
 	return false
+}
+
+// validate checks the arguments of an action that, in the reference, has words of its own for an unknown one.
+func validate(t action.Task, spec *module.Spec) (module.Args, error) {
+	var unknown []string
+	for name := range t.Args().All() {
+		if spec.Param(name) == nil {
+			unknown = append(unknown, name)
+		}
+	}
+	if unknown != nil {
+		return module.Args{}, action.Failf("Invalid options for %s: %s", t.Info().Action, strings.Join(unknown, ","))
+	}
+	return spec.Validate(t.Args())
 }
 
 func failure(msg string, pairs ...any) *value.Dict {

@@ -24,12 +24,12 @@ var waitSpec = module.Spec{
 }
 
 func runWait(t action.Task) (*value.Dict, error) {
-	args, err := waitSpec.Validate(t.Args())
-	if err != nil {
-		return nil, err
-	}
 	if t.Check() {
 		return module.Fields("skipped", true), nil
+	}
+	args, err := validate(t, &waitSpec)
+	if err != nil {
+		return nil, err
 	}
 	whole := func(name string) time.Duration { return seconds(int(args.Float(name))) }
 	start := time.Now()

@@ -1,6 +1,7 @@
 package system
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -64,10 +65,37 @@ func factModules(t action.Task) []string {
 	return names
 }
 
+// networkSystem names the system of a network device, on which setup would describe the controller instead.
+func networkSystem(t action.Task) string {
+	return cmp.Or(textOf(t.Args().At("network_os")), textOf(t.Env().Var("ansible_network_os")), fact(t, "network_os"))
+}
+
+// networkFactModule is the module that the reference has for a system, or "".
+func networkFactModule(system string) string {
+	for full := range strings.FieldsSeq("arista.eos.eos cisco.asa.asa cisco.ios.ios cisco.iosxr.iosxr cisco.nxos.nxos community.network.ironware " +
+		"extreme.exos.exos extreme.slxos.slxos extreme.voss.voss frr.frr.frr junipernetworks.junos.junos vyos.vyos.vyos") {
+		if system == full {
+			return full + "_facts"
+		} else if system == full[strings.LastIndexByte(full, '.')+1:] {
+			return "ansible.legacy." + system + "_facts"
+		}
+	}
+	return ""
+}
+
 func gatherFacts(t action.Task) (*value.Dict, error) {
 	facts, warnings := value.NewDict(0), value.NewList()
 	failed, skipped := value.NewDict(0), value.NewDict(0)
 	names := factModules(t)
+	if system := networkSystem(t); system != "" && slices.Contains(names, "smart") {
+		names = slices.DeleteFunc(names, func(name string) bool { return name == "smart" })
+		if own := networkFactModule(system); own != "" {
+			names = append(names, own)
+		} else if len(names) == 0 {
+			return module.Fields("failed", true, "msg", "No fact modules available and we could not find a fact module for your network OS ("+system+
+				"), try setting one via the `FACTS_MODULES` configuration."), nil
+		}
+	}
 	for _, name := range names {
 		result, err := callFactModule(t, name)
 		if name == "smart" {

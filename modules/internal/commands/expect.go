@@ -25,8 +25,9 @@ var expect = module.Spec{
 		{Name: "creates", Type: module.Path, Doc: "Do nothing if this path exists."},
 		{Name: "removes", Type: module.Path, Doc: "Do nothing unless this path exists."},
 	},
-	Result: &commandResult,
-	Run:    runExpect,
+	Result:        &commandResult,
+	TestedAgainst: "sh",
+	Run:           runExpect,
 }
 
 // prompt is a question that the program may ask. A list of answers is used up; a single one is not.

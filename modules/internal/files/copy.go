@@ -48,18 +48,20 @@ var copySpec = module.Spec{
 
 // original is a file to be copied, on the controller or on the host.
 type original struct {
-	name   string // what it is called inside a dest that is a folder
-	origin string // where it comes from, for the result and the diff
-	size   int64
-	sha1   string
-	perm   uint32
-	open   func() (io.ReadCloser, error)
-	local  bool // it is on the host
+	name    string // what it is called inside a dest that is a folder
+	origin  string // where it comes from, for the result and the diff
+	size    int64
+	sha1    string
+	perm    uint32
+	open    func() (io.ReadCloser, error)
+	local   bool // it is on the host
+	unsized bool // size may be wrong
 }
 
 // matches reports whether a path leads to a file with the same content.
 func (o original) matches(h *module.Handle, path string) bool {
-	if info, err := h.Stat(path); err != nil || !info.IsRegular() || info.Size != o.size {
+	// A file in /proc or /sys has no blocks, and a size that says nothing.
+	if info, err := h.Stat(path); err != nil || !info.IsRegular() || info.Size != o.size && info.Blocks > 0 && !o.unsized {
 		return false
 	}
 	sum, _ := h.Digest(path, "sha1")

@@ -35,7 +35,7 @@ func localOriginal(h *module.Handle, path string, info module.Info) original {
 	sum, err := h.Digest(path, "sha1")
 	h.Must(err)
 	return original{
-		name: basename(path), origin: path, size: info.Size, sha1: sum, perm: info.Perm(), local: true,
+		name: basename(path), origin: path, size: info.Size, sha1: sum, perm: info.Perm(), local: true, unsized: info.Blocks == 0,
 		open: func() (io.ReadCloser, error) { return h.Open(path) },
 	}
 }

@@ -151,7 +151,7 @@ func (f *firewalld) operand(param string) string {
 			if part, given := forward.Get(key); given {
 				parts = append(parts, key+"="+value.Text(part))
 			} else if key != "toaddr" {
-				f.Fail(key + " must be specified for port forward")
+				f.Fail(strings.Replace(key, "proto", "proto udp/tcp", 1) + " must be specified for port forward")
 			}
 		}
 		return strings.Join(parts, ":")

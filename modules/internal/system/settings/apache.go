@@ -23,7 +23,7 @@ var apacheSpec = module.Spec{
 		{Name: "warn_mpm_absent", Type: module.Bool, Default: true, Doc: "Warn if no MPM is loaded."},
 	},
 	Result:        &ir.Record{Name: "apache2_module", Fields: []ir.Field{{Name: "result", Type: ir.Str}}},
-	TestedAgainst: "stand-ins for Apache's programs",
+	TestedAgainst: "Debian's Apache",
 	Run:           manageApacheModule,
 }
 
