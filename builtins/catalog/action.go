@@ -1,9 +1,10 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"os"
 	"slices"
 	"strings"
 
@@ -30,7 +31,10 @@ type Action struct {
 	Module  *module.Spec   // the host's side, in Go
 	Source  string         // or the file of a module
 
+	Once       bool   // its plugin runs for the first host only
 	Deprecated string // a warning from the collection's routing
+
+	pinned bool // the routing names the module's action plugin
 }
 
 // IsNative reports whether nothing but playc is needed to run it.
@@ -58,9 +62,20 @@ func (c *Catalog) Action(name string, search []string) (*Action, error) {
 	defer c.mu.Unlock()
 	found, err := c.resolve(name, search)
 	if err == nil {
+		found.Once = found.Plugin != "" && bypassesHostLoop(found.Plugin)
 		c.actions[key] = found
 	}
 	return found, err
+}
+
+func bypassesHostLoop(plugin string) bool {
+	source, _ := os.ReadFile(plugin) // running it reports a file that cannot be read
+	for line := range strings.Lines(string(source)) {
+		if strings.HasPrefix(strings.Join(strings.Fields(line), ""), "BYPASS_HOST_LOOP=True") {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *Catalog) resolve(name string, search []string) (*Action, error) {
@@ -71,12 +86,16 @@ func (c *Catalog) resolve(name string, search []string) (*Action, error) {
 	case !slices.Contains(search, builtin) && !slices.Contains(search, legacy):
 		search = append(slices.Clip(search), legacy)
 	}
+	missing := fmt.Errorf("%w '%s'", ErrNotFound, name)
 	for _, collection := range search {
-		if found, err := c.inCollection(collection, short, 0); found != nil || err != nil {
+		found, err := c.inCollection(collection, short, 0)
+		if errors.Is(err, ErrNotFound) {
+			missing = err
+		} else if found != nil || err != nil {
 			return found, err
 		}
 	}
-	return nil, fmt.Errorf("%w '%s'", ErrNotFound, name)
+	return nil, missing
 }
 
 // inCollection returns nil, and no error, if the collection has no such action.
@@ -97,43 +116,44 @@ func (c *Catalog) inCollection(collection, short string, redirects int) (*Action
 	if err != nil {
 		return nil, err
 	}
-	found := &Action{Name: name}
-	for _, kind := range []string{"action", "modules"} {
-		route := member(runtime, "plugin_routing", kind, short)
-		if tombstone := member(route, "tombstone"); tombstone != nil {
-			return nil, fmt.Errorf("the '%s' module %w. %s", name, ErrRemoved, routeText(tombstone))
-		}
-		if deprecation := member(route, "deprecation"); deprecation != nil {
-			found.Deprecated = name + " has been deprecated. " + routeText(deprecation)
-		}
-		var path string
-		if target, ok := route.At("redirect").(value.Str); ok {
-			other, err := c.redirected(name, target.Text, redirects)
-			if other == nil || err != nil || kind == "modules" && found.Plugin == "" {
-				return deprecatedAs(other, found.Deprecated), err
-			}
-			if path = other.Source; kind == "action" {
-				path, found.Native = other.Plugin, other.Native
-			}
-		} else {
-			below := strings.ReplaceAll(short, ".", "/")
-			path = c.listing(filepath.Join(col.dir, "plugins", kind, filepath.Dir(below)))[filepath.Base(below)]
-		}
-		if kind == "action" {
-			found.Plugin = path
-		} else {
-			found.Source = path
-		}
-	}
-	if target, ok := member(runtime, "plugin_routing", "modules", short).At("action_plugin").(value.Str); ok {
-		if other, _ := c.redirected(name, target.Text, redirects); other != nil {
-			found.Plugin = other.Plugin
-		}
-	}
-	if found.IsNative() && found.Native == nil {
+	found, err := c.routed(col, short, member(runtime, "plugin_routing"), redirects)
+	if found == nil && own != nil {
 		return own, nil
 	}
-	return found, nil
+	return found, err
+}
+
+// routed follows a collection's routing. A module's action_plugin comes first, then an action plugin, then the module.
+func (c *Catalog) routed(col *collection, short string, routing *value.Dict, redirects int) (found *Action, err error) {
+	name, deprecated := col.name+"."+short, ""
+	asModule, asAction := member(routing, "modules", short), member(routing, "action", short)
+	for _, route := range []*value.Dict{asAction, asModule} {
+		if tombstone := member(route, "tombstone"); tombstone != nil {
+			return nil, fmt.Errorf("the '%s' module %w. %s", name, ErrRemoved, routeText(tombstone))
+		} else if deprecation := member(route, "deprecation"); deprecation != nil {
+			deprecated = name + " has been deprecated. " + routeText(deprecation)
+		}
+	}
+	if target := routeTarget(asModule); target != "" {
+		found, err = c.redirected(name, target, redirects)
+	} else if source := c.inFolders(col, "modules", short); source != "" {
+		found = &Action{Name: name, Source: source}
+		if target, ok := asModule.At("action_plugin").(value.Str); ok {
+			if other, _ := c.redirected(name, target.Text, redirects); other != nil {
+				found.Plugin, found.pinned = other.Plugin, true
+			}
+		}
+	}
+	switch target := routeTarget(asAction); {
+	case found != nil && found.pinned:
+	case target != "":
+		if other, missing := c.redirected(name, target, redirects); other != nil || found == nil {
+			found, err = other, missing
+		}
+	case c.inFolders(col, "action", short) != "":
+		found, err = &Action{Name: name, Plugin: c.inFolders(col, "action", short), Source: cmp.Or(found, &Action{}).Source}, nil
+	}
+	return deprecatedAs(found, deprecated), err
 }
 
 func (c *Catalog) redirected(name, target string, redirects int) (*Action, error) {
@@ -141,7 +161,11 @@ func (c *Catalog) redirected(name, target string, redirects int) (*Action, error
 	if redirects == maxRedirects || collection == "" {
 		return nil, fmt.Errorf("the redirect from %s to %s leads nowhere; see its collection's meta/runtime.yml", name, target)
 	}
-	return c.inCollection(collection, short, redirects+1)
+	found, err := c.inCollection(collection, short, redirects+1)
+	if found == nil && err == nil && collection != builtin && collection != legacy && c.collection(collection) == nil {
+		err = fmt.Errorf("%w '%s'. It is in the collection %s; install that with 'ansible-galaxy collection install %[3]s'", ErrNotFound, name, collection)
+	}
+	return found, err
 }
 
 func deprecatedAs(a *Action, warning string) *Action {
@@ -164,16 +188,16 @@ func (c *Catalog) inCore(short string, shadowed bool, redirects int) (*Action, e
 	}
 	own := Action{Name: legacy + "." + short}
 	if shadowed {
-		own.Plugin = c.legacyFile("action_plugins", c.options.ActionPaths, short)
-		own.Source = c.legacyFile("library", c.options.ModulePaths, short)
+		own.Plugin = c.ownFile("action", short)
+		own.Source = c.ownFile("modules", short)
 	}
 	found := native(short)
 	// A native action speaks only to its native module, so the user's own module gets Ansible's action.
 	if found == nil && own.IsNative() || found != nil && (c.yields(found) || own.Source != "" && found.Native != nil && !found.Native.Local) {
-		if installed, err := c.inInstalledCore(short, redirects); installed != nil || err != nil {
-			if found = installed; err != nil {
-				return nil, err
-			}
+		if installed, err := c.inInstalledCore(short, redirects); installed != nil {
+			found = installed
+		} else if found == nil {
+			return nil, err
 		}
 	}
 	if own.IsNative() {

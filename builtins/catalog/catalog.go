@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"playc/ir/diag"
 	"playc/ir/value"
 )
 
@@ -19,11 +20,17 @@ type Options struct {
 	// Load reads a YAML file.
 	Load            func(path string) (value.Value, error)
 	CollectionPaths []string
-	ModulePaths     []string
-	ActionPaths     []string
+	// PluginPaths, if not nil, gives the configured folders for a kind of plugin, such as "modules" or "filter".
+	PluginPaths func(kind string) []string
+	// IgnoredEndings are those of files that are no modules.
+	IgnoredEndings []string
 	// Site, if not nil, gives the folder that ansible-core and its collections are installed in, or "".
 	// It is only asked for what is found nowhere else.
 	Site func() string
+	// ImportPath, if not nil, gives further folders that may hold collections. They are searched last.
+	ImportPath func() []string
+	// Warn, if not nil, is told of action groups whose metadata is wrong.
+	Warn diag.Sink
 	// PreferPython has a native module give way to the one that it stands in for, where that is installed.
 	PreferPython bool
 }
@@ -38,18 +45,24 @@ type Catalog struct {
 	withPlugins  []string // those of them that do
 	generation   atomic.Int32
 	coreRouting  []byte
+	configured   map[string][]string // PluginPaths, with the folders below them
 	listings     map[string]map[string]string
+	tablesIn     map[string][]table
 	collections  map[string]*collection
 	actions      map[string]*Action
+	ownFiles     map[[2]string]string // by kind and name
 }
 
 // New returns a catalog that knows no playbook yet.
 func New(options Options) *Catalog {
 	return &Catalog{
 		options:     options,
+		configured:  map[string][]string{},
 		listings:    map[string]map[string]string{},
+		tablesIn:    map[string][]table{},
 		collections: map[string]*collection{},
 		actions:     map[string]*Action{},
+		ownFiles:    map[[2]string]string{},
 	}
 }
 
@@ -79,58 +92,102 @@ func (c *Catalog) AddPluginDir(dir string) {
 		c.withPlugins = append(c.withPlugins, dir)
 		c.generation.Add(1)
 		clear(c.actions) // one of them may shadow what was found before
+		clear(c.ownFiles)
 	}
 }
 
-// legacyFile finds a plugin that is in no collection.
-func (c *Catalog) legacyFile(subdir string, configured []string, name string) string {
+// ownDirs returns the folders that may hold the user's own plugins of a kind, in the order in which they are searched.
+func (c *Catalog) ownDirs(kind string) []string {
+	subdir := kind + "_plugins"
+	switch kind {
+	case "modules":
+		subdir = "library"
+	case "module_utils", "doc_fragments":
+		subdir = kind
+	}
+	var dirs []string
 	for _, dir := range c.withPlugins {
-		if path := c.listing(filepath.Join(dir, subdir))[name]; path != "" {
-			return path
+		dirs = append(dirs, filepath.Join(dir, subdir))
+	}
+	configured, known := c.configured[kind]
+	if !known && c.options.PluginPaths != nil {
+		for _, dir := range c.options.PluginPaths(kind) {
+			if !isDir(dir) {
+				continue
+			}
+			if kind != "module_utils" { // the reference also searches two levels below a configured folder, and those first
+				below := subdirs(dir)
+				configured = append(configured, below...)
+				for _, dir := range below {
+					configured = append(configured, subdirs(dir)...)
+				}
+			}
+			configured = append(configured, dir)
+		}
+		c.configured[kind] = configured
+	}
+	return append(dirs, configured...)
+}
+
+func subdirs(dir string) []string {
+	var dirs []string
+	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has no plugins
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); entry.Name()[0] != '.' && !entry.Type().IsRegular() && isDir(path) {
+			dirs = append(dirs, path)
 		}
 	}
-	for _, dir := range configured {
-		if path := c.listing(dir)[name]; path != "" {
+	return dirs
+}
+
+// OwnFile returns the file of a plugin that is in no collection and not in ansible-core, or "".
+func (c *Catalog) OwnFile(kind, name string) string {
+	c.mu.RLock()
+	path, known := c.ownFiles[[2]string{kind, name}]
+	c.mu.RUnlock()
+	if known {
+		return path
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	path = c.ownFile(kind, name)
+	c.ownFiles[[2]string{kind, name}] = path
+	return path
+}
+
+// HasOwn reports whether the user has any plugin of a kind.
+func (c *Catalog) HasOwn(kind string) bool { return c.OwnFile(kind, anyName) != "" }
+
+const anyName = "*"
+
+func (c *Catalog) ownFile(kind, name string) string {
+	for _, dir := range c.ownDirs(kind) {
+		if name == anyName && len(c.listing(dir)) > 0 {
+			return dir
+		} else if path := c.pluginIn(dir, kind, name); path != "" {
 			return path
 		}
 	}
 	return ""
 }
 
-// listing maps the name of each plugin in dir, or one folder below it, to its file.
+// listing maps the name of each file in dir, without its extension, to its path.
 func (c *Catalog) listing(dir string) map[string]string {
 	files, ok := c.listings[dir]
-	if !ok {
-		files = map[string]string{}
-		listPlugins(files, dir, true)
-		c.listings[dir] = files
+	if ok {
+		return files
 	}
-	return files
-}
-
-func listPlugins(files map[string]string, dir string, descend bool) {
+	files = map[string]string{}
 	entries, _ := os.ReadDir(dir) // a folder that is missing has no plugins
 	for _, entry := range entries {
-		ext := filepath.Ext(entry.Name())
-		if entry.IsDir() || strings.HasSuffix(ext, "~") ||
-			slices.Contains([]string{".pyc", ".pyo", ".swp", ".bak", ".rpm", ".md", ".txt", ".rst", ".yaml", ".yml", ".ini"}, ext) {
-			continue
-		}
-		if name := strings.TrimSuffix(entry.Name(), ext); files[name] == "" || ext == ".py" {
-			files[name] = filepath.Join(dir, entry.Name())
+		path, ext := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
+		ignored := slices.ContainsFunc(c.options.IgnoredEndings, func(ending string) bool { return strings.HasSuffix(path, ending) })
+		if name := strings.TrimSuffix(entry.Name(), ext); !ignored && (files[name] == "" || ext == ".py") && (entry.Type().IsRegular() || !isDir(path)) {
+			files[name] = path
 		}
 	}
-	for _, entry := range entries {
-		if descend && entry.IsDir() && entry.Name() != "__pycache__" {
-			below := map[string]string{}
-			listPlugins(below, filepath.Join(dir, entry.Name()), false)
-			for name, path := range below {
-				if files[name] == "" {
-					files[name] = path
-				}
-			}
-		}
-	}
+	c.listings[dir] = files
+	return files
 }
 
 func isDir(path string) bool {

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,19 +33,21 @@ func (c *Catalog) collection(name string) *collection {
 	for _, dir := range c.playbookDirs {
 		roots = append(roots, filepath.Join(dir, "collections"))
 	}
-	roots = append(roots, c.options.CollectionPaths...)
-	for i, root := range append(roots, "") {
-		if i == len(roots) {
-			if root = filepath.Dir(c.core()); c.core() == "" {
-				break
-			}
-		}
+	found := findCollection(name, append(roots, c.options.CollectionPaths...))
+	if found == nil && c.options.ImportPath != nil {
+		found = findCollection(name, c.options.ImportPath())
+	}
+	c.collections[name] = found
+	return found
+}
+
+func findCollection(name string, roots []string) *collection {
+	for _, root := range roots {
 		if filepath.Base(root) != "ansible_collections" {
 			root = filepath.Join(root, "ansible_collections")
 		}
 		if dir := filepath.Join(root, strings.Replace(name, ".", "/", 1)); isDir(dir) {
-			c.collections[name] = &collection{name: name, dir: dir}
-			return c.collections[name]
+			return &collection{name: name, dir: dir}
 		}
 	}
 	return nil
@@ -119,54 +120,4 @@ func (c *Catalog) CollectionOf(path string) string {
 		return ""
 	}
 	return col.name
-}
-
-// Group returns the full names of the actions in an action group of module_defaults.
-func (c *Catalog) Group(name string) ([]string, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	members, ok := c.group(name, map[string]bool{})
-	if !ok {
-		return nil, fmt.Errorf("could not resolve the module_defaults group %s", name)
-	}
-	return members, nil
-}
-
-func (c *Catalog) group(name string, seen map[string]bool) (members []string, ok bool) {
-	collection, short := splitName(name)
-	if collection == "" || seen[name] || c.collection(collection) == nil {
-		return nil, false
-	}
-	seen[name] = true
-	runtime, _ := c.runtimeOf(c.collection(collection)) // a file that does not load has no such group
-	groups := member(runtime, "action_groups")
-	list, ok := groups.At(name).(*value.List)
-	if !ok {
-		list, ok = groups.At(short).(*value.List)
-	}
-	qualified := func(v value.Value) string {
-		if other, _ := splitName(value.Text(v)); other != "" {
-			return value.Text(v)
-		}
-		return collection + "." + value.Text(v)
-	}
-	for _, item := range list.Items() {
-		d, isMetadata := item.(*value.Dict)
-		if !isMetadata {
-			if a, err := c.resolve(qualified(item), nil); err == nil {
-				members = append(members, a.Name)
-			}
-			continue
-		}
-		extends := member(d, "metadata").At("extend_group")
-		others, isList := extends.(*value.List)
-		if !isList && extends != value.None {
-			others = value.NewList(extends)
-		}
-		for _, other := range others.Items() {
-			more, _ := c.group(qualified(other), seen)
-			members = append(members, more...)
-		}
-	}
-	return members, ok
 }

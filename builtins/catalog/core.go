@@ -10,6 +10,9 @@ import (
 	"playc/ir/value"
 )
 
+// coreRuntime is ansible-core's counterpart of a collection's meta/runtime.yml.
+const coreRuntime = "ansible_builtin_runtime.yml"
+
 // core returns the folder of the installed ansible package, or "".
 func (c *Catalog) core() string {
 	if c.options.Site == nil || c.options.Site() == "" {
@@ -22,7 +25,7 @@ func (c *Catalog) core() string {
 // The table has 10,000 lines and is laid out regularly, so only the one entry is read.
 func (c *Catalog) coreRoute(kind, short string) (redirect string) {
 	if c.coreRouting == nil && c.core() != "" {
-		c.coreRouting, _ = os.ReadFile(filepath.Join(c.core(), "config", "ansible_builtin_runtime.yml")) // without it nothing has moved
+		c.coreRouting, _ = os.ReadFile(filepath.Join(c.core(), "config", coreRuntime)) // without it nothing has moved
 	}
 	_, section, _ := bytes.Cut(c.coreRouting, []byte("\n  "+kind+":\n"))
 	inEntry := false
@@ -51,7 +54,7 @@ func (c *Catalog) inInstalledCore(short string, redirects int) (*Action, error) 
 		Plugin: c.listing(filepath.Join(c.core(), "plugins", "action"))[short],
 		Source: c.listing(filepath.Join(c.core(), "modules"))[short],
 	}
-	if found.Source != "" {
+	if found.Source != "" || found.Plugin != "" {
 		return found, nil
 	}
 	for _, kind := range []string{"modules", "action"} {
@@ -63,12 +66,12 @@ func (c *Catalog) inInstalledCore(short string, redirects int) (*Action, error) 
 }
 
 // Interpreted returns the module in Python that a native one stands in for, or else what Action does.
-func (c *Catalog) Interpreted(name string) (*Action, error) {
+func (c *Catalog) Interpreted(name string, search []string) (*Action, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer func(was bool) { c.options.PreferPython = was }(c.options.PreferPython)
 	c.options.PreferPython = true
-	return c.resolve(name, nil)
+	return c.resolve(name, search)
 }
 
 // yields reports whether a native action gives way to Python. Those that steer the run itself never do.
@@ -87,14 +90,36 @@ func (c *Catalog) Dirs() (playbooks, plugins []string) {
 // Generation rises when a folder with plugins is added, which may change what names refer to.
 func (c *Catalog) Generation() int32 { return c.generation.Load() }
 
-// PluginDirs returns the folders called subdir beside playbooks and in roles, and then the configured ones, as far as they exist.
-func (c *Catalog) PluginDirs(subdir string, configured []string) []string {
-	_, plugins := c.Dirs()
-	var dirs []string
-	for _, dir := range plugins {
-		dirs = append(dirs, filepath.Join(dir, subdir))
+// OwnDirs returns the folders that hold the user's own plugins of a kind, in the order in which they are searched.
+func (c *Catalog) OwnDirs(kind string) []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.DeleteFunc(c.ownDirs(kind), func(dir string) bool { return !isDir(dir) })
+}
+
+// MovedUtils returns where a collection's module_utils have moved, by their names below plugins.module_utils.
+// A place is a full name, such as community.general.ldap.
+func (c *Catalog) MovedUtils(collection string) map[string]string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	moved := map[string]string{}
+	if col := c.collection(collection); col != nil {
+		runtime, _ := c.runtimeOf(col) // a file that does not load redirects nothing
+		routes := member(runtime, "plugin_routing", "module_utils")
+		for name := range routes.All() {
+			if target := routeTarget(member(routes, name)); target != "" {
+				moved[name] = target
+			}
+		}
 	}
-	return slices.DeleteFunc(append(dirs, configured...), func(dir string) bool { return !isDir(dir) })
+	return moved
+}
+
+// MovedCoreUtil returns the full name of what was once in ansible-core's module_utils, or "".
+func (c *Catalog) MovedCoreUtil(name string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.coreRoute("module_utils", name)
 }
 
 // CollectionDir returns the folder of an installed collection, or "".
@@ -105,47 +130,6 @@ func (c *Catalog) CollectionDir(name string) string {
 		return col.dir
 	}
 	return ""
-}
-
-// SelfEnabledCallbacks names the callback plugins in dirs that do not say that they need enabling or replace the transcript.
-func (c *Catalog) SelfEnabledCallbacks(dirs []string) map[string]bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	names := map[string]bool{}
-	for _, dir := range dirs {
-		for name, path := range c.listing(dir) {
-			source, _ := os.ReadFile(path) // one that cannot be read has no plugin
-			text := strings.NewReplacer(" ", "", "'", `"`).Replace(string(source))
-			if strings.Contains(text, "CallbackModule") && !slices.ContainsFunc([]string{"NEEDS_ENABLED=True", "NEEDS_WHITELIST=True", `CALLBACK_TYPE="stdout"`},
-				func(mark string) bool { return strings.Contains(text, mark) }) {
-				names[name] = true
-			}
-		}
-	}
-	return names
-}
-
-// MayShadow reports whether the user's own plugins may have a lookup, filter or test with a short name that
-// playc has too. It is sure if the name is a key in the table that their class returns.
-func (c *Catalog) MayShadow(kind, name string, configured []string) (may, sure bool) {
-	dirs := c.PluginDirs(kind+"_plugins", configured)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	isKey := func(text []byte) bool {
-		return bytes.Contains(text, []byte(`"`+name+`":`)) || bytes.Contains(text, []byte("'"+name+"':"))
-	}
-	for _, dir := range dirs {
-		for file, path := range c.listing(dir) {
-			if kind == "lookup" {
-				may, sure = may || file == name, sure || file == name
-				continue
-			}
-			source, _ := os.ReadFile(path) // one that cannot be read has no plugins
-			_, table, _ := bytes.Cut(source, []byte("def "+kind+"s("))
-			may, sure = may || isKey(source), sure || isKey(table)
-		}
-	}
-	return may, sure
 }
 
 func routeTarget(route *value.Dict) string {

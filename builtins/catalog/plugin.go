@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"bytes"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,39 +8,30 @@ import (
 	"strings"
 )
 
-// PluginFile returns the Python file that has a plugin, or "". kind is "filter", "test", "lookup" or
-// "doc_fragments", and configured is its search path. Files are read as text, and none is run.
-func (c *Catalog) PluginFile(kind, name string, configured []string) string {
+// PluginFile returns the Python file that has a plugin, or "". kind is "filter", "callback",
+// "doc_fragments" or the like. Files are read as text, and none is run.
+func (c *Catalog) PluginFile(kind, name string, _ ...[]string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.pluginFile(kind, name, configured, 0)
+	return c.pluginFile(kind, name, 0)
 }
 
-func (c *Catalog) pluginFile(kind, name string, configured []string, redirects int) string {
+func (c *Catalog) pluginFile(kind, name string, redirects int) string {
 	collection, short := splitName(name)
-	if collection == builtin {
-		return c.corePluginFile(kind, short, configured, redirects)
+	if redirects > maxRedirects {
+		return ""
+	} else if collection == builtin {
+		return c.corePluginFile(kind, short, redirects)
 	}
 	if collection == "" || collection == legacy {
-		subdir := kind + "_plugins"
-		if kind == "doc_fragments" {
-			subdir = kind
-		}
-		var dirs []string
-		for _, dir := range c.withPlugins {
-			dirs = append(dirs, filepath.Join(dir, subdir))
-		}
-		for _, dir := range append(dirs, configured...) {
-			if path := c.pluginIn(dir, kind, short); path != "" {
-				return path
-			}
-		}
-		if c.core() != "" {
-			return c.corePluginFile(kind, short, configured, redirects)
+		if path := c.ownFile(kind, short); path != "" {
+			return path
+		} else if c.core() != "" {
+			return c.corePluginFile(kind, short, redirects)
 		}
 		// Without ansible-core's table of the short names that have moved, try where most went.
 		for _, heir := range [...]string{"community.general.", "ansible.utils.", "ansible.netcommon."} {
-			if path := c.pluginFile(kind, heir+short, nil, redirects+1); path != "" && !strings.Contains(short, ".") {
+			if path := c.pluginFile(kind, heir+short, redirects+1); path != "" && !strings.Contains(short, ".") {
 				return path
 			}
 		}
@@ -52,40 +42,130 @@ func (c *Catalog) pluginFile(kind, name string, configured []string, redirects i
 		return ""
 	}
 	runtime, _ := c.runtimeOf(col) // a file that does not load redirects nothing
-	if target := routeTarget(member(runtime, "plugin_routing", kind, short)); target != "" && redirects < maxRedirects {
-		return c.pluginFile(kind, target, configured, redirects+1)
+	route := member(runtime, "plugin_routing", kind, short)
+	if target := routeTarget(route); target != "" && holdsMany(kind) && strings.HasPrefix(target, builtin+".") || route.Has("tombstone") {
+		return filepath.Join(col.dir, "meta", "runtime.yml") // the sidecar follows it, or says what has become of the name
+	} else if target != "" {
+		return c.pluginFile(kind, target, redirects+1)
 	}
-	below := strings.ReplaceAll(short, ".", "/")
+	return c.inFolders(col, kind, short)
+}
+
+// inFolders finds a plugin in a collection's own files. Dots in its name stand for folders.
+func (c *Catalog) inFolders(col *collection, kind, name string) string {
+	below := strings.ReplaceAll(name, ".", "/")
 	return c.pluginIn(filepath.Join(col.dir, "plugins", kind, filepath.Dir(below)), kind, filepath.Base(below))
 }
 
 // corePluginFile looks in the installed ansible-core. Its own filters and tests are all native.
-func (c *Catalog) corePluginFile(kind, short string, configured []string, redirects int) string {
+func (c *Catalog) corePluginFile(kind, short string, redirects int) string {
 	if c.core() == "" {
 		return ""
 	}
-	if path := c.listing(filepath.Join(c.core(), "plugins", kind))[short]; path != "" && kind != "filter" && kind != "test" {
+	if path := c.listing(filepath.Join(c.core(), "plugins", kind))[short]; path != "" && !holdsMany(kind) {
 		return path
 	}
-	if target := c.coreRoute(kind, short); target != "" && redirects < maxRedirects {
-		return c.pluginFile(kind, target, configured, redirects+1)
+	if target := c.coreRoute(kind, short); target != "" {
+		return c.pluginFile(kind, target, redirects+1)
 	}
 	return ""
 }
 
-// pluginIn finds a plugin by its file's name or, since one file holds many filters or tests, by its name in quotes.
+// holdsMany reports whether a file has a table of such plugins, and not one that is named after it.
+func holdsMany(kind string) bool { return kind == "filter" || kind == "test" }
+
+// pluginIn finds a plugin by its file's name or, for a filter or test, the file that is likeliest to have it.
 func (c *Catalog) pluginIn(dir, kind, name string) string {
 	files := c.listing(dir)
-	if kind != "filter" && kind != "test" || files[name] != "" {
-		return files[name]
+	switch path := files[name]; {
+	case kind == "modules" && path == "":
+		return files["_"+name] // the old way to deprecate a module
+	case kind == "modules" || filepath.Ext(path) == ".py":
+		return path
+	case !holdsMany(kind):
+		return ""
 	}
-	for _, path := range slices.Sorted(maps.Values(files)) {
-		source, _ := os.ReadFile(path) // one that cannot be read has no plugins
-		for _, spelling := range [...]string{`"` + name + `"`, "'" + name + "'", "def " + name + "(", " " + name + "="} {
-			if bytes.Contains(source, []byte(spelling)) {
-				return path
-			}
+	tables := c.tables(dir, kind)
+	for _, may := range []func(table) bool{
+		func(t table) bool { return t.mentions(name) },
+		func(t table) bool { return t.computed },
+	} {
+		if i := slices.IndexFunc(tables, may); i >= 0 {
+			return tables[i].path
 		}
 	}
 	return ""
+}
+
+// table is a file of filters or tests.
+type table struct {
+	path, source string
+	method       string // the source from the method that lists them on
+	computed     bool   // that method does not just return a dict that is written out, so it may give any name
+}
+
+func (c *Catalog) tables(dir, kind string) []table {
+	tables, known := c.tablesIn[dir]
+	if known {
+		return tables
+	}
+	for _, path := range slices.Sorted(maps.Values(c.listing(dir))) {
+		if filepath.Ext(path) != ".py" || filepath.Base(path) == "__init__.py" {
+			continue
+		}
+		source, _ := os.ReadFile(path) // one that cannot be read has no plugins
+		t := table{path: path, source: string(source)}
+		_, t.method, _ = strings.Cut(t.source, "def "+kind+"s(")
+		_, returned, _ := strings.Cut(t.method, "return ")
+		written := (strings.HasPrefix(returned, "{") || strings.HasPrefix(returned, "dict(")) && !strings.Contains(returned, "**") && !strings.Contains(returned, " for ")
+		t.computed = !written && strings.Contains(strings.ToLower(t.source), kind+"module")
+		tables = append(tables, t)
+	}
+	c.tablesIn[dir] = tables
+	return tables
+}
+
+func (t table) mentions(name string) bool {
+	return slices.ContainsFunc([]string{`"` + name + `"`, "'" + name + "'", "def " + name + "(", " " + name + "=", "(" + name + "="},
+		func(spelling string) bool { return strings.Contains(t.source, spelling) })
+}
+
+func hasKey(source, name string) bool {
+	return strings.Contains(source, `"`+name+`":`) || strings.Contains(source, "'"+name+"':")
+}
+
+// MayShadow reports whether the user's own plugins may have a lookup, filter or test with a short name that
+// playc has too. It is sure if the name is a key in the table that their class returns.
+func (c *Catalog) MayShadow(kind, name string) (may, sure bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !holdsMany(kind) {
+		sure = c.ownFile(kind, name) != ""
+		return sure, sure
+	}
+	for _, dir := range c.ownDirs(kind) {
+		for _, t := range c.tables(dir, kind) {
+			sure = sure || !t.computed && hasKey(t.method, name)
+			may = may || sure || t.computed || strings.Contains(t.method, name+"=")
+		}
+	}
+	return may, sure
+}
+
+// SelfEnabledCallbacks names the user's callback plugins that do not say that they need enabling or replace the transcript.
+func (c *Catalog) SelfEnabledCallbacks() map[string]bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	names := map[string]bool{}
+	for _, dir := range c.ownDirs("callback") {
+		for name, path := range c.listing(dir) {
+			source, _ := os.ReadFile(path) // one that cannot be read has no plugin
+			text := strings.NewReplacer(" ", "", "'", `"`).Replace(string(source))
+			if filepath.Ext(path) == ".py" && strings.Contains(text, "CallbackModule") &&
+				!slices.ContainsFunc([]string{"NEEDS_ENABLED=True", "NEEDS_WHITELIST=True", `CALLBACK_TYPE="stdout"`}, func(mark string) bool { return strings.Contains(text, mark) }) {
+				names[name] = true
+			}
+		}
+	}
+	return names
 }

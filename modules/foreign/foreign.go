@@ -35,6 +35,8 @@ var Spec = module.Spec{
 		{Name: "arguments", Required: true, Doc: "As the module reads them."},
 		{Name: "interpreter", Type: module.List, Doc: "The command that runs it; none for a binary."},
 		{Name: "candidates", Type: module.List, Doc: "Interpreters to look for, the first of which replaces the command's first word."},
+		{Name: "as_fact", Type: module.Bool, Doc: "Return the interpreter that was found as a fact."},
+		{Name: "announce", Doc: "The host's name, to warn that an interpreter was discovered."},
 	},
 }
 
@@ -62,9 +64,13 @@ func run(h *module.Handle) *value.Dict {
 	case err != nil:
 		result = module.Fields("failed", true, "msg", "The module could not be run: "+err.Error())
 	default:
-		result = parse(h, out)
+		result = parse(out)
 	}
-	if discovered != "" {
+	if host := h.Str("announce"); discovered != "" && host != "" {
+		warn(result, "Host "+value.Repr(value.String(host))+" is using the discovered Python interpreter at "+value.Repr(value.String(discovered))+
+			", but future installation of another Python interpreter could cause a different interpreter to be discovered.")
+	}
+	if discovered != "" && h.Bool("as_fact") {
 		facts, _ := result.At("ansible_facts").(*value.Dict)
 		result.Set("ansible_facts", facts.Copy().Set("discovered_interpreter_python", value.String(discovered)))
 	}

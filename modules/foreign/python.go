@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
@@ -43,7 +41,7 @@ var idle struct {
 func startEnv(env []string) string {
 	var key strings.Builder
 	for _, pair := range env {
-		for _, prefix := range []string{"PYTHON", "LANG", "LC_", "LD_", "TZ=", "HOME=", "VIRTUAL_ENV="} {
+		for _, prefix := range []string{"PYTHON", "LANG", "LC_", "LD_", "TZ=", "HOME=", "VIRTUAL_ENV=", "OPENSSL_"} {
 			if strings.HasPrefix(pair, prefix) {
 				key.WriteString(pair + "\x00")
 			}
@@ -74,7 +72,7 @@ func release(key string, s *server) {
 
 func start(h *module.Handle, interpreter []string, root string) (*server, error) {
 	s := &server{cmd: exec.Command(h.Which(interpreter[0]), append(interpreter[1:], "-c", forkServer, root)...)}
-	s.cmd.Env, s.cmd.Dir, s.cmd.Stderr = h.Env, root, &s.stderr
+	s.cmd.Env, s.cmd.Dir, s.cmd.Stderr, s.cmd.WaitDelay = h.Env, root, &s.stderr, time.Second
 	calls, err := s.cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -96,54 +94,79 @@ func runPython(h *module.Handle, interpreter []string) (out module.Output, err e
 		return out, err
 	}
 	key := fmt.Sprintf("%q %s %s", interpreter, root, startEnv(h.Env))
-	s := take(key)
-	if s == nil {
-		if s, err = start(h, interpreter, root); err != nil {
+	call := module.Fields("module", name, "arguments", h.Str("arguments"), "env", value.Strings(h.Env), "dir", h.Abs("."))
+	for {
+		s := take(key)
+		isNew := s == nil
+		if isNew {
+			if s, err = start(h, interpreter, root); err != nil {
+				return out, err
+			}
+		}
+		out, err = s.call(h.Context(), call)
+		if err == nil {
+			release(key, s)
+		}
+		if isNew || !errors.Is(err, errNotRun) {
 			return out, err
 		}
 	}
-	stdout, stderr := filepath.Join(h.TempDir(), "stdout"), filepath.Join(h.TempDir(), "stderr")
-	call := module.Fields("module", name, "arguments", h.Str("arguments"), "env", value.Strings(h.Env), "dir", h.Abs("."), "stdout", stdout, "stderr", stderr)
-	if out.Code, err = s.call(h.Context(), call); err != nil {
+}
+
+// errNotRun says that a server was out of date, or had died while it was idle. Another can take the call.
+var errNotRun = errors.New("the module was not started")
+
+// call runs a module. After an error the server is gone.
+func (s *server) call(ctx context.Context, call *value.Dict) (out module.Output, err error) {
+	line, err := pyjson.Encode(call, pyjson.Options{})
+	if err != nil {
+		return out, errors.Join(err, s.calls.Close())
+	}
+	spared := context.AfterFunc(ctx, func() { _ = s.calls.Close() }) // the server then kills the module
+	if _, err = io.WriteString(s.calls, line+"\n"); err != nil {
+		err = errNotRun
+	} else {
+		out, err = s.answer()
+	}
+	if spared() && err == nil {
+		return out, nil
+	}
+	_ = s.calls.Close()
+	status := s.cmd.Wait()
+	switch {
+	case ctx.Err() != nil:
+		return out, ctx.Err()
+	case errors.Is(err, errTooLarge):
+		return out, err
+	case errors.Is(err, errNotRun):
+		return out, fmt.Errorf("%w: %s ended (%v): %s", err, s.cmd.Path, status, strings.TrimSpace(s.stderr.String()))
+	}
+	return out, fmt.Errorf("%s ended (%v): %s", s.cmd.Path, status, strings.TrimSpace(s.stderr.String()))
+}
+
+var errTooLarge = fmt.Errorf("it printed more than %d MiB", maxOutput>>20)
+
+func (s *server) answer() (out module.Output, err error) {
+	for {
+		line, err := s.answers.ReadString('\n')
+		if err != nil {
+			return out, err
+		} else if strings.HasSuffix(line, "playc-stale\n") {
+			return out, errNotRun
+		}
+		// What else Python or its site hooks print as they start is passed over.
+		_, numbers, _ := strings.Cut(line, "playc-exit ")
+		var stdout, stderr uint
+		if _, err := fmt.Sscan(numbers, &out.Code, &stdout, &stderr); err != nil {
+			continue
+		}
+		if max(stdout, stderr) > maxOutput {
+			_, _ = io.CopyN(io.Discard, s.answers, int64(stdout+stderr)) // so that the server gets to see the end of its input
+			return out, errTooLarge
+		}
+		output := make([]byte, stdout+stderr)
+		_, err = io.ReadFull(s.answers, output)
+		out.Stdout, out.Stderr = string(output[:stdout]), string(output[stdout:])
 		return out, err
 	}
-	release(key, s)
-	if out.Stdout, err = readOutput(stdout); err == nil {
-		out.Stderr, err = readOutput(stderr)
-	}
-	return out, err
-}
-
-// call returns the module's exit code. After an error the server is gone.
-func (s *server) call(ctx context.Context, call *value.Dict) (int, error) {
-	stop := context.AfterFunc(ctx, func() { _ = s.calls.Close() }) // the server then kills the module
-	line, err := pyjson.Encode(call, pyjson.Options{})
-	if err == nil {
-		_, err = io.WriteString(s.calls, line+"\n")
-	}
-	for err == nil {
-		var answer string
-		answer, err = s.answers.ReadString('\n')
-		// What else Python or its site hooks print as they start is passed over.
-		if _, code, ok := strings.Cut(answer, "playc-exit "); ok && err == nil && stop() {
-			return strconv.Atoi(strings.TrimSpace(code))
-		}
-	}
-	stop()
-	_ = s.calls.Close()
-	_ = s.cmd.Wait() // its stderr says more than its exit status
-	return 0, errors.Join(ctx.Err(), fmt.Errorf("%s ended: %s", s.cmd.Path, strings.TrimSpace(s.stderr.String())))
-}
-
-func readOutput(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	output, err := io.ReadAll(io.LimitReader(file, maxOutput+1))
-	if len(output) > maxOutput {
-		return "", fmt.Errorf("it printed more than %d MiB", maxOutput>>20)
-	}
-	return string(output), err
 }

@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // parse finds the JSON object among whatever else a module printed.
-func parse(h *module.Handle, out module.Output) *value.Dict {
+func parse(out module.Output) *value.Dict {
 	lines := strings.Split(out.Stdout, "\n")
 	first := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "{") })
 	last := len(lines) - 1
@@ -20,22 +21,22 @@ func parse(h *module.Handle, out module.Output) *value.Dict {
 	problem := "No start of json char found"
 	if first >= 0 && last >= first {
 		decoded, err := pyjson.Decode(strings.Join(lines[first:last+1], "\n"))
-		if err == nil {
+		if result, ok := plain(decoded).(*value.Dict); ok && err == nil {
 			if junk := strings.TrimSpace(strings.Join(lines[last+1:], "\n")); junk != "" {
-				h.Warn("Module invocation had junk after the JSON data: " + junk)
+				warn(result, "Module invocation had junk after the JSON data: "+junk)
 			}
-			if result, ok := plain(decoded).(*value.Dict); ok {
-				return explained(result)
-			}
-		} else {
+			return cleaned(result)
+		} else if err != nil {
 			problem = err.Error()
 		}
+	} else if first >= 0 {
+		problem = "No end of json char found"
 	}
 	return module.Fields("failed", true, "msg", "Module result deserialization failed: "+problem,
 		"module_stdout", out.Stdout, "module_stderr", out.Stderr, "rc", out.Code)
 }
 
-// plain replaces the objects of ansible-core 2.19 and later with what a playbook sees of them.
+// plain replaces the objects of ansible-core 2.19 and later with what a playbook sees of them, and drops internal keys.
 func plain(v value.Value) value.Value {
 	switch v := v.(type) {
 	case *value.List:
@@ -49,7 +50,7 @@ func plain(v value.Value) value.Value {
 		case kind == "WarningSummary" || kind == "ErrorSummary":
 			return value.String(message(v.At("event")))
 		case kind == "DeprecationSummary":
-			return module.Fields("msg", message(v.At("event")), "version", v.At("version"))
+			return deprecation(v)
 		case strings.HasPrefix(kind, "_AnsibleTagged"):
 			return plain(v.At("value"))
 		case strings.HasPrefix(kind, "AnsibleSerializable") && v.Has("iso8601"):
@@ -57,7 +58,9 @@ func plain(v value.Value) value.Value {
 		}
 		d := value.NewDict(v.Len())
 		for _, e := range v.Entries() {
-			d.Put(e.Key, plain(e.Value))
+			if !strings.HasPrefix(value.Text(e.Key), "_ansible_") {
+				d.Put(e.Key, plain(e.Value))
+			}
 		}
 		return d
 	}
@@ -75,10 +78,39 @@ func message(event value.Value) string {
 	return text
 }
 
-// explained gives a module that crashed a msg.
-func explained(result *value.Dict) *value.Dict {
-	if crash, ok := result.At("exception").(value.Str); ok && value.Truth(result.At("failed")) && !result.Has("msg") {
-		result.Set("msg", value.String("Task failed: Module failed: "+crash.Text))
+func deprecation(summary *value.Dict) *value.Dict {
+	d := module.Fields("collection_name", value.None, "deprecator", value.None, "msg", message(summary.At("event")))
+	if by, ok := summary.At("deprecator").(*value.Dict); ok {
+		name := strings.SplitN(value.Text(by.At("resolved_name")), ".", 3)
+		d.Set("collection_name", value.String(strings.Join(name[:min(2, len(name))], ".")))
+		d.Set("deprecator", module.Fields("resolved_name", by.At("resolved_name"), "type", by.At("type")))
+	}
+	if date := summary.At("date"); date != value.None {
+		return d.Set("date", plain(date))
+	}
+	return d.Set("version", summary.At("version"))
+}
+
+func warn(result *value.Dict, text string) {
+	earlier, _ := result.At("warnings").(*value.List)
+	result.Set("warnings", value.NewList(append(slices.Clone(earlier.Items()), value.String(text))...))
+}
+
+// cleaned gives a failure a msg, and takes out what only the controller may say.
+func cleaned(result *value.Dict) *value.Dict {
+	if value.Truth(result.At("failed")) && !result.Has("msg") {
+		crash, _ := result.At("exception").(value.Str)
+		result.Set("msg", value.String("Task failed: Module failed: "+cmp.Or(crash.Text, "Unknown error.")))
+	}
+	if items, ok := result.Get("results"); ok && items.TypeName() != "list" {
+		result.Delete("results")
+		warn(result.Set("ansible_module_results", items), "Found internal 'results' key in module return, renamed to 'ansible_module_results'.")
+	}
+	facts, _ := result.At("ansible_facts").(*value.Dict)
+	for _, key := range facts.Keys() {
+		if name := value.Text(key); strings.HasPrefix(strings.TrimPrefix(name, "ansible_"), "discovered_interpreter_") {
+			facts.Delete(name)
+		}
 	}
 	return result
 }

@@ -13,13 +13,6 @@ import (
 
 var errImpure = errors.New("not evaluated ahead")
 
-// pluginKinds has the folder and the search path of each kind of builtin that can be a plugin.
-var pluginKinds = [...]struct{ folder, setting string }{
-	vm.Filter: {"filter", "DEFAULT_FILTER_PLUGIN_PATH"},
-	vm.Test:   {"test", "DEFAULT_TEST_PLUGIN_PATH"},
-	vm.Lookup: {"lookup", "DEFAULT_LOOKUP_PLUGIN_PATH"},
-}
-
 // library is the run's filters, tests and lookups: playc's own, and the plugins that add to or hide them.
 type library struct {
 	vm.Library
@@ -36,7 +29,7 @@ type builtinKey struct {
 }
 
 func (l *library) Find(kind vm.BuiltinKind, name string) *vm.Builtin {
-	if int(kind) >= len(pluginKinds) {
+	if kind == vm.Global {
 		return l.Library.Find(kind, name)
 	}
 	key := builtinKey{kind, name, l.engine.catalog.Generation()}
@@ -54,16 +47,16 @@ func (l *library) Find(kind vm.BuiltinKind, name string) *vm.Builtin {
 }
 
 func (l *library) choose(kind vm.BuiltinKind, name string) *vm.Builtin {
-	e, where := l.engine, pluginKinds[kind]
+	e := l.engine
 	native := l.Library.Find(kind, name)
 	if native != nil && kind == vm.Test && (strings.HasSuffix(native.Name, ".filter") || strings.HasSuffix(native.Name, ".test")) {
 		return l.knowingPlugins(*native)
 	}
 	plugin := native == nil && e.PluginFile(kind, name) != ""
 	if short := strings.TrimPrefix(name, "ansible.legacy."); native != nil && !strings.Contains(short, ".") {
-		may, sure := e.catalog.MayShadow(where.folder, short, e.options.Config.List(where.setting))
+		may, sure := e.catalog.MayShadow(kind.String(), short)
 		if plugin = sure; may && !sure && !e.options.NoExec && e.python.Missing() == nil {
-			defined, err := e.python.Defines(context.Background(), where.folder, short)
+			defined, err := e.python.Defines(context.Background(), kind.String(), short)
 			plugin = defined || err != nil // the call will then show the error
 		}
 	}
@@ -83,8 +76,13 @@ func (l *library) knowingPlugins(test vm.Builtin) *vm.Builtin {
 		asked = vm.Test
 	}
 	test.Effects = ir.ReadsController
-	test.Fn = func(_ vm.Env, call vm.Call) (value.Value, error) {
-		return value.Bool(l.Find(asked, value.Text(call.Args[0])) != nil), nil
+	test.Fn = func(env vm.Env, call vm.Call) (value.Value, error) {
+		name := value.Text(call.Args[0])
+		if found := l.Find(asked, name); found == nil || l.Library.Find(asked, name) != nil || l.engine.options.NoExec {
+			return value.Bool(found != nil), nil
+		}
+		defined, _ := l.engine.python.Defines(env.Controller().Context(), asked.String(), name) // one that does not load is not there
+		return value.Bool(defined), nil
 	}
 	return &test
 }
@@ -109,5 +107,5 @@ func (l *library) watched(builtin *vm.Builtin) *vm.Builtin {
 
 // PluginFile returns the Python file that has a filter, test or lookup, or "". It runs nothing.
 func (e *Engine) PluginFile(kind vm.BuiltinKind, name string) string {
-	return e.catalog.PluginFile(pluginKinds[kind].folder, name, e.options.Config.List(pluginKinds[kind].setting))
+	return e.catalog.PluginFile(kind.String(), name)
 }

@@ -2,7 +2,6 @@ package python
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -17,6 +17,7 @@ import (
 	"playc/builtins/catalog"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
+	"playc/modules/agent/launch"
 	"playc/modules/foreign"
 	"playc/modules/module"
 )
@@ -27,6 +28,10 @@ type moduleFile struct {
 	style   string
 	json    bool     // it reads its arguments as JSON, and not as key=value
 	shebang []string // none for a binary
+
+	once        sync.Once
+	collections []string // that it imports from
+	outside     []string // what it imports from ansible.module_utils although ansible-core lacks it
 }
 
 // blob is content that a host may already have.
@@ -94,6 +99,9 @@ type ModuleCall struct {
 	Module  *catalog.Action
 	Name    string // as the task wrote it
 	Request *module.Request
+	Host    string // that it runs on
+	// Delegated says that facts would go to another host than that.
+	Delegated bool
 	// Var renders a variable of the host that it runs on.
 	Var func(name string) (value.Value, bool, error)
 }
@@ -112,7 +120,7 @@ func (b *Bridge) Module(call ModuleCall) (action.ModuleCall, error) {
 			return out, err
 		}
 		name, version = importName(call.Module), found.version
-		bundle, err := b.bundle(found, name, m.source.content)
+		bundle, err := b.bundle(found, name, m)
 		if err != nil {
 			return out, err
 		}
@@ -122,8 +130,8 @@ func (b *Bridge) Module(call ModuleCall) (action.ModuleCall, error) {
 	if err != nil {
 		return out, err
 	}
-	interpreter, candidates, err := b.interpreter(call, m)
-	out.Args = module.Fields("style", m.style, "name", name, "arguments", arguments, "interpreter", value.Strings(interpreter), "candidates", value.Strings(candidates))
+	out.Args = module.Fields("style", m.style, "name", name, "arguments", arguments)
+	err = b.chooseInterpreter(call, m, out.Args)
 	for _, blob := range blobs {
 		source := module.Source{Size: int64(len(blob.content)), SHA1: blob.sum}
 		if len(blob.content) < 8<<10 {
@@ -149,25 +157,47 @@ func importName(a *catalog.Action) string {
 	return "ansible.modules." + strings.ReplaceAll(filepath.Base(path), ".", "_")
 }
 
+// setting returns a variable of the host, or else a setting, or else None.
+func (b *Bridge) setting(call ModuleCall, setting, variable string) (value.Value, error) {
+	if v, set, err := call.Var(variable); set || err != nil {
+		return v, err
+	}
+	if v, _, ok := b.options.Config.Value(setting); ok && v != nil {
+		return v, nil
+	}
+	return value.None, nil
+}
+
 func (b *Bridge) arguments(call ModuleCall, m *moduleFile, version string) (string, error) {
 	cfg, r := b.options.Config, call.Request
-	remoteTmp, set, err := call.Var("ansible_remote_tmp")
-	if err != nil {
-		return "", err
-	} else if !set {
-		remoteTmp = value.String(cmp.Or(cfg.String("sh.remote_tmp"), "~/.ansible/tmp"))
-	}
 	args := r.Args.Copy().Update(module.Fields(
-		"_ansible_check_mode", r.Check, "_ansible_no_log", r.NoLog || cfg.Bool("DEFAULT_NO_TARGET_SYSLOG"), "_ansible_debug", false,
-		"_ansible_diff", r.Diff, "_ansible_verbosity", r.Verbosity, "_ansible_version", version, "_ansible_module_name", call.Name,
-		"_ansible_syslog_facility", cfg.String("DEFAULT_SYSLOG_FACILITY"), "_ansible_selinux_special_fs", value.Strings(cfg.List("DEFAULT_SELINUX_SPECIAL_FS")),
-		"_ansible_socket", value.None, "_ansible_shell_executable", cfg.String("DEFAULT_EXECUTABLE"), "_ansible_keep_remote_files", false,
-		"_ansible_tmpdir", value.None, "_ansible_remote_tmp", remoteTmp,
+		"_ansible_check_mode", r.Check, "_ansible_no_log", r.NoLog, "_ansible_debug", false, "_ansible_diff", r.Diff, "_ansible_verbosity", r.Verbosity,
+		"_ansible_version", version, "_ansible_module_name", call.Name, "_ansible_selinux_special_fs", value.Strings(cfg.List("DEFAULT_SELINUX_SPECIAL_FS")),
+		"_ansible_keep_remote_files", false, "_ansible_tmpdir", r.Args.At("_ansible_tmpdir"),
 	))
+	for _, s := range [...][3]string{
+		{"_ansible_syslog_facility", "DEFAULT_SYSLOG_FACILITY", "ansible_syslog_facility"},
+		{"_ansible_socket", "", "ansible_socket"},
+		{"_ansible_shell_executable", "DEFAULT_EXECUTABLE", "ansible_shell_executable"},
+		{"_ansible_remote_tmp", "sh.remote_tmp", "ansible_remote_tmp"},
+		{"_ansible_target_log_info", "TARGET_LOG_INFO", "ansible_target_log_info"},
+	} {
+		v, err := b.setting(call, s[1], s[2])
+		if err != nil {
+			return "", err
+		} else if v != value.None || s[0] != "_ansible_target_log_info" { // which older releases do not know
+			args.Set(s[0], v)
+		}
+	}
+	if silent, err := b.setting(call, "DEFAULT_NO_TARGET_SYSLOG", "ansible_no_target_syslog"); err != nil {
+		return "", err
+	} else if yes, _ := value.ParseBool(silent); yes {
+		args.Set("_ansible_no_log", value.True)
+	}
 	if !m.json {
 		var pairs strings.Builder
 		for name, v := range args.All() {
-			pairs.WriteString(name + "='" + strings.ReplaceAll(value.Text(v), "'", `'"'"'`) + "' ")
+			pairs.WriteString(name + "=" + launch.Quote(value.Text(v)) + " ")
 		}
 		return pairs.String(), nil
 	}
@@ -177,28 +207,40 @@ func (b *Bridge) arguments(call ModuleCall, m *moduleFile, version string) (stri
 	return pyjson.Encode(args, pyjson.Options{})
 }
 
-// interpreter returns the command that runs a module. For a Python that is yet to be discovered, there are candidates.
-func (b *Bridge) interpreter(call ModuleCall, m *moduleFile) (command, candidates []string, err error) {
+// chooseInterpreter adds to a request the command that runs its module, or what the host needs to discover a Python.
+func (b *Bridge) chooseInterpreter(call ModuleCall, m *moduleFile, request *value.Dict) error {
 	if len(m.shebang) == 0 {
-		return nil, nil, nil
+		return nil
 	}
-	language := filepath.Base(m.shebang[0])
-	if language == "env" && m.style == foreign.Python {
-		return m.shebang, nil, nil
+	language, setting := filepath.Base(m.shebang[0]), ""
+	if language == "python" {
+		setting = "INTERPRETER_PYTHON"
 	}
-	chosen, set, err := call.Var("ansible_" + language + "_interpreter")
-	if !set && language == "python" {
-		chosen, set = value.String(b.options.Config.String("INTERPRETER_PYTHON")), true
+	chosen, err := b.setting(call, setting, "ansible_"+language+"_interpreter")
+	if err != nil {
+		return err
 	}
-	if err != nil || !set {
-		return m.shebang, nil, err
+	mode, command := "", m.shebang[:1]
+	if value.Truth(chosen) {
+		mode = strings.TrimSpace(value.Text(chosen))
+		command = strings.Fields(mode)
 	}
-	if strings.HasPrefix(value.Text(chosen), "auto") && language == "python" {
+	if language == "python" && slices.Contains([]string{"", "auto", "auto_silent", "auto_legacy", "auto_legacy_silent"}, mode) {
 		facts, _, _ := call.Var("ansible_facts")
 		known, _ := facts.(*value.Dict)
-		if chosen, set = known.Get("discovered_interpreter_python"); !set {
-			return append([]string{"/usr/bin/python3"}, m.shebang[1:]...), b.options.Config.List("INTERPRETER_PYTHON_FALLBACK"), nil
+		if discovered, ok := known.Get("discovered_interpreter_python"); ok {
+			command = []string{value.Text(discovered)}
+		} else {
+			candidates, err := b.setting(call, "INTERPRETER_PYTHON_FALLBACK", "ansible_interpreter_python_fallback")
+			if err != nil {
+				return err
+			}
+			command = []string{"/usr/bin/python3"}
+			if module.Add(request, "candidates", listed(candidates), "as_fact", !call.Delegated); !strings.HasSuffix(mode, "_silent") {
+				request.Set("announce", value.String(call.Host))
+			}
 		}
 	}
-	return append(strings.Fields(value.Text(chosen)), m.shebang[1:]...), nil, nil
+	request.Set("interpreter", value.Strings(slices.Concat(command, m.shebang[1:])))
+	return nil
 }

@@ -5,30 +5,25 @@
 package python
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
+	"context"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
+	"sync/atomic"
 
 	"playc/builtins/catalog"
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/modules/module"
 	"playc/runtime/config"
+	"playc/runtime/python/internal/sidecar"
+	"playc/vm"
 )
 
-// The minor releases of ansible-core 2 that the bridge is tested with.
-const (
-	oldestTested = 14
-	newestTested = 20
-)
-
-// Options connect a Bridge to its run.
+// Options connect a Bridge to its command.
 type Options struct {
 	Config *config.Config
 	Warn   diag.Sink
@@ -44,29 +39,56 @@ type Options struct {
 	Decrypt func(ciphertext []byte) ([]byte, error)
 }
 
+// Run is what plugins can learn of a run.
+type Run struct {
+	Catalog *catalog.Catalog
+	// Flags returns the command line's options, under the reference's names.
+	Flags func() *value.Dict
+	// Variables returns what a host, or none, sees in a play. It is called while an event is shown.
+	Variables func(play *ir.Play, host string) (vm.Variables, error)
+}
+
 // Bridge is safe for concurrent use.
 type Bridge struct {
 	options Options
-	catalog *catalog.Catalog // nil before there is a playbook
+	run     Run // empty while the inventory is read
 	install func() (*install, error)
+	ready   func() (*install, error) // install, for one who is about to use it
+	started atomic.Pointer[running]
+	start   func() (*running, error)
 
-	pool    pool
 	modules sync.Map // a file's path to its *moduleFile
 	bundles sync.Map // what is in a bundle to a func that gives it
+	sources sync.Map // the inventory sources that a plugin has read
+	vars    sharedWorker
 }
 
-// install is an ansible-core with its interpreter.
-type install struct{ interpreter, site, version string }
+// running is a sidecar with its workers.
+type running struct {
+	*sidecar.Sidecar
+	pool *sidecar.Pool
+
+	mu      sync.Mutex
+	held    []*sidecar.Worker   // for the whole run
+	sockets map[string][]string // of the connections that Ansible's plugins keep open, by host
+}
 
 // New returns a Bridge that has looked for nothing yet.
 func New(options Options) *Bridge {
 	b := &Bridge{options: options}
-	b.install = sync.OnceValues(b.locate)
+	b.install, b.start = sync.OnceValues(b.locate), sync.OnceValues(b.newSidecar)
+	b.ready = sync.OnceValues(func() (*install, error) {
+		found, err := b.install()
+		if err == nil && found.untested() != nil {
+			options.Warn(found.untested())
+		}
+		return found, err
+	})
 	return b
 }
 
-// Use makes the plugins of a run's playbooks and roles known. Call it before anything is compiled.
-func (b *Bridge) Use(c *catalog.Catalog) { b.catalog = c }
+// Use makes a run known. Call it before anything is compiled.
+func (b *Bridge) Use(run Run) { b.run = run }
 
 // Site returns the folder that holds the ansible package, or "".
 func (b *Bridge) Site() string {
@@ -74,6 +96,14 @@ func (b *Bridge) Site() string {
 		return found.site
 	}
 	return ""
+}
+
+// ImportPath returns the folders that the Python with ansible-core imports from.
+func (b *Bridge) ImportPath() []string {
+	if found, err := b.install(); err == nil {
+		return found.path
+	}
+	return nil
 }
 
 // Interpreter returns the Python that has ansible-core, or "".
@@ -90,104 +120,101 @@ func (b *Bridge) Missing() error {
 	return err
 }
 
-const installHint = "install it with 'pipx install ansible-core', or set PLAYC_PYTHON to a Python that has it"
-
-// locate reads files and starts nothing.
-func (b *Bridge) locate() (*install, error) {
-	cfg := b.options.Config
-	chosen := cfg.String("playc.python")
-	if chosen == "none" {
-		return nil, errors.New("the Python bridge is turned off; " + installHint)
-	}
-	path, _ := cfg.Env("PATH")
-	candidates := onPath(path, chosen)
-	if chosen == "" {
-		for _, script := range slices.Concat(onPath(path, "ansible-playbook"), onPath(path, "ansible")) {
-			candidates = append(candidates, interpreterOf(script))
-		}
-		candidates = append(candidates, onPath(path, "python3")...)
-	}
-	for _, interpreter := range candidates {
-		if found := b.inspect(interpreter); found != nil {
-			return found, nil
-		}
-	}
-	if chosen != "" {
-		return nil, fmt.Errorf("ansible-core was not found for %s; %s", chosen, installHint)
-	}
-	return nil, errors.New("ansible-core was not found; " + installHint)
-}
-
-func onPath(path, name string) []string {
-	if strings.ContainsRune(name, filepath.Separator) {
-		return []string{name}
-	}
-	var found []string
-	for _, dir := range filepath.SplitList(path) {
-		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && !info.IsDir() && filepath.IsAbs(dir) {
-			found = append(found, filepath.Join(dir, name))
-		}
-	}
-	return found
-}
-
-// interpreterOf reads a script's first line. playc's own links have none.
-func interpreterOf(script string) string {
-	file, err := os.Open(script)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	line, _ := bufio.NewReader(file).ReadSlice('\n')
-	if words := strings.Fields(strings.TrimPrefix(string(line), "#!")); len(words) > 0 && strings.Contains(filepath.Base(words[0]), "python") {
-		return words[0]
-	}
-	return ""
-}
-
-// inspect looks for ansible-core where an interpreter would import it from.
-func (b *Bridge) inspect(interpreter string) *install {
-	real, err := filepath.EvalSymlinks(interpreter)
-	if interpreter == "" || err != nil {
-		return nil
-	}
-	release := "python3*"
-	if name := filepath.Base(real); strings.HasPrefix(name, "python3.") {
-		release = name
-	}
-	prefix := filepath.Dir(filepath.Dir(interpreter))
-	home, _ := b.options.Config.Env("HOME")
-	extra, _ := b.options.Config.Env("PYTHONPATH")
-	patterns := filepath.SplitList(extra)
-	if _, err := os.Stat(filepath.Join(prefix, "pyvenv.cfg")); err != nil {
-		patterns = append(patterns, filepath.Join(home, ".local/lib", release, "site-packages"))
-	}
-	for _, dir := range []string{"local/lib/" + release + "/*-packages", "lib*/" + release + "/site-packages", "lib/python3/dist-packages"} {
-		patterns = append(patterns, filepath.Join(prefix, dir))
-	}
-	for _, pattern := range patterns {
-		files, _ := filepath.Glob(filepath.Join(pattern, "ansible", "release.py")) // a bad pattern has no matches
-		for _, file := range files {
-			text, _ := os.ReadFile(file)
-			if _, rest, ok := strings.Cut(string(text), "__version__ = "); ok && len(rest) > 1 {
-				version, _, _ := strings.Cut(rest[1:], rest[:1])
-				site, _ := filepath.EvalSymlinks(filepath.Dir(filepath.Dir(file)))
-				return &install{interpreter: interpreter, site: site, version: version}
-			}
-		}
-	}
-	return nil
-}
-
-// ready returns the install that is about to be used.
-func (b *Bridge) ready() (*install, error) {
-	found, err := b.install()
+func (b *Bridge) newSidecar() (*running, error) {
+	found, err := b.ready()
 	if err != nil {
 		return nil, err
 	}
-	minor, _, _ := strings.Cut(strings.TrimPrefix(found.version, "2."), ".")
-	if n, _ := strconv.Atoi(minor); n < oldestTested || n > newestTested {
-		b.options.Warn(diag.Warnf(diag.Pos{}, "the Python bridge uses ansible-core %s, and is only tested with 2.%d to 2.%d", found.version, oldestTested, newestTested))
+	cfg, stderr := b.options.Config, b.options.Stderr
+	if stderr == nil {
+		stderr = io.Discard
 	}
-	return found, nil
+	noColor, _ := cfg.Env("NO_COLOR")
+	coloured := b.options.Columns > 0 && noColor == "" && !cfg.Bool("ANSIBLE_NOCOLOR") || cfg.Bool("ANSIBLE_FORCE_COLOR")
+	r := &running{sockets: map[string][]string{}, Sidecar: sidecar.New(sidecar.Options{
+		Interpreter: found.interpreter, Env: cfg.Environ(), Dir: cfg.Dir(), Stderr: stderr, Tell: b.tell, Decrypt: b.options.Decrypt,
+		Start: module.Fields("columns", b.options.Columns, "coloured", coloured), Revision: b.revision, Settings: b.settings,
+	})}
+	r.pool = sidecar.NewPool(r.Sidecar)
+	b.started.Store(r)
+	return r, nil
+}
+
+func (b *Bridge) tell(notice, text string) {
+	switch out := b.options.Stdout; {
+	case notice == sidecar.Deprecation:
+		b.options.Warn(&diag.Diagnostic{Severity: diag.Deprecation, Text: text})
+	case notice != sidecar.Print:
+		b.options.Warn(diag.Warnf(diag.Pos{}, "%s", text))
+	case out != nil:
+		_, _ = io.WriteString(out, text) // the run reports an output that fails
+		if buffered, ok := out.(interface{ Flush() error }); ok {
+			_ = buffered.Flush()
+		}
+	}
+}
+
+func (b *Bridge) revision() int {
+	if b.run.Catalog == nil {
+		return 0
+	}
+	playbooks, plugins := b.run.Catalog.Dirs()
+	return 1 + len(playbooks) + len(plugins)
+}
+
+// settings tells the sidecar where plugins are, and what the command line says.
+func (b *Bridge) settings() *value.Dict {
+	cfg := b.options.Config
+	var playbooks, modules []string
+	for _, name := range b.options.Playbooks {
+		if _, err := os.Stat(cfg.Path(name)); err == nil {
+			playbooks = append(playbooks, filepath.Dir(cfg.Path(name)))
+		}
+	}
+	if dir := cfg.String("PLAYBOOK_DIR"); dir != "" {
+		playbooks = append(playbooks, dir)
+	}
+	if _, origin, _ := cfg.Value("DEFAULT_MODULE_PATH"); origin == "cli" {
+		modules = cfg.List("DEFAULT_MODULE_PATH")
+	}
+	plugins, flags := playbooks, &value.Dict{}
+	if b.run.Catalog != nil {
+		known, withPlugins := b.run.Catalog.Dirs()
+		playbooks, plugins, flags = slices.Concat(playbooks, known), slices.Concat(plugins, withPlugins), b.run.Flags()
+	}
+	module.Add(flags, "verbosity", cfg.Int("DEFAULT_VERBOSITY"), "args", value.Strings(b.options.Playbooks))
+	return module.Fields("playbook_dirs", value.Strings(playbooks), "plugin_dirs", value.Strings(plugins), "module_dirs", value.Strings(modules), "flags", flags)
+}
+
+// hold forks a worker that lives until the run ends.
+func (b *Bridge) hold() (*sidecar.Worker, error) {
+	r, err := b.start()
+	if err != nil {
+		return nil, err
+	}
+	w, err := r.Fork(context.Background(), false)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.held = append(r.held, w)
+	return w, err
+}
+
+// Close ends the sidecar, and the connections that its plugins have opened.
+func (b *Bridge) Close() {
+	r := b.started.Load()
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	held, sockets := r.held, r.sockets
+	r.held, r.sockets = nil, map[string][]string{}
+	r.mu.Unlock()
+	for _, paths := range sockets {
+		r.disconnect(paths)
+	}
+	for _, w := range held {
+		w.Close()
+	}
+	r.pool.Close()
+	r.Sidecar.Close()
 }

@@ -1,4 +1,4 @@
-package python
+package sidecar
 
 import (
 	"encoding/base64"
@@ -10,23 +10,25 @@ import (
 	"playc/vm"
 )
 
-// conversation is one call to a sidecar. What JSON lacks travels as {"$": kind, "v": content}.
-type conversation struct {
+// codec turns values into what travels on a line, and back. What JSON lacks travels as {"$": kind, "v": content}.
+type codec struct {
 	decrypt func([]byte) ([]byte, error)
-	// trusting keeps the trust that Python gives to strings, for plugins that read the author's files.
-	trusting bool
-	// task answers an action plugin's questions.
-	task    func(question string, args *value.Dict) (value.Value, error)
-	refused error // the last error that a question was answered with
 
-	mappings []value.Mapping // fetched from on demand, by index
+	mappings  []value.Mapping // sent by reference, and fetched from on demand
+	forgotten int             // how many were sent before those
+}
+
+// forget makes the mappings that have been sent unreadable, so that a plugin that keeps one never reads another host's.
+func (c *codec) forget() {
+	c.forgotten += len(c.mappings)
+	c.mappings = nil
 }
 
 func tagged(kind string, content value.Value) value.Value {
 	return value.NewDict(2).Set("$", value.String(kind)).Set("v", content)
 }
 
-func (c *conversation) encode(v value.Value) value.Value {
+func (c *codec) encode(v value.Value) value.Value {
 	switch v := v.(type) {
 	case value.Str:
 		if v.Origin != nil {
@@ -61,7 +63,7 @@ func (c *conversation) encode(v value.Value) value.Value {
 		return c.encodeDict(v)
 	case value.Mapping:
 		c.mappings = append(c.mappings, v)
-		return tagged("mapping", value.Int(len(c.mappings)-1))
+		return tagged("mapping", value.Int(c.forgotten+len(c.mappings)-1))
 	case value.NoneType, value.Bool, value.Int, value.BigInt, value.Float:
 	default:
 		if items, err := value.Items(v); err == nil {
@@ -72,7 +74,7 @@ func (c *conversation) encode(v value.Value) value.Value {
 	return v
 }
 
-func (c *conversation) encodeDict(d *value.Dict) value.Value {
+func (c *codec) encodeDict(d *value.Dict) value.Value {
 	object, pairs := value.NewDict(d.Len()), value.NewList()
 	for _, e := range d.Entries() {
 		member := c.encode(e.Value)
@@ -87,7 +89,12 @@ func (c *conversation) encodeDict(d *value.Dict) value.Value {
 	return tagged("dict", pairs)
 }
 
-func (c *conversation) decode(v value.Value) value.Value {
+// decoder reads what a sidecar sent.
+type decoder struct {
+	trusting bool // keep the trust that Python gives to strings; otherwise all are data
+}
+
+func (c decoder) decode(v value.Value) value.Value {
 	switch v := v.(type) {
 	case *value.List:
 		items := make([]value.Value, v.Len())
@@ -108,7 +115,7 @@ func (c *conversation) decode(v value.Value) value.Value {
 	return v
 }
 
-func (c *conversation) decodeTagged(kind string, content value.Value) value.Value {
+func (c decoder) decodeTagged(kind string, content value.Value) value.Value {
 	text := value.Text(content)
 	list, _ := content.(*value.List)
 	switch kind {
@@ -146,9 +153,9 @@ func (c *conversation) decodeTagged(kind string, content value.Value) value.Valu
 }
 
 // read answers a question about a mapping that was sent by reference. A member comes in a list, which is empty if there is none.
-func (c *conversation) read(question string, args *value.Dict) (value.Value, error) {
+func (c *codec) read(question string, args *value.Dict) (value.Value, error) {
 	index, _ := value.AsInt(args.At("mapping"))
-	if index < 0 || int(index) >= len(c.mappings) {
+	if index -= int64(c.forgotten); index < 0 || int(index) >= len(c.mappings) {
 		return nil, errors.New("the variables of an earlier call are gone")
 	}
 	if question == "keys" {
@@ -160,7 +167,9 @@ func (c *conversation) read(question string, args *value.Dict) (value.Value, err
 	return value.NewList(), nil
 }
 
-// variables shows a task's variables as they were written, as Ansible gives them to plugins.
+// Variables returns a task's variables as a value. A plugin gets them as they were written, as in Ansible.
+func Variables(v vm.Variables) value.Value { return variables{v} }
+
 type variables struct{ vm.Variables }
 
 func (variables) TypeName() string      { return "dict" }

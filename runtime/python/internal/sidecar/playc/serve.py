@@ -1,0 +1,85 @@
+"""The sidecar: a parent that loads ansible-core once, and the workers that it forks to run plugins.
+
+The parent's line is its stdin and stdout. A worker's is a socket, which playc passes over descriptor 3.
+Each serves one call at a time, until playc closes its line.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import gc
+import importlib
+import os
+import signal
+import socket
+import sys
+from typing import Any
+
+from . import link
+
+
+class Forked(BaseException):
+    """Takes a new worker out of the call that made it."""
+
+    def __init__(self, in_task: bool) -> None:
+        self.in_task = in_task
+
+
+def fork(in_task: bool) -> int:
+    """Starts a worker on the socket that playc has just passed, and returns its process ID."""
+    from . import adapter
+
+    with socket.socket(fileno=os.dup(3)) as passing:
+        line = socket.recv_fds(passing, 1, 1)[1][0]
+    os.set_inheritable(line, False)
+    gc.freeze()  # a collection in the worker would copy every page
+    if worker := os.fork():
+        os.close(line)
+        return worker
+    os.setsid()  # so that playc can end it with all that it starts
+    os.close(3)
+    link.disconnect()
+    link.connect(line, os.dup(line))
+    os.register_at_fork(after_in_child=link.disconnect)  # or playc could not tell when the worker has died
+    atexit._clear()  # the parent's would remove the temporary folder that all share
+    gc.enable()
+    adapter.enter_worker(in_task)
+    raise Forked(in_task)
+
+
+def reap(worker: int) -> int:
+    """Returns how a worker ended. Until then its process ID cannot go to another process."""
+    return os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+
+
+def serve() -> None:
+    from . import adapter, values
+
+    while (request := link.receive()) is not None:
+        module, _, name = request["call"].rpartition(".")
+        try:
+            function: Any = getattr(importlib.import_module("playc." + module), name)
+            link.send({"result": values.encode(function(**values.decode(request["args"])))})
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever a plugin raises is its task's error
+            link.send(adapter.describe(error))
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, lambda *_: None)  # playc decides what an interrupt ends
+    gc.disable()  # loading ansible-core leaves little to collect
+    os.set_inheritable(3, False)
+    link.connect(os.dup(0), os.dup(1))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    link.send({"result": None})  # the sources have been read, so playc may write on
+    try:
+        serve()
+    except Forked as forked:
+        with contextlib.suppress(OSError):  # playc has gone
+            serve()
+        if not forked.in_task:
+            return  # a callback or cache may count on Python to close its files
+    atexit._run_exitfuncs()
+    sys.stderr.flush()
+    os._exit(0)  # tearing the interpreter down takes longer than most calls

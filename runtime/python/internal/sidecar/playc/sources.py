@@ -1,0 +1,89 @@
+"""Inventory, vars and cache plugins."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any
+
+from ansible import constants
+from ansible.inventory.data import InventoryData
+from ansible.inventory.group import Group
+from ansible.inventory.host import Host
+from ansible.plugins.loader import cache_loader, inventory_loader, vars_loader
+from ansible.utils.display import Display
+from ansible.utils.vars import combine_vars
+
+from . import adapter
+
+Fields = dict[str, Any]
+
+
+def inventory(name: str, source: str, cache: bool, extra_vars: Fields) -> Fields | None:
+    """Answers as a script does to --list, or with None if the plugin does not want the source."""
+    plugin = inventory_loader.get(name)
+    if plugin is None:
+        Display().warning(f"Failed to load inventory plugin, skipping {name}")
+    if plugin is None or not plugin.verify_file(source):
+        return None
+    data = InventoryData()
+    data.current_source = source
+    plugin.parse(adapter.plugin_inventory(data, plugin, source, extra_vars), adapter.data_loader(os.getcwd()), source, cache=cache)
+    adapter.save_inventory_cache(plugin)
+    listing: Fields = {
+        group.name: {
+            "hosts": [host.name for host in group.hosts],
+            "children": [child.name for child in group.child_groups],
+            "vars": {**group.vars, **({"ansible_group_priority": group.priority} if group.priority != 1 else {})},
+        }
+        for group in data.groups.values()
+    }
+    listing["all"]["hosts"] = list(data.hosts)  # in the order in which they were added
+    own = ("inventory_file", "inventory_dir")
+    hostvars = {host.name: {k: v for k, v in host.vars.items() if k not in own} for host in data.hosts.values()}
+    return {**listing, "_meta": {"hostvars": hostvars}}
+
+
+@functools.cache
+def _vars_plugins(path: str) -> tuple[Any, list[Any]]:
+    if os.path.isdir(beside := os.path.join(path, "vars_plugins")):
+        vars_loader.add_directory(beside)
+    enabled = constants.VARIABLE_PLUGINS_ENABLED
+    names = [os.path.splitext(os.path.basename(file))[0] for file in vars_loader.all(path_only=True)]
+    plugins = {name: vars_loader.get(name) for name in [*names, *enabled] if name.rpartition(".")[2] != "host_group_vars"}  # that one is playc's
+    wanted = [p for name, p in plugins.items() if p is not None and (name in enabled or not getattr(p, "REQUIRES_ENABLED", False))]
+    return adapter.data_loader(path), wanted
+
+
+def variables(path: str, name: str, is_host: bool) -> Fields:
+    loader, plugins = _vars_plugins(path)
+    found: Fields = {}
+    for plugin in plugins:
+        found = combine_vars(found, plugin.get_vars(loader, path, [Host(name) if is_host else Group(name)]))
+    return found
+
+
+@functools.cache
+def _cache(name: str) -> Any:
+    return cache_loader.get(name)
+
+
+def cache_open(name: str) -> None:
+    if _cache(name) is None:
+        raise LookupError(f"Unable to load the cache plugin {name!r}.")
+
+
+def cache_get(name: str, host: str) -> Any:
+    try:
+        return _cache(name).get(host)
+    except KeyError:
+        return None
+
+
+def cache_set(name: str, host: str, facts: Fields) -> None:
+    _cache(name).set(host, facts)
+
+
+def cache_delete(name: str, host: str) -> None:
+    if _cache(name).contains(host):
+        _cache(name).delete(host)

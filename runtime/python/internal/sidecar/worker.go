@@ -1,0 +1,188 @@
+package sidecar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+// patience is how long a process may take over what its plugins do at exit.
+const patience = 30 * time.Second
+
+// Worker is a process that runs plugins. It serves one goroutine at a time.
+type Worker struct {
+	line
+	sidecar  *Sidecar
+	parent   *parent
+	socket   *net.UnixConn
+	pid      int
+	revision int
+	gone     error // why it takes no more calls
+}
+
+// Fork starts a worker that has the plugins loaded. inTask says that Ansible would run them in a task's own process.
+func (s *Sidecar) Fork(ctx context.Context, inTask bool, plugins ...Plugin) (*Worker, error) {
+	socket, theirs, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	w := &Worker{line: newLine(&s.options, socket, socket), sidecar: s, socket: socket}
+	err = s.withParent(ctx, func(p *parent) error {
+		if err := p.prepare(&s.options, plugins); err != nil {
+			return err
+		}
+		if pass(p.passing, theirs) != nil {
+			return errBroken
+		}
+		pid, err := p.exchange(Call{Function: "serve.fork", Args: module.Fields("in_task", inTask)})
+		number, _ := value.AsInt(pid)
+		w.parent, w.pid, w.revision = p, int(number), p.revision
+		return err
+	})
+	if err != nil {
+		socket.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Alive reports whether the worker can take a call.
+func (w *Worker) Alive() bool { return w != nil && w.gone == nil }
+
+// Call makes a call. Ending ctx kills the worker, and all that it has started.
+func (w *Worker) Call(ctx context.Context, call Call) (value.Value, error) {
+	if w.gone != nil {
+		return nil, w.gone
+	}
+	spared := context.AfterFunc(ctx, func() { _ = w.socket.Close() })
+	result, err := w.exchange(call)
+	if spared() && !errors.Is(err, errBroken) {
+		return result, err
+	}
+	kill(w.pid)
+	_ = w.socket.Close()
+	if w.gone = ctx.Err(); w.gone == nil {
+		w.gone = fmt.Errorf("%w in the middle of a plugin%s", errBroken, w.status(ctx))
+	} else {
+		w.release()
+	}
+	return nil, w.gone
+}
+
+// status says how the worker has ended, if its parent can tell.
+func (w *Worker) status(ctx context.Context) (text string) {
+	_ = w.sidecar.withParent(ctx, func(p *parent) error {
+		if p != w.parent {
+			return nil
+		}
+		status, err := p.exchange(Call{Function: "serve.reap", Args: module.Fields("worker", w.pid)})
+		if code, known := value.AsInt(status); known && code < 0 {
+			text = fmt.Sprintf(" (signal %d)", -code)
+		} else if known {
+			text = fmt.Sprintf(" (exit status %d)", code)
+		}
+		return err
+	})
+	return text
+}
+
+// release lets the parent reap the worker, after which its process ID is no longer ours to signal.
+func (w *Worker) release() {
+	w.parent.mu.Lock()
+	defer w.parent.mu.Unlock()
+	w.parent.ended = append(w.parent.ended, w.pid)
+}
+
+// Close ends the worker, and shows what it still has to say.
+func (w *Worker) Close() {
+	if !w.Alive() {
+		return
+	}
+	w.gone = errBroken
+	deadline := time.Now().Add(patience)
+	_ = errors.Join(w.socket.CloseWrite(), w.socket.SetDeadline(deadline)) // reading then fails too
+	for _, err := w.receive(); err == nil; _, err = w.receive() {
+	}
+	if time.Now().After(deadline) {
+		kill(w.pid)
+	}
+	_ = w.socket.Close()
+	w.release()
+}
+
+// Pool shares workers among calls that are short and leave nothing behind.
+type Pool struct {
+	sidecar *Sidecar
+	idle    chan *Worker
+	count   atomic.Int32
+}
+
+// A call waits this long for a busy worker before the pool grows past the number of processors.
+// Most calls only compute, but a lookup may wait for a server, and a variable for another call.
+const growthPause = 25 * time.Millisecond
+
+// NewPool returns a Pool with no workers yet.
+func NewPool(s *Sidecar) *Pool { return &Pool{sidecar: s, idle: make(chan *Worker, 64)} }
+
+// Call makes a call on any worker.
+func (p *Pool) Call(ctx context.Context, plugin Plugin, call Call) (value.Value, error) {
+	w := p.take()
+	if w != nil && w.revision != p.sidecar.options.Revision() {
+		w.Close()
+	}
+	var err error
+	if !w.Alive() {
+		if w, err = p.sidecar.Fork(ctx, true, plugin); err != nil {
+			p.count.Add(-1)
+			return nil, err
+		}
+	}
+	result, err := w.Call(ctx, call)
+	w.forget()
+	select {
+	case p.idle <- w: // one that has died keeps its place, and is replaced when it is taken
+	default:
+		p.count.Add(-1)
+		w.Close()
+	}
+	return result, err
+}
+
+// take returns an idle worker, or nil and a place for a new one.
+func (p *Pool) take() *Worker {
+	select {
+	case w := <-p.idle:
+		return w
+	default:
+	}
+	if int(p.count.Load()) >= runtime.GOMAXPROCS(0) {
+		select {
+		case w := <-p.idle:
+			return w
+		case <-time.After(growthPause):
+		}
+	}
+	p.count.Add(1)
+	return nil
+}
+
+// Close ends the idle workers.
+func (p *Pool) Close() {
+	for {
+		select {
+		case w := <-p.idle:
+			p.count.Add(-1)
+			w.Close()
+		default:
+			return
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package python
+
+import (
+	"context"
+	"sync"
+
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/modules/module"
+	"playc/runtime/factcache"
+	"playc/runtime/python/internal/sidecar"
+)
+
+// Inventory runs an inventory plugin on a source, and answers as a script does to --list.
+func (b *Bridge) Inventory(ctx context.Context, plugin, source string) (*value.Dict, error) {
+	r, err := b.start()
+	if err != nil {
+		return nil, err
+	}
+	w, err := r.Fork(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	_, refreshing := b.sources.LoadOrStore([2]string{plugin, source}, true)
+	args := module.Fields("name", plugin, "source", source, "cache", !refreshing && !b.options.FlushCache, "extra_vars", b.options.ExtraVars.Copy())
+	listing, err := w.Call(ctx, sidecar.Call{Function: "sources.inventory", Args: args, Trusting: true})
+	d, _ := listing.(*value.Dict)
+	return d, err
+}
+
+// sharedWorker runs plugins that keep state for the whole run, one call at a time.
+type sharedWorker struct {
+	mu     sync.Mutex
+	worker *sidecar.Worker
+}
+
+func (s *sharedWorker) call(b *Bridge, call sidecar.Call) (d *value.Dict, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.worker.Alive() {
+		if s.worker, err = b.hold(); err != nil {
+			return nil, err
+		}
+	}
+	result, err := s.worker.Call(context.Background(), call)
+	d, _ = result.(*value.Dict)
+	return d, err
+}
+
+// Vars returns what vars plugins have in dir for a host or a group.
+func (b *Bridge) Vars(dir, name string, isHost bool) (*value.Dict, error) {
+	return b.vars.call(b, sidecar.Call{Function: "sources.variables", Args: module.Fields("path", dir, "name", name, "is_host", isHost), Trusting: true})
+}
+
+// FactCache returns the cache plugin with that name. For one that does not load it warns and returns nil, as the reference does.
+func (b *Bridge) FactCache(name string) (factcache.Plugin, error) {
+	if err := b.Missing(); err != nil {
+		return nil, diag.Parsef(diag.Pos{}, "The cache plugin %s needs ansible-core, but %w.", name, err).WithHint("Built in are memory and jsonfile.")
+	}
+	cache := &factCache{bridge: b, name: name}
+	if _, err := cache.ask("open"); err != nil {
+		b.options.Warn(diag.Warnf(diag.Pos{}, "%v Facts are kept in memory only.", err))
+		return nil, nil
+	}
+	return cache, nil
+}
+
+type factCache struct {
+	sharedWorker
+	bridge *Bridge
+	name   string
+}
+
+func (c *factCache) ask(verb string, pairs ...any) (*value.Dict, error) {
+	return c.call(c.bridge, sidecar.Call{Function: "sources.cache_" + verb, Args: module.Add(module.Fields(pairs...), "name", c.name)})
+}
+
+func (c *factCache) Get(host string) (*value.Dict, error) { return c.ask("get", "host", host) }
+
+func (c *factCache) Set(host string, facts *value.Dict) error {
+	_, err := c.ask("set", "host", host, "facts", facts)
+	return err
+}
+
+func (c *factCache) Delete(host string) error {
+	_, err := c.ask("delete", "host", host)
+	return err
+}
