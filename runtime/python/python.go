@@ -216,5 +216,5 @@ func (b *Bridge) Close() {
 		w.Close()
 	}
 	r.pool.Close()
-	r.Sidecar.Close()
+	r.Close()
 }
