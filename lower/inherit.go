@@ -96,6 +96,9 @@ func (u *unit) moduleDefaults(scope *ir.Scope) (*value.Dict, error) {
 				return nil, diag.Parsef(playbook.PosOf(e.Key, scope.Pos), "Could not resolve action %s in module_defaults", name)
 			}
 			direct.Set(action.Name, e.Value)
+			if short, own := strings.CutPrefix(action.Name, "ansible.legacy."); own { // they also hold for what the user's own hides
+				direct.Set("ansible.builtin."+short, e.Value)
+			}
 		}
 	}
 	byAction := &value.Dict{}
