@@ -53,6 +53,11 @@ func answerQuestion(h *module.Handle) *value.Dict {
 	case kind == "password" && known:
 		existing = storedPassword(h, question)
 	case kind == "multiselect" && h.Arg("value").TypeName() == "list":
+		for _, choice := range h.List("value") {
+			if _, isText := choice.(value.Str); !isText {
+				h.Failf("Invalid value provided for 'multiselect': %s is not text", value.Repr(choice))
+			}
+		}
 		if known {
 			slices.Sort(choices)
 		}

@@ -92,7 +92,10 @@ func (d *dnf) installedAmong(names []string) func(name string) bool {
 		byName = d.query(plain...)
 	}
 	return func(name string) bool {
-		if needsDNF(name) {
+		// Left to `dnf install`, a bound that is met already would bring the newest version.
+		if strings.ContainsAny(name, "<>=") && !strings.ContainsAny(name, "@*?[") && !isFile(name) {
+			return strings.TrimSpace(d.consult("repoquery", "--installed", "--whatprovides", name)) != ""
+		} else if needsDNF(name) {
 			return false
 		}
 		return slices.ContainsFunc(byName, func(p Package) bool { return p.Name == name }) ||
