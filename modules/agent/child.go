@@ -8,8 +8,12 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
+	"playc/ir/value/wire"
 	"playc/modules/agent/launch"
 )
 
@@ -85,6 +89,45 @@ func (cs *children) current(c *child) bool {
 	default:
 	}
 	return (!c.become.Profile || c.calls == cs.calls) && c.account == cs.accounts.describe(c.become.User)
+}
+
+// needUsersIdle are the modules that may run usermod or userdel, which refuse a user who has a process.
+var needUsersIdle = []string{"user", "command", "shell", "expect", "apt", "dnf", "dnf5", "zypper", "pacman"}
+
+// makeWay retires the idle children of other unprivileged users, if a call may need them gone.
+// It returns those that the call must wait for.
+func (cs *children) makeWay(v envelope, own *child) (leaving []*child) {
+	if v.probe {
+		return nil
+	}
+	name := wire.NewDecoder(v.request).Text()
+	if !slices.Contains(needUsersIdle, name[strings.LastIndexByte(name, '.')+1:]) {
+		return nil
+	}
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for key, c := range cs.byBecome {
+		if user := c.become.User; c.users == 0 && user != "root" && user != "" && (own == nil || own.become.User != user) {
+			leaving = append(leaving, c)
+			delete(cs.byBecome, key)
+		}
+	}
+	return leaving
+}
+
+// leave stops a child, and waits a while for its process to end.
+func (c *child) leave() {
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		if c.stop(); c.console != nil {
+			_, _ = c.console.Wait()
+		}
+	}()
+	select {
+	case <-gone:
+	case <-time.After(exitGrace):
+	}
 }
 
 func (cs *children) release(c *child) {

@@ -136,10 +136,14 @@ func (s *server) start(ctx context.Context, f frame) error {
 	if !v.probe {
 		s.children.noteCall()
 	}
+	leaving := s.children.makeWay(v, child)
 	ctx, cancel := context.WithCancel(ctx)
 	s.cancels[f.tag] = cancel
 	s.running.Go(func() {
 		defer cancel()
+		for _, c := range leaving {
+			c.leave()
+		}
 		result, err := s.answer(&link{server: s, ctx: ctx, tag: f.tag, wantsOutput: v.wantsOutput}, v, child)
 		s.children.release(child)
 		s.mu.Lock()
