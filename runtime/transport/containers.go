@@ -15,14 +15,14 @@ import (
 
 var (
 	dockerHost       = option{vars: "ansible_host ansible_docker_host"}
-	dockerUser       = option{vars: "ansible_user ansible_docker_user", key: "remote_user", env: "ANSIBLE_REMOTE_USER", ini: "defaults.remote_user"}
+	dockerUser       = option{vars: "ansible_user ansible_docker_user", key: "remote_user", setting: "DEFAULT_REMOTE_USER"}
 	dockerArgs       = option{vars: "ansible_docker_extra_args", ini: "docker_connection.extra_cli_args"}
 	dockerEnv        = option{vars: "ansible_docker_extra_env"}
 	dockerFolder     = option{vars: "ansible_docker_working_dir", env: "ANSIBLE_DOCKER_WORKING_DIR", ini: "docker_connection.working_dir"}
 	dockerPrivileged = option{vars: "ansible_docker_privileged", env: "ANSIBLE_DOCKER_PRIVILEGED", ini: "docker_connection.privileged"}
 
 	podmanHost   = option{vars: "ansible_host ansible_podman_host"}
-	podmanUser   = option{vars: "ansible_user", key: "remote_user", env: "ANSIBLE_REMOTE_USER", ini: "defaults.remote_user"}
+	podmanUser   = option{vars: "ansible_user", key: "remote_user", setting: "DEFAULT_REMOTE_USER"}
 	podmanExe    = option{vars: "ansible_podman_executable", env: "ANSIBLE_PODMAN_EXECUTABLE", ini: "defaults.podman_executable", fallback: "podman"}
 	podmanArgs   = option{vars: "ansible_podman_extra_args", env: "ANSIBLE_PODMAN_EXTRA_ARGS", ini: "defaults.podman_extra_args"}
 	podmanEnv    = option{vars: "ansible_podman_extra_env"}

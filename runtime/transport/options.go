@@ -74,9 +74,18 @@ func currentUser() string {
 type option struct {
 	vars     string // separated by spaces, as env and ini are
 	key      string // of the task's keywords, and then of the flags
+	setting  string // the row of the settings' table that has the names of the next two
 	env      string
 	ini      string // section.key
 	fallback string
+}
+
+func (o *option) names() (env, ini string) {
+	if o.setting == "" {
+		return o.env, o.ini
+	}
+	row := config.Find(o.setting)
+	return row.Env, row.INI
 }
 
 func (d *Defaults) lookup(o *option) value.Value {
@@ -95,14 +104,15 @@ func (d *Defaults) text(o *option) (string, bool) {
 	if flag, ok := d.flags[o.key]; ok {
 		return flag.Reveal(), true
 	}
-	for _, name := range slices.Backward(strings.Fields(o.env)) {
+	env, ini := o.names()
+	for _, name := range slices.Backward(strings.Fields(env)) {
 		if text, ok := d.config.Env(name); ok {
 			return text, true
 		}
 	}
-	for _, name := range slices.Backward(strings.Fields(o.ini)) {
+	for _, name := range slices.Backward(strings.Fields(ini)) {
 		dot := strings.LastIndexByte(name, '.')
-		if text, ok := d.config.INI(name[:dot], name[dot+1:]); ok {
+		if text, ok := d.config.INI(cmp.Or(name[:max(dot, 0)], "defaults"), name[dot+1:]); ok {
 			return unquote(text), true
 		}
 	}
@@ -145,7 +155,8 @@ func (r *reader) value(o *option) value.Value {
 func isGiven(v value.Value) bool { return v != value.None && v != value.Omit }
 
 func (r *reader) fail(o *option, want string, got value.Value) {
-	if name, _, _ := strings.Cut(cmp.Or(o.vars, o.env), " "); r.err == nil {
+	env, _ := o.names()
+	if name, _, _ := strings.Cut(cmp.Or(o.vars, env), " "); r.err == nil {
 		r.err = fmt.Errorf("%s must be %s, not %s", name, want, value.Repr(got))
 	}
 }

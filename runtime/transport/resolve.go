@@ -54,6 +54,22 @@ func findConnection(name string) (*connection, error) {
 	return nil, fmt.Errorf("playc does not support the connection %q; it has ssh, local, docker, podman, kubectl and chroot", name)
 }
 
+// Connections lists the connections by their full names.
+func Connections() (names []string) {
+	for _, c := range connections {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// BecomeMethods lists the become methods by their full names.
+func BecomeMethods() (names []string) {
+	for _, m := range become.Methods {
+		names = append(names, m.Collection+"."+m.Name)
+	}
+	return names
+}
+
 // CheckConnection returns an error if playc has no such connection.
 func CheckConnection(name string) error {
 	_, err := findConnection(name)
@@ -67,39 +83,36 @@ func CheckBecome(method string) error {
 }
 
 var (
-	connectionName = option{vars: "ansible_connection", key: "connection", env: "ANSIBLE_TRANSPORT", ini: "defaults.transport", fallback: kindSSH}
+	connectionName = option{vars: "ansible_connection", key: "connection", setting: "DEFAULT_TRANSPORT", fallback: kindSSH}
 	shellType      = option{vars: "ansible_shell_type"}
-	shellPath      = option{vars: "ansible_executable ansible_shell_executable", env: "ANSIBLE_EXECUTABLE", ini: "defaults.executable", fallback: "/bin/sh"}
-	remoteTmp      = option{vars: "ansible_remote_tmp", env: "ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP", ini: "defaults.remote_tmp"}
+	shellPath      = option{vars: "ansible_executable ansible_shell_executable", setting: "DEFAULT_EXECUTABLE", fallback: "/bin/sh"}
+	remoteTmp      = option{vars: "ansible_remote_tmp", setting: "sh.remote_tmp"}
 
-	becomeOn       = option{vars: "ansible_become", key: "become", env: "ANSIBLE_BECOME", ini: "privilege_escalation.become"}
-	becomeMethod   = option{vars: "ansible_become_method", key: "become_method", env: "ANSIBLE_BECOME_METHOD", ini: "privilege_escalation.become_method", fallback: "sudo"}
-	becomeSameUser = option{env: "ANSIBLE_BECOME_ALLOW_SAME_USER", ini: "privilege_escalation.become_allow_same_user"}
+	becomeOn       = option{vars: "ansible_become", key: "become", setting: "DEFAULT_BECOME"}
+	becomeMethod   = option{vars: "ansible_become_method", key: "become_method", setting: "DEFAULT_BECOME_METHOD", fallback: "sudo"}
+	becomeSameUser = option{setting: "BECOME_ALLOW_SAME_USER"}
 	becomeTimeout  = option{vars: "ansible_local_become_success_timeout", fallback: "10"}
 
 	sshHost       = option{vars: "ansible_host ansible_ssh_host"}
-	sshPort       = option{vars: "ansible_port ansible_ssh_port", key: "port", env: "ANSIBLE_REMOTE_PORT", ini: "defaults.remote_port"}
-	sshUser       = option{vars: "ansible_user ansible_ssh_user", key: "remote_user", env: "ANSIBLE_REMOTE_USER", ini: "defaults.remote_user"}
+	sshPort       = option{vars: "ansible_port ansible_ssh_port", key: "port", setting: "ssh.port"}
+	sshUser       = option{vars: "ansible_user ansible_ssh_user", key: "remote_user", setting: "ssh.remote_user"}
 	sshPassword   = option{vars: "ansible_password ansible_ssh_pass ansible_ssh_password", key: "password"}
-	sshMechanism  = option{vars: "ansible_ssh_password_mechanism", env: "ANSIBLE_SSH_PASSWORD_MECHANISM", ini: "ssh_connection.password_mechanism"}
-	sshPrompt     = option{vars: "ansible_sshpass_prompt", env: "ANSIBLE_SSHPASS_PROMPT", ini: "ssh_connection.sshpass_prompt"}
-	sshKeyFile    = option{vars: "ansible_private_key_file ansible_ssh_private_key_file", key: "private_key_file", env: "ANSIBLE_PRIVATE_KEY_FILE", ini: "defaults.private_key_file"}
-	sshKey        = option{vars: "ansible_private_key ansible_ssh_private_key", env: "ANSIBLE_PRIVATE_KEY"}
-	sshPassphrase = option{vars: "ansible_private_key_passphrase ansible_ssh_private_key_passphrase", env: "ANSIBLE_PRIVATE_KEY_PASSPHRASE"}
-	sshArgs       = option{vars: "ansible_ssh_args", env: "ANSIBLE_SSH_ARGS", ini: "ssh_connection.ssh_args"}
-	sshCommonArgs = option{vars: "ansible_ssh_common_args", key: "ssh_common_args", env: "ANSIBLE_SSH_COMMON_ARGS", ini: "ssh_connection.ssh_common_args"}
-	sshExtraArgs  = option{vars: "ansible_ssh_extra_args", key: "ssh_extra_args", env: "ANSIBLE_SSH_EXTRA_ARGS", ini: "ssh_connection.ssh_extra_args"}
-	sshExecutable = option{vars: "ansible_ssh_executable", env: "ANSIBLE_SSH_EXECUTABLE", ini: "ssh_connection.ssh_executable", fallback: "ssh"}
-	sshRetries    = option{vars: "ansible_ssh_retries", env: "ANSIBLE_SSH_RETRIES", ini: "connection.retries ssh_connection.retries"}
-	sshTerminal   = option{vars: "ansible_ssh_use_tty", env: "ANSIBLE_SSH_USETTY", ini: "ssh_connection.usetty", fallback: "true"}
-	sshTimeout    = option{vars: "ansible_ssh_timeout", key: "timeout", env: "ANSIBLE_TIMEOUT ANSIBLE_SSH_TIMEOUT", ini: "defaults.timeout ssh_connection.timeout", fallback: "10"}
-	sshPKCS11     = option{vars: "ansible_ssh_pkcs11_provider", env: "ANSIBLE_PKCS11_PROVIDER", ini: "ssh_connection.pkcs11_provider"}
-	sshVerbosity  = option{vars: "ansible_ssh_verbosity", env: "ANSIBLE_SSH_VERBOSITY", ini: "ssh_connection.verbosity"}
-	sshClient     = option{env: "PLAYC_SSH", ini: "playc.ssh", fallback: sshconn.Auto}
-	sshCheckKey   = option{
-		vars: "ansible_host_key_checking ansible_ssh_host_key_checking", fallback: "true",
-		env: "ANSIBLE_HOST_KEY_CHECKING ANSIBLE_SSH_HOST_KEY_CHECKING", ini: "defaults.host_key_checking ssh_connection.host_key_checking",
-	}
+	sshMechanism  = option{vars: "ansible_ssh_password_mechanism", setting: "ssh.password_mechanism"}
+	sshPrompt     = option{vars: "ansible_sshpass_prompt", setting: "ssh.sshpass_prompt"}
+	sshKeyFile    = option{vars: "ansible_private_key_file ansible_ssh_private_key_file", key: "private_key_file", setting: "ssh.private_key_file"}
+	sshKey        = option{vars: "ansible_private_key ansible_ssh_private_key", setting: "ssh.private_key"}
+	sshPassphrase = option{vars: "ansible_private_key_passphrase ansible_ssh_private_key_passphrase", setting: "ssh.private_key_passphrase"}
+	sshArgs       = option{vars: "ansible_ssh_args", setting: "ssh.ssh_args"}
+	sshCommonArgs = option{vars: "ansible_ssh_common_args", key: "ssh_common_args", setting: "ssh.ssh_common_args"}
+	sshExtraArgs  = option{vars: "ansible_ssh_extra_args", key: "ssh_extra_args", setting: "ssh.ssh_extra_args"}
+	sshExecutable = option{vars: "ansible_ssh_executable", setting: "ssh.ssh_executable", fallback: "ssh"}
+	sshRetries    = option{vars: "ansible_ssh_retries", setting: "ssh.reconnection_retries"}
+	sshTerminal   = option{vars: "ansible_ssh_use_tty", setting: "ssh.use_tty", fallback: "true"}
+	sshTimeout    = option{vars: "ansible_ssh_timeout", key: "timeout", setting: "ssh.timeout", fallback: "10"}
+	sshPKCS11     = option{vars: "ansible_ssh_pkcs11_provider", setting: "ssh.pkcs11_provider"}
+	sshVerbosity  = option{vars: "ansible_ssh_verbosity", setting: "ssh.verbosity"}
+	sshClient     = option{setting: "playc.ssh", fallback: sshconn.Auto}
+	sshCheckKey   = option{vars: "ansible_host_key_checking ansible_ssh_host_key_checking", setting: "ssh.host_key_checking", fallback: "true"}
 )
 
 // Resolve applies the reference's precedence: variables, keywords, flags, the environment, ansible.cfg.

@@ -132,14 +132,27 @@ func (s *session) connect(fresh bool) (conn.Conn, error) {
 	}
 	defer p.options.Stats.Connect.since(time.Now())
 	c, err := p.ssh.Dial(s.ctx, s.login.ssh, fresh)
-	if err != nil {
+	if _, missing := errors.AsType[*exec.Error](err); missing { // the fault is the controller's
+		return nil, err
+	} else if err != nil {
 		return nil, s.unreachable(err.Error())
 	}
 	context.AfterFunc(s.ctx, c.Close)
 	return c, nil
 }
 
+// passwordNeedsHostKey is in the reference's words, which people search for.
+const passwordNeedsHostKey = "Using a SSH password instead of a key is not possible because Host Key checking is enabled. " +
+	"Please add this host's fingerprint to your known_hosts file to manage this host."
+
+// unreachable makes the host so, except where the reference only fails the task.
 func (s *session) unreachable(why string) error {
+	if ssh := &s.login.ssh; ssh.Password.IsSet() && ssh.CheckHostKey && strings.Contains(why, "Host key verification failed") {
+		if strings.Contains(why, "HAS CHANGED") || strings.Contains(why, "revoked") {
+			return errors.New(strings.TrimSpace(why))
+		}
+		return errors.New(passwordNeedsHostKey)
+	}
 	return &UnreachableError{"Failed to connect to the host via " + s.login.kind + ": " + strings.TrimSpace(why)}
 }
 

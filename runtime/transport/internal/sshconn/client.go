@@ -26,7 +26,13 @@ type client struct {
 	forwardAgent bool
 	closed       chan struct{}
 	silent       atomic.Bool
-	quick        atomic.Bool // the host has answered within a moment
+
+	// A host whose MaxSessions is used up gets the next command over another login, as with OpenSSH.
+	hadSession atomic.Bool
+	logIn      func(context.Context) (*client, error) // nil for a jump host
+	spareMu    sync.Mutex
+	spare      *client
+	quick      atomic.Bool // the host has answered within a moment
 }
 
 func (l *login) newClient(connection *ssh.Client, wire *stream) *client {
@@ -130,6 +136,9 @@ func (c *client) Start(ctx context.Context, command string, terminal bool) (*lau
 	result := make(chan started)
 	go func() {
 		process, err := c.start(command, terminal)
+		if _, full := errors.AsType[*ssh.OpenChannelError](err); full && c.hadSession.Load() {
+			process, err = c.startOnSpare(ctx, command, terminal)
+		}
 		select {
 		case result <- started{process, err}:
 		case <-ctx.Done():
@@ -147,6 +156,20 @@ func (c *client) Start(ctx context.Context, command string, terminal bool) (*lau
 	}
 }
 
+func (c *client) startOnSpare(ctx context.Context, command string, terminal bool) (*launch.Process, error) {
+	c.spareMu.Lock()
+	defer c.spareMu.Unlock()
+	if c.spare == nil || !c.spare.Alive() {
+		spare, err := c.logIn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		c.spare, spare.logIn = spare, c.logIn
+		go func() { <-c.closed; spare.Close() }()
+	}
+	return c.spare.Start(ctx, command, terminal)
+}
+
 // start uses a bare channel, since ssh.Session waits a round trip for each variable and for the terminal.
 func (c *client) start(command string, terminal bool) (*launch.Process, error) {
 	asked := time.Now()
@@ -157,6 +180,7 @@ func (c *client) start(command string, terminal bool) (*launch.Process, error) {
 	} else if err != nil {
 		return nil, c.lost()
 	}
+	c.hadSession.Store(true)
 	status := make(chan *int, 1)
 	go func() { status <- exitStatus(requests) }()
 	tell := func(name string, payload []byte) { _, _ = channel.SendRequest(name, false, payload) } // exec fails too if these do

@@ -60,8 +60,10 @@ func (d *Dialer) Dial(ctx context.Context, s Settings, fresh bool) (conn.Conn, e
 	why := d.whyOpenSSH(&s, config)
 	if why == "" {
 		d.Verbose(3, s.Host, fmt.Sprintf("ESTABLISH SSH CONNECTION FOR USER: %s (%s port %s, built-in client)", config.User(), config.Host(), config.Port()))
-		c, err := d.connect(ctx, &s, config, nil, 0)
+		logIn := func(ctx context.Context) (*client, error) { return d.connect(ctx, &s, config, nil, 0) }
+		c, err := logIn(ctx)
 		if err == nil {
+			c.logIn = logIn
 			return c, nil
 		}
 		var needed bool

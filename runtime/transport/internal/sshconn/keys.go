@@ -168,6 +168,10 @@ func (l *login) identity(path string, held []ssh.Signer, named bool) []ssh.Signe
 		}
 		return nil
 	}
+	if info, err := os.Stat(path); err == nil && isUnprotected(info) {
+		l.keyProblems = append(l.keyProblems, fmt.Sprintf("UNPROTECTED PRIVATE KEY FILE: permissions %04o for '%s' are too open, so the key is ignored; run chmod 600 on it", info.Mode().Perm(), path))
+		return nil
+	}
 	return l.signerFor(l.keys.parse(pem), path, held)
 }
 
