@@ -21,6 +21,7 @@ type jsonRun struct {
 	playTimes   *value.Dict
 	tasks       *value.List // of the current play
 	open        map[jsonKey]*jsonTask
+	items       loopItems
 }
 
 // jsonKey finds a task's entry. Where hosts do not wait for each other, each has its own.
@@ -45,6 +46,7 @@ func newJSONRun(s *setup, lines bool, indent int) *jsonRun {
 		Display:    s.display,
 		style:      jsonStyle{indent: indent, ascii: true, tight: lines},
 		lines:      lines,
+		items:      loopItems{},
 		showCustom: s.Config.Bool("json.show_custom_stats"),
 	}
 }
@@ -86,6 +88,8 @@ func (j *jsonRun) Consume(e *event.Event) {
 		if j.interleaved {
 			j.line(e, "v2_runner_on_start", j.task(e).entry)
 		}
+	case event.ItemResult:
+		j.items.complete(e, forPrograms(e))
 	case event.Result:
 		j.result(e)
 	case event.Message:
@@ -139,9 +143,29 @@ func forPrograms(e *event.Event) *value.Dict {
 	return data
 }
 
+// loopItems keeps each host's item results until its loop ends.
+type loopItems map[string][]*value.Dict
+
+// complete takes every result. It gives a whole loop's items the keys that each had when it was reported.
+func (l loopItems) complete(e *event.Event, data *value.Dict) *value.Dict {
+	if e.Kind == event.ItemResult {
+		l[e.Host] = append(l[e.Host], filtered(data, isPrivate))
+		return data
+	}
+	if items, ok := data.At("results").(*value.List); ok && e.Outcome.Loop && items.Len() == len(l[e.Host]) {
+		for i, item := range items.Items() {
+			if item, ok := item.(*value.Dict); ok { // a copy that forPrograms made
+				item.Update(l[e.Host][i])
+			}
+		}
+	}
+	delete(l, e.Host)
+	return data
+}
+
 func (j *jsonRun) result(e *event.Event) {
 	name := statusName(e.Outcome.Status)
-	data := forPrograms(e).Set("action", value.String(e.Task.Action))
+	data := j.items.complete(e, forPrograms(e)).Set("action", value.String(e.Task.Action))
 	if name == "failed" || name == "skipped" {
 		data.Set(name, value.True)
 	}

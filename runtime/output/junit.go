@@ -25,20 +25,26 @@ type junit struct {
 }
 
 type junitCounts struct {
-	Disabled int     `xml:"disabled,attr"`
-	Errors   int     `xml:"errors,attr"`
-	Failures int     `xml:"failures,attr"`
-	Tests    int     `xml:"tests,attr"`
-	Time     seconds `xml:"time,attr"`
+	Disabled int `xml:"disabled,attr"`
+	Errors   int `xml:"errors,attr"`
+	Failures int `xml:"failures,attr"`
 }
 
+type junitTotals struct {
+	Tests int     `xml:"tests,attr"`
+	Time  seconds `xml:"time,attr"`
+}
+
+// junitReport has its attributes in the reference's order, which is the alphabet's.
 type junitReport struct {
 	XMLName struct{} `xml:"testsuites"`
 	junitCounts
+	junitTotals
 	Suite struct {
+		junitCounts
 		Name    string `xml:"name,attr"`
 		Skipped int    `xml:"skipped,attr"`
-		junitCounts
+		junitTotals
 		Cases []junitCase `xml:"testcase"`
 	} `xml:"testsuite"`
 }
@@ -50,13 +56,24 @@ type junitCase struct {
 	Skipped string      `xml:"skipped,omitempty"`
 	Error   *junitFault `xml:"error"`
 	Failure *junitFault `xml:"failure"`
-	Output  string      `xml:"system-out,omitempty"`
+	Output  *junitText  `xml:"system-out"`
 }
 
 type junitFault struct {
 	Message string `xml:"message,attr"`
 	Type    string `xml:"type,attr"`
-	Output  string `xml:",chardata"`
+	*junitText
+}
+
+type junitText struct {
+	Escaped string `xml:",innerxml"`
+}
+
+// newJUnitText leaves lines and quotes as they are, where encoding/xml would make a result hard to read and search.
+func newJUnitText(text string) *junitText {
+	var escaped strings.Builder
+	_ = xml.EscapeText(&escaped, []byte(text)) // a Builder does not fail
+	return &junitText{strings.NewReplacer("&#xA;", "\n", "&#34;", `"`, "&#39;", "'").Replace(escaped.String())}
 }
 
 // seconds is written without an exponent, which JUnit's schema does not allow.
@@ -94,7 +111,7 @@ func (j *junit) Consume(e *event.Event) {
 	case event.Included:
 		if strings.HasPrefix(e.Task.Name, j.prefix) {
 			included := j.newCase(e, "include")
-			included.Output = e.Path + " for " + strings.Join(e.Hosts, ", ")
+			included.Output = newJUnitText(e.Path + " for " + strings.Join(e.Hosts, ", "))
 			j.cases = append(j.cases, included)
 		}
 	case event.Result:
@@ -138,14 +155,14 @@ func (j *junit) result(e *event.Event) {
 	if !failed && !strings.HasPrefix(strings.TrimSpace(name), j.prefix) {
 		return
 	}
-	c, dump := j.newCase(e, e.Host), j.format.dumpFlat(reported(e), isVerbose(outcome))
+	c, dump := j.newCase(e, e.Host), newJUnitText(j.format.dumpFlat(reported(e), isVerbose(outcome)))
 	message := cmp.Or(textAt(outcome.Data, "msg"), "rc="+cmp.Or(textAt(outcome.Data, "rc"), "0"))
 	switch {
 	case outcome.Status == event.Skipped:
 		c.Skipped = cmp.Or(textAt(outcome.Data, "skip_reason"), "skipped")
 	case !failed:
 		c.Output = dump
-	case outcome.Status == event.Failed:
+	case outcome.Status == event.Failed && !outcome.Loop:
 		c.Error = &junitFault{message, "error", dump}
 	default:
 		c.Failure = &junitFault{message, "failure", dump}
@@ -167,12 +184,13 @@ func (j *junit) write(now time.Time) {
 			report.Suite.Skipped++
 		}
 	}
-	report.Suite.Name, report.Suite.junitCounts, report.Suite.Cases = j.playbook, report.junitCounts, j.cases
+	report.Suite.Name, report.Suite.Cases = j.playbook, j.cases
+	report.Suite.junitCounts, report.Suite.junitTotals = report.junitCounts, report.junitTotals
 	text, err := xml.MarshalIndent(report, "", "\t")
 	if err != nil {
 		j.Report(diag.Warnf(diag.Pos{}, "Could not write the JUnit report: %v", err))
 		return
 	}
 	name := fmt.Sprintf("%s-%d.%06d.xml", j.playbook, now.Unix(), now.Nanosecond()/1000)
-	j.save(filepath.Join(j.dir, name), fmt.Appendf(nil, "%s%s\n", xml.Header, text))
+	j.save(filepath.Join(j.dir, name), fmt.Appendf(nil, "<?xml version=\"1.0\" ?>\n%s\n", text))
 }

@@ -107,7 +107,7 @@ func (m *minimal) resultLine(e *event.Event) {
 		if e.Outcome.Status != event.Failed {
 			return
 		}
-	case e.Outcome.Status == event.Failed:
+	case e.Outcome.Status == event.Failed && !e.Outcome.Loop:
 		m.Print("An exception occurred during task execution. To see the full traceback, use -vvv. The error was: (traceback unavailable)", tone)
 	}
 	if e.Outcome.Status == event.Failed {

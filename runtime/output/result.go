@@ -58,10 +58,12 @@ func rewritten(v value.Value, key, scalar func(value.Value) value.Value) value.V
 
 func same(v value.Value) value.Value { return v }
 
+func isPrivate(key string) bool { return strings.HasPrefix(key, "_ansible_") }
+
 // public copies a result without the keys that are private to Ansible, at any depth.
 func public(data *value.Dict) *value.Dict {
 	return rewritten(data, func(key value.Value) value.Value {
-		if name, ok := key.(value.Str); ok && strings.HasPrefix(name.Text, "_ansible_") {
+		if name, ok := key.(value.Str); ok && isPrivate(name.Text) {
 			return nil
 		}
 		return key
