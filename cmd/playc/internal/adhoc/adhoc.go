@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"playc/builtins/catalog"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/setup"
 	"playc/ir/diag"
@@ -111,7 +112,12 @@ func (opts *options) run(ctx context.Context, app *cli.App, pattern string) erro
 	if err != nil {
 		return err
 	}
-	if opts.background > 0 {
+	// The reference finds this out on each host, and callers read its exit code and result.
+	session.Engine.Catalog().AddPlaybookDir(playbookDir(app))
+	if _, err := session.Engine.Catalog().Action(module, nil); errors.Is(err, catalog.ErrNotFound) && !strings.Contains(module, "{{") {
+		app.Display.ReportError(err)
+		task = newTask("ansible.builtin.fail", value.NewDict(1).Set("msg", value.String("Task failed: Cannot resolve '"+module+"' to an action or module.")))
+	} else if opts.background > 0 {
 		task.Set("async", value.Int(opts.background)).Set("poll", value.Int(app.Config.Int("DEFAULT_POLL_INTERVAL")))
 	}
 	return runTask(ctx, app, session, newPlay("Ansible Ad-Hoc", pattern), task)
@@ -153,9 +159,12 @@ func newPlay(name, pattern string) *value.Dict {
 	return value.NewDict(8).Set("name", value.String(name)).Set("hosts", typed(pattern)).Set("gather_facts", value.False)
 }
 
+func playbookDir(app *cli.App) string {
+	return cmp.Or(app.Config.String("PLAYBOOK_DIR"), app.Config.Dir())
+}
+
 func runTask(ctx context.Context, app *cli.App, session *setup.Session, play, task *value.Dict) error {
-	dir := cmp.Or(app.Config.String("PLAYBOOK_DIR"), app.Config.Dir())
-	program, err := session.Engine.CompileData(ctx, "__adhoc_playbook__", dir, value.NewList(play.Copy().Set("tasks", value.NewList(task))))
+	program, err := session.Engine.CompileData(ctx, "__adhoc_playbook__", playbookDir(app), value.NewList(play.Copy().Set("tasks", value.NewList(task))))
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func runConsole(ctx context.Context, app *cli.App, flags *setup.Flags, pattern s
 		return nil
 	}
 	c := &console{app: app, session: session, pattern: pattern, play: newPlay("Ansible Shell", pattern)}
-	session.Engine.Catalog().AddPlaybookDir(cmp.Or(app.Config.String("PLAYBOOK_DIR"), app.Config.Dir()))
+	session.Engine.Catalog().AddPlaybookDir(playbookDir(app))
 	app.Display.Print("Welcome to the ansible console. Type help or ? to list commands.\n\n", output.Plain)
 	read := c.lineReader()
 	for {
@@ -108,20 +108,20 @@ type consoleCommand struct {
 
 func consoleCommands() []consoleCommand {
 	return []consoleCommand{
-		{"cd", "[PATTERN]", "choose the hosts", (*console).cd},
+		{"cd", "[<pattern>]", "choose the hosts", (*console).cd},
 		{"list", "[groups]", "list the chosen hosts, or all groups", (*console).list},
 		{"become", "yes|no", "run tasks as another user", (*console).toggle},
-		{"become_user", "USER", "the user to become", (*console).set},
-		{"become_method", "METHOD", "the way to become that user", (*console).set},
-		{"remote_user", "USER", "the user to log in as", (*console).set},
+		{"become_user", "<user>", "the user to become", (*console).set},
+		{"become_method", "<method>", "the way to become that user", (*console).set},
+		{"remote_user", "<user>", "the user to log in as", (*console).set},
 		{"check", "yes|no", "change nothing", (*console).toggle},
 		{"diff", "yes|no", "show how files change", (*console).toggle},
-		{"collections", "[NAME,...|none]", "look in these collections for short names", (*console).collections},
-		{"forks", "NUMBER", "change at most so many hosts at once", (*console).number},
-		{"serial", "NUMBER", "the same as forks", (*console).number},
-		{"timeout", "SECONDS", "fail a task after so long, or never if 0", (*console).number},
-		{"verbosity", "LEVEL", "as so many -v flags", (*console).number},
-		{"help", "[COMMAND|MODULE]", "describe a command or a module", (*console).help},
+		{"collections", "[<name>,...|none]", "look in these collections for short names", (*console).collections},
+		{"forks", "<number>", "change at most so many hosts at once", (*console).number},
+		{"serial", "<number>", "the same as forks", (*console).number},
+		{"timeout", "<seconds>", "fail a task after so long, or never if 0", (*console).number},
+		{"verbosity", "<number>", "as so many -v flags", (*console).number},
+		{"help", "[<command>|<module>]", "describe a command or a module", (*console).help},
 	}
 }
 
@@ -135,7 +135,8 @@ func (c *console) execute(ctx context.Context, line string) error {
 	operand := strings.TrimSpace(line[len(name):])
 	for _, command := range consoleCommands() {
 		if command.name == name && operand == "" && command.operand[0] != '[' {
-			return fmt.Errorf("Usage: %s %s", name, command.operand)
+			c.app.Display.Print("Usage: "+name+" "+command.operand, output.Plain)
+			return nil
 		} else if command.name == name {
 			return command.run(c, name, operand)
 		}
@@ -223,7 +224,10 @@ func (c *console) number(name, text string) error {
 		return fmt.Errorf("%s takes a whole number, from %d up", name, least)
 	}
 	c.app.Config = c.app.Config.With(setting, value.Int(n))
-	c.app.Display.SetVerbosity(c.app.Config.Int("DEFAULT_VERBOSITY"))
+	if name == "verbosity" {
+		c.app.Display.SetVerbosity(n)
+		c.app.Display.Verbose(1, "verbosity level set to "+text)
+	}
 	return nil
 }
 
@@ -235,7 +239,7 @@ func (c *console) help(_, topic string) error {
 		}
 	}
 	if topic == "" {
-		text += fmt.Sprintf("%-30s run a module\n%-30s run a line in a shell\n%-30s leave\n", "MODULE [ARGUMENTS]", "[!]LINE", "exit")
+		text += fmt.Sprintf("%-30s run a module\n%-30s run a line in a shell\n%-30s leave\n", "<module> [<arguments>]", "[!]<line>", "exit")
 	} else if text == "" {
 		var found bool
 		if text, found = doc.Summary(c.app, topic); !found {

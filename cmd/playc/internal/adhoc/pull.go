@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -217,7 +218,7 @@ func (p *pull) checkOut(ctx context.Context, outer *cli.App) (changed bool, err 
 	}
 	app.Config = app.Config.With("DEFAULT_TRANSPORT", value.String("local"))
 	chooseFormats(app, false)
-	flags := setup.Flags{Inventory: []string{"localhost,"}, ExtraVars: p.ExtraVars}
+	flags := setup.Flags{Inventory: []string{p.checkOutHost(ctx, app) + ","}, ExtraVars: p.ExtraVars}
 	flags.Vault.PasswordFiles = p.Vault.PasswordFiles
 	session, err := flags.Start(ctx, app, true)
 	if err != nil {
@@ -227,6 +228,26 @@ func (p *pull) checkOut(ctx context.Context, outer *cli.App) (changed bool, err 
 	session.Also = (*changeFlag)(&changed)
 	err = runTask(ctx, app, session, newPlay("Ansible Ad-Hoc", "all"), p.checkOutTask(app))
 	return changed, err
+}
+
+// checkOutHost is this machine's name in the inventories that exist before the checkout does, or else localhost.
+func (p *pull) checkOutHost(ctx context.Context, outer *cli.App) string {
+	flags := setup.Flags{NoExec: true, OnSealed: func(string) {}, Inventory: slices.DeleteFunc(slices.Clone(p.Inventory), func(source string) bool {
+		_, err := os.Stat(source)
+		return err != nil && !strings.Contains(source, ",")
+	})}
+	if len(flags.Inventory) > 0 {
+		app := new(*outer)
+		app.Display = output.NewDisplay(io.Discard, io.Discard, output.Style{}) // the playbook's run reads them again, aloud
+		if project, err := flags.Open(ctx, app); err == nil {
+			for _, host := range project.Inventory.Hosts() {
+				if slices.Contains(p.names, host) || host == "127.0.0.1" {
+					return host
+				}
+			}
+		}
+	}
+	return "localhost"
 }
 
 func (p *pull) choose(named []string) ([]string, error) {

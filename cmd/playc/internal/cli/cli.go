@@ -125,6 +125,7 @@ func (app *App) execute(ctx context.Context, args []string) (*cobra.Command, err
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.InitDefaultHelpCmd()
+	root.SetHelpFunc(printHelp)
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		root.SetArgs(args)
 		return root.ExecuteContextC(ctx)
@@ -143,6 +144,20 @@ func (app *App) execute(ctx context.Context, args []string) (*cobra.Command, err
 	app.prepare(cmd)
 	root.SetArgs(args)
 	return root.ExecuteContextC(ctx)
+}
+
+// printHelp starts with the usage, as argparse does.
+func printHelp(cmd *cobra.Command, _ []string) {
+	_, details, _ := strings.Cut(cmd.UsageString(), "\n\n")
+	usage := cmd.UseLine()
+	if cmd.HasAvailableSubCommands() {
+		usage = cmd.CommandPath() + " COMMAND [flags]"
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "usage: %s\n\n%s.\n", usage, cmd.Short)
+	if cmd.Long != "" {
+		fmt.Fprintln(cmd.OutOrStdout(), cmd.Long)
+	}
+	fmt.Fprint(cmd.OutOrStdout(), "\n"+details)
 }
 
 // displayWriter follows app.Display, which is replaced when the settings have been read.
@@ -208,8 +223,7 @@ func (app *App) tree(commands []Command) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "playc",
 		Short: "Compile and run Ansible playbooks",
-		Long: "playc compiles Ansible playbooks to a typed IR and runs them.\n" +
-			"Started under the name of an Ansible command, it stands in for that command.",
+		Long:  "Started under the name of an Ansible command, playc stands in for that command.",
 	}
 	app.addCommonFlags(root)
 	for _, command := range commands {

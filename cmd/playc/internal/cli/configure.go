@@ -64,7 +64,9 @@ func (app *App) Configure(cmd *cobra.Command) error {
 		return err
 	}
 	app.Display = output.NewDisplay(app.Stdout, app.Stderr, output.Style{Config: cfg, Columns: app.Columns()})
-	if path := cfg.String("DEFAULT_LOG_PATH"); path != "" {
+	// A command that is safe on a stranger's project must not write where that project says.
+	trust := cmd.Flags().Lookup("allow-exec")
+	if path := cfg.String("DEFAULT_LOG_PATH"); path != "" && (trust == nil || trust.Value.String() == "true") {
 		if err := app.Display.OpenLog(path, app.User(), cfg.Int("LOG_VERBOSITY")); err != nil {
 			warnings = append(warnings, diag.Warnf(diag.Pos{}, "Nothing is logged, because log_path cannot be written: %v", err))
 		}

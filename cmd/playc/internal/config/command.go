@@ -13,6 +13,8 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/pager"
 	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/modules/agent/launch"
 	"playc/runtime/config"
 )
 
@@ -23,11 +25,15 @@ var pluginTypes = [...][2]string{
 	{"lookup", ""}, {"netconf", ""}, {"shell", "sh"}, {"vars", "host_group_vars"}, {"playc", "playc"},
 }
 
+// outsideCore are the plugins that show only when they are named, since the reference lists only its own.
+var outsideCore = []string{"doas", "json", "profile_tasks", "playc"}
+
 type command struct {
 	app                   *cli.App
 	file, kind, format    string
 	plugins               []string
 	onlyChanged, disabled bool
+	validating            bool
 }
 
 // New returns the command.
@@ -119,13 +125,18 @@ func (c *command) sections() []section {
 	if c.kind == "base" || c.kind == "all" {
 		chosen = append(chosen, section{rows: rowsOf("")})
 		for _, server := range c.app.Config.List("GALAXY_SERVER_LIST") {
-			chosen = append(chosen, section{serverKind, server, sorted(config.ServerSettings(server))})
+			rows := config.ServerSettings(server)
+			if c.format == "display" {
+				sorted(rows)
+			}
+			chosen = append(chosen, section{serverKind, server, rows})
 		}
 	}
 	for _, row := range pluginTypes {
 		for plugin := range strings.FieldsSeq(row[1]) {
 			named := func(name string) bool { return shortName(name) == plugin }
-			if (c.kind == "all" || c.kind == row[0]) && (len(c.plugins) == 0 || slices.ContainsFunc(c.plugins, named)) {
+			listed := len(c.plugins) == 0 && (!slices.Contains(outsideCore, plugin) || c.kind == plugin || c.validating)
+			if (c.kind == "all" || c.kind == row[0]) && (listed || slices.ContainsFunc(c.plugins, named)) {
 				chosen = append(chosen, section{row[0], plugin, rowsOf(plugin)})
 			}
 		}
@@ -152,6 +163,7 @@ func (c *command) view() (string, error) {
 }
 
 func (c *command) validate() (string, error) {
+	c.validating = true
 	cfg, rows := c.app.Config, append(c.rows(), rowsOf("playc")...)
 	var problems diag.List
 	if c.format == "ini" {
@@ -183,12 +195,19 @@ func (c *command) initial() (string, error) {
 	for _, s := range c.rows() {
 		heading, key, comment := "", "", "#"
 		text, hasDefault := s.DefaultText()
+		if on := text == "true"; s.Type == config.Boolean && hasDefault && c.format == "ini" {
+			text = value.Text(value.Bool(on))
+		} else if s.Type == config.Boolean && hasDefault {
+			text = map[bool]string{false: "0", true: "1"}[on]
+		}
 		if c.format == "ini" {
 			for section, option := range s.Keys() {
 				heading, key, comment = "["+section+"]\n", option, ";"
 			}
 		} else if names := strings.Fields(s.Env); len(names) > 0 {
-			key, text = names[len(names)-1], "'"+text+"'"
+			if key = names[len(names)-1]; text != "" {
+				text = launch.Quote(text)
+			}
 		}
 		if key == "" || seen[heading+key] {
 			continue

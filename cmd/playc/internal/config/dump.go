@@ -41,13 +41,14 @@ func (c *command) list() (string, error) {
 			into = member(member(member(document, "PLUGINS"), s.kind), s.plugin)
 		}
 		for _, row := range s.rows {
-			into.Set(shortName(row.Name), definition(&row))
+			into.Set(shortName(row.Name), Definition(&row))
 		}
 	}
 	return c.encode(document)
 }
 
-func definition(s *config.Setting) *value.Dict {
+// Definition describes a setting as the reference's documentation of an option does.
+func Definition(s *config.Setting) *value.Dict {
 	env, ini := value.NewList(), value.NewList()
 	for name := range strings.FieldsSeq(s.Env) {
 		env.Append(module.Fields("name", name))
@@ -79,11 +80,17 @@ func (c *command) values(s section) []value.Value {
 		if !known {
 			origin = "default"
 		}
+		if s.kind == serverKind && shortName(row.Name) == "timeout" && origin == "default" {
+			v = value.Int(c.app.Config.Int("GALAXY_SERVER_TIMEOUT"))
+		}
 		if row.Secret && v != value.None {
 			v = value.String("********")
 		}
-		if origin != "default" || !c.onlyChanged {
-			shown = append(shown, module.Fields("name", shortName(row.Name), "origin", origin, "value", v))
+		entry := module.Fields("name", shortName(row.Name), "origin", origin, "value", v)
+		if s.kind == serverKind && c.format != "display" { // the reference shows a server whole
+			shown = append(shown, entry.Set("type", value.None))
+		} else if origin != "default" || !c.onlyChanged {
+			shown = append(shown, entry)
 		}
 	}
 	return shown

@@ -20,7 +20,9 @@ type entry struct {
 	load    func() (*value.Dict, error)
 }
 
-func (e *entry) shortName() string { return e.name[strings.LastIndexByte(e.name, '.')+1:] }
+func shortName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+
+func (e *entry) shortName() string { return shortName(e.name) }
 func (e *entry) origin() string    { return cmp.Or(e.file, "built into playc") }
 
 func (e *entry) collection() string {

@@ -123,7 +123,9 @@ func notFound(entries []*entry, name string) *diag.Diagnostic {
 
 func list(display *output.Display, opts options, entries []*entry, within []string) error {
 	entries = slices.DeleteFunc(entries, func(e *entry) bool {
-		return len(within) > 0 && !slices.ContainsFunc(within, func(prefix string) bool { return strings.HasPrefix(e.name, prefix+".") })
+		return len(within) > 0 && !slices.ContainsFunc(within, func(prefix string) bool {
+			return strings.HasPrefix(e.name, prefix+".") || prefix == "ansible.legacy" && strings.HasPrefix(e.name, builtin)
+		})
 	})
 	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(a.name, b.name) })
 	entries = slices.CompactFunc(entries, func(a, b *entry) bool { return a.name == b.name })
@@ -140,17 +142,39 @@ func list(display *output.Display, opts options, entries []*entry, within []stri
 	}
 	if opts.json {
 		return printJSON(display, listing)
+	} else if opts.kind == "role" && !opts.listFiles {
+		listRoles(display, listing)
+		return nil
 	}
 	for name, summary := range listing.All() {
-		role, isRole := summary.(*value.Dict)
-		if !isRole {
-			display.Print(strings.TrimSpace(fmt.Sprintf("%-*s %s", width, name, plainText(value.Text(summary)))), output.Plain)
+		text, room := []rune(value.Text(summary)), max(0, pageWidth-width-5)
+		if !opts.listFiles {
+			if text = []rune(plainText(string(text))); len(text) > room {
+				text = append(text[:room], '.', '.', '.')
+			}
 		}
-		for point, text := range dictAt(role, "entry_points").All() {
-			display.Print(fmt.Sprintf("%-*s %s: %s", width, name, point, plainText(value.Text(text))), output.Plain)
-		}
+		display.Print(fmt.Sprintf("%-*s %-*s", width, name, room, string(text)), output.Plain)
 	}
 	return nil
+}
+
+func listRoles(display *output.Display, roles *value.Dict) {
+	width := 0
+	for name := range roles.All() {
+		for point := range dictAt(dictAt(roles, name), "entry_points").All() {
+			width = max(width, len(point))
+		}
+	}
+	for name := range roles.All() {
+		points := dictAt(dictAt(roles, name), "entry_points")
+		if points.Len() > 0 {
+			name += ":\n  specs:"
+		}
+		display.Print(name, output.Plain)
+		for point, text := range points.All() {
+			display.Print(fmt.Sprintf("    %-*s: %s", width, point, plainText(value.Text(text))), output.Plain)
+		}
+	}
 }
 
 // listed is what a listing says of a page.

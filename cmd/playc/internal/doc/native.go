@@ -27,6 +27,7 @@ func nativeEntries(kind string) (found []*entry) {
 		for _, spec := range modules.All() {
 			found = append(found, moduleEntry(spec.Name, spec.Aliases, spec, false))
 		}
+		found = append(found, controlEntries()...)
 	case "filter":
 		return builtinEntries(vm.Filter)
 	case "test":
@@ -35,8 +36,10 @@ func nativeEntries(kind string) (found []*entry) {
 		return builtinEntries(vm.Lookup)
 	case "callback":
 		for _, format := range output.Formats() {
-			found = append(found, describedEntry(format.Name, format.Summary))
+			found = append(found, pluginEntry(format.Name, format.Summary))
 		}
+	default:
+		return engineEntries(kind)
 	}
 	return found
 }
@@ -44,14 +47,6 @@ func nativeEntries(kind string) (found []*entry) {
 func described(text string) *value.Dict {
 	summary, _, _ := strings.Cut(text, ". ")
 	return value.NewDict(8).Set("short_description", value.String(summary)).Set("description", value.Strings([]string{text}))
-}
-
-func describedEntry(name, text string) *entry {
-	e := &entry{name: name}
-	e.load = func() (*value.Dict, error) {
-		return newPage(e, described(text).Set("name", value.String(e.shortName())), value.None, value.None), nil
-	}
-	return e
 }
 
 func builtinEntries(kind vm.BuiltinKind) (found []*entry) {

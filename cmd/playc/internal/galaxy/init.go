@@ -43,9 +43,11 @@ var (
 	collectionSkeleton = [][2]string{
 		{"README.md", "# NAMESPACE.NAME\n\nSay what the collection holds and how it is used.\n"},
 		{"docs/", ""},
-		{"galaxy.yml", "---\nnamespace: NAMESPACE\nname: NAME\nversion: 1.0.0\nreadme: README.md\nauthors:\n  - your name\n" +
-			"description: your collection description\nlicense:\n  - GPL-2.0-or-later\ntags: []\n\n" +
+		{"galaxy.yml", "namespace: NAMESPACE\nname: NAME\nversion: 1.0.0\nreadme: README.md\nauthors:\n- your name <example@domain.com>\n" +
+			"description: your collection description\nlicense:\n- GPL-2.0-or-later\nlicense_file: ''\ntags: []\n\n" +
 			"# Other collections, each with a range of versions.\ndependencies: {}\n\n" +
+			"repository: http://example.com/repository\ndocumentation: http://docs.example.com\n" +
+			"homepage: http://example.com\nissues: http://example.com/issue/tracker\n\n" +
 			"# Patterns for the files that a build leaves out.\nbuild_ignore: []\n"},
 		{"meta/runtime.yml", "---\nrequires_ansible: \">=2.20.0\"\n"},
 		{"plugins/README.md", "# Plugins\n\nEach type of plugin has a folder here, such as `modules` or `filter`.\n"},

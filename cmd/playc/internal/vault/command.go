@@ -110,6 +110,7 @@ type opened struct {
 }
 
 // openAll decrypts every file before anything is written, so that a wrong password changes none of them.
+// With an error come the vaults before the one that failed.
 func (c *command) openAll(ctx context.Context, names []string) ([]opened, error) {
 	keyring, err := c.Keyring(ctx, c.app)
 	if err != nil {
@@ -120,10 +121,10 @@ func (c *command) openAll(ctx context.Context, names []string) ([]opened, error)
 		v := &vaults[i]
 		v.name = name
 		if v.ciphertext, err = c.read(name); err != nil {
-			return nil, err
+			return vaults[:i], err
 		}
 		if v.plaintext, v.secret, err = keyring.Unlock(v.ciphertext); err != nil {
-			return nil, diag.Errorf(diag.Pos{}, "%w for %s", err, name)
+			return vaults[:i], diag.Errorf(diag.Pos{}, "%s: %w", name, err)
 		}
 	}
 	return vaults, nil
@@ -166,16 +167,13 @@ func (c *command) decrypt(ctx context.Context, names []string) error {
 }
 
 func (c *command) view(ctx context.Context, names []string) error {
-	vaults, err := c.openAll(ctx, names)
-	if err != nil {
-		return err
-	}
+	vaults, failure := c.openAll(ctx, names)
 	for _, v := range vaults {
 		if err := pager.Show(ctx, c.app, string(v.plaintext)); err != nil {
 			return err
 		}
 	}
-	return nil
+	return failure
 }
 
 func (c *command) rekey(ctx context.Context, names []string) error {

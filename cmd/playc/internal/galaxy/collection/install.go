@@ -67,9 +67,8 @@ func (in *Installer) Install(ctx context.Context, requirements []Requirement, pa
 		if in.Force {
 			delete(r.installed, d.name)
 		}
-		// What comes from a folder or a repository can change without a new version.
 		present := r.installed[d.name]
-		satisfied = satisfied && present != nil && version.Within(present.version, d.versions) && (d.only == nil || d.only.local.built)
+		satisfied = satisfied && present != nil && version.Within(present.version, d.versions) && !d.moving
 	}
 	if satisfied {
 		in.Say("Nothing to do. All requested collections are already installed. If you want to reinstall them, consider using `--force`.")
@@ -188,6 +187,8 @@ func (in *Installer) Verify(ctx context.Context, requirement Requirement) (intac
 	if err != nil {
 		return false, err
 	}
+	ours, _ := os.ReadFile(filepath.Join(present.local.Dir, manifestFile)) // Modified has just read it
+	in.Say("%s hash: %s", manifestFile, checksum(ours))
 	if !in.Offline {
 		clear(r.installed)
 		demands[0].versions, r.NoDeps = present.version, true
@@ -197,8 +198,7 @@ func (in *Installer) Verify(ctx context.Context, requirement Requirement) (intac
 		} else if _, err := in.fetch(ctx, chosen[0]); err != nil {
 			return false, err
 		}
-		ours, _ := os.ReadFile(filepath.Join(present.local.Dir, manifestFile)) // both have just been read
-		theirs, _ := os.ReadFile(filepath.Join(chosen[0].local.Dir, manifestFile))
+		theirs, _ := os.ReadFile(filepath.Join(chosen[0].local.Dir, manifestFile)) // as has fetch
 		if !bytes.Equal(ours, theirs) {
 			modified = append(modified, manifestFile)
 		}

@@ -34,6 +34,7 @@ type demand struct {
 	server         string
 	only           *candidate // from a file, folder, URL or repository
 	by             *candidate // nil for the user's own
+	moving         bool       // a repository can change without a new version
 }
 
 func (d demand) allows(c *candidate) bool {
@@ -85,7 +86,8 @@ func (r *resolver) demands(requirement Requirement, by *candidate) ([]demand, er
 			if requirement.Kind != "git" && !version.Within(c.Version, requirement.Range) {
 				return nil, fmt.Errorf("%s holds %s, which is not within %s", remote.Redacted(requirement.Source), c, requirement.Range)
 			}
-			r.obtained[requirement] = append(r.obtained[requirement], demand{name: c.Name, versions: c.Version, only: &candidate{name: c.Name, version: c.Version, local: c}})
+			only := &candidate{name: c.Name, version: c.Version, local: c}
+			r.obtained[requirement] = append(r.obtained[requirement], demand{name: c.Name, versions: c.Version, only: only, moving: requirement.Kind == "git"})
 		}
 	}
 	found := slices.Clone(r.obtained[requirement])

@@ -60,6 +60,11 @@ func (in *Installer) Install(ctx context.Context, queue []Spec) error {
 				in.Say("- dependency %s is already installed, skipping.", need.Name)
 			case slices.ContainsFunc(queue, func(other Spec) bool { return other.Name == need.Name }):
 				in.Say("- dependency %s already pending installation.", need.Name)
+			case installed:
+				if Version(dir) != need.Version {
+					in.Say("- changing dependent role %s from %s to %s", need.Name, Version(dir), cmp.Or(need.Version, "unspecified"))
+				}
+				queue = append(queue, need)
 			default:
 				in.Say("- adding dependency: %s", need)
 				queue = append(queue, need)
