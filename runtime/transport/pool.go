@@ -29,7 +29,8 @@ func (e *UnreachableError) Error() string { return e.Msg }
 // Unreachable marks the error for action.IsUnreachable.
 func (*UnreachableError) Unreachable() {}
 
-// NoAgentError means that there is no agent for the host's platform. Shell still works there.
+// NoAgentError means that there is no agent for the host's platform, or that the host will not run it.
+// Nothing has run, and Shell still works there. It lasts as long as the login.
 type NoAgentError = agents.MissingError
 
 // Options configure a Pool. All are optional.

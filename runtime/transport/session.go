@@ -111,7 +111,11 @@ func (s *session) usable() bool {
 	if s.conn.finished() && (s.conn.err != nil || !s.conn.value.Alive()) {
 		return false
 	}
-	return !s.agent.finished() || s.agent.err == nil && s.agent.value.client.Usable()
+	if !s.agent.finished() {
+		return true
+	}
+	_, agentless := errors.AsType[NoAgentError](s.agent.err)
+	return agentless || s.agent.err == nil && s.agent.value.client.Usable()
 }
 
 // close leaves what is still starting to the end of s.ctx.
@@ -253,8 +257,11 @@ func (s *session) startRemote() (*launch.Console, error) {
 	console := launch.Attend(process, nil, nil)
 	words, err := console.Await(ctx, marker)
 	if err != nil {
-		console.Stop()
+		defer console.Stop()
 		if errors.Is(err, launch.ErrEnded) {
+			if refused := s.refusedAgent(console); refused != nil {
+				return nil, refused
+			}
 			return nil, s.unreachable(cmp.Or(console.Said(), "the login ended before it ran the command"))
 		}
 		return nil, s.unreachable(err.Error() + "\n" + console.Said())
@@ -265,13 +272,24 @@ func (s *session) startRemote() (*launch.Console, error) {
 	}
 	installer := launch.Installer{Marker: marker, Image: p.agents().For, Cache: true, Near: c.Near(), RemoteTmp: s.login.remoteTmp}
 	if err = installer.Finish(s.ctx, console, words); errors.Is(err, launch.ErrEnded) {
-		err = s.explainEnd(console, "the agent could not be started")
+		err = cmp.Or(s.refusedAgent(console), s.explainEnd(console, "the agent could not be started"))
+	} else if errors.Is(err, launch.ErrNowhere) {
+		err = NoAgentError(err.Error())
 	}
 	if err != nil {
 		console.Stop()
 		return nil, err
 	}
 	return console, nil
+}
+
+// refusedAgent returns a NoAgentError if the shell, which has ended, was not allowed to execute the agent.
+func (s *session) refusedAgent(console *launch.Console) error {
+	const cannotExecute = 126
+	if code, err := s.exitStatus(console, exitTimeout); err == nil && code == cannotExecute && strings.Contains(console.Said(), "agent-") {
+		return NoAgentError("the host does not allow playc's agent to run: " + console.Said())
+	}
+	return nil
 }
 
 // explainEnd tells a lost connection from a command that ended by itself, in which case the error begins with what.

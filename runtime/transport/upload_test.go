@@ -119,6 +119,20 @@ func TestPlatformWithoutAgent(t *testing.T) {
 	equal(t, string(raw(t, pool, target, action.ShellCall{Command: "echo raw", Terminal: true}).Stdout), "raw\r\n")
 }
 
+func TestHostThatRefusesTheAgent(t *testing.T) {
+	bin := t.TempDir() // its chmod leaves the agent, and only that, without the right to run
+	write(t, bin+"/chmod", "#!/bin/sh\n[ $1 = 500 ] || PATH=${PATH#*:} exec chmod \"$@\"\nPATH=${PATH#*:} exec chmod 400 $2")
+	server := sshtest.Start(t, sshtest.Options{Env: []string{"PATH=" + bin + ":" + os.Getenv("PATH")}})
+	pool, target := newPool(t, Options{}), resolve(t, reach(server))
+	for range 2 {
+		_, err := try(t.Context(), pool, target, "true")
+		if _, refused := errors.AsType[NoAgentError](err); !refused {
+			t.Errorf("got %T %v", err, err)
+		}
+	}
+	equal(t, pool.options.Stats.Upload.Count(), 1)
+}
+
 func TestChangedProfileStartsANewLogin(t *testing.T) {
 	shell := write(t, filepath.Join(t.TempDir(), "shell"), "#!/bin/sh\n[ -f ~/.bashrc ] && . ~/.bashrc\nexec /bin/sh \"$@\"")
 	server := sshtest.Start(t, sshtest.Options{Shell: shell})

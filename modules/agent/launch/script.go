@@ -85,6 +85,10 @@ func PathScript(m Marker, path string) string {
 	return fmt.Sprintf("test -x %[1]s && exec %[1]s %s serve %s; %s", Quote(path), Flag, m, askForInstaller(m))
 }
 
+// ErrNowhere means that the far end has no folder from which a program may run.
+var ErrNowhere = errors.New("the agent has nowhere to run: the home folder, " + sharedFolders +
+	" are all read-only or noexec; set ansible_remote_tmp to a folder that allows programs")
+
 // Installer says how a missing agent is put in place.
 type Installer struct {
 	Marker Marker
@@ -132,8 +136,7 @@ func (in Installer) upload(ctx context.Context, c *Console, image Image, hasGzip
 		case err != nil:
 			return "", err
 		case words == "nowhere":
-			return "", errors.New("the agent has nowhere to run: the home folder, " + sharedFolders +
-				" are all read-only or noexec; set ansible_remote_tmp to a folder that allows programs")
+			return "", ErrNowhere
 		case words == "piece":
 			size = piece
 		case words != "send":

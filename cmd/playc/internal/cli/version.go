@@ -18,6 +18,9 @@ import (
 // CoreVersion is the release of ansible-core that playc matches.
 const CoreVersion = "2.20.3"
 
+// jinjaVersion is the release of Jinja that playc matches. Public roles read it from `ansible --version`.
+const jinjaVersion = "3.1.6"
+
 // version is set by the Makefile.
 var version string
 
@@ -49,6 +52,7 @@ func (app *App) versionText() string {
 		"configured module search path = " + value.Repr(value.Strings(app.Config.List("DEFAULT_MODULE_PATH"))),
 		"ansible collection location = " + strings.Join(app.Config.List("COLLECTIONS_PATHS"), string(filepath.ListSeparator)),
 		"executable location = " + executable,
+		"jinja version = " + jinjaVersion,
 		"playc version = " + Version() + " (" + runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH + ")",
 	}, "\n  ")
 }

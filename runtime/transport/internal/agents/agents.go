@@ -44,7 +44,7 @@ var platforms = []platform{
 	{"freebsd-arm64", []string{"FreeBSD arm64"}},
 }
 
-// MissingError means that there is no agent for a host's platform.
+// MissingError means that there is no agent that a host can run.
 type MissingError string
 
 func (e MissingError) Error() string { return string(e) }
@@ -94,7 +94,7 @@ func (s *Set) For(uname string) (launch.Image, error) {
 				uname, goos, goarch, launch.Quote(filepath.Join(s.folder, "playc-agent-"+p.name))))
 		}
 	}
-	return launch.Image{}, MissingError(fmt.Sprintf("playc's agent does not run on %.60q; only raw and script work there", uname))
+	return launch.Image{}, MissingError(fmt.Sprintf("playc's agent does not run on %.60q; without ansible-core only raw and script work there", uname))
 }
 
 // Describe is the line that is embedded beside an agent, so that no run has to compute it.
