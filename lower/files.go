@@ -34,6 +34,18 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// exists asks the file system once for each path, since a large project imports one file from hundreds of plays.
+func (u *unit) exists(path string) bool {
+	found, known := u.paths[path]
+	if !known {
+		if found = exists(path); u.paths == nil {
+			u.paths = map[string]bool{}
+		}
+		u.paths[path] = found
+	}
+	return found
+}
+
 // located gives an error that has no line of its own the place that led to it.
 func located(err error, pos diag.Pos) error {
 	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Pos.Line > 0 {
@@ -46,7 +58,7 @@ func located(err error, pos diag.Pos) error {
 
 // findTaskFile finds the file that an import or include names. In a role an
 // import looks beside the importing file first, and an include in tasks/ first.
-func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynamic bool) string {
+func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynamic bool, exists func(string) bool) string {
 	var nearby []string
 	for s := scope; s != nil; s = s.Parent {
 		if s.Dir != "" && s.Role == scope.Role {
@@ -67,8 +79,12 @@ func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynami
 		}
 	}
 	name = kv.Unquote(name)
-	for _, dir := range dirs {
-		if path := within(dir, name); exists(path) {
+	for i, dir := range dirs {
+		switch path := within(dir, name); {
+		case !exists(path):
+		case dynamic && i == 0 && strings.HasPrefix(name, ".") && (scope.Role != nil || len(nearby) > 0) && exists(dir+"/"+name):
+			return dir + "/" + name // the reference prints its first guess as it was written
+		default:
 			return path
 		}
 	}
@@ -88,7 +104,7 @@ func (u *unit) importTasks(t *playbook.Task, parent *ir.Scope, handlers bool, lo
 		return diag.Parsef(t.Pos, "Error when evaluating variable in import path: %w", err).
 			WithHint("an import cannot use facts or inventory variables; use include_tasks, or set the variable in vars, vars_files or with -e")
 	}
-	path := findTaskFile(u.play.Dir, parent, name, handlers, false)
+	path := findTaskFile(u.play.Dir, parent, name, handlers, false, u.exists)
 	nodes, err := u.taskFile(path, handlers)
 	if err != nil {
 		return located(err, t.Pos)

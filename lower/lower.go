@@ -80,7 +80,8 @@ type unit struct {
 	b        *ir.Builder
 	depth    int
 	tasks    int
-	rendered bool // something depended on variables, so the result cannot be shared
+	paths    map[string]bool // whether each exists
+	rendered bool            // something depended on variables, so the result cannot be shared
 }
 
 // static renders v, if it is a template, before any host is known.

@@ -176,7 +176,8 @@ func (g *generator) task() obj {
 	case 3, 4:
 		t["changed_when"], t["notify"] = g.condition(), pick(g, "h0", "h1", "h2", "topic")
 	case 5:
-		t["failed_when"] = g.condition()
+		// In the reference, whether a host sees another fail in the same task is a race.
+		t["debug"], t["failed_when"] = obj{"msg": "{{ v | default('-') }}"}, g.condition()
 	}
 	for _, option := range []struct {
 		key   string

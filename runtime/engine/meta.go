@@ -67,17 +67,24 @@ func (b *batch) endHost(f *frame) {
 	}
 }
 
-// clearErrors lets a host into later plays again. One that was unreachable
-// also finishes this play, after the others.
+// clearErrors lets a host into later plays again. One that was unreachable, or
+// that ended in an always section, also finishes this play, after the others.
 func (b *batch) clearErrors(f *frame) {
 	delete(b.failed, f.name)
 	delete(b.givenUp, f.name)
 	delete(b.unreachable, f.name)
 	b.play.SetStanding(f.name, vars.Current)
+	wasFailing := f.failing
 	f.failing, f.last.failing = false, false
 	clear(f.held)
 	clear(f.last.held)
-	if f.state == unreachable {
+	resumes := f.state == unreachable
+	if f.state == ended && wasFailing && !f.stopped && len(f.last.stack) > 0 && !f.last.failed {
+		b.rewind(f)
+		f.pass()
+		resumes = true
+	}
+	if resumes {
 		f.state = running
 		f.stack[0].order++
 		f.last = lastTask{}

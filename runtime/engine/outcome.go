@@ -193,7 +193,11 @@ func (b *batch) show(s *step, o *outcome) error {
 	if o.loop && o.noLog {
 		results := value.NewList()
 		for _, item := range o.items {
-			results.Append(item.shown(event.OK).Data)
+			data := item.shown(event.OK).Data
+			if item.noLog && item.data.Has("exception") {
+				data.Set("exception", noTraceback)
+			}
+			results.Append(data)
 		}
 		shown.Data.Set("results", results)
 	}

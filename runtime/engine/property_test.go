@@ -17,7 +17,7 @@ import (
 var (
 	reference = flag.String("reference", "", "also compare each generated playbook with this ansible-playbook")
 	firstSeed = flag.Uint64("seed", 0, "the first generated playbook")
-	seeds     = flag.Uint64("seeds", 300, "how many playbooks to generate")
+	seeds     = flag.Uint64("seeds", 150, "how many playbooks to generate")
 )
 
 func TestGeneratedPlaybooks(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/parse/playbook"
 )
 
 // Play is the variables that the hosts of a play share.
@@ -24,6 +25,7 @@ type Play struct {
 	files    sync.Map // *Host to *loadedFiles; the key is a nil *Host if no name is a template
 
 	mu         sync.Mutex
+	started    bool
 	all, batch []string
 	member     map[string]bool // all as a set, once AddHost needs it
 	removed    map[string]bool
@@ -77,7 +79,7 @@ func (p *Play) AddRoles(roles []*ir.Role) {
 func (p *Play) SetHosts(all, batch []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.all, p.batch, p.member, p.lists = slices.Clip(all), batch, nil, nil
+	p.all, p.batch, p.member, p.lists, p.started = slices.Clip(all), batch, nil, nil, true
 }
 
 // AddHost counts a host that add_host made among the play's.
@@ -134,12 +136,30 @@ func (s *Store) listOf(names []string) *value.List {
 	return last.list
 }
 
+// hostsBeforeStart is what the play's own keywords see. As in the reference, a pattern that is a template stands for all.
+func (p *Play) hostsBeforeStart() (all, batch []string) {
+	batch, _ = p.store.Inventory.Match("all") // the run reports a pattern that is wrong
+	hosts := p.Keywords.At("hosts")
+	if hosts == value.None || value.IsLazy(hosts) {
+		return batch, batch
+	}
+	var patterns []string
+	for _, pattern := range playbook.Listed(hosts) {
+		patterns = append(patterns, value.Text(pattern))
+	}
+	all, _ = p.store.Inventory.Match(patterns...)
+	return all, batch
+}
+
 // hostList builds each list of hosts once for all who ask, until the hosts change.
 func (p *Play) hostList(variable string) *value.List {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if list := p.lists[variable]; list != nil {
 		return list
+	}
+	if !p.started {
+		p.all, p.batch = p.hostsBeforeStart()
 	}
 	names := p.batch
 	if variable == "ansible_play_hosts_all" || variable == "ansible_play_hosts" {

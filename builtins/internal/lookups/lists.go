@@ -27,7 +27,7 @@ func flattenOnce(terms []value.Value) (flat []value.Value, err error) {
 
 func flattened(terms define.Rest) (flat []value.Value, err error) {
 	for _, term := range terms {
-		for l, ok := term.(*value.List); ok && l.Len() == 1; l, ok = term.(*value.List) {
+		for l, ok := term.(*value.List); ok && l.Len() == 1 && !l.IsTuple(); l, ok = term.(*value.List) {
 			term = l.Items()[0]
 		}
 		switch term := term.(type) {
@@ -37,6 +37,10 @@ func flattened(terms define.Rest) (flat []value.Value, err error) {
 			}
 			flat = append(flat, value.String(strings.TrimSpace(term.Text)))
 		case *value.List:
+			if term.IsTuple() {
+				flat = append(flat, term)
+				continue
+			}
 			items, err := flattened(term.Items())
 			if err != nil {
 				return nil, err
