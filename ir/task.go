@@ -29,17 +29,18 @@ func (t *Task) MayHideOutput() bool {
 	return hides || !plain
 }
 
-// Names lists what a notify may call the handler: its name, that name after its role's, and
-// the topics that it listens to. Its name and its topics may be templates.
+// Names lists what a notify may call the handler: its name and the topics that it listens to,
+// each also after its role's name. Its name and its topics may be templates.
 func (h *Handler) Names() []value.Value {
 	names, task := slices.Clone(h.Listen), h.Body.Tasks[0]
-	if task.Name == value.None {
-		return names
+	if task.Name != value.None {
+		names = append(names, task.Name)
 	}
-	names = append(names, task.Name)
 	if role := task.Scope.Role; role != nil {
-		suffix := " : " + value.Text(task.Name)
-		names = append(names, value.String(role.Name+suffix), value.String(role.Collection+"."+role.Name+suffix))
+		for _, name := range names {
+			suffix := " : " + value.Text(name)
+			names = append(names, value.String(role.Name+suffix), value.String(role.Collection+"."+role.Name+suffix))
+		}
 	}
 	return names
 }

@@ -65,7 +65,7 @@ func (e notFoundError) nearest() string {
 	return suggest(e.name, names)
 }
 
-func (e *evaluator) callBuiltin(kind BuiltinKind, b *Builtin, args arguments, forLoop bool) (value.Value, error) {
+func (e *evaluator) callBuiltin(kind BuiltinKind, b *Builtin, written string, args arguments, forLoop bool) (value.Value, error) {
 	if u := args.firstUndefined(); u != nil && !b.TakesUndefined {
 		return u, nil
 	}
@@ -98,7 +98,10 @@ func (e *evaluator) callBuiltin(kind BuiltinKind, b *Builtin, args arguments, fo
 	if kind == Global {
 		return nil, err
 	}
-	return nil, failure(fmt.Sprintf("The %s plugin '%s' failed", kind, b.Name), err)
+	if kind != Lookup { // the reference names only lookups as they were written
+		written = b.Name
+	}
+	return nil, failure(fmt.Sprintf("The %s plugin '%s' failed", kind, written), err)
 }
 
 // argument leaves no template in v.
@@ -162,7 +165,7 @@ func (e *evaluator) runLookup(name string, args arguments) (value.Value, error) 
 	}
 	args.named.Delete("wantlist")
 	args.named.Delete("errors")
-	v, err := e.callBuiltin(Lookup, b, args, false)
+	v, err := e.callBuiltin(Lookup, b, name, args, false)
 	if err != nil && e.halt == nil && !errors.Is(err, value.ErrUndefined) && (onError == "warn" || onError == "ignore") {
 		if onError == "warn" {
 			e.warn(diag.Warnf(diag.Pos{}, "%v", err))

@@ -58,10 +58,6 @@ type Call struct {
 	Loop     bool        // a lookup is run for a with_ loop
 }
 
-// LiteralInput is a named argument that the compiler adds to to_yaml and to_nice_yaml
-// when their input is a list or a dict written in the template.
-const LiteralInput = "_literal"
-
 // Library finds builtins by short or full name. It returns nil for an unknown one.
 type Library interface {
 	Find(kind BuiltinKind, name string) *Builtin

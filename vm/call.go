@@ -139,7 +139,7 @@ func (a *activation) call(in *ir.Instr) (value.Value, error) {
 		if kind == Filter {
 			v, err = a.filter(b, args)
 		} else {
-			v, err = a.callBuiltin(kind, b, args, false)
+			v, err = a.callBuiltin(kind, b, b.Name, args, false)
 		}
 	case ir.OpLookup:
 		v, err = a.runLookup(a.fn.Text(in.A), args)
@@ -175,7 +175,7 @@ func (a *activation) invoke(callee value.Value, args arguments) (value.Value, er
 		}
 		return v, err
 	case function:
-		return a.callBuiltin(Global, c.Builtin, args, false)
+		return a.callBuiltin(Global, c.Builtin, c.Name, args, false)
 	case *value.Undefined:
 		return c, nil
 	case *object.Loop:

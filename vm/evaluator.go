@@ -147,7 +147,7 @@ func (e *evaluator) Apply(kind BuiltinKind, name string, args []value.Value, nam
 	var v value.Value
 	b, err := e.find(kind, name)
 	if err == nil {
-		v, err = e.callBuiltin(kind, b, call, kind == Lookup)
+		v, err = e.callBuiltin(kind, b, name, call, kind == Lookup)
 	}
 	if u, ok := v.(*value.Undefined); ok && kind == Lookup {
 		err = u.Err

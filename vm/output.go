@@ -33,6 +33,8 @@ func (e *evaluator) concat(pieces []value.Value) value.Value {
 	for i, piece := range kept {
 		if piece == value.Omit {
 			kept[i] = value.String("")
+		} else if data, isBytes := piece.(value.Bytes); isBytes {
+			kept[i] = value.String(string(data))
 		} else if kept[i], err = value.FinishForText(e.expand(piece)); err != nil {
 			return value.Defer(err)
 		}

@@ -71,14 +71,14 @@ func (a *activation) filter(b *Builtin, args arguments) (value.Value, error) {
 		key = callKey(args)
 	}
 	if key == nil {
-		return a.callBuiltin(Filter, b, args, false)
+		return a.callBuiltin(Filter, b, b.Name, args, false)
 	}
 	place := &a.sites[a.pc-1]
 	if known := place.Load(); known != nil && known.last != nil && slices.Equal(known.last.key, key) {
 		return known.last.result, nil
 	}
 	before := a.machine.impureCalls.Load()
-	v, err := a.callBuiltin(Filter, b, args, false)
+	v, err := a.callBuiltin(Filter, b, b.Name, args, false)
 	_, isList := v.(*value.List)
 	if err == nil && a.halt == nil && a.machine.impureCalls.Load() == before && (isAtom(v) || isList && value.IsPlain(v)) &&
 		!slices.ContainsFunc(key, func(part any) bool { return !holdsOnlyAtoms(part) }) {

@@ -21,6 +21,12 @@ func finish(v Value, stored bool) (Value, error) {
 	case OmitType:
 		return v, nil
 	case *List:
+		if v.fields != nil && !stored { // the reference leaves named tuples as they are
+			if u := FirstUndefined(v); u != nil {
+				return nil, u.Err
+			}
+			return v, nil
+		}
 		return finishItems(v.items, stored)
 	case *Dict:
 		return finishEntries(v.entries, stored)

@@ -3,12 +3,10 @@ package jinja
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"playc/ir"
 	"playc/ir/value"
 	syntax "playc/parse/jinja"
-	"playc/vm"
 )
 
 func (l *lowerer) expr(x syntax.Expr) ir.Operand {
@@ -170,14 +168,7 @@ func (l *lowerer) filter(x *syntax.Filter, input ir.Operand) ir.Operand {
 	if x.Test {
 		op = ir.OpTest
 	}
-	var more []ir.Operand
-	switch x.X.(type) {
-	case *syntax.List, *syntax.Dict:
-		if name := strings.TrimPrefix(x.Name, "ansible.builtin."); name == "to_yaml" || name == "to_nice_yaml" {
-			more = []ir.Operand{l.b.Name(vm.LiteralInput), l.b.Const(value.True)}
-		}
-	}
-	return l.emit(x, op, l.b.Name(x.Name), l.b.List(l.exprs(x.Positional, input)...), l.named(x.Named, more...))
+	return l.emit(x, op, l.b.Name(x.Name), l.b.List(l.exprs(x.Positional, input)...), l.named(x.Named))
 }
 
 // call lowers a call, with more named arguments than the template wrote.

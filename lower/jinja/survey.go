@@ -1,6 +1,9 @@
 package jinja
 
 import (
+	"slices"
+	"strings"
+
 	"playc/ir/value"
 	syntax "playc/parse/jinja"
 )
@@ -18,6 +21,7 @@ type unit struct {
 	blocks   []*syntax.Block
 	extends  bool
 	extended []syntax.Stmt // the tags that need an extension
+	dumped   []syntax.Expr // what it writes as YAML
 }
 
 func (u *unit) survey(body []syntax.Stmt) {
@@ -25,6 +29,8 @@ func (u *unit) survey(body []syntax.Stmt) {
 		u.surveyNode(node)
 		return true
 	}, body...)
+	// YAML gets an anchor where one object occurs twice, and objects only have an identity where they can be changed.
+	u.mutates = u.mutates || slices.ContainsFunc(u.dumped, u.mayRepeatMembers)
 	u.open = u.open || u.extends
 	u.scoped = u.scoped || u.open || u.mutates || u.blocks != nil
 }
@@ -33,6 +39,10 @@ func (u *unit) surveyNode(node syntax.Node) {
 	switch n := node.(type) {
 	case *syntax.Call:
 		u.mutates = u.mutates || namesMutator(n.Fn)
+	case *syntax.Filter:
+		if name := strings.TrimPrefix(n.Name, "ansible.builtin."); name == "to_yaml" || name == "to_nice_yaml" {
+			u.dumped = append(u.dumped, n.X)
+		}
 	case *syntax.If:
 		u.scoped = u.scoped || assignsInScope(n.Then) || assignsInScope(n.Else)
 	case *syntax.For:
@@ -68,6 +78,19 @@ func (u *unit) surveyNode(node syntax.Node) {
 	case *syntax.Do, *syntax.LoopControl:
 		u.extended = append(u.extended, n)
 	}
+}
+
+// mayRepeatMembers is false for a variable or a part of one, of which the reference makes a copy that shares nothing.
+func (u *unit) mayRepeatMembers(x syntax.Expr) bool {
+	switch x := x.(type) {
+	case *syntax.Name:
+		return u.assigned[x.Name]
+	case *syntax.Attr:
+		return u.mayRepeatMembers(x.X)
+	case *syntax.Item:
+		return u.mayRepeatMembers(x.X)
+	}
+	return true
 }
 
 func (u *unit) assign(names ...string) {

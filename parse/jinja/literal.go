@@ -4,9 +4,9 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"playc/ir/value"
+	"playc/ir/value/pystr"
 )
 
 const decimalDigits = "0123456789"
@@ -95,34 +95,9 @@ func (l *lexer) quoted(plainBackslashes bool) {
 }
 
 func (l *lexer) unescape(text string, start int) string {
-	var out []byte
-	for {
-		literal, rest, found := strings.Cut(text, `\`)
-		if out = append(out, literal...); !found {
-			return string(out)
-		}
-		c := rest[0]
-		text = rest[1:]
-		simple, hex := strings.IndexByte(`\'"abfnrtv`, c), strings.IndexByte("xuU", c)
-		switch {
-		case c == '\n':
-		case simple >= 0:
-			out = append(out, "\\'\"\a\b\f\n\r\t\v"[simple])
-		case hex >= 0:
-			size := 2 << hex
-			n, err := strconv.ParseUint(text[:min(size, len(text))], 16, 32)
-			if err != nil || len(text) < size || n > utf8.MaxRune {
-				fail(l.position(start), `the \%c escape needs %d hexadecimal digits`, c, size)
-			}
-			out, text = utf8.AppendRune(out, rune(n)), text[size:]
-		case '0' <= c && c <= '7':
-			size := min(3, len(rest)-len(strings.TrimLeft(rest, "01234567")))
-			n, _ := strconv.ParseUint(rest[:size], 8, 16)
-			out, text = utf8.AppendRune(out, rune(n)), rest[size:]
-		case c == 'N':
-			fail(l.position(start), `the \N escape is not supported: write the character itself, or \u and its number`)
-		default:
-			out = append(out, '\\', c)
-		}
+	decoded, err := pystr.Unescape(text)
+	if err != nil {
+		fail(l.position(start), "%v", err)
 	}
+	return decoded
 }

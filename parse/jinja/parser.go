@@ -80,12 +80,13 @@ func catch(err *error, kind string, source value.Str) {
 	switch e := recover().(type) {
 	case nil:
 	case syntaxError:
+		separator := ": "
 		if source.Origin != nil && source.Origin.Secret {
 			e.text = "the details are withheld, since the text came out of a vault"
 		} else if kind == "expression" && value.HasMarkers(source.Text) {
-			e.text = "Template delimiters are not supported in expressions: " + e.text
+			separator = ". Template delimiters are not supported in expressions: "
 		}
-		*err = &diag.Diagnostic{Name: "template-syntax", Pos: e.pos, Text: "Syntax error in " + kind + ": " + e.text}
+		*err = &diag.Diagnostic{Name: "template-syntax", Pos: e.pos, Text: "Syntax error in " + kind + separator + e.text}
 	default:
 		panic(e)
 	}

@@ -112,7 +112,7 @@ func local(plant planter) planter {
 }
 
 func (t *task) reader(expression string) string {
-	return t.indent + "- ansible.builtin.debug:\n" + t.indent + "    msg: \"{{ " + expression + " }}\"\n"
+	return t.indent + "- name: Show it\n" + t.indent + "  ansible.builtin.debug:\n" + t.indent + "    msg: \"{{ " + expression + " }}\"\n"
 }
 
 // keyword returns the value of one of the task's own keywords, and whether it has it.

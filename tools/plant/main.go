@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
+	"unicode"
 )
 
 type options struct {
@@ -82,11 +83,14 @@ func (o *options) measure(dir string, args []string, scores []score) error {
 	if err := errors.Join(os.CopyFS(p.dir, os.DirFS(dir)), p.survey()); err != nil {
 		return err
 	}
+	if len(p.tasks) == 0 {
+		return errors.New("none of the playbook's tasks lies within the folder")
+	}
 	before, err := p.errors()
 	if err != nil {
 		return err
 	}
-	baselines := make([]int, len(o.others))
+	baselines := make([]map[string]int, len(o.others))
 	for i, command := range o.others {
 		baselines[i] = p.complaints(command)
 	}
@@ -110,7 +114,7 @@ func (o *options) measure(dir string, args []string, scores []score) error {
 					fmt.Printf("missed %s: %s:%d: %s\n", kind.name, filepath.Join(dir, p.tasks[at].file), p.tasks[at].first+1, edit.note)
 				}
 				for i, command := range o.others {
-					if p.complaints(command) > baselines[i] {
+					if hasNew(p.complaints(command), baselines[i]) {
 						scores[k].found[1+i]++
 					}
 				}
@@ -151,13 +155,16 @@ func hasNew(after, before map[string]int) bool {
 	return false
 }
 
-// complaints is 0 if another checker is content, and otherwise grows with what it prints.
-func (p *project) complaints(command string) int {
+// complaints counts the lines that another checker prints if it fails, without their numbers, which planting shifts.
+func (p *project) complaints(command string) map[string]int {
 	out, err := p.command(strings.Fields(command)...).CombinedOutput()
-	if _, failed := errors.AsType[*exec.ExitError](err); !failed {
-		return 0
+	counts := map[string]int{}
+	if _, failed := errors.AsType[*exec.ExitError](err); failed {
+		for line := range strings.Lines(string(out)) {
+			counts[strings.Join(strings.FieldsFunc(line, unicode.IsDigit), "")]++
+		}
 	}
-	return 1 + strings.Count(string(out), "\n")
+	return counts
 }
 
 func (o *options) print(scores []score) error {

@@ -40,6 +40,12 @@ func Decode(text string) (value.Value, error) {
 	return d.document()
 }
 
+// DecodeLenient is Decode with strict=False, which allows control characters within strings.
+func DecodeLenient(text string) (value.Value, error) {
+	d := decoder{text: text, lenient: true}
+	return d.document()
+}
+
 // DecodeAuthored is Decode for a file that the author wrote: its strings may be templates.
 func DecodeAuthored(text, file string) (value.Value, error) {
 	d := decoder{text: text, authored: true, place: diag.Pos{File: file, Line: 1, Col: 1}}
@@ -57,6 +63,7 @@ type decoder struct {
 	text     string
 	at       int
 	authored bool
+	lenient  bool
 	place    diag.Pos // of the byte at placed
 	placed   int
 }
@@ -270,7 +277,7 @@ func (d *decoder) string() (string, error) {
 				return tail, nil
 			}
 			return string(append(decoded, tail...)), nil
-		case c < ' ':
+		case c < ' ' && !d.lenient:
 			return "", d.fail("Invalid control character at", d.at)
 		case c == '\\' && d.at+1 < len(d.text):
 			var err error

@@ -11,13 +11,23 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-// Encode is str.encode, for ASCII, the UTF encodings and those with one byte to a character.
+// Encode is str.encode, for ASCII, unicode_escape, the UTF encodings and those with one byte to a character.
 func Encode(text, codec string) (string, error) {
+	if canonical(codec) == "unicodeescape" {
+		return escapeUnicode(text), nil
+	}
 	return recode(text, codec, func(e encoding.Encoding) (string, error) { return e.NewEncoder().String(text) })
 }
 
 // Decode is bytes.decode, for the codecs of Encode. In UTF-8 it keeps bytes that are not valid.
 func Decode(data, codec string) (string, error) {
+	if canonical(codec) == "unicodeescape" {
+		latin, err := Decode(data, "latin1")
+		if err != nil {
+			return "", err
+		}
+		return Unescape(latin)
+	}
 	return recode(data, codec, func(e encoding.Encoding) (string, error) { return e.NewDecoder().String(data) })
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"playc/ir/value"
 )
@@ -18,7 +19,7 @@ func ParseInt(text string, base int) (value.Value, bool) {
 			return value.Int(n), true
 		}
 	}
-	digits, negative := strings.CutPrefix(strings.ToLower(Strip(text)), "-")
+	digits, negative := strings.CutPrefix(strings.ToLower(asciiDigits(Strip(text))), "-")
 	if !negative {
 		digits = strings.TrimPrefix(digits, "+")
 	}
@@ -47,7 +48,7 @@ func ParseInt(text string, base int) (value.Value, bool) {
 
 // ParseFloat is float(text).
 func ParseFloat(text string) (float64, bool) {
-	text, ok := withoutUnderscores(Strip(text), func(c byte) bool { return '0' <= c && c <= '9' })
+	text, ok := withoutUnderscores(asciiDigits(Strip(text)), func(c byte) bool { return '0' <= c && c <= '9' })
 	if len(text) == 4 && strings.EqualFold(strings.TrimLeft(text, "+-"), "nan") {
 		text = "nan"
 	}
@@ -63,4 +64,18 @@ func withoutUnderscores(text string, isDigit func(byte) bool) (string, bool) {
 		}
 	}
 	return strings.ReplaceAll(text, "_", ""), true
+}
+
+// asciiDigits replaces the decimal digits of other scripts. Each script has its ten in a row.
+func asciiDigits(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r <= unicode.MaxASCII || !unicode.IsDigit(r) {
+			return r
+		}
+		zero := r
+		for unicode.IsDigit(zero - 1) {
+			zero--
+		}
+		return '0' + (r-zero)%10
+	}, text)
 }

@@ -44,15 +44,14 @@ type Options struct {
 	Literal bool
 	// KeepVaults writes what came of an inline vault as that vault.
 	KeepVaults bool
-	// Aliases reports whether a member that has been written before becomes an
-	// alias when it turns up in parent. If it is nil, none does.
-	Aliases func(parent value.Value) bool
+	// Aliases reports whether a list or a dict becomes an alias when it turns up again. If it is nil, none does.
+	Aliases func(value.Value) bool
 }
 
 // Dump is yaml.dump. A *value.Vaulted is written as a !vault block.
 func Dump(v value.Value, options Options) (string, error) {
 	r := representer{Options: options}
-	root, err := r.represent(v, false, 0)
+	root, err := r.represent(v, 0)
 	if err != nil {
 		return "", err
 	}
@@ -86,7 +85,7 @@ type representer struct {
 	anchors int
 }
 
-func (r *representer) represent(v value.Value, mayAlias bool, depth int) (*node, error) {
+func (r *representer) represent(v value.Value, depth int) (*node, error) {
 	if depth > maxDepth {
 		return nil, errors.New("the value holds itself, or is nested too deeply for YAML")
 	}
@@ -95,7 +94,7 @@ func (r *representer) represent(v value.Value, mayAlias bool, depth int) (*node,
 	}
 	switch v := v.(type) {
 	case *value.List:
-		return r.collection(v, sequenceNode, v.Items(), mayAlias, depth)
+		return r.collection(v, sequenceNode, v.Items(), depth)
 	case value.Mapping:
 		keys := v.Keys()
 		if !r.Unsorted {
@@ -106,17 +105,16 @@ func (r *representer) represent(v value.Value, mayAlias bool, depth int) (*node,
 			member, _ := v.Lookup(key)
 			members = append(members, key, member)
 		}
-		_, isDict := v.(*value.Dict)
-		return r.collection(v, mappingNode, members, mayAlias && isDict, depth)
+		return r.collection(v, mappingNode, members, depth)
 	case *value.Undefined:
 		return nil, v.Err
 	}
 	return r.scalar(v)
 }
 
-func (r *representer) collection(v value.Value, kind nodeKind, members []value.Value, mayAlias bool, depth int) (*node, error) {
+func (r *representer) collection(v value.Value, kind nodeKind, members []value.Value, depth int) (*node, error) {
 	n := &node{kind: kind, flow: r.Flow != Block, members: make([]*node, len(members))}
-	if mayAlias {
+	if r.Aliases != nil && r.Aliases(v) {
 		if earlier := r.seen[v]; earlier != nil {
 			if earlier.anchor == "" {
 				r.anchors++
@@ -129,9 +127,8 @@ func (r *representer) collection(v value.Value, kind nodeKind, members []value.V
 		}
 		r.seen[v] = n
 	}
-	aliases := r.Aliases != nil && r.Aliases(v)
 	for i, member := range members {
-		child, err := r.represent(member, aliases, depth+1)
+		child, err := r.represent(member, depth+1)
 		if err != nil {
 			return nil, err
 		}

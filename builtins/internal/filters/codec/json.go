@@ -18,8 +18,13 @@ func unsupported(option string) error {
 func isDefaultProfile(v value.Value) bool { return !value.Truth(v) || value.Text(v) == "tagless" }
 
 func fromJSON(v, profile value.Value, named define.Keywords) (value.Value, error) {
-	for name := range named.All() {
-		return nil, unsupported(name)
+	decode := pyjson.Decode
+	for name, given := range named.All() {
+		if name != "strict" {
+			return nil, unsupported(name)
+		} else if !value.Truth(given) {
+			decode = pyjson.DecodeLenient
+		}
 	}
 	if !isDefaultProfile(profile) {
 		return nil, unsupported("profile")
@@ -28,7 +33,7 @@ func fromJSON(v, profile value.Value, named define.Keywords) (value.Value, error
 	if err != nil {
 		return nil, err
 	}
-	return pyjson.Decode(text)
+	return decode(text)
 }
 
 func textOrBytes(v value.Value) (string, error) {

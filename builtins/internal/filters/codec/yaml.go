@@ -41,14 +41,13 @@ func toNiceYAML(v, indent value.Value, _ define.Rest, named define.Keywords) (st
 
 func dumpYAML(v value.Value, options pyyaml.Options, named *value.Dict) (string, error) {
 	for name, given := range named.All() {
-		if name == vm.LiteralInput {
-			// Only there are two members one object in the reference, which copies what it reads from variables.
-			options.Aliases = func(parent value.Value) bool { return parent == v }
-		} else if !setYAMLOption(&options, name, given) {
+		if !setYAMLOption(&options, name, given) {
 			return "", unsupported(name)
 		}
 	}
 	options.KeepVaults = true
+	// Only these are one object in the reference, which copies what it reads from a variable or is given as a literal.
+	options.Aliases = func(v value.Value) bool { return value.OwnershipOf(v) == value.Adopted }
 	return pyyaml.Dump(v, options)
 }
 

@@ -27,17 +27,21 @@ const (
 	removed
 )
 
-// inSetOrder returns the result of an operation in Python's order if the operands hold only
-// integers, and otherwise as it is.
+// inSetOrder returns the result of an operation in Python's order if it holds only integers, and otherwise as it is.
 func inSetOrder(result, a, b []value.Value, operation func(a, b *intSet) *intSet) []value.Value {
+	if slices.ContainsFunc(result, func(v value.Value) bool { _, ok := v.(value.Int); return !ok }) {
+		return result
+	}
 	sets := [...]*intSet{newIntSet(), newIntSet()}
 	for i, items := range [...][]value.Value{a, b} {
 		for _, item := range items {
-			n, ok := item.(value.Int)
-			if !ok {
+			switch item := item.(type) {
+			case value.Int:
+				sets[i].add(int64(item))
+			case value.Str, value.NoneType: // it is not in the result, and equals no integer
+			default:
 				return result
 			}
-			sets[i].add(int64(n))
 		}
 	}
 	result = result[:0]
