@@ -51,6 +51,7 @@ const trapped = `
 [defaults]
 inventory = inventory
 vault_password_file = password.sh
+log_path = ran-log
 -- password.sh --
 #!/bin/sh
 touch ran-vault-script; echo secret
@@ -146,4 +147,41 @@ echo '{"all": {"vars": {"region": "north"}}}'
 `)
 	out, _ := p.run(0, "playc", "check", "-i", "inventory", "site.yml")
 	contains(t, out, "warning: nothing defines 'region'")
+}
+
+func TestSurveysLoadNoPlugin(t *testing.T) {
+	p := newProject(t, `
+-- ansible.cfg --
+[defaults]
+inventory = inventory
+stdout_callback = mine
+[inventory]
+enable_plugins = mine, ini
+-- inventory/hosts --
+web1
+-- inventory/cloud.yml --
+plugin: mine
+-- named.yml --
+- import_playbook: "{{ 'site.yml' | mine }}"
+-- site.yml --
+- hosts: "{{ 'all' | mine }}"
+- hosts: all
+  connection: mine
+  vars: {x: "{{ lookup('mine') | mine | upper }}"}
+  tasks:
+    - mine: {name: "{{ x }}"}
+      when: x is mine
+`)
+	for kind := range strings.FieldsSeq("inventory vars filter test lookup action callback connection") {
+		p.write(kind+"_plugins/mine.py", fmt.Sprintf("open(%q, 'w'), 'upper'\n", filepath.Join(p.dir, "ran-"+kind)))
+	}
+	p.env = append(p.env, "PLAYC_PYTHON="+filepath.Join(reference(t), "python"))
+	out, _ := p.run(0, "playc", "check", "site.yml")
+	contains(t, out, "1 through the Python bridge")
+	p.run(4, "playc", "check", "named.yml")
+	p.run(0, "playc", "compile", "--dump-ir", "--host", "web1", "site.yml")
+	p.run(0, "playc", "explain", "x", "--host", "web1", "site.yml")
+	if ran, _ := filepath.Glob(filepath.Join(p.dir, "ran-*")); len(ran) > 0 {
+		t.Errorf("these ran: %q", ran)
+	}
 }

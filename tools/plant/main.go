@@ -2,7 +2,8 @@
 // project, and counts how often a new error is reported. Other checkers can be counted beside it.
 //
 // Each line of the projects file is a folder, relative to that file, and the arguments that
-// check it, the playbook last. Sites are drawn at random from all the tasks that the playbook can load.
+// check it, the playbook last. Sites are drawn at random from the tasks that the playbook can load,
+// but for those whose failure is ignored.
 package main
 
 import (

@@ -57,8 +57,8 @@ func (p *project) selected(expression string) (places []string, modules map[stri
 }
 
 func (p *project) survey() error {
-	places, modules, err1 := p.selected("true")
-	_, reached, err2 := p.selected("reached && !handler && !ignore_errors")
+	places, modules, err1 := p.selected("!ignore_errors") // where a failure is ignored, a mistake is only a warning
+	_, reached, err2 := p.selected("reached && !handler")
 	_, shared, err3 := p.selected("len(hosts) > 1")
 	files := map[string][]string{}
 	slices.Sort(places)

@@ -36,7 +36,7 @@ func (f *Flags) Add(app *cli.App, cmd *cobra.Command) {
 	f.AddVault(cmd)
 	f.AddCompiler(cmd)
 	f.AddTags(cmd)
-	cmd.Flags().BoolVar(&f.allowExec, "allow-exec", false, "run the project's inventory scripts, vault scripts and the lookups that name imports")
+	cmd.Flags().BoolVar(&f.allowExec, "allow-exec", false, "run the project's inventory scripts and plugins, vault scripts, and the lookups that name imports")
 	for _, name := range [...]string{"flush-cache", "unsupported"} {
 		cmd.Flags().Lookup(name).Hidden = true // nothing runs, so they have no effect
 	}
