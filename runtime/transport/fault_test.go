@@ -103,6 +103,20 @@ func TestEndlessOutput(t *testing.T) {
 	}
 }
 
+func TestShellOutputComesAsItIsWritten(t *testing.T) {
+	server := sshtest.Start(t, sshtest.Options{})
+	target, gate := resolve(t, reach(server).with(viaFakeSudo(t))), filepath.Join(t.TempDir(), "gate")
+	var streams [3]string
+	call := ShellCall{Output: func(stream int, data []byte) {
+		if streams[stream] += string(data); stream == 1 {
+			write(t, gate, "")
+		}
+	}}
+	call.Command = "echo begun; until test -e " + gate + "; do sleep 0.01; done; echo uneasy >&2"
+	must(newPool(t, Options{}).Shell(t.Context(), target, call))
+	equal(t, streams, [3]string{1: "begun\n", 2: "uneasy\n"})
+}
+
 // A controller is this test program in a process of its own, which can be killed.
 type controller struct {
 	Vars       vars

@@ -22,6 +22,8 @@ type ShellCall struct {
 	action.ShellCall
 	Env []string // NAME=value; it applies if WithEnv is set
 	Dir string   // the working folder of a local command; "" is the pool's
+	// Output, if set, also gets what the command writes to stream 1 or 2, as it comes.
+	Output func(stream int, data []byte)
 }
 
 // Shell runs a command line through the host's shell, with no agent. Cancelling ctx ends the command.
@@ -63,6 +65,7 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 	if sh.become == nil && sh.login.kind == kindSSH && (call.Portable || call.WithEnv) {
 		call.Command = sh.login.shell + " -c " + launch.Quote(call.Command)
 	}
+	sh.output = call.Output
 	return sh.run(ctx, call.Command, call.Stdin, call.Terminal && t.terminal && call.Stdin == nil)
 }
 
@@ -71,6 +74,7 @@ type shell struct {
 	*session
 	conn   conn.Conn
 	become *agent.Become
+	output func(stream int, data []byte)
 }
 
 // withEnvironment passes variables through a private file, since a command line can be read by every user.
@@ -106,6 +110,11 @@ func (sh shell) run(ctx context.Context, command string, stdin io.Reader, termin
 	if err != nil {
 		return action.ShellResult{}, err
 	}
+	if sh.output != nil {
+		stdout.follow(func(data []byte) { sh.output(1, data) })
+		stderr.follow(func(data []byte) { sh.output(2, sh.withoutPrompt(data)) })
+		defer stderr.follow(nil) // its reader may outlast this call
+	}
 	abort := func() { console.Terminate(); console.Stop() }
 	defer context.AfterFunc(ctx, abort)()
 	defer func() {
@@ -130,13 +139,16 @@ func (sh shell) run(ctx context.Context, command string, stdin io.Reader, termin
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return action.ShellResult{}, err
 	}
-	result := action.ShellResult{Code: code, Stdout: stdout.bytes(), Stderr: stderr.bytes()}
+	return action.ShellResult{Code: code, Stdout: stdout.bytes(), Stderr: sh.withoutPrompt(stderr.bytes())}, nil
+}
+
+func (sh shell) withoutPrompt(stderr []byte) []byte {
 	if sh.become != nil && sh.become.Dialogue.Password != "" {
 		for _, prompt := range sh.become.Dialogue.Prompts {
-			result.Stderr = bytes.TrimPrefix(result.Stderr, []byte(prompt))
+			stderr = bytes.TrimPrefix(stderr, []byte(prompt))
 		}
 	}
-	return result, nil
+	return stderr
 }
 
 // start returns once the command runs as the right user.
@@ -185,6 +197,16 @@ type capture struct {
 	mu       sync.Mutex
 	data     []byte
 	overflow context.CancelCauseFunc
+	follower func([]byte)
+}
+
+// follow hands what has been written, and all that will be, to f.
+func (c *capture) follow(f func([]byte)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.follower = f; f != nil && len(c.data) > 0 {
+		f(c.data)
+	}
 }
 
 func (c *capture) Write(p []byte) (int, error) {
@@ -194,7 +216,9 @@ func (c *capture) Write(p []byte) (int, error) {
 		c.overflow(errTooMuchOutput)
 		return 0, errTooMuchOutput
 	}
-	c.data = append(c.data, p...)
+	if c.data = append(c.data, p...); c.follower != nil && len(p) > 0 {
+		c.follower(p)
+	}
 	return len(p), nil
 }
 
