@@ -111,7 +111,7 @@ state: hunter2
 nested: {file: hunter2}
 -- site.yml --
 - hosts: all
-  vars: {joined: "{{ state }}-{{ pin }}"}
+  vars: {joined: "{{ state }}-{{ pin }}", peer: "{{ hostvars.web1.state }}{{ vars.pin }}"}
   tasks:
     - file: {path: "/{{ joined }}", state: "{{ state }}", owner: "{{ pin }}"}
     - template: {src: "{{ nested.file }}", dest: /x}
@@ -122,7 +122,7 @@ nested: {file: hunter2}
 	contains(t, out+errOut, "No password opens the vault", "0 errors")
 
 	shown := ""
-	for _, command := range []string{"check", "compile --dump-ir --host web1", "explain joined --host web1", "explain nested --host web1"} {
+	for _, command := range []string{"check", "compile --dump-ir --host web1", "explain joined --host web1", "explain nested --host web1", "explain peer --host web1"} {
 		out, errOut := p.run(0, "playc", append(strings.Fields(command), "-i", "hosts", "--vault-password-file", "password", "site.yml")...)
 		shown += out + errOut
 	}

@@ -100,6 +100,9 @@ func (w *walker) foreignFacts(action Action) {
 	unread := action.Source == nil && action.Spec == nil && strings.HasSuffix(w.task.Action, "_facts") && !w.task.Implicit
 	if (w.now() != dead || w.remote) && (unread || bytes.Contains(action.Source, []byte("ansible_facts"))) {
 		w.host.open = true
+		if name := w.task.Resolved[strings.LastIndexByte(w.task.Resolved, '.')+1:]; !slices.Contains(w.host.facts, name) {
+			w.host.facts = append(w.host.facts, name) // as deploy_helper does
+		}
 	}
 }
 
@@ -157,6 +160,7 @@ func (w *walker) regroup(args *value.Dict, opens bool) {
 
 func (w *walker) assert(args *value.Dict) {
 	f := w.frames[len(w.frames)-1]
+	w.asserting = true
 	for _, condition := range playbook.Listed(w.task.Args.At("that")) {
 		source, ok := condition.(value.Str)
 		if !ok || source.IsTemplate() {
@@ -169,6 +173,7 @@ func (w *walker) assert(args *value.Dict) {
 			break
 		}
 	}
+	w.asserting = false
 	w.printed(value.NewList(args.At("fail_msg"), args.At("msg"), args.At("success_msg")), "in its message")
 }
 

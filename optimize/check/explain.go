@@ -116,6 +116,9 @@ func (w *walker) explain(name string, above map[string]bool) *Explanation {
 	v = w.expand(v)
 	e := &Explanation{Name: name, Missing: !defined || guess.IsMissing(v), Value: w.spell(v)}
 	guess.Each(v, func(u *guess.Unknown) { e.Partial = e.Partial || !u.Secret || u.Type.Kinds == 0 })
+	if v == w.anyVariables {
+		return e // its members are other variables, secrets among them
+	}
 	definitions := w.place.Definitions(name)
 	if _, ok := w.locals[name]; ok {
 		definitions = slices.Insert(definitions, 0, Definition{Label: "the task's loop", Pos: w.task.Pos, Value: v})

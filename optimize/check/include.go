@@ -66,15 +66,50 @@ func (w *walker) includeRole(args *value.Dict) {
 	if args = args.Copy(); !guess.IsKnown(args.At("apply")) || value.IsLazy(args.At("apply")) {
 		args.Delete("apply")
 	}
-	if !guess.IsKnown(args) {
-		w.unfollowed(task.Pos, "tasks", "the role "+spelt([]value.Value{cmp.Or(named(args, "name"), args.At("role"))}))
+	given := cmp.Or(named(args, "name"), args.At("role"))
+	names, exact := []string{value.Text(given)}, guess.IsKnown(given)
+	if !exact {
+		names = w.roleCandidates(given)
+	}
+	args.Delete("role")
+	if args.Set("name", value.None); len(names) == 0 || !guess.IsKnown(args) {
+		w.unfollowed(task.Pos, "tasks", "the role "+spelt([]value.Value{given}))
 		return
 	}
-	name := lower.RoleName(args)
-	if from := args.At("tasks_from"); from != value.None {
-		name += "/" + value.Text(from)
+	for _, name := range names {
+		args := args.Copy().Set("name", value.String(name))
+		if exact {
+			args.Set("name", given)
+		}
+		if from := args.At("tasks_from"); from != value.None {
+			name += "/" + value.Text(from)
+		}
+		w.follow(name, exact, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeRole(task, args, items) })
 	}
-	w.follow(name, true, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeRole(task, args, items) })
+}
+
+// roleCandidates lists the roles, beside the playbook or the including role, that a name such as
+// "cloud-{{ provider }}" may mean. It gives none if some spelling of the name says nothing.
+func (w *walker) roleCandidates(name value.Value) (names []string) {
+	dirs := []string{filepath.Join(w.play.Dir, "roles")}
+	if role := w.task.Scope.Role; role != nil {
+		dirs = append(dirs, filepath.Dir(role.Path))
+	}
+	for _, text := range guess.Texts(name) {
+		if !strings.Contains(text, guess.Hole) {
+			names = append(names, text)
+			continue
+		} else if strings.Trim(text, guess.Hole+"-_./") == "" {
+			return nil
+		}
+		for _, dir := range dirs {
+			for _, tasks := range w.World.Files(holesToGlob.Replace(filepath.Join(dir, text, "tasks"))) {
+				names = append(names, strings.TrimPrefix(filepath.Dir(tasks), dir+string(filepath.Separator)))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func named(args *value.Dict, name string) value.Value {
@@ -101,7 +136,7 @@ func (w *walker) follow(name string, exact bool, compile func(items []*value.Dic
 	items := append(slices.Clip(w.items), w.loopVariables())
 	included, err := compile(items)
 	if err != nil {
-		w.failedToInclude(name, err)
+		w.failedToInclude(name, exact, err)
 		return
 	}
 	if first {
@@ -133,10 +168,12 @@ func count(names []string, name string) int {
 	return n
 }
 
-func (w *walker) failedToInclude(name string, err error) {
+func (w *walker) failedToInclude(name string, exact bool, err error) {
 	d, _ := errors.AsType[*diag.Diagnostic](err)
 	literal := !value.IsLazy(w.task.Args)
 	switch text := FromError(err, w.task.Pos).Text; {
+	case !exact && (errors.Is(err, lower.ErrNoRole) || strings.HasPrefix(text, "Could not find")):
+		return // a run may never choose this candidate
 	case errors.Is(err, lower.ErrNoRole):
 		_ = w.mistake(finding.MissingRole, literal, w.task.Pos, name, "%s", text)
 	case strings.HasPrefix(text, "Could not find"):

@@ -110,7 +110,7 @@ func (w *walker) guards(v value.Value) {
 	if !ok {
 		return
 	}
-	demands := w.task != nil && (w.task.Resolved == "ansible.builtin.assert" || w.task.Resolved == "ansible.builtin.fail")
+	demands := w.asserting || w.task != nil && w.task.Resolved == "ansible.builtin.fail"
 	for _, gap := range u.Gaps {
 		if w.tested[gap.Name] = true; demands && w.now() != dead {
 			w.declared[gap.Name] = true

@@ -28,6 +28,7 @@ type turn struct {
 	held            []use
 	keywords        map[string]value.Value
 	called, skipped bool
+	asserting       bool // an assert's own conditions are being walked
 	doomed          bool // a condition has failed on something undefined, so no run gets further
 	layered         bool // some of its arguments come from a template that gives a dict
 }
