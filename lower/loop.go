@@ -2,6 +2,7 @@ package lower
 
 import (
 	"playc/ir"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/lower/jinja"
 	"playc/parse/playbook"
@@ -49,6 +50,19 @@ func (u *unit) loop(t *playbook.Task, scope *ir.Scope, result ir.Operand, attemp
 	b.Mark(finished)
 	b.EmitTo(result, ir.OpLoopDone)
 	b.Mark(done)
+}
+
+// unknownLoop refuses a with_ keyword that names no lookup, which the reference does not load either.
+func (u *unit) unknownLoop(t *playbook.Task, info *ir.Task, onFail ir.Operand) error {
+	reason := "'with_" + t.LoopWith + "' is not a valid attribute for a Task: there is no lookup '" + t.LoopWith + "'."
+	if near := diag.Nearest(t.LoopWith, []string{"items", "dict", "nested", "together", "sequence", "subelements", "fileglob", "first_found"}); near != "" {
+		reason += " Did you mean 'with_" + near + "'?"
+	}
+	if u.Strict {
+		return diag.Parsef(t.Pos, "%s", reason)
+	}
+	u.refuse(info, refusal{reason, diag.ExitParse}, onFail)
+	return nil
 }
 
 // label renders an item's label. If that fails, so does the item.

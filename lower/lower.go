@@ -50,6 +50,8 @@ type Options struct {
 
 	// Unrunnable says why this build cannot run an action that is not native, or "" if it can.
 	Unrunnable func(*catalog.Action) string
+	// HasLookup, if not nil, reports whether a with_ loop can use a lookup.
+	HasLookup func(name string) bool
 	// Strict makes a module or role that exists nowhere an error, as listings want.
 	Strict bool
 }

@@ -213,13 +213,7 @@ func (u *unit) roleTasks(r *role, parent *ir.Scope, onFail ir.Operand) error {
 	scope, b := r.scope(parent), u.b
 	if r.missing != nil {
 		info := &ir.Task{Name: value.String(r.Name), Action: "import_role", Pos: r.Pos, Scope: &ir.Scope{Parent: parent, Role: parent.Role}}
-		next, done := u.open(info, onFail), b.Label()
-		result := b.Emit(ir.OpCatch, done, b.Name(""))
-		b.Emit(ir.OpUnsupported, b.Name(r.missing.Error()), diag.ExitError)
-		b.EmitTo(result, ir.OpSkip, b.Const(value.False))
-		b.Mark(done)
-		b.Emit(ir.OpReport, result, onFail)
-		b.Mark(next)
+		u.refuse(info, refusal{r.missing.Error(), diag.ExitError}, onFail)
 		return nil
 	}
 	for _, dep := range r.deps {
@@ -286,11 +280,12 @@ func (u *unit) bringRole(args, vars *value.Dict, scope *ir.Scope, search []strin
 	if r.Public, err = u.staticBool(scope, args.At("public"), r.Public); err != nil {
 		return err
 	}
-	u.play.Roles = append(u.play.Roles, r.Role)
-	if err := u.roleHandlers(r, scope); err != nil {
+	// The roles that it imports come first, which lets its own variables and handlers outrank theirs.
+	if err := u.roleTasks(r, scope, onFail); err != nil {
 		return err
 	}
-	return u.roleTasks(r, scope, onFail)
+	u.play.Roles = append(u.play.Roles, r.Role)
+	return u.roleHandlers(r, scope)
 }
 
 // RoleName returns the role that the arguments of include_role or import_role name.

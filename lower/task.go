@@ -45,6 +45,9 @@ func (u *unit) task(t *playbook.Task, parent *ir.Scope, onFail ir.Operand, kind 
 			return err
 		}
 	}
+	if t.LoopWith != "" && u.HasLookup != nil && !u.HasLookup(t.LoopWith) {
+		return u.unknownLoop(t, info, onFail)
+	}
 	if info.Resolved == "ansible.builtin.meta" {
 		return u.metaTask(info, onFail)
 	}
@@ -66,6 +69,18 @@ func (u *unit) task(t *playbook.Task, parent *ir.Scope, onFail ir.Operand, kind 
 	}
 	u.b.Mark(next)
 	return nil
+}
+
+// refuse emits a task that does nothing but fail.
+func (u *unit) refuse(info *ir.Task, why refusal, onFail ir.Operand) {
+	b := u.b
+	next, done := u.open(info, onFail), b.Label()
+	result := b.Emit(ir.OpCatch, done, b.Name(""))
+	b.Emit(ir.OpUnsupported, b.Name(why.reason), ir.Operand(why.exit))
+	b.EmitTo(result, ir.OpSkip, b.Const(value.False))
+	b.Mark(done)
+	b.Emit(ir.OpReport, result, onFail)
+	b.Mark(next)
 }
 
 func registered(t *playbook.Task) string {
@@ -131,7 +146,9 @@ func (u *unit) resolve(t *playbook.Task, info *ir.Task) (*refusal, error) {
 		if errors.Is(err, catalog.ErrRemoved) {
 			exit = diag.ExitError
 		}
-		if errors.Is(err, catalog.ErrNotFound) {
+		if playbook.ShortName(t.Action.Text) == "include" {
+			reason, exit = "The 'include' action has been removed. Use include_tasks or import_tasks instead.", diag.ExitError
+		} else if errors.Is(err, catalog.ErrNotFound) {
 			reason += ". This often indicates a misspelling, missing collection, or incorrect module path."
 			if near := diag.Nearest(playbook.ShortName(t.Action.Text), catalog.NativeNames()); near != "" {
 				reason += " Did you mean '" + near + "'?"

@@ -91,6 +91,7 @@ type Engine struct {
 	compiler *lower.Compiler
 	python   *python.Bridge
 	machine  *vm.Machine
+	native   vm.Library // without the project's plugins
 	store    *vars.Store
 	changes  changeCount
 	profile  profile
@@ -131,8 +132,9 @@ func New(options Options) *Engine {
 		startAt: options.StartAtTask, stepping: options.Step,
 	}
 	e.configure(cfg)
+	e.native = builtins.Library()
 	e.machine = &vm.Machine{
-		Compiler: jinja.NewCompiler(), Library: &library{Library: builtins.Library(), engine: e, found: map[builtinKey]*vm.Builtin{}},
+		Compiler: jinja.NewCompiler(), Library: &library{Library: e.native, engine: e, found: map[builtinKey]*vm.Builtin{}},
 		AllowBrokenConditionals: cfg.Bool("ALLOW_BROKEN_CONDITIONALS"), Recall: e.settings.optimize > 0,
 	}
 	e.openBridge()
@@ -175,6 +177,9 @@ func (e *Engine) lowerOptions() lower.Options {
 		Parser:    playbook.Parser{Warn: e.out.warn, Lenient: !cfg.Bool("INVALID_TASK_ATTRIBUTE_FAILED")},
 		RolesPath: cfg.List("DEFAULT_ROLES_PATH"), Tags: e.options.Tags, SkipTags: e.options.SkipTags,
 		ForceHandlers: cfg.Bool("DEFAULT_FORCE_HANDLERS"), Strict: e.options.Listing, Unrunnable: e.unrunnable,
+		HasLookup: func(name string) bool {
+			return e.native.Find(vm.Lookup, name) != nil || e.PluginFile(vm.Lookup, name) != ""
+		},
 	}
 	if cfg.IsSet("DEFAULT_PRIVATE_ROLE_VARS") {
 		o.PublicRoles = new(!cfg.Bool("DEFAULT_PRIVATE_ROLE_VARS"))

@@ -33,6 +33,7 @@ type batch struct {
 	seek     string // the task that frames skip to
 	aborted  bool   // by max_fail_percentage
 	endsPlay bool
+	begun    bool
 }
 
 func (e *Engine) runProgram(ctx context.Context, program *ir.Program) (code int, err error) {

@@ -117,7 +117,22 @@ func (c *actionCall) Shell(call action.ShellCall) (action.ShellResult, error) {
 		return action.ShellResult{}, errors.Join(err, c.scout.stop())
 	}
 	defer c.change()()
-	return c.connections().pool.Shell(c.ctx, target, transport.ShellCall{ShellCall: call, Env: c.environment(), Dir: c.workingDir(target)})
+	shell := transport.ShellCall{ShellCall: call, Env: c.environment(), Dir: c.workingDir(target)}
+	if call.Terminal && c.found.Name != "ansible.builtin.reboot" { // the user's own command, and not an action's
+		shell.Output = c.liveOutput()
+	}
+	return c.connections().pool.Shell(c.ctx, target, shell)
+}
+
+// liveOutput shows what a running command prints. It is nil unless that is wanted and allowed.
+func (c *actionCall) liveOutput() func(stream int, data []byte) {
+	if !c.options.Live || c.noLog() {
+		return nil
+	}
+	out, task, host := c.out, c.step.event, c.frame.name
+	return func(stream int, data []byte) {
+		out.emit(&event.Event{Kind: event.LiveOutput, Task: task, Host: host, Stream: stream, Text: string(data)})
+	}
 }
 
 // change waits for one of the forks, unless the action already has one. The caller defers the result.
@@ -174,13 +189,7 @@ func (c *actionCall) module(found *catalog.Action, call action.ModuleCall) (resu
 		spec, request.Args, request.Sources, c.current.bridged = &foreign.Spec, call.Args, call.Sources, true
 	}
 	request.Module = spec.Name
-	streams := transport.Streams{Open: call.Open, Sink: call.Sink}
-	if c.options.Live && !request.NoLog {
-		task, host := c.step.event, c.frame.name
-		streams.Output = func(stream int, data []byte) {
-			c.out.emit(&event.Event{Kind: event.LiveOutput, Task: task, Host: host, Stream: stream, Text: string(data)})
-		}
-	}
+	streams := transport.Streams{Open: call.Open, Sink: call.Sink, Output: c.liveOutput()}
 	result, err = c.send(target, request, streams, spec)
 	if err != nil {
 		return nil, err

@@ -47,7 +47,9 @@ type step struct {
 func (b *batch) start(f *frame) (*step, error) {
 	task, _ := f.task()
 	var env vm.Env
-	if task.Resolved != metaAction && (value.IsLazy(task.Name) || value.IsLazy(task.Keywords)) {
+	// Variable files that cannot be read end the run before the first banner.
+	if !b.begun || task.Resolved != metaAction && (value.IsLazy(task.Name) || value.IsLazy(task.Keywords)) {
+		b.begun = true
 		view, err := b.view(b.ctx, vars.Place{Play: b.play, Host: f.host, Scope: task.Scope, Items: f.top().items})
 		if err != nil {
 			return nil, err
