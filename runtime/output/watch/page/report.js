@@ -74,14 +74,17 @@ function showHeader() {
   byId("legend").append(...counts.map(([status, n]) => make("li", { className: status.name }, `${counted(n, "host")} ${status.name}`)));
 }
 
+// Failures come first, so that no number of changes can push one off the page.
+const groups = run.summary.groups.toSorted((a, b) => (a.kind === "changed") - (b.kind === "changed"));
+
 function showGroups(from) {
-  const groups = run.summary.groups;
   byId("findings").hidden = groups.length === 0;
   for (const [i, group] of groups.slice(from, from + groupsPerPage).entries()) {
     const few = group.hosts.length <= 3;
     const who = make("span", { className: "quiet" }, few ? group.hosts.join(", ") : counted(group.hosts.length, "host"));
     const title = make("summary", {}, make("span", { className: "badge" }, group.kind), make("strong", {}, group.task), who);
     const card = make("details", { className: group.kind, open: from + i < 5 && group.text !== "" }, title);
+    card.classList.toggle("bare", few && !group.text);
     if (!few) card.append(make("p", { className: "quiet" }, group.hosts.join(", ")));
     if (group.text) card.append(textBlock(group.text, group.kind === "changed"));
     byId("groups").append(card);
