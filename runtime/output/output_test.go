@@ -105,8 +105,8 @@ func TestTreeStaysInItsFolder(t *testing.T) {
 
 func TestTaskTimesAddUpBatchesAndRank(t *testing.T) {
 	start := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	task := func(name string, second time.Duration) *event.Event {
-		return &event.Event{Kind: event.TaskStart, Task: &event.Task{Name: name}, Time: start.Add(second * time.Second)}
+	task := func(name string, second int) *event.Event {
+		return &event.Event{Kind: event.TaskStart, Task: &event.Task{Name: name}, Time: start.Add(time.Duration(second) * time.Second)}
 	}
 	got := printed(t, Style{Config: settings(t, "ANSIBLE_CALLBACKS_ENABLED=ansible.posix.profile_tasks,timer")},
 		task("once", 0), task("twice", 40), task("twice", 70), &event.Event{Kind: event.Recap, Stats: &event.Stats{}, Time: start.Add(95 * time.Second)})

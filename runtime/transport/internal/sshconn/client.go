@@ -123,9 +123,9 @@ func (c *client) Alive() bool {
 
 func (c *client) lost() error {
 	if c.silent.Load() {
-		return fmt.Errorf("Timeout, server %s not responding.", c.host) //nolint:staticcheck // OpenSSH's words
+		return fmt.Errorf("Timeout, server %s not responding.", c.host) // OpenSSH's words
 	}
-	return fmt.Errorf("Shared connection to %s closed.", c.host) //nolint:staticcheck // OpenSSH's words
+	return fmt.Errorf("Shared connection to %s closed.", c.host) // OpenSSH's words
 }
 
 func (c *client) Start(ctx context.Context, command string, terminal bool) (*launch.Process, error) {

@@ -164,7 +164,7 @@ func (l *login) handshake(ctx context.Context, wire *stream) (*client, error) {
 	case err == nil:
 		return l.newClient(ssh.NewClient(c, channels, requests), wire), nil
 	case late.Load() && wire.reads.Load() <= 1: // the one read that closing has ended
-		return nil, fmt.Errorf("Connection timed out during banner exchange\r\nConnection to %s port %s timed out", l.config.Host(), l.config.Port()) //nolint:staticcheck // OpenSSH's words
+		return nil, fmt.Errorf("Connection timed out during banner exchange\r\nConnection to %s port %s timed out", l.config.Host(), l.config.Port()) // OpenSSH's words
 	case late.Load():
 		return nil, fmt.Errorf("the connection to %s port %s timed out during the login", l.config.Host(), l.config.Port())
 	}
