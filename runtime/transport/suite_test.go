@@ -186,8 +186,8 @@ func (s suite) cancel(t *testing.T) {
 		_, err := s.pool.Shell(ctx, s.target, ShellCall{ShellCall: action.ShellCall{Command: "trap '' TERM HUP; echo $$ >" + file + "; exec sleep 300"}})
 		ended <- err
 	}()
-	pid := pidIn(t, file)
-	defer func() { _ = syscall.Kill(pid, syscall.SIGKILL) }()
+	daemon := pidIn(t, file)
+	defer func() { _ = syscall.Kill(daemon, syscall.SIGKILL) }()
 	cancel()
 	equal(t, errors.Is(<-ended, context.Canceled), true)
 }
