@@ -93,7 +93,7 @@ func (h *Handle) reconcile(name, shown string, info Info, want Attributes, diff 
 	}
 	if changed && name != "" {
 		if err := h.Lchown(name, uid, gid); err != nil && uid != info.UID {
-			h.Fail("chown failed: "+ErrorText(err), "path", shown)
+			h.Fail("chown failed", "path", shown, "exception", ErrorText(err))
 		} else if err != nil {
 			h.Fail("chgrp failed", "path", shown)
 		}
@@ -114,7 +114,9 @@ func (h *Handle) reconcile(name, shown string, info Info, want Attributes, diff 
 	if name == "" {
 		return true
 	}
-	h.Must(h.Chmod(name, perm))
+	if err := h.Chmod(name, perm); err != nil {
+		h.Fail("Task failed: Module failed: " + BytesErrorText(err))
+	}
 	after, _ := h.Lstat(name) // some file systems ignore chmod
 	return changed || after.Perm() != info.Perm()
 }

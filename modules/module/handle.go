@@ -210,16 +210,25 @@ func (h *Handle) addPathInfo(result *value.Dict) {
 
 // ErrorText words an error of the system as Python does, since playbooks match on that.
 func ErrorText(err error) string {
+	return wordError(err, func(path string) value.Value { return value.String(path) })
+}
+
+// BytesErrorText is ErrorText where the reference hands the system its paths as bytes, which then show as b'...'.
+func BytesErrorText(err error) string {
+	return wordError(err, func(path string) value.Value { return value.Bytes(path) })
+}
+
+func wordError(err error, shown func(path string) value.Value) string {
 	var errno syscall.Errno
 	if !errors.As(err, &errno) {
 		return err.Error()
 	}
 	text := fmt.Sprintf("[Errno %d] %s", int(errno), ErrnoText(err))
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
-		return text + ": " + value.Repr(value.String(onPath.Path))
+		return text + ": " + value.Repr(shown(onPath.Path))
 	}
 	if onLink, ok := errors.AsType[*os.LinkError](err); ok {
-		return text + ": " + value.Repr(value.String(onLink.Old)) + " -> " + value.Repr(value.String(onLink.New))
+		return text + ": " + value.Repr(shown(onLink.Old)) + " -> " + value.Repr(shown(onLink.New))
 	}
 	return text
 }

@@ -215,7 +215,7 @@ func (e entry) directory(recurse bool) *value.Dict {
 		h.Fail("There was an issue creating  as requested: [Errno 2] No such file or directory: b''", "path", e.path)
 	case !h.Check:
 		if at, err := makeParents(h, e.path, func(dir string) { h.SetAttributes(dir, e.attributes, diff) }); err != nil {
-			h.Fail("There was an issue creating "+at+" as requested: "+module.ErrorText(err), "path", e.path)
+			h.Fail("There was an issue creating "+at+" as requested: "+module.BytesErrorText(err), "path", e.path)
 		}
 		e.times.apply(h, e.path, diff)
 	}

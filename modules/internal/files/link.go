@@ -93,7 +93,7 @@ func (e entry) put(state string, link func(name string) error) {
 	h := e.h
 	if state == "absent" {
 		if err := link(e.path); err != nil {
-			h.Fail("Error while linking: "+module.ErrorText(err), "path", e.path)
+			h.Fail("Error while linking: "+module.BytesErrorText(err), "path", e.path)
 		}
 		return
 	}
@@ -107,6 +107,6 @@ func (e entry) put(state string, link func(name string) error) {
 	}
 	// Renaming one name of a file over another leaves both.
 	if _ = h.Remove(staged); err != nil {
-		h.Fail("Error while replacing: "+module.ErrorText(err), "path", e.path)
+		h.Fail("Error while replacing: "+module.BytesErrorText(err), "path", e.path)
 	}
 }

@@ -64,7 +64,7 @@ func (d *document) save(text string) {
 	}
 	if dir := path.Dir(d.path); !h.Exists(dir) {
 		if err := h.MkdirAll(dir, 0o777); err != nil {
-			h.Failf("Error creating %s (%s)", dir, module.ErrorText(err))
+			h.Failf("Error creating %s (%s)", dir, module.BytesErrorText(err))
 		}
 	}
 	h.Must(h.Replace(h.RealPath(d.path), strings.NewReader(data), module.Replacement{
