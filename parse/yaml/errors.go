@@ -39,6 +39,7 @@ func syntaxError(name string, data []byte, opts Options, err error) error {
 	d.Text += strings.ToUpper(problem[:1]) + problem[1:] + "."
 	if d.Hint == "" {
 		explain(d, lineAt(data, int(d.Pos.Line)))
+		explainPasted(d, data)
 	}
 	return d
 }
@@ -66,6 +67,30 @@ func lineAt(data []byte, number int) string {
 		}
 	}
 	return ""
+}
+
+// explainPasted looks for what comes along with text from a web page or a chat, up to the line of the error.
+func explainPasted(d *diag.Diagnostic, data []byte) {
+	number := int32(0)
+	for line := range bytes.Lines(data) {
+		number++
+		problem, hint := "", ""
+		switch text := bytes.TrimLeft(line, " "); {
+		case number > d.Pos.Line:
+			return
+		case number < d.Pos.Line-1:
+		case bytes.HasPrefix(line, []byte("```")):
+			problem, hint = "A Markdown fence is not YAML.", "Remove the lines of backticks."
+		case bytes.HasPrefix(text, []byte("//")):
+			problem, hint = "Neither YAML nor JSON has // comments.", "Start a comment with #."
+		case bytes.HasPrefix(text, []byte("\u00a0")) || bytes.HasPrefix(text, []byte("-\u00a0")) || bytes.Contains(text, []byte(":\u00a0")):
+			problem, hint = "A no-break space (U+00A0) does not count as a space.", "Type the spaces of this line again."
+		}
+		if problem != "" {
+			d.Pos.Line, d.Pos.Col, d.Text, d.Hint, d.Notes = number, 1, "YAML parsing failed: "+problem, hint, nil
+			return
+		}
+	}
 }
 
 // explain looks for the usual mistakes on the line at which the parser gave up.

@@ -64,6 +64,10 @@ func TestErrors(t *testing.T) {
 	}
 	for _, c := range []struct{ text, at, want string }{
 		{"a:\n\tb: 1", "f:2:1", "Tabs"},
+		{"```yaml\na: 1\n```", "f:1:1", "Markdown"},
+		{"// note\n{\"a\": 1}", "f:1:1", "// comments"},
+		{"a: 1\nb:\u00a02\nc: 3", "f:2:1", "no-break"},
+		{"a:\n    b: [1]\nc: d: e", "f:3:5", "Colons"},
 		{"a: {{ x }}", "f:1:4", "missing quotes"},
 		{"a: {{ x }}/y", "f:1:4", "missing quotes"},
 		{"- a: note: this", "f:1:10", "Colons"},

@@ -95,11 +95,11 @@ func (b *batch) keepStats(result *value.Dict, hosts []*vars.Host) {
 	}
 	aggregate := value.Truth(stats.At("aggregate"))
 	if stats.Has("per_host") && !value.Truth(stats.At("per_host")) {
-		b.stats.setCustom("_run", data, aggregate)
+		b.stats.SetCustom("_run", data, aggregate)
 		return
 	}
 	for _, host := range hosts {
-		b.stats.setCustom(host.Name, data, aggregate)
+		b.stats.SetCustom(host.Name, data, aggregate)
 	}
 }
 

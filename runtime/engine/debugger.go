@@ -46,7 +46,7 @@ func (b *batch) debug(s *step, outcomes []*outcome) error {
 			if !redo {
 				break
 			}
-			b.stats.count(o, -1)
+			b.count(o, -1)
 			t := b.newTurn()
 			t.edits = edits
 			*o = *t.run(s, o.frame, o.frame.top(), b.out.emit)

@@ -26,6 +26,7 @@ import (
 	"playc/optimize"
 	"playc/parse/playbook"
 	"playc/runtime/config"
+	"playc/runtime/engine/internal/recap"
 	"playc/runtime/event"
 	"playc/runtime/factcache"
 	"playc/runtime/files"
@@ -102,7 +103,7 @@ type Engine struct {
 	inventoryMu sync.Mutex      // one add_host or group_by at a time
 	promptMu    sync.Mutex
 
-	stats       stats
+	stats       recap.Stats
 	failed      map[string]bool
 	unreachable map[string]bool
 	startAt     string // --start-at-task, until it is found
@@ -165,7 +166,7 @@ func (e *Engine) configure(cfg *config.Config) {
 // Reset forgets failures and statistics, and takes forks and verbosity from cfg. Variables, facts and connections stay.
 func (e *Engine) Reset(cfg *config.Config) {
 	e.configure(cfg)
-	e.stats, e.store.Magic = stats{}, e.runVariables()
+	e.stats, e.store.Magic = recap.Stats{}, e.runVariables()
 	clear(e.failed)
 	clear(e.unreachable)
 }

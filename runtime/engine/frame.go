@@ -93,7 +93,10 @@ func (f *frame) compare(g *frame) int {
 // fail sends f to where a failure of its current task goes.
 func (f *frame) fail() {
 	f.failing, f.includes, f.flushing, f.leaving = true, nil, false, nil
-	f.top().pc, f.last.failed = f.onFail, true
+	f.top().pc, f.last.failed, f.last.target = f.onFail, true, -1
+	if n := len(f.last.stack); n > 0 && f.last.stack[n-1].fn == f.top().fn {
+		f.last.target = f.onFail
+	}
 }
 
 // pass moves f over the task at which it waits.

@@ -110,7 +110,7 @@ func (b *batch) include(s *step, outcomes []*outcome) error {
 			if !o.frame.failing { // by another item
 				o.frame.includes = append(o.frame.includes, inclusion{fn: fn, group: index, items: items})
 			}
-			b.stats.of(o.frame.name).OK++
+			b.stats.Of(o.frame.name).OK++
 		}
 		b.out.emit(&event.Event{
 			Kind: event.Included, Play: b.event, Task: s.event, Hosts: hosts, Path: g.name,
@@ -133,7 +133,7 @@ func (b *batch) failInclude(s *step, g *includeGroup, err error) (failed []*fram
 		o.data.Delete("include_args")
 		shown := o.shown(event.Failed)
 		shown.Loop, shown.Start, shown.End = o.loop, o.start, o.end
-		b.stats.of(o.frame.name).Failed++
+		b.stats.Of(o.frame.name).Failed++
 		b.out.emit(&event.Event{Kind: event.Result, Play: b.event, Task: s.event, Host: o.frame.name, Outcome: shown})
 		o.status, o.ignored = event.Failed, false
 		failed = append(failed, o.frame)

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"playc/runtime/engine/internal/inorder"
 	"playc/runtime/event"
 )
 
@@ -88,14 +89,14 @@ func (b *batch) takeTurns(s *step, frames []*frame) ([]*outcome, error) {
 		b.announce(s, frames)
 	}
 	outcomes := make([]*outcome, len(frames))
-	order := &sequencer{slots: make([]slot, len(frames))}
+	order := inorder.New(len(frames))
 	var next atomic.Int64
 	var halted atomic.Bool
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < len(frames) && !halted.Load(); i = int(next.Add(1)) - 1 {
-			o := b.takeTurn(s, frames[i], func(ev *event.Event) { order.show(i, func() { b.out.emit(ev) }, false) })
+			o := b.takeTurn(s, frames[i], func(ev *event.Event) { order.Show(i, func() { b.out.emit(ev) }, false) })
 			outcomes[i] = o
-			order.show(i, func() {
+			order.Show(i, func() {
 				if !halted.Load() && b.show(s, o) != nil {
 					halted.Store(true)
 				}
@@ -105,7 +106,7 @@ func (b *batch) takeTurns(s *step, frames []*frame) ([]*outcome, error) {
 	if width := min(b.width(s), len(frames)); width == 1 {
 		work()
 	} else {
-		stop := order.watch()
+		stop := order.Watch()
 		var workers sync.WaitGroup
 		for range width {
 			workers.Go(work)

@@ -187,7 +187,7 @@ func (b *batch) show(s *step, o *outcome) error {
 			}
 		}
 	}
-	b.stats.count(o, 1)
+	b.count(o, 1)
 	shown := o.shown(o.status)
 	shown.Loop, shown.Ignored, shown.Rescued, shown.Start, shown.End = o.loop, o.ignored, o.rescued, o.start, o.end
 	if o.loop && o.noLog {

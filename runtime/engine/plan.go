@@ -3,15 +3,14 @@ package engine
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/playbook"
+	"playc/runtime/engine/internal/serial"
 	"playc/runtime/vars"
 	"playc/vm"
 )
@@ -98,7 +97,7 @@ func (e *Engine) plan(ctx context.Context, play *vars.Play) (*plan, error) {
 			return nil, err
 		}
 	}
-	p.hosts, err = ordered(p.hosts, text(rendered.At("order")), play.Pos)
+	p.hosts, err = serial.Order(p.hosts, text(rendered.At("order")), play.Pos)
 	return p, err
 }
 
@@ -136,52 +135,4 @@ func (e *Engine) strategy(play *ir.Play, name string) (string, error) {
 		WithHint("playc has linear, free, host_pinned and debug, and runs no strategy plugins")
 	d.Name = unsupportedStrategy
 	return "", d
-}
-
-func ordered(hosts []string, order string, pos diag.Pos) ([]string, error) {
-	if order == "" || order == "inventory" {
-		return hosts, nil
-	}
-	hosts = slices.Clone(hosts)
-	switch order {
-	case "sorted":
-		slices.Sort(hosts)
-	case "reverse_sorted":
-		slices.Sort(hosts)
-		slices.Reverse(hosts)
-	case "reverse_inventory":
-		slices.Reverse(hosts)
-	case "shuffle":
-		rand.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
-	default:
-		d := diag.Errorf(pos, "Invalid 'order' specified for inventory hosts: %s", order).
-			WithHint("use inventory, reverse_inventory, sorted, reverse_sorted or shuffle")
-		d.Exit = diag.ExitOptions
-		return nil, d
-	}
-	return hosts, nil
-}
-
-// batches splits the hosts as serial says. Its last size holds for all the batches that remain.
-func (p *plan) batches(pos diag.Pos) ([][]string, error) {
-	var batches [][]string
-	for rest := p.hosts; len(rest) > 0; {
-		size := 0
-		if len(p.serial) > 0 {
-			entry := p.serial[min(len(batches), len(p.serial)-1)]
-			digits, percent := strings.CutSuffix(strings.TrimSpace(value.Text(entry)), "%")
-			n, err := strconv.ParseFloat(digits, 64)
-			if err != nil || n != n {
-				return nil, diag.Errorf(pos, "%s is not a valid value for serial", value.Repr(entry)).WithHint("give a number, a percentage or a list of them")
-			}
-			if size = int(min(n, float64(len(rest)))); percent {
-				size = cmp.Or(int(min(n, 100)/100*float64(len(p.hosts))), 1)
-			}
-		}
-		if size <= 0 || size > len(rest) {
-			size = len(rest)
-		}
-		batches, rest = append(batches, rest[:size:size]), rest[size:]
-	}
-	return batches, nil
 }

@@ -11,6 +11,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/runtime/engine/internal/serial"
 	"playc/runtime/event"
 	"playc/runtime/vars"
 )
@@ -62,7 +63,7 @@ func (e *Engine) runPlay(ctx context.Context, play *ir.Play, code *int) (stop bo
 	if err != nil {
 		return false, err
 	}
-	batches, err := plan.batches(play.Pos)
+	batches, err := serial.Batches(plan.hosts, plan.serial, play.Pos)
 	if err != nil {
 		return false, err
 	}

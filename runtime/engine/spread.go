@@ -16,6 +16,7 @@ type lastTask struct {
 	held    []bool
 	failing bool
 	failed  bool // the frame has failed since
+	target  int  // where its latest failure went, or -1 if that is in other code
 }
 
 func (f *frame) remember() {
@@ -38,15 +39,14 @@ func (l *lastTask) isIn(fn *ir.Func) bool {
 	return slices.ContainsFunc(l.stack, func(a activation) bool { return a.fn == fn })
 }
 
-// failsInOwnBlock reports whether a failure of the last task goes to a section of the very block that lists it.
+// failsInOwnBlock reports whether the latest failure went to a section of the very block that lists the last task.
 func (l *lastTask) failsInOwnBlock(play *ir.Play) bool {
-	if len(l.stack) == 0 {
+	if len(l.stack) == 0 || l.target < 0 {
 		return false
 	}
 	a := l.stack[len(l.stack)-1]
-	in := a.fn.Code[a.pc]
-	block, op := a.fn.Tasks[in.A].Scope.Parent.Pos, a.fn.Code[in.C].Op
-	return (op == ir.OpRescue || op == ir.OpHold) && a.fn.Pos[in.C] == block && block != play.Pos
+	block, op := a.fn.Tasks[a.fn.Code[a.pc].A].Scope.Parent.Pos, a.fn.Code[l.target].Op
+	return (op == ir.OpRescue || op == ir.OpHold) && a.fn.Pos[l.target] == block && block != play.Pos
 }
 
 // failHost fails a host through no result of its own. As in ansible-core 2.20, one that is

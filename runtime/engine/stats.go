@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -11,28 +10,12 @@ import (
 	"playc/runtime/transport"
 )
 
-// stats counts results for the recap. Only whoever is showing output touches it.
-type stats struct {
-	hosts  map[string]*event.HostStats
-	custom *value.Dict
-}
-
-func (s *stats) of(host string) *event.HostStats {
-	if s.hosts == nil {
-		s.hosts = map[string]*event.HostStats{}
-	}
-	if s.hosts[host] == nil {
-		s.hosts[host] = &event.HostStats{Name: host}
-	}
-	return s.hosts[host]
-}
-
 // count adds an outcome n times; the debugger takes one back with -1.
-func (s *stats) count(o *outcome, n int) {
+func (e *Engine) count(o *outcome, n int) {
 	if o.meta != "" || isInclude(o.task.Resolved) && o.status <= event.Changed {
 		return
 	}
-	h := s.of(o.frame.name)
+	h := e.stats.Of(o.frame.name)
 	switch {
 	case o.status == event.Skipped:
 		h.Skipped += n
@@ -53,45 +36,9 @@ func (s *stats) count(o *outcome, n int) {
 	}
 }
 
-// setCustom applies the result of set_stats. owner is a host, or "_run".
-func (s *stats) setCustom(owner string, data *value.Dict, aggregate bool) {
-	own, _ := s.custom.At(owner).(*value.Dict)
-	own = own.Copy()
-	for name, v := range data.All() {
-		if old, ok := own.Get(name); ok && aggregate {
-			v = aggregated(old, v)
-		}
-		own.Set(name, v)
-	}
-	if s.custom == nil {
-		s.custom = &value.Dict{}
-	}
-	s.custom.Set(owner, own)
-}
-
-func aggregated(old, v value.Value) value.Value {
-	if old.TypeName() != v.TypeName() {
-		return old
-	}
-	if d, ok := old.(*value.Dict); ok {
-		merged := d.Copy()
-		for name, member := range v.(*value.Dict).All() {
-			_, nested := member.(*value.Dict)
-			if inner, ok := d.At(name).(*value.Dict); ok && nested {
-				member = aggregated(inner, member)
-			}
-			merged.Set(name, member)
-		}
-		return merged
-	}
-	if sum, err := value.Add(old, v); err == nil {
-		return sum
-	}
-	return old
-}
-
 func (e *Engine) recap() *event.Stats {
-	recap := &event.Stats{Custom: e.stats.custom.Copy(), Check: e.options.Check, Timing: e.profile.timings()}
+	recap := e.stats.Event()
+	recap.Check, recap.Timing = e.options.Check, e.profile.timings()
 	if c := e.connected.Load(); c != nil {
 		add := func(name string, timers ...*transport.Timer) {
 			timing := event.Timing{Name: name}
@@ -105,10 +52,6 @@ func (e *Engine) recap() *event.Stats {
 		add("upload", &c.stats.Upload)
 		add("round trips", &c.stats.Call, &c.stats.Batch, &c.stats.Shell)
 	}
-	for _, h := range e.stats.hosts {
-		recap.Hosts = append(recap.Hosts, *h)
-	}
-	slices.SortFunc(recap.Hosts, func(a, b event.HostStats) int { return cmp.Compare(a.Name, b.Name) })
 	return recap
 }
 
