@@ -202,17 +202,13 @@ func TestAnotherModuleRunsAPlaybook(t *testing.T) {
 	must(t, err)
 	example, err := os.ReadFile("../runtime/engine/example_test.go")
 	must(t, err)
-	sums, err := os.ReadFile("../go.sum")
-	must(t, err)
-	module, err := os.ReadFile("../go.mod")
-	must(t, err)
 
 	p := newProject(t, "")
-	p.write("go.mod", strings.Replace(string(module), "module playc", "module example.com/embedder", 1)+
-		"\nrequire playc v0.0.0\nreplace playc => "+fmt.Sprintf("%q\n", root))
-	p.write("go.sum", string(sums))
+	p.write("go.mod", "module example.com/embedder\ngo 1.26.0\n")
+	// A replace directive would give playc a version, under which Go compiles all of it again.
+	p.write("go.work", fmt.Sprintf("go 1.26.0\nuse .\nuse %q\n", root))
 	p.write("main.go", strings.NewReplacer("package engine_test", "package main", "func Example()", "func main()").Replace(string(example)))
-	p.env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
+	p.env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK="+filepath.Join(p.dir, "go.work"))
 	out, _ := p.run(0, "/usr/bin/env", "go", "run", ".")
 	contains(t, out, "web2: Greet: Hello from web2\nexit code 0\n")
 }

@@ -100,6 +100,11 @@ const gated = `
     - name: Wait
       shell: echo begun; echo uneasy >&2; until test -e {{ playbook_dir }}/{{ inventory_hostname }}; do sleep 0.02; done; printf ended
     - {name: Hidden, command: echo hush, no_log: true}
+    - {script: say}
+    - {script: say hush, no_log: true}
+-- say --
+#!/bin/sh
+echo scripted $1
 -- fast --
 `
 
@@ -135,6 +140,7 @@ func TestStatusLineGivesWayToPrompts(t *testing.T) {
 	if between := term.expect("n\r\n"); between != "" {
 		t.Errorf("%q was written over the prompt", between)
 	}
+	term.press("c\n")
 	term.finish(0)
 }
 
@@ -144,7 +150,7 @@ func TestLiveOutput(t *testing.T) {
 	term.expect("[slow] | begun\r\n") // while the command cannot have ended
 	p.write("slow", "")
 	shown := screen(term.finish(0))
-	contains(t, shown, "[slow] ! uneasy\n", "[slow] | ended\nchanged: [slow]\n")
+	contains(t, shown, "[slow] ! uneasy\n", "[slow] | ended\nchanged: [slow]\n", "[slow] | scripted\n")
 	if strings.Contains(shown, "hush") {
 		t.Errorf("no_log output in:\n%s", shown)
 	}
