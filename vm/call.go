@@ -240,18 +240,21 @@ func (e *evaluator) callMethod(receiver value.Value, name string, args arguments
 	return v, err
 }
 
-// withMembers returns a mapping whose own members are rendered and defined.
-func (e *evaluator) withMembers(v value.Value) (value.Value, error) {
+// withMembers returns a mapping whose own members are rendered. As in the reference, a variable's
+// member that is undefined fails at once, and a literal's only when it is used.
+func (e *evaluator) withMembers(v value.Value) (_ value.Value, err error) {
 	d := value.AsDict(v.(value.Mapping))
 	if owner := value.OwnershipOf(d); value.IsLazy(d) {
 		d = mapMembers(d, owner != value.Shared, func(member value.Value) value.Value {
-			return value.Own(e.force(member), owner)
+			_, written := member.(*value.Undefined)
+			member = e.force(member)
+			if u, undefined := member.(*value.Undefined); undefined && !written && err == nil {
+				err = u.Err
+			}
+			return value.Own(member, owner)
 		}).(*value.Dict)
 	}
-	if u := (arguments{named: d}).firstUndefined(); u != nil {
-		return nil, u.Err
-	}
-	return d, nil
+	return d, err
 }
 
 // holdsItself reports whether the method would store its receiver within that receiver.
