@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 	"unique"
 
@@ -209,7 +210,9 @@ func (s *session) startLocal() (*launch.Console, error) {
 	cmd.Args[0], cmd.Env, cmd.Dir = "playc-agent", s.pool.options.Environ, s.pool.options.Dir
 	launch.Detach(cmd)
 	process, err := launch.Start(cmd)
-	if err != nil {
+	if errors.Is(err, syscall.ENOEXEC) { // under an emulator that the kernel does not know
+		return launch.Attend(serveInProcess(), nil, nil), nil
+	} else if err != nil {
 		return nil, fmt.Errorf("could not start the local agent: %w", err)
 	}
 	console := launch.Attend(process, nil, nil)
