@@ -5,6 +5,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/diag"
+	"playc/ir/value"
 	"playc/parse/playbook"
 )
 
@@ -80,7 +81,8 @@ func (u *unit) rescued(block *playbook.Block, scope *ir.Scope, onFail ir.Operand
 	b.Mark(rescue)
 	opening, firstTask := len(b.Func.Code), len(b.Func.Tasks)
 	b.Emit(ir.OpRescue)
-	if err := u.nodes(block.Rescue, scope, onFail); err != nil {
+	section := &ir.Scope{Parent: scope, Pos: block.Pos, Role: scope.Role, Keywords: value.NewDict(1).Set("rescue", value.True)}
+	if err := u.nodes(block.Rescue, section, onFail); err != nil {
 		return err
 	}
 	b.Mark(done)

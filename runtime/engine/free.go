@@ -113,7 +113,7 @@ func (r *freeRun) startFree(f *frame) (*step, error) {
 }
 
 func (r *freeRun) launch(s *step, f *frame) error {
-	if s.task.Resolved == metaAction {
+	if f.remember(); s.task.Resolved == metaAction {
 		return r.finish(s, r.takeTurn(s, f, r.out.emit))
 	}
 	if r.stepping {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/runtime/vars"
 )
@@ -62,9 +63,36 @@ func (b *batch) endHost(f *frame) {
 		for _, held := range f.held {
 			f.failing = f.failing || held
 		}
+		f.failing = f.failing || b.leavesRescueUnfinished(f)
 		f.state, f.stopped = ended, true
 		b.play.Remove(f.name)
 	}
+}
+
+// leavesRescueUnfinished reports whether ending a host where it stands keeps the failure that it is being rescued from.
+// In ansible-core 2.20 it does so below a block or an include in the rescue section of an outermost block.
+func (b *batch) leavesRescueUnfinished(f *frame) bool {
+	if len(f.last.stack) == 0 || f.last.failed || b.forcesHandlers() {
+		return false
+	}
+	task, _ := (&frame{stack: f.last.stack}).task()
+	if task.Scope.Parent.Keywords.Has("rescue") {
+		return false
+	}
+	var outermost, section *ir.Scope
+	for s := task.Scope; s.Parent != nil; s = s.Parent {
+		if s.Pos != b.play.Pos && s.Role == s.Parent.Role { // neither the play's nor a role's own
+			section, outermost = outermost, s
+		}
+	}
+	return section != nil && section.Keywords.Has("rescue")
+}
+
+// forcesHandlers reports whether the play's sections lie in blocks of their own, which end in a flush.
+func (b *batch) forcesHandlers() bool {
+	body := b.play.Body
+	last := len(body.Code) - 2
+	return last >= 0 && body.Code[last].Op == ir.OpRelease && body.Pos[last] == b.play.Pos
 }
 
 // clearErrors lets a host into later plays again. One that was unreachable, or
