@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"playc/builtins/catalog"
 	"playc/ir"
@@ -281,7 +282,7 @@ var takesRawParams = []string{"include_vars", "include_tasks", "include_role", "
 func (u *unit) arguments(t *playbook.Task, info *ir.Task, result, done ir.Operand) ir.Operand {
 	b, args := u.b, t.Args
 	if value.IsLazy(args) || t.ArgsFrom != nil {
-		b.EmitTo(result, ir.OpCatch, done, b.Name(fmt.Sprintf("Task failed: Finalization of task args for '%s' failed", info.Resolved)))
+		b.EmitTo(result, ir.OpCatch, done, b.Name(fmt.Sprintf("Task failed: Finalization of task args for '%s' failed", strings.TrimPrefix(info.Resolved, "ansible.legacy."))))
 	}
 	var layers []ir.Operand
 	if t.ArgsFrom != nil {
@@ -294,7 +295,7 @@ func (u *unit) arguments(t *playbook.Task, info *ir.Task, result, done ir.Operan
 		if playbook.IsWholeTemplate(raw) {
 			layers = append(layers, jinja.Value(b, raw))
 		} else {
-			b.Emit(ir.OpRaise, b.Name(fmt.Sprintf("Action '%s' does not support raw params.", info.Resolved)))
+			b.Emit(ir.OpRaise, b.Name(fmt.Sprintf("Action '%s' does not support raw params.", strings.TrimPrefix(info.Resolved, "ansible.legacy."))))
 		}
 	}
 	var kept *value.Dict

@@ -147,7 +147,11 @@ func (c *Catalog) routed(col *collection, short string, routing *value.Dict, red
 	switch target := routeTarget(asAction); {
 	case found != nil && found.pinned:
 	case target != "":
-		if other, missing := c.redirected(name, target, redirects); other != nil || found == nil {
+		other, missing := c.redirected(name, target, redirects)
+		if other != nil && other.Plugin != "" && found != nil {
+			other.Source = found.Source
+		}
+		if other != nil || found == nil {
 			found, err = other, missing
 		}
 	case c.inFolders(col, "action", short) != "":
@@ -192,8 +196,13 @@ func (c *Catalog) inCore(short string, shadowed bool, redirects int) (*Action, e
 		own.Source = c.ownFile("modules", short)
 	}
 	found := native(short)
+	if hidden := c.hiddenHelper(short); hidden != "" && own.Plugin == "" {
+		if found, _ = c.inInstalledCore(short, redirects); found == nil {
+			found = &Action{Name: builtin + "." + short, Plugin: hidden} // which the pre-flight then names
+		}
+	}
 	// A native action speaks only to its native module, so the user's own module gets Ansible's action.
-	if found == nil && own.IsNative() || found != nil && (c.yields(found) || own.Source != "" && found.Native != nil && !found.Native.Local) {
+	if found == nil && own.IsNative() || found != nil && found.IsNative() && (c.yields(found) || own.Source != "" && found.Native != nil && !found.Native.Local) {
 		if installed, err := c.inInstalledCore(short, redirects); installed != nil {
 			found = installed
 		} else if found == nil {
@@ -210,6 +219,33 @@ func (c *Catalog) inCore(short string, shadowed bool, redirects int) (*Action, e
 		own.Source, own.Module = found.Source, found.Module
 	}
 	return &own, nil
+}
+
+// hiddenHelper returns the user's own module or action plugin that the reference's action would call, or "".
+func (c *Catalog) hiddenHelper(short string) string {
+	var helpers string
+	switch short {
+	case "copy", "template", "assemble", "unarchive":
+		helpers = "copy file stat"
+	case "fetch":
+		helpers = "slurp stat"
+	case "shell":
+		helpers = "command"
+	case "gather_facts":
+		helpers = "setup"
+	case "package":
+		helpers = "apt dnf dnf5 apk pacman zypper"
+	case "service":
+		helpers = "systemd sysvinit"
+	}
+	for helper := range strings.FieldsSeq(helpers) {
+		if path := c.ownFile("modules", helper); path != "" {
+			return path
+		} else if path := c.ownFile("action", helper); path != "" && helper != short {
+			return path
+		}
+	}
+	return ""
 }
 
 func native(name string) *Action {

@@ -88,13 +88,20 @@ func (c *Catalog) pluginIn(dir, kind, name string) string {
 	tables := c.tables(dir, kind)
 	for _, may := range []func(table) bool{
 		func(t table) bool { return t.mentions(name) },
-		func(t table) bool { return t.computed },
+		func(t table) bool { return t.computed && documented(dir, name) },
 	} {
 		if i := slices.IndexFunc(tables, may); i >= 0 {
 			return tables[i].path
 		}
 	}
 	return ""
+}
+
+// documented reports whether dir has a page for a filter or test, if it has pages at all, as those of large collections do.
+func documented(dir, name string) bool {
+	entries, _ := os.ReadDir(dir) // it has been listed before
+	pages := slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) != ".yml" })
+	return len(pages) == 0 || slices.ContainsFunc(pages, func(page os.DirEntry) bool { return page.Name() == name+".yml" })
 }
 
 // table is a file of filters or tests.

@@ -10,9 +10,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"playc/ir/value"
+	"playc/modules/agent/launch"
 	"playc/modules/module"
 )
 
@@ -35,6 +37,7 @@ var Spec = module.Spec{
 		{Name: "arguments", Required: true, Doc: "As the module reads them."},
 		{Name: "interpreter", Type: module.List, Doc: "The command that runs it; none for a binary."},
 		{Name: "candidates", Type: module.List, Doc: "Interpreters to look for, the first of which replaces the command's first word."},
+		{Name: "remote_tmp", Type: module.Path, Doc: "Where a module in Python makes its temporary folder."},
 		{Name: "as_fact", Type: module.Bool, Doc: "Return the interpreter that was found as a fact."},
 		{Name: "announce", Doc: "The host's name, to warn that an interpreter was discovered."},
 	},
@@ -60,7 +63,8 @@ func run(h *module.Handle) *value.Dict {
 	var result *value.Dict
 	switch {
 	case len(interpreter) > 0 && h.Which(interpreter[0]) == "":
-		result = module.Fields("failed", true, "msg", "The module interpreter '"+interpreter[0]+"' was not found.", "module_stdout", "", "module_stderr", "", "rc", 127)
+		result = module.Fields("failed", true, "msg", "The module interpreter '"+interpreter[0]+"' was not found.",
+			"module_stdout", "", "module_stderr", "/bin/sh: 1: "+interpreter[0]+": not found\n", "rc", 127) // as the reference's shell says
 	case err != nil:
 		result = module.Fields("failed", true, "msg", "The module could not be run: "+err.Error())
 	default:
@@ -96,11 +100,13 @@ func runProgram(h *module.Handle, interpreter []string) (module.Output, error) {
 	}
 	path := filepath.Join(h.TempDir(), "AnsiballZ_"+filepath.Base(h.Str("name")))
 	command := module.Command{Args: append(interpreter, path), Effect: module.Reads} // it is the module that honours check mode
+	given := strings.NewReplacer(`"_ansible_tmpdir": null`, `"_ansible_tmpdir": `+strconv.Quote(h.TempDir()+"/"),
+		" _ansible_tmpdir=None ", " _ansible_tmpdir="+launch.Quote(h.TempDir()+"/")+" ").Replace(h.Str("arguments"))
 	if h.Str("style") == Pasted {
-		program = []byte(strings.ReplaceAll(string(program), ArgumentsMarker, h.Str("arguments")))
+		program = []byte(strings.ReplaceAll(string(program), ArgumentsMarker, given))
 	} else {
 		arguments := filepath.Join(h.TempDir(), "args")
-		if err := os.WriteFile(arguments, []byte(h.Str("arguments")), 0o600); err != nil {
+		if err := os.WriteFile(arguments, []byte(given), 0o600); err != nil {
 			return module.Output{}, err
 		}
 		command.Args = append(command.Args, arguments)

@@ -6,9 +6,11 @@ The end of stdin ends the server and the module that is running. Targets may hav
 """
 
 import atexit
+import contextlib
 import gc
 import importlib
 import importlib.util
+import io
 import json
 import os
 import select
@@ -22,15 +24,9 @@ Names = List[str]  # noqa: UP006 - Python 3.6
 MAX_OUTPUT = 64 << 20
 
 
-def installation() -> object:
+def installation(paths: Names) -> object:
     """Returns what changes when a task upgrades Python or installs a package for it."""
-    found = []
-    for path in [sys.executable, site.USER_SITE or "", *getattr(site, "getsitepackages", list)(), *sys.path[1:]]:
-        try:
-            found.append(os.stat(path).st_mtime_ns)
-        except OSError:
-            found.append(0)
-    return found
+    return [os.access(path, os.F_OK) and os.stat(path).st_mtime_ns for path in paths]
 
 
 def scratch(call: Call) -> int:
@@ -45,9 +41,10 @@ def scratch(call: Call) -> int:
 
 
 def content(descriptor: int) -> bytes:
-    with os.fdopen(descriptor, "rb") as file:
-        file.seek(0)
-        return file.read(MAX_OUTPUT + 1)
+    try:
+        return os.pread(descriptor, min(os.fstat(descriptor).st_size, MAX_OUTPUT + 1), 0)
+    finally:
+        os.close(descriptor)
 
 
 class Module:
@@ -55,40 +52,36 @@ class Module:
 
     def __init__(self, name: str, root: str) -> None:
         self.name, self.path = name, os.path.join(root, *name.split(".")) + ".py"
-        self.calls = 0
-        self.code: Any = None
+        spec: Any = importlib.util.spec_from_file_location(name, self.path)
+        self.loader, self.main = spec.loader, importlib.util.module_from_spec(spec)
+        vars(self.main).update(__name__="__main__", _module_fqn=name, _modlib_path=root)  # the last two are for respawn_module
+        self.calls, self.code = 0, None
+        with contextlib.suppress(SyntaxError, ValueError, OSError):  # the fork meets it again, and reports it
+            self.code = self.loader.get_code(name)
 
-    def prepare(self) -> None:
-        self.calls += 1
-        try:
-            self.code = self.code or self.spec().loader.get_code(self.name)
-        except (SyntaxError, ValueError, OSError):
-            pass  # the fork meets it again, and reports it
-
-    def spec(self) -> Any:
-        return importlib.util.spec_from_file_location(self.name, self.path)
-
-    def run(self, root: str) -> None:
-        spec = self.spec()
-        main = sys.modules["__main__"] = importlib.util.module_from_spec(spec)
-        vars(main).update(__name__="__main__", _module_fqn=self.name, _modlib_path=root)  # the last two are for respawn_module
-        sys.argv[:] = [self.path]
-        exec(self.code or spec.loader.get_code(self.name), vars(main))  # noqa: S102 - running it is the job
+    def run(self) -> None:
+        sys.modules["__main__"], sys.argv[:] = self.main, [self.path]
+        exec(self.code or self.loader.get_code(self.name), vars(self.main))  # noqa: S102 - running it is the job
         raise RuntimeError("New-style module did not handle its own exit.")
 
 
 def run_module(module: Module, call: Call, basic: Any) -> int:
     """Runs in the fork, and returns the exit code."""
+    hook = sys.excepthook
     try:
         os.chdir(call["dir"])
         basic._ANSIBLE_ARGS = call["arguments"].encode("utf-8", "surrogateescape")
         basic._ANSIBLE_PROFILE = "legacy"
-        module.run(call["root"])
+        module.run()
     except SystemExit as stop:
         if stop.code is None or isinstance(stop.code, int):
             return stop.code or 0
         print(stop.code, file=sys.stderr)
     except Exception as error:  # noqa: BLE001 - a crash is the task's result
+        if sys.excepthook is not hook and not hasattr(basic, "_traceback"):  # before 2.19 a module could report its own
+            with contextlib.suppress(SystemExit):
+                sys.excepthook(*sys.exc_info())
+            return 1
         import traceback
 
         traceback.print_exc()
@@ -97,7 +90,7 @@ def run_module(module: Module, call: Call, basic: Any) -> int:
 
 
 def crash_message(error: BaseException) -> str:
-    text = str(error).strip() or type(error).__name__
+    text = str(error).strip()
     cause = crash_message(error.__cause__) if error.__cause__ else ""
     return text if text.endswith(cause) else text.rstrip(". ") + ": " + cause
 
@@ -107,13 +100,11 @@ def be_module(module: Module, call: Call, basic: Any, streams: Any) -> None:
     code = 1
     try:
         os.setsid()
-        signal.set_wakeup_fd(-1)
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for number, stream in enumerate(streams[:3]):
             os.dup2(stream, number)
         loaded, server = len(sys.modules), os.getpid()
         code = run_module(module, call, basic)
-        if "threading" in sys.modules:
+        if "threading" in sys.modules and len(sys.modules["threading"]._active) > 1:
             sys.modules["threading"]._shutdown()  # waits for the module's threads, as the end of Python would
         atexit._run_exitfuncs()
         if module.calls == 2 and os.getpid() == server:
@@ -142,27 +133,30 @@ def freeze() -> None:
         gc.freeze()  # a collection in the fork would copy every page
 
 
-def wait(child: int, wakeup: int) -> int:
+def wait(child: int) -> int:
     """Returns the child's exit code, or ends both of us if stdin closes first."""
-    while True:
-        ended, status = os.waitpid(child, os.WNOHANG)
-        if ended:
-            return os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status)
-        if 0 in select.select([0, wakeup], [], [])[0]:
+    try:
+        watched, pause = [0, os.pidfd_open(child)], 60.0
+    except (AttributeError, OSError):
+        watched, pause = [0], 0.002
+    ended = 0
+    while not ended:
+        if 0 in select.select(watched, [], [], pause)[0]:
             os.kill(child, signal.SIGKILL)
             os.killpg(child, signal.SIGKILL)
             os._exit(1)
-        os.read(wakeup, 64)
+        ended, status = os.waitpid(child, os.WNOHANG)
+        pause += min(pause / 8, 0.0001)
+    for descriptor in watched[1:]:
+        os.close(descriptor)
+    return os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status)
 
 
 def serve(root: str, basic: Any) -> None:
-    wakeup, alarm = os.pipe()
-    os.set_blocking(alarm, False)
-    signal.signal(signal.SIGCHLD, lambda *_: None)
-    signal.set_wakeup_fd(alarm)
-    nothing, started, modules, environment = os.open(os.devnull, os.O_RDONLY), installation(), {}, None
+    paths = list({sys.executable, site.USER_SITE or "", *getattr(site, "getsitepackages", list)(), *sys.path[1:]})
+    nothing, started, modules, environment = os.open(os.devnull, os.O_RDONLY), installation(paths), {}, None
     for line in iter(sys.stdin.buffer.readline, b""):
-        if installation() != started:
+        if installation(paths) != started:
             print("playc-stale", flush=True)
             return
         call = dict(json.loads(line.decode("utf-8", "surrogateescape")), root=root)
@@ -173,12 +167,12 @@ def serve(root: str, basic: Any) -> None:
         if call["module"] not in modules:
             modules[call["module"]] = Module(call["module"], root)
         module = modules[call["module"]]
-        module.prepare()
+        module.calls += 1
         streams = [scratch(call) for _ in range(3)]
         child = os.fork()
         if child == 0:
             be_module(module, call, basic, [nothing, *streams])
-        code = wait(child, wakeup)
+        code = wait(child)
         stdout, stderr, imported = map(content, streams)
         sys.stdout.buffer.write(b"playc-exit %d %d %d\n%s%s" % (code, len(stdout), len(stderr), stdout, stderr))
         sys.stdout.flush()
@@ -186,14 +180,22 @@ def serve(root: str, basic: Any) -> None:
             preload(imported.decode().split())
 
 
+def rehearse(basic: Any) -> None:
+    """Does what every module does first and last, so that the forks find the locale loaded and Python's caches filled."""
+    arguments = {"ANSIBLE_MODULE_ARGS": {"text": "", "items": ["1"], "_ansible_check_mode": False, "_ansible_no_log": True}}
+    with contextlib.redirect_stdout(io.StringIO()):
+        for _ in range(10):  # Python rewrites a function's code once it has run eight times
+            basic._ANSIBLE_ARGS, basic._ANSIBLE_PROFILE = json.dumps(arguments).encode(), "legacy"
+            with contextlib.suppress(SystemExit):
+                basic.AnsibleModule({"text": {}, "items": {"type": "list", "elements": "int"}}).exit_json(changed=False, count=1)
+
+
 def main() -> None:
     gc.disable()
     root = sys.argv.pop()
     sys.path[:] = [root, *(path for path in sys.path if path)]
     basic = importlib.import_module("ansible.module_utils.basic")
-    for profile in ("_module_legacy_c2m", "_module_legacy_m2c"):  # since 2.19, every call imports these
-        if os.path.exists(root + "/ansible/module_utils/_internal/_json/_profiles/" + profile + ".py"):
-            importlib.import_module("ansible.module_utils._internal._json._profiles." + profile)
+    rehearse(basic)
     freeze()
     gc.enable()
     serve(root, basic)

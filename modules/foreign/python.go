@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -93,6 +94,7 @@ func runPython(h *module.Handle, interpreter []string) (out module.Output, err e
 	if err != nil {
 		return out, err
 	}
+	_ = os.MkdirAll(h.Str("remote_tmp"), 0o700) // a module warns if it has to make it, and goes elsewhere if it cannot
 	key := fmt.Sprintf("%q %s %s", interpreter, root, startEnv(h.Env))
 	call := module.Fields("module", name, "arguments", h.Str("arguments"), "env", value.Strings(h.Env), "dir", h.Abs("."))
 	for {

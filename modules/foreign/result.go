@@ -1,7 +1,6 @@
 package foreign
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -99,8 +98,13 @@ func warn(result *value.Dict, text string) {
 // cleaned gives a failure a msg, and takes out what only the controller may say.
 func cleaned(result *value.Dict) *value.Dict {
 	if value.Truth(result.At("failed")) && !result.Has("msg") {
-		crash, _ := result.At("exception").(value.Str)
-		result.Set("msg", value.String("Task failed: Module failed: "+cmp.Or(crash.Text, "Unknown error.")))
+		msg := "Task failed: Module failed: Unknown error."
+		if crash, ok := result.At("exception").(value.Str); ok && crash.Text == "" {
+			msg = "Task failed: Module failed."
+		} else if ok {
+			msg = "Task failed: Module failed: " + crash.Text
+		}
+		result.Set("msg", value.String(msg))
 	}
 	if items, ok := result.Get("results"); ok && items.TypeName() != "list" {
 		result.Delete("results")

@@ -182,7 +182,7 @@ func (c *actionCall) dispatch() (*value.Dict, error) {
 	given := c.args
 	c.args = given.Copy() // an action may use its arguments up
 	result, err := run()
-	if missing, ok := errors.AsType[*transport.NoAgentError](err); ok && c.python.Missing() == nil {
+	if missing, ok := errors.AsType[transport.NoAgentError](err); ok && c.python.Missing() == nil {
 		c.args = given
 		c.warnOfNoAgent(missing)
 		return c.runPlugin(true)
@@ -251,6 +251,6 @@ func (c *actionCall) foreignCall(found *catalog.Action, call action.ModuleCall, 
 		return v, set, err
 	}
 	return c.python.Module(python.ModuleCall{
-		Module: found, Name: call.Name, Request: request, Var: variable, Host: c.Host(), Delegated: c.current.delegate != nil && !c.current.delegateFacts,
+		Module: found, Name: call.Name, Request: request, Var: variable, Host: c.frame.name, Delegated: c.current.delegate != nil && !c.current.delegateFacts,
 	})
 }

@@ -153,7 +153,7 @@ func (t *turn) loopResult() *value.Dict {
 	sum := value.NewDict(6).Set("results", value.None).Set("skipped", value.True)
 	o.ignoreErrors, o.ignoreUnreachable = true, true
 	for i, a := range o.items {
-		results[i], o.noLog = a.data, o.noLog || a.noLog
+		results[i], o.noLog, o.bridged = a.data, o.noLog || a.noLog, o.bridged || a.bridged
 		if value.Truth(a.data.At("changed")) {
 			sum.Set("changed", value.True)
 		}

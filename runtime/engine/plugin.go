@@ -48,6 +48,7 @@ func (c *actionCall) runPlugin(throughPlayc bool) (*value.Dict, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	c.keywords.diff = result.At("_ansible_diff") == value.True
 	if cause, ok := result.Get("exception"); ok {
 		c.current.cause = diag.Errorf(c.step.task.Pos, "%s", value.Text(cause))
 		result.Set("exception", noTraceback)
@@ -186,7 +187,7 @@ func (c *actionCall) pluginModule(args *value.Dict) (value.Value, error) {
 		c.detach = 0
 	}
 	result, err := c.module(found, action.ModuleCall{Name: name, Args: own})
-	if missing, ok := errors.AsType[*transport.NoAgentError](err); ok && c.detach == 0 {
+	if missing, ok := errors.AsType[transport.NoAgentError](err); ok && c.detach == 0 {
 		c.warnOfNoAgent(missing)
 		return value.None, nil
 	}

@@ -44,8 +44,10 @@ type Python interface {
 	// Missing says why no plugin can run, or returns nil.
 	Missing() error
 	// Inventory runs a plugin on a source, and answers as a script does to --list.
-	// It returns nil if the plugin does not want the source.
-	Inventory(ctx context.Context, plugin, source string) (*value.Dict, error)
+	// It returns nil if the plugin does not want the source. known is what earlier sources gave, in the same form.
+	Inventory(ctx context.Context, plugin, source string, known *value.Dict) (*value.Dict, error)
+	// VarsDirs returns the vars_plugins folders of the playbooks and roles, whose plugins are asked about every folder.
+	VarsDirs() []string
 	// Vars returns what the enabled vars plugins, and those in dir/vars_plugins, have in dir for a host or group.
 	Vars(dir, name string, isHost bool) (*value.Dict, error)
 }

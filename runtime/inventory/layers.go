@@ -252,6 +252,11 @@ func (g *graph) openDir(path string) (*varsDir, error) {
 	}
 	dir := &varsDir{entries: map[string]map[string]bool{}, loaded: map[entity]*value.Dict{}}
 	plugin := cmp.Or(g.pythonVars, activePlugin(filepath.Join(path, "vars_plugins")))
+	if g.Python != nil {
+		for _, other := range g.Python.VarsDirs() {
+			plugin = cmp.Or(plugin, activePlugin(other))
+		}
+	}
 	dir.python = plugin != ""
 	if dir.python && g.NoExec {
 		if dir.python, g.withheld = false, true; g.Warn != nil {

@@ -256,9 +256,28 @@ func (g *graph) runPlugin(plugin string, src *source) error {
 	return parse(src)
 }
 
+// listing returns what has been read so far, as a script would list it.
+func (g *graph) listing() *value.Dict {
+	listing, hostvars := value.NewDict(len(g.groupOrder)+1), value.NewDict(len(g.hostOrder))
+	for _, gr := range g.groupOrder {
+		children := value.NewList()
+		for _, child := range gr.children {
+			children.Append(value.String(child.name))
+		}
+		listing.Set(gr.name, value.NewDict(3).Set("hosts", value.NewList()).Set("children", children).Set("vars", gr.vars.Copy()))
+	}
+	for _, name := range g.hostOrder {
+		hostvars.Set(name, g.hosts[name].vars.Copy())
+		for _, gr := range g.hosts[name].groups {
+			listing.At(gr.name).(*value.Dict).At("hosts").(*value.List).Append(value.String(name))
+		}
+	}
+	return listing.Set("_meta", value.NewDict(1).Set("hostvars", hostvars))
+}
+
 func (g *graph) runPython(plugin string, src *source) error {
 	if g.Python != nil && g.Python.Missing() == nil {
-		listing, err := g.Python.Inventory(src.ctx, plugin, src.name)
+		listing, err := g.Python.Inventory(src.ctx, plugin, src.name, g.listing())
 		if err != nil {
 			return err
 		} else if listing == nil {

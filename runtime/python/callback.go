@@ -115,8 +115,17 @@ func (c *callbacks) call(function string, pairs ...any) {
 }
 
 func (c *callbacks) serve(question string, args *value.Dict) (value.Value, error) {
-	if question == "extra_vars" {
+	switch question {
+	case "extra_vars":
 		return c.bridge.options.ExtraVars.Copy(), nil
+	case "tasks":
+		tasks := value.NewList()
+		for _, t := range c.play.Body.Tasks {
+			if !t.Implicit && !t.Handler && t.Scope.Role == nil {
+				tasks.Append(describeTask(t, t.Resolved, module.Add(writtenKeywords(t.Scope), "name", t.Name, "action", t.Action, "args", t.Args.Copy())))
+			}
+		}
+		return tasks, nil
 	}
 	variables, err := c.bridge.run.Variables(c.play, value.Text(args.At("host")))
 	return sidecar.Variables(variables), err
@@ -171,7 +180,10 @@ func method(ev *event.Event) string {
 
 // resultData is an outcome with the marks that the reference's results carry.
 func resultData(o *event.Outcome) *value.Dict {
-	data := labelled(o, o.Data.Copy()).Set("_ansible_no_log", value.Bool(o.NoLog))
+	data := labelled(o, o.Data.Copy())
+	if !o.Loop || o.NoLog {
+		data.Set("_ansible_no_log", value.Bool(o.NoLog))
+	}
 	if o.Verbose {
 		data.Set("_ansible_verbose_always", value.True)
 	}

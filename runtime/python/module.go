@@ -99,8 +99,8 @@ type ModuleCall struct {
 	Module  *catalog.Action
 	Name    string // as the task wrote it
 	Request *module.Request
-	Host    string // that it runs on
-	// Delegated says that facts would go to another host than that.
+	Host    string // whose task it is
+	// Delegated says that it runs on another host, whose facts are not kept.
 	Delegated bool
 	// Var renders a variable of the host that it runs on.
 	Var func(name string) (value.Value, bool, error)
@@ -131,7 +131,8 @@ func (b *Bridge) Module(call ModuleCall) (action.ModuleCall, error) {
 		return out, err
 	}
 	out.Args = module.Fields("style", m.style, "name", name, "arguments", arguments)
-	err = b.chooseInterpreter(call, m, out.Args)
+	remoteTmp, _ := b.setting(call, "sh.remote_tmp", "ansible_remote_tmp") // arguments has met any error
+	err = b.chooseInterpreter(call, m, out.Args.Set("remote_tmp", remoteTmp))
 	for _, blob := range blobs {
 		source := module.Source{Size: int64(len(blob.content)), SHA1: blob.sum}
 		if len(blob.content) < 8<<10 {

@@ -162,25 +162,40 @@ func (b *Bridge) revision() int {
 	return 1 + len(playbooks) + len(plugins)
 }
 
-// settings tells the sidecar where plugins are, and what the command line says.
-func (b *Bridge) settings() *value.Dict {
+// namedDirs returns the folders of the playbooks on the command line.
+func (b *Bridge) namedDirs() (dirs []string) {
 	cfg := b.options.Config
-	var playbooks, modules []string
 	for _, name := range b.options.Playbooks {
 		if _, err := os.Stat(cfg.Path(name)); err == nil {
-			playbooks = append(playbooks, filepath.Dir(cfg.Path(name)))
+			dirs = append(dirs, filepath.Dir(cfg.Path(name)))
 		}
 	}
 	if dir := cfg.String("PLAYBOOK_DIR"); dir != "" {
-		playbooks = append(playbooks, dir)
+		dirs = append(dirs, dir)
 	}
+	return dirs
+}
+
+// pluginDirs returns the folders of the playbooks and roles that may have plugins.
+func (b *Bridge) pluginDirs() []string {
+	if b.run.Catalog == nil {
+		return b.namedDirs()
+	}
+	_, dirs := b.run.Catalog.Dirs()
+	return dirs
+}
+
+// settings tells the sidecar where plugins are, and what the command line says.
+func (b *Bridge) settings() *value.Dict {
+	cfg := b.options.Config
+	var modules []string
 	if _, origin, _ := cfg.Value("DEFAULT_MODULE_PATH"); origin == "cli" {
 		modules = cfg.List("DEFAULT_MODULE_PATH")
 	}
-	plugins, flags := playbooks, &value.Dict{}
+	playbooks, plugins, flags := b.namedDirs(), slices.Concat(b.namedDirs(), b.pluginDirs()), &value.Dict{}
 	if b.run.Catalog != nil {
-		known, withPlugins := b.run.Catalog.Dirs()
-		playbooks, plugins, flags = slices.Concat(playbooks, known), slices.Concat(plugins, withPlugins), b.run.Flags()
+		known, _ := b.run.Catalog.Dirs()
+		playbooks, flags = append(playbooks, known...), b.run.Flags()
 	}
 	module.Add(flags, "verbosity", cfg.Int("DEFAULT_VERBOSITY"), "args", value.Strings(b.options.Playbooks))
 	return module.Fields("playbook_dirs", value.Strings(playbooks), "plugin_dirs", value.Strings(plugins), "module_dirs", value.Strings(modules), "flags", flags)

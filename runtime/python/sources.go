@@ -2,6 +2,7 @@ package python
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 
 	"playc/ir/diag"
@@ -12,7 +13,7 @@ import (
 )
 
 // Inventory runs an inventory plugin on a source, and answers as a script does to --list.
-func (b *Bridge) Inventory(ctx context.Context, plugin, source string) (*value.Dict, error) {
+func (b *Bridge) Inventory(ctx context.Context, plugin, source string, known *value.Dict) (*value.Dict, error) {
 	r, err := b.start()
 	if err != nil {
 		return nil, err
@@ -23,7 +24,7 @@ func (b *Bridge) Inventory(ctx context.Context, plugin, source string) (*value.D
 	}
 	defer w.Close()
 	_, refreshing := b.sources.LoadOrStore([2]string{plugin, source}, true)
-	args := module.Fields("name", plugin, "source", source, "cache", !refreshing && !b.options.FlushCache, "extra_vars", b.options.ExtraVars.Copy())
+	args := module.Fields("name", plugin, "source", source, "known", known, "cache", !refreshing && !b.options.FlushCache, "extra_vars", b.options.ExtraVars.Copy())
 	listing, err := w.Call(ctx, sidecar.Call{Function: "sources.inventory", Args: args, Trusting: true})
 	d, _ := listing.(*value.Dict)
 	return d, err
@@ -48,9 +49,19 @@ func (s *sharedWorker) call(b *Bridge, call sidecar.Call) (d *value.Dict, err er
 	return d, err
 }
 
+// VarsDirs returns the vars_plugins folders of the playbooks and roles.
+func (b *Bridge) VarsDirs() []string {
+	var dirs []string
+	for _, dir := range b.pluginDirs() {
+		dirs = append(dirs, filepath.Join(dir, "vars_plugins"))
+	}
+	return dirs
+}
+
 // Vars returns what vars plugins have in dir for a host or a group.
 func (b *Bridge) Vars(dir, name string, isHost bool) (*value.Dict, error) {
-	return b.vars.call(b, sidecar.Call{Function: "sources.variables", Args: module.Fields("path", dir, "name", name, "is_host", isHost), Trusting: true})
+	args := module.Fields("path", dir, "name", name, "is_host", isHost, "dirs", value.Strings(append(b.VarsDirs(), filepath.Join(dir, "vars_plugins"))))
+	return b.vars.call(b, sidecar.Call{Function: "sources.variables", Args: args, Trusting: true})
 }
 
 // FactCache returns the cache plugin with that name. For one that does not load it warns and returns nil, as the reference does.

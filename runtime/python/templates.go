@@ -16,7 +16,17 @@ func (b *Bridge) shared(ctx context.Context, kind, name, function string, args *
 	if err != nil {
 		return nil, err
 	}
-	return r.pool.Call(ctx, sidecar.Plugin{Kind: kind, Name: name}, sidecar.Call{Function: function, Args: module.Add(args, "kind", kind, "name", name)})
+	call := sidecar.Call{Function: function, Args: module.Add(args, "kind", kind, "name", name)}
+	call.Attribute = func(pickled, wanted string) (value.Value, bool) {
+		found, err := b.shared(ctx, kind, name, "templates.attribute", module.Fields("pickled", pickled, "wanted", wanted))
+		if list, _ := found.(*value.List); list.Len() == 1 {
+			return list.Items()[0], true
+		} else if err != nil {
+			return value.Defer(err), true
+		}
+		return nil, false
+	}
+	return r.pool.Call(ctx, sidecar.Plugin{Kind: kind, Name: name}, call)
 }
 
 // Builtin returns a stand-in that calls the filter, test or lookup with that name in the sidecar.

@@ -16,6 +16,8 @@ type Call struct {
 	Args     *value.Dict
 	// Trusting keeps the trust that Python gives to the strings in the result.
 	Trusting bool
+	// Attribute, if not nil, reads an attribute of an object in the result, which is named by its pickle.
+	Attribute func(pickled, name string) (value.Value, bool)
 	// Serve, if not nil, answers the questions that are not about values.
 	Serve func(question string, args *value.Dict) (value.Value, error)
 }
@@ -86,7 +88,7 @@ func (l *line) exchange(call Call) (value.Value, error) {
 		case err != nil:
 			return nil, err
 		case reply.Has("result"):
-			return decoder{call.Trusting}.decode(reply.At("result")), nil
+			return decoder{call.Trusting, call.Attribute}.decode(reply.At("result")), nil
 		case value.Truth(reply.At("undefined")):
 			return nil, value.NewUndefined("%s", value.Text(reply.At("error"))).Err
 		case reply.Has("error"):

@@ -3,6 +3,7 @@ package sidecar
 import (
 	"encoding/base64"
 	"errors"
+	"math"
 	"time"
 
 	"playc/ir/diag"
@@ -40,6 +41,10 @@ func (c *codec) encode(v value.Value) value.Value {
 		return tagged("date", value.String(value.Text(v)))
 	case value.DateTime:
 		return tagged("datetime", value.String(v.ISO("T")))
+	case value.TimeDelta:
+		return tagged("timedelta", value.Float(v.Seconds()))
+	case *object:
+		return tagged("object", value.String(v.pickled))
 	case value.OmitType:
 		return tagged("omit", value.None)
 	case *value.Undefined:
@@ -91,8 +96,19 @@ func (c *codec) encodeDict(d *value.Dict) value.Value {
 
 // decoder reads what a sidecar sent.
 type decoder struct {
-	trusting bool // keep the trust that Python gives to strings; otherwise all are data
+	trusting  bool // keep the trust that Python gives to strings; otherwise all are data
+	attribute func(pickled, name string) (value.Value, bool)
 }
+
+// object is one of Python's that playc has no type for.
+type object struct {
+	kind, text, pickled string
+	attribute           func(pickled, name string) (value.Value, bool)
+}
+
+func (o *object) TypeName() string                     { return o.kind }
+func (o *object) String() string                       { return o.text }
+func (o *object) Attr(name string) (value.Value, bool) { return o.attribute(o.pickled, name) }
 
 func (c decoder) decode(v value.Value) value.Value {
 	switch v := v.(type) {
@@ -133,6 +149,13 @@ func (c decoder) decodeTagged(kind string, content value.Value) value.Value {
 			return value.DateTime{Time: t, Aware: true}
 		} else if t, err := time.Parse("2006-01-02T15:04:05", text); err == nil {
 			return value.DateTime{Time: t}
+		}
+	case "timedelta":
+		seconds, _ := value.AsFloat(content)
+		return value.NewTimeDelta(time.Duration(math.Round(seconds*1e6)) * time.Microsecond)
+	case "object":
+		if parts := list.Items(); len(parts) == 3 && c.attribute != nil {
+			return &object{value.Text(parts[0]), value.Text(parts[1]), value.Text(parts[2]), c.attribute}
 		}
 	case "omit":
 		return value.Omit

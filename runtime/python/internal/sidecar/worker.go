@@ -29,13 +29,29 @@ type Worker struct {
 
 // Fork starts a worker that has the plugins loaded. inTask says that Ansible would run them in a task's own process.
 func (s *Sidecar) Fork(ctx context.Context, inTask bool, plugins ...Plugin) (*Worker, error) {
+	w, err := s.fork(ctx, inTask, plugins)
+	if errors.Is(err, errWasDead) {
+		return s.fork(ctx, inTask, plugins)
+	}
+	return w, err
+}
+
+// errWasDead says that a parent which had served before did not answer. No plugin has run, so another may try.
+var errWasDead = fmt.Errorf("%w since its last call", errBroken)
+
+func (s *Sidecar) fork(ctx context.Context, inTask bool, plugins []Plugin) (*Worker, error) {
 	socket, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
 	w := &Worker{line: newLine(&s.options, socket, socket), sidecar: s, socket: socket}
-	err = s.withParent(ctx, func(p *parent) error {
+	err = s.withParent(ctx, func(p *parent) (err error) {
+		defer func(served bool) {
+			if served && errors.Is(err, errBroken) {
+				err = errWasDead
+			}
+		}(p.revision >= 0)
 		if err := p.prepare(&s.options, plugins); err != nil {
 			return err
 		}

@@ -113,15 +113,16 @@ def run(task: Fields, passwords: Fields, variables: Variables, delegate: Variabl
     variables.update({"ansible_delegated_vars": delegated} if delegated else {})
     loader = adapter.data_loader(variables["playbook_dir"])
     play = adapter.make_play({"name": variables.get("ansible_play_name", "")}, loader, VariableManager(delegated))
+    made = adapter.make_task(Task, play, task)
     try:
         result, Turn.connection = adapter.execute(
-            adapter.make_task(Task, play, task), PlayContext(play, passwords), variables, _Progress(), connect, None if through else Turn.connection
+            made, PlayContext(play, passwords), variables, _Progress(), connect, None if through else Turn.connection
         )
     finally:
         loader.cleanup_all_tmp_files()
     if path := getattr(Turn.connection, "socket_path", None):
         link.ask("persistent", text=path)
-    return {key: _public(value) for key, value in result.items()}
+    return {key: _public(value) for key, value in result.items()} | {"_ansible_diff": bool(made.diff)}  # a plugin may turn that on
 
 
 def _public(value: Any) -> Any:

@@ -13,7 +13,7 @@ import re
 import sys
 import uuid
 from collections import UserDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ansible import context, errors, release
@@ -43,7 +43,12 @@ if TAGGED:
         _lazy_containers,
     )
     from ansible._internal._templating._engine import TemplateEngine
-    from ansible._internal._templating._jinja_common import Marker, UndefinedMarker
+    from ansible._internal._templating._jinja_common import (
+        JinjaCallContext,
+        Marker,
+        MarkerError,
+        UndefinedMarker,
+    )
     from ansible._internal._templating._utils import Omit, TemplateContext
     from ansible.module_utils._internal import _event_utils, _messages
     from ansible.template import is_trusted_as_template, trust_as_template
@@ -94,7 +99,7 @@ def enter_worker(in_task: bool) -> None:
 def _display(theirs: Callable[..., None], msg: str, *args: Any, **named: Any) -> None:
     """Leaves warnings to playc, which shows each once whichever process it comes from."""
     if notice := re.match(r"\s*\[(WARNING|DEPRECATION WARNING)\]:\s*", msg) if named.get("stderr") else None:
-        link.tell(notice[1], msg[notice.end() :].strip())
+        link.tell(notice[1], msg[notice.end() :].partition("\nOrigin: <unknown>")[0].strip())
         return
     with contextlib.redirect_stdout(_stdout):
         theirs(msg, *args, **named)
@@ -127,11 +132,12 @@ def data_loader(basedir: str) -> Any:
 
 def describe(error: BaseException) -> Fields:
     """Returns the message that tells playc of an error."""
+    undefined = isinstance(error, (errors.AnsibleUndefinedVariable, UndefinedError))
     if TAGGED and isinstance(error, errors.AnsibleTemplatePluginError) and error.__cause__:
         error = error.__cause__  # playc names the plugin itself
     return {
         "error": format_exception_message(error) if TAGGED else str(error) or type(error).__name__,
-        "undefined": isinstance(error, (errors.AnsibleUndefinedVariable, UndefinedError)),
+        "undefined": undefined,
         "unreachable": isinstance(error, errors.AnsibleConnectionFailure),
     }
 
@@ -231,8 +237,18 @@ def run_lookup(basedir: str, name: str, terms: list[Any], named: Fields, for_loo
     plugin = loaders.lookup_loader.get(name, loader=engine._loader, templar=templar)
     if plugin is None:
         raise errors.AnsibleError(f"The lookup plugin {name!r} was not found.")
-    with _jinja_plugins._LookupContext(invoked_as_with=for_loop) if TAGGED else contextlib.nullcontext():
+    if not TAGGED:
         return plugin.run(terms, variables=engine.available_variables, **named)
+    try:
+        with _jinja_plugins._LookupContext(invoked_as_with=for_loop), JinjaCallContext(accept_lazy_markers=plugin.accept_lazy_markers):
+            found = plugin.run(terms, variables=engine.available_variables, **named)
+        if isinstance(found, (str, bytes)) or not isinstance(found, Sequence):
+            raise TypeError(f"returned {type(found)} instead of {list}")
+    except MarkerError as error:
+        return error.source
+    except Exception as error:
+        raise errors.AnsibleTemplatePluginError(f"The lookup plugin {name!r} failed.") from error
+    return list(found)
 
 
 def plugin_file(plugin: Any) -> str:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from ansible.errors import AnsibleError
 from ansible.executor.stats import AggregateStats
+from ansible.inventory.group import Group
 from ansible.inventory.host import Host
 from ansible.playbook.handler import Handler
 from ansible.playbook.handler_task_include import HandlerTaskInclude
@@ -19,10 +20,17 @@ from ansible.utils.display import Display
 
 from . import adapter
 from .manager import VariableManager
+from .values import ask
 
 Fields = dict[str, Any]
 
-_host = functools.cache(Host)  # plugins tell hosts apart by their objects
+
+@functools.cache  # plugins tell hosts apart by their objects
+def _host(name: str) -> Any:
+    host = Host(name)
+    host.vars = ask("variables", host=name)
+    host.groups = [Group(group) for group in ("all", *host.vars.get("group_names", ()))]
+    return host
 
 
 class Run:
@@ -76,6 +84,7 @@ def prompt(name: str) -> None:
 def play(keywords: Fields, path: str) -> None:
     Run.play = adapter.make_play(keywords, adapter.data_loader(os.path.dirname(path)), VariableManager())
     Run.play.get_path = lambda: path
+    Run.play.get_tasks = lambda: [[adapter.make_task(Task, Run.play, task) for task in ask("tasks")]]
     Run.tasks.clear()
     for plugin in Run.plugins:
         plugin.set_play_context(PlayContext(Run.play))

@@ -19,35 +19,55 @@ from . import adapter
 Fields = dict[str, Any]
 
 
-def inventory(name: str, source: str, cache: bool, extra_vars: Fields) -> Fields | None:
+def _filled(listing: Fields) -> Any:
+    data, hostvars = InventoryData(), listing.pop("_meta")["hostvars"]
+    for name in listing:
+        data.add_group(name)
+    for name, own in hostvars.items():
+        data.add_host(name)
+        data.hosts[name].vars.update(own)
+    for name, group in listing.items():
+        data.groups[name].vars.update(group["vars"])
+        for member in group["children"]:
+            data.groups[name].add_child_group(data.groups[member])
+        for member in group["hosts"]:
+            data.groups[name].add_host(data.hosts[member])
+    return data
+
+
+def inventory(name: str, source: str, known: Fields, cache: bool, extra_vars: Fields) -> Fields | None:
     """Answers as a script does to --list, or with None if the plugin does not want the source."""
     plugin = inventory_loader.get(name)
     if plugin is None:
         Display().warning(f"Failed to load inventory plugin, skipping {name}")
     if plugin is None or not plugin.verify_file(source):
         return None
-    data = InventoryData()
+    data = _filled(known)
+    before = {entity: dict(entity.vars) for entity in (*data.groups.values(), *data.hosts.values())}
     data.current_source = source
     plugin.parse(adapter.plugin_inventory(data, plugin, source, extra_vars), adapter.data_loader(os.getcwd()), source, cache=cache)
     adapter.save_inventory_cache(plugin)
+
+    def added(entity: Any) -> Fields:
+        old = before.get(entity, {})
+        return {k: v for k, v in entity.vars.items() if (k not in old or old[k] is not v) and k not in ("inventory_file", "inventory_dir")}
+
     listing: Fields = {
         group.name: {
             "hosts": [host.name for host in group.hosts],
             "children": [child.name for child in group.child_groups],
-            "vars": {**group.vars, **({"ansible_group_priority": group.priority} if group.priority != 1 else {})},
+            "vars": added(group) | ({"ansible_group_priority": group.priority} if group.priority != 1 else {}),
         }
         for group in data.groups.values()
     }
     listing["all"]["hosts"] = list(data.hosts)  # in the order in which they were added
-    own = ("inventory_file", "inventory_dir")
-    hostvars = {host.name: {k: v for k, v in host.vars.items() if k not in own} for host in data.hosts.values()}
-    return {**listing, "_meta": {"hostvars": hostvars}}
+    return {**listing, "_meta": {"hostvars": {host.name: added(host) for host in data.hosts.values()}}}
 
 
 @functools.cache
-def _vars_plugins(path: str) -> tuple[Any, list[Any]]:
-    if os.path.isdir(beside := os.path.join(path, "vars_plugins")):
-        vars_loader.add_directory(beside)
+def _vars_plugins(path: str, *dirs: str) -> tuple[Any, list[Any]]:
+    for folder in filter(os.path.isdir, dirs):
+        vars_loader.add_directory(folder)
     enabled = constants.VARIABLE_PLUGINS_ENABLED
     names = [os.path.splitext(os.path.basename(file))[0] for file in vars_loader.all(path_only=True)]
     plugins = {name: vars_loader.get(name) for name in [*names, *enabled] if name.rpartition(".")[2] != "host_group_vars"}  # that one is playc's
@@ -55,8 +75,8 @@ def _vars_plugins(path: str) -> tuple[Any, list[Any]]:
     return adapter.data_loader(path), wanted
 
 
-def variables(path: str, name: str, is_host: bool) -> Fields:
-    loader, plugins = _vars_plugins(path)
+def variables(path: str, name: str, is_host: bool, dirs: list[str]) -> Fields:
+    loader, plugins = _vars_plugins(path, *dirs)
     found: Fields = {}
     for plugin in plugins:
         found = combine_vars(found, plugin.get_vars(loader, path, [Host(name) if is_host else Group(name)]))

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from typing import Any
 
 import ansible
 from ansible.errors import AnsibleError
 from ansible.plugins.loader import filter_loader, test_loader
-from jinja2 import UndefinedError
 
-from . import adapter
-from .values import Encoded
+from . import adapter, parent
+from .values import Encoded, decode
 
 
 def _look_up(name: str, terms: list[Any], named: dict[str, Any], variables: Any, basedir: str, for_loop: bool) -> Any:
@@ -20,16 +18,10 @@ def _look_up(name: str, terms: list[Any], named: dict[str, Any], variables: Any,
 
     def look_up() -> Any:
         try:
-            found = adapter.run_lookup(basedir, name, terms, named, for_loop)
-        except UndefinedError:
-            raise
+            return adapter.run_lookup(basedir, name, terms, named, for_loop)
         except Exception as error:  # noqa: BLE001 - raised below, without what the expression would add to it
             raised.append(error)
             return []
-        if isinstance(found, (str, bytes)) or not isinstance(found, Sequence):
-            raised.append(TypeError(f"returned {type(found)} instead of {list}"))
-            return []
-        return list(found)
 
     result = adapter.evaluate(basedir, variables, "playc_look_up()", {"playc_look_up": look_up}, Encoded)
     if raised:
@@ -51,3 +43,10 @@ def defines(kind: str, name: str) -> bool:
     """Reports whether a filter or test with that name comes from outside ansible-core."""
     plugin = (filter_loader if kind == "filter" else test_loader).get(name)
     return plugin is not None and not adapter.plugin_file(plugin).startswith(os.path.dirname(ansible.__file__) + os.sep)
+
+
+def attribute(kind: str, name: str, pickled: str, wanted: str) -> Any:
+    """Returns, in a list, an attribute of an object that the plugin has returned. The list is empty if there is none."""
+    parent.preload(kind, name)  # it may define the object's class
+    owner = decode({"$": "object", "v": pickled})
+    return Encoded([getattr(owner, wanted)] if not wanted.startswith("_") and hasattr(owner, wanted) else [])

@@ -5,16 +5,18 @@ from __future__ import annotations
 import base64
 import copy
 import datetime
+import pickle
 from collections.abc import (
     Callable,
     ItemsView,
-    Iterable,
     Iterator,
     KeysView,
     Mapping,
     MutableMapping,
+    Sequence,
     ValuesView,
 )
+from collections.abc import Set as AbstractSet
 from typing import Any
 
 from ansible.errors import AnsibleUndefinedVariable
@@ -119,7 +121,7 @@ class Encoded:
     """A value that has been encoded already, while its templates could still be rendered."""
 
     def __init__(self, value: Any) -> None:
-        self.value = encode(value)
+        self.value = encode(value, _as_object)
 
 
 _DECODERS: dict[str, Callable[[Any], Any]] = {
@@ -127,6 +129,8 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "bytes": base64.b64decode,
     "date": datetime.date.fromisoformat,
     "datetime": datetime.datetime.fromisoformat,
+    "timedelta": lambda seconds: datetime.timedelta(seconds=seconds),
+    "object": lambda pickled: pickle.loads(base64.b64decode(pickled)),  # only what a worker has pickled comes back so
     "omit": lambda _: adapter.OMIT,
     "undefined": adapter.undefined,
     "tuple": lambda items: tuple(decode(items)),
@@ -147,7 +151,20 @@ def decode(value: Any) -> Any:
     return value
 
 
-def encode(value: Any) -> Any:
+def _as_text(value: Any) -> Any:
+    return encode(adapter.native(value))
+
+
+def _as_object(value: Any) -> Any:
+    """Lets a template read the attributes of an object, and hand it to another plugin."""
+    try:
+        return {"$": "object", "v": [type(value).__name__, str(value), base64.b64encode(pickle.dumps(value)).decode()]}
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return _as_text(value)
+
+
+def encode(value: Any, other: Callable[[Any], Any] = _as_text) -> Any:
+    """other encodes what playc has no type for."""
     if value is adapter.OMIT:
         return {"$": "omit"}
     if (missing := adapter.undefined_message(value)) is not None:
@@ -160,16 +177,20 @@ def encode(value: Any) -> Any:
         return {"$": "bytes", "v": base64.b64encode(value).decode()}
     if isinstance(value, datetime.date):
         return {"$": "datetime", "v": value.isoformat()}
+    if isinstance(value, datetime.timedelta):
+        return {"$": "timedelta", "v": value.total_seconds()}
     if isinstance(value, Mapping):
         pairs = list(value.items())
         if all(isinstance(key, str) and key != "$" for key, _ in pairs):
-            return {key: encode(member) for key, member in pairs}
-        return {"$": "dict", "v": [[encode(key), encode(member)] for key, member in pairs]}
+            return {key: encode(member, other) for key, member in pairs}
+        return {"$": "dict", "v": [[encode(key), encode(member, other)] for key, member in pairs]}
     if isinstance(value, tuple):
-        return {"$": "tuple", "v": [encode(item) for item in value]}
-    if isinstance(value, Iterable) and not adapter.is_vaulted(value):
-        return [encode(item) for item in value]
-    return value.value if isinstance(value, Encoded) else encode(adapter.native(value))
+        return {"$": "tuple", "v": [encode(item, other) for item in value]}
+    if adapter.is_vaulted(value):
+        return str(value)
+    if isinstance(value, (Sequence, AbstractSet, Iterator, ValuesView)):
+        return [encode(item, other) for item in value]
+    return value.value if isinstance(value, Encoded) else other(value)
 
 
 def ask(question: str, **args: Any) -> Any:
