@@ -84,12 +84,12 @@ func (w *walker) transfer(action string, args *value.Dict) {
 // Those of dead code count too, since the dead code that reads the file is judged by its text.
 func (w *walker) noteWritten(args *value.Dict) {
 	connection, _ := w.variable("ansible_connection")
-	if w.keywords["delegate_to"] == nil && w.keywords["connection"] == nil && !strings.HasSuffix(w.task.Resolved, ".fetch") &&
-		value.Text(connection) != "local" {
+	fetches := strings.HasSuffix(w.task.Resolved, ".fetch") // into a folder, under the name of its src
+	if w.keywords["delegate_to"] == nil && w.keywords["connection"] == nil && !fetches && value.Text(connection) != "local" {
 		return
 	}
 	for name, v := range args.All() {
-		if name != "src" && !strings.HasSuffix(w.task.Resolved, ".include_vars") && !strings.HasSuffix(w.task.Resolved, ".script") {
+		if (name != "src" || fetches) && !strings.HasSuffix(w.task.Resolved, ".include_vars") && !strings.HasSuffix(w.task.Resolved, ".script") {
 			w.written = append(w.written, guess.Texts(v)...)
 		}
 	}
