@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -34,7 +35,7 @@ func (opts *options) list(ctx context.Context, app *cli.App, names []string) err
 	}
 	var listing []string // printed only if all of it can be
 	for _, program := range programs {
-		listing = append(listing, "\nplaybook: "+program.Path)
+		listing = append(listing, "\nplaybook: "+cmp.Or(compiler.Catalog().Playbook(program.Path), program.Path))
 		for i, play := range program.Plays {
 			text, err := opts.playListing(ctx, compiler, i+1, play)
 			if err != nil {
@@ -113,7 +114,7 @@ func taskName(task *ir.Task) string {
 	switch {
 	case !value.Truth(task.Name):
 		return task.Action
-	case task.Scope.Role != nil:
+	case task.Scope.Role != nil && task.Resolved != "ansible.builtin.include_role": // which the reference names bare
 		return task.Scope.Role.FullName() + " : " + value.Text(task.Name)
 	}
 	return value.Text(task.Name)
