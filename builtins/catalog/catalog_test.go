@@ -26,6 +26,7 @@ const project = `
 class FilterModule:
     def filters(self):
         return {"unique": None, "mine": None}
+# nothing for the table
 -- play/test_plugins/computed.py --
 class TestModule:
     def tests(self):

@@ -124,6 +124,8 @@ func (c *Catalog) tables(dir, kind string) []table {
 		t := table{path: path, source: string(source)}
 		_, t.method, _ = strings.Cut(t.source, "def "+kind+"s(")
 		_, returned, _ := strings.Cut(t.method, "return ")
+		returned, _, _ = strings.Cut(returned, "}")
+		returned, _, _ = strings.Cut(returned, " def ")
 		written := (strings.HasPrefix(returned, "{") || strings.HasPrefix(returned, "dict(")) && !strings.Contains(returned, "**") && !strings.Contains(returned, " for ")
 		t.computed = !written && strings.Contains(strings.ToLower(t.source), kind+"module")
 		tables = append(tables, t)

@@ -250,6 +250,9 @@ func (c *actionCall) foreignCall(found *catalog.Action, call action.ModuleCall, 
 		}
 		return v, set, err
 	}
+	if target, err := c.target(); err == nil && c.scout == nil && !call.OnController {
+		c.connections().pool.Warm(c.ctx, target) // the login goes on while module_utils are bundled
+	}
 	return c.python.Module(python.ModuleCall{
 		Module: found, Name: call.Name, Request: request, Var: variable, Host: c.frame.name, Delegated: c.current.delegate != nil && !c.current.delegateFacts,
 	})
