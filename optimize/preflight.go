@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -74,7 +75,7 @@ func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
 	in, pos := &fn.Code[pc], fn.Pos[pc]
 	switch {
 	case in.Op == ir.OpUnsupported:
-		_ = c.refuse(refusalName(task), pos, int(in.B), fn.Text(in.A))
+		_ = c.refuse(refusalName(task, fn.Text(in.A)), pos, int(in.B), fn.Text(in.A))
 	case in.Op == ir.OpCall:
 		c.arguments(task)
 	case in.Op == ir.OpKeyword && in.B.IsConst():
@@ -97,8 +98,10 @@ func (c *preflight) refuseIf(reason string, pos diag.Pos, exit int) {
 	}
 }
 
-func refusalName(task *ir.Task) string {
+func refusalName(task *ir.Task, reason string) string {
 	switch {
+	case strings.Contains(reason, "there is no lookup"): // of a with_ keyword
+		return finding.UnknownLookup
 	case task == nil || task.Resolved != "":
 		return finding.Unsupported
 	case task.Action == "import_role":
