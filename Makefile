@@ -11,7 +11,7 @@ LDFLAGS = -s -w -X playc/cmd/playc/internal/cli.version=$(VERSION)
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*' -not -path '*/testdata/*' -not -path '*/workloads/*')
 share = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: all agents controller example test lint bench cross install uninstall dist clean
+.PHONY: all agents controller example test test-bridge lint bench cross install uninstall dist clean
 
 # Go's cache knows what is out of date, so every target always runs.
 all: agents
@@ -29,6 +29,10 @@ example: all
 # Many tests build playc and run it, which Go's cache of test results cannot see.
 test:
 	go test -count=1 $(TESTFLAGS) ./...
+
+# These need PostgreSQL and older releases of ansible-core, and are too slow for CI.
+test-bridge:
+	tools/bridge
 
 # LINTERS is the folder, with its slash, of linters that are not in PATH.
 lint:

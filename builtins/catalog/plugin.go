@@ -10,7 +10,7 @@ import (
 
 // PluginFile returns the Python file that has a plugin, or "". kind is "filter", "callback",
 // "doc_fragments" or the like. Files are read as text, and none is run.
-func (c *Catalog) PluginFile(kind, name string, _ ...[]string) string {
+func (c *Catalog) PluginFile(kind, name string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.pluginFile(kind, name, 0)

@@ -132,7 +132,7 @@ func (w *world) Action(task *ir.Task) check.Action {
 }
 
 func (w *world) fragment(name string) ([]byte, bool) {
-	source, err := os.ReadFile(w.Engine.Catalog().PluginFile("doc_fragments", name, w.app.Config.List("DOC_FRAGMENT_PLUGIN_PATH")))
+	source, err := os.ReadFile(w.Engine.Catalog().PluginFile("doc_fragments", name))
 	return source, err == nil
 }
 
