@@ -45,7 +45,7 @@ var keywordUses = map[string]string{
 	"handlers":            `tasks: [{debug: {}, changed_when: true, notify: h}], «handlers: [{name: h, debug: {}}]»`,
 	"hosts":               `«hosts: b»`,
 	"ignore_errors":       `tasks: [{fail: {}, «ignore_errors: true»}]`,
-	"ignore_unreachable":  `tasks: [{ping: {}, vars: {ansible_connection: ssh, ansible_ssh_executable: /no/such/ssh}, «ignore_unreachable: true»}]`,
+	"ignore_unreachable":  `tasks: [{ping: {}, vars: {ansible_connection: ssh, ansible_ssh_executable: /bin/false}, «ignore_unreachable: true»}]`,
 	"import_playbook":     `}«, {import_playbook: other.yml}», {hosts: a, gather_facts: false`,
 	"index_var":           `tasks: [{debug: {var: i}, loop: [1], loop_control: {«index_var: i»}}]`,
 	"label":               `tasks: [{debug: {}, loop: [1], loop_control: {«label: x»}}]`,
