@@ -29,7 +29,7 @@ func cacheDir(h *module.Handle) (string, error) {
 	}
 	candidates := []string{filepath.Join(os.TempDir(), fmt.Sprint("playc-python-", uid))}
 	if home, err := os.UserHomeDir(); err == nil && own(home) {
-		candidates = append([]string{filepath.Join(home, ".cache", "playc", "python")}, candidates...)
+		candidates = append([]string{filepath.Join(home, ".ansible", "playc", "python")}, candidates...)
 	}
 	for _, dir := range candidates {
 		if os.MkdirAll(dir, 0o700) == nil && own(dir) && os.Chmod(dir, 0o700) == nil {
