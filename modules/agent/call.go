@@ -98,6 +98,7 @@ func decodeEnvelope(data []byte) (envelope, error) {
 func encodeRequest(r *module.Request) ([]byte, error) {
 	var e wire.Encoder
 	e.Text(r.Module)
+	e.Text(r.Called)
 	e.Value(r.Args)
 	e.Texts(r.Env)
 	e.Text(r.Dir)
@@ -130,7 +131,7 @@ func decodeRequest(data []byte) (*module.Request, error) {
 	d := wire.NewDecoder(data)
 	d.MaxItems = math.MaxInt
 	r := &module.Request{
-		Module: d.Text(), Args: d.Dict(), Env: d.Texts(), Dir: d.Text(),
+		Module: d.Text(), Called: d.Text(), Args: d.Dict(), Env: d.Texts(), Dir: d.Text(),
 		Check: d.Bool(), Diff: d.Bool(), Probe: d.Bool(), NoLog: d.Bool(), Verbosity: int(d.Int()),
 		Async: int(d.Int()), AsyncDir: d.Text(),
 	}

@@ -82,11 +82,12 @@ func (h *Handle) call() (result *value.Dict) {
 	}
 	v := Validate(h.spec.AllParams(), h.spec.Rules, args, h.Env)
 	h.Args, h.warnings, h.secrets = v.Args, append(h.warnings, v.Warnings...), v.Secrets
-	if err := h.spec.reject(h.spec.reportedName(), args, v.Problems); err != nil {
+	name := h.spec.reportedName(h.request.Called)
+	if err := h.spec.reject(name, args, v.Problems); err != nil {
 		h.Fail(err.Error())
 	}
 	if h.Check && !h.spec.Check {
-		return Fields("skipped", true, "msg", "remote module ("+h.spec.reportedName()+") does not support check mode")
+		return Fields("skipped", true, "msg", "remote module ("+name+") does not support check mode")
 	}
 	return h.spec.Run(h)
 }

@@ -9,6 +9,7 @@ import (
 // Request is one call of a module. Its result is a dict with the reference's keys, a failure included.
 type Request struct {
 	Module    string // in full, such as ansible.builtin.copy
+	Called    string // as the task spells it, for messages; "" if an action chose the module
 	Args      *value.Dict
 	Env       []string // NAME=value, laid over the login environment
 	Dir       string   // the working folder; "" is the agent's

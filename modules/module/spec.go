@@ -11,6 +11,7 @@
 package module
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -121,14 +122,14 @@ var fileParams = []Param{
 func (s *Spec) ShortName() string { return s.Name[strings.LastIndexByte(s.Name, '.')+1:] }
 
 // reportedName is what the reference's messages call the module. One that an action runs goes by its legacy name.
-func (s *Spec) reportedName() string {
+func (s *Spec) reportedName(called string) string {
 	switch name := s.ShortName(); name {
 	case "shell":
 		return "ansible.legacy.command"
 	case "assemble", "command", "copy", "unarchive", "uri":
 		return "ansible.legacy." + name
 	default:
-		return name
+		return cmp.Or(called, name)
 	}
 }
 

@@ -188,7 +188,9 @@ func (c *actionCall) module(found *catalog.Action, call action.ModuleCall) (resu
 		}
 		spec, request.Args, request.Sources, c.current.bridged = &foreign.Spec, call.Args, call.Sources, true
 	}
-	request.Module = spec.Name
+	if request.Module = spec.Name; c.found.Native == nil && c.found.Plugin == "" && c.step.task.Resolved != "" {
+		request.Called = c.step.task.Action
+	}
 	streams := transport.Streams{Open: call.Open, Sink: call.Sink, Output: c.liveOutput()}
 	result, err = c.send(target, request, streams, spec)
 	if err != nil {

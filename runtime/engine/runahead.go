@@ -25,7 +25,7 @@ type probeKey struct {
 }
 
 func keyOf(target transport.Target, r *module.Request) probeKey {
-	text := fmt.Appendf(nil, "%s %q %q %t %t %t %s", r.Module, r.Env, r.Dir, r.Check, r.Diff, r.NoLog, value.Repr(r.Args))
+	text := fmt.Appendf(nil, "%s %s %q %q %t %t %t %s", r.Module, r.Called, r.Env, r.Dir, r.Check, r.Diff, r.NoLog, value.Repr(r.Args))
 	for _, source := range r.Sources {
 		text = fmt.Appendf(text, " %d %s", source.Size, source.SHA1)
 	}
