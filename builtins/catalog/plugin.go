@@ -124,14 +124,31 @@ func (c *Catalog) tables(dir, kind string) []table {
 		t := table{path: path, source: string(source)}
 		_, t.method, _ = strings.Cut(t.source, "def "+kind+"s(")
 		_, returned, _ := strings.Cut(t.method, "return ")
-		returned, _, _ = strings.Cut(returned, "}")
-		returned, _, _ = strings.Cut(returned, " def ")
+		returned = firstStatement(returned)
 		written := (strings.HasPrefix(returned, "{") || strings.HasPrefix(returned, "dict(")) && !strings.Contains(returned, "**") && !strings.Contains(returned, " for ")
 		t.computed = !written && strings.Contains(strings.ToLower(t.source), kind+"module")
 		tables = append(tables, t)
 	}
 	c.tablesIn[dir] = tables
 	return tables
+}
+
+// firstStatement cuts Python source at the first line break outside brackets.
+func firstStatement(source string) string {
+	depth := 0
+	for i, c := range source {
+		switch c {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			depth--
+		case '\n':
+			if depth == 0 {
+				return source[:i]
+			}
+		}
+	}
+	return source
 }
 
 func (t table) mentions(name string) bool {
