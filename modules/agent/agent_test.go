@@ -28,7 +28,7 @@ func connect(t *testing.T, run Runner) *Client {
 // A field that is added to Request must be added to its encoding too.
 func TestEveryFieldOfARequestTravels(t *testing.T) {
 	want := &module.Request{
-		Module: "m", Args: module.Fields("a", 1), Env: []string{"A=b"}, Dir: "/", Check: true, Diff: true, Probe: true, NoLog: true,
+		Module: "m", Called: "called", Args: module.Fields("a", 1), Env: []string{"A=b"}, Dir: "/", Check: true, Diff: true, Probe: true, NoLog: true,
 		Verbosity: 3, Async: 4, AsyncDir: "~", Sources: []module.Source{{Size: 1, SHA1: "x"}, {Inline: []byte{}}},
 	}
 	for field, v := range reflect.ValueOf(*want).Fields() {
