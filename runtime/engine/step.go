@@ -107,9 +107,6 @@ func (b *batch) describeTask(task *ir.Task, name string) *event.Task {
 	return described
 }
 
-// Title is a task's name as listings show it.
-func Title(task *ir.Task) string { return title(task, text(task.Name)) }
-
 func title(task *ir.Task, name string) string {
 	switch role := task.Scope.Role; {
 	case task.Resolved == includeRoleAction:
