@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
 )
@@ -25,6 +26,7 @@ type Config struct {
 	env     map[string]string
 	ini     iniFile
 	set     map[string]entry
+	inputs  *outfile.Inputs
 }
 
 type entry struct {
@@ -35,7 +37,7 @@ type entry struct {
 
 // Load finds and reads the configuration for a process with this environment and working folder.
 func Load(environ []string, cwd string, warn diag.Sink) (*Config, error) {
-	c := &Config{cwd: cwd, environ: environ, env: make(map[string]string, len(environ)), set: map[string]entry{}}
+	c := &Config{cwd: cwd, environ: environ, env: make(map[string]string, len(environ)), set: map[string]entry{}, inputs: &outfile.Inputs{}}
 	for _, pair := range environ {
 		if name, text, ok := strings.Cut(pair, "="); ok {
 			c.env[name] = text
@@ -92,6 +94,7 @@ func (c *Config) readFile(warn diag.Sink) error {
 			return optionsError(diag.Pos{}, "Unsupported configuration file extension for %s: %q", path, ext).WithHint("The name must end in .cfg or .ini.")
 		}
 		c.file = path
+		c.inputs.Add(path)
 		c.ini, err = parseINI(path, data)
 		return err
 	}
@@ -146,6 +149,9 @@ func (c *Config) orDefaults() *Config {
 
 // File is the path of the configuration file in use, or "".
 func (c *Config) File() string { return c.orDefaults().file }
+
+// Inputs gathers the files that are read under these settings, so that no output is written over one.
+func (c *Config) Inputs() *outfile.Inputs { return c.orDefaults().inputs }
 
 // Dir is the working folder that relative paths start from.
 func (c *Config) Dir() string { return c.orDefaults().cwd }

@@ -15,10 +15,10 @@ import (
 	"strings"
 	"time"
 
+	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/runtime/config"
-	"playc/runtime/files"
 )
 
 // Cache is a folder of facts. It is safe for concurrent use, also by several processes.
@@ -118,7 +118,7 @@ func (c *Cache) Set(host string, facts *value.Dict) error {
 	}
 	text, err := encode(facts, c.plain)
 	if err == nil {
-		err = files.Replace(c.path(host), []byte(text), 0o644, nil)
+		err = outfile.Write(c.path(host), []byte(text), outfile.Options{})
 	}
 	if err != nil {
 		return fmt.Errorf("caching the facts of %s: %w", host, err)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"sync"
 
+	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
 	format "playc/parse/vault"
@@ -25,6 +26,7 @@ type Loader struct {
 	OnSealed func(path string)
 
 	keyring    *vault.Keyring
+	inputs     *outfile.Inputs
 	options    yaml.Options
 	extensions []string
 	merge      bool
@@ -42,6 +44,7 @@ type parsed struct {
 func New(cfg *config.Config, keyring *vault.Keyring, warn diag.Sink) *Loader {
 	l := &Loader{
 		keyring:    keyring,
+		inputs:     cfg.Inputs(),
 		options:    yaml.Options{Trusted: true, Warn: warn},
 		extensions: cfg.List("YAML_FILENAME_EXTENSIONS"),
 		merge:      cfg.String("DEFAULT_HASH_BEHAVIOUR") == "merge",
@@ -70,7 +73,7 @@ func (l *Loader) ReadSecret(path string) (data []byte, secret bool, err error) {
 	if data, err = os.ReadFile(path); err != nil {
 		return nil, false, unreadable(path, err)
 	}
-	if !format.IsEncrypted(data) {
+	if l.inputs.Add(path); !format.IsEncrypted(data) {
 		return data, false, nil
 	}
 	if data, err = l.keyring.Decrypt(data); err != nil {

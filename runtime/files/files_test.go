@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"playc/builtins/outfile"
 	"playc/ir/value"
 	"playc/runtime/files"
 	"playc/runtime/vault"
@@ -24,7 +25,7 @@ func TestLoadSharesUntilTheFileChanges(t *testing.T) {
 		want    string
 		secret  bool
 	}{{[]byte("a: one"), "one", false}, {sealed, "two", true}} {
-		if err := files.Replace(path, c.content, 0o600, nil); err != nil {
+		if err := outfile.Write(path, c.content, outfile.Options{}); err != nil {
 			t.Fatal(err)
 		}
 		first, err := loader.LoadDict(path)

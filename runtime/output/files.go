@@ -1,23 +1,23 @@
 package output
 
 import (
+	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/runtime/event"
 )
 
 // save writes a file that a format leaves behind. A failure is a warning: the run itself is sound.
-func (d *Display) save(path string, content []byte) bool {
-	err := os.MkdirAll(filepath.Dir(path), 0o777)
-	if err == nil {
-		err = os.WriteFile(path, content, 0o666)
-	}
+func (d *Display) save(path string, content []byte, options outfile.Options) bool {
+	options.Folders, options.Unsynced = 0o777, true
+	options.Inputs = cmp.Or(options.Inputs, d.style.Config.Inputs())
+	err := outfile.Write(path, content, options)
 	if err != nil {
-		d.Report(diag.Warnf(diag.Pos{}, "Could not write %s: %v", path, err))
+		d.Report(diag.Warnf(diag.Pos{}, "Could not %v", err))
 	}
 	return err == nil
 }
@@ -39,7 +39,7 @@ func (t *tree) Consume(e *event.Event) {
 	case !filepath.IsLocal(e.Host): // add_host can take a name from another host's data
 		t.Report(diag.Warnf(diag.Pos{}, "The result of %q is not saved, because its name leads out of %s.", e.Host, t.dir))
 	default:
-		t.save(filepath.Join(t.dir, e.Host), []byte(t.format.dump(reported(e), isVerbose(e.Outcome))))
+		t.save(filepath.Join(t.dir, e.Host), []byte(t.format.dump(reported(e), isVerbose(e.Outcome))), outfile.Options{})
 	}
 }
 
@@ -70,7 +70,10 @@ func (r *retryFile) Consume(e *event.Event) {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	if len(hosts) > 0 && r.save(path, hosts) {
+	// The run may have read its hosts from the last retry file, which this one replaces.
+	spared := &outfile.Inputs{}
+	spared.Add(r.playbook)
+	if len(hosts) > 0 && r.save(path, hosts, outfile.Options{Mode: 0o666, Inputs: spared}) {
 		r.Print("\tto retry, use: --limit @"+path+"\n", Plain)
 	}
 }

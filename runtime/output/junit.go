@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/runtime/event"
 )
@@ -192,5 +193,5 @@ func (j *junit) write(now time.Time) {
 		return
 	}
 	name := fmt.Sprintf("%s-%d.%06d.xml", j.playbook, now.Unix(), now.Nanosecond()/1000)
-	j.save(filepath.Join(j.dir, name), fmt.Appendf(nil, "<?xml version=\"1.0\" ?>\n%s\n", text))
+	j.save(filepath.Join(j.dir, name), fmt.Appendf(nil, "<?xml version=\"1.0\" ?>\n%s\n", text), outfile.Options{})
 }

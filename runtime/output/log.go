@@ -2,22 +2,25 @@ package output
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
+
+	"playc/builtins/outfile"
 )
 
 // logFile is the copy of the transcript that log_path asks for.
 type logFile struct {
-	file      *os.File
+	file      io.WriteCloser
 	origin    string
 	verbosity int
 }
 
 // OpenLog appends all that is printed from now on to a file. Verbose
 // messages up to verbosity are logged even if the screen does not show them.
-func (d *Display) OpenLog(path, user string, verbosity int) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+func (d *Display) OpenLog(path, user string, verbosity int, inputs *outfile.Inputs) error {
+	file, err := outfile.Append(path, outfile.Options{Inputs: inputs})
 	if err != nil {
 		return err
 	}

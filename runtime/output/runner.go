@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/runtime/event"
@@ -137,11 +138,7 @@ func (r *runner) send(name string, data *value.Dict, e *event.Event) {
 		data.Set("res", value.NewDict(0))
 		text = dumpJSON(envelope, style)
 	}
-	path := filepath.Join(r.dir, id+"-partial.json")
-	err := os.WriteFile(path+".tmp", []byte(text), 0o600)
-	if err == nil {
-		err = os.Rename(path+".tmp", path)
-	}
+	err := outfile.Write(filepath.Join(r.dir, id+"-partial.json"), []byte(text), outfile.Options{Unsynced: true})
 	if err != nil && r.err == nil {
 		r.err = fmt.Errorf("an event for ansible-runner is lost: %w", err)
 	}

@@ -3,12 +3,13 @@ package transfer
 import (
 	"cmp"
 	"crypto/md5"
-	"crypto/rand"
 	"crypto/sha1"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"playc/builtins/action"
 	"playc/builtins/internal/paths"
+	"playc/builtins/outfile"
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -65,7 +67,7 @@ func runFetch(t action.Task) (*value.Dict, error) {
 		return failure(err.Error()), nil
 	}
 	checksum, md5sum := localSums(dest)
-	arrival := arrival{dest: dest}
+	arrival := arrival{dest: dest, sums: newSums()}
 	defer arrival.discard()
 	sent, err := t.Module(action.ModuleCall{Name: "ansible.builtin.slurp", Args: module.Fields("src", src, "_unless", checksum), Sink: &arrival})
 	switch {
@@ -76,15 +78,26 @@ func runFetch(t action.Task) (*value.Dict, error) {
 	case value.Text(sent.At("checksum")) == checksum:
 		return module.Fields("changed", false, "md5sum", md5sum, "file", src, "dest", dest, "checksum", checksum), nil
 	}
-	if err := arrival.close(); err != nil {
+	if _, err := arrival.Write(nil); err != nil { // an empty file
 		return nil, fmt.Errorf("cannot store the fetched file: %w", err)
 	}
-	checksum, md5sum = localSums(arrival.file.Name())
+	checksum, md5sum = arrival.sums.hex()
 	result := module.Fields("changed", true, "md5sum", md5sum, "file", src, "dest", dest, "remote_md5sum", nil, "checksum", checksum, "remote_checksum", sent.At("checksum"))
 	if flag(args, "validate_checksum", true) && checksum != value.Text(sent.At("checksum")) {
 		return module.Add(result, "changed", false, "failed", true, "msg", "checksum mismatch"), nil
 	}
-	return result, os.Rename(arrival.file.Name(), arrival.dest)
+	arrival.draft.Mode = fetchedMode(t, sent)
+	return result, arrival.draft.Commit()
+}
+
+// fetchedMode lets nobody read a new copy who cannot read its source. As in the reference, it can be run only if sftp would have brought it.
+func fetchedMode(t action.Task, sent *value.Dict) fs.FileMode {
+	source, _ := value.AsInt(sent.At("mode"))
+	kept := fs.FileMode(0o666)
+	if via, err := t.Connection(); err == nil && via.Kind == "ssh" && via.BecomeMethod == "" {
+		kept = fs.ModePerm
+	}
+	return fs.FileMode(source)&kept | 0o600
 }
 
 // remoteName expands a leading ~, which only the host can do.
@@ -145,49 +158,46 @@ func localSums(name string) (sha1sum, md5sum string) {
 		return "", ""
 	}
 	defer file.Close()
-	strong, weak := sha1.New(), md5.New()
-	if _, err := io.Copy(io.MultiWriter(strong, weak), file); err != nil {
+	sums := newSums()
+	if _, err := io.Copy(sums, file); err != nil {
 		return "", ""
 	}
-	return hex.EncodeToString(strong.Sum(nil)), hex.EncodeToString(weak.Sum(nil))
+	return sums.hex()
 }
 
-// arrival collects a file beside its destination. It makes nothing until something comes.
+type sums struct {
+	io.Writer
+	strong, weak hash.Hash
+}
+
+func newSums() sums {
+	strong, weak := sha1.New(), md5.New()
+	return sums{io.MultiWriter(strong, weak), strong, weak}
+}
+
+func (s sums) hex() (sha1sum, md5sum string) {
+	return hex.EncodeToString(s.strong.Sum(nil)), hex.EncodeToString(s.weak.Sum(nil))
+}
+
+// arrival collects a file for its destination. It makes nothing until something comes.
 type arrival struct {
-	dest string
-	file *os.File
+	dest  string
+	sums  sums
+	draft *outfile.Draft
 }
 
 func (a *arrival) Write(data []byte) (n int, err error) {
-	if a.file == nil {
-		if target, err := filepath.EvalSymlinks(a.dest); err == nil {
-			a.dest = target
-		}
-		if err := os.MkdirAll(filepath.Dir(a.dest), 0o777); err != nil {
-			return 0, err
-		}
-		a.file, err = os.OpenFile(filepath.Join(filepath.Dir(a.dest), ".playc_"+rand.Text()[:10]), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if old, missing := os.Stat(a.dest); err == nil && missing == nil {
-			err = a.file.Chmod(old.Mode().Perm())
-		}
-		if err != nil {
+	if a.draft == nil {
+		_, missing := os.Stat(a.dest) // only an old copy has anything to lose in a crash, and syncing is slow
+		if a.draft, err = outfile.Create(a.dest, outfile.Options{Folders: 0o777, Unsynced: missing != nil}); err != nil {
 			return 0, err
 		}
 	}
-	return a.file.Write(data)
+	return io.MultiWriter(a.draft, a.sums).Write(data)
 }
 
-func (a *arrival) close() error {
-	if _, err := a.Write(nil); err != nil {
-		return err
-	}
-	return a.file.Close()
-}
-
-// discard removes what was not put in place.
 func (a *arrival) discard() {
-	if a.file != nil {
-		a.file.Close()
-		_ = os.Remove(a.file.Name())
+	if a.draft != nil {
+		a.draft.Discard()
 	}
 }

@@ -31,6 +31,8 @@ func (s sender) Env() vm.Env                    { return variables{vars: s.vars}
 func (s sender) Args() *value.Dict              { return s.args }
 func (sender) Check() bool                      { return false }
 
+func (sender) Connection() (action.Connection, error) { return action.Connection{}, nil }
+
 func (s sender) Module(call action.ModuleCall) (*value.Dict, error) {
 	_, err := io.WriteString(call.Sink, "new")
 	return module.Fields("checksum", s.checksum), err

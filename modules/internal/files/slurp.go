@@ -55,7 +55,9 @@ func send(h *module.Handle, source string, content io.Reader) *value.Dict {
 			return module.Fields("source", source, "checksum", sum, "sent", false)
 		}
 	}
+	info, err := h.Stat(source)
+	h.Must(err)
 	sum := module.NewHash("sha1")
 	h.Must(h.Send(io.TeeReader(content, sum)))
-	return module.Fields("source", source, "checksum", hexOf(sum), "sent", true)
+	return module.Fields("source", source, "checksum", hexOf(sum), "sent", true, "mode", int(info.Perm()))
 }

@@ -1,15 +1,19 @@
 package watch
 
 import (
+	"bytes"
 	"crypto/sha256"
 	_ "embed" // for the page's parts
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"playc/runtime/files"
+	"playc/builtins/outfile"
 )
 
 // The page is fixed. The run goes into it as JSON, which its script only ever shows as text.
@@ -75,7 +79,33 @@ func (r *record) pageData() pageData {
 	return data
 }
 
-func (r *record) writePage(path string) error {
+// CheckReport says whether the page can go to path. What is there must look like a page, since
+// `--report one.yml two.yml` is a slip that would cost a playbook.
+func CheckReport(path string, inputs *outfile.Inputs) error {
+	if err := outfile.Check(path, pageFile(inputs)); err != nil {
+		return fmt.Errorf("The report cannot be written: %w", err)
+	}
+	real, _ := filepath.EvalSymlinks(path)
+	info, err := os.Stat(path)
+	isPage := slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(real)))
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || isPage || strings.HasPrefix(path, "/dev/") {
+		return nil
+	}
+	if ext := filepath.Ext(real); filepath.Ext(path) == ".html" && ext != ".yml" && ext != ".yaml" { // a link that was made for it
+		return nil
+	}
+	if old, _ := os.ReadFile(path); !bytes.HasPrefix(old, []byte("<!DOCTYPE html>")) {
+		return fmt.Errorf("The report is not written over %s, which is no HTML page. Give --report a name that ends in .html.", path)
+	}
+	return nil
+}
+
+// pageFile is private: results tell much about the hosts, so sharing them is left to their owner.
+func pageFile(inputs *outfile.Inputs) outfile.Options {
+	return outfile.Options{Inputs: inputs, Folders: 0o777}
+}
+
+func (r *record) writePage(path string, inputs *outfile.Inputs) error {
 	data, err := json.Marshal(r.pageData()) // which escapes every "<"
 	if err != nil {
 		return err
@@ -88,8 +118,7 @@ func (r *record) writePage(path string) error {
 		"{{policy}}", "default-src 'none'; style-src "+hash(pageStyle)+"; script-src "+hash(pageScript),
 		"{{style}}", pageStyle, "{{script}}", pageScript, "{{data}}", string(data),
 	).Replace(pageFrame)
-	// Results tell much about the hosts, so sharing them is left to their owner.
-	if err := files.Replace(path, []byte(page), 0o600, nil); err != nil {
+	if err := outfile.Write(path, []byte(page), pageFile(inputs)); err != nil {
 		return fmt.Errorf("The report could not be written: %w", err)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"time"
 
+	"playc/builtins/outfile"
 	"playc/runtime/event"
 	"playc/runtime/output"
 )
@@ -20,6 +21,8 @@ type Options struct {
 	Columns                func() int
 	Live, Summary, Profile bool
 	Report                 string // the path of the page, if one is wanted
+	// Inputs are the files that the page must not be written over. It may be nil.
+	Inputs *outfile.Inputs
 	// Aside prints on stderr, because a program reads stdout.
 	Aside bool
 	// Secrets returns the plain text of the vaults that have been opened so far, oldest first. It may be nil.
@@ -88,7 +91,8 @@ func (w *Watcher) Close() error {
 		w.printProfile()
 	}
 	if w.Report != "" && !w.record.start.IsZero() {
-		return w.record.writePage(w.Report)
+		_ = w.Flush() // the page may go to stdout too; the buffer keeps its error
+		return w.record.writePage(w.Report, w.Inputs)
 	}
 	return nil
 }

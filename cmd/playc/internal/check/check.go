@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/check/report"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/survey"
@@ -20,7 +21,6 @@ import (
 	checker "playc/optimize/check"
 	"playc/optimize/finding"
 	"playc/optimize/policy"
-	"playc/runtime/files"
 )
 
 type options struct {
@@ -129,7 +129,7 @@ func (o *options) applyBaseline(app *cli.App, r *report.Report, rules *policy.Po
 	case path == "":
 		return nil
 	case o.writeBaseline:
-		if err := files.Replace(path, r.Baseline(), 0o644, nil); err != nil {
+		if err := outfile.Write(path, r.Baseline(), outfile.Options{Mode: 0o666, Inputs: app.Config.Inputs()}); err != nil {
 			return fmt.Errorf("the baseline cannot be written: %w", err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/runtime/config"
@@ -59,6 +60,8 @@ func (app *App) Configure(cmd *cobra.Command) error {
 		return err
 	}
 	app.Config, app.command = cfg, cmd
+	named := namedInputs(cfg, cmd.Flags())
+	cfg.Inputs().Add(named...)
 
 	if err := app.Display.Close(); err != nil {
 		return err
@@ -67,7 +70,9 @@ func (app *App) Configure(cmd *cobra.Command) error {
 	// A command that is safe on a stranger's project must not write where that project says.
 	trust := cmd.Flags().Lookup("allow-exec")
 	if path := cfg.String("DEFAULT_LOG_PATH"); path != "" && (trust == nil || trust.Value.String() == "true") {
-		if err := app.Display.OpenLog(path, app.User(), cfg.Int("LOG_VERBOSITY")); err != nil {
+		spared := &outfile.Inputs{} // the log is opened before the operands are read
+		spared.Add(append(named, cmd.Flags().Args()...)...)
+		if err := app.Display.OpenLog(path, app.User(), cfg.Int("LOG_VERBOSITY"), spared); err != nil {
 			warnings = append(warnings, diag.Warnf(diag.Pos{}, "Nothing is logged, because log_path cannot be written: %v", err))
 		}
 	}

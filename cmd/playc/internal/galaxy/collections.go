@@ -114,7 +114,7 @@ func (c *command) installer(entries []value.Value) (*collection.Installer, []col
 		}
 	}
 	return &collection.Installer{
-		Paths: c.searchPath("COLLECTIONS_PATHS"), Work: c.work, Client: c.client, Servers: c.serversFor, Say: c.say, Warn: c.app.Display.Report,
+		Paths: c.searchPath("COLLECTIONS_PATHS"), Work: c.work, Client: c.client, Servers: c.serversFor, Say: c.say, Warn: c.app.Display.Report, Inputs: cfg.Inputs(),
 		Force: c.force, ForceDeps: c.forceDeps, NoDeps: c.noDeps, Upgrade: c.upgrade, Pre: c.pre, Offline: c.offline, IgnoreErrors: c.ignoreErrors,
 	}, requirements, nil
 }

@@ -171,6 +171,7 @@ func (c *command) readRequirements(name string) (roles, collections []value.Valu
 	if err != nil {
 		return nil, nil, fmt.Errorf("the requirements file cannot be read: %w", err)
 	}
+	c.app.Config.Inputs().Add(path)
 	content, err := yaml.Load(path, data, yaml.Options{})
 	if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
 		d.Exit = diag.ExitError

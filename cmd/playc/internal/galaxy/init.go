@@ -162,17 +162,21 @@ func (s *starter) copySkeleton(ctx context.Context, stage string, vars *value.Di
 			return fs.SkipDir
 		case match != nil:
 			return nil
-		case entry.IsDir():
-			return os.Mkdir(target, 0o777)
 		case entry.Type()&fs.ModeSymlink != 0:
 			link, err := os.Readlink(source)
 			return errors.Join(err, os.Symlink(link, target))
 		}
-		return s.copyFile(env, name, source, target)
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		} else if entry.IsDir() {
+			return os.Mkdir(target, info.Mode().Perm()|0o700)
+		}
+		return s.copyFile(env, name, source, target, info.Mode()&0o666|0o600)
 	})
 }
 
-func (s *starter) copyFile(env vm.Env, name, source, target string) error {
+func (s *starter) copyFile(env vm.Env, name, source, target string, mode fs.FileMode) error {
 	data, err := os.ReadFile(source)
 	if err != nil {
 		return err
@@ -191,5 +195,5 @@ func (s *starter) copyFile(env vm.Env, name, source, target string) error {
 			data = []byte(value.Text(rendered))
 		}
 	}
-	return os.WriteFile(target, data, 0o666)
+	return os.WriteFile(target, data, mode)
 }

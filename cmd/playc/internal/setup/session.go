@@ -111,6 +111,11 @@ func connectionFlags(ctx context.Context, app *cli.App) (flags transport.Flags, 
 // Run runs programs in the formats that the App's settings choose. An exit code other than 0 comes back as a cli.Exit.
 func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 	app := s.app
+	if report := app.Config.String("playc.report"); report != "" {
+		if err := watch.CheckReport(report, app.Config.Inputs()); err != nil {
+			return cli.Optionsf("%v", err)
+		}
+	}
 	s.formats.Config, s.formats.Foreign = app.Config, s.Python.Callback
 	formats, err := output.New(app.Display, s.formats)
 	if err != nil {
@@ -142,7 +147,7 @@ func (s *Session) watchOptions() watch.Options {
 	cfg := s.app.Config
 	opts := watch.Options{
 		Live: cfg.Bool("playc.live"), Summary: cfg.Bool("playc.summary"), Profile: cfg.Bool("playc.profile"), Report: cfg.String("playc.report"),
-		Aside: strings.Contains(cfg.String("DEFAULT_STDOUT_CALLBACK"), "json"), Secrets: s.Keyring.Opened,
+		Aside: strings.Contains(cfg.String("DEFAULT_STDOUT_CALLBACK"), "json"), Secrets: s.Keyring.Opened, Inputs: cfg.Inputs(),
 	}
 	// ansible-runner and CI systems give a run a terminal that no person is looking at.
 	kind, _ := cfg.Env("TERM")

@@ -3,6 +3,7 @@ package vault
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/cli"
 	"playc/modules/module"
 	format "playc/parse/vault"
@@ -31,15 +33,7 @@ func (c *command) create(ctx context.Context, names []string) error {
 	if err := os.MkdirAll(filepath.Dir(names[0]), 0o700); err != nil {
 		return err
 	}
-	plaintext, err := c.runEditor(ctx, names[0], nil)
-	if err != nil {
-		return err
-	}
-	ciphertext, err := secret.Encrypt(plaintext, secret.ID)
-	if err != nil {
-		return err
-	}
-	return c.write(names[0], ciphertext, private)
+	return c.change(ctx, opened{name: names[0], secret: secret}, secret.ID)
 }
 
 func (c *command) edit(ctx context.Context, names []string) error {
@@ -48,19 +42,9 @@ func (c *command) edit(ctx context.Context, names []string) error {
 		return err
 	}
 	for _, v := range vaults {
-		edited, err := c.runEditor(ctx, v.name, v.plaintext)
-		if err != nil {
-			return err
-		} else if bytes.Equal(edited, v.plaintext) {
-			continue
-		}
 		envelope, err := format.Parse(v.ciphertext)
-		if err != nil {
-			return err
-		}
-		ciphertext, err := v.secret.Encrypt(edited, envelope.ID)
 		if err == nil {
-			err = c.write(v.name, ciphertext, likeOld)
+			err = c.change(ctx, v, envelope.ID)
 		}
 		if err != nil {
 			return err
@@ -69,8 +53,57 @@ func (c *command) edit(ctx context.Context, names []string) error {
 	return nil
 }
 
+// change edits one vault, which is new if it has no ciphertext. What the editor saved is never lost.
+func (c *command) change(ctx context.Context, v opened, id string) error {
+	edited, err := c.runEditor(ctx, v.name, v.plaintext)
+	isNew, changed := v.ciphertext == nil, edited != nil && !bytes.Equal(edited, v.plaintext)
+	if err == nil && (changed || isNew) {
+		err = c.save(v, edited, id)
+	}
+	if err != nil && changed {
+		c.rescue(v, edited, id)
+	}
+	return err
+}
+
+func (c *command) save(v opened, edited []byte, id string) error {
+	ciphertext, err := v.secret.Encrypt(edited, id)
+	if err != nil {
+		return err
+	} else if v.ciphertext == nil {
+		return c.write(v.name, ciphertext, onlyNew)
+	}
+	if info, err := os.Stat(v.name); err == nil && info.Mode().IsRegular() {
+		if now, err := os.ReadFile(v.name); err == nil && !bytes.Equal(now, v.ciphertext) {
+			return fmt.Errorf("%s was changed while the editor was open, and is left as it is", v.name)
+		}
+	}
+	return c.write(v.name, ciphertext, likeOld)
+}
+
+// rescue keeps an edit that did not reach its vault, under the same password, wherever there is room.
+func (c *command) rescue(v opened, edited []byte, id string) {
+	if format.IsEncrypted(edited) { // which cannot be encrypted as it is
+		edited = append([]byte("#\n"), edited...)
+	}
+	ciphertext, err := v.secret.Encrypt(edited, id)
+	if err != nil {
+		c.app.Display.ReportError(err)
+		return
+	}
+	for _, dir := range []string{c.app.Config.String("DEFAULT_LOCAL_TMP"), "/var/tmp", os.TempDir()} {
+		path := filepath.Join(dir, "unsaved-"+rand.Text()[:8]+".vault")
+		if outfile.Write(path, ciphertext, outfile.Options{Exclusive: true}) == nil {
+			c.app.Display.ReportError(fmt.Errorf("The edit of %s is not saved. It is kept, under the same password, in %s", v.name, path))
+			return
+		}
+	}
+	c.app.Display.ReportError(fmt.Errorf("The edit of %s is not saved, and no folder has room. Here it is, under the same password:\n%s", v.name, ciphertext))
+}
+
 // runEditor lets the user change text in a private folder, which is wiped afterwards.
 // A signal ends the editor too, or the process would be stopped with the plain text still there.
+// What had been saved by then comes with the error.
 func (c *command) runEditor(ctx context.Context, name string, text []byte) (edited []byte, err error) {
 	words, err := module.SplitWords(c.app.Config.String("EDITOR"))
 	if err != nil || len(words) == 0 {
@@ -94,7 +127,8 @@ func (c *command) runEditor(ctx context.Context, name string, text []byte) (edit
 	editor.Cancel, editor.WaitDelay = func() error { return editor.Process.Signal(syscall.SIGTERM) }, 2*time.Second
 	// Some editors exit non-zero after any mistyped command, so what was saved counts regardless.
 	if err := editor.Run(); ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		edited, _ = os.ReadFile(path)
+		return edited, context.Cause(ctx)
 	} else if err != nil && editor.ProcessState == nil {
 		return nil, fmt.Errorf("unable to execute the editor: %w", err)
 	}

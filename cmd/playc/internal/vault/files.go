@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"playc/runtime/files"
+	"playc/builtins/outfile"
 )
 
 // stdio is the file name that stands for stdin or stdout.
@@ -20,7 +20,8 @@ type manner uint8
 const (
 	private manner = iota // only its owner can read it
 	wipeOld               // the same, and the old content is overwritten
-	likeOld               // it keeps the old one's mode and owner
+	onlyNew               // the same, and there must be no old one
+	likeOld               // it keeps the old one's mode, owner, ACL and other names
 )
 
 func (c *command) read(name string) (data []byte, err error) {
@@ -40,39 +41,25 @@ func (c *command) write(name string, data []byte, how manner) error {
 		_, err := c.app.Display.Write(data)
 		return err
 	}
-	if err := replace(name, data, how); err != nil {
-		return fmt.Errorf("unable to write %s: %w", name, err)
-	}
-	return nil
-}
-
-func replace(path string, data []byte, how manner) error {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return files.Replace(path, data, 0o600, nil)
-	case err != nil:
-		return err
-	case !info.Mode().IsRegular(): // a pipe or a device cannot be renamed over
-		return os.WriteFile(path, data, 0o600)
-	}
-	if path, err = filepath.EvalSymlinks(path); err != nil {
-		return err
-	}
-	if how == likeOld {
-		return files.Replace(path, data, info.Mode().Perm(), func(f *os.File) error { return keepOwner(f, info) })
-	}
-	if how == wipeOld && !hasOtherNames(info) {
-		// The old file is overwritten through this handle only after the vault is safely in its place.
-		if old, err := os.OpenFile(path, os.O_WRONLY, 0); err == nil {
+	options := outfile.Options{Inputs: c.app.Config.Inputs(), Fresh: how != likeOld, Exclusive: how == onlyNew}
+	var old *os.File
+	if info, err := os.Stat(name); err == nil && how == wipeOld && info.Mode().IsRegular() && !outfile.HasOtherNames(info) {
+		if old, err = os.OpenFile(name, os.O_WRONLY, 0); err == nil {
 			defer old.Close()
-			if err := files.Replace(path, data, 0o600, nil); err != nil {
-				return err
-			}
-			return overwrite(old)
 		}
 	}
-	return files.Replace(path, data, 0o600, nil)
+	if err := outfile.Write(name, data, options); err != nil {
+		return fmt.Errorf("unable to %w", err)
+	} else if old == nil {
+		return nil
+	}
+	// The old file is overwritten through its handle only after the vault is safely in its place.
+	before, err1 := old.Stat()
+	now, err2 := os.Stat(name)
+	if err := errors.Join(err1, err2); err != nil || os.SameFile(before, now) {
+		return err
+	}
+	return overwrite(old)
 }
 
 func overwrite(f *os.File) error {

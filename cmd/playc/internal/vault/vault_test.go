@@ -59,7 +59,7 @@ type canceller context.CancelFunc
 
 func (c canceller) Write(p []byte) (int, error) { c(); return len(p), nil }
 
-func TestAnInterruptedEditLeavesNothingBehind(t *testing.T) {
+func TestAnInterruptedEditIsKeptOnlyAsAVault(t *testing.T) {
 	project(t, map[string]string{"pw": "x", "file": "secret", "editor": `echo half >> "$1"; cp "$1" "$1.swp"; echo ready; exec sleep 60`})
 	run(t.Context(), io.Discard, "encrypt", "--vault-id", "pw", "file")
 	before, err1 := os.ReadFile("file")
@@ -68,7 +68,36 @@ func TestAnInterruptedEditLeavesNothingBehind(t *testing.T) {
 	code := run(ctx, canceller(cancel), "edit", "--vault-id", "pw", "file")
 	after, err2 := os.ReadFile("file")
 	left, err3 := os.ReadDir("tmp")
-	if err := errors.Join(err1, err2, err3); err != nil || code == 0 || len(left) > 0 || !bytes.Equal(before, after) {
-		t.Errorf("exit %d, left %v, vault unchanged: %v, %v", code, left, bytes.Equal(before, after), err)
+	if err := errors.Join(err1, err2, err3); err != nil || code == 0 || len(left) != 1 || !bytes.Equal(before, after) {
+		t.Fatalf("exit %d, left %v, vault unchanged: %v, %v", code, left, bytes.Equal(before, after), err)
+	}
+	if got := view(t, "tmp/"+left[0].Name()); got != "secrethalf\n" {
+		t.Errorf("the kept edit is %q", got)
+	}
+}
+
+func view(t *testing.T, name string) string {
+	var out strings.Builder
+	run(t.Context(), &out, "view", "--vault-id", "pw", name)
+	return out.String()
+}
+
+func TestAnEditOfAVaultThatChangedMeanwhileLosesNeither(t *testing.T) {
+	project(t, map[string]string{"pw": "x", "file": "old\n", "theirs": "theirs\n", "editor": `echo mine >"$1"; cp theirs file`})
+	run(t.Context(), io.Discard, "encrypt", "--vault-id", "pw", "file", "theirs")
+	code := run(t.Context(), io.Discard, "edit", "--vault-id", "pw", "file")
+	left, _ := os.ReadDir("tmp")
+	if code != 1 || len(left) != 1 || view(t, "file")+view(t, "tmp/"+left[0].Name()) != "theirs\nmine\n" {
+		t.Errorf("exit %d, left %v", code, left)
+	}
+}
+
+func TestThePasswordFileIsNotWrittenOver(t *testing.T) {
+	project(t, map[string]string{"pw": "x", "file": "secret"})
+	for _, args := range [][]string{{"pw"}, {"file", "--output", "pw"}} {
+		code := run(t.Context(), io.Discard, append([]string{"encrypt", "--vault-id", "prod@pw"}, args...)...)
+		if pw, _ := os.ReadFile("pw"); code != 1 || string(pw) != "x" {
+			t.Errorf("%v: exit %d, and pw holds %q", args, code, pw)
+		}
 	}
 }

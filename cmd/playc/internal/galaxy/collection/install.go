@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/galaxy/remote"
 	"playc/cmd/playc/internal/galaxy/version"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/pyyaml"
 	"playc/modules/module"
-	"playc/runtime/files"
 )
 
 // Installer fetches collections with their dependencies.
@@ -26,6 +26,7 @@ type Installer struct {
 	Servers func(source string) []*remote.Server
 	Say     func(format string, args ...any)
 	Warn    diag.Sink
+	Inputs  *outfile.Inputs // the requirements file
 
 	Force, ForceDeps, NoDeps, Upgrade, Pre, Offline, IgnoreErrors bool
 }
@@ -151,7 +152,7 @@ func (in *Installer) Download(ctx context.Context, requirements []Requirement, d
 	if err != nil {
 		return err
 	}
-	return files.Replace(path, []byte(text), 0o644, nil)
+	return outfile.Write(path, []byte(text), outfile.Options{Mode: 0o666, Inputs: in.Inputs})
 }
 
 func (in *Installer) save(ctx context.Context, c *candidate, dir string) error {
@@ -166,7 +167,7 @@ func (in *Installer) save(ctx context.Context, c *candidate, dir string) error {
 	if err != nil {
 		return err
 	}
-	return files.Replace(filepath.Join(dir, c.local.archiveName()), data, 0o644, nil)
+	return outfile.Write(filepath.Join(dir, c.local.archiveName()), data, outfile.Options{Mode: 0o666})
 }
 
 // Verify compares an installed collection with its manifest and, unless Offline, that manifest with the server's.

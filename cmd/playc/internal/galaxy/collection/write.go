@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/galaxy/unpack"
 	"playc/ir/diag"
-	"playc/runtime/files"
 )
 
 // each hands over the manifests and every listed member, after checking it against its checksum.
@@ -33,6 +33,9 @@ func (t *tree) each(visit func(*tar.Header, []byte) error) error {
 			header.Typeflag, header.Linkname = tar.TypeSymlink, link
 		case e.Kind == "dir":
 			header.Typeflag, header.Name, header.Mode = tar.TypeDir, e.Name+"/", 0o755
+			if info, err := os.Stat(filepath.Join(t.Dir, e.Name)); err == nil {
+				header.Mode = int64(unpack.Mode(info.Mode()))
+			}
 		default:
 			info, err := os.Stat(filepath.Join(t.Dir, e.Name))
 			if err == nil {
@@ -76,17 +79,19 @@ func (c *Collection) Build(dir string, force bool, warn diag.Sink) (string, erro
 	var archive bytes.Buffer
 	compressed := gzip.NewWriter(&archive)
 	members := tar.NewWriter(compressed)
+	readers := fs.FileMode(0o644) // of the archive: those who can read every member
 	err = t.each(func(header *tar.Header, data []byte) error {
+		readers &= header.FileInfo().Mode()
 		if err := members.WriteHeader(header); err != nil {
 			return err
 		}
 		_, err := members.Write(data)
 		return err
 	})
-	if err := errors.Join(err, members.Close(), compressed.Close(), os.MkdirAll(dir, 0o777)); err != nil {
+	if err := errors.Join(err, members.Close(), compressed.Close()); err != nil {
 		return "", err
 	}
-	return path, files.Replace(path, archive.Bytes(), 0o644, nil)
+	return path, outfile.Write(path, archive.Bytes(), outfile.Options{Mode: readers, Folders: 0o777, Fresh: true})
 }
 
 // install puts the collection below an ansible_collections folder.

@@ -80,7 +80,7 @@ func Place(root *os.Root, header *tar.Header, content io.Reader) error {
 	}
 	switch header.Typeflag {
 	case tar.TypeDir:
-		return root.MkdirAll(name, 0o777)
+		return makeFolder(root, name, header.FileInfo().Mode())
 	case tar.TypeSymlink:
 		return root.Symlink(header.Linkname, name)
 	case tar.TypeLink:
@@ -91,12 +91,25 @@ func Place(root *os.Root, header *tar.Header, content io.Reader) error {
 	return nil // devices, pipes and git's comment on the archive
 }
 
-// Mode keeps of a file's mode only whether it is executable.
+// Mode is what is installed of a file's mode: its owner can read and write it, nobody else
+// can write it, and nobody can read it who could not before.
 func Mode(mode fs.FileMode) fs.FileMode {
-	if mode&0o100 != 0 {
-		return 0o755
+	if mode&0o100 != 0 || mode.IsDir() {
+		return mode&0o755 | 0o700
 	}
-	return 0o644
+	return mode&0o644 | 0o600
+}
+
+// makeFolder also narrows a folder that an earlier member has made.
+func makeFolder(root *os.Root, name string, mode fs.FileMode) error {
+	if err := root.MkdirAll(name, 0o777); err != nil || name == "." {
+		return err
+	}
+	info, err := root.Stat(name)
+	if closed := 0o055 &^ mode; err == nil && closed != 0 {
+		return root.Chmod(name, info.Mode()&^closed)
+	}
+	return err
 }
 
 func writeFile(root *os.Root, name string, content io.Reader, mode fs.FileMode) error {
