@@ -2,7 +2,6 @@ package config
 
 // The reasons that several rows share.
 const (
-	noPlugins     = "only `playc doc` looks there: plugins of this type are refused by name"
 	noSyslog      = "by Python modules; native ones write nothing to the target's syslog"
 	ownKeys       = "playc holds a private_key itself, for the length of the run"
 	noCows        = "playc draws no cows"
@@ -117,7 +116,7 @@ var settings = [...]Setting{
 	{Name: "DEFAULT_SELINUX_SPECIAL_FS", Type: List, Default: "fuse,nfs,vboxsf,ramfs,9p,vfat", Env: "ANSIBLE_SELINUX_SPECIAL_FS", INI: "selinux.special_context_filesystems", State: Refused, Note: "the list of such file systems is fixed"},
 	{Name: "DEFAULT_STDOUT_CALLBACK", Default: "default", Env: "ANSIBLE_STDOUT_CALLBACK", INI: "stdout_callback"},
 	{Name: "DEFAULT_STRATEGY", Default: "linear", Env: "ANSIBLE_STRATEGY", INI: "strategy"},
-	{Name: "DEFAULT_STRATEGY_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/strategy:/usr/share/ansible/plugins/strategy", Env: "ANSIBLE_STRATEGY_PLUGINS", INI: "strategy_plugins", State: NoEffect, Note: noPlugins},
+	{Name: "DEFAULT_STRATEGY_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/strategy:/usr/share/ansible/plugins/strategy", Env: "ANSIBLE_STRATEGY_PLUGINS", INI: "strategy_plugins", Note: "a plugin there is refused by name, also one that hides a built-in strategy"},
 	{Name: "DEFAULT_SU", Type: Boolean, Default: "false", Env: "ANSIBLE_SU", INI: "su", State: NoEffect, Note: retired},
 	{Name: "DEFAULT_SYSLOG_FACILITY", Default: "LOG_USER", Env: "ANSIBLE_SYSLOG_FACILITY", INI: "syslog_facility", Note: noSyslog},
 	{Name: "DEFAULT_TERMINAL_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/terminal:/usr/share/ansible/plugins/terminal", Env: "ANSIBLE_TERMINAL_PLUGINS", INI: "terminal_plugins", Note: otherPlatform},
@@ -337,6 +336,7 @@ var settings = [...]Setting{
 	{Name: "playc.policy", Type: Path, Default: none, Env: "PLAYC_POLICY", INI: "playc.policy", Note: "the policy file, in place of the nearest .playc.yml"},
 	{Name: "playc.enforce_policy", Type: Boolean, Default: "false", Env: "PLAYC_ENFORCE_POLICY", INI: "playc.enforce_policy", Note: "refuse to run a playbook that breaks a rule of the policy"},
 	{Name: "playc.python", Default: none, Env: "PLAYC_PYTHON", INI: "playc.python", Note: "the interpreter of the Python bridge, or none"},
+	{Name: "playc.untested_core", Type: Boolean, Default: "false", Env: "PLAYC_UNTESTED_CORE", INI: "playc.untested_core", Note: "let the Python bridge use an ansible-core that is newer than those tested"},
 	{Name: "playc.native", Type: Boolean, Default: "true", Env: "PLAYC_NATIVE", INI: "playc.native", Note: "false prefers Python modules to native ones"},
 	{Name: "playc.progress", Type: Boolean, Default: "true", Env: "PLAYC_PROGRESS", INI: "playc.progress", Note: "on a terminal, show a status line (on by default)"},
 	{Name: "playc.live", Type: Boolean, Default: "false", Env: "PLAYC_LIVE", INI: "playc.live", Note: "print the output of commands as it is written"},

@@ -24,6 +24,8 @@ import (
 type Loader struct {
 	// OnSealed, if set before the first use, is told of each data file that no password opens. Load then takes it as empty.
 	OnSealed func(path string)
+	// Withhold, if set before the first use, is asked before each file is read. One for which it says true counts as empty.
+	Withhold func(path string) bool
 
 	keyring    *vault.Keyring
 	inputs     *outfile.Inputs
@@ -70,6 +72,9 @@ func (l *Loader) Read(path string) ([]byte, error) {
 
 // ReadSecret is Read, and also reports whether the file is a vault.
 func (l *Loader) ReadSecret(path string) (data []byte, secret bool, err error) {
+	if l.Withhold != nil && l.Withhold(path) {
+		return nil, false, nil
+	}
 	if data, err = os.ReadFile(path); err != nil {
 		return nil, false, unreadable(path, err)
 	}

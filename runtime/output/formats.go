@@ -19,6 +19,8 @@ type Options struct {
 	AdHoc  bool           // there is no playbook, and so no retry file
 	// Foreign, if set, is asked for each format that is not built in. It returns nil if it has none of that name.
 	Foreign func(name string, stdout bool) (event.Consumer, error)
+	// Hidden, if set, reports whether a callback of the user's own takes the place of the built-in format with that name.
+	Hidden func(name string) bool
 }
 
 // setup is what a format is made from.
@@ -64,6 +66,15 @@ func findFormat(name string) (Format, bool) {
 	return Format{}, false
 }
 
+// builtin is findFormat, unless the user's own callback hides it. ansible-runner brings its own, which playc's stands in for.
+func (s *setup) builtin(name string) (Format, bool) {
+	format, ok := findFormat(name)
+	if ok && format.Name != runnerFormat && s.Hidden != nil && s.Hidden(name) {
+		return Format{}, false
+	}
+	return format, ok
+}
+
 // New returns the consumer that prints a run in the chosen formats.
 func New(display *Display, opts Options) (event.Consumer, error) {
 	s := &setup{Options: opts, display: display}
@@ -82,7 +93,7 @@ func New(display *Display, opts Options) (event.Consumer, error) {
 
 	var seen []string
 	for _, name := range s.Config.List("CALLBACKS_ENABLED") {
-		format, builtin := findFormat(name)
+		format, builtin := s.builtin(name)
 		key := cmp.Or(format.Name, name)
 		if builtin && format.Stdout || slices.Contains(seen, key) {
 			continue
@@ -102,7 +113,7 @@ func New(display *Display, opts Options) (event.Consumer, error) {
 }
 
 func (s *setup) build(name string, stdout bool) (event.Consumer, error) {
-	if format, ok := findFormat(name); ok && format.Stdout == stdout {
+	if format, ok := s.builtin(name); ok && format.Stdout == stdout {
 		return format.build(s), nil
 	} else if !ok && s.Foreign != nil {
 		return s.Foreign(name, stdout)

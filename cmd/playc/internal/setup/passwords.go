@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 
+	"playc/builtins/gate"
 	"playc/cmd/playc/internal/cli"
 )
 
@@ -53,7 +53,7 @@ func passwordFrom(ctx context.Context, app *cli.App, path string) (string, error
 	case err != nil:
 		return "", fmt.Errorf("The password file %s was not found: %w", path, err)
 	case info.Mode().IsRegular() && info.Mode()&0o111 != 0:
-		script := exec.CommandContext(ctx, path)
+		script := gate.Command(ctx, path)
 		script.Env, script.Stdin, script.Stderr = app.Environ, app.Stdin, app.Stderr
 		if secret, err = script.Output(); err != nil {
 			return "", fmt.Errorf("The password script %s failed: %w. If it is no script, remove its executable bit.", path, err)

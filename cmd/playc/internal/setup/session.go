@@ -117,6 +117,9 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 		}
 	}
 	s.formats.Config, s.formats.Foreign = app.Config, s.Python.Callback
+	s.formats.Hidden = func(name string) bool {
+		return s.Engine.Catalog().OwnFile("callback", strings.TrimPrefix(name, "ansible.legacy.")) != ""
+	}
 	formats, err := output.New(app.Display, s.formats)
 	if err != nil {
 		return err

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
 
+	"playc/builtins/gate"
 	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/cli"
 	"playc/modules/module"
@@ -122,7 +122,7 @@ func (c *command) runEditor(ctx context.Context, name string, text []byte) (edit
 	if err := errors.Join(os.WriteFile(path, text, 0o600), c.app.Display.Flush()); err != nil {
 		return nil, err
 	}
-	editor := exec.CommandContext(ctx, words[0], append(words[1:], path)...)
+	editor := gate.Command(ctx, words[0], append(words[1:], path)...)
 	editor.Env, editor.Stdin, editor.Stdout, editor.Stderr = c.app.Environ, c.app.Stdin, c.app.Stdout, c.app.Stderr
 	editor.Cancel, editor.WaitDelay = func() error { return editor.Process.Signal(syscall.SIGTERM) }, 2*time.Second
 	// Some editors exit non-zero after any mistyped command, so what was saved counts regardless.

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
+
+	"playc/builtins/gate"
 )
 
 // Clone checks out a revision, or the default one if that is "", of a git or hg repository into a new folder.
@@ -41,7 +42,7 @@ func (c *Client) Export(ctx context.Context, scm, dir, archive string) error {
 }
 
 func (c *Client) run(ctx context.Context, dir, address, program string, args ...string) error {
-	cmd := exec.CommandContext(ctx, program, args...)
+	cmd := gate.Command(ctx, program, args...)
 	cmd.Dir, cmd.Env = dir, c.Environ
 	output, err := cmd.CombinedOutput()
 	if err != nil {
