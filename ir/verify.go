@@ -7,7 +7,7 @@ import (
 	"playc/ir/value"
 )
 
-// maxRegs is far above what any template needs. It keeps bad bytecode from asking for a huge frame.
+// maxRegs is far above what any template needs.
 const maxRegs = 1 << 20
 
 // Verify checks every Func of p with VerifyFunc, and that p's own structure is whole.
@@ -37,7 +37,7 @@ func Verify(p *Program) error {
 //   - all paths to an instruction have opened the same number of always sections, and all are closed at the end;
 //   - once types are known, they agree with what each instruction gives and takes.
 //
-// A failure is a fault in playc, or damaged bytecode. It is never the playbook's.
+// A failure is a fault in playc. It is never the playbook's.
 func VerifyFunc(fn *Func) error {
 	if len(fn.Code) == 0 || len(fn.Pos) != len(fn.Code) || fn.Types != nil && len(fn.Types) != len(fn.Code) ||
 		fn.Effects != nil && len(fn.Effects) != len(fn.Code) {
