@@ -109,6 +109,9 @@ func encodeRequest(r *module.Request) ([]byte, error) {
 	e.Int(int64(r.Verbosity))
 	e.Int(int64(r.Async))
 	e.Text(r.AsyncDir)
+	e.Bool(r.Audit.On)
+	e.Text(r.Audit.Facility)
+	e.Text(r.Audit.Prefix)
 	e.Count(len(r.Sources))
 	for _, source := range r.Sources {
 		e.Int(source.Size)
@@ -133,7 +136,7 @@ func decodeRequest(data []byte) (*module.Request, error) {
 	r := &module.Request{
 		Module: d.Text(), Called: d.Text(), Args: d.Dict(), Env: d.Texts(), Dir: d.Text(),
 		Check: d.Bool(), Diff: d.Bool(), Probe: d.Bool(), NoLog: d.Bool(), Verbosity: int(d.Int()),
-		Async: int(d.Int()), AsyncDir: d.Text(),
+		Async: int(d.Int()), AsyncDir: d.Text(), Audit: module.Audit{On: d.Bool(), Facility: d.Text(), Prefix: d.Text()},
 	}
 	for range d.Count() {
 		source := module.Source{Size: d.Int(), SHA1: d.Text()}

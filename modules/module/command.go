@@ -109,6 +109,7 @@ func (h *Handle) Prepare(c Command) (*exec.Cmd, error) {
 			return nil, &fs.PathError{Op: "exec", Path: c.Args[0], Err: syscall.ENOENT}
 		}
 	}
+	h.admitProgram(program)
 	args := c.Args
 	if c.Umask != "" {
 		// The umask belongs to the whole agent, so only a child can change it.

@@ -33,6 +33,9 @@ type Handle struct {
 	secrets  []string
 	plain    bool
 	scratch  string // the private folder, once there is one
+	probe    allowance
+	audited  bool
+	units    unitWatch
 }
 
 // exit unwinds a module. A nil result is a probe's "unknown".
@@ -41,6 +44,11 @@ type exit struct{ result *value.Dict }
 // Run validates a request and calls the module. Every fault, a panic included, becomes a failed
 // result. A probe gives nil, "unknown", for anything but an unchanged success.
 func Run(ctx context.Context, spec *Spec, request *Request, link Link) *value.Dict {
+	if request.Probe {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, probeTime)
+		defer cancel()
+	}
 	h := &Handle{
 		Check: request.Check, Diff: request.Diff, Verbosity: request.Verbosity,
 		Env: append(os.Environ(), request.Env...), ctx: ctx, spec: spec, request: request, link: link,
@@ -48,7 +56,7 @@ func Run(ctx context.Context, spec *Spec, request *Request, link Link) *value.Di
 	h.accounts.env = h.Env
 	defer h.removeScratch()
 	result := h.call()
-	if result == nil || request.Probe && (value.Truth(result.At("changed")) || value.Truth(result.At("failed"))) {
+	if result == nil || request.Probe && (h.probe.exceeded.Load() || ctx.Err() != nil || value.Truth(result.At("changed")) || value.Truth(result.At("failed"))) {
 		return nil
 	}
 	h.addPathInfo(result)
@@ -57,6 +65,9 @@ func Run(ctx context.Context, spec *Spec, request *Request, link Link) *value.Di
 	}
 	if len(h.warnings) > 0 {
 		result.Set("warnings", value.Strings(h.warnings))
+	}
+	if h.units.sawStart() {
+		result.Set(UnitStarted, value.True)
 	}
 	if len(h.secrets) > 0 {
 		return maskDict(result, h.secrets)
@@ -145,6 +156,7 @@ func (h *Handle) WillChange(what string) {
 	if h.Check {
 		h.Failf("playc has a bug in the module %s: it was about to change %s in check mode", h.spec.Name, what)
 	}
+	h.audit()
 }
 
 // Sources describes the content that the controller offers.

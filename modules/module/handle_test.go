@@ -88,7 +88,7 @@ func TestCheckModeAndProbesCannotWrite(t *testing.T) {
 }
 
 func TestAProbeAnswersOnlyUnchangedSuccess(t *testing.T) {
-	if call(t, Request{Probe: true}, func(h *Handle) { h.Query("true") }) == nil {
+	if call(t, Request{Probe: true}, func(h *Handle) { h.Query("getent", "passwd", "root") }) == nil {
 		t.Error("a reading command ended the probe")
 	}
 	for name, body := range map[string]func(h *Handle){

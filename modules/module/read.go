@@ -94,10 +94,17 @@ func (h *Handle) locate(name string) string {
 }
 
 // Stat describes a file, following links.
-func (h *Handle) Stat(name string) (Info, error) { return stat(h.locate(name), true) }
+func (h *Handle) Stat(name string) (Info, error) { return h.stat(name, true) }
 
 // Lstat describes a file, or the link itself.
-func (h *Handle) Lstat(name string) (Info, error) { return stat(h.locate(name), false) }
+func (h *Handle) Lstat(name string) (Info, error) { return h.stat(name, false) }
+
+func (h *Handle) stat(name string, follow bool) (Info, error) {
+	if err := h.spend(lookCost); err != nil {
+		return Info{}, err
+	}
+	return stat(h.locate(name), follow)
+}
 
 // Exists reports whether a path leads to something. A dangling link does not.
 func (h *Handle) Exists(name string) bool {
@@ -137,10 +144,20 @@ const (
 func (h *Handle) May(use Access, name string) bool { return access(h.locate(name), uint32(use)) }
 
 // Open opens a file for reading.
-func (h *Handle) Open(name string) (*os.File, error) { return os.Open(h.locate(name)) }
+func (h *Handle) Open(name string) (*os.File, error) {
+	if err := h.admitFile(name); err != nil {
+		return nil, err
+	}
+	return os.Open(h.locate(name))
+}
 
 // ReadFile returns a file's content.
-func (h *Handle) ReadFile(name string) ([]byte, error) { return os.ReadFile(h.locate(name)) }
+func (h *Handle) ReadFile(name string) ([]byte, error) {
+	if err := h.admitFile(name); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(h.locate(name))
+}
 
 // ReadText returns a file's content.
 func (h *Handle) ReadText(name string) (string, error) {
@@ -163,7 +180,12 @@ func ReadAll(source io.Reader) ([]byte, error) {
 }
 
 // ReadDir lists a folder, sorted by name.
-func (h *Handle) ReadDir(name string) ([]fs.DirEntry, error) { return os.ReadDir(h.locate(name)) }
+func (h *Handle) ReadDir(name string) ([]fs.DirEntry, error) {
+	if err := h.admitFile(name); err != nil {
+		return nil, err
+	}
+	return os.ReadDir(h.locate(name))
+}
 
 // Readlink returns a link's target.
 func (h *Handle) Readlink(name string) (string, error) { return os.Readlink(h.locate(name)) }

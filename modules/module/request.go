@@ -18,8 +18,9 @@ type Request struct {
 	Probe     bool // stop at the first write, with a nil result: "unknown"
 	NoLog     bool
 	Verbosity int
-	Async     int      // the time limit in seconds of a job that is left running; 0 waits for the result
-	AsyncDir  string   // where such a job's results file goes; it may start with ~
+	Async     int    // the time limit in seconds of a job that is left running; 0 waits for the result
+	AsyncDir  string // where such a job's results file goes; it may start with ~
+	Audit     Audit
 	Sources   []Source // files on the controller that the module may read
 }
 

@@ -237,3 +237,8 @@ func itemsOf(v value.Value) []value.Value {
 	}
 	return []value.Value{v}
 }
+
+// SetsFacts reports whether the module's result may hold facts. It is false for a nil Spec.
+func (s *Spec) SetsFacts() bool {
+	return s != nil && s.Result != nil && slices.ContainsFunc(s.Result.Fields, func(f ir.Field) bool { return f.Name == "ansible_facts" })
+}

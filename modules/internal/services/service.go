@@ -143,6 +143,9 @@ func (s script) control(verb string, effect module.Effect) module.Output {
 	default:
 		command = []string{initScript(s.name), verb}
 	}
+	if effect == module.Changes && verb != "stop" {
+		s.StartsService()
+	}
 	return s.Run(module.Command{Args: append(command, platform.Words(s.Handle, "arguments")...), Effect: effect, Dir: "/"})
 }
 

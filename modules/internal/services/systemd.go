@@ -201,6 +201,9 @@ func (u *unit) setState(state string) string {
 	case state != "started":
 		verb, state = strings.TrimSuffix(state, "ed"), "started"
 	}
+	if verb != "" && verb != "stop" && !u.Check {
+		u.StartsService()
+	}
 	if verb != "" {
 		if out := u.order(verb); out.Code != 0 {
 			u.Failf("Unable to %s service %s: %s", verb, u.name, out.Stderr)

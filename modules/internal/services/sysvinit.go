@@ -107,6 +107,9 @@ func runScript(h *module.Handle, name string) *value.Dict {
 	}
 	var out module.Output
 	for _, verb := range verbs {
+		if verb != "stop" {
+			h.StartsService()
+		}
 		if out = h.Change(append([]string{initScript(name), verb}, platform.Words(h, "arguments")...)...); out.Code != 0 {
 			if len(verbs) > 1 {
 				verb = "restart"

@@ -1,0 +1,57 @@
+package module
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+// UnitStarted is a key of a result during whose call a service started. The controller then gives it a moment.
+const UnitStarted = "_ansible_unit_started"
+
+// invocations is where systemd keeps a link for each unit that runs, made when it starts.
+const invocations = "/run/systemd/units"
+
+// unitWatch tells whether the programs of a call started a service, as a package's scripts do.
+type unitWatch struct {
+	watching bool
+	before   time.Time // of the folder
+	started  bool
+}
+
+// StartsService says that the module is about to start or reload a service.
+func (h *Handle) StartsService() { h.units.started = true }
+
+func (w *unitWatch) begin() {
+	if w.watching {
+		return
+	}
+	if info, err := stat(invocations, true); err == nil {
+		w.watching, w.before = true, info.Modified
+	}
+}
+
+func (w *unitWatch) sawStart() bool {
+	if w.started || !w.watching {
+		return w.started
+	}
+	if info, err := stat(invocations, true); err != nil || info.Modified.Equal(w.before) {
+		return false
+	}
+	entries, _ := os.ReadDir(invocations)
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		unit, ok := strings.CutPrefix(entry.Name(), "invocation:")
+		if !ok || !strings.HasSuffix(unit, ".service") || startsOnDemand(unit) {
+			return false
+		}
+		info, err := entry.Info()
+		return err == nil && info.ModTime().After(w.before)
+	})
+}
+
+// startsOnDemand reports whether a login or a question starts a unit, and no playbook rests on its pace.
+func startsOnDemand(unit string) bool {
+	return slices.ContainsFunc([]string{"user@", "user-runtime-dir@", "ssh@", "sshd@", "systemd-", "packagekit", "polkit"},
+		func(prefix string) bool { return strings.HasPrefix(unit, prefix) })
+}
