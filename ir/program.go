@@ -74,6 +74,9 @@ type Task struct {
 	Implicit bool        // playc added it: fact gathering, a flush or a role's argument check
 	Handler  bool
 	Excluded bool // --tags or --skip-tags leaves it out
+	// BlockEnd is the index of the first task behind the innermost block that lists it, or 0 if that block is one of
+	// the play's outermost. In a file, each run of tasks that stand in no block is a block.
+	BlockEnd int
 }
 
 // FullName is the role's name with its collection, if it is in one.

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
 
 	"playc/ir"
@@ -9,18 +10,52 @@ import (
 	"playc/parse/playbook"
 )
 
+// file lowers a play's section, or the tasks of a file. Each run of tasks outside its blocks counts as a block.
+func (u *unit) file(nodes []playbook.Node, scope *ir.Scope, onFail ir.Operand) error {
+	for len(nodes) > 0 {
+		run := slices.IndexFunc(nodes, func(node playbook.Node) bool { _, is := node.(*playbook.Block); return is })
+		if run < 0 {
+			run = len(nodes)
+		}
+		var err error
+		if run == 0 {
+			run, err = 1, u.nodes(nodes[:1], scope, onFail)
+		} else {
+			err = u.inBlock(func() error { return u.nodes(nodes[:run], scope, onFail) })
+		}
+		if err != nil {
+			return err
+		}
+		nodes = nodes[run:]
+	}
+	return nil
+}
+
+// inBlock tells the tasks that body lowers where their block ends, unless an inner one has.
+func (u *unit) inBlock(body func() error) error {
+	first := len(u.b.Func.Tasks)
+	u.blocks++
+	err := body()
+	if u.blocks--; u.blocks > 0 {
+		for _, t := range u.b.Func.Tasks[first:] {
+			t.BlockEnd = cmp.Or(t.BlockEnd, len(u.b.Func.Tasks))
+		}
+	}
+	return err
+}
+
 // nodes lowers a list of tasks. A host that fails in one goes to onFail.
 func (u *unit) nodes(nodes []playbook.Node, scope *ir.Scope, onFail ir.Operand) error {
 	for _, node := range nodes {
 		var err error
 		switch node := node.(type) {
 		case *playbook.Block:
-			err = u.block(node, scope, onFail)
+			err = u.inBlock(func() error { return u.block(node, scope, onFail) })
 		case *playbook.Task:
 			switch playbook.ShortName(node.Action.Text) {
 			case "import_tasks":
 				err = u.importTasks(node, scope, false, func(nodes []playbook.Node, scope *ir.Scope) error {
-					return u.nodes(nodes, scope, onFail)
+					return u.file(nodes, scope, onFail)
 				})
 			case "import_role":
 				err = u.importRole(node, scope, onFail)

@@ -40,7 +40,7 @@ func (c *Compiler) IncludeTasks(play *ir.Play, task *ir.Task, path string, rende
 		}
 		scope.Dir = filepath.Dir(path)
 		if !task.Handler {
-			return u.nodes(nodes, scope, end)
+			return u.file(nodes, scope, end)
 		}
 		return u.eachHandler(nodes, scope, func() {}, func(t *playbook.Task, scope *ir.Scope) error {
 			return u.task(t, scope, end, taskKind{handler: true})
@@ -63,7 +63,7 @@ func (c *Compiler) include(play *ir.Play, task *ir.Task, name string, render Ren
 	defer c.mu.Unlock()
 	growing := *play
 	growing.Roles, growing.Handlers = slices.Clip(play.Roles), nil
-	u := &unit{Compiler: c, render: render, play: &growing, b: ir.NewBuilder(name)}
+	u := &unit{Compiler: c, render: render, play: &growing, b: ir.NewBuilder(name), blocks: 1}
 	own := task.Scope
 	scope := &ir.Scope{Parent: own.Parent, Pos: task.Pos, Vars: own.Vars, Params: own.Vars, Role: own.Role, Dynamic: true}
 	if apply, _ := task.Args.At("apply").(*value.Dict); apply.Len() > 0 {

@@ -82,6 +82,7 @@ type unit struct {
 	b        *ir.Builder
 	depth    int
 	tasks    int
+	blocks   int             // how many lie around the task in hand
 	paths    map[string]bool // whether each exists
 	rendered bool            // something depended on variables, so the result cannot be shared
 }

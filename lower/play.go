@@ -70,6 +70,10 @@ func (u *unit) sections(p *playbook.Play, roles []*role, scope *ir.Scope, end ir
 	if err != nil {
 		return err
 	}
+	if force { // each section then lies in a block of its own
+		u.blocks++
+		defer func() { u.blocks-- }()
+	}
 	var firstRole, firstHandler [3]int
 	for i, nodes := range [][]playbook.Node{p.PreTasks, p.Tasks, p.PostTasks} {
 		firstRole[i], firstHandler[i] = len(u.play.Roles), len(u.play.Handlers)
@@ -87,7 +91,7 @@ func (u *unit) sections(p *playbook.Play, roles []*role, scope *ir.Scope, end ir
 				}
 			}
 		}
-		if err := u.nodes(nodes, scope, onFail); err != nil {
+		if err := u.file(nodes, scope, onFail); err != nil {
 			return err
 		}
 		u.b.Pos = p.Pos
@@ -98,7 +102,7 @@ func (u *unit) sections(p *playbook.Play, roles []*role, scope *ir.Scope, end ir
 		release := u.b.Label()
 		u.b.Mark(onFail)
 		u.b.Emit(ir.OpHold)
-		u.flush(release)
+		_ = u.inBlock(func() error { u.flush(release); return nil }) // a flush has no error
 		u.b.Mark(release)
 		u.b.Emit(ir.OpRelease, end)
 	}

@@ -222,7 +222,7 @@ func (u *unit) roleTasks(r *role, parent *ir.Scope, onFail ir.Operand) error {
 		}
 	}
 	first := len(b.Func.Tasks)
-	if err := u.nodes(r.tasks, scope, onFail); err != nil {
+	if err := u.file(r.tasks, scope, onFail); err != nil {
 		return err
 	}
 	if own := slices.IndexFunc(b.Func.Tasks[first:], func(t *ir.Task) bool { return t.Scope.Role == r.Role }); own >= 0 {

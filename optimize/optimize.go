@@ -38,6 +38,8 @@ type Options struct {
 	HandsOver func(action string) bool
 	// AllowMissingHandlers is set when error_on_missing_handler is off.
 	AllowMissingHandlers bool
+	// HasHosts, if set, has the pre-flight pass over the notify of a task that is not selected, or whose play has no host.
+	HasHosts func(*ir.Play) bool
 }
 
 // Lowered is the name, for StopAfter, of the state before any pass.

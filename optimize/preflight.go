@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -23,6 +24,7 @@ func Preflight(p *ir.Program, o Options) diag.List {
 		if !o.AllowMissingHandlers {
 			c.answers = answeredNames(play)
 		}
+		c.hasHosts = sync.OnceValue(func() bool { return o.HasHosts(play) })
 		c.function(play.Body)
 		for _, handler := range play.Handlers {
 			c.function(handler.Body)
@@ -42,9 +44,10 @@ func PreflightFunc(fn *ir.Func, o Options) diag.List {
 
 type preflight struct {
 	*session
-	answers map[string]bool // the names that the play's handlers answer; nil if any might be
-	found   diag.List
-	seen    map[diag.Note]bool // a role's task or a play's keyword is met many times
+	answers  map[string]bool // the names that the play's handlers answer; nil if any might be
+	hasHosts func() bool
+	found    diag.List
+	seen     map[diag.Note]bool // a role's task or a play's keyword is met many times
 }
 
 func newPreflight(o Options) *preflight {
@@ -82,7 +85,7 @@ func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
 		c.keyword(task, fn.Text(in.A), fn.Const(in.B), pos)
 	case in.Op == ir.OpNotify && c.answers != nil:
 		names, _ := task.Written("notify")
-		c.notify(names, pos)
+		c.notify(task, names, pos)
 	case c.Plugin != nil && c.Library != nil:
 		for kind, name := range typing.Builtins(fn, pc) {
 			if c.Library.Find(kind, name) == nil {
@@ -143,14 +146,14 @@ func (c *preflight) keyword(task *ir.Task, keyword string, v value.Value, pos di
 	}
 }
 
-func (c *preflight) notify(names value.Value, pos diag.Pos) {
+func (c *preflight) notify(task *ir.Task, names value.Value, pos diag.Pos) {
 	switch names := names.(type) {
 	case *value.List:
 		for _, name := range names.Items() {
-			c.notify(name, pos)
+			c.notify(task, name, pos)
 		}
 	case value.Str:
-		if names.IsTemplate() || names.Text == "" || c.answers[names.Text] {
+		if names.IsTemplate() || names.Text == "" || c.answers[names.Text] || !c.selected(task) {
 			return
 		}
 		if names.Origin != nil {
@@ -179,4 +182,9 @@ func answeredNames(play *ir.Play) map[string]bool {
 		}
 	}
 	return answers
+}
+
+// selected reports whether a run may get to a task. Whether it gets to a handler is left to the run.
+func (c *preflight) selected(task *ir.Task) bool {
+	return c.HasHosts == nil || !task.Excluded && !task.Handler && c.hasHosts()
 }

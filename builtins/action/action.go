@@ -56,6 +56,9 @@ type Task interface {
 	// Reconnect drops the host's connection, so that the next call logs in again.
 	Reconnect()
 
+	// WillRead comes before an action that may be run ahead reads a file or folder of the controller. Run returns its error.
+	WillRead(path string) error
+
 	// Print writes a line of the transcript at once.
 	Print(text string)
 	// Prompt asks on the terminal. It returns false if there is none, or if the timeout passes.

@@ -2,7 +2,6 @@ package config
 
 // The reasons that several rows share.
 const (
-	noSyslog      = "by Python modules; native ones write nothing to the target's syslog"
 	ownKeys       = "playc holds a private_key itself, for the length of the run"
 	noCows        = "playc draws no cows"
 	oneChannel    = "each host has one long-lived channel, which also carries files"
@@ -105,7 +104,7 @@ var settings = [...]Setting{
 	{Name: "DEFAULT_MODULE_UTILS_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/module_utils:/usr/share/ansible/plugins/module_utils", Env: "ANSIBLE_MODULE_UTILS", INI: "module_utils"},
 	{Name: "DEFAULT_NETCONF_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/netconf:/usr/share/ansible/plugins/netconf", Env: "ANSIBLE_NETCONF_PLUGINS", INI: "netconf_plugins", Note: otherPlatform},
 	{Name: "DEFAULT_NO_LOG", Type: Boolean, Default: "false", Env: "ANSIBLE_NO_LOG", INI: "no_log"},
-	{Name: "DEFAULT_NO_TARGET_SYSLOG", Type: Boolean, Default: "false", Env: "ANSIBLE_NO_TARGET_SYSLOG", INI: "no_target_syslog", Note: noSyslog},
+	{Name: "DEFAULT_NO_TARGET_SYSLOG", Type: Boolean, Default: "false", Env: "ANSIBLE_NO_TARGET_SYSLOG", INI: "no_target_syslog"},
 	{Name: "DEFAULT_NULL_REPRESENTATION", Default: none, Env: "ANSIBLE_NULL_REPRESENTATION", INI: "null_representation", State: NoEffect, Note: retired},
 	{Name: "DEFAULT_POLL_INTERVAL", Type: Integer, Default: "15", Env: "ANSIBLE_POLL_INTERVAL", INI: "poll_interval"},
 	{Name: "DEFAULT_PRIVATE_KEY_FILE", Type: Path, Default: none, Env: "ANSIBLE_PRIVATE_KEY_FILE", INI: "private_key_file"},
@@ -118,7 +117,7 @@ var settings = [...]Setting{
 	{Name: "DEFAULT_STRATEGY", Default: "linear", Env: "ANSIBLE_STRATEGY", INI: "strategy"},
 	{Name: "DEFAULT_STRATEGY_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/strategy:/usr/share/ansible/plugins/strategy", Env: "ANSIBLE_STRATEGY_PLUGINS", INI: "strategy_plugins", Note: "a plugin there is refused by name, also one that hides a built-in strategy"},
 	{Name: "DEFAULT_SU", Type: Boolean, Default: "false", Env: "ANSIBLE_SU", INI: "su", State: NoEffect, Note: retired},
-	{Name: "DEFAULT_SYSLOG_FACILITY", Default: "LOG_USER", Env: "ANSIBLE_SYSLOG_FACILITY", INI: "syslog_facility", Note: noSyslog},
+	{Name: "DEFAULT_SYSLOG_FACILITY", Default: "LOG_USER", Env: "ANSIBLE_SYSLOG_FACILITY", INI: "syslog_facility"},
 	{Name: "DEFAULT_TERMINAL_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/terminal:/usr/share/ansible/plugins/terminal", Env: "ANSIBLE_TERMINAL_PLUGINS", INI: "terminal_plugins", Note: otherPlatform},
 	{Name: "DEFAULT_TEST_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/test:/usr/share/ansible/plugins/test", Env: "ANSIBLE_TEST_PLUGINS", INI: "test_plugins"},
 	{Name: "DEFAULT_TIMEOUT", Type: Integer, Default: "10", Env: "ANSIBLE_TIMEOUT", INI: "timeout"},
@@ -204,7 +203,7 @@ var settings = [...]Setting{
 	{Name: "SYSTEM_WARNINGS", Type: Boolean, Default: "true", Env: "ANSIBLE_SYSTEM_WARNINGS", INI: "system_warnings", State: NoEffect, Note: noSuchMessage},
 	{Name: "TAGS_RUN", Type: List, Default: "", Env: "ANSIBLE_RUN_TAGS", INI: "tags.run"},
 	{Name: "TAGS_SKIP", Type: List, Default: "", Env: "ANSIBLE_SKIP_TAGS", INI: "tags.skip"},
-	{Name: "TARGET_LOG_INFO", Default: none, Env: "ANSIBLE_TARGET_LOG_INFO", INI: "target_log_info", Note: noSyslog},
+	{Name: "TARGET_LOG_INFO", Default: none, Env: "ANSIBLE_TARGET_LOG_INFO", INI: "target_log_info"},
 	{Name: "TASK_DEBUGGER_IGNORE_ERRORS", Type: Boolean, Default: "true", Env: "ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS", INI: "task_debugger_ignore_errors"},
 	{Name: "TASK_TIMEOUT", Type: Integer, Default: "0", Env: "ANSIBLE_TASK_TIMEOUT", INI: "task_timeout"},
 	{Name: "TRANSFORM_INVALID_GROUP_CHARS", Default: "never", Env: "ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS", INI: "force_valid_group_names", Choices: "always never ignore silently"},
@@ -333,6 +332,7 @@ var settings = [...]Setting{
 	// playc's own
 	{Name: "playc.optimize", Type: Integer, Default: "1", Env: "PLAYC_OPTIMIZE", INI: "playc.optimize", Note: "0 turns off every optional pass and run-ahead"},
 	{Name: "playc.unsupported", Default: "refuse", Env: "PLAYC_UNSUPPORTED", INI: "playc.unsupported", Choices: "refuse when-reached", Note: "when to fail on what playc cannot run"},
+	{Name: "playc.batch_pause", Type: Float, Default: none, Env: "PLAYC_BATCH_PAUSE", INI: "playc.batch_pause", Note: "the `seconds` between one serial batch's last command or service change and the next one's first (default the reference's pace)"},
 	{Name: "playc.policy", Type: Path, Default: none, Env: "PLAYC_POLICY", INI: "playc.policy", Note: "the policy file, in place of the nearest .playc.yml"},
 	{Name: "playc.enforce_policy", Type: Boolean, Default: "false", Env: "PLAYC_ENFORCE_POLICY", INI: "playc.enforce_policy", Note: "refuse to run a playbook that breaks a rule of the policy"},
 	{Name: "playc.python", Default: none, Env: "PLAYC_PYTHON", INI: "playc.python", Note: "the interpreter of the Python bridge, or none"},

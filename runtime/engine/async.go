@@ -25,10 +25,12 @@ func (c *actionCall) runAsync() (*value.Dict, error) {
 	if c.asyncDir = c.options.Config.String("sh.async_dir"); set {
 		c.asyncDir = value.Text(dir)
 	}
+	if err := c.change(); err != nil {
+		return nil, err
+	}
 	if c.keywords.poll <= 0 {
 		c.changes.leaveRunning(time.Duration(min(limit, 1e9)) * time.Second)
 	}
-	defer c.change()()
 	c.detach = limit
 	started, err := c.run()
 	if c.detach = 0; err == nil {

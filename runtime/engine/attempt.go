@@ -2,16 +2,15 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"playc/builtins/action"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/playbook"
+	"playc/runtime/engine/internal/pace"
 	"playc/runtime/event"
 	"playc/runtime/transport"
 )
@@ -32,6 +31,15 @@ func (t *turn) endAttempt(result *value.Dict) attempt {
 	a, task, env := &t.current, t.step.task, t.vm.Env()
 	a.data, a.diff = result, t.keywords.diff
 	a.takeMarks()
+	t.stopWaiting()
+	changed := statusOf(result, nil) == event.Changed
+	if a.acted {
+		t.pacer.Ended(a.kind, t.outcome.lag, value.Truth(result.At("changed")))
+		a.acted = false // a loop's own result is no call
+	}
+	if changed && t.outcome.loop {
+		t.outcome.wouldNotify = append(t.outcome.wouldNotify, topicsOf(t.keywords.notify)...)
+	}
 	a.noLog = a.noLog || flag(env, task, "no_log", t.settings.noLog) && t.keywords.noLog == nil || t.keywords.noLog == value.True
 	a.ignoreErrors = t.keywords.ignoreErrors == value.True || t.keywords.ignoreErrors == nil && flag(env, task, "ignore_errors", false)
 	a.ignoreUnreachable = t.keywords.ignoreUnreachable == value.True || t.keywords.ignoreUnreachable == nil && flag(env, task, "ignore_unreachable", false)
@@ -69,7 +77,7 @@ func (e timeoutError) Error() string { return fmt.Sprintf("Timed out after %d se
 // failure is the result of a task that an error ended. part says where in the task that was.
 func (t *turn) failure(part string, err error) *value.Dict {
 	if t.scout != nil {
-		return value.NewDict(4).Set("failed", value.True)
+		return t.scout.resultOf(err)
 	}
 	_, called := errors.AsType[callError](err)
 	inLoop := part == "loop"
@@ -171,6 +179,7 @@ func (t *turn) trail(pos diag.Pos) []diag.Note {
 
 func (t *turn) skipped(condition value.Value) *value.Dict {
 	t.current.cause = nil
+	t.outcome.lag += pace.ControllerCost
 	if meta := t.outcome.meta; meta != "" {
 		host := t.frame.name
 		consequence := map[string]string{
@@ -203,7 +212,7 @@ func (t *turn) bind(name string, result *value.Dict) {
 	t.current.data = result
 	t.current.takeMarks()
 	if name != "" {
-		t.setLocal(name, result)
+		t.setLocal(name, t.scout.registered(result))
 	}
 	facts, ok := result.At("ansible_facts").(*value.Dict)
 	if !ok || t.current.action == debugAction {
@@ -257,7 +266,7 @@ func (t *turn) tries() int {
 // retry reports whether to call the task again, after waiting. satisfied is None if the task has no until.
 func (t *turn) retry(result *value.Dict, satisfied value.Value) (again bool, err error) {
 	tries := t.tries()
-	if tries == 1 || t.scout != nil || satisfied == value.True || satisfied == value.None && !value.Truth(result.At("failed")) {
+	if tries == 1 || satisfied == value.True || satisfied == value.None && !value.Truth(result.At("failed")) {
 		return false, nil
 	}
 	if t.keywords.attempts == tries {
@@ -272,30 +281,23 @@ func (t *turn) retry(result *value.Dict, satisfied value.Value) (again bool, err
 	return true, t.sleep(t.keywords.delay)
 }
 
+// startWaiting makes a call that may be tried again a wait, even if its first try does: what it waits for may just have come.
+func (t *turn) startWaiting() {
+	if t.endWait == nil && t.tries() > 1 {
+		t.endWait = t.changes.begin()
+	}
+}
+
+func (t *turn) stopWaiting() {
+	if t.endWait != nil {
+		t.endWait()
+		t.endWait = nil
+	}
+}
+
 // progress shows a result that is not the attempt's last.
 func (t *turn) progress(kind event.Kind, data *value.Dict) {
 	a := t.current
 	a.data, a.noLog = data, t.noLog()
 	t.emit(&event.Event{Kind: kind, Play: t.event, Task: t.step.event, Host: t.frame.name, Outcome: a.shown(statusOf(data, nil))})
-}
-
-func (t *turn) sleep(seconds float64) error {
-	if t.scout != nil {
-		return nil
-	}
-	return sleep(t.ctx, seconds)
-}
-
-func sleep(ctx context.Context, seconds float64) error {
-	if seconds <= 0 {
-		return nil
-	}
-	timer := time.NewTimer(time.Duration(min(seconds, 1e9) * float64(time.Second)))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"playc/ir/value"
 	"playc/parse/playbook"
 	"playc/runtime/event"
+	"playc/runtime/transport"
 	"playc/vm"
 )
 
@@ -124,11 +125,24 @@ func (t *turn) runAction(found *catalog.Action, args *value.Dict) (result *value
 		if err := t.scout.admit(t, found); err != nil {
 			return nil, err
 		}
+	case t.ctx.Err() != nil:
+		return nil, t.ctx.Err()
+	default:
+		t.charge(found)
+		t.startWaiting()
 	}
-	c := &actionCall{turn: t, ctx: t.ctx, found: found, args: args}
+	c := &actionCall{turn: t, ctx: t.patient, found: found, args: args}
+	defer func() { c.ended(err) }()
+	if native := found.Native; native != nil && native.Local && found.Plugin == "" {
+		c.ctx = t.ctx
+	} else if t.keywords.timeout > 0 && t.scout == nil { // the time limit is not for the queue
+		if err := c.change(); err != nil {
+			return nil, err
+		}
+	}
 	if seconds := t.keywords.timeout; seconds > 0 {
 		var cancel context.CancelFunc
-		c.ctx, cancel = context.WithTimeoutCause(t.ctx, time.Duration(seconds)*time.Second, timeoutError(seconds))
+		c.ctx, cancel = context.WithTimeoutCause(c.ctx, time.Duration(seconds)*time.Second, timeoutError(seconds))
 		defer func() {
 			if cause := context.Cause(c.ctx); cause != nil {
 				result, err = nil, cause
@@ -151,9 +165,21 @@ type actionCall struct {
 	found *catalog.Action
 	args  *value.Dict
 
-	changing bool // it holds one of the forks
-	detach   int  // the time limit of a job that Module is to leave running
-	asyncDir string
+	endChange func() // set once it may change a host
+	detach    int    // the time limit of a job that Module is to leave running
+	asyncDir  string
+}
+
+// ended closes the call's change, if it had one.
+func (c *actionCall) ended(err error) {
+	if c.endChange == nil {
+		return
+	}
+	c.endChange()
+	if lost, ok := errors.AsType[*transport.UnreachableError](err); ok && lost.InFlight || err != nil && c.patient.Err() != nil {
+		c.outcome.inFlight = true
+		c.outcome.wouldNotify = append(c.outcome.wouldNotify, topicsOf(c.keywords.notify)...)
+	}
 }
 
 // run carries the action out through playc's own connection.
@@ -170,7 +196,11 @@ func (c *actionCall) runNative() (*value.Dict, error) {
 		return c.module(c.found, action.ModuleCall{Name: c.step.task.Action, Args: c.args})
 	}
 	if !native.Local && !native.Probes {
-		defer c.change()()
+		if err := c.change(); err != nil {
+			return nil, err
+		}
+	} else if native.Local && native.Effects&ir.Changes != 0 { // it waits
+		defer c.changes.begin()()
 	}
 	result, err := native.Run(c)
 	if err == nil && changesInventory(native.Name) && result.At("failed") != value.True {
@@ -212,3 +242,5 @@ func (c *actionCall) Verbosity() int           { return c.settings.verbosity }
 func (c *actionCall) HostEnv() vm.Env          { return c.hostView().Env() }
 func (c *actionCall) Host() string             { return c.hostView().Host.Name }
 func (c *actionCall) Print(text string)        { c.emit(&event.Event{Kind: event.Message, Text: text}) }
+
+func (c *actionCall) WillRead(path string) error { return c.scout.afford(path) }

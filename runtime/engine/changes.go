@@ -7,23 +7,19 @@ import (
 
 // changeCount tells whether anything may have changed, on any host or on the controller, since a moment.
 // It is global because a playbook cannot show that hosts are independent: they meet through services and files.
+// A wait counts as a change, since a playbook waits for something to change.
 type changeCount struct {
 	count   atomic.Uint64 // rises when a change starts, and again when it ends
 	running atomic.Int64
 	jobsEnd atomic.Int64 // when the last job that nobody waits for must have ended, in Unix nanoseconds
-
-	forks chan struct{} // holds a token for each host that is being changed
 }
-
-// changeStep is only ever changed by the test that shows what the count is for.
-var changeStep uint64 = 1
 
 // begin notes that something may change until end is called.
 func (c *changeCount) begin() (end func()) {
 	c.running.Add(1)
-	c.count.Add(changeStep)
+	c.count.Add(1)
 	return func() {
-		c.count.Add(changeStep)
+		c.count.Add(1)
 		c.running.Add(-1)
 	}
 }

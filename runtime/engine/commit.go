@@ -26,7 +26,7 @@ func (b *batch) commit(s *step, outcomes []*outcome) error {
 
 // sharers lists the hosts that get an outcome's variables: under run_once, the whole batch.
 func (b *batch) sharers(s *step, o *outcome) []*vars.Host {
-	if !s.once || o.task.Keywords.At("run_once") == value.None {
+	if s.sharer != o.frame {
 		return []*vars.Host{o.frame.host}
 	}
 	var hosts []*vars.Host
@@ -109,7 +109,7 @@ func (b *batch) move(s *step, o *outcome) {
 	if o.meta == "" && o.status != event.Skipped && o.status != event.Unreachable {
 		f.ran(o.task.Scope.Role)
 	}
-	f.top().pc = o.next
+	f.top().pc, f.lag, b.lag = o.next, o.lag, max(b.lag, o.lag)
 	switch {
 	case o.ignored:
 	case o.status == event.Unreachable:
@@ -120,7 +120,7 @@ func (b *batch) move(s *step, o *outcome) {
 		if f.fail(); !o.rescued {
 			b.play.Remove(f.name)
 		}
-		if !s.once || b.plan.strategy == "free" || b.plan.strategy == "host_pinned" {
+		if s.sharer != f || b.plan.strategy == "free" || b.plan.strategy == "host_pinned" {
 			return
 		}
 		for _, other := range b.frames {

@@ -20,6 +20,7 @@ type controller struct {
 	dir      string    // playbook_dir
 	scope    *ir.Scope // nil outside a task
 	scouting bool      // the task is being run ahead, and must leave no trace
+	turn     *turn     // nil outside one
 }
 
 func (c *controller) Context() context.Context { return c.ctx }
@@ -62,7 +63,14 @@ func (c *controller) FindFile(subdir, name string) (path string, tried []string)
 	return "", tried
 }
 
-func (c *controller) ReadFile(path string) ([]byte, error) { return c.engine.options.Files.Read(path) }
+func (c *controller) ReadFile(path string) ([]byte, error) {
+	if c.turn != nil {
+		if err := c.turn.scout.afford(path); err != nil {
+			return nil, err
+		}
+	}
+	return c.engine.options.Files.Read(path)
+}
 
 func (c *controller) LoadData(path string) (value.Value, error) {
 	return c.engine.options.Files.Load(path)

@@ -47,9 +47,7 @@ func (b *batch) debug(s *step, outcomes []*outcome) error {
 				break
 			}
 			b.count(o, -1)
-			t := b.newTurn()
-			t.edits = edits
-			*o = *t.run(s, o.frame, o.frame.top(), b.out.emit)
+			*o = *b.takeTurn(s, o.frame, b.forks.Join(), edits, b.out.emit)
 			if err := b.show(s, o); err != nil {
 				return err
 			}

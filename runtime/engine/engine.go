@@ -26,6 +26,8 @@ import (
 	"playc/optimize"
 	"playc/parse/playbook"
 	"playc/runtime/config"
+	"playc/runtime/engine/internal/forks"
+	"playc/runtime/engine/internal/pace"
 	"playc/runtime/engine/internal/recap"
 	"playc/runtime/event"
 	"playc/runtime/factcache"
@@ -61,6 +63,9 @@ type Options struct {
 	NoExec bool
 	// Live asks for the output of running commands, as events.
 	Live bool
+	// Interrupt winds a run down once it is closed: nothing new starts, what is changing a host is waited for, and Run
+	// returns ErrInterrupted. Ending Run's context leaves at once, and lets those changes finish on their hosts.
+	Interrupt <-chan struct{}
 }
 
 // Terminal asks the person who started the run.
@@ -95,11 +100,15 @@ type Engine struct {
 	native   vm.Library // without the project's plugins
 	store    *vars.Store
 	changes  changeCount
+	forks    *forks.Line[activity]
+	pacer    *pace.Pacer
+	lag      pace.Lag // of the host that is furthest on
 	profile  profile
 
 	connectOnce sync.Once
 	connected   atomic.Pointer[connections]
 	asking      context.Context // of the run, for the questions that connections ask
+	patient     context.Context // of the run, for changes: it outlasts an interrupt
 	inventoryMu sync.Mutex      // one add_host or group_by at a time
 	promptMu    sync.Mutex
 
@@ -108,6 +117,7 @@ type Engine struct {
 	unreachable map[string]bool
 	startAt     string // --start-at-task, until it is found
 	stepping    bool
+	loose       loose
 }
 
 // settings are those that are read for every task.
@@ -160,7 +170,11 @@ func (e *Engine) configure(cfg *config.Config) {
 	if e.settings.width = e.settings.forks; !cfg.IsSet("DEFAULT_FORKS") && e.settings.optimize > 0 {
 		e.settings.width = wide
 	}
-	e.changes.forks = make(chan struct{}, e.settings.forks)
+	pause := pace.Auto
+	if cfg.IsSet("playc.batch_pause") {
+		pause = time.Duration(min(max(0, cfg.Float("playc.batch_pause")), 1e9) * float64(time.Second))
+	}
+	e.forks, e.pacer = forks.NewLine[activity](e.settings.forks), pace.New(pause)
 }
 
 // Reset forgets failures and statistics, and takes forks and verbosity from cfg. Variables, facts and connections stay.
@@ -240,12 +254,18 @@ func (e *Engine) Run(ctx context.Context, programs ...*ir.Program) (code int, er
 			code, err = diag.ExitError, fmt.Errorf("the output cannot be written: %w", flushErr)
 		}
 	}()
+	e.patient = ctx
+	ctx, stopWatching := e.watchInterrupt(ctx)
+	defer stopWatching()
 	e.asking = ctx
 	if err := e.prepare(ctx, programs); err != nil {
 		return diag.ExitCode(err), err
 	}
 	for _, program := range programs {
 		if code, err = e.runProgram(ctx, program); err != nil {
+			if e.reportLoose(); e.patient.Err() == nil && ctx.Err() != nil {
+				return diag.ExitInterrupted, ErrInterrupted
+			}
 			return diag.ExitCode(err), err
 		}
 		if code != 0 {
@@ -261,8 +281,8 @@ func (e *Engine) Run(ctx context.Context, programs ...*ir.Program) (code int, er
 func (e *Engine) prepare(ctx context.Context, programs []*ir.Program) error {
 	defer e.profile.since("compile", time.Now())
 	if !e.settings.whenReached {
-		if findings := e.Preflight(ctx, programs...); len(findings) > 0 {
-			return findings
+		if findings := e.preflight(ctx, true, programs); len(findings) > 0 {
+			return refusal(findings)
 		}
 	}
 	for _, program := range programs {

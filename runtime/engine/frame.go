@@ -3,9 +3,12 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/runtime/engine/internal/pace"
 	"playc/runtime/vars"
 )
 
@@ -31,16 +34,27 @@ type frame struct {
 	stopped bool // by a meta action
 	last    lastTask
 
-	includes []inclusion // for the include instruction that comes next
-	flushing bool        // likewise for the flush instruction
-	topics   []string    // notified since the last flush
-	notified map[*handler]bool
+	includes     []inclusion // for the include instruction that comes next
+	flushing     bool        // likewise for the flush instruction
+	topics       []string    // notified since the last flush
+	notified     map[*handler]bool
+	owed         []string // what a task that did not end well would have notified
+	handlerBegun bool     // the handler at which it stands was cut off
 
 	roles   map[string]roleState // by ir.Role.Key
 	leaving *ir.Role             // after end_role
 	seeking bool                 // for --start-at-task
 
 	ahead runAhead
+	lag   pace.Lag
+}
+
+// draft returns a copy of f for a scout, which can move it and set its variables unseen.
+func (f *frame) draft() *frame {
+	return &frame{
+		name: f.name, host: f.host.Draft(), stack: slices.Clone(f.stack), onFail: f.onFail, failing: f.failing, held: slices.Clone(f.held),
+		topics: slices.Clone(f.topics), notified: maps.Clone(f.notified), roles: maps.Clone(f.roles),
+	}
 }
 
 type roleState uint8
@@ -206,11 +220,7 @@ func (b *batch) enter(f *frame, in *ir.Instr) bool {
 	}
 	f.flushing = false
 	caller := f.top()
-	at := caller.pc
-	for caller.fn.Code[at].Op != ir.OpTask {
-		at--
-	}
-	return b.enterHandler(f, 0, caller.fn.Tasks[caller.fn.Code[at].A].Scope)
+	return b.enterHandler(f, 0, caller.fn.Tasks[taskIndex(caller)].Scope)
 }
 
 func (f *frame) enterInclusion(includes []inclusion) bool {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"playc/ir"
@@ -38,9 +39,11 @@ func (b *batch) runFree() (err error) {
 		}
 		o := <-r.finished
 		s := r.busy[o.frame]
-		if delete(r.busy, o.frame); err == nil {
-			err = r.finish(s, o)
+		delete(r.busy, o.frame)
+		if err == nil || r.ctx.Err() != nil { // what an interrupt waits for is shown
+			err = cmp.Or(err, r.finish(s, o))
 		}
+		r.noteOutcome(s, o)
 	}
 	if err == nil && !slices.ContainsFunc(b.frames, func(f *frame) bool { return f.state != unreachable }) {
 		b.out.emit(&event.Event{Kind: event.NoHostsRemaining, Play: b.event})
@@ -54,7 +57,7 @@ func (r *freeRun) dispatch() error {
 	if r.plan.strategy == "host_pinned" {
 		width = r.settings.forks
 	}
-	for i := 0; i < len(r.ready) && len(r.busy) < width; {
+	for i := 0; i < len(r.ready) && len(r.busy) < width && r.ctx.Err() == nil; {
 		f := r.ready[i]
 		if f.state != running {
 			r.take(i)
@@ -114,7 +117,7 @@ func (r *freeRun) startFree(f *frame) (*step, error) {
 
 func (r *freeRun) launch(s *step, f *frame) error {
 	if f.remember(); s.task.Resolved == metaAction {
-		return r.finish(s, r.takeTurn(s, f, r.out.emit))
+		return r.finish(s, r.takeTurn(s, f, r.forks.Join(), nil, r.out.emit))
 	}
 	if r.stepping {
 		if take, err := r.takeStep(r.ctx, s.event, f.name); !take {
@@ -124,8 +127,9 @@ func (r *freeRun) launch(s *step, f *frame) error {
 		}
 	}
 	r.announce(s, []*frame{f})
-	r.busy[f] = s
-	go func() { r.finished <- r.takeTurn(s, f, r.out.emit) }()
+	r.busy[f], s.waves = s, 1+(len(r.frames)-1)/r.settings.forks
+	place := r.forks.Join()
+	go func() { r.finished <- r.takeTurn(s, f, place, nil, r.out.emit) }()
 	return nil
 }
 

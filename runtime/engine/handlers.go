@@ -22,6 +22,9 @@ type handler struct {
 
 func (h *handler) task() *ir.Task { return h.Body.Tasks[0] }
 
+// shownName is the name as far as a search has rendered it.
+func (h *handler) shownName() string { return cmp.Or(h.name, text(h.task().Name)) }
+
 // handlerTable holds a play's handlers in the order in which they run. include_role extends it.
 type handlerTable struct {
 	all     []*handler
@@ -50,7 +53,7 @@ func (b *batch) answering(topic string) []*handler {
 	listening := map[string]bool{}
 	for _, h := range searched {
 		if slices.ContainsFunc(h.Listen, func(v value.Value) bool { return h.called(value.Text(v), topic) }) {
-			if name := text(h.task().Name); name == "" || !listening[name] {
+			if name := h.shownName(); name == "" || !listening[name] {
 				listening[name], found = true, append(found, h)
 			}
 		}
@@ -123,7 +126,7 @@ func (b *batch) wake(f *frame, topic string) {
 			f.notified = map[*handler]bool{}
 		}
 		f.notified[h] = true
-		b.out.emit(&event.Event{Kind: event.Notified, Play: b.event, Host: f.name, Task: b.describeTask(h.task(), cmp.Or(h.name, text(h.task().Name)))})
+		b.out.emit(&event.Event{Kind: event.Notified, Play: b.event, Host: f.name, Task: b.describeTask(h.task(), h.shownName())})
 	}
 }
 

@@ -192,7 +192,7 @@ func (b *batch) prepareIncluded(included *lower.Included) error {
 		}
 	}
 	if len(findings) > 0 {
-		return findings
+		return refusal(findings)
 	}
 	return nil
 }

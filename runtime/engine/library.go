@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"sync"
 
@@ -10,8 +9,6 @@ import (
 	"playc/ir/value"
 	"playc/vm"
 )
-
-var errImpure = errors.New("not evaluated ahead")
 
 // library is the run's filters, tests and lookups: playc's own, and the plugins that add to or hide them.
 type library struct {
@@ -87,19 +84,26 @@ func (l *library) knowingPlugins(test vm.Builtin) *vm.Builtin {
 	return &test
 }
 
-// watched counts a builtin that may change something, and keeps scouts from one that is impure.
+// watched has a builtin that may change something take a fork and count as a change, and keeps scouts from one that is impure.
 func (l *library) watched(builtin *vm.Builtin) *vm.Builtin {
 	if builtin == nil || builtin.Effects&(ir.ReadsController|ir.Changes) == 0 {
 		return builtin
 	}
 	watched := *builtin
 	watched.Fn = func(env vm.Env, call vm.Call) (value.Value, error) {
-		if c, ok := env.Controller().(*controller); ok && c.scouting {
-			return nil, errImpure
+		c, _ := env.Controller().(*controller)
+		if c != nil && c.scouting {
+			return nil, errUnknown
 		}
-		if builtin.Effects&ir.Changes != 0 {
-			defer l.engine.changes.begin()()
+		if builtin.Effects&ir.Changes == 0 {
+			return builtin.Fn(env, call)
 		}
+		if c != nil && c.turn != nil && !c.turn.outcome.held {
+			if err := c.turn.hold(); err != nil {
+				return nil, err
+			}
+		}
+		defer l.engine.changes.begin()()
 		return builtin.Fn(env, call)
 	}
 	return &watched

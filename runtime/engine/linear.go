@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"playc/runtime/engine/internal/forks"
 	"playc/runtime/engine/internal/inorder"
 	"playc/runtime/event"
 )
@@ -53,11 +56,13 @@ func (b *batch) lockstep(group []*frame) (stop bool, err error) {
 	}
 	for _, f := range group {
 		f.remember()
+		f.lag = b.lag
 	}
-	actors := group
-	if s.once {
-		actors = group[:1]
+	actors, err := b.actors(s, group)
+	if err != nil {
+		return false, err
 	}
+	s.waves = 1 + (len(actors)-1)/b.settings.forks
 	if b.stepping && s.task.Resolved != metaAction {
 		if take, err := b.takeStep(b.ctx, s.event, ""); err != nil {
 			return false, err
@@ -71,6 +76,7 @@ func (b *batch) lockstep(group []*frame) (stop bool, err error) {
 	var outcomes []*outcome
 	if len(actors) > 0 {
 		if outcomes, err = b.takeTurns(s, actors); err != nil {
+			b.keepFinished(s, group, outcomes)
 			return false, err
 		}
 	}
@@ -90,14 +96,24 @@ func (b *batch) takeTurns(s *step, frames []*frame) ([]*outcome, error) {
 	}
 	outcomes := make([]*outcome, len(frames))
 	order := inorder.New(len(frames))
-	var next atomic.Int64
 	var halted atomic.Bool
+	var taking sync.Mutex
+	taken := 0
+	next := func() (int, *forks.Place[activity]) {
+		taking.Lock()
+		defer taking.Unlock()
+		if taken == len(frames) || halted.Load() || b.ctx.Err() != nil {
+			return 0, nil
+		}
+		taken++
+		return taken - 1, b.forks.Join()
+	}
 	work := func() {
-		for i := int(next.Add(1)) - 1; i < len(frames) && !halted.Load(); i = int(next.Add(1)) - 1 {
-			o := b.takeTurn(s, frames[i], func(ev *event.Event) { order.Show(i, func() { b.out.emit(ev) }, false) })
+		for i, place := next(); place != nil; i, place = next() {
+			o := b.takeTurn(s, frames[i], place, nil, func(ev *event.Event) { order.Show(i, func() { b.out.emit(ev) }, false) })
 			outcomes[i] = o
 			order.Show(i, func() {
-				if !halted.Load() && b.show(s, o) != nil {
+				if !halted.Load() && b.show(s, o) != nil && b.ctx.Err() == nil {
 					halted.Store(true)
 				}
 			}, true)
@@ -114,12 +130,25 @@ func (b *batch) takeTurns(s *step, frames []*frame) ([]*outcome, error) {
 		workers.Wait()
 		stop()
 	}
-	for _, o := range outcomes {
-		if o != nil && o.fatal != nil {
-			return nil, o.fatal
-		}
+	var err error
+	for _, o := range outcomes[:taken] {
+		b.noteOutcome(s, o)
+		err = cmp.Or(err, o.fatal)
+	}
+	if err = cmp.Or(err, b.ctx.Err()); err != nil {
+		return outcomes[:taken], err
 	}
 	return outcomes, b.debug(s, outcomes)
+}
+
+// keepFinished takes the hosts that got through a task past it, though the run ends there.
+func (b *batch) keepFinished(s *step, group []*frame, outcomes []*outcome) {
+	if s.task.Resolved != metaAction && !isInclude(s.task.Resolved) {
+		_ = b.commit(s, slices.DeleteFunc(outcomes, func(o *outcome) bool { return o.fatal != nil })) // only those two can fail
+	}
+	for _, f := range group {
+		b.advance(f)
+	}
 }
 
 // width is how many hosts take a task at once.

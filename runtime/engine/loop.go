@@ -83,6 +83,10 @@ func (t *turn) nextItem() bool {
 	if l.index++; l.broken || l.index >= l.items.Len() || t.scout != nil && t.scout.stopped {
 		return false
 	}
+	if t.scout != nil && l.index > 0 && l.pause > 0 {
+		t.scout.stopped = true
+		return false
+	}
 	if l.index > 0 && (t.sleep(l.pause) != nil || t.ctx.Err() != nil) {
 		t.outcome.fatal = t.ctx.Err()
 		return false

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/runtime/vars"
@@ -17,6 +19,7 @@ func (b *batch) runMeta(o *outcome) error {
 		for _, topic := range f.topics {
 			b.wake(f, topic)
 		}
+		f.owed = slices.DeleteFunc(f.owed, func(topic string) bool { return slices.Contains(f.topics, topic) })
 		f.topics, f.flushing, said = nil, true, "triggered running handlers for "+f.name
 	case "refresh_inventory":
 		if err := b.refreshInventory(); err != nil {
@@ -31,8 +34,9 @@ func (b *batch) runMeta(o *outcome) error {
 		}
 		said = "facts cleared"
 	case "clear_host_errors":
+		now := &frame{stack: slices.Clone(f.last.stack)}
 		for _, f := range b.frames {
-			b.clearErrors(f)
+			b.clearErrors(f, now)
 		}
 		said = "cleared host errors"
 	case "end_play", "end_batch":
@@ -95,28 +99,68 @@ func (b *batch) forcesHandlers() bool {
 	return last >= 0 && body.Code[last].Op == ir.OpRelease && body.Pos[last] == b.play.Pos
 }
 
-// clearErrors lets a host into later plays again. One that was unreachable, or
-// that ended in an always section, also finishes this play, after the others.
-func (b *batch) clearErrors(f *frame) {
+// clearErrors lets a host into later plays again, and into the rest of this one from the last task that it took.
+// If that lies before now, where the others are, it finishes the play after them.
+func (b *batch) clearErrors(f, now *frame) {
 	delete(b.failed, f.name)
 	delete(b.givenUp, f.name)
 	delete(b.unreachable, f.name)
 	b.play.SetStanding(f.name, vars.Current)
-	wasFailing := f.failing
-	f.failing, f.last.failing = false, false
+	l := &f.last
+	carried := l.failing || slices.Contains(l.held, true)
+	f.failing, l.failing = false, false
 	clear(f.held)
-	clear(f.last.held)
-	resumes := f.state == unreachable
-	if f.state == ended && wasFailing && !f.stopped && len(f.last.stack) > 0 && !f.last.failed {
+	clear(l.held)
+	switch {
+	case f.state == unreachable:
+		f.state = running
+		b.advance(f)
+	case f.stopped || len(l.stack) == 0:
+		return
+	case l.failed && !b.leaveFailedBlock(f):
+		return
+	case l.failed:
+	case carried && (f.state == ended || len(f.stack) <= len(l.stack)) && (&frame{stack: l.stack}).compare(now) != 0:
 		b.rewind(f)
 		f.pass()
-		resumes = true
-	}
-	if resumes {
-		f.state = running
-		f.stack[0].order++
-		f.last = lastTask{}
 		b.advance(f)
+	default:
+		return
+	}
+	if f.last = (lastTask{}); f.state == running {
+		if f.stack[0].order = now.stack[0].order; f.compare(now) <= 0 {
+			f.stack[0].order++
+		}
+	}
+}
+
+// leaveFailedBlock puts a host behind the innermost block in which it has just failed, and reports whether it did.
+// In ansible-core 2.20 a failure ends that block at once, and those around it only when the host next takes a task.
+func (b *batch) leaveFailedBlock(f *frame) bool {
+	l := &f.last
+	if l.failsInOwnBlock(b.play.Play) {
+		return false
+	}
+	if handler := slices.IndexFunc(l.stack, func(a activation) bool { return a.flush != nil }); handler >= 0 { // it is the flush that failed
+		l.stack = l.stack[:handler]
+		flush := &l.stack[handler-1]
+		flush.pc = taskStart(flush)
+	}
+	failedAt := l.stack[len(l.stack)-1]
+	end := failedAt.fn.Tasks[taskIndex(&failedAt)].BlockEnd
+	if end == 0 {
+		f.state = ended
+		return false
+	}
+	for b.rewind(f); ; {
+		f.pass()
+		b.advance(f)
+		if f.state != running || len(f.stack) != len(l.stack) || f.top().fn != failedAt.fn || f.top().order != failedAt.order {
+			return true
+		}
+		if _, in := f.task(); int(in.A) >= end {
+			return true
+		}
 	}
 }
 

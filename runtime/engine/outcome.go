@@ -8,6 +8,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/runtime/engine/internal/pace"
 	"playc/runtime/event"
 	"playc/runtime/vars"
 )
@@ -24,6 +25,9 @@ type attempt struct {
 	delegateName  string // as written, until it is rendered
 	address       string // the delegate's
 	delegateFacts bool
+
+	kind  pace.Kind
+	acted bool // it was allowed to change the host
 
 	cause                           *diag.Diagnostic // the error that failed it, if one did
 	noLog, verbose, terse, bridged  bool
@@ -46,6 +50,11 @@ type outcome struct {
 	next             int   // where the frame goes on, unless it failed
 	fatal            error // ends the whole run
 	start, end       time.Time
+
+	lag         pace.Lag
+	held        bool     // one of the forks
+	inFlight    bool     // a change was sent, and its result never came
+	wouldNotify []string // for the items that have changed the host, or may have
 }
 
 // attempts lists the items of a loop, or the one attempt of a task without one.

@@ -49,6 +49,7 @@ func (e *Engine) runProgram(ctx context.Context, program *ir.Program) (code int,
 			break
 		}
 	}
+	e.reportLoose()
 	e.out.emit(&event.Event{Kind: event.Recap, Stats: e.recap()})
 	return code, nil
 }
@@ -77,7 +78,11 @@ func (e *Engine) runPlay(ctx context.Context, play *ir.Play, code *int) (stop bo
 	if err != nil {
 		return false, err
 	}
-	for _, hosts := range batches {
+	e.pacer.NextPlay()
+	for i, hosts := range batches {
+		if i > 0 {
+			e.pacer.NextBatch()
+		}
 		b := &batch{Engine: e, ctx: ctx, plan: plan, play: e.store.Play(play), event: started, givenUp: map[string]bool{}}
 		b.play.Prompted, b.play.Title = variables.Prompted, value.String(plan.name)
 		b.play.SetHosts(all, hosts)
@@ -109,7 +114,7 @@ func (b *batch) run(hosts []string) (code int, err error) {
 	frames := make([]frame, len(hosts))
 	for i, name := range hosts {
 		f := &frames[i]
-		*f = frame{name: name, host: b.store.Host(name), stack: []activation{{fn: b.play.Body}}, seeking: b.seek != ""}
+		*f = frame{name: name, host: b.store.Host(name), stack: []activation{{fn: b.play.Body}}, seeking: b.seek != "", lag: b.lag}
 		switch {
 		case b.failed[name]:
 			f.state = ended
@@ -126,6 +131,10 @@ func (b *batch) run(hosts []string) (code int, err error) {
 	} else {
 		err = b.runLinear()
 	}
+	for _, f := range b.frames {
+		b.discard(&f.ahead)
+	}
+	b.noteHandlers(err != nil)
 	return b.conclude(), err
 }
 

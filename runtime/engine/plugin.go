@@ -26,7 +26,9 @@ func (c *actionCall) runPlugin(throughPlayc bool) (*value.Dict, error) {
 	if c.scout != nil {
 		return nil, c.scout.stop()
 	}
-	defer c.change()()
+	if err := c.change(); err != nil {
+		return nil, err
+	}
 	c.current.bridged = true
 	// Ansible works out the connection variables that nothing sets, and must not take playc's answers for the user's.
 	flags, own := c.options.Connection, c.view

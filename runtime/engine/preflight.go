@@ -32,9 +32,32 @@ func reason(check func(string) error) func(string) string {
 // Preflight names all that this build cannot run in programs that are not yet
 // optimized, with the settings and the hosts that they would run on. It connects to nothing.
 func (e *Engine) Preflight(ctx context.Context, programs ...*ir.Program) diag.List {
-	findings := e.options.Config.Refused()
+	return e.preflight(ctx, false, programs)
+}
+
+// refusal is findings as the error that stops a run. Each names the way round it.
+func refusal(findings diag.List) diag.List {
+	const wayRound = "--unsupported=when-reached runs all the same, and fails only a host that gets here"
+	for _, d := range findings {
+		if d.Hint != "" {
+			d.Hint += "\nhint: "
+		}
+		d.Hint += wayRound
+	}
+	return findings
+}
+
+// preflight, before a run, lets a notify through unless the tags and the limit select its task.
+func (e *Engine) preflight(ctx context.Context, running bool, programs []*ir.Program) diag.List {
+	findings, options := e.options.Config.Refused(), e.OptimizeOptions()
+	if running {
+		options.HasHosts = func(play *ir.Play) bool {
+			plan, err := e.plan(ctx, e.store.Play(play))
+			return err == nil && len(plan.hosts) > 0
+		}
+	}
 	for _, program := range programs {
-		findings = append(findings, optimize.Preflight(program, e.OptimizeOptions())...)
+		findings = append(findings, optimize.Preflight(program, options)...)
 		for _, play := range program.Plays {
 			findings = append(findings, e.checkPlay(ctx, play)...)
 		}

@@ -29,6 +29,7 @@ func (e *Engine) ask(ctx context.Context, prompt string, echo bool) (string, err
 	}
 	e.promptMu.Lock()
 	defer e.promptMu.Unlock()
+	defer e.changes.begin()() // anything may happen while a person thinks
 	if err := e.out.flush(); err != nil {
 		return "", err
 	}

@@ -11,6 +11,7 @@ import (
 	"playc/ir/value"
 	"playc/modules/foreign"
 	"playc/modules/module"
+	"playc/runtime/engine/internal/pace"
 	"playc/runtime/event"
 	"playc/runtime/transport"
 	"playc/runtime/vars"
@@ -116,7 +117,9 @@ func (c *actionCall) Shell(call action.ShellCall) (action.ShellResult, error) {
 	if err != nil || c.scout != nil {
 		return action.ShellResult{}, errors.Join(err, c.scout.stop())
 	}
-	defer c.change()()
+	if err := c.change(); err != nil {
+		return action.ShellResult{}, err
+	}
 	shell := transport.ShellCall{ShellCall: call, Env: c.environment(), Dir: c.workingDir(target)}
 	if call.Terminal && c.found.Name != "ansible.builtin.reboot" { // the user's own command, and not an action's
 		shell.Output = c.liveOutput()
@@ -132,21 +135,6 @@ func (c *actionCall) liveOutput() func(stream int, data []byte) {
 	out, task, host := c.out, c.step.event, c.frame.name
 	return func(stream int, data []byte) {
 		out.emit(&event.Event{Kind: event.LiveOutput, Task: task, Host: host, Stream: stream, Text: string(data)})
-	}
-}
-
-// change waits for one of the forks, unless the action already has one. The caller defers the result.
-func (c *actionCall) change() (end func()) {
-	if c.changing {
-		return func() {}
-	}
-	c.changing = true
-	c.changes.forks <- struct{}{}
-	changed := c.changes.begin()
-	return func() {
-		changed()
-		<-c.changes.forks
-		c.changing = false
 	}
 }
 
@@ -181,6 +169,9 @@ func (c *actionCall) module(found *catalog.Action, call action.ModuleCall) (resu
 		Check: c.keywords.check, Diff: c.keywords.diff, NoLog: c.noLog(), Verbosity: c.settings.verbosity,
 		Async: c.detach, AsyncDir: c.asyncDir,
 	}
+	if request.Audit, err = c.audit(); err != nil {
+		return nil, err
+	}
 	spec := found.Module
 	if spec == nil {
 		if call, err = c.foreignCall(found, call, request); err != nil {
@@ -196,7 +187,28 @@ func (c *actionCall) module(found *catalog.Action, call action.ModuleCall) (resu
 	if err != nil {
 		return nil, err
 	}
+	if result.Has(module.UnitStarted) {
+		c.pacer.Started(pace.Start{Task: c.step.task, Host: c.frame.name, Lag: c.outcome.lag})
+	}
 	return fromHost(result), nil
+}
+
+// audit says how the host's log hears of a call.
+func (c *actionCall) audit() (module.Audit, error) {
+	var values [3]value.Value
+	for i, names := range [...][2]string{
+		{"ansible_no_target_syslog", "DEFAULT_NO_TARGET_SYSLOG"}, {"ansible_syslog_facility", "DEFAULT_SYSLOG_FACILITY"}, {"ansible_target_log_info", "TARGET_LOG_INFO"},
+	} {
+		v, set, err := c.hostVariable(names[0])
+		if err != nil {
+			return module.Audit{}, err
+		} else if !set {
+			v, _, _ = c.options.Config.Value(names[1])
+		}
+		values[i] = v
+	}
+	silent, _ := value.ParseBool(values[0])
+	return module.Audit{On: !silent, Facility: text(values[1]), Prefix: text(values[2])}, nil
 }
 
 // fromHost drops the keys by which a host could speak to the engine, and adds those that the controller derives.

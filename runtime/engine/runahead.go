@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -32,36 +33,62 @@ func keyOf(target transport.Target, r *module.Request) probeKey {
 	return probeKey{target, string(text)}
 }
 
-// runAhead is one host's answers from its last batch of probes.
+// answer is one probe's. Each has its own, so that a task waits for no other.
+type answer struct {
+	arrived chan struct{}
+	result  *value.Dict // nil is "unknown"
+	err     error
+}
+
+func inBackground(ask func() (*value.Dict, error)) *answer {
+	a := &answer{arrived: make(chan struct{})}
+	go func() {
+		defer close(a.arrived)
+		a.result, a.err = ask()
+	}()
+	return a
+}
+
+// runAhead is one host's answers from its last scout.
 type runAhead struct {
-	answers map[probeKey]*value.Dict // a nil result is "unknown"
-	count   uint64                   // the change count when they were asked for
+	answers map[probeKey]*answer
+	cancel  context.CancelFunc // ends the probes that are still out
+	count   uint64             // the change count when they were asked for
 	asked   time.Time
 	used    int
 
-	rest, resting int // how many calls go without a scout, after batches that were thrown away
+	rest, resting int // how many calls go without a scout, after answers that were thrown away
 	changing      int // how many calls in a row have changed something
 }
 
 // worthProbing reports whether a probe could find nothing to do.
-func worthProbing(request *module.Request, spec *module.Spec) bool {
-	return request.Async == 0 && spec != &foreign.Spec && (!spec.FreeForm || request.Args.Has("creates") || request.Args.Has("removes"))
+func (c *actionCall) worthProbing(request *module.Request, spec *module.Spec) bool {
+	switch {
+	case c.settings.optimize == 0 || c.endChange != nil || c.keywords.timeout > 0 || request.Async > 0 || spec == &foreign.Spec:
+		return false
+	case spec.FreeForm:
+		return request.Args.Has("creates") || request.Args.Has("removes")
+	}
+	return !c.current.kind.Judges() || !c.pacer.Settling()
 }
 
 // send gets a request's result: from a probe if that finds nothing to do, or else by letting the module act.
 func (c *actionCall) send(target transport.Target, request *module.Request, streams transport.Streams, spec *module.Spec) (*value.Dict, error) {
-	probe := c.settings.optimize > 0 && !c.changing && c.keywords.timeout == 0 && streams.Sink == nil && worthProbing(request, spec)
+	probe := streams.Sink == nil && c.worthProbing(request, spec)
 	if c.scout != nil {
 		return nil, c.scout.ask(target, request, probe)
 	}
-	pool, ahead := c.connections().pool, &c.frame.ahead
+	ahead := &c.frame.ahead
 	if probe && ahead.changing < 2 {
 		if result, err := c.probe(target, request); result != nil || err != nil {
 			return result, err
 		}
 	}
-	defer c.change()()
-	result, err := pool.Call(c.ctx, target, request, streams)
+	if err := c.change(); err != nil {
+		return nil, err
+	}
+	c.discard(ahead)
+	result, err := c.connections().pool.Call(c.ctx, target, request, streams)
 	if probe {
 		if ahead.changing++; !value.Truth(result.At("changed")) {
 			ahead.changing = 0
@@ -74,46 +101,67 @@ func (c *actionCall) send(target transport.Target, request *module.Request, stre
 func (c *actionCall) probe(target transport.Target, request *module.Request) (*value.Dict, error) {
 	ahead, key := &c.frame.ahead, keyOf(target, request)
 	count, quiet := c.changes.mark()
-	if result, ok := ahead.answers[key]; ok && count == ahead.count && time.Since(ahead.asked) < answerLife {
+	if early := ahead.answers[key]; early != nil && count == ahead.count && time.Since(ahead.asked) < answerLife {
 		delete(ahead.answers, key)
 		ahead.used++
 		c.profile.add("run-ahead answers used", 1, 0)
-		return result, nil
+		<-early.arrived
+		return early.result, nil // the call that follows an error meets it too
 	}
-	pool := c.connections().pool
-	pool.Warm(c.ctx, target)
+	ctx, pool := c.batch.ctx, c.connections().pool
+	pool.Warm(ctx, target)
 	c.discard(ahead)
-	s := scout{target: target, keys: []probeKey{key}, requests: []*module.Request{request}}
+	ask := func() (*value.Dict, error) {
+		results, err := pool.Batch(ctx, target, []*module.Request{request})
+		if err != nil {
+			return nil, err
+		}
+		return results[0], nil
+	}
 	if ahead.resting > 0 {
 		ahead.resting--
-	} else if quiet && !target.IsLocal() { // a local round trip costs less than the scout would
-		s.explore(c.turn)
+		return ask()
+	}
+	if !quiet || c.stepping || target.IsLocal() { // a local round trip costs less than the scout would
+		return ask()
 	}
 	ahead.count, ahead.asked = count, time.Now()
-	results, err := pool.Batch(c.ctx, target, s.requests)
-	if err != nil {
-		return nil, err
-	}
-	if len(results) > 1 {
-		ahead.answers = make(map[probeKey]*value.Dict, len(results))
-		for i, result := range results[1:] {
-			ahead.answers[s.keys[i+1]] = result
-		}
-	}
-	return results[0], nil
+	own := inBackground(ask)
+	c.sendScout(target)
+	<-own.arrived
+	return own.result, own.err
 }
 
-// discard drops the answers that are left, and backs off if none of their batch was used.
-func (c *actionCall) discard(ahead *runAhead) {
+func (c *actionCall) sendScout(target transport.Target) {
+	s := scout{target: target}
+	if s.explore(c.turn); len(s.probes) == 0 {
+		return
+	}
+	ctx, cancel := context.WithCancel(c.batch.ctx)
+	ahead, pool := &c.frame.ahead, c.connections().pool
+	ahead.answers, ahead.cancel = make(map[probeKey]*answer, len(s.probes)), cancel
+	for _, p := range s.probes {
+		if p.request.Probe = true; ahead.answers[p.key] == nil {
+			ahead.answers[p.key] = inBackground(func() (*value.Dict, error) { return pool.Call(ctx, target, p.request, transport.Streams{}) })
+		}
+	}
+}
+
+// discard drops the answers that are left, and backs off if none of their scout's was used.
+func (e *Engine) discard(ahead *runAhead) {
+	if ahead.cancel == nil {
+		return
+	}
+	ahead.cancel()
 	switch {
 	case len(ahead.answers) == 0:
-	case ahead.used == 0 && c.changes.count.Load() != ahead.count || time.Since(ahead.asked) >= answerLife && ahead.used == 0:
+	case ahead.used == 0 && (e.changes.count.Load() != ahead.count || time.Since(ahead.asked) >= answerLife):
 		ahead.resting, ahead.rest = ahead.rest, min(2*ahead.rest+1, 31)
 	default:
 		ahead.rest = 0
 	}
 	if len(ahead.answers) > 0 {
-		c.profile.add("run-ahead answers wasted", len(ahead.answers), 0)
+		e.profile.add("run-ahead answers wasted", len(ahead.answers), 0)
 	}
-	ahead.answers, ahead.used = nil, 0
+	ahead.answers, ahead.cancel, ahead.used = nil, nil, 0
 }

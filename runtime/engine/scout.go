@@ -1,13 +1,17 @@
 package engine
 
 import (
+	"context"
 	"errors"
-	"slices"
+	"io/fs"
+	"os"
+	"time"
 
 	"playc/builtins/catalog"
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/module"
+	"playc/parse/playbook"
 	"playc/runtime/event"
 	"playc/runtime/transport"
 )
@@ -16,23 +20,29 @@ import (
 const (
 	maxProbes       = 128
 	maxScoutedTasks = 256
-	maxScoutedBytes = 1 << 20
+	maxScoutedTime  = 250 * time.Millisecond
+	maxInlineBytes  = 1 << 20 // sent with the probes
+	maxScoutedBytes = 8 << 20 // read on the controller
 )
 
-var errScouted = errors.New("the result is not known yet")
+// errUnknown stands for what only the real frame can know.
+var errUnknown = errors.New("this is not known ahead of time")
 
-// scout runs a copy of a frame on through the coming tasks, to learn which
-// requests they would make if none of them finds anything to do. It may guess
-// wrong at no risk: an answer to a request that is never made is never used.
+// scout runs a copy of a frame on through the coming tasks, to learn which requests they would make if none of
+// them finds anything to do. It evaluates whatever can end or steer the play, or stops there.
 type scout struct {
-	target   transport.Target
-	keys     []probeKey
-	requests []*module.Request
-	bytes    int
+	target transport.Target
+	probes []scouted
 
-	supposed *value.Dict // what the tasks so far would have set
-	resumeAt int         // the item of the first task's loop that the real turn has not reached
-	stopped  bool
+	inline, read int64
+	resumeAt     int  // the item of the first task's loop that the real turn has not reached
+	unsure       bool // of how the task in hand ends
+	stopped      bool
+}
+
+type scouted struct {
+	key     probeKey
+	request *module.Request
 }
 
 // stop ends the scouting. It is safe on the nil scout of a real turn.
@@ -41,21 +51,35 @@ func (s *scout) stop() error {
 		return nil
 	}
 	s.stopped = true
-	return errScouted
+	return errUnknown
 }
 
-// admit lets a scout into the actions that only read. At one that may change something, later answers would be void.
+// admit lets a scout into the actions that only read. At one that waits or may change something, later answers would be void.
 func (s *scout) admit(t *turn, found *catalog.Action) error {
-	native := found.Native
-	switch {
-	case s.stopped || t.keywords.async > 0 || !found.IsNative():
-		return s.stop()
-	case native == nil || native.Probes || native.Name == setFactAction:
+	switch native := found.Native; {
+	case s.stopped || t.keywords.async > 0 || t.tries() > 1 || !found.IsNative():
+	case native == nil || native.Probes:
 		return nil
-	case native.Local && !bypassesHostLoop(native.Name):
-		return errScouted
+	case native.Local && native.Effects&(ir.Changes|ir.ReadsController) == 0 && !changesInventory(native.Name):
+		return nil
 	}
 	return s.stop()
+}
+
+// afford comes before a file of the controller is read. It is safe on the nil scout of a real turn.
+func (s *scout) afford(path string) error {
+	if s == nil {
+		return nil
+	}
+	const leastCost = 4 << 10
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&^fs.ModeDir&fs.ModeType != 0 {
+		return s.stop()
+	}
+	if s.read += max(info.Size(), leastCost); s.read > maxScoutedBytes {
+		return s.stop()
+	}
+	return nil
 }
 
 // ask notes a request that the real frame is expected to make.
@@ -64,79 +88,101 @@ func (s *scout) ask(target transport.Target, request *module.Request, probe bool
 	case !probe:
 		return s.stop()
 	case target != s.target:
-		return errScouted
+		return errUnknown
 	}
 	for _, source := range request.Sources {
-		s.bytes += len(source.Inline)
+		s.inline += int64(len(source.Inline))
 	}
-	s.keys, s.requests = append(s.keys, keyOf(target, request)), append(s.requests, request)
-	s.stopped = len(s.requests) >= maxProbes || s.bytes >= maxScoutedBytes
-	return errScouted
+	s.probes = append(s.probes, scouted{keyOf(target, request), request})
+	s.stopped = len(s.probes) >= maxProbes || s.inline >= maxInlineBytes
+	return errUnknown
+}
+
+// resultOf is what an error leaves of a scouted attempt. One that is not known is supposed to find nothing to do.
+func (s *scout) resultOf(err error) *value.Dict {
+	unknown := errors.Is(err, errUnknown)
+	s.unsure = s.unsure || unknown
+	return value.NewDict(4).Set("failed", value.Bool(!unknown))
 }
 
 // explore starts with the rest of the task that origin is in.
 func (s *scout) explore(origin *turn) {
-	t := origin.newTurn()
-	defer origin.turns.Put(t)
-	t.scout, s.supposed = s, &value.Dict{}
-	stack := slices.Clone(origin.frame.stack)
-	at := &stack[len(stack)-1]
+	b, f := origin.batch, origin.frame.draft()
+	ctx, cancel := context.WithTimeout(b.ctx, maxScoutedTime)
+	defer cancel()
+	t := b.newTurn()
+	defer b.turns.Put(t)
+	t.scout, s.unsure = s, true
 	if origin.loop.items == nil {
-		s.suppose(origin.step.task, nil)
-		at.pc = int(at.fn.Code[at.pc].B)
+		s.suppose(b, f, &outcome{task: origin.step.task})
 	} else {
 		s.resumeAt = origin.loop.index + 1
 	}
-	for tasks := 0; !s.stopped && tasks < maxScoutedTasks; {
-		at = &stack[len(stack)-1]
-		switch in := &at.fn.Code[at.pc]; in.Op {
-		case ir.OpTask:
-			tasks++
-			s.visit(t, origin.frame, at)
-			s.resumeAt, at.pc = 0, int(in.B)
-		case ir.OpJump:
-			at.pc = int(in.A)
-		case ir.OpEnd:
-			if len(stack) == 1 || at.flush != nil {
-				return
-			}
-			if len(at.rest) > 0 {
-				*at = activation{fn: at.rest[0].fn, items: at.rest[0].items, rest: at.rest[1:]}
-			} else {
-				stack = stack[:len(stack)-1]
-				stack[len(stack)-1].pc++
-			}
+	for range maxScoutedTasks {
+		if s.stopped || f.state != running || ctx.Err() != nil {
+			return
+		}
+		switch task, _ := f.task(); {
+		case task.Resolved == metaAction:
+			s.stopped = text(task.Args.At(playbook.RawParams)) != "flush_handlers" || len(f.topics)+len(f.notified) > 0
+			s.suppose(b, f, &outcome{task: task, status: event.Skipped})
+		case isInclude(task.Resolved) || task.Keywords.Has("debugger") || value.Truth(task.Keywords.At("run_once")):
+			return
 		default:
-			at.pc++
+			s.suppose(b, f, t.run(ctx, &step{task: task, event: &event.Task{}}, f, func(*event.Event) {}))
 		}
 	}
 }
 
-func (s *scout) visit(t *turn, f *frame, at *activation) {
-	task := at.fn.Tasks[at.fn.Code[at.pc].A]
-	role := task.Scope.Role
-	switch {
-	case task.Excluded || isInclude(task.Resolved) || task.Implicit && task.Resolved == metaAction:
-	case role != nil && !role.AllowDuplicates && f.roles[role.Key] == roleCompleted:
-	case task.Resolved == metaAction:
-		s.stopped = text(task.Args.At("_raw_params")) != "flush_handlers" || len(f.topics) > 0
-	default:
-		o := t.run(&step{task: task, event: &event.Task{}}, f, at, func(*event.Event) {})
-		if s.stopped = s.stopped || o.fatal != nil; !s.stopped {
-			s.suppose(task, o)
-		}
+// suppose takes the copy past a task, or stops if the play might not go on from there as it seems to.
+func (s *scout) suppose(b *batch, f *frame, o *outcome) {
+	task := o.task
+	if s.stopped = s.stopped || o.fatal != nil || o.status == event.Failed && !o.ignored || s.unsure && b.steers(task); s.stopped {
+		return
 	}
-}
-
-// suppose notes what a task would set. A result that the scout lacks spoils whatever reads it.
-func (s *scout) suppose(task *ir.Task, o *outcome) {
-	if o != nil && task.Resolved == setFactAction && o.status <= event.Changed {
+	if task.Resolved == setFactAction && o.status <= event.Changed {
 		for _, a := range o.attempts() {
 			facts, _ := a.data.At("ansible_facts").(*value.Dict)
-			s.supposed.Update(facts)
+			f.host.Suppose(facts)
+			s.stopped = s.stopped || a.delegateFacts
 		}
 	}
 	if name := text(task.Keywords.At("register")); name != "" {
-		s.supposed.Set(name, &value.Undefined{Err: errScouted, Broken: true})
+		f.host.Suppose(value.NewDict(1).Set(name, s.registered(o.data)))
 	}
+	if o.status == event.Changed || s.unsure && mayHold(task, "changed_when") {
+		f.topics = append(f.topics, "") // whatever it notifies, the next flush is not empty
+	}
+	if o.status != event.Skipped {
+		f.ran(task.Scope.Role)
+	}
+	s.unsure, s.resumeAt = false, 0
+	f.pass()
+	b.advance(f)
+}
+
+// registered is a result as later expressions see it. One that the scout lacks spoils whatever reads it.
+func (s *scout) registered(result *value.Dict) value.Value {
+	if s != nil && s.unsure {
+		return &value.Undefined{Err: errUnknown, Broken: true}
+	}
+	return result
+}
+
+// steers reports whether a task that finds nothing to do can still fail its host or set variables.
+func (b *batch) steers(task *ir.Task) bool {
+	if task.Resolved == "" || mayHold(task, "failed_when") {
+		return true
+	}
+	found, err := b.catalog.Action(task.Resolved, nil)
+	if err != nil || found.Native != nil && found.Native.Local {
+		return task.Resolved != debugAction
+	}
+	return found.Module == nil && found.Native == nil || found.Module.SetsFacts()
+}
+
+// mayHold reports whether a task has conditions under a keyword, other than a plain false.
+func mayHold(task *ir.Task, keyword string) bool {
+	conditions := playbook.Listed(task.Scope.Keywords.At(keyword))
+	return len(conditions) > 0 && conditions[0] != value.False
 }

@@ -38,7 +38,9 @@ func bypassesHostLoop(name string) bool {
 type step struct {
 	task        *ir.Task
 	event       *event.Task
-	once        bool // only the first host runs it
+	once        bool   // the host for which it was started is the last that runs it
+	sharer      *frame // the host whose result holds for the whole batch, under run_once
+	waves       int    // how many rounds the reference's forks need for it
 	errorsFatal bool
 	local       bool
 	throttle    int
@@ -56,27 +58,62 @@ func (b *batch) start(f *frame) (*step, error) {
 		}
 		env = view.Env()
 	}
-	s := &step{task: task, event: b.describeTask(task, renderName(env, task)), local: isInclude(task.Resolved) || b.isLocal(task)}
-	s.event.Index = b.plan.places[playIndex(&f.stack[0])]
+	s := &step{task: task, event: b.describeTask(task, renderName(env, task)), local: isInclude(task.Resolved) || b.isLocal(task), waves: 1}
+	s.event.Index = b.plan.places[taskIndex(&f.stack[0])]
 	if task.Resolved == metaAction {
 		s.once = !slices.Contains([]string{"noop", "reset_connection", "end_host", "flush_handlers", "end_role"}, text(task.Args.At(playbook.RawParams)))
 		return s, nil
 	}
-	once, err := keywordValue(env, task.Keywords, "run_once")
-	if err != nil {
-		return nil, diag.Errorf(task.Pos, "%s", action.Message(err))
+	if err := b.readRunOnce(s, f, env); err != nil {
+		return nil, err
 	}
 	throttle, err := keywordValue(env, task.Keywords, "throttle")
 	if err != nil {
 		return nil, diag.Errorf(task.Pos, "Failed to convert the throttle value to an integer: %s", action.Message(err))
 	}
 	n, _ := value.AsInt(throttle)
-	s.once, s.throttle = once == value.True || bypassesHostLoop(task.Resolved) || b.pluginRunsOnce(task), int(n)
-	// ansible-core 2.20 reads these two as they were written, so any template counts as true.
-	fatal, set := task.Keywords.Get("any_errors_fatal")
-	s.errorsFatal = (s.once || set && value.Truth(fatal) || !set && b.settings.errorsFatal) && !value.Truth(task.Keywords.At("ignore_errors"))
+	s.throttle = int(n)
 	s.event.Check = flag(env, task, "check_mode", b.options.Check)
 	return s, nil
+}
+
+// readRunOnce settles whether f is the last host to run the task, and with that whether a failure is fatal.
+func (b *batch) readRunOnce(s *step, f *frame, env vm.Env) error {
+	task := s.task
+	once, err := keywordValue(env, task.Keywords, "run_once")
+	if err != nil {
+		return diag.Errorf(task.Pos, "%s", action.Message(err))
+	}
+	if once == value.True {
+		s.sharer = f
+	} else if written := task.Keywords.At("run_once"); value.IsLazy(written) {
+		// ansible-core 2.20 stops at the text "false" too, and then shares nothing.
+		once, _ = env.Resolve(written)
+	}
+	s.once = once != value.Omit && value.Truth(once) || bypassesHostLoop(task.Resolved) || b.pluginRunsOnce(task)
+	// It reads these two as they were written, so any template counts as true.
+	fatal, set := task.Keywords.Get("any_errors_fatal")
+	s.errorsFatal = (s.once || set && value.Truth(fatal) || !set && b.settings.errorsFatal) && !value.Truth(task.Keywords.At("ignore_errors"))
+	return nil
+}
+
+// actors returns the hosts of a group that run its task: those up to the first for which run_once holds.
+func (b *batch) actors(s *step, group []*frame) ([]*frame, error) {
+	if !s.once && !value.IsLazy(s.task.Keywords.At("run_once")) || s.task.Resolved == metaAction && !s.once {
+		return group, nil
+	}
+	count := 1
+	for ; !s.once && count < len(group); count++ {
+		f := group[count]
+		view, err := b.view(b.ctx, vars.Place{Play: b.play, Host: f.host, Scope: s.task.Scope, Items: f.top().items})
+		if err == nil {
+			err = b.readRunOnce(s, f, view.Env())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return group[:count], nil
 }
 
 // flag reads a boolean keyword outside the task's instructions. As in the
@@ -86,14 +123,17 @@ func flag(env vm.Env, task *ir.Task, name string, fallback bool) bool {
 	return err != nil || v == value.True || v == value.None && fallback
 }
 
-// playIndex is the number of the play's own task that a is in.
-func playIndex(a *activation) int {
+// taskStart is the task instruction of the task that a is in.
+func taskStart(a *activation) int {
 	at := a.pc
 	for a.fn.Code[at].Op != ir.OpTask {
 		at--
 	}
-	return int(a.fn.Code[at].A)
+	return at
 }
+
+// taskIndex is the number of the task that a is in.
+func taskIndex(a *activation) int { return int(a.fn.Code[taskStart(a)].A) }
 
 func (b *batch) describeTask(task *ir.Task, name string) *event.Task {
 	described := &event.Task{

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/playbook"
+	"playc/runtime/engine/internal/forks"
 	"playc/runtime/event"
 	"playc/runtime/python"
 	"playc/runtime/vars"
@@ -37,19 +39,22 @@ type turn struct {
 	keywords keywordValues
 	plugins  python.Session // holds the sidecar that runs the task's action plugin, from item to item
 
-	edits *debugEdits
-	scout *scout
+	place   *forks.Place[activity]
+	endWait func() // set while the attempt waits for its until
+	edits   *debugEdits
+	scout   *scout
 }
 
-// takeTurn runs the task at which f waits. It changes nothing that another turn can see.
-func (b *batch) takeTurn(s *step, f *frame, emit func(*event.Event)) *outcome {
+// takeTurn runs the task at which f waits, and then gives up its place. It changes nothing that another turn can see.
+func (b *batch) takeTurn(s *step, f *frame, place *forks.Place[activity], edits *debugEdits, emit func(*event.Event)) *outcome {
+	defer place.Leave()
 	t := b.newTurn()
 	defer b.turns.Put(t)
-	if s.task.Resolved != metaAction {
+	if t.place, t.edits = place, edits; s.task.Resolved != metaAction {
 		b.out.emit(&event.Event{Kind: event.HostStart, Play: b.event, Task: s.event, Host: f.name})
 		defer func() { b.out.emit(&event.Event{Kind: event.HostDone, Play: b.event, Task: s.event, Host: f.name}) }()
 	}
-	return t.run(s, f, f.top(), emit)
+	return t.run(b.ctx, s, f, emit)
 }
 
 func (b *batch) newTurn() *turn {
@@ -59,15 +64,15 @@ func (b *batch) newTurn() *turn {
 		t.fallback = t.connectionVariable
 		t.vm = b.machine.NewFrame(&t.view, &t.controller)
 	}
-	t.edits, t.scout = nil, nil
+	t.place, t.edits, t.scout = nil, nil, nil
 	return t
 }
 
-func (t *turn) run(s *step, f *frame, at *activation, emit func(*event.Event)) *outcome {
-	o := &outcome{frame: f, task: s.task, start: time.Now()}
+func (t *turn) run(ctx context.Context, s *step, f *frame, emit func(*event.Event)) *outcome {
+	o, at := &outcome{frame: f, task: s.task, start: time.Now(), lag: f.lag}, f.top()
 	t.step, t.frame, t.fn, t.outcome, t.emit = s, f, at.fn, o, emit
 	t.catch, t.caught, t.loop = nil, nil, loopState{}
-	t.controller = controller{engine: t.Engine, ctx: t.ctx, dir: t.play.Dir, scope: s.task.Scope, scouting: t.scout != nil}
+	t.controller = controller{engine: t.Engine, ctx: ctx, dir: t.play.Dir, scope: s.task.Scope, scouting: t.scout != nil, turn: t}
 	t.beginAttempt()
 	if s.task.Resolved == metaAction {
 		o.meta = text(s.task.Args.At(playbook.RawParams))
@@ -77,9 +82,7 @@ func (t *turn) run(s *step, f *frame, at *activation, emit func(*event.Event)) *
 		return o
 	}
 	t.view.Fallback = t.fallback
-	if t.scout != nil {
-		t.view.Locals = t.scout.supposed.Copy()
-	} else if t.edits != nil {
+	if t.edits != nil {
 		t.view.Locals = t.edits.vars.Copy()
 	}
 	t.vm.Start(at.fn, at.pc+1)
@@ -93,6 +96,7 @@ func (t *turn) run(s *step, f *frame, at *activation, emit func(*event.Event)) *
 		}
 	}
 	t.plugins.End()
+	t.stopWaiting()
 	o.end = time.Now()
 	return o
 }
@@ -167,7 +171,9 @@ func (t *turn) result(o ir.Operand) *value.Dict { return t.vm.Get(o).(*value.Dic
 // raise turns an error into a failed result, and goes to the instruction that takes it.
 func (t *turn) raise(err error) {
 	switch {
-	case t.ctx.Err() != nil:
+	case t.controller.ctx.Err() != nil:
+		t.outcome.fatal = t.controller.ctx.Err()
+	case t.ctx.Err() != nil && errors.Is(err, t.ctx.Err()): // a wait, or a step that an interrupt did not let start
 		t.outcome.fatal = t.ctx.Err()
 	case t.outcome.meta != "":
 		t.outcome.fatal = diagnose(err, t.step.task.Pos)

@@ -22,7 +22,10 @@ import (
 type Streams = agent.Streams
 
 // UnreachableError makes a host unreachable. Any other error of a Pool fails only the task.
-type UnreachableError struct{ Msg string }
+type UnreachableError struct {
+	Msg      string
+	InFlight bool // the request may have reached the host
+}
 
 func (e *UnreachableError) Error() string { return e.Msg }
 

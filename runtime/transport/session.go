@@ -158,7 +158,7 @@ func (s *session) unreachable(why string) error {
 		}
 		return errors.New(passwordNeedsHostKey)
 	}
-	return &UnreachableError{"Failed to connect to the host via " + s.login.kind + ": " + strings.TrimSpace(why)}
+	return &UnreachableError{Msg: "Failed to connect to the host via " + s.login.kind + ": " + strings.TrimSpace(why)}
 }
 
 // warm starts the agent unless that is done, and the child for become unless that is nil.

@@ -109,6 +109,9 @@ func (m *manifest) add(t action.Task, path, name string, inline bool) error {
 
 // addTree lists a folder's contents under a name. above has the real paths of the folders that lead to it.
 func (m *manifest) addTree(t action.Task, dir, name string, above []string) error {
+	if err := t.WillRead(dir); err != nil {
+		return err
+	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
@@ -167,9 +170,14 @@ func runAssemble(t action.Task) (*value.Dict, error) {
 	} else if !paths.IsDir(dir) {
 		return failure("Source (" + dir + ") is not a directory"), nil
 	}
-	read := os.ReadFile
-	if valid.Bool("decrypt") {
-		read = t.Env().Controller().ReadFile
+	read := t.Env().Controller().ReadFile
+	if !valid.Bool("decrypt") {
+		read = func(path string) ([]byte, error) {
+			if err := t.WillRead(path); err != nil {
+				return nil, err
+			}
+			return os.ReadFile(path)
+		}
 	}
 	content, err := fragments.Join(dir, valid, read)
 	if err != nil {

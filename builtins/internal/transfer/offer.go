@@ -37,6 +37,9 @@ func (o *offer) addBytes(content []byte, inline bool) {
 
 // addFile offers a file and returns its permissions. Only a vault, or a file that goes inline, is held in memory.
 func (o *offer) addFile(t action.Task, path string, inline bool) (perm int, err error) {
+	if err := t.WillRead(path); err != nil {
+		return 0, err
+	}
 	file, info, err := openRegular(path)
 	if err != nil {
 		return 0, err

@@ -51,6 +51,7 @@ type App struct {
 	verbosity int
 	command   *cobra.Command // whose flags are in Config
 	terminal  *terminal
+	patience  *patience
 }
 
 // Exit is an exit code whose reason has been printed already.
@@ -75,7 +76,7 @@ func Optionsf(format string, args ...any) error {
 
 // Main runs the command that os.Args names, and returns the exit code.
 func Main(commands []Command) int {
-	app := &App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Commands: commands, terminal: &terminal{}}
+	app := &App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Commands: commands, terminal: &terminal{}, patience: &patience{}}
 	return app.Run(app.watchSignals(), os.Args)
 }
 

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -28,8 +30,51 @@ func (i interrupt) report(display *output.Display) int {
 // grace is how long a command has to clean up after a signal.
 const grace = 5 * time.Second
 
-// watchSignals returns a context that the first signal cancels. A second one,
-// or a command that does not end, stops the process.
+// patience lets a run outlast the first Ctrl-C.
+type patience struct {
+	mu    sync.Mutex
+	leave context.CancelFunc // set while a run waits for its changes
+	ended chan struct{}
+}
+
+// Patient returns a context that outlasts a first Ctrl-C, which ends ctx. Anything else that ends ctx ends it too,
+// and so does a second signal. Until done is called, the process waits for the command however long it takes.
+func (app *App) Patient(ctx context.Context) (_ context.Context, done func()) {
+	patient, leave := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		if context.Cause(ctx) != (interrupt{os.Interrupt}) {
+			leave()
+		}
+	})
+	p, ended := cmp.Or(app.patience, &patience{}), make(chan struct{})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.leave, p.ended = leave, ended
+	return patient, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		stop()
+		close(ended)
+		p.leave = nil
+	}
+}
+
+// await lets a patient run go on until it ends, or until the next signal.
+func (p *patience) await(signals <-chan os.Signal) {
+	p.mu.Lock()
+	leave, ended := p.leave, p.ended
+	p.mu.Unlock()
+	if leave == nil {
+		return
+	}
+	select {
+	case <-ended:
+	case <-signals:
+		leave()
+	}
+}
+
+// watchSignals returns a context that the first signal cancels. A further one, or a command that does not end, stops the process.
 func (app *App) watchSignals() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	go func() { // Notify starts a thread, which the command need not wait for
@@ -42,7 +87,9 @@ func (app *App) watchSignals() context.Context {
 		// A reader that goes away, as head does, must not stop a run half way through the fleet.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		stop := interrupt{<-signals}
-		cancel(stop)
+		if cancel(stop); stop.signal == os.Interrupt {
+			app.patience.await(signals)
+		}
 		select {
 		case <-signals:
 		case <-time.After(grace):

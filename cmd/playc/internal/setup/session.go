@@ -81,6 +81,7 @@ func (f *Flags) Start(ctx context.Context, app *cli.App, adHoc bool) (*Session, 
 	s.events = output.Tee{problems{app.Display}}
 	options := f.EngineOptions(app, project)
 	options.Events, options.Terminal, options.Connection, options.Live = &s.events, terminal{app}, connection, app.Config.Bool("playc.live")
+	options.Interrupt = ctx.Done()
 	if options.FactCache, err = factcache.OpenWith(app.Config, project.Python.FactCache); err != nil {
 		return nil, err
 	}
@@ -133,7 +134,9 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 	} else if unnamed != nil && !s.formats.AdHoc {
 		s.events = append(s.events, unnamed)
 	}
-	code, err := s.Engine.Run(ctx, programs...)
+	patient, done := app.Patient(ctx)
+	code, err := s.Engine.Run(patient, programs...)
+	done()
 	if err = errors.Join(err, watcher.Close()); err != nil {
 		return err
 	}

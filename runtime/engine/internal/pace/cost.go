@@ -1,0 +1,57 @@
+package pace
+
+import (
+	"strings"
+	"time"
+)
+
+// Lag is time on the reference's clock: what it would have spent on a host's tasks, beyond their own work.
+type Lag time.Duration
+
+// What the reference spends on one task or loop item. docs/connections.md says how they were measured.
+const (
+	ControllerCost = Lag(20 * time.Millisecond) // also a task that is skipped
+	moduleCost     = Lag(400 * time.Millisecond)
+	transferCost   = Lag(700 * time.Millisecond)
+	factsCost      = Lag(1200 * time.Millisecond)
+)
+
+// Kind is what an action can do to a service.
+type Kind uint8
+
+// The kinds.
+const (
+	Harmless Kind = iota // it reads and writes files
+	Asks                 // it asks a service, or asks about one
+	Controls             // it starts and stops services, and says whether it did
+	Installs             // its packages may do so
+	Opaque               // it is a command, which may do anything and report anything
+)
+
+// Disrupts reports whether such an action can take a service down.
+func (k Kind) Disrupts() bool { return k >= Controls }
+
+// Judges reports whether the answer of such an action may be another while a unit is starting.
+func (k Kind) Judges() bool { return k == Asks || k == Controls }
+
+// Of returns the kind and the cost of a native action that runs on a host, by its full name.
+func Of(action string) (Kind, Lag) {
+	switch action[strings.LastIndexByte(action, '.')+1:] {
+	case "copy", "template", "assemble", "unarchive", "fetch", "patch":
+		return Harmless, transferCost
+	case "setup", "gather_facts":
+		return Harmless, factsCost
+	case "service_facts", "uri", "get_url":
+		return Asks, moduleCost
+	case "service", "systemd_service", "sysvinit":
+		return Controls, moduleCost
+	case "package", "apt", "dnf", "dnf5", "apk", "pacman", "zypper":
+		return Installs, moduleCost
+	case "command", "shell", "raw", "script", "expect", "make", "reboot":
+		return Opaque, moduleCost
+	}
+	return Harmless, moduleCost
+}
+
+// OfPlugin is Of for a module or action that is not native.
+func OfPlugin() (Kind, Lag) { return Opaque, moduleCost }
