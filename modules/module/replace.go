@@ -17,7 +17,7 @@ import (
 type Replacement struct {
 	// Attributes are given to the new content before it appears under its name.
 	Attributes Attributes
-	// Validate is a command line in which %s stands for the new content's path.
+	// Validate is a command line in which %s stands for a draft in the private folder.
 	Validate string
 	// Rejected fails the module when Validate does. By default it reports rc and stderr in msg.
 	Rejected func(Output)
@@ -41,6 +41,14 @@ func (h *Handle) WriteFile(name, content string) error {
 // A symbolic link is itself replaced: pass RealPath to write through it.
 func (h *Handle) Replace(name string, content io.Reader, how Replacement) error {
 	target := h.writable(name)
+	if how.Validate != "" {
+		draft, err := h.validated(name, content, how)
+		if err != nil {
+			return err
+		}
+		defer draft.Close()
+		content = draft
+	}
 	old, err := stat(target, true)
 	existed := err == nil && old.IsRegular()
 	inherits := existed && !how.Fresh
@@ -76,7 +84,6 @@ func (h *Handle) Replace(name string, content io.Reader, how Replacement) error 
 		return err
 	}
 	h.applyAccess(staged.Name(), name, how.Attributes, nil)
-	h.validate(staged.Name(), how)
 	if how.Ready != nil {
 		how.Ready()
 	}
@@ -91,18 +98,14 @@ func (h *Handle) Replace(name string, content io.Reader, how Replacement) error 
 	return overwrite(target, staged.Name())
 }
 
-// stage creates a hidden file beside target. It keeps the extension, which validators go by.
+// stage creates a hidden file beside target. It has no extension, so no pattern such as *.conf takes it in.
 func stage(target string, private bool) (*os.File, error) {
 	perm := fs.FileMode(0o666)
 	if private {
 		perm = 0o600
 	}
-	dir, base := path.Split(target)
-	extension := path.Ext(base)
-	if len(extension) > 16 || strings.ContainsFunc(extension, func(r rune) bool { return r != '.' && !isWordRune(r) }) {
-		extension = ""
-	}
-	file, err := os.OpenFile(dir+".playc_"+rand.Text()[:10]+extension, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	dir, _ := path.Split(target)
+	file, err := os.OpenFile(dir+".playc_"+rand.Text()[:10], os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
 		onPath.Path = target
 	}
@@ -125,10 +128,30 @@ func inherit(name, from string, info Info) error {
 	return nil
 }
 
-func (h *Handle) validate(staged string, how Replacement) {
-	if how.Validate == "" {
-		return
+// validated returns the content once Validate has accepted it. Until then it stays out of
+// the destination's folder, which a daemon may watch, and where the command may leave files of its own.
+func (h *Handle) validated(name string, content io.Reader, how Replacement) (*os.File, error) {
+	extension := path.Ext(name) // which validators go by
+	if len(extension) > 16 || strings.ContainsFunc(extension, func(r rune) bool { return r != '.' && !isWordRune(r) }) {
+		extension = ""
 	}
+	draft, err := os.CreateTemp(h.TempDir(), "draft*"+extension)
+	if err != nil {
+		return nil, err
+	}
+	if err = errors.Join(pump(draft, content), draft.Close()); err != nil {
+		return nil, err
+	}
+	h.applyAccess(draft.Name(), name, how.Attributes, nil)
+	h.validate(draft.Name(), how)
+	// The command may have rewritten the draft, and the task's mode may forbid reading it.
+	if err = os.Chmod(draft.Name(), 0o600); err != nil {
+		return nil, err
+	}
+	return os.Open(draft.Name())
+}
+
+func (h *Handle) validate(draft string, how Replacement) {
 	if !strings.Contains(how.Validate, "%s") {
 		h.Fail("validate must contain %s: " + how.Validate)
 	}
@@ -137,7 +160,7 @@ func (h *Handle) validate(staged string, how Replacement) {
 	// The path goes in after splitting, so that its spaces stay text. A word that has spaces
 	// of its own is a script for a shell, where the path needs quotes.
 	for i, word := range words {
-		location := h.Abs(staged)
+		location := draft
 		if strings.Contains(word, " ") {
 			location = JoinWords(location)
 		}
