@@ -1,7 +1,9 @@
 package pystr
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,10 +18,18 @@ func Encode(text, codec string) (string, error) {
 	if canonical(codec) == "unicodeescape" {
 		return escapeUnicode(text), nil
 	}
-	return recode(text, codec, func(e encoding.Encoding) (string, error) { return e.NewEncoder().String(text) })
+	if canonical(codec) == "utf8sig" {
+		return byteOrderMark + text, nil
+	}
+	return recode(text, codec, func(e encoding.Encoding) (string, error) {
+		if !utf8.ValidString(text) {
+			return "", errors.New("it holds bytes that are not UTF-8")
+		}
+		return e.NewEncoder().String(text)
+	})
 }
 
-// Decode is bytes.decode, for the codecs of Encode. In UTF-8 it keeps bytes that are not valid.
+// Decode is bytes.decode, for the codecs of Encode. Bytes that are not valid are kept in UTF-8, and an error elsewhere.
 func Decode(data, codec string) (string, error) {
 	if canonical(codec) == "unicodeescape" {
 		latin, err := Decode(data, "latin1")
@@ -28,7 +38,28 @@ func Decode(data, codec string) (string, error) {
 		}
 		return Unescape(latin)
 	}
-	return recode(data, codec, func(e encoding.Encoding) (string, error) { return e.NewDecoder().String(data) })
+	if canonical(codec) == "utf8sig" {
+		return strings.TrimPrefix(data, byteOrderMark), nil
+	}
+	return recode(data, codec, func(e encoding.Encoding) (string, error) {
+		text, err := e.NewDecoder().String(data)
+		if strings.ContainsRune(text, utf8.RuneError) && !spells(data, text, canonical(codec)) {
+			return "", errors.New("some of its bytes stand for no character")
+		}
+		return text, err
+	})
+}
+
+const byteOrderMark = "\uFEFF"
+
+// spells reports whether data encodes text, in either byte order. It tells a U+FFFD that was
+// in the data from one that the decoder put in place of bytes that it could not read.
+func spells(data, text, codec string) bool {
+	return slices.ContainsFunc([]string{codec, codec + "le", codec + "be"}, func(name string) bool {
+		again, err := Encode(text, name)
+		marked, _ := Encode(byteOrderMark+text, name)
+		return err == nil && (data == again || data == marked)
+	})
 }
 
 func recode(text, codec string, convert func(encoding.Encoding) (string, error)) (string, error) {
@@ -66,8 +97,6 @@ func canonical(name string) string {
 
 func findEncoding(name string) encoding.Encoding {
 	switch name {
-	case "utf8sig":
-		return unicode.UTF8BOM
 	case "utf16":
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	case "utf16le":

@@ -27,7 +27,14 @@ func Encode(h *module.Handle, text, encoding string) (string, error) {
 	if builtIn(encoding) {
 		return pystr.Encode(text, encoding)
 	}
-	return iconv(h, text, encoding, "-t", "-f")
+	data, err := iconv(h, text, encoding, "-t", "-f")
+	// musl's iconv writes a star for a character that the encoding lacks, and succeeds.
+	if err == nil && strings.Count(data, "*") > strings.Count(text, "*") {
+		if again, _ := Decode(h, data, encoding); again != text {
+			return "", fmt.Errorf("the text does not fit the encoding %s", encoding)
+		}
+	}
+	return data, err
 }
 
 func builtIn(encoding string) bool {

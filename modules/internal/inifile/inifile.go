@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Defaults names the section whose options every other section inherits.
@@ -35,6 +36,8 @@ func Parse(text string) (File, error) {
 		case content == "":
 			blanks++
 			continue
+		case !utf8.ValidString(content):
+			return nil, fmt.Errorf("line %d is not UTF-8", i+1)
 		case content[0] == '#' || content[0] == ';':
 			continue
 		case open != nil && indent > depth:

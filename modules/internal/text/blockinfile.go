@@ -39,7 +39,11 @@ func runBlockinfile(h *module.Handle) *value.Dict {
 	} else if !d.existed && !present {
 		return module.Fields("changed", false, "msg", "File "+d.path+" not present")
 	}
-	marker := func(mark string) string { return strings.ReplaceAll(h.Str("marker"), "{mark}", h.Str(mark)) + "\n" }
+	marker := func(mark string) string {
+		line, _, err := compile(h, `\{mark\}`, 0).Sub(h.Str("marker"), h.Str(mark), 0) // which reads backslashes, as in the reference
+		h.Must(err)
+		return line + "\n"
+	}
 	begin, end := marker("marker_begin"), marker("marker_end")
 	lines, at := cutBlock(splitLines(d.text), begin, end)
 	if at < 0 {

@@ -5,9 +5,11 @@
 package text
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"playc/ir/value"
 	"playc/ir/value/pyre"
@@ -42,10 +44,20 @@ func open(h *module.Handle) *document {
 	if d.existed = err == nil; d.existed {
 		data, err := h.ReadText(d.path)
 		h.Must(err)
-		d.text, err = charset.Decode(h, data, h.Str("encoding"))
-		h.Must(err)
+		d.text = decode(h, d.path, data, h.Str("encoding"))
 	}
 	return d
+}
+
+// decode fails the module unless all of a file is text in the encoding: an edit would otherwise mix two in it.
+func decode(h *module.Handle, file, data, encoding string) string {
+	text, err := charset.Decode(h, data, encoding)
+	if errors.Is(err, charset.ErrUnknown) {
+		h.Must(err)
+	} else if err != nil || !utf8.ValidString(text) {
+		h.Failf("'%s' codec can't decode %s, so it was left as it is. Convert the file, or edit it with its own encoding", encoding, file)
+	}
+	return text
 }
 
 // unixLines turns every line end into \n, as Python does on reading text.
