@@ -74,6 +74,9 @@ type ModuleCall struct {
 	Sink    io.Writer                              // receives what the module sends
 	// OnController runs the module on the controller instead, without become.
 	OnController bool
+	// Async, if not 0, starts the module as a job with that many seconds, whose results file is in AsyncDir.
+	Async    int
+	AsyncDir string
 }
 
 // ShellCall is one command line for the host's login shell.

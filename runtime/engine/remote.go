@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -167,7 +168,7 @@ func (c *actionCall) module(found *catalog.Action, call action.ModuleCall) (resu
 	request := &module.Request{
 		Args: args, Env: c.environment(), Dir: c.workingDir(target), Sources: call.Sources,
 		Check: c.keywords.check, Diff: c.keywords.diff, NoLog: c.noLog(), Verbosity: c.settings.verbosity,
-		Async: c.detach, AsyncDir: c.asyncDir,
+		Async: cmp.Or(call.Async, c.detach), AsyncDir: cmp.Or(call.AsyncDir, c.asyncDir),
 	}
 	if request.Audit, err = c.audit(); err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ var gatherSpec = module.Spec{
 		{Name: "gather_timeout", Type: module.Int, Doc: "As for setup."},
 		{Name: "filter", Type: module.List, Doc: "As for setup."},
 		{Name: "fact_path", Type: module.Path, Doc: "As for setup."},
-		{Name: "parallel", Type: module.Bool, Doc: "Has no effect: the modules run in turn."},
+		{Name: "parallel", Type: module.Bool, Doc: "Run the modules at once, each bounded by `gather_timeout`. It is the default where there are several."},
 	},
 	Result:        &ir.Record{Name: "gather_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}, {Name: "failed_modules", Type: ir.Dict}}, Open: true},
 	TestedAgainst: "Debian 12",
@@ -96,14 +96,16 @@ func gatherFacts(t action.Task) (*value.Dict, error) {
 				"), try setting one via the `FACTS_MODULES` configuration."), nil
 		}
 	}
-	for _, name := range names {
-		result, err := callFactModule(t, name)
+	results, err := callFactModules(t, names)
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range names {
+		result := results[i]
 		if name == "smart" {
 			name = "ansible.legacy.setup"
 		}
 		switch {
-		case err != nil:
-			return nil, err
 		case value.Truth(result.At("failed")):
 			failed.Set(name, result)
 		case value.Truth(result.At("skipped")):
@@ -129,21 +131,6 @@ func gatherFacts(t action.Task) (*value.Dict, error) {
 		module.Add(result, "failed", true, "msg", "The following modules failed to execute: "+listKeys(failed)+".", "failed_modules", failed)
 	}
 	return result, nil
-}
-
-// callFactModule gives the options that only setup knows to no other module.
-func callFactModule(t action.Task, name string) (*value.Dict, error) {
-	args := value.NewDict(t.Args().Len() + 1)
-	for option, given := range t.Args().All() {
-		setupOnly := option == "gather_subset" || option == "gather_timeout" || option == "filter"
-		if given != value.None && option != "parallel" && (isSetup(name) || !setupOnly) {
-			args.Set(option, given)
-		}
-	}
-	if isSetup(name) {
-		return callSetup(t, args)
-	}
-	return t.Module(action.ModuleCall{Name: name, Args: args})
 }
 
 // merge lays later over earlier, dict by dict, and joins lists. It owns both.

@@ -84,10 +84,24 @@ func runService(t action.Task) (result *value.Dict, err error) {
 
 func runDNF(t action.Task) (*value.Dict, error) {
 	args, manager := t.Args(), fact(t, "pkg_mgr")
-	if !args.Has("use") && !args.Has("use_backend") && (manager == "dnf" || manager == "dnf5") {
+	if args.Has("use") || args.Has("use_backend") {
+		return callBackend(t, dnfName)
+	}
+	gathered := manager == "dnf" || manager == "dnf5"
+	if !gathered && !t.Info().Keywords.Has("async") {
+		var err error
+		if manager, err = askFact(t, "pkg_mgr"); err != nil {
+			return nil, err
+		}
+	}
+	if manager == "dnf" || manager == "dnf5" {
 		args.Set("use_backend", value.String(manager))
 	}
-	return callBackend(t, dnfName)
+	result, err := callBackend(t, dnfName)
+	if own := t.Host() == textOf(t.Env().Var("inventory_hostname")); err == nil && !gathered && own && manager != "" {
+		result.Set("ansible_facts", module.Fields("pkg_mgr", manager))
+	}
+	return result, err
 }
 
 func runPip(t action.Task) (*value.Dict, error) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"playc/ir/value"
 )
@@ -46,12 +47,12 @@ func (g *gatherer) disks(facts *value.Dict) {
 		}
 	}
 	controllers := ""
-	if lspci := g.which("lspci"); lspci != "" {
-		controllers, _ = g.output(lspci, "-D")
+	if g.wants("ansible_devices") {
+		controllers = g.ask("lspci", "-D")
 	}
-	devices := value.NewDict(len(names))
-	for _, name := range names {
-		devices.Set(name, g.disk(name, links, controllers))
+	devices, serials := value.NewDict(len(names)), g.serials(names)
+	for i, name := range names {
+		devices.Set(name, g.disk(name, serials[i], links, controllers))
 	}
 	all := value.NewDict(len(linkKinds))
 	for _, kind := range linkKinds {
@@ -60,20 +61,57 @@ func (g *gatherer) disks(facts *value.Dict) {
 	facts.Set("devices", devices).Set("device_links", all)
 }
 
-func (g *gatherer) disk(name string, links diskLinks, controllers string) *value.Dict {
+// serials asks sg_inq, since sysfs has no serial for a SATA or SCSI disk.
+func (g *gatherer) serials(names []string) []string {
+	serials, program := make([]string, len(names)), g.which("sg_inq")
+	if program == "" || !g.wants("ansible_devices") {
+		return serials
+	}
+	g.each(len(names), true, func(i int) {
+		// These speak no SCSI, and there are many of them.
+		if kind := strings.TrimRight(names[i], "0123456789"); slices.Contains([]string{"loop", "ram", "zram", "nbd"}, kind) {
+			return
+		}
+		report := g.ask(program, "/dev/"+names[i])
+		_, rest, found := strings.Cut(report, "Unit serial number:")
+		if !found {
+			_, rest, _ = strings.Cut(report, "Serial number:")
+		}
+		// As in the reference, a serial ends at its first dash.
+		rest = strings.TrimSpace(rest)
+		serials[i] = strings.TrimSuffix(rest, strings.TrimLeftFunc(rest, func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }))
+	})
+	return serials
+}
+
+// sectorSize is text where sysfs has it, and else a number.
+func (g *gatherer) sectorSize(dir string) (size int64, fact value.Value) {
+	for _, file := range [...]string{"queue/logical_block_size", "queue/hw_sector_size"} {
+		if size, _ = g.tree.Number(dir + file); size > 0 {
+			return size, text(fmt.Sprint(size))
+		}
+	}
+	return kernelSector, value.Int(kernelSector)
+}
+
+func (g *gatherer) disk(name, serial string, links diskLinks, controllers string) *value.Dict {
 	t, dir := g.tree, "/sys/block/"+name+"/"
 	entries := t.Names(dir)
 	disk := value.NewDict(18).Set("virtual", value.Int(1)).Set("links", links.of(name))
 	physical := slices.Contains(entries, "device")
+	if physical && t.Link("/sys/block/"+name) == "" { // the only layout in which the reference tells
+		disk.Set("virtual", value.Int(0))
+	}
 	for _, key := range []string{"vendor", "model", "sas_address", "sas_device_handle"} {
 		disk.Set(key, value.None)
 		if physical {
 			setIfAny(disk, key, t.Text(dir+"device/"+key))
 		}
 	}
-	if physical {
-		setIfAny(disk, "serial", t.Text(dir+"device/serial"))
+	if physical && serial == "" {
+		serial = t.Text(dir + "device/serial")
 	}
+	setIfAny(disk, "serial", serial)
 	discard := "0"
 	if t.Text(dir+"queue/discard_max_hw_bytes") != "0" {
 		discard = t.Text(dir + "queue/discard_granularity")
@@ -92,15 +130,14 @@ func (g *gatherer) disk(name string, links diskLinks, controllers string) *value
 	}
 	_, scheduler, _ := strings.Cut(t.Text(dir+"queue/scheduler"), "[")
 	scheduler, _, _ = strings.Cut(scheduler, "]")
-	sectorSize, _ := t.Number(dir + "queue/logical_block_size")
-	sectorSize = cmp.Or(sectorSize, kernelSector)
+	sectorSize, sectorFact := g.sectorSize(dir)
 	size, _ := t.Number(dir + "size")
 	host := ""
 	if controllers != "" {
 		host = controllerOf(t.Link("/sys/block/"+name), controllers)
 	}
 	return disk.Set("partitions", partitions).Set("rotational", textOrNone(t.Text(dir+"queue/rotational"))).
-		Set("scheduler_mode", text(scheduler)).Set("sectorsize", text(fmt.Sprint(sectorSize))).
+		Set("scheduler_mode", text(scheduler)).Set("sectorsize", sectorFact).
 		Set("sectors", value.Int(size*kernelSector/sectorSize)).Set("size", text(humanSize(size*kernelSector))).
 		Set("host", text(host)).Set("holders", g.holders(dir))
 }
@@ -110,12 +147,16 @@ const kernelSector = 512
 
 func (g *gatherer) partition(dir, name string, links diskLinks) *value.Dict {
 	size, _ := g.tree.Number(dir + "size")
-	uuid := value.None
+	sectorSize, sectorFact := g.sectorSize(dir)
+	uuid, start := value.None, value.Value(value.Int(0))
+	if first := g.tree.Text(dir + "start"); first != "" {
+		start = text(first)
+	}
 	if uuids := links["uuids"][name]; len(uuids) > 0 {
 		uuid = text(uuids[0])
 	}
-	return value.NewDict(7).Set("links", links.of(name)).Set("start", text(g.tree.Text(dir+"start"))).
-		Set("sectorsize", value.Int(kernelSector)).Set("sectors", value.Int(size)).Set("size", text(humanSize(size*kernelSector))).
+	return value.NewDict(7).Set("links", links.of(name)).Set("start", start).
+		Set("sectorsize", sectorFact).Set("sectors", value.Int(size*kernelSector/sectorSize)).Set("size", text(humanSize(size*kernelSector))).
 		Set("uuid", uuid).Set("holders", g.holders(dir))
 }
 
@@ -158,13 +199,13 @@ func (g *gatherer) volumes(facts *value.Dict) {
 		facts.Set("lvm", text("N/A"))
 		return
 	}
-	queries := [...]struct{ program, columns string }{
-		{"vgs", "vg_name,vg_size,vg_free,lv_count,pv_count"}, {"lvs", "lv_name,lv_size,vg_name"}, {"pvs", "pv_name,pv_size,pv_free,vg_name"}}
-	var rows [len(queries)][][]string
-	g.each(len(queries), true, func(i int) {
-		out, _ := g.output(g.which(queries[i].program), "--noheadings", "--nosuffix", "--units", "g", "--separator", ",", "-o", queries[i].columns)
+	// The columns are those that each program prints by default.
+	programs := [...]string{"vgs", "lvs", "pvs"}
+	var rows [len(programs)][][]string
+	g.each(len(programs), true, func(i int) {
+		out, _ := g.output(g.which(programs[i]), "--noheadings", "--nosuffix", "--units", "g", "--separator", ",")
 		for line := range strings.Lines(out) {
-			if row := strings.Split(strings.TrimSpace(line), ","); len(row) == strings.Count(queries[i].columns, ",")+1 {
+			if row := strings.Split(strings.TrimSpace(line), ","); len(row) >= [...]int{5, 4, 6}[i] {
 				rows[i] = append(rows[i], row)
 			}
 		}
@@ -173,19 +214,31 @@ func (g *gatherer) volumes(facts *value.Dict) {
 	for _, group := range rows[0] {
 		members := value.NewDict(0)
 		for _, volume := range rows[1] {
-			if volume[2] == group[0] {
-				members.Set(volume[0], value.NewDict(1).Set("size_g", text(volume[1])))
-				logical.Set(volume[0], textDict("size_g", volume[1], "vg", volume[2]))
+			if volume[1] == group[0] {
+				members.Set(volume[0], textDict("size_g", volume[3]))
 			}
 		}
-		groups.Set(group[0], textDict("size_g", group[1], "free_g", group[2], "num_lvs", group[3], "num_pvs", group[4]).Set("lvs", members))
+		groups.Set(group[0], textDict("size_g", group[len(group)-2], "free_g", group[len(group)-1], "num_lvs", group[2], "num_pvs", group[1]).Set("lvs", members))
+	}
+	for _, volume := range rows[1] {
+		logical.Set(volume[0], textDict("size_g", volume[3], "vg", volume[1]))
 	}
 	for _, volume := range rows[2] {
-		name := volume[0]
-		if mapped := g.tree.Text("/sys/block/" + strings.TrimPrefix(name, "/dev/") + "/dm/name"); mapped != "" {
-			name = "/dev/mapper/" + mapped
-		}
-		physical.Set(name, textDict("size_g", volume[1], "free_g", volume[2], "vg", volume[3]))
+		physical.Set(g.mapperName(volume[0]), textDict("size_g", volume[4], "free_g", volume[5], "vg", volume[1]))
 	}
 	facts.Set("lvm", value.NewDict(3).Set("lvs", logical).Set("vgs", groups).Set("pvs", physical))
+}
+
+func (g *gatherer) mapperName(device string) string {
+	if !strings.HasPrefix(device, "/dev/dm-") {
+		return device
+	}
+	name := g.tree.Text("/sys/block/" + strings.TrimPrefix(device, "/dev/") + "/dm/name")
+	if name == "" {
+		name = strings.TrimSpace(g.ask("dmsetup", "info", "-C", "--noheadings", "-o", "name", device))
+	}
+	if name == "" {
+		return device
+	}
+	return "/dev/mapper/" + name
 }

@@ -49,6 +49,7 @@ type gatherer struct {
 	filters      []string
 	distribution func() platform.Distribution
 	cpuInfo      func() string
+	interpreter  func() (program, version string)
 	mutex        sync.Mutex // guards the handle's warnings
 }
 
@@ -70,9 +71,13 @@ func gather(h *module.Handle, tree platform.Tree) *value.Dict {
 	g.distribution = sync.OnceValue(g.identify)
 	g.cpuInfo = sync.OnceValue(func() string { return tree.Text("/proc/cpuinfo") })
 
+	g.interpreter = sync.OnceValues(g.findPython)
 	var collectors []collector
 	for _, s := range chosen {
 		if s.linuxOnly && runtime.GOOS != "linux" {
+			if slices.ContainsFunc(s.names(), func(name string) bool { return slices.Contains(asked, name) }) {
+				h.Refuse("the " + s.name + " facts on " + runtime.GOOS)
+			}
 			h.Warn("playc gathers the " + s.name + " facts on Linux only")
 		} else {
 			collectors = append(collectors, s.collectors...)
@@ -124,9 +129,11 @@ func (g *gatherer) each(count int, parallel bool, work func(i int)) {
 	}
 	panics := make([]any, count)
 	var running sync.WaitGroup
+	slots := make(chan struct{}, 48) // more than there are collectors, and far fewer than a SAN has disks
 	for i := range count {
+		slots <- struct{}{}
 		running.Go(func() {
-			defer func() { panics[i] = recover() }()
+			defer func() { panics[i] = recover(); <-slots }()
 			work(i)
 		})
 	}
@@ -150,6 +157,16 @@ func (g *gatherer) which(name string) string { return g.h.Which(name) }
 func (g *gatherer) output(args ...string) (string, bool) {
 	out, err := g.h.TryRun(module.Command{Args: args, Effect: module.Reads, Env: []string{"LC_ALL=C"}})
 	return out.Stdout, err == nil && out.Code == 0
+}
+
+// ask is output for a program that may not be installed. It gives "" unless that succeeds.
+func (g *gatherer) ask(name string, args ...string) string {
+	if program := g.which(name); program != "" {
+		if out, ok := g.output(append([]string{program}, args...)...); ok {
+			return out
+		}
+	}
+	return ""
 }
 
 // versions remembers what programs said of themselves, which holds until they are replaced.

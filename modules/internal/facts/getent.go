@@ -43,6 +43,7 @@ func lookUp(h *module.Handle) *value.Dict {
 	if command.Args = append(command.Args, database); h.Given("key") {
 		command.Args = append(command.Args, h.Str("key"))
 	}
+	command.Args = h.Expanded(command.Args...)
 	out, entries := h.Run(command), value.NewDict(1)
 	result := module.Fields("ansible_facts", module.Fields("getent_"+database, entries))
 	switch out.Code {

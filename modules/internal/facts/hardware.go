@@ -61,6 +61,10 @@ func (g *gatherer) processors(facts *value.Dict) {
 		return n
 	}
 	flags := labelled(info, "flags")
+	logical = cmp.Or(number("ncpus active"), logical)
+	if number("cpu cores") > 0 && len(sockets) == 0 {
+		sockets["0"] = true
+	}
 	count, cores := cmp.Or(len(sockets), logical), cmp.Or(number("cpu cores"), 1)
 	threads := int(math.RoundToEven(float64(cmp.Or(number("siblings"), 1)) / float64(cores)))
 	total := count * cores * threads
@@ -88,29 +92,53 @@ var chassisTypes = [...]string{"Unknown", "Other", "Unknown", "Desktop", "Low Pr
 	"Rack Mount Chassis", "Sealed-case PC", "Multi-system", "CompactPCI", "AdvancedTCA", "Blade", "Blade Enclosure", "Tablet",
 	"Convertible", "Detachable", "IoT Gateway", "Embedded PC", "Mini PC", "Stick PC"}
 
+// firmwareFields has each fact with its file in sysfs, where that has another name, and its keyword for dmidecode.
+var firmwareFields = [...]struct{ fact, file, keyword string }{
+	{"bios_date", "", "bios-release-date"}, {"bios_vendor", "", "bios-vendor"}, {"bios_version", "", "bios-version"},
+	{"board_asset_tag", "", "baseboard-asset-tag"}, {"board_name", "", "baseboard-product-name"}, {"board_serial", "", "baseboard-serial-number"},
+	{"board_vendor", "", "baseboard-manufacturer"}, {"board_version", "", "baseboard-version"},
+	{"chassis_asset_tag", "", "chassis-asset-tag"}, {"chassis_serial", "", "chassis-serial-number"},
+	{"chassis_vendor", "", "chassis-manufacturer"}, {"chassis_version", "", "chassis-version"}, {"form_factor", "chassis_type", "chassis-type"},
+	{"product_name", "", "system-product-name"}, {"product_serial", "", "system-serial-number"}, {"product_uuid", "", "system-uuid"},
+	{"product_version", "", "system-version"}, {"system_vendor", "sys_vendor", "system-manufacturer"},
+}
+
 func (g *gatherer) firmware(facts *value.Dict) {
-	present := g.tree.Exists(dmiFolder)
-	read := func(file string) string {
-		if !present {
-			return "NA"
+	inSysfs := g.tree.Exists(dmiFolder + "product_name")
+	asks := !inSysfs && g.which("dmidecode") != ""
+	var found [len(firmwareFields)]string
+	g.each(len(found), asks, func(i int) {
+		field := firmwareFields[i]
+		if found[i] = "NA"; inSysfs {
+			found[i] = cmp.Or(g.tree.Text(dmiFolder+cmp.Or(field.file, field.fact)), "NA")
+		} else if asks && g.wants("ansible_"+field.fact) {
+			found[i] = g.decodeDMI(field.keyword)
 		}
-		return cmp.Or(g.tree.Text(dmiFolder+file), "NA")
+	})
+	for i, field := range firmwareFields {
+		if n, err := strconv.ParseUint(found[i], 10, 8); field.fact == "form_factor" && inSysfs && err == nil {
+			if found[i] = "unknown (" + found[i] + ")"; int(n) < len(chassisTypes) {
+				found[i] = chassisTypes[n]
+			}
+		}
+		facts.Set(field.fact, text(found[i]))
 	}
-	for _, name := range []string{"bios_date", "bios_vendor", "bios_version", "board_asset_tag", "board_name", "board_serial",
-		"board_vendor", "board_version", "chassis_asset_tag", "chassis_serial", "chassis_vendor", "chassis_version",
-		"product_name", "product_serial", "product_uuid", "product_version"} {
-		facts.Set(name, text(read(name)))
-	}
-	chassis := read("chassis_type")
-	if n, err := strconv.ParseUint(chassis, 10, 8); err == nil && int(n) < len(chassisTypes) {
-		chassis = chassisTypes[n]
-	} else if err == nil {
-		chassis = "unknown (" + chassis + ")"
-	}
-	facts.Set("form_factor", text(chassis)).Set("system_vendor", text(read("sys_vendor")))
 	if mainframe := g.tree.Text("/proc/sysinfo"); mainframe != "" {
-		setIfAny(facts, "system_vendor", labelled(mainframe, "Manufacturer"))
-		setIfAny(facts, "product_name", labelled(mainframe, "Type"))
-		setIfAny(facts, "product_serial", strings.TrimLeft(labelled(mainframe, "Sequence Code"), "0"))
+		facts.Update(textDict("system_vendor", cmp.Or(labelled(mainframe, "Manufacturer"), "NA"), "product_name", cmp.Or(labelled(mainframe, "Type"), "NA"),
+			"product_serial", cmp.Or(strings.TrimLeft(labelled(mainframe, "Sequence Code"), "0"), "NA"), "product_version", "NA", "product_uuid", "NA"))
 	}
+}
+
+// decodeDMI is for a kernel that keeps the firmware's tables out of sysfs.
+func (g *gatherer) decodeDMI(keyword string) (answer string) {
+	out, ok := g.output(g.which("dmidecode"), "-s", keyword)
+	if !ok {
+		return "NA"
+	}
+	for line := range strings.SplitSeq(out, "\n") {
+		if !strings.HasPrefix(line, "#") {
+			answer += line
+		}
+	}
+	return answer
 }

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -66,7 +67,7 @@ func (g *gatherer) localFact(file string) (value.Value, error) {
 }
 
 func (g *gatherer) facter(facts *value.Dict) {
-	program := g.h.Which("facter", "/opt/puppetlabs/bin")
+	program := cmp.Or(g.h.Which("cfacter", "/opt/puppetlabs/bin"), g.h.Which("facter", "/opt/puppetlabs/bin"))
 	if program == "" {
 		return
 	}

@@ -68,7 +68,7 @@ func reportMounts(h *module.Handle) *value.Dict {
 			continue
 		}
 		if !byUUID {
-			uuid = uuids(device)
+			uuid = uuids(platform.Mount{Device: device})
 		}
 		entry := describeMount(mount.Mount).Update(sizeWithin(h, mount.Mount)).
 			Set("ansible_context", textDict("source", mount.source, "source_data", mount.line)).Set("uuid", textOrNone(uuid))

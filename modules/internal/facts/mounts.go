@@ -13,8 +13,15 @@ import (
 
 // mounts describes the mounted file systems that have a device or a server behind them.
 func (g *gatherer) mounts(facts *value.Dict) {
+	if !g.wants("ansible_mounts") {
+		return
+	}
 	var mounts []platform.Mount
-	for _, line := range g.tree.Lines("/proc/self/mounts") {
+	table := "/proc/self/mounts"
+	if g.tree.Link("/etc/mtab") == "" && g.tree.Exists("/etc/mtab") {
+		table = "/etc/mtab"
+	}
+	for _, line := range g.tree.Lines(table) {
 		mount, ok := platform.ParseMount(line)
 		if !ok || mount.Type == "none" || !strings.ContainsAny(mount.Device[:1], `/\`) && !strings.Contains(mount.Device, ":/") {
 			continue
@@ -45,7 +52,7 @@ func (g *gatherer) mounts(facts *value.Dict) {
 			g.warn("Timeout exceeded when getting mount info for " + mount.Point)
 			entry.Set("note", text("Could not get extra information due to timeout"))
 		} else {
-			setIfAny(entry.Update(size).Set("uuid", text("N/A")), "uuid", uuids(mount.Device))
+			setIfAny(entry.Update(size).Set("uuid", text("N/A")), "uuid", uuids(mount))
 		}
 		list.Append(entry)
 	}
@@ -89,25 +96,31 @@ func await(deadline context.Context, size <-chan *value.Dict) (*value.Dict, bool
 	return nil, false
 }
 
-// uuidFinder returns a function that gives a device's UUID, or "". Without udev's links it asks lsblk, once.
-func (g *gatherer) uuidFinder() func(device string) string {
+// uuidFinder returns a function that gives a device's UUID, or "". It asks lsblk and then udevadm only where udev's links do not tell.
+func (g *gatherer) uuidFinder() func(platform.Mount) string {
 	byName := sync.OnceValue(func() map[string][]string { return g.linksIn("/dev/disk/by-uuid") })
 	listing := sync.OnceValue(func() string {
-		out, _ := g.output(g.which("lsblk"), "--list", "--noheadings", "--paths", "--output", "NAME,UUID", "--exclude", "2")
-		return out
+		return g.ask("lsblk", "--list", "--noheadings", "--paths", "--output", "NAME,UUID", "--exclude", "2")
 	})
-	return func(device string) string {
-		if !strings.HasPrefix(device, "/dev/") || !g.tree.Exists(device) {
-			return ""
-		}
-		if len(byName()) > 0 {
-			return strings.Join(byName()[strings.TrimPrefix(g.tree.Real(device), "/dev/")], "")
+	known := map[string]string{}
+	find := func(device string) string {
+		if linked := byName()[strings.TrimPrefix(g.tree.Real(device), "/dev/")]; len(linked) == 1 {
+			return linked[0]
 		}
 		for line := range strings.Lines(listing()) {
 			if words := strings.Fields(line); len(words) == 2 && words[0] == device {
 				return words[1]
 			}
 		}
-		return ""
+		_, rest, _ := strings.Cut(g.ask("udevadm", "info", "--query", "property", "--name", device), "ID_FS_UUID=")
+		uuid, _, _ := strings.Cut(rest, "\n")
+		return uuid
+	}
+	return func(mount platform.Mount) string {
+		// A squashfs has no UUID, and a host with snaps has dozens of them.
+		if _, asked := known[mount.Device]; !asked && strings.HasPrefix(mount.Device, "/dev/") && mount.Type != "squashfs" {
+			known[mount.Device] = find(mount.Device)
+		}
+		return known[mount.Device]
 	}
 }

@@ -56,7 +56,9 @@ func (g *gatherer) describeNetwork(table routing, facts *value.Dict) {
 	g.each(len(names), ethtool != "", func(i int) {
 		var ok bool
 		if indexes[i], ok = g.tree.Number("/sys/class/net/" + names[i] + "/ifindex"); !ok {
-			return
+			if indexes[i] = -1; !g.tree.IsDir("/sys/class/net/" + names[i]) {
+				return
+			}
 		}
 		links[i] = g.link(names[i])
 		if ethtool != "" {
@@ -180,9 +182,9 @@ func (g *gatherer) link(name string) *value.Dict {
 		link.Set("pciid", text(device))
 		setIfAny(link, "module", t.LinkName(dir+"device/driver/module"))
 	}
-	if id := t.Text(dir + "bridge/bridge_id"); id != "" {
+	if t.Exists(dir + "bridge") {
 		link.Set("type", text("bridge")).Set("interfaces", value.Strings(t.Names(dir+"brif"))).
-			Set("id", text(id)).Set("stp", value.Bool(t.Text(dir+"bridge/stp_state") == "1"))
+			Set("id", text(t.Text(dir+"bridge/bridge_id"))).Set("stp", value.Bool(t.Text(dir+"bridge/stp_state") == "1"))
 	}
 	if t.Exists(dir + "bonding") {
 		link.Set("type", text("bonding")).Set("slaves", value.Strings(strings.Fields(t.Text(dir+"bonding/slaves"))))
@@ -280,16 +282,21 @@ func (g *gatherer) dns(facts *value.Dict) {
 }
 
 func (g *gatherer) iscsi(facts *value.Dict) {
-	facts.Set("iscsi_iqn", text(g.tree.Settings("/etc/iscsi/initiatorname.iscsi")["InitiatorName"]))
+	const key = "InitiatorName="
+	facts.Set("iscsi_iqn", text(strings.TrimPrefix(g.firstLine("/etc/iscsi/initiatorname.iscsi", key), key)))
 }
 
 func (g *gatherer) nvme(facts *value.Dict) {
-	lines := append(g.tree.Lines("/etc/nvme/hostnqn"), "")
-	at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "nqn.") })
-	if at < 0 {
-		at = len(lines) - 1
+	facts.Set("hostnqn", text(g.firstLine("/etc/nvme/hostnqn", "nqn.")))
+}
+
+func (g *gatherer) firstLine(file, prefix string) string {
+	for _, line := range g.tree.Lines(file) {
+		if strings.HasPrefix(line, prefix) {
+			return strings.TrimSuffix(line, "\r")
+		}
 	}
-	facts.Set("hostnqn", text(lines[at]))
+	return ""
 }
 
 func (g *gatherer) fibreChannel(facts *value.Dict) {

@@ -36,13 +36,13 @@ func (g *gatherer) selinux(facts *value.Dict) {
 func (g *gatherer) hostKeys(facts *value.Dict) {
 	for _, dir := range [...]string{"/etc/ssh", "/etc/openssh", "/etc"} {
 		for _, algorithm := range [...]string{"dsa", "rsa", "ecdsa", "ed25519"} {
+			name := "ssh_host_key_" + algorithm + "_public"
+			if facts.Has(name) {
+				return // as the reference does, at the first kind that an earlier folder had
+			}
 			if words := strings.Fields(g.tree.Text(dir + "/ssh_host_" + algorithm + "_key.pub")); len(words) > 1 {
-				name := "ssh_host_key_" + algorithm + "_public"
 				facts.Set(name, text(words[1])).Set(name+"_keytype", text(words[0]))
 			}
-		}
-		if facts.Len() > 0 {
-			return
 		}
 	}
 }

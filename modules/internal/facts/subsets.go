@@ -34,7 +34,7 @@ var subsets = []subset{
 		aliases: []string{"processor", "processor_cores", "processor_count", "mounts", "devices"}},
 	{name: "network", linuxOnly: true, collectors: []collector{(*gatherer).network}, needs: []string{"distribution", "platform"},
 		aliases: []string{"interfaces", "default_ipv4", "default_ipv6", "all_ipv4_addresses", "all_ipv6_addresses"}},
-	{name: "platform", minimal: true, collectors: []collector{(*gatherer).machine},
+	{name: "platform", minimal: true, collectors: []collector{(*gatherer).machine, (*gatherer).pythonVersion},
 		aliases: []string{"system", "kernel", "kernel_version", "machine", "python_version", "architecture", "machine_id"}},
 	{name: "distribution", minimal: true, collectors: []collector{(*gatherer).system},
 		aliases: []string{"distribution_version", "distribution_release", "distribution_major_version", "os_family"}},

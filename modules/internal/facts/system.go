@@ -17,7 +17,7 @@ func (g *gatherer) machine(facts *value.Dict) {
 	facts.Update(textDict("system", k.System, "kernel", k.Release, "kernel_version", k.Version, "machine", k.Machine,
 		"hostname", short, "nodename", k.Node, "architecture", k.Machine))
 	if g.wants("ansible_fqdn") || g.wants("ansible_domain") {
-		full := g.tree.FullName(g.deadline, k.Node)
+		full := g.fullName()
 		_, domain, _ := strings.Cut(full, ".")
 		facts.Set("fqdn", text(full)).Set("domain", text(domain))
 	}
@@ -32,6 +32,21 @@ func (g *gatherer) machine(facts *value.Dict) {
 	}
 	id, _, _ := strings.Cut(cmp.Or(g.tree.Text("/var/lib/dbus/machine-id"), g.tree.Text("/etc/machine-id")), "\n")
 	setIfAny(facts, "machine_id", id)
+}
+
+// fullName also asks the sources of host names that only the C library can read, such as LDAP and NIS.
+func (g *gatherer) fullName() string {
+	full := g.tree.FullName(g.deadline, g.kernel.Node)
+	if strings.Contains(full, ".") || !platform.ContainsAny(labelled(g.tree.Text("/etc/nsswitch.conf"), "hosts"), "ldap", "nis", "sss", "wins", "db", "libvirt") {
+		return full
+	}
+	entry, _, _ := strings.Cut(g.ask("getent", "hosts", g.kernel.Node), "\n")
+	for i, name := range strings.Fields(entry) {
+		if i > 0 && strings.Contains(name, ".") {
+			return name
+		}
+	}
+	return full
 }
 
 // userspaceBits goes by the shell, since the agent is built for the kernel.
@@ -94,20 +109,24 @@ func (g *gatherer) systemd(facts *value.Dict) {
 // lsb gives what lsb_release prints, from the files that it would read where those are known.
 func (g *gatherer) lsb(facts *value.Dict) {
 	var id, release, description, codename string
-	program := g.which("lsb_release")
-	if file := g.tree.Settings("/etc/lsb-release"); file["DISTRIB_ID"] != "" || program == "" {
-		id, release, description, codename = file["DISTRIB_ID"], file["DISTRIB_RELEASE"], file["DISTRIB_DESCRIPTION"], file["DISTRIB_CODENAME"]
-	} else if strings.Contains(platform.Root.Text(program), "LSB_OS_RELEASE") {
-		file = g.tree.Settings("/etc/os-release")
+	program, own := g.which("lsb_release"), g.tree.Settings("/etc/lsb-release")
+	switch {
+	case program == "" || !g.wants("ansible_lsb"):
+	case strings.Contains(platform.Root.Text(program), "LSB_OS_RELEASE"):
+		file := g.tree.Settings("/etc/os-release")
 		if id = file["ID"]; strings.EqualFold(id, file["NAME"]) {
 			id = file["NAME"]
 		} else if id != "" {
 			id = strings.ToUpper(id[:1]) + id[1:]
 		}
 		release, description, codename = cmp.Or(file["VERSION_ID"], "n/a"), cmp.Or(file["PRETTY_NAME"], "n/a"), cmp.Or(file["VERSION_CODENAME"], "n/a")
-	} else if g.wants("ansible_lsb") {
-		out, _ := g.output(program, "-a")
-		id, release, description, codename = labelled(out, "Distributor ID"), labelled(out, "Release"), labelled(out, "Description"), labelled(out, "Codename")
+	case own["DISTRIB_ID"] != "Ubuntu": // whose slow script prints what the file has
+		out := g.ask(program, "-a")
+		id, description, codename = labelled(out, "Distributor ID"), labelled(out, "Description"), labelled(out, "Codename")
+		release = cmp.Or(labelled(out, "Release"), labelled(out, "LSB Version"))
+	}
+	if id+release+description+codename == "" {
+		id, release, description, codename = own["DISTRIB_ID"], own["DISTRIB_RELEASE"], own["DISTRIB_DESCRIPTION"], own["DISTRIB_CODENAME"]
 	}
 	lsb := value.NewDict(5)
 	major, _, _ := strings.Cut(release, ".")
@@ -118,10 +137,12 @@ func (g *gatherer) lsb(facts *value.Dict) {
 }
 
 func (g *gatherer) kernelArguments(facts *value.Dict) {
-	quoted := false
+	// As in the reference, quotes hold a word together only if they open it.
+	quoted, starts := false, true
 	words := strings.FieldsFunc(g.tree.Text("/proc/cmdline"), func(r rune) bool {
-		quoted = quoted != (r == '"')
-		return r == ' ' && !quoted
+		quoted = quoted != (r == '"' && (starts || quoted))
+		starts = r == ' ' && !quoted
+		return starts
 	})
 	if len(words) == 0 {
 		return
@@ -185,19 +206,25 @@ func (g *gatherer) user(facts *value.Dict) {
 		"real_group_id", os.Getgid(), "effective_group_id", os.Getegid())
 }
 
-// python describes the interpreter that the reference would use. A host without one has no such facts.
-func (g *gatherer) python(facts *value.Dict) {
+// findPython gives the interpreter that the reference would use, or nothing.
+func (g *gatherer) findPython() (program, version string) {
 	if !g.wants("ansible_python") && !g.wants("ansible_python_version") {
-		return
-	}
-	program := platform.Python(g.h)
-	if program == "" {
-		return
-	}
-	version := platform.PythonVersion(program)
-	if version == "" {
+		return "", ""
+	} else if program = platform.Python(g.h); program == "" {
+		return "", ""
+	} else if version = platform.PythonVersion(program); version == "" {
 		_, version, _ = strings.Cut(strings.TrimSpace(g.versionOf(program, "-V")), " ")
 	}
+	return program, version
+}
+
+func (g *gatherer) pythonVersion(facts *value.Dict) {
+	_, version := g.interpreter()
+	setIfAny(facts, "python_version", version)
+}
+
+func (g *gatherer) python(facts *value.Dict) {
+	program, version := g.interpreter()
 	numbers := strings.FieldsFunc(version, func(r rune) bool { return r < '0' || r > '9' })
 	if len(numbers) < 3 {
 		return
@@ -217,6 +244,5 @@ func (g *gatherer) python(facts *value.Dict) {
 	for _, part := range parts.All() {
 		info.Append(part)
 	}
-	module.Add(facts, "python_version", version,
-		"python", module.Fields("version", parts, "version_info", info, "executable", program, "has_sslcontext", true, "type", "cpython"))
+	module.Add(facts, "python", module.Fields("version", parts, "version_info", info, "executable", program, "has_sslcontext", true, "type", "cpython"))
 }

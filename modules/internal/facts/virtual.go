@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -47,23 +48,43 @@ func (g *gatherer) virtual(facts *value.Dict) {
 	product := g.tree.Text(dmiFolder + "product_name")
 	v.firmware(g.tree, product)
 
+	if context := labelled(g.tree.Text("/proc/self/status"), "VxID"); context != "" {
+		v.hostIf(context[0] == '0', "linux_vserver")
+		v.guestIf(context[0] != '0', "linux_vserver")
+	}
 	cpu := g.cpuInfo()
 	model, vendor := labelled(cpu, "model name"), labelled(cpu, "vendor_id")
 	v.guestIf(strings.Contains(model, "QEMU Virtual CPU") || strings.Contains(labelled(cpu, "machine"), "emulated by qemu"), "kvm")
 	v.guestIf(strings.Contains(model, "UML") || vendor == "User Mode Linux", "uml")
 	v.guestIf(strings.Contains(vendor, "PowerVM Lx86"), "powervm_lx86")
 	if vendor == "IBM/S390" {
-		v.first("PR/SM", "LPAR")
+		hypervisor := "ibm_systemz"
+		if g.which("lscpu") != "" {
+			hypervisor = cmp.Or(labelled(g.ask("lscpu"), "Hypervisor"), "PR/SM")
+		}
+		if hypervisor == "PR/SM" {
+			v.first(hypervisor, "LPAR")
+		}
+		v.guestIf(true, hypervisor)
 		v.guestIf(true, "PR/SM")
 	}
 
 	modules := "\n" + g.tree.Text("/proc/modules")
-	v.hostIf(strings.Contains(modules, "\nkvm "), "kvm")
+	if strings.Contains(modules, "\nkvm ") {
+		v.hostIf(g.tree.IsDir("/rhev") && slices.ContainsFunc(g.tree.Names("/proc"), func(process string) bool {
+			return slices.Contains([]string{"vdsm", "vdsmd"}, g.tree.Text("/proc/"+process+"/comm"))
+		}), "RHEV")
+		v.hostIf(true, "kvm")
+	}
 	v.hostIf(strings.Contains(modules, "\nvboxdrv "), "virtualbox")
 	if strings.Contains(modules, "\nvirtio ") {
 		// ansible-core 2.20 lists this guest's sign among the host's technologies.
 		v.first("kvm", "guest")
 		v.hostIf(true, "kvm")
+	}
+	if product == "" && g.which("dmidecode") != "" {
+		product = strings.TrimSpace(g.decodeDMI("system-product-name"))
+		v.guestIf(strings.HasPrefix(product, "VMware"), "VMware")
 	}
 	v.guestIf(strings.Contains(product, "BHYVE"), "bhyve")
 	v.hostIf(g.tree.Exists("/dev/kvm"), "kvm")
@@ -91,6 +112,7 @@ func (v *virtualization) containers(t platform.Tree) {
 	if t.Exists("/proc/vz") && !t.Exists("/proc/lve") {
 		v.hostIf(t.Exists("/proc/bc"), "openvz")
 		v.guestIf(!t.Exists("/proc/bc"), "openvz")
+		v.kind = "openvz" // whatever was seen before
 	}
 	announced := t.Text("/run/systemd/container")
 	v.guestIf(announced != "", announced)
@@ -125,6 +147,7 @@ func (v *virtualization) firmware(t platform.Tree, product string) {
 	}
 	v.guestIf(strings.HasPrefix(product, "VMware"), "VMware")
 	for _, sign := range firmwareSigns {
-		v.guestIf(slices.Contains(sign.values, fields[sign.field]), sign.kind)
+		fitsVendor := !strings.HasPrefix(sign.kind, "RH") || fields["sys_vendor"] == "Red Hat" && (sign.kind == "RHV") == (fields["product_family"] == "RHV")
+		v.guestIf(fitsVendor && slices.Contains(sign.values, fields[sign.field]), sign.kind)
 	}
 }

@@ -24,9 +24,13 @@ var clues = []struct {
 	{"Archlinux", "/etc/arch-release", nil},
 	{"Archlinux", "/etc/os-release", refineArch},
 	{"SUSE", "/etc/os-release", refineSUSE},
+	{"SUSE", "/etc/SuSE-release", refineOldSUSE},
 	{"Debian", "/etc/os-release", refineDebian},
 	{"Debian", "/etc/lsb-release", refineDebian},
+	{"Mandriva", "/etc/lsb-release", func(_ *Distribution, f releaseFile) bool { return f.has("Mandriva") }},
+	{"SMGL", "/etc/sourcemage-release", refineBanner},
 	{"ClearLinux", "/usr/lib/os-release", refineClearLinux},
+	{"Coreos", "/etc/coreos/update.conf", refineCoreOS},
 	{"Flatcar", "/etc/os-release", refineFlatcar},
 	{"NA", "/etc/os-release", refineOther},
 }
@@ -39,6 +43,8 @@ func refineBanner(d *Distribution, f releaseFile) bool {
 		marker = "ALT"
 	case "OracleLinux":
 		marker = "Oracle Linux"
+	case "SMGL":
+		marker = "Source Mage GNU/Linux"
 	}
 	if f.has(marker) {
 		d.Marker = marker
@@ -116,6 +122,33 @@ func refineSUSE(d *Distribution, f releaseFile) bool {
 		d.Name = "SL-Micro"
 	}
 	return true
+}
+
+// refineOldSUSE reads the file that releases before 12 have in place of os-release.
+func refineOldSUSE(d *Distribution, f releaseFile) bool {
+	switch lower := strings.ToLower(f.text); {
+	case !strings.Contains(lower, "suse"):
+		return false
+	case strings.Contains(lower, "open"):
+		d.Name, d.Release = strings.Fields(f.text)[0], cmp.Or(f.setting("CODENAME"), d.Release)
+	case strings.Contains(lower, "enterprise"):
+		if f.has("Server") {
+			d.Name = "SLES"
+		} else if f.has("Desktop") {
+			d.Name = "SLED"
+		}
+		if pack := f.setting("PATCHLEVEL"); pack != "" {
+			d.Release, d.Version = pack, d.Version+"."+pack
+		}
+	}
+	return true
+}
+
+func refineCoreOS(d *Distribution, f releaseFile) bool {
+	if strings.HasPrefix(f.text, "GROUP=") {
+		d.Release = f.setting("GROUP")
+	}
+	return d.ID == "coreos"
 }
 
 // debianDerivatives pairs a distribution with the words that give it away. The first match wins.

@@ -97,11 +97,13 @@ func (t Tree) osRelease() releaseFile {
 func (t Tree) guess(release releaseFile) Distribution {
 	system := parseSettings(release.text)
 	lsb := t.Settings("/etc/lsb-release")
-	banner := t.Text("/etc/centos-release")
-	if banner == "" {
-		banner = t.Text("/etc/redhat-release")
+	var vendor, banner string
+	for _, vendor = range [...]string{"centos", "redhat", "SuSE", "sourcemage", ""} {
+		if banner, _, _ = strings.Cut(t.Text("/etc/"+vendor+"-release"), "\n"); banner != "" {
+			break
+		}
 	}
-	d := Distribution{ID: strings.ToLower(cmp.Or(system["ID"], lsb["DISTRIB_ID"]))}
+	d := Distribution{ID: strings.ToLower(cmp.Or(system["ID"], lsb["DISTRIB_ID"], vendor))}
 	d.Name = "OtherLinux"
 	if d.ID != "" {
 		d.Name = strings.ToUpper(d.ID[:1]) + d.ID[1:]

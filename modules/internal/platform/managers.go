@@ -18,6 +18,7 @@ var packagePrograms = []struct{ path, manager string }{
 	{"/opt/homebrew/bin/brew", "homebrew"},
 	{"/usr/local/bin/brew", "homebrew"},
 	{"/opt/local/bin/port", "macports"},
+	{"/opt/tools/bin/pkgin", "pkgin"},
 	{"/opt/local/bin/pkgin", "pkgin"},
 	{"/usr/pkg/bin/pkgin", "pkgin"},
 	{"/bin/opkg", "opkg"},
@@ -43,7 +44,7 @@ func (t Tree) PackageManager(family string) string {
 		if !t.Exists(program.path) {
 			continue
 		}
-		if program.manager == "apt" && family == "Altlinux" {
+		if program.manager == "apt" && (family == "Altlinux" || t.Exists("/usr/bin/rpm") && !t.Exists("/var/lib/dpkg/status")) {
 			return "apt_rpm"
 		}
 		return program.manager
@@ -107,6 +108,8 @@ func (t Tree) ServiceManager() string {
 		return path.Base(first)
 	case t.Exists("/etc/openwrt_release"):
 		return "openwrt_init"
+	case t.Exists("/etc/sourcemage-release"):
+		return "simpleinit_msb"
 	case t.SystemdRuns():
 		return "systemd"
 	case t.Exists("/etc/init") && t.Program("initctl") != "":
