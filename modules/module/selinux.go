@@ -51,6 +51,7 @@ func (h *Handle) setLabel(name string, want [4]string, diff *value.Dict) bool {
 	}
 	var defaults [4]string
 	if slices.Contains(want[:], "_default") {
+		h.Require("matchpathcon")
 		defaults = h.defaultLabel(name)
 	}
 	have := strings.SplitN(label, ":", 4)

@@ -39,8 +39,8 @@ func (o Options) Defaults() Options {
 	return o
 }
 
-// AreDefaults reports whether no option differs from its default.
-func (o Options) AreDefaults() bool { return value.Equal(o.values, o.Defaults().values) }
+// Equal reports whether no option differs.
+func (o Options) Equal(other Options) bool { return value.Equal(o.values, other.values) }
 
 // With returns the options with some replaced. A name that is not an option is an error.
 func (o Options) With(given *value.Dict) Options {

@@ -13,6 +13,7 @@ import (
 	"playc/builtins/internal/define"
 	"playc/builtins/internal/paths"
 	"playc/builtins/internal/random"
+	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/crypt"
@@ -57,9 +58,14 @@ func password(env vm.Env, term string, o define.Options) ([]value.Value, error) 
 			return nil, errors.New("Unrecognized value after key=value parameters given to password lookup")
 		}
 	}
-	if given.Len() > 0 && !o.AreDefaults() {
-		define.Warn(env, diag.Warning, "The password lookup forgets its named options when the term has options too: give them all in one way.")
-		o = o.Defaults()
+	if given.Len() > 0 {
+		// The reference then forgets every named option. Those that shape the password are forgotten
+		// here too, or a seed would give another one. Without the other two, plain text would stand for a hash.
+		kept := o.Defaults().With(value.NewDict(2).Set("encrypt", o.Value("encrypt")).Set("ident", o.Value("ident")))
+		if !o.Equal(kept) {
+			define.Warn(env, diag.Warning, "The password lookup forgets a named length, chars or seed when the term has options too: give them all in one way.")
+		}
+		o = kept
 	}
 	if o = o.With(given); o.Err() != nil {
 		return nil, o.Err()
@@ -113,24 +119,12 @@ func saltSize(scheme string) int {
 
 // store writes the file whole. If another run has just made it, that run's password stands.
 func store(path string, s stored, isNew bool) (stored, error) {
-	path, err := paths.Real(path)
-	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
-		return s, err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".password-*")
-	if err != nil {
-		return s, err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(s.line())
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return s, err
-	}
-	if isNew && errors.Is(os.Link(draft.Name(), path), fs.ErrExist) {
+	err := outfile.Write(path, []byte(s.line()), outfile.Options{Folders: 0o700, Exclusive: isNew})
+	if errors.Is(err, fs.ErrExist) {
 		content, err := os.ReadFile(path)
 		return parseStored(strings.TrimSuffix(string(content), "\n")), err
 	}
-	return s, os.Rename(draft.Name(), path)
+	return s, err
 }
 
 func generate(o define.Options) (string, error) {

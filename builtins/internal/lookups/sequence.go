@@ -21,7 +21,7 @@ var shorthand = sync.OnceValue(func() *regexp.Regexp {
 
 func sequence(terms define.Rest, o define.Options) (numbers []value.Value, err error) {
 	texts, err := define.Strings(terms)
-	if len(terms) == 0 && !o.AreDefaults() {
+	if len(terms) == 0 && !o.Equal(o.Defaults()) {
 		texts = []string{""}
 	}
 	for _, term := range texts {

@@ -78,7 +78,7 @@ func (s synchronization) own(names ...string) string {
 func lastSet(lookup func(string) value.Value, names []string) (text string) {
 	for _, name := range names {
 		switch v := lookup(name).(type) {
-		case value.Str, value.Int:
+		case value.Str, value.Int, value.Bool:
 			text = value.Text(v)
 		}
 	}
@@ -98,6 +98,8 @@ func (s synchronization) farEnd() action.Connection {
 		host.User = cmp.Or(host.User, s.through.User)
 	} else {
 		host.KeyFile = s.own("ansible_private_key_file", "ansible_ssh_private_key_file")
+		// Connecting reports arguments that do not split.
+		host.SSHArgs, _ = module.SplitWords(s.option("ssh_args") + " " + s.option("ssh_common_args") + " " + s.option("ssh_extra_args"))
 	}
 	if password := s.own("ansible_password", "ansible_ssh_pass"); password != "" {
 		host.Password = func() string { return password }
@@ -172,6 +174,14 @@ func (s synchronization) addLogin(args *value.Dict, host action.Connection) {
 	}
 	if s.args.Bool("use_ssh_args") {
 		args.Set("_ssh_args", value.String(module.JoinWords(host.SSHArgs...)))
+	}
+	if !s.args.Given("verify_host") && s.checksHostKey() {
+		if args.Set("verify_host", value.True); !s.args.Bool("use_ssh_args") {
+			args.Set("_ssh_args", value.String(module.JoinWords(hostKeyOptions(host.SSHArgs)...)))
+		}
+		if s.delegated && s.through.Kind != "local" {
+			args.Set("_known_hosts", value.String(s.knownKeys(host.Address, args.At("dest_port"))))
+		}
 	}
 	if host.BecomeMethod == "sudo" && s.args.Str("rsync_path") == "" {
 		args.Set("rsync_path", value.String(module.JoinWords("sudo", "-u", cmp.Or(host.BecomeUser, "root"), "rsync")))

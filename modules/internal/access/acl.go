@@ -46,7 +46,7 @@ func runACL(h *module.Handle) *value.Dict {
 	slices.Sort(options)
 	command := func(effect module.Effect, args ...string) module.Command {
 		args[0] = h.Require(args[0])
-		return module.Command{Args: slices.Concat(args[:1], options, args[1:], []string{"--", h.Str("path")}), Effect: effect}
+		return module.Command{Args: slices.Concat(args[:1], options, h.Expanded(args[1:]...), []string{"--", h.Str("path")}), Effect: effect}
 	}
 	changed, msg := false, "current acl"
 	if state := h.Str("state"); state != "query" {

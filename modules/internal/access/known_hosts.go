@@ -94,6 +94,10 @@ func runKnownHosts(h *module.Handle) *value.Dict {
 		module.Add(diff, "before_header", "/dev/null")
 	}
 	if changed && !h.Check {
+		if text == "" { // what ssh-keygen -R leaves
+			info, _ := h.Stat(file)
+			h.Must(h.Replace(file+".old", strings.NewReader(before), module.Replacement{Attributes: module.Attributes{Mode: module.FormatMode(info.Perm())}}))
+		}
 		h.Must(h.WriteFile(file, after))
 	}
 	if h.Check && (present || text == "" || at >= 0) {

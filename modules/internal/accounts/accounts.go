@@ -46,7 +46,7 @@ func (e *editor) run(stdin, program string, args ...string) {
 	if e.changed = true; e.Check {
 		return
 	}
-	out := e.Run(module.Command{Args: append([]string{e.Require(program)}, args...), Stdin: stdin})
+	out := e.Run(module.Command{Args: append([]string{e.Require(program)}, e.Expanded(args...)...), Stdin: stdin})
 	if out.Code != 0 && e.reportsCode {
 		e.Fail(out.Stderr, "name", e.name, "rc", out.Code)
 	} else if out.Code != 0 {

@@ -28,7 +28,7 @@ func (e *editor) ensureHome(user *module.User) {
 
 func (e *editor) makeHome(home string) {
 	e.Must(e.MkdirAll(home, 0o777))
-	if skeleton := cmp.Or(e.Str("skeleton"), "/etc/skel"); e.IsDir(skeleton) {
+	if skeleton := cmp.Or(e.Word("skeleton"), "/etc/skel"); e.IsDir(skeleton) {
 		e.copyFolder(skeleton, home)
 	}
 	e.Must(e.Chmod(home, homeMode(platform.Root.Lines("/etc/login.defs"))))
@@ -129,7 +129,7 @@ func (e *editor) ensureKey(user *module.User, result *value.Dict) {
 func (e *editor) generateKey(file string, user *module.User) {
 	fresh, comment := e.TempDir()+"/key", "ansible-generated on "+platform.Uname().Node
 	if e.Given("ssh_key_comment") {
-		comment = e.Str("ssh_key_comment")
+		comment = e.Word("ssh_key_comment")
 	}
 	keygen := module.Command{Args: []string{e.Require("ssh-keygen"), "-q", "-t", e.Str("ssh_key_type"), "-C", comment, "-f", fresh}}
 	if e.Int("ssh_key_bits") > 0 {

@@ -29,12 +29,13 @@ func openTar(h *module.Handle, src, dest string, gzipped bool) *tarball {
 	} else if out.Code != 0 {
 		noHandler(h, src, `Command "`+t.program+`" could not handle archive: Unable to list files in the archive: `+out.Stderr)
 	}
+	excluded := h.Expanded(t.excludes()...)
 	for line := range strings.Lines(out.Stdout) {
 		name := strings.TrimSuffix(line, "\n")
 		if plain, err := strconv.Unquote(`"` + strings.ReplaceAll(name, `"`, `\"`) + `"`); err == nil {
 			name = plain
 		}
-		if name = strings.TrimPrefix(name, "/"); !matchesAny(t.excludes(), name) {
+		if name = strings.TrimPrefix(name, "/"); !matchesAny(excluded, name) {
 			t.names = append(t.names, name)
 		}
 	}
@@ -85,7 +86,7 @@ func (t *tarball) command(operation string) module.Command {
 	if args = append(args, "-f", t.src); h.Bool("include") {
 		args = append(append(args, "--"), h.Strs("include")...)
 	}
-	c := module.Command{Args: args, Dir: t.dest, Env: []string{"LC_ALL=C", "LANGUAGE=C"}, Effect: module.Consults}
+	c := module.Command{Args: h.Expanded(args...), Dir: t.dest, Env: []string{"LC_ALL=C", "LANGUAGE=C"}, Effect: module.Consults}
 	if operation == "--extract" {
 		c.Effect = module.Changes
 	}

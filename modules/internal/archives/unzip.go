@@ -38,7 +38,7 @@ func openZip(h *module.Handle, src, dest string) *zipfile {
 	if z.program == "" {
 		noHandler(h, src, "Unable to find required 'unzip' or 'zipinfo' binary in the path.")
 	}
-	include, exclude := h.Strs("include"), h.Strs("exclude")
+	include, exclude := h.Expanded(h.Strs("include")...), h.Expanded(h.Strs("exclude")...)
 	for _, entry := range reader.File {
 		if (include == nil || matchesAny(include, entry.Name)) && !matchesAny(exclude, entry.Name) {
 			z.entries = append(z.entries, entry)
@@ -68,9 +68,9 @@ func (z *zipfile) members() []string {
 }
 
 func (z *zipfile) extraction() module.Command {
-	args := append(append([]string{z.program, "-o"}, z.h.Strs("extra_opts")...), z.src)
-	args = append(args, z.h.Strs("include")...)
-	if spared := append(z.h.Strs("exclude"), z.newer...); len(spared) > 0 {
+	args := append(append([]string{z.program, "-o"}, z.h.Expanded(z.h.Strs("extra_opts")...)...), z.src)
+	args = append(args, z.h.Expanded(z.h.Strs("include")...)...)
+	if spared := append(z.h.Expanded(z.h.Strs("exclude")...), z.newer...); len(spared) > 0 {
 		args = append(append(args, "-x"), spared...)
 	}
 	return module.Command{Args: append(args, "-d", z.dest)}

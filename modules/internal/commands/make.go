@@ -2,7 +2,6 @@ package commands
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"playc/ir"
@@ -51,10 +50,10 @@ func runMake(h *module.Handle) *value.Dict {
 		}
 		args = append(args, name)
 	}
-	out := h.Run(module.Command{Args: append(slices.Clip(args), "-q"), Dir: h.Str("chdir"), Effect: module.Consults})
+	out := h.Run(module.Command{Args: append(h.Expanded(args...), "-q"), Dir: h.Str("chdir"), Effect: module.Consults})
 	changed := out.Code != 0
 	if changed && !h.Check {
-		out = h.MustRun(module.Command{Args: args, Dir: h.Str("chdir")})
+		out = h.MustRun(module.Command{Args: h.Expanded(args...), Dir: h.Str("chdir")})
 	}
 	result := module.Fields("changed", changed, "failed", false, "stdout", strings.TrimRight(out.Stdout, "\r\n"), "stderr", strings.TrimRight(out.Stderr, "\r\n"))
 	for _, name := range [...]string{"target", "targets", "params", "chdir", "file", "jobs"} {

@@ -80,11 +80,12 @@ func listDebian(h *module.Handle) []*value.Dict {
 		return nil
 	}
 	var found []*value.Dict
-	origins := apt.Origins(h)
+	listed := apt.Listed(h)
 	for i := range status.Packages {
 		if p := &status.Packages[i]; p.HasFiles() && p.State != "config-files" {
 			name := status.NameOf(p)
-			found = append(found, module.Fields("name", name, "version", p.Version, "arch", p.Architecture, "category", p.Section, "origin", origins[name]))
+			found = append(found, module.Fields("name", name, "version", p.Version, "arch", p.Architecture,
+				"category", cmp.Or(listed.Sections[name], p.Section), "origin", listed.Origins[name]))
 		}
 	}
 	return found

@@ -30,7 +30,7 @@ var synchronize = module.Spec{
 		{Name: "set_remote_user", Type: module.Bool, Default: true, Doc: "Put the login user before the host's name."},
 		{Name: "use_ssh_args", Type: module.Bool, Default: false, Doc: "Give ssh the connection's own arguments."},
 		{Name: "ssh_connection_multiplexing", Type: module.Bool, Default: false, Doc: "Let ssh use a ControlMaster."},
-		{Name: "verify_host", Type: module.Bool, Default: false, Doc: "Check the host's key."},
+		{Name: "verify_host", Type: module.Bool, Doc: "Check the host's key. If it is not given, `host_key_checking` decides."},
 		{Name: "rsync_path", Doc: "The command that starts rsync at the far end."},
 		{Name: "rsync_timeout", Type: module.Int, Default: 0, Doc: "Seconds without data after which rsync gives up."},
 		{Name: "rsync_opts", Type: module.List, Elements: module.Str, Default: []string{}, Doc: "More arguments, split as a shell would."},
@@ -54,6 +54,7 @@ var synchronize = module.Spec{
 		{Name: "_local_rsync_password", NoLog: true},
 		{Name: "_substitute_controller", Type: module.Bool, Default: false},
 		{Name: "_ssh_args"},
+		{Name: "_known_hosts"},
 	},
 	Result: &ir.Record{Name: "synchronize", Fields: []ir.Field{{Name: "rc", Type: ir.Int}, {Name: "cmd", Type: ir.Str}, {Name: "stdout_lines"}}},
 	Run:    run,
@@ -71,7 +72,7 @@ func run(h *module.Handle) *value.Dict {
 	line := strings.Join(commandLine(h, src, dest), " ")
 	args, err := module.SplitWords(line)
 	h.Must(err)
-	command := module.Command{Args: args}
+	command := module.Command{Args: h.Expanded(args...)}
 	if h.Check {
 		command.Effect = module.Reads
 	}
@@ -175,6 +176,10 @@ func remoteShell(h *module.Handle) string {
 	}
 	if !h.Bool("verify_host") {
 		args = append(args, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null")
+	} else if keys := h.Str("_known_hosts"); keys != "" {
+		file := h.TempDir() + "/known_hosts"
+		h.Must(h.WriteInPlace(file, keys, 0o600))
+		args = append(args, "-o", "GlobalKnownHostsFile="+file+" /etc/ssh/ssh_known_hosts")
 	}
 	return strings.TrimSpace(module.JoinWords(args...) + " " + h.Str("_ssh_args"))
 }

@@ -85,7 +85,7 @@ func manageUnit(h *module.Handle) *value.Dict {
 }
 
 func (u *unit) ask(verb string) module.Output {
-	return u.Query(slices.Concat(u.systemctl, []string{verb, "--", u.name})...)
+	return u.Query(slices.Concat(u.systemctl, u.Expanded(verb, "--", u.name))...)
 }
 
 // order makes a change, or in check mode notes that it would.
@@ -93,7 +93,7 @@ func (u *unit) order(verb string) module.Output {
 	if u.changed = true; u.Check {
 		return module.Output{}
 	}
-	return u.Change(slices.Concat(u.systemctl, []string{verb, "--", u.name})...)
+	return u.Change(slices.Concat(u.systemctl, u.Expanded(verb, "--", u.name))...)
 }
 
 func (u *unit) offline() bool {

@@ -106,11 +106,15 @@ func runScript(h *module.Handle, name string) *value.Dict {
 		return step(verbs != nil, nil)
 	}
 	var out module.Output
+	arguments := platform.Words(h, "arguments")
+	if !h.Bool("daemonize") {
+		arguments = h.Expanded(arguments...)
+	}
 	for _, verb := range verbs {
 		if verb != "stop" {
 			h.StartsService()
 		}
-		if out = h.Change(append([]string{initScript(name), verb}, platform.Words(h, "arguments")...)...); out.Code != 0 {
+		if out = h.Change(append([]string{initScript(name), verb}, arguments...)...); out.Code != 0 {
 			if len(verbs) > 1 {
 				verb = "restart"
 			}

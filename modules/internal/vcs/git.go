@@ -84,7 +84,7 @@ func runGit(h *module.Handle) *value.Dict {
 func newCheckout(h *module.Handle) *checkout {
 	noOptions(h, "repo", "version", "remote", "refspec")
 	c := &checkout{
-		h: h, program: h.Str("executable"), repo: h.Str("repo"), remote: h.Str("remote"), version: h.Str("version"),
+		h: h, program: h.Str("executable"), repo: h.Word("repo"), remote: h.Word("remote"), version: h.Word("version"),
 		bare: h.Bool("bare"), result: module.Fields("changed", false),
 	}
 	if c.program == "" {
@@ -95,8 +95,8 @@ func newCheckout(h *module.Handle) *checkout {
 	} else if _, err := strconv.ParseUint(mask.Text, 8, 12); isText && err != nil {
 		h.Fail("umask must be an octal integer", "details", err.Error())
 	}
-	if local := h.Env.ExpandHome(c.repo); strings.HasPrefix(local, "/") {
-		c.repo = "file://" + local
+	if strings.HasPrefix(h.Env.ExpandHome(h.Str("repo")), "/") {
+		c.repo = "file://" + c.repo
 	}
 	if c.umask = h.Str("umask"); h.Int("depth") != 0 {
 		c.depth = []string{"--depth", h.Str("depth")}

@@ -62,7 +62,7 @@ func (c *checkout) headBranch() string {
 }
 
 func (c *checkout) clone() {
-	h, refspec := c.h, c.h.Str("refspec")
+	h, refspec := c.h, c.h.Word("refspec")
 	args := []string{"clone", "--origin", c.remote}
 	if c.bare {
 		args = []string{"clone", "--bare"}
@@ -80,7 +80,7 @@ func (c *checkout) clone() {
 	if named && (shallow && refspec == "" || h.Bool("single_branch")) {
 		args = append(args, "--branch", c.version)
 	}
-	if reference := h.Str("reference"); reference != "" {
+	if reference := h.Word("reference"); reference != "" {
 		args = append(args, "--reference", reference)
 	}
 	if separate := h.Str("separate_git_dir"); separate != "" {
@@ -107,9 +107,9 @@ func (c *checkout) fetch() {
 	case refspecs != nil:
 		args = append(args, c.depth...)
 	case c.bare:
-		refspecs = append([]string{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}, strings.Fields(c.h.Str("refspec"))...)
+		refspecs = append([]string{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}, strings.Fields(c.h.Word("refspec"))...)
 	default:
-		args, refspecs = append(args, "--tags"), strings.Fields(c.h.Str("refspec"))
+		args, refspecs = append(args, "--tags"), strings.Fields(c.h.Word("refspec"))
 	}
 	if c.h.Bool("force") {
 		args = append(args, "--force")
@@ -122,8 +122,8 @@ func (c *checkout) shallowRefspecs() []string {
 	branch := "refs/heads/" + c.version
 	switch {
 	case c.depth == nil:
-	case c.h.Str("refspec") != "":
-		return []string{c.h.Str("refspec")}
+	case c.h.Word("refspec") != "":
+		return []string{c.h.Word("refspec")}
 	case c.version == "HEAD":
 		return []string{c.headBranch()}
 	case c.isBranch():
@@ -222,7 +222,7 @@ func (c *checkout) archive() {
 			"details", "Please specify archive as filename with extension. File extension can be one of ['tar', 'tar.gz', 'zip', 'tgz']")
 	}
 	made := h.TempDir() + "/archive"
-	if out := h.Run(c.command(module.Consults, "archive", "--format", format, "--output", made, "--prefix="+h.Str("archive_prefix"), c.version)); out.Code != 0 {
+	if out := h.Run(c.command(module.Consults, "archive", "--format", format, "--output", made, "--prefix="+h.Word("archive_prefix"), c.version)); out.Code != 0 {
 		h.Fail("Failed to perform archive operation", "details", "Git archive command failed to create archive "+dest+" using "+c.dest+" directory.Error: "+out.Stderr)
 	}
 	fresh, _ := h.Digest(made, "sha1")

@@ -86,7 +86,7 @@ func (s svn) command(effect module.Effect, args ...string) module.Command {
 	if password := h.Str("password"); password != "" {
 		c.Args, c.Stdin = append(c.Args, "--password-from-stdin"), password+"\n"
 	}
-	c.Args = append(c.Args, args...)
+	c.Args = h.Expanded(append(c.Args, args...)...)
 	return c
 }
 

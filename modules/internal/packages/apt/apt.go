@@ -7,6 +7,7 @@ package apt
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"playc/ir"
 	"playc/ir/value"
@@ -66,6 +67,7 @@ var aptSpec = module.Spec{
 type session struct {
 	*module.Handle
 	status *dpkg.Status
+	pins   func() string
 }
 
 func newSession(h *module.Handle) session {
@@ -75,7 +77,9 @@ func newSession(h *module.Handle) session {
 	if err != nil {
 		h.Fail("this host has no database of Debian packages: " + module.ErrorText(err))
 	}
-	return session{h, status}
+	s := session{Handle: h, status: status}
+	s.pins = sync.OnceValue(s.readPins)
+	return s
 }
 
 func managePackages(h *module.Handle) *value.Dict {
@@ -129,7 +133,7 @@ func (s session) command(program string, flags ...string) []string {
 
 // transact runs a command that changes packages, or that in check mode was told to simulate.
 func (s session) transact(args []string) module.Output {
-	if s.Check {
+	if args = s.Expanded(args...); s.Check {
 		return s.Run(module.Command{Args: args, Effect: module.Consults})
 	}
 	if s.Given("policy_rc_d") {
@@ -199,15 +203,11 @@ func (s session) upgrade(mode string) *value.Dict {
 	program, verb := "apt-get", []string{"upgrade", "--with-new-pkgs"}
 	flags := platform.Flags(h, "force", "--force-yes", "fail_on_autoremove", "--no-remove", "allow_downgrade", "--allow-downgrades",
 		"autoremove", "--auto-remove")
-	if mode != "dist" && !h.Bool("force_apt_get") && h.Which("aptitude") != "" {
+	// aptitude has no counterpart of the last two.
+	if needsAptGet := h.Bool("force_apt_get") || h.Bool("fail_on_autoremove") || h.Bool("allow_downgrade"); mode != "dist" && !needsAptGet && h.Which("aptitude") != "" {
 		program, verb, flags = "aptitude", []string{"safe-upgrade"}, platform.Flags(h, "force", "--allow-untrusted")
 		if mode == "full" {
 			verb = []string{"full-upgrade"}
-		}
-		for _, param := range []string{"fail_on_autoremove", "allow_downgrade"} {
-			if h.Bool(param) {
-				h.Warn("aptitude has no counterpart of " + param + ", which is ignored. Set force_apt_get to use it.")
-			}
 		}
 	} else if mode == "dist" || mode == "full" {
 		verb = []string{"dist-upgrade"}

@@ -3,6 +3,7 @@ package apt
 import (
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,21 +16,47 @@ const listsFolder = "/var/lib/apt/lists"
 
 // offer is what the repositories have of a package.
 type offer struct {
-	candidate string   // what apt would install; "" if nothing
-	versions  []string // newest first
-	installed string   // the first package list that has the installed version
+	candidate  string         // what apt would install; "" if nothing
+	versions   []string       // newest first
+	priorities map[string]int // by version
+	installed  string         // the first package list that has the installed version
 }
 
-// best is the version to install for a request, or "".
-func (o offer) best(r request) string {
+// The priorities that mean something of their own.
+const (
+	neverPriority     = -32768
+	releasePriority   = 990
+	downgradePriority = 1000
+)
+
+// best is the version to install for a request, or "". As in the reference, asking for a version
+// outranks the repositories' priorities, but not a pin that names the package.
+func (s session) best(o offer, r request) string {
+	chosen := o.candidate
 	if r.operator == "=" {
-		if at := slices.IndexFunc(o.versions, r.admits); at >= 0 {
-			return o.versions[at]
+		chosen = ""
+		top, current := 0, s.status.Find(r.name)
+		for _, version := range o.versions {
+			priority := o.priorities[version]
+			fixed := priority == neverPriority || priority == releasePriority && s.release() != nil
+			if r.admits(version) && !fixed && !strings.Contains(s.pins(), " "+s.status.Short(r.name)+" -> "+version+" ") {
+				priority = downgradePriority + 1
+			}
+			if priority > top && (priority >= downgradePriority || !current.Installed() || dpkg.Compare(version, current.Version) >= 0) {
+				chosen, top = version, priority
+			}
 		}
-	} else if o.candidate != "" && r.admits(o.candidate) {
-		return o.candidate
 	}
-	return ""
+	if chosen == "" || !r.admits(chosen) {
+		return ""
+	}
+	return chosen
+}
+
+// readPins has a line "NAME -> VERSION with priority N" for each version that a pin names.
+func (s session) readPins() string {
+	_, pins, _ := strings.Cut(s.askCache("policy"), "Pinned packages:")
+	return pins
 }
 
 // askCache runs apt-cache, which is kept from taking an unknown name for a regular expression.
@@ -53,22 +80,30 @@ func parsePolicy(out string) map[string]offer {
 		words, o := strings.Fields(line), offers[name]
 		switch {
 		case len(words) == 1 && line[0] != ' ':
-			name, o = strings.TrimSuffix(words[0], ":"), offer{}
+			name, o = strings.TrimSuffix(words[0], ":"), offer{priorities: map[string]int{}}
 		case len(words) < 2:
 		case words[0] == "Candidate:" && words[1] != "(none)":
 			o.candidate = words[1]
 		case words[0] == "***":
-			o.versions, underInstalled = append(o.versions, words[1]), true
+			o.add(words[1:])
+			underInstalled = true
 		case strings.HasPrefix(line, "      "):
 			if underInstalled {
 				o.installed, underInstalled = strings.Join(words[1:], " "), false
 			}
 		case strings.HasPrefix(line, "     "):
-			o.versions = append(o.versions, words[0])
+			o.add(words)
 		}
 		offers[name] = o
 	}
 	return offers
+}
+
+// add takes a row of the version table: a version and its priority.
+func (o *offer) add(row []string) {
+	if o.versions = append(o.versions, row[0]); len(row) > 1 && o.priorities != nil {
+		o.priorities[row[0]], _ = strconv.Atoi(row[1])
+	}
 }
 
 // providers lists the packages that provide a virtual one.
@@ -136,15 +171,37 @@ func (s session) update(lockTimeout time.Duration) (complaint string) {
 	}
 }
 
-var originMemos platform.Memo[*platform.Memo[map[string]string]]
+// Listing is what the repositories say of each installed package's version.
+type Listing struct {
+	Origins  map[string]string
+	Sections map[string]string // which may override the package's own
+}
 
-// Origins maps each installed package to the Origin of the repository that offers its version.
-// apt-cache is asked again only when the lists or the installed packages have changed.
-func Origins(h *module.Handle) map[string]string {
+var listingMemos platform.Memo[*platform.Memo[Listing]]
+
+// Listed asks apt-cache again only when the lists or the installed packages have changed.
+func Listed(h *module.Handle) Listing {
 	s := newSession(h)
-	memo, _ := originMemos.Get(listsFolder, func() (*platform.Memo[map[string]string], error) { return new(platform.Memo[map[string]string]), nil })
-	origins, _ := memo.Get(dpkg.StatusFile, func() (map[string]string, error) { return s.origins(), nil })
-	return origins
+	memo, _ := listingMemos.Get(listsFolder, func() (*platform.Memo[Listing], error) { return new(platform.Memo[Listing]), nil })
+	listing, _ := memo.Get(dpkg.StatusFile, func() (Listing, error) { return Listing{s.origins(), s.sections()}, nil })
+	return listing
+}
+
+func (s session) sections() map[string]string {
+	if len(s.Glob(listsFolder+"/*Packages*")) == 0 {
+		return nil
+	}
+	args := []string{"show"}
+	for i := range s.status.Packages {
+		if p := &s.status.Packages[i]; p.Installed() {
+			args = append(args, s.status.NameOf(p)+"="+p.Version)
+		}
+	}
+	sections := map[string]string{}
+	for _, p := range slices.Backward(dpkg.ParseStatus(s.askCache(args...)).Packages) {
+		sections[s.status.NameOf(&p)] = p.Section
+	}
+	return sections
 }
 
 func (s session) origins() map[string]string {

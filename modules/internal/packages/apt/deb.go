@@ -27,6 +27,9 @@ func (s session) installFiles() *value.Dict {
 			file = "./" + file
 		}
 		if control := s.readControl(file); s.isNew(control) {
+			if !s.Bool("force") {
+				s.refuseClash(control)
+			}
 			wanted, coming = append(wanted, file), append(coming, control["Package"])
 			relations := control["Pre-Depends"] + "," + control["Depends"]
 			if s.Bool("install_recommends") {
@@ -68,7 +71,8 @@ func (s session) installFiles() *value.Dict {
 }
 
 func (s session) readControl(file string) map[string]string {
-	out := s.Query(s.Require("dpkg-deb"), "--field", file, "Package", "Version", "Architecture", "Pre-Depends", "Depends", "Recommends")
+	out := s.Query(s.Require("dpkg-deb"), "--field", file, "Package", "Version", "Architecture",
+		"Pre-Depends", "Depends", "Recommends", "Provides", "Conflicts", "Breaks", "Replaces")
 	if out.Code != 0 {
 		s.Fail("Unable to install package: " + strings.TrimSpace(out.Stderr))
 	}

@@ -133,7 +133,7 @@ func (s session) plan(requests []request, result *value.Dict) (targets, names []
 	offers := s.offers(openNames)
 	for _, r := range open {
 		offer := offers[s.status.Short(r.name)]
-		if len(offer.versions) == 0 || offer.candidate == "" && !s.status.Find(r.name).Installed() {
+		if len(offer.versions) == 0 {
 			providers := s.providers(r.name)
 			if len(providers) == 1 && s.status.Find(providers[0]).Installed() {
 				r.name = providers[0]
@@ -146,11 +146,11 @@ func (s session) plan(requests []request, result *value.Dict) (targets, names []
 					targets = append(targets, r.String())
 				}
 				continue
-			} else if len(offer.versions) == 0 {
+			} else {
 				s.Failf("No package matching '%s' is available", r.name)
 			}
 		}
-		switch p, best := s.status.Find(r.name), offer.best(r); {
+		switch p, best := s.status.Find(r.name), s.best(offer, r); {
 		case !p.Installed() && s.Bool("only_upgrade"):
 		case p.Installed() && r.admits(p.Version) && (best == "" || best == p.Version):
 		case best == "":

@@ -118,7 +118,7 @@ func manageKey(h *module.Handle) *value.Dict {
 		complaint = "the key was not removed"
 		h.MustRun(module.Command{Args: append(command, "del", id[len(id)-8:])})
 	case h.Str("keyserver") != "":
-		receiveKey(h, command, h.Str("keyserver"), id)
+		receiveKey(h, command, h.Word("keyserver"), id)
 	default:
 		if content == "" {
 			content = keyContent(h)

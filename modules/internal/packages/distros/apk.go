@@ -52,7 +52,7 @@ type apk struct {
 }
 
 func (a apk) ask(args ...string) module.Output {
-	return a.Run(module.Command{Args: slices.Concat(a.program, args), Effect: module.Consults})
+	return a.Run(module.Command{Args: a.Expanded(slices.Concat(a.program, args)...), Effect: module.Consults})
 }
 
 func manageAlpine(h *module.Handle) *value.Dict {
@@ -89,7 +89,7 @@ func (a apk) transact(verb, operands []string, success, failure string) *value.D
 	if a.Check {
 		verb = append(verb, "--simulate")
 	}
-	out := a.Run(module.Command{Args: slices.Concat(a.program, verb, operands), Effect: rehearsable(a.Handle)})
+	out := a.Run(module.Command{Args: a.Expanded(slices.Concat(a.program, verb, operands)...), Effect: rehearsable(a.Handle)})
 	var touched []string
 	for line := range strings.Lines(out.Stdout) { // such as "(1/2) Installing curl (8.5.0-r0)"
 		if _, step, _ := strings.Cut(line, ") "); line[0] == '(' && len(strings.Fields(step)) > 1 {
@@ -139,7 +139,7 @@ func (a apk) outdated(name string) []string {
 
 func (a apk) remove(names []string) *value.Dict {
 	isGone := func(name string) bool {
-		return a.Query(append(a.program, "-v", "info", "--installed", name)...).Code != 0
+		return a.Query(a.Expanded(append(a.program, "-v", "info", "--installed", name)...)...).Code != 0
 	}
 	if names = slices.DeleteFunc(names, isGone); len(names) == 0 {
 		return module.Fields("changed", false, "msg", "package(s) already removed")

@@ -92,7 +92,7 @@ func (p *pacman) table(args ...string) map[string][]string {
 // run fails the module with the complaint unless pacman succeeds.
 func (p *pacman) run(effect module.Effect, complaint string, args ...[]string) string {
 	command := append([]string{p.program}, slices.Concat(args...)...)
-	out := p.Run(module.Command{Args: command, Effect: effect})
+	out := p.Run(module.Command{Args: p.Expanded(command...), Effect: effect})
 	if out.Code != 0 || effect == module.Changes {
 		p.note("stdout", out.Stdout)
 		p.note("stderr", out.Stderr)
@@ -170,7 +170,7 @@ func (p *pacman) resolve() []archPackage {
 		}
 		var out module.Output
 		for _, operation := range []string{"--sync", "--upgrade"} {
-			out = p.Run(module.Command{Args: []string{p.program, operation, "--print-format", "%n", source}, Effect: module.Consults})
+			out = p.Run(module.Command{Args: p.Expanded(p.program, operation, "--print-format", "%n", source), Effect: module.Consults})
 			if words := strings.Fields(out.Stdout); out.Code == 0 && len(words) > 0 {
 				packages = append(packages, archPackage{words[len(words)-1], source, operation})
 				break

@@ -113,7 +113,7 @@ func zypperCommand(h *module.Handle, verb string) []string {
 func runZypper(h *module.Handle, effect module.Effect, args []string) ([]solvable, module.Output) {
 	var all []solvable
 	for first := true; ; first = false {
-		out := h.Run(module.Command{Args: args, Effect: effect})
+		out := h.Run(module.Command{Args: h.Expanded(args...), Effect: effect})
 		solvables, messages, whole := parseZypper(out.Stdout)
 		if all = append(all, solvables...); h.Bool("simple_errors") && messages != nil {
 			out.Stdout = strings.Join(messages, " \n")

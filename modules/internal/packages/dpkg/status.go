@@ -4,6 +4,7 @@ package dpkg
 import (
 	"iter"
 	"os"
+	"slices"
 	"strings"
 
 	"playc/modules/internal/platform"
@@ -14,10 +15,10 @@ const StatusFile = "/var/lib/dpkg/status"
 
 // Package is one entry of the status file.
 type Package struct {
-	Name, Architecture, Version, Section string
-	Selection                            string // install, hold, deinstall or purge
-	State                                string // installed, config-files, unpacked and so on
-	Provides                             string
+	Name, Architecture, Version, Section             string
+	Selection                                        string // install, hold, deinstall or purge
+	State                                            string // installed, config-files, unpacked and so on
+	Provides, Depends, PreDepends, Conflicts, Breaks string
 }
 
 // Installed reports whether the package is unpacked and configured.
@@ -60,6 +61,14 @@ func ParseStatus(text string) *Status {
 				p.Section = content
 			case "Provides":
 				p.Provides = content
+			case "Depends":
+				p.Depends = content
+			case "Pre-Depends":
+				p.PreDepends = content
+			case "Conflicts":
+				p.Conflicts = content
+			case "Breaks":
+				p.Breaks = content
 			case "Status":
 				p.Selection, _, _ = strings.Cut(content, " ")
 				p.State = content[strings.LastIndexByte(content, ' ')+1:]
@@ -117,19 +126,25 @@ func (s *Status) NameOf(p *Package) string {
 func (s *Status) Find(name string) *Package { return s.byName[s.Short(name)] }
 
 // Satisfies reports whether an installed package is, or provides, what a relation asks for.
-func (s *Status) Satisfies(r Relation) bool {
-	if p := s.Find(r.Name); p.Installed() && r.Admits(p.Version) {
-		return true
-	}
-	name := s.Short(r.Name)
+func (s *Status) Satisfies(r Relation) bool { return len(s.Meeting(r)) > 0 }
+
+// Meeting lists the installed packages that are, or provide, what a relation asks for.
+func (s *Status) Meeting(r Relation) (found []*Package) {
 	for i := range s.Packages {
-		if p := &s.Packages[i]; p.Installed() && strings.Contains(p.Provides, name) {
-			for _, provided := range ParseRelations(p.Provides) {
-				if provided[0].Name == name && (r.Operator == "" || provided[0].Version != "" && r.Admits(provided[0].Version)) {
-					return true
-				}
-			}
+		if p := &s.Packages[i]; p.Installed() && s.Meets(p, r) {
+			found = append(found, p)
 		}
 	}
-	return false
+	return found
+}
+
+// Meets reports whether a package is, or provides, what a relation asks for.
+func (s *Status) Meets(p *Package, r Relation) bool {
+	name := s.Short(r.Name)
+	if s.NameOf(p) == name && r.Admits(p.Version) {
+		return true
+	}
+	return strings.Contains(p.Provides, name) && slices.ContainsFunc(ParseRelations(p.Provides), func(provided []Relation) bool {
+		return provided[0].Name == name && (r.Operator == "" || provided[0].Version != "" && r.Admits(provided[0].Version))
+	})
 }

@@ -53,7 +53,7 @@ func npmCommand(h *module.Handle, effect module.Effect, target string, verb ...s
 	}
 	args = append(args, platform.Options(h, "registry", "--registry")...)
 	args = append(args, platform.Flags(h, "no_optional", "--no-optional", "no_bin_links", "--no-bin-links", "force", "--force")...)
-	return module.Command{Args: args, Effect: effect, Dir: h.Str("path"), Env: []string{"LANGUAGE=C", "LC_ALL=C"}}
+	return module.Command{Args: h.Expanded(args...), Effect: effect, Dir: h.Str("path"), Env: []string{"LANGUAGE=C", "LC_ALL=C"}}
 }
 
 func manageNode(h *module.Handle) *value.Dict {

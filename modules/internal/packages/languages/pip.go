@@ -59,7 +59,26 @@ type pip struct {
 }
 
 func (p *pip) command(effect module.Effect, args ...string) module.Command {
-	return module.Command{Args: args, Effect: effect, Dir: cmp.Or(p.Str("chdir"), p.Env.Get("TMPDIR"), "/tmp"), Umask: p.Str("umask")}
+	return module.Command{Args: p.withoutWorkingFolder(p.Expanded(args...)), Effect: effect, Dir: cmp.Or(p.Str("chdir"), p.Env.Get("TMPDIR"), "/tmp"), Umask: p.Str("umask")}
+}
+
+// withoutWorkingFolder turns `python -m NAME` into a script that runs NAME. With -m or -c, Python imports from
+// the working folder first, where other users may write. -P is too new, and -I would hide the user's own packages.
+func (p *pip) withoutWorkingFolder(args []string) []string {
+	const runModule = "import runpy, sys; runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
+	at := slices.IndexFunc(args, func(word string) bool { return strings.HasPrefix(word, "-m") })
+	isPython := func(word string) bool { return module.Match("*py[tp][hy]*", path.Base(word)) }
+	if at < 0 || !slices.ContainsFunc(args[:at], isPython) {
+		return args
+	}
+	return slices.Concat(args[:at], []string{p.script("run", runModule)}, strings.Fields(args[at][2:]), args[at+1:])
+}
+
+// script puts Python code in the private folder, which then is the first place that it imports from.
+func (p *pip) script(name, code string) string {
+	file := p.TempDir() + "/playc-" + name + ".py"
+	p.Must(p.WriteInPlace(file, code+"\n", 0o600))
+	return file
 }
 
 // run returns the command's own output, and keeps it.
@@ -204,7 +223,7 @@ func (p *pip) program() []string {
 	}
 	if !p.Given("executable") {
 		const hasPip = "import importlib.util as u; raise SystemExit(not u.find_spec('pip'))"
-		if python := platform.Python(p.Handle); python != "" && p.Query(python, "-c", hasPip).Code == 0 {
+		if python := platform.Python(p.Handle); python != "" && p.Query(python, p.script("find", hasPip)).Code == 0 {
 			return []string{python, "-m", "pip"}
 		}
 	}

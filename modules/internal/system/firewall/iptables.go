@@ -194,7 +194,7 @@ func (t tables) command(verb string, rest []string) []string {
 	if verb == "-I" && t.Str("rule_num") != "" {
 		args = append(args, t.Str("rule_num"))
 	}
-	return slices.Concat(args, platform.Options(t.Handle, "wait", "-w"), rest)
+	return t.Expanded(slices.Concat(args, platform.Options(t.Handle, "wait", "-w"), rest)...)
 }
 
 func (t tables) apply(rule []string) (changed bool) {

@@ -60,7 +60,7 @@ type ufw struct {
 func (u *ufw) run(effect module.Effect, args ...string) string {
 	args = append([]string{u.program}, slices.DeleteFunc(args, func(word string) bool { return word == "" })...)
 	u.commands = append(u.commands, module.JoinWords(args...))
-	out := u.Run(module.Command{Args: args, Effect: effect})
+	out := u.Run(module.Command{Args: u.Expanded(args...), Effect: effect})
 	if out.Code != 0 {
 		u.Fail(cmp.Or(out.Stderr, out.Stdout), "commands", u.commands)
 	}

@@ -42,6 +42,7 @@ func manageModule(h *module.Handle) *value.Dict {
 		} else {
 			command.Args = append(command.Args, "-r", name)
 		}
+		command.Args = h.Expanded(command.Args...)
 		if out := h.Run(command); out.Code != 0 {
 			h.FailWith(module.Add(result, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr), out.Stderr)
 		}

@@ -126,7 +126,7 @@ func liveValue(h *module.Handle, program, name string) (live string, readable bo
 
 // applyParameters also fails on the errors after which sysctl exits with 0.
 func applyParameters(h *module.Handle, complaint string, command []string) {
-	out := h.Change(command...)
+	out := h.Change(h.Expanded(command...)...)
 	if out.Code != 0 || strings.Contains(out.Stderr, "setting key") && platform.ContainsAny(out.Stderr, `": Invalid argument`, `": Read-only file system`) {
 		h.Fail(complaint + out.Stdout + out.Stderr)
 	}

@@ -28,7 +28,7 @@ var atSpec = module.Spec{
 }
 
 func manageJob(h *module.Handle) *value.Dict {
-	program, present, file, script := h.Require("at"), h.Str("state") == "present", h.Str("script_file"), h.Str("command")
+	program, present, file, script := h.Require("at"), h.Str("state") == "present", h.Word("script_file"), h.Str("command")
 	if present && (h.Int("count") == 0 || !h.Given("units")) {
 		h.Fail("present state requires count and units")
 	}

@@ -43,7 +43,7 @@ func parseCapabilities(text string) []capability {
 }
 
 func manageCapability(h *module.Handle) *value.Dict {
-	file, present, asked := strings.TrimSpace(h.Str("path")), h.Str("state") == "present", parseCapabilities(h.Str("capability"))
+	file, present, asked := strings.TrimSpace(h.Word("path")), h.Str("state") == "present", parseCapabilities(h.Word("capability"))
 	platform.Operands(h, file)
 	getcap, setcap := h.Require("getcap"), h.Require("setcap")
 	if asked == nil || present && asked[0].flags == "" {

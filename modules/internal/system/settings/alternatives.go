@@ -138,7 +138,7 @@ func installWords(h *module.Handle, link string, wanted alternative) []string {
 func manageAlternative(h *module.Handle) *value.Dict {
 	platform.SpeakPlainly(h)
 	program, name, path, state := h.Require("update-alternatives"), h.Str("name"), h.Str("path"), h.Str("state")
-	group := parseLinkGroup(h.Query(program, "--display", name).Stdout)
+	group := parseLinkGroup(h.Query(program, "--display", h.Word("name")).Stdout)
 	known, before, after := group.members[path], value.NewDict(4), value.NewDict(4)
 	if known != nil {
 		if describeAlternative(before, path, group.link, *known); group.manual && group.current != path {
@@ -150,7 +150,7 @@ func manageAlternative(h *module.Handle) *value.Dict {
 	var news []string
 	apply := func(message, newState string, words ...string) {
 		if news = append(news, message); !h.Check {
-			h.MustRun(module.Command{Args: append([]string{program}, words...)})
+			h.MustRun(module.Command{Args: append([]string{program}, h.Expanded(words...)...)})
 		}
 		module.Add(after, "state", newState)
 	}

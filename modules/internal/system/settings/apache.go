@@ -57,7 +57,7 @@ func manageApacheModule(h *module.Handle) *value.Dict {
 	}
 	changed := apacheLoads(h, control, identifier) != present
 	if changed && !h.Check {
-		out := h.Change(append(append([]string{h.Require(tool)}, flags...), name)...)
+		out := h.Change(append(append([]string{h.Require(tool)}, flags...), h.Word("name"))...)
 		if apacheLoads(h, control, identifier) != present {
 			h.Fail("Failed to set module "+name+" to "+state+":\n"+out.Stdout+"\nMaybe the module identifier ("+identifier+
 				`) was guessed incorrectly.Consider setting the "identifier" option.`, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr)

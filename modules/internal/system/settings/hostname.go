@@ -90,7 +90,7 @@ func nameWithSystemd(h *module.Handle, name string) string {
 		return name
 	}
 	run := func(effect module.Effect, args ...string) string {
-		out := h.Run(module.Command{Args: append([]string{program}, args...), Effect: effect})
+		out := h.Run(module.Command{Args: append([]string{program}, h.Expanded(args...)...), Effect: effect})
 		if out.Code != 0 {
 			h.Failf("Command failed rc=%d, out=%s, err=%s", out.Code, out.Stdout, out.Stderr)
 		}

@@ -100,6 +100,17 @@ func (c *clock) read() *value.Dict {
 	} else if zone = c.zoneInFiles(); slices.Contains(platform.Root.Lines("/etc/adjtime"), "LOCAL") {
 		hardware = "local"
 	}
+	// Without systemd, the boot scripts have a setting of their own, which must agree.
+	if c.timedatectl == "" && hardware == c.Str("hwclock") {
+		switch isUTC, known := value.ParseBool(value.String(platform.Root.Settings(c.clockFile())["UTC"])); {
+		case !known:
+			hardware = unknown
+		case isUTC:
+			hardware = "UTC"
+		default:
+			hardware = "local"
+		}
+	}
 	now := value.NewDict(2)
 	if c.Given("hwclock") {
 		module.Add(now, "hwclock", hardware)
@@ -150,17 +161,11 @@ func (c *clock) setZone(name string) {
 		return
 	}
 	file, variable := c.zoneFile()
-	line, matches, replaced := variable+`="`+name+`"`, platform.Assigns(variable), 0
+	line, matches := variable+`="`+name+`"`, platform.Assigns(variable)
 	if variable == "" {
 		line, matches = name, func(line string) bool { return line != "" }
 	}
-	platform.Save(c.Handle, file, platform.SetLine(platform.Content(c.Handle, file), line, func(old string) bool {
-		if matches(old) {
-			replaced++
-		}
-		return matches(old)
-	}), module.Attributes{})
-	c.news = append(c.news, fmt.Sprintf("Added 1 line and deleted %d line(s) on %s", replaced, file))
+	c.setLine(file, line, matches)
 	const fresh = localZone + ".playc-new"
 	_ = c.Remove(fresh) // it is there only if a run was killed
 	c.Must(c.Symlink(zonesFolder+name, fresh))
@@ -172,13 +177,35 @@ func (c *clock) setZone(name string) {
 }
 
 func (c *clock) setHardware(local bool) {
-	answer, option := "no", "--utc"
+	answer, utc, option := "no", "yes", "--utc"
 	if local {
-		answer, option = "yes", "--localtime"
+		answer, utc, option = "yes", "no", "--localtime"
 	}
 	if c.timedatectl != "" {
 		c.run(c.timedatectl, "set-local-rtc", answer)
 	} else {
+		c.setLine(c.clockFile(), "UTC="+utc, platform.Assigns("UTC"))
 		c.run(c.Require("hwclock"), "--systohc", option)
 	}
+}
+
+// clockFile is where the boot scripts read whether the hardware clock keeps UTC.
+func (c *clock) clockFile() string {
+	if c.Which("dpkg-reconfigure") != "" {
+		return "/etc/default/rcS"
+	} else if !c.IsDir("/etc/sysconfig") {
+		return "/etc/conf.d/hwclock"
+	}
+	return "/etc/sysconfig/clock"
+}
+
+func (c *clock) setLine(file, line string, matches func(string) bool) {
+	replaced := 0
+	platform.Save(c.Handle, file, platform.SetLine(platform.Content(c.Handle, file), line, func(old string) bool {
+		if matches(old) {
+			replaced++
+		}
+		return matches(old)
+	}), module.Attributes{})
+	c.news = append(c.news, fmt.Sprintf("Added 1 line and deleted %d line(s) on %s", replaced, file))
 }

@@ -98,7 +98,7 @@ func onDevice(h *module.Handle, effect module.Effect, command []string, target s
 	if at := slices.Index(args, "UUID"); at >= 0 {
 		args[at] = h.Str("uuid")
 	}
-	return h.MustRun(module.Command{Args: append(args, target), Effect: effect}).Stdout
+	return h.MustRun(module.Command{Args: append(h.Expanded(args...), target), Effect: effect}).Stdout
 }
 
 // signature returns the type of what a device holds. Only blkid's "found nothing" means that it is free.

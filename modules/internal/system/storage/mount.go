@@ -125,7 +125,7 @@ func (m *mounter) run(program string, args ...string) (complaint string) {
 	if m.Check {
 		return ""
 	}
-	if out := m.Change(append([]string{m.Require(program)}, args...)...); out.Code != 0 {
+	if out := m.Change(append([]string{m.Require(program)}, m.Expanded(args...)...)...); out.Code != 0 {
 		return cmp.Or(out.Stdout+out.Stderr, program+" failed")
 	}
 	return ""
