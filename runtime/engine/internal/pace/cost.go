@@ -8,12 +8,12 @@ import (
 // Lag is time on the reference's clock: what it would have spent on a host's tasks, beyond their own work.
 type Lag time.Duration
 
-// What the reference spends on one task or loop item. docs/connections.md says how they were measured.
+// What the reference spends on one task or loop item: what tools/task-costs measures on loopback, and half as much again.
 const (
 	ControllerCost = Lag(20 * time.Millisecond) // also a task that is skipped
 	moduleCost     = Lag(400 * time.Millisecond)
-	transferCost   = Lag(700 * time.Millisecond)
-	factsCost      = Lag(1200 * time.Millisecond)
+	transferCost   = Lag(550 * time.Millisecond)
+	factsCost      = Lag(600 * time.Millisecond)
 )
 
 // Kind is what an action can do to a service.
