@@ -48,6 +48,7 @@ func TestFindingsPage(t *testing.T) {
 		head, content, _ := strings.Cut(block[1], "\n")
 		p.write(strings.TrimPrefix(head, "# file: "), content)
 	}
+	p.write("password", "open sesame")
 	var documented []string
 	for _, section := range sections[1:] {
 		name, text, _ := strings.Cut(section, "\n\n")
@@ -56,6 +57,9 @@ func TestFindingsPage(t *testing.T) {
 		severity := "error"
 		if strings.HasPrefix(text, "Warning.") {
 			severity = "warning"
+		}
+		if name == finding.UndecryptableVault {
+			p.env = append(p.env, "ANSIBLE_VAULT_PASSWORD_FILE=password")
 		}
 		p.write("site.yml", asPlaybook(examples[0][1]))
 		if found := p.check("-i", "hosts.yml", "site.yml"); len(found) != 1 || found[0].Name != name || found[0].Severity != severity || found[0].Line == 0 {

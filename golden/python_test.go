@@ -44,6 +44,7 @@ __version__ = '2.99.0'
 	if _, err := os.Stat(filepath.Join(p.dir, "started")); err == nil {
 		t.Error("Python was started")
 	}
+	p.env = append(p.env, "PLAYC_UNTESTED_CORE=1")
 	stdout, stderr := p.run(2, "ansible-playbook", "plugin.yml")
 	contains(t, stdout, "the Python bridge ended", "exit status 3", "no Python today")
 	contains(t, stderr, "uses ansible-core 2.99.0, and is only tested with 2.14 to 2.20")
@@ -68,7 +69,7 @@ FilterModule = {"own_filter": str}
 `)
 	p.env = append(p.env, "PLAYC_PYTHON=/bin/false")
 	stdout, stderr := p.run(4, "ansible-playbook", "site.yml")
-	contains(t, stderr, "own_module.py) needs", "own_action.py) needs", "any.py) needs", "own_lookup.py) needs", "own_connection.py) needs", "pipx install ansible-core")
+	contains(t, stderr, "own_module.py) needs", "own_action.py) needs", "any.py) needs", "own_lookup.py) needs", "own_connection.py) needs", "pipx install ansible-core==2.20.3")
 	if stdout != "" {
 		t.Errorf("the play started:\n%s", stdout)
 	}

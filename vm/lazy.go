@@ -74,12 +74,8 @@ func (e *evaluator) decrypt(v *value.Vaulted) value.Value {
 	if err != nil {
 		return value.Defer(at(failure("Attempt to use undecryptable variable", &value.SealedError{Vault: v, Err: err}), v.Pos))
 	}
-	// It is never a template, as in the reference. With markers it gets no Origin, so that nothing can make it one.
-	s := value.String(string(text))
-	if !value.HasMarkers(s.Text) {
-		s.Origin = &value.Origin{Pos: v.Pos, Secret: true, Vault: v}
-	}
-	return s
+	// It is never a template, as in the reference, whatever markers it has.
+	return value.Str{Text: string(text), Origin: &value.Origin{Pos: v.Pos, Secret: true, Vault: v}}
 }
 
 // expand renders every template in v. What fails becomes undefined in its place.

@@ -62,6 +62,9 @@ func (c *Catalog) Action(name string, search []string) (*Action, error) {
 	defer c.mu.Unlock()
 	found, err := c.resolve(name, search)
 	if err == nil {
+		if found.Plugin == "" && found.Native == nil && !found.Control {
+			found.Plugin = c.ownFile("action", "normal") // the reference's action for a module that has none
+		}
 		found.Once = found.Plugin != "" && bypassesHostLoop(found.Plugin)
 		c.actions[key] = found
 	}
@@ -225,18 +228,24 @@ func (c *Catalog) inCore(short string, shadowed bool, redirects int) (*Action, e
 func (c *Catalog) hiddenHelper(short string) string {
 	var helpers string
 	switch short {
-	case "copy", "template", "assemble", "unarchive":
+	case "copy", "template":
 		helpers = "copy file stat"
+	case "assemble", "unarchive":
+		helpers = "copy file stat " + short
+	case "uri":
+		helpers = "uri"
+	case "wait_for_connection":
+		helpers = "ping"
 	case "fetch":
 		helpers = "slurp stat"
-	case "shell":
+	case "shell", "command":
 		helpers = "command"
 	case "gather_facts":
 		helpers = "setup"
 	case "package":
 		helpers = "apt dnf dnf5 apk pacman zypper"
 	case "service":
-		helpers = "systemd sysvinit"
+		helpers = "systemd sysvinit service"
 	}
 	for helper := range strings.FieldsSeq(helpers) {
 		if path := c.ownFile("modules", helper); path != "" {

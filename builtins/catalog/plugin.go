@@ -4,8 +4,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // PluginFile returns the Python file that has a plugin, or "". kind is "filter", "callback",
@@ -124,14 +126,16 @@ func (c *Catalog) tables(dir, kind string) []table {
 		t := table{path: path, source: string(source)}
 		_, t.method, _ = strings.Cut(t.source, "def "+kind+"s(")
 		_, returned, _ := strings.Cut(t.method, "return ")
-		returned = firstStatement(returned)
-		written := (strings.HasPrefix(returned, "{") || strings.HasPrefix(returned, "dict(")) && !strings.Contains(returned, "**") && !strings.Contains(returned, " for ")
+		returned = firstStatement(pythonComment().ReplaceAllString(returned, ""))
+		written := (strings.HasPrefix(returned, "{") || strings.HasPrefix(returned, "dict(")) && !strings.Contains(returned, "**") && !strings.Contains(returned, " for ") && keysAreText(returned)
 		t.computed = !written && strings.Contains(strings.ToLower(t.source), kind+"module")
 		tables = append(tables, t)
 	}
 	c.tablesIn[dir] = tables
 	return tables
 }
+
+var pythonComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^|\s)#.*`) })
 
 // firstStatement cuts Python source at the first line break outside brackets.
 func firstStatement(source string) string {
@@ -149,6 +153,18 @@ func firstStatement(source string) string {
 		}
 	}
 	return source
+}
+
+// keysAreText reports whether a dict that is written out has no key that is a name or an expression, and nothing is done with it.
+func keysAreText(source string) bool {
+	for i := range len(source) {
+		if source[i] == ':' && (i == 0 || source[i-1] != '"' && source[i-1] != '\'') {
+			return false
+		}
+	}
+	source = strings.TrimSpace(source)
+	return !strings.ContainsAny(source, "|+%") && strings.HasSuffix(source, map[bool]string{true: "}", false: ")"}[source[0] == '{']) &&
+		(source[0] == '{' || strings.Contains(source, "="))
 }
 
 func (t table) mentions(name string) bool {
@@ -172,10 +188,29 @@ func (c *Catalog) MayShadow(kind, name string) (may, sure bool) {
 	for _, dir := range c.ownDirs(kind) {
 		for _, t := range c.tables(dir, kind) {
 			sure = sure || !t.computed && hasKey(t.method, name)
-			may = may || sure || t.computed || strings.Contains(t.method, name+"=")
+			may = may || sure || t.computed || table{source: t.method}.mentions(name) || strings.Contains(t.method, name+" =")
 		}
 	}
 	return may, sure
+}
+
+// Mentions returns a file of the user's own filters or tests that has the name as text, or "".
+func (c *Catalog) Mentions(kind, name string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, dir := range c.ownDirs(kind) {
+		for _, t := range c.tables(dir, kind) {
+			if slices.ContainsFunc([]string{`"` + name + `"`, "'" + name + "'"}, func(text string) bool { return strings.Contains(t.source, text) }) || strings.Contains(t.method, name+"=") {
+				return t.path
+			}
+		}
+	}
+	return ""
+}
+
+// InCore reports whether a file is one of the installed ansible-core.
+func (c *Catalog) InCore(path string) bool {
+	return c.core() != "" && strings.HasPrefix(path, c.core()+string(filepath.Separator))
 }
 
 // SelfEnabledCallbacks names the user's callback plugins that do not say that they need enabling or replace the transcript.

@@ -8,6 +8,7 @@ import (
 // Task is one task as it is written, however many plays and hosts share it.
 type Task struct {
 	Name, Action string
+	NoLog        bool // it may have no_log
 	// Bridge names the module, filters, tests and lookups that need the Python bridge. It is empty for a native task.
 	Bridge []string
 }
@@ -25,7 +26,7 @@ func (w *walker) list() {
 	if w.task.Implicit {
 		return
 	}
-	w.result.Written[w.task.Pos] = &Task{Name: display(w.task.Name), Action: w.task.Action}
+	w.result.Written[w.task.Pos] = &Task{Name: display(w.task.Name), Action: w.task.Action, NoLog: w.task.MayHideOutput()}
 	if w.task.Resolved != "" && w.World.Action(w.task).Bridged {
 		w.needsBridge(w.task.Resolved)
 	}

@@ -118,6 +118,8 @@ func (w *walker) setFacts(args *value.Dict, known bool) {
 		w.setNamed(e.Key, func(key value.Str) {
 			if w.keywords["delegate_facts"] != nil {
 				w.shared[key.Text] = true
+			} else if e.Value != value.Omit && w.conceals() {
+				w.set(key, guess.Hidden(e.Value), r)
 			} else if e.Value != value.Omit {
 				w.set(key, e.Value, r)
 			}

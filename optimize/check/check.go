@@ -39,6 +39,8 @@ type Options struct {
 	HidePasswords      bool // treat variables that are named like passwords as secrets
 	// Reveal, if not nil, opens vaulted values, and nothing is treated as a secret.
 	Reveal func(*value.Vaulted) (value.Value, error)
+	// Undecryptable, if not nil, says why a vaulted value cannot be opened, or returns nil. It is sure if a run has no further password.
+	Undecryptable func(*value.Vaulted) (sure bool, cause error)
 }
 
 // Result is what the walk of one or more programs has shown.
@@ -78,6 +80,7 @@ func Run(programs []*ir.Program, worldOf func() World, o Options) *Result {
 	c.judgeGaps()
 	c.judgeHandlers()
 	c.judgeOverrides()
+	c.judgeVaults()
 	finding.Sort(c.result.Findings)
 	return c.result
 }

@@ -15,18 +15,11 @@ import (
 	"playc/parse/playbook"
 )
 
-// describe records the task as policies see it, once for each way that it comes out.
-func (w *walker) describe(action Action, args *value.Dict) {
-	task := w.task
-	if task.Implicit {
-		return
-	}
-	fqcn := cmp.Or(task.Resolved, task.Action)
+// newView fills in what rules see of a task as it is written.
+func newView(play *ir.Play, task *ir.Task, fqcn string, action Action) *policy.Task {
 	view := &policy.Task{
 		Name: display(task.Name), Module: fqcn[strings.LastIndexByte(fqcn, '.')+1:], FQCN: fqcn, Args: map[string]any{},
-		Become: w.maySet("become", w.Become), BecomeUser: cmp.Or(w.setting("become_user"), "root"), DelegateTo: w.setting("delegate_to"),
-		NoLog: w.keywords["no_log"] != nil && w.keywords["no_log"] != value.False, Ignored: w.maySet("ignore_errors", false),
-		Play: display(w.play.Name), Tags: task.Tags, Effects: effectNames(action.Effects), Handler: task.Handler, Reached: w.now() != dead,
+		Play: display(play.Name), Tags: task.Tags, Effects: effectNames(action.Effects), Handler: task.Handler,
 		File: task.Pos.File, Line: int(task.Pos.Line), Column: int(task.Pos.Col),
 	}
 	if task.Scope.Role != nil {
@@ -37,10 +30,46 @@ func (w *walker) describe(action Action, args *value.Dict) {
 			view.Keywords = append(view.Keywords, keyword)
 		}
 	}
+	return view
+}
+
+// Call is one call of an action or module in a run, with its real arguments.
+type Call struct {
+	Play                         *ir.Play
+	Task                         *ir.Task
+	Action                       string // in full
+	Args                         *value.Dict
+	Host, BecomeUser, DelegateTo string
+	Become, NoLog, IgnoreErrors  bool
+}
+
+// Describe returns the call as rules see it.
+func (c Call) Describe(world World) []*policy.Task {
+	action := world.Action(&ir.Task{Resolved: c.Action})
+	view := newView(c.Play, c.Task, c.Action, action)
+	view.Become, view.BecomeUser, view.DelegateTo, view.NoLog, view.Ignored = c.Become, c.BecomeUser, c.DelegateTo, c.NoLog, c.IgnoreErrors
+	view.Hosts, view.Reached = []string{c.Host}, true
+	views := describeArguments(view, action, c.Args)
+	for _, view := range views {
+		view.Dynamic = nil
+	}
+	return views
+}
+
+// describe records the task as policies see it, once for each way that it comes out.
+func (w *walker) describe(action Action, args *value.Dict) {
+	task := w.task
+	if task.Implicit {
+		return
+	}
+	view := newView(w.play, task, cmp.Or(task.Resolved, task.Action), action)
+	view.Become, view.BecomeUser, view.DelegateTo = w.maySet("become", w.Become), cmp.Or(w.setting("become_user"), "root"), w.setting("delegate_to")
+	view.NoLog, view.Ignored = w.keywords["no_log"] != nil && w.keywords["no_log"] != value.False, w.maySet("ignore_errors", false)
+	view.Reached = w.now() != dead
 	if args == nil {
 		args, view.Dynamic = task.Args, []string{"*"}
 	}
-	for _, variant := range w.describeArguments(view, action, w.withDefaults(args)) {
+	for _, variant := range describeArguments(view, action, w.withDefaults(args)) {
 		key := fmt.Sprint(*variant)
 		if w.described[key] == nil {
 			w.described[key], w.result.Tasks = variant, append(w.result.Tasks, variant)
@@ -63,7 +92,7 @@ func (w *walker) withDefaults(args *value.Dict) *value.Dict {
 
 // describeArguments fills in the arguments under their parameters' own names. One that
 // may spell several texts gives a further view for each, so that a rule sees them all.
-func (w *walker) describeArguments(view *policy.Task, action Action, args *value.Dict) []*policy.Task {
+func describeArguments(view *policy.Task, action Action, args *value.Dict) []*policy.Task {
 	others := map[string][]string{}
 	for name, v := range args.All() {
 		if v == value.Omit {
@@ -93,7 +122,35 @@ func (w *walker) describeArguments(view *policy.Task, action Action, args *value
 			variant.Args[name], views = guess.Spell(text), append(views, &variant)
 		}
 	}
+	for _, view := range views {
+		if respelt := otherSpelling(view); respelt != nil {
+			views = append(views, respelt)
+		}
+	}
 	return views
+}
+
+// otherSpelling gives a command's words also as a line, or its line also as words, so that a rule on one catches the other.
+func otherSpelling(view *policy.Task) *policy.Task {
+	line, isLine := view.Args["cmd"].(string)
+	words, areWords := view.Args["argv"].([]any)
+	if view.Module != "command" || isLine == areWords {
+		return nil
+	}
+	if isLine {
+		split, _ := module.SplitWords(line) // a line that does not split is not run
+		words = plain(value.Strings(split)).([]any)
+	} else {
+		texts := make([]string, len(words))
+		for i, word := range words {
+			texts[i] = fmt.Sprint(word)
+		}
+		line = strings.Join(texts, " ")
+	}
+	variant := *view
+	variant.Args = maps.Clone(view.Args)
+	variant.Args["cmd"], variant.Args["argv"] = line, words
+	return &variant
 }
 
 // keyword gives a keyword's value, or that of the connection variable that beats it. It may be nil.

@@ -86,7 +86,7 @@ func (e *explainer) sight(w *walker) *sighting {
 	cache := w.cache
 	defer func() { e.busy, w.cache = false, cache }()
 	w.cache = nil
-	return &sighting{w.explain(e.variable, map[string]bool{}), Viewpoint{w.play, w.task, w.host.open || w.World.Sealed()}}
+	return &sighting{w.explain(e.variable, map[string]bool{}, w.conceals()), Viewpoint{w.play, w.task, w.host.open || w.World.Sealed()}}
 }
 
 func (e *explainer) taskStarts(w *walker) {
@@ -111,9 +111,12 @@ func (e *explainer) playEnds(w *walker) {
 	}
 }
 
-func (w *walker) explain(name string, above map[string]bool) *Explanation {
+// explain masks the values if they go into a task with no_log.
+func (w *walker) explain(name string, above map[string]bool, masked bool) *Explanation {
 	v, defined := w.variable(name)
-	v = w.expand(v)
+	if v = w.expand(v); masked && defined && v != w.anyVariables && !guess.IsMissing(v) {
+		v = guess.Hidden(v)
+	}
 	e := &Explanation{Name: name, Missing: !defined || guess.IsMissing(v), Value: w.spell(v)}
 	guess.Each(v, func(u *guess.Unknown) { e.Partial = e.Partial || !u.Secret || u.Type.Kinds == 0 })
 	if v == w.anyVariables {
@@ -125,7 +128,7 @@ func (w *walker) explain(name string, above map[string]bool) *Explanation {
 	}
 	for _, d := range definitions {
 		source := Source{Label: d.Label, Pos: d.Pos, Text: w.spell(d.Value)}
-		if w.Reveal == nil && (d.Secret || secret.Name(name) && !playbook.IsWholeTemplate(d.Value)) {
+		if w.Reveal == nil && (masked || d.Secret || secret.Name(name) && !playbook.IsWholeTemplate(d.Value)) {
 			source.Text = dump.Mask
 		}
 		if setter := w.host.setters[name]; setter != nil && d.Label == setByTask {
@@ -139,11 +142,11 @@ func (w *walker) explain(name string, above map[string]bool) *Explanation {
 	above[name] = true // and so explained once, however often it is read
 	written := definitions[0].Value
 	if setter := w.host.setters[name]; setter != nil && definitions[0].Label == setByTask {
-		written = setter.Args.At(name)
+		written, masked = setter.Args.At(name), masked || w.HidePasswords && setter.MayHideOutput()
 	}
 	for _, read := range w.namesIn(written) {
 		if read != name {
-			e.From = append(e.From, w.explain(read, above))
+			e.From = append(e.From, w.explain(read, above, masked))
 		}
 	}
 	return e

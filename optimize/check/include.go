@@ -222,6 +222,9 @@ func (w *walker) includeVars(args *value.Dict) {
 	members := value.NewDict(0) // of every candidate
 	for _, path := range found {
 		vars := w.variablesIn(path, pos)
+		if r == certain && !w.tolerated() {
+			w.World.Needs(path)
+		}
 		if !nested {
 			w.include(vars, r)
 		}

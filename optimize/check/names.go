@@ -30,6 +30,8 @@ type names struct {
 	suspects  map[gapKey]*suspect
 	order     []*suspect
 	learnt    map[*value.Dict]bool
+	arguments map[*value.Dict]bool    // of the tasks
+	opened    map[*value.Vaulted]bool // a run cannot do without them
 	veils     map[value.Value]value.Value
 	factNames []string
 
@@ -40,7 +42,8 @@ type names struct {
 func newNames(inputs []string) names {
 	n := names{
 		inputs: map[string]bool{}, declared: map[string]bool{}, defined: map[string]diag.Pos{}, inventory: map[string]string{},
-		setBy: map[string]*ir.Task{}, tested: map[string]bool{}, suspects: map[gapKey]*suspect{}, learnt: map[*value.Dict]bool{}, veils: map[value.Value]value.Value{},
+		setBy: map[string]*ir.Task{}, tested: map[string]bool{}, suspects: map[gapKey]*suspect{}, learnt: map[*value.Dict]bool{},
+		arguments: map[*value.Dict]bool{}, opened: map[*value.Vaulted]bool{}, veils: map[value.Value]value.Value{},
 		factNames: strings.Fields(commonFacts), anyVariables: guess.Of(ir.Dict), skippedResult: skippedResult(),
 	}
 	for _, name := range inputs {

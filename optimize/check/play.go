@@ -165,6 +165,9 @@ func (w *walker) varsFile(entry value.Value) string {
 	switch {
 	case exact && len(found) == 1:
 		if w.variablesIn(found[0], pos) != nil {
+			if w.notices != nil {
+				w.World.Needs(found[0])
+			}
 			return found[0]
 		}
 	case w.notices == nil: // only the play's hosts are being worked out

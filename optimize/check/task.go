@@ -56,6 +56,7 @@ func (w *walker) runTask(fn *ir.Func, span ir.Span, r reach) {
 	}
 	w.explored[key], w.task, w.explore = true, task, explore
 	w.learnScope(task.Scope)
+	w.arguments[task.Args] = true
 	if explore {
 		w.list()
 	}

@@ -68,6 +68,9 @@ func (w *walker) varies(name string) bool {
 	return w.inputs[name] || w.shared[name] || w.host.name == StandIn && w.inventory[name] != ""
 }
 
+// conceals reports whether values are going to be shown, and those of the present task are not to be.
+func (w *walker) conceals() bool { return w.HidePasswords && w.task != nil && w.task.MayHideOutput() }
+
 func (w *walker) hides(name string) bool {
 	definitions := w.place.Definitions(name)
 	return secret.Name(name) || len(definitions) > 0 && definitions[0].Secret && !value.IsLazy(definitions[0].Value)
@@ -123,6 +126,9 @@ func (w *walker) veiled(v value.Value) value.Value {
 func (w *walker) resolve(v value.Value) value.Value {
 	switch v := v.(type) {
 	case *value.Vaulted:
+		if w.task != nil && w.now() == certain && !w.tolerated() {
+			w.opened[v] = true
+		}
 		if w.Reveal != nil {
 			if plain, err := w.Reveal(v); err == nil {
 				return plain
@@ -188,6 +194,9 @@ func (w *walker) include(vars *value.Dict, r reach) {
 		if r != certain && value.IsLazy(v) {
 			w.expand(v) // to see the names in it
 			v = &guess.Unknown{Secret: secret.Vaulted(v)}
+		}
+		if w.conceals() {
+			v = guess.Hidden(w.resolve(v))
 		}
 		if ok {
 			if v = w.assigned(key, v, r); v != nil {

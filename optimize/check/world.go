@@ -38,6 +38,8 @@ type World interface {
 	Read(path string) (data []byte, secret bool, err error)
 	// Load returns the data in a YAML or JSON file.
 	Load(path string) (value.Value, error)
+	// Needs says that a run is sure to load a file.
+	Needs(path string)
 }
 
 // Stage is one host in one play.

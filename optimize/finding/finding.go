@@ -15,6 +15,10 @@ type Finding struct {
 	diag.Diagnostic
 	Subject string   // what it is about, such as a variable's name; it tells findings apart when lines move
 	Task    diag.Pos // the task at which it shows, which may lie in another file
+	// Concealed says that it concerns a task with no_log, whose lines are not to be quoted.
+	Concealed bool
+	// Plain is the Subject that it would have had otherwise. It is never shown, but a baseline may list it.
+	Plain string
 }
 
 // Sort orders findings by position, name and text.
@@ -54,6 +58,7 @@ const (
 	UnreachableTask      = "unreachable-task"
 	OverriddenVariable   = "overridden-variable"
 	SecretInOutput       = "secret-in-output"
+	UndecryptableVault   = "undecryptable-vault"
 )
 
 // Kind describes the findings of one name.
@@ -89,6 +94,7 @@ var All = [...]Kind{
 	{UnreachableTask, "A task can never run."},
 	{OverriddenVariable, "A variable is set where a higher level always overrides it."},
 	{SecretInOutput, "A value from a vault reaches the output of a task without no_log."},
+	{UndecryptableVault, "A vault is damaged, or none of the given passwords opens it."},
 }
 
 // Names lists the names in All.

@@ -96,6 +96,9 @@ func (q *Query) Matches(task *Task) (bool, error) {
 	result, err := expr.Run(q.program, *task)
 	if err != nil {
 		d := q.mistake(err)
+		if task.NoLog { // the message may quote an argument
+			d.Text = "the expression cannot be evaluated"
+		}
 		d.Notes = []diag.Note{{Pos: task.Pos(), Text: "for this task"}}
 		return false, d.WithHint("test the module first, or give a missing argument a value with ??")
 	}

@@ -116,7 +116,7 @@ func Parse(s value.Str, freeForm bool) (*value.Dict, error) {
 			return value.String(text)
 		}
 		origin := *s.Origin
-		origin.Templated = value.HasMarkers(text)
+		origin.Templated = origin.Vault == nil && value.HasMarkers(text)
 		return value.Str{Text: text, Origin: &origin}
 	}
 	args := value.NewDict(len(words))

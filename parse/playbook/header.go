@@ -110,7 +110,7 @@ func piece(whole value.Str, text string) value.Str {
 		return value.String(text)
 	}
 	origin := *whole.Origin
-	origin.Templated = value.HasMarkers(text)
+	origin.Templated = origin.Vault == nil && value.HasMarkers(text)
 	return value.Str{Text: text, Origin: &origin}
 }
 

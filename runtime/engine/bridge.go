@@ -10,10 +10,13 @@ import (
 
 	"playc/builtins/action"
 	"playc/builtins/catalog"
+	"playc/builtins/gate"
 	"playc/ir"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/modules/module"
 	"playc/optimize"
+	"playc/parse/playbook"
 	"playc/runtime/python"
 	"playc/runtime/transport"
 	"playc/runtime/vars"
@@ -26,7 +29,11 @@ func (e *Engine) Python() *python.Bridge { return e.python }
 func (e *Engine) openBridge() {
 	options, cfg := e.options, e.options.Config
 	if e.python = options.Python; e.python == nil {
-		e.python = python.New(python.Options{Config: cfg, Warn: e.out.warn, Decrypt: options.Files.Decrypt, ExtraVars: options.ExtraVars})
+		ctx := context.Background()
+		if options.NoExec {
+			ctx = gate.Shut(ctx)
+		}
+		e.python = python.New(ctx, python.Options{Config: cfg, Warn: e.out.warn, Decrypt: options.Files.Decrypt, ExtraVars: options.ExtraVars})
 	}
 	where := catalog.Options{
 		Site: e.python.Site, PreferPython: !cfg.Bool("playc.native"), Load: options.Files.Load,
@@ -163,8 +170,59 @@ func (e *Engine) standIn(name string) *catalog.Action {
 	return nil
 }
 
-// dispatch runs the action natively or through the bridge.
+// refuseOwn names a plugin of the user's that would take the place of a built-in one, where playc cannot let it.
+func (e *Engine) refuseOwn(kind, name string, pos diag.Pos) *diag.Diagnostic {
+	short := strings.TrimPrefix(name, "ansible.legacy.")
+	file := e.catalog.OwnFile(kind, short)
+	if file == "" || strings.Contains(short, ".") {
+		return nil
+	}
+	d := diag.Parsef(pos, "The %s plugin %s hides the built-in %s, and playc cannot run it in that place.", kind, file, short)
+	d.Name = "unsupported"
+	return d.WithHint("rename the plugin, or ask for ansible.builtin.%s", short)
+}
+
+// hiddenBuiltins refuses the user's own cache and strategy plugins under built-in names.
+func (e *Engine) hiddenBuiltins(programs []*ir.Program) (refusals diag.List) {
+	refuse := func(kind, name, builtins string, pos diag.Pos) {
+		if d := e.refuseOwn(kind, name, pos); d != nil && slices.Contains(strings.Fields(builtins), playbook.ShortName(name)) {
+			refusals = append(refusals, d)
+		}
+	}
+	refuse("cache", e.options.Config.String("CACHE_PLUGIN"), "memory jsonfile", diag.Pos{})
+	const strategies = "linear free host_pinned debug"
+	for _, program := range programs {
+		for _, play := range program.Plays {
+			written := play.Keywords.At("strategy")
+			names := []string{cmp.Or(text(written), e.options.Config.String("DEFAULT_STRATEGY"))}
+			if value.IsLazy(written) {
+				names = strings.Fields(strategies)
+			}
+			for _, name := range names {
+				refuse("strategy", name, strategies, play.Pos)
+			}
+		}
+	}
+	return refusals
+}
+
+// dispatch runs the action, and completes its result with what plugins have had to say.
 func (c *actionCall) dispatch() (*value.Dict, error) {
+	result, err := c.route()
+	if err != nil || c.scout != nil {
+		return result, err
+	}
+	if warnings := c.plugins.TakeWarnings(); warnings != nil {
+		result.Set("warnings", value.NewList(slices.Concat(value.Strings(warnings).Items(), playbook.Listed(result.At("warnings")))...))
+	}
+	if result.At("changed") == value.True {
+		c.options.Inventory.AskPluginsAgain()
+	}
+	return result, nil
+}
+
+// route runs the action natively or through the bridge.
+func (c *actionCall) route() (*value.Dict, error) {
 	run := c.run
 	if c.keywords.async > 0 {
 		run = c.runAsync
@@ -220,10 +278,12 @@ func (c *actionCall) choice(keyword, setting string) string {
 // reachedByPlugins reports whether the host's connection, become method or shell is one that only a plugin has.
 func (c *actionCall) reachedByPlugins() (bool, error) {
 	target, err := c.target()
-	if shell, set, _ := c.hostVariable("ansible_shell_type"); set {
-		if name := text(shell); !slices.Contains([]string{"", "sh", "csh", "fish"}, name[strings.LastIndex(name, ".")+1:]) {
-			return true, c.needsBridge("the shell "+name, "ansible_shell_type")
-		}
+	shell := "sh"
+	if chosen, set, _ := c.hostVariable("ansible_shell_type"); set {
+		shell = cmp.Or(text(chosen), shell)
+	}
+	if own := c.catalog.OwnFile("shell", strings.TrimPrefix(shell, "ansible.legacy.")); own != "" || !slices.Contains([]string{"sh", "csh", "fish"}, shell[strings.LastIndex(shell, ".")+1:]) {
+		return true, c.needsBridge("the shell "+shell, cmp.Or(own, "ansible_shell_type"))
 	}
 	if err == nil && c.catalog.OwnFile("connection", target.Kind()) == "" && !c.catalog.HasOwn("become") {
 		return false, nil

@@ -88,6 +88,9 @@ func (t *turn) call(name, given value.Value) (*value.Dict, error) {
 	if t.edits != nil {
 		t.edits.apply(args)
 	}
+	if err := t.admitCall(found, args); err != nil {
+		return nil, err
+	}
 	if isInclude(t.step.task.Resolved) {
 		result := includeResult(found.Name, args)
 		if t.loop.items == nil {

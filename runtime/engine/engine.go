@@ -104,6 +104,7 @@ type Engine struct {
 	pacer    *pace.Pacer
 	lag      pace.Lag // of the host that is furthest on
 	profile  profile
+	policy   admission
 
 	connectOnce sync.Once
 	connected   atomic.Pointer[connections]
@@ -271,6 +272,9 @@ func (e *Engine) Run(ctx context.Context, programs ...*ir.Program) (code int, er
 		if code != 0 {
 			break
 		}
+	}
+	if code == 0 && e.policy.denied.Load() { // whatever ignored or rescued the task
+		code = diag.ExitFailed
 	}
 	if e.startAt != "" {
 		e.out.problem(diag.Errorf(diag.Pos{}, "No matching task %q found. Note: --start-at-task can only follow static includes.", e.startAt))

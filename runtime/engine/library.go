@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/runtime/python"
 	"playc/vm"
 )
 
@@ -52,7 +53,9 @@ func (l *library) choose(kind vm.BuiltinKind, name string) *vm.Builtin {
 	plugin := native == nil && e.PluginFile(kind, name) != ""
 	if short := strings.TrimPrefix(name, "ansible.legacy."); native != nil && !strings.Contains(short, ".") {
 		may, sure := e.catalog.MayShadow(kind.String(), short)
-		if plugin = sure; may && !sure && !e.options.NoExec && e.python.Missing() == nil {
+		if plugin = sure; may && !sure && e.python.Missing() != nil {
+			plugin = e.catalog.Mentions(kind.String(), short) != "" // which the pre-flight then names
+		} else if may && !sure && !e.options.NoExec {
 			defined, err := e.python.Defines(context.Background(), kind.String(), short)
 			plugin = defined || err != nil // the call will then show the error
 		}
@@ -107,6 +110,14 @@ func (l *library) watched(builtin *vm.Builtin) *vm.Builtin {
 		return builtin.Fn(env, call)
 	}
 	return &watched
+}
+
+// PluginSession implements python.InTask.
+func (c *controller) PluginSession() *python.Session {
+	if c.turn == nil || !c.turn.outcome.end.IsZero() {
+		return nil
+	}
+	return &c.turn.plugins
 }
 
 // PluginFile returns the Python file that has a filter, test or lookup, or "". It runs nothing.

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"playc/builtins/action"
+	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/modules/agent/launch"
@@ -19,6 +20,14 @@ import (
 
 func (c *actionCall) warnOfNoAgent(cause error) {
 	c.out.warn(diag.Warnf(diag.Pos{}, "%s runs ordinary Python modules, which is slower: %v", c.Host(), cause))
+	c.hideIfUnmasked()
+}
+
+// hideIfUnmasked treats the task as no_log if an untested ansible-core sends its module itself, where playc cannot mask no_log parameters.
+func (c *actionCall) hideIfUnmasked() {
+	if c.python.Untested() {
+		c.keywords.noLog = value.True
+	}
 }
 
 // runPlugin runs the action in the sidecar: through playc's connection, or through Ansible's own.
@@ -29,7 +38,9 @@ func (c *actionCall) runPlugin(throughPlayc bool) (*value.Dict, error) {
 	if err := c.change(); err != nil {
 		return nil, err
 	}
-	c.current.bridged = true
+	if c.current.bridged = true; !throughPlayc {
+		c.hideIfUnmasked()
+	}
 	// Ansible works out the connection variables that nothing sets, and must not take playc's answers for the user's.
 	flags, own := c.options.Connection, c.view
 	own.Fallback = nil
@@ -133,7 +144,7 @@ func (c *actionCall) servePlugin(question string, args *value.Dict) (value.Value
 	case "fetch":
 		content, err := c.transfer(action.ShellCall{Command: "cat < " + remote})
 		if err == nil {
-			err = os.WriteFile(local, content, 0o666)
+			err = outfile.Write(local, content, outfile.Options{Inputs: c.options.Config.Inputs()})
 		}
 		return value.None, err
 	case "reset":
@@ -178,7 +189,10 @@ func (c *actionCall) pluginModule(args *value.Dict) (value.Value, error) {
 	if own = own.Copy(); found.Source == "" {
 		own.Delete("_ansible_tmpdir")
 	}
-	defer func(k keywordValues, detach int) { c.keywords, c.detach = k, detach }(c.keywords, c.detach)
+	defer func(k keywordValues, detach int) {
+		k.noLog = c.keywords.noLog
+		c.keywords, c.detach = k, detach
+	}(c.keywords, c.detach)
 	k := &c.keywords
 	k.check, k.diff = args.At("check") == value.True, args.At("diff") == value.True
 	k.environment, _ = args.At("environment").(*value.Dict)

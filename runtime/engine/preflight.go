@@ -49,7 +49,7 @@ func refusal(findings diag.List) diag.List {
 
 // preflight, before a run, lets a notify through unless the tags and the limit select its task.
 func (e *Engine) preflight(ctx context.Context, running bool, programs []*ir.Program) diag.List {
-	findings, options := e.options.Config.Refused(), e.OptimizeOptions()
+	findings, options := append(e.options.Config.Refused(), e.hiddenBuiltins(programs)...), e.OptimizeOptions()
 	if running {
 		options.HasHosts = func(play *ir.Play) bool {
 			plan, err := e.plan(ctx, e.store.Play(play))

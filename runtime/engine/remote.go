@@ -157,6 +157,9 @@ func (c *actionCall) module(found *catalog.Action, call action.ModuleCall) (resu
 			return nil, err
 		}
 	}
+	if err := c.admitModule(found, args); err != nil {
+		return nil, err
+	}
 	target, err := c.target()
 	if call.OnController {
 		here := value.NewDict(2).Set("connection", value.String("local")).Set("become", value.False)

@@ -21,7 +21,7 @@ func pluginSettings(src *source, plugin string) (*value.Dict, error) {
 
 // templates returns what evaluates a plugin's templates against a set of variables.
 func (g *graph) templates(src *source) func(vars *value.Dict) vm.Env {
-	engine := template.New(template.Options{SearchPath: []string{g.Config.Path(".")}, Config: g.Config, Files: g.Files, Warn: g.Warn, PureOnly: g.NoExec})
+	engine := template.New(template.Options{SearchPath: []string{g.Config.Path(".")}, Config: g.Config, Files: g.Files, Warn: g.Warn, PureOnly: g.shut})
 	return func(vars *value.Dict) vm.Env { return engine.Env(src.ctx, vars) }
 }
 
@@ -59,7 +59,15 @@ func (g *graph) parseConstructed(src *source) error {
 		useDir:           option("use_vars_plugins", false),
 		leadingSeparator: option("leading_separator", true),
 	}
-	if c.facts, err = factcache.Open(g.Config); err != nil {
+	switch {
+	case g.shut: // a cache lies where the project says
+		g.withheld = g.withheld || builtinName(g.Config.String("CACHE_PLUGIN")) != "memory"
+	case g.Python != nil:
+		c.facts, err = factcache.OpenWith(g.Config, g.Python.FactCache)
+	default:
+		c.facts, err = factcache.Open(g.Config)
+	}
+	if err != nil {
 		return err
 	}
 	for _, name := range g.hostOrder {
@@ -80,7 +88,10 @@ func (c *constructor) lenient(err error, doing string) error {
 
 // envs returns the host's variables for conditions, and for other expressions.
 func (c *constructor) envs(h *host) (conditions, expressions vm.Env, err error) {
-	s := stack{graph: c.graph}
+	s := stack{graph: c.graph, stage: inventoryStage}
+	if c.onDemand {
+		s.stage = taskStage
+	}
 	var entities []entity
 	for _, gr := range c.membershipOf(h).groups {
 		s.push("", gr.vars)

@@ -51,7 +51,8 @@ type graph struct {
 	source      string // the one being read
 	sourceVars  [2]value.Value
 	loaded      bool
-	withheld    bool // NoExec has kept something from running
+	withheld    bool     // the shut gate has kept something from running
+	failed      []string // the sources that gave nothing
 	edits       int
 	warned      map[string]bool
 	groupsVar   *value.Dict

@@ -15,9 +15,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"playc/builtins/gate"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/runtime/config"
+	"playc/runtime/factcache"
 	"playc/runtime/files"
 )
 
@@ -33,23 +35,29 @@ type Options struct {
 
 	// ExtraVars are the variables given with -e, for constructed's use_extra_vars.
 	ExtraVars *value.Dict
-	// NoExec refuses scripts, Python plugins and the lookups in a plugin's templates.
-	NoExec bool
 	// Python runs the plugins that are not built in. Without it they are refused.
 	Python Python
+
+	shut    bool         // the gate is, so no script or Python plugin runs, nor a lookup in a plugin's templates
+	plugged *atomic.Bool // a vars plugin has been asked for a task
 }
 
 // Python is the way to inventory and vars plugins that are written in Python.
 type Python interface {
 	// Missing says why no plugin can run, or returns nil.
 	Missing() error
+	// Own returns the file of the user's own plugin with a short name, which hides a built-in one, or "". It runs nothing.
+	Own(kind, name string) string
 	// Inventory runs a plugin on a source, and answers as a script does to --list.
 	// It returns nil if the plugin does not want the source. known is what earlier sources gave, in the same form.
 	Inventory(ctx context.Context, plugin, source string, known *value.Dict) (*value.Dict, error)
 	// VarsDirs returns the vars_plugins folders of the playbooks and roles, whose plugins are asked about every folder.
 	VarsDirs() []string
-	// Vars returns what the enabled vars plugins, and those in dir/vars_plugins, have in dir for a host or group.
-	Vars(dir, name string, isHost bool) (*value.Dict, error)
+	// Vars returns what the vars plugins of a stage, "inventory" or "task", have in dir for a host or group:
+	// those that come before host_group_vars, and those that come after it.
+	Vars(stage, dir, name string, isHost bool) (before, after *value.Dict, err error)
+	// FactCache returns a cache plugin.
+	FactCache(name string) (factcache.Plugin, error)
 }
 
 // Inventory is the hosts and groups of a run.
@@ -70,9 +78,7 @@ func Load(ctx context.Context, sources []string, options Options) (*Inventory, e
 	if options.Files == nil {
 		options.Files = files.New(options.Config, nil, options.Warn)
 	}
-	if options.NoExec {
-		options.Python = nil
-	}
+	options.shut, options.plugged = gate.IsShut(ctx), &atomic.Bool{}
 	inv := &Inventory{sources: slices.Clone(sources), options: options}
 	var err error
 	if inv.graph, err = read(ctx, inv.sources, &inv.options); err != nil {
@@ -102,11 +108,18 @@ func (inv *Inventory) Refresh(ctx context.Context) error {
 // Version rises whenever the inventory changes, so that callers can keep what they derive from it.
 func (inv *Inventory) Version() uint64 { return inv.version.Load() }
 
-// Withheld reports whether NoExec has so far kept a script or a plugin from running, so that hosts or variables may be missing.
+// Withheld reports whether a shut gate has so far kept a script or a plugin from running, so that hosts or variables may be missing.
 func (inv *Inventory) Withheld() bool {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	return inv.graph.withheld
+}
+
+// Unparsed lists the sources that were to be read and gave nothing.
+func (inv *Inventory) Unparsed() []string {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	return inv.graph.failed
 }
 
 // Sources returns the sources as they were given.

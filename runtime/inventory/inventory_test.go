@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"playc/builtins/gate"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/runtime/inventory"
@@ -121,15 +122,19 @@ func TestPythonPluginsAreRefusedWithoutTheBridge(t *testing.T) {
 	}
 }
 
-func TestNoExecKeepsLookupsOutOfPlugins(t *testing.T) {
+func TestAShutGateKeepsLookupsOutOfPlugins(t *testing.T) {
 	path := write(t, filepath.Join(t.TempDir(), "more.yml"), "plugin: constructed\ncompose: {said: \"lookup('pipe', 'echo ran')\"}")
 	for noExec, want := range map[bool]string{false: "ran", true: "None"} {
-		inv, err := inventory.Load(t.Context(), []string{"a,", path}, inventory.Options{NoExec: noExec})
+		ctx := t.Context()
+		if noExec {
+			ctx = gate.Shut(ctx)
+		}
+		inv, err := inventory.Load(ctx, []string{"a,", path}, inventory.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		if layers, err := inv.Layers("a", ""); err != nil || value.Text(inv.Merge(layers).At("said")) != want {
-			t.Errorf("NoExec=%v: said = %v, %v", noExec, inv.Merge(layers).At("said"), err)
+			t.Errorf("shut=%v: said = %v, %v", noExec, inv.Merge(layers).At("said"), err)
 		}
 	}
 }

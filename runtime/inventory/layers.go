@@ -24,18 +24,29 @@ type Layer struct {
 // varsFiles is what is known of the group_vars and host_vars folders.
 type varsFiles struct {
 	sourceDirs []string
-	// builtin says whether those folders are read at all, atStart whether into the
-	// inventory's own variables, and onDemand whether as layers of their own.
-	builtin, atStart, onDemand bool
-	pythonVars                 string // a vars plugin that is enabled, if any
-	dirs                       map[string]*varsDir
+	// atStart says whether those folders are read into the inventory's own variables, and onDemand whether as layers of their own.
+	atStart, onDemand bool
+	pythonVars        string // a vars plugin that is enabled, if any
+	dirs              map[string]*varsDir
 }
 
 // varsDir is a folder that holds an inventory source or a playbook.
 type varsDir struct {
 	python  bool
 	entries map[string]map[string]bool // of group_vars and host_vars; nil for one that is absent
-	loaded  map[entity]*value.Dict
+	loaded  map[staged]*value.Dict     // from the files
+	plugged map[staged]*value.Dict     // the same with what plugins give
+}
+
+// The stages at which vars plugins run: once as the inventory is read, and for the tasks.
+const (
+	inventoryStage = "inventory"
+	taskStage      = "task"
+)
+
+type staged struct {
+	entity
+	stage string
 }
 
 type entity struct {
@@ -88,7 +99,7 @@ func (inv *Inventory) OwnLayers(name string, isHost bool, playbookDirs ...string
 	} else {
 		return nil, nil
 	}
-	s.besideInventory(own)
+	s.fromSources(own)
 	s.besidePlaybook(playbookDirs, own)
 	return s.layers, s.err
 }
@@ -108,6 +119,7 @@ func (o *Options) merge(layers []Layer) *value.Dict {
 type stack struct {
 	*graph
 	layers []Layer
+	stage  string // taskStage if empty
 	err    error
 }
 
@@ -123,7 +135,7 @@ func (s *stack) fromDir(dir, place string, entities ...entity) {
 			return
 		}
 		var vars *value.Dict
-		if vars, s.err = s.varsOf(dir, e); vars.Len() > 0 {
+		if vars, s.err = s.varsOf(dir, staged{e, cmp.Or(s.stage, taskStage)}); vars.Len() > 0 {
 			s.push(e.folder+"/"+e.name+" beside the "+place, vars)
 		}
 	}
@@ -135,17 +147,11 @@ func (s *stack) fromSources(entities ...entity) {
 	}
 }
 
-func (s *stack) besideInventory(entities ...entity) {
-	if s.onDemand {
-		s.fromSources(entities...)
-	}
-}
-
 func (s *stack) besidePlaybook(dirs []string, entities ...entity) {
 	for i, dir := range dirs {
 		// In the default order, the last source's folder has just given the same layers.
 		repeats := i == 0 && len(s.sourceDirs) > 0 && dir == s.sourceDirs[len(s.sourceDirs)-1] && !s.Config.IsSet("VARIABLE_PRECEDENCE")
-		if s.onDemand && dir != "" && !repeats {
+		if dir != "" && !repeats {
 			s.fromDir(dir, "playbook", entities...)
 		}
 	}
@@ -154,7 +160,7 @@ func (s *stack) besidePlaybook(dirs []string, entities ...entity) {
 func (s *stack) hostLayers(h *host, playbookDirs []string) {
 	s.push("inventory vars of the host", h.vars)
 	s.push("magic variable", s.magicVars(h))
-	s.besideInventory(h.entity())
+	s.fromSources(h.entity())
 	s.besidePlaybook(playbookDirs, h.entity())
 }
 
@@ -183,11 +189,11 @@ func (g *graph) groupLayers(m *membership, playbookDirs []string) ([]Layer, erro
 				s.push("inventory vars of group "+gr.name, gr.vars)
 			}
 		case "all_plugins_inventory":
-			s.besideInventory(g.all.entity())
+			s.fromSources(g.all.entity())
 		case "all_plugins_play":
 			s.besidePlaybook(playbookDirs, g.all.entity())
 		case "groups_plugins_inventory":
-			s.besideInventory(entities...)
+			s.fromSources(entities...)
 		case "groups_plugins_play":
 			s.besidePlaybook(playbookDirs, entities...)
 		default:
@@ -198,11 +204,12 @@ func (g *graph) groupLayers(m *membership, playbookDirs []string) ([]Layer, erro
 }
 
 func (g *graph) configureVars() {
+	builtin := false
 	for _, plugin := range g.Config.List("VARIABLE_PLUGINS_ENABLED") {
-		if builtinName(plugin) == "host_group_vars" {
-			g.builtin = true
-		} else {
-			g.pythonVars = plugin
+		own := g.own("vars", plugin)
+		builtin = builtin || builtinName(plugin) == "host_group_vars" && (own == "" || g.shut)
+		if builtinName(plugin) != "host_group_vars" || own != "" {
+			g.pythonVars = cmp.Or(own, plugin)
 		}
 	}
 	for _, dir := range g.Config.List("DEFAULT_VARS_PLUGIN_PATH") {
@@ -213,6 +220,23 @@ func (g *graph) configureVars() {
 	if stage := g.Config.String("host_group_vars.stage"); stage != "" {
 		g.atStart, g.onDemand = stage != "task", stage != "inventory"
 	}
+	g.atStart, g.onDemand = g.atStart && builtin, g.onDemand && builtin
+}
+
+// pythonPlugin returns a vars plugin that is to be asked about one of the folders, or "".
+func (g *graph) pythonPlugin(paths ...string) string {
+	var dirs []string
+	for _, path := range paths {
+		dirs = append(dirs, filepath.Join(path, "vars_plugins"))
+	}
+	if g.Python != nil && len(paths) > 0 {
+		dirs = append(dirs, g.Python.VarsDirs()...)
+	}
+	plugin := g.pythonVars
+	for _, dir := range dirs {
+		plugin = cmp.Or(plugin, activePlugin(dir))
+	}
+	return plugin
 }
 
 // activePlugin returns a vars plugin in dir that the reference would run without its being enabled, or "".
@@ -228,9 +252,10 @@ func activePlugin(dir string) string {
 	return ""
 }
 
-// absorbVarsFiles moves the folders' variables into the inventory itself, for run_vars_plugins=start.
+// absorbVarsFiles moves the variables of the inventory stage into the inventory itself.
 func (g *graph) absorbVarsFiles() error {
-	s := stack{graph: g}
+	s := stack{graph: g, stage: inventoryStage}
+	defer func() { g.dirs = nil }() // the playbooks' roles may bring further plugins
 	absorb := func(vars **value.Dict, e entity) {
 		s.layers = []Layer{{Vars: *vars}}
 		s.fromSources(e)
@@ -239,7 +264,8 @@ func (g *graph) absorbVarsFiles() error {
 	for _, gr := range g.groupOrder {
 		absorb(&gr.vars, gr.entity())
 	}
-	for _, h := range g.hosts {
+	for _, name := range g.hostOrder {
+		h := g.hosts[name]
 		absorb(&h.vars, h.entity())
 	}
 	return s.err
@@ -250,25 +276,20 @@ func (g *graph) openDir(path string) (*varsDir, error) {
 	if dir := g.dirs[path]; dir != nil {
 		return dir, nil
 	}
-	dir := &varsDir{entries: map[string]map[string]bool{}, loaded: map[entity]*value.Dict{}}
-	plugin := cmp.Or(g.pythonVars, activePlugin(filepath.Join(path, "vars_plugins")))
-	if g.Python != nil {
-		for _, other := range g.Python.VarsDirs() {
-			plugin = cmp.Or(plugin, activePlugin(other))
-		}
-	}
+	dir := &varsDir{entries: map[string]map[string]bool{}, loaded: map[staged]*value.Dict{}}
+	plugin := g.pythonPlugin(path)
 	dir.python = plugin != ""
-	if dir.python && g.NoExec {
+	if dir.python && g.shut {
 		if dir.python, g.withheld = false, true; g.Warn != nil {
 			g.Warn(diag.Warnf(diag.Pos{}, "The vars plugin %s is not run without --allow-exec, so its variables are missing.", plugin))
 		}
 	} else if dir.python && (g.Python == nil || g.Python.Missing() != nil) {
-		return nil, needsPython("vars", plugin)
+		return nil, g.needsPython("vars", plugin)
 	}
 	for _, folder := range []string{"group_vars", "host_vars"} {
 		entries, err := os.ReadDir(filepath.Join(path, folder))
 		switch {
-		case errors.Is(err, fs.ErrNotExist) || !g.builtin:
+		case errors.Is(err, fs.ErrNotExist) || !g.atStart && !g.onDemand:
 		case errors.Is(err, fs.ErrPermission):
 			return nil, diag.Parsef(diag.Pos{}, "Could not read the variables: %w", err)
 		case err != nil:
@@ -284,29 +305,59 @@ func (g *graph) openDir(path string) (*varsDir, error) {
 	return dir, nil
 }
 
-func (g *graph) varsOf(path string, e entity) (*value.Dict, error) {
+func (g *graph) varsOf(path string, e staged) (*value.Dict, error) {
 	dir, err := g.openDir(path)
 	if err != nil {
 		return nil, err
 	}
+	vars, err := g.filedVars(dir, path, e)
+	if err != nil || !dir.python {
+		return vars, err
+	} else if all, known := dir.plugged[e]; known {
+		return all, nil
+	}
+	before, after, err := g.Python.Vars(e.stage, path, e.name, e.folder == "host_vars")
+	if err != nil {
+		return nil, err
+	}
+	vars = g.Files.Combine(g.Files.Combine(before, vars), after)
+	remember(&dir.plugged, e, vars)
+	g.plugged.Store(g.plugged.Load() || e.stage == taskStage)
+	return vars, nil
+}
+
+// AskPluginsAgain forgets what vars plugins have given for tasks, since a task has changed something that they may read.
+func (inv *Inventory) AskPluginsAgain() {
+	if !inv.options.plugged.Swap(false) {
+		return
+	}
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	for _, dir := range inv.graph.dirs {
+		dir.plugged = nil
+	}
+	for _, m := range inv.graph.memberships {
+		m.layers = nil
+	}
+	inv.version.Add(1)
+}
+
+// filedVars returns what host_group_vars has for a host or group.
+func (g *graph) filedVars(dir *varsDir, path string, e staged) (vars *value.Dict, err error) {
 	vars, known := dir.loaded[e]
 	entries := dir.entries[e.folder]
-	if known || entries == nil && !dir.python {
+	if e.stage == inventoryStage && !g.atStart || e.stage == taskStage && !g.onDemand {
+		entries = nil
+	}
+	if known || entries == nil {
 		return vars, nil
 	}
 	listed := slices.ContainsFunc(g.Files.VarsNames(e.name), func(name string) bool { return entries[name] })
 	// A name can come from a host's facts, so it must not lead out of the folder.
-	if entries != nil && filepath.IsLocal(e.name) && (listed || e.late || strings.Contains(e.name, "/")) {
+	if filepath.IsLocal(e.name) && (listed || e.late || strings.Contains(e.name, "/")) {
 		if vars, err = g.Files.LoadVars(filepath.Join(path, e.folder), e.name); err != nil {
 			return nil, asParseError(err)
 		}
-	}
-	if dir.python {
-		more, err := g.Python.Vars(path, e.name, e.folder == "host_vars")
-		if err != nil {
-			return nil, err
-		}
-		vars = g.Files.Combine(vars, more)
 	}
 	dir.loaded[e] = vars
 	return vars, nil

@@ -26,7 +26,7 @@ func (inv *Inventory) SetLimit(pattern string) error {
 		if info, err := os.Stat(inv.options.Config.Path(path)); err == nil && info.IsDir() {
 			return diag.Errorf(diag.Pos{}, `Limit starting with "@" must be a file, not a directory: %s`, path)
 		}
-		data, err := os.ReadFile(inv.options.Config.Path(path))
+		data, err := inv.options.Files.Read(inv.options.Config.Path(path))
 		if err != nil {
 			return diag.Errorf(diag.Pos{}, "Unable to find limit file %s: %w", path, err)
 		}

@@ -4,15 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os/exec"
 
+	"playc/builtins/gate"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/yaml"
 )
 
 func (g *graph) parseScript(src *source) error {
-	if g.NoExec {
+	if g.shut {
 		g.withheld = true
 		return errors.New("scripts are not run without --allow-exec")
 	}
@@ -26,7 +26,7 @@ func (g *graph) parseScript(src *source) error {
 // runScript returns the JSON object that a script prints. Its path is absolute, so PATH plays no part.
 func (g *graph) runScript(src *source, args ...string) (*value.Dict, error) {
 	var stderr bytes.Buffer
-	script := exec.CommandContext(src.ctx, src.name, args...)
+	script := gate.Command(src.ctx, src.name, args...)
 	script.Dir, script.Env, script.Stderr = g.Config.Dir(), g.Config.Environ(), &stderr
 	fail := func(format string, args ...any) error {
 		d := diag.Errorf(diag.Pos{}, format, args...)

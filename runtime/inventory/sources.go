@@ -69,7 +69,7 @@ func read(ctx context.Context, sources []string, options *Options) (*graph, erro
 	case g.Config.Bool("INVENTORY_UNPARSED_WARNING"):
 		g.warnf("No inventory was parsed, only implicit localhost is available")
 	}
-	if g.loaded = true; g.atStart {
+	if g.loaded = true; g.atStart || !g.shut && g.pythonPlugin(g.sourceDirs...) != "" {
 		return g, g.absorbVarsFiles()
 	}
 	return g, nil
@@ -101,6 +101,10 @@ func (g *graph) verbosef(level int, format string, args ...any) {
 }
 
 func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err error) {
+	if g.Files.Withhold != nil && filepath.IsAbs(name) && g.Files.Withhold(name) {
+		g.withheld = true
+		return false, nil
+	}
 	info, statErr := os.Stat(name)
 	if statErr == nil && info.IsDir() {
 		if parsed, err = g.readFolder(ctx, name); parsed || err != nil {
@@ -135,6 +139,9 @@ func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err e
 
 // unparsed reports a source that gave nothing, as an error if the configuration says so.
 func (g *graph) unparsed(name string, info fs.FileInfo) error {
+	if info == nil || !info.IsDir() { // a folder's files speak for themselves
+		g.failed = append(g.failed, name)
+	}
 	if g.Config.Bool("INVENTORY_ANY_UNPARSED_IS_FAILED") {
 		return diag.Errorf(diag.Pos{}, "Completely failed to parse inventory source %s", name)
 	}
@@ -216,8 +223,22 @@ func builtinName(plugin string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(plugin, "ansible.builtin."), "ansible.legacy.")
 }
 
-func needsPython(kind, plugin string) error {
+// own returns the user's own plugin that hides the built-in one with that name, or "".
+func (g *graph) own(kind, plugin string) string {
+	short := strings.TrimPrefix(plugin, "ansible.legacy.")
+	if g.Python == nil || !slices.Contains(strings.Fields(builtinPlugins), short) {
+		return ""
+	}
+	return g.Python.Own(kind, short)
+}
+
+const builtinPlugins = "host_list advanced_host_list script auto yaml ini toml constructed generator host_group_vars"
+
+func (g *graph) needsPython(kind, plugin string) error {
 	d := diag.Parsef(diag.Pos{}, "The %s plugin %s is not built in, and the Python bridge is not available.", kind, plugin)
+	if g.Python != nil {
+		d.Text = fmt.Sprintf("The %s plugin %s needs ansible-core, but %v.", kind, plugin, g.Python.Missing())
+	}
 	d.Name = unsupported
 	return d.WithHint("Save the inventory with Ansible's `ansible-inventory --list --yaml`, and give that file to playc.")
 }
@@ -225,6 +246,15 @@ func needsPython(kind, plugin string) error {
 func (g *graph) runPlugin(plugin string, src *source) error {
 	ext := filepath.Ext(src.name)
 	isConfig := ext == "" || ext == ".config" || slices.Contains(g.Config.List("YAML_FILENAME_EXTENSIONS"), ext)
+	if own := g.own("inventory", plugin); own != "" {
+		if g.withheld = g.withheld || g.shut; g.shut {
+			g.warnf("The inventory plugin %s is not run without --allow-exec, and the built-in one stands in for it.", own)
+		} else if err := g.Python.Missing(); err != nil {
+			return g.needsPython("inventory", own)
+		} else {
+			return g.runPython(plugin, src)
+		}
+	}
 	var parse func(*source) error
 	wanted := src.info != nil
 	switch name := builtinName(plugin); name {
@@ -276,7 +306,7 @@ func (g *graph) listing() *value.Dict {
 }
 
 func (g *graph) runPython(plugin string, src *source) error {
-	if g.Python != nil && g.Python.Missing() == nil {
+	if !g.shut && g.Python != nil && g.Python.Missing() == nil {
 		listing, err := g.Python.Inventory(src.ctx, plugin, src.name, g.listing())
 		if err != nil {
 			return err
@@ -285,12 +315,15 @@ func (g *graph) runPython(plugin string, src *source) error {
 		}
 		return g.addListing(listing, nil)
 	}
-	g.withheld = g.withheld || g.NoExec
+	g.withheld = g.withheld || g.shut
 	// Going on without the plugin's hosts would be a run that differs in silence.
-	if named, _ := pluginOf(src); named == plugin && g.NoExec {
+	if named, _ := pluginOf(src); named == plugin && g.shut {
 		return fmt.Errorf("the plugin %s is not run without --allow-exec", plugin)
 	} else if named == plugin {
-		return needsPython("inventory", plugin)
+		return g.needsPython("inventory", plugin)
+	}
+	if !g.shut && g.Python != nil && g.Python.Own("inventory", plugin) != "" { // it might take the source, where a later one reads it otherwise
+		return g.needsPython("inventory", plugin)
 	}
 	g.warnf("Failed to load inventory plugin, skipping %s", plugin)
 	return errDeclined

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"playc/ir"
 	"playc/ir/value"
@@ -15,25 +14,6 @@ import (
 
 // PluginError is an exception in a plugin.
 type PluginError = sidecar.PluginError
-
-// Session is one host's turn at a task. As in the reference, its plugins have a process
-// of their own, and keep their state and connection from one item of a loop to the next.
-type Session struct{ worker *sidecar.Worker }
-
-// End ends the turn. The Session can then serve another.
-func (s *Session) End() {
-	if s.worker == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
-	defer cancel()
-	_, _ = s.worker.Call(ctx, sidecar.Call{Function: "actions.finish"}) // the result stands, whether or not the connection closes well
-	s.worker.Close()
-	s.worker = nil
-}
-
-// closeLimit is how long a connection plugin may take to close.
-const closeLimit = 30 * time.Second
 
 // ActionCall is one call of an action in the sidecar.
 type ActionCall struct {

@@ -3,6 +3,7 @@ package python
 import (
 	"archive/tar"
 	"bytes"
+	_ "embed"
 	"fmt"
 	"maps"
 	"os"
@@ -15,6 +16,9 @@ import (
 
 	"playc/builtins/catalog"
 )
+
+//go:embed mask.py
+var maskSource []byte
 
 var collectionImport = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`ansible_collections\.(\w+\.\w+)`)
@@ -54,6 +58,11 @@ func (b *Bridge) bundle(found *install, name string, m *moduleFile) (blob, error
 		}}
 		if err := utils.addAll(filepath.Join(found.site, "ansible", "module_utils"), m.outside); err != nil {
 			return blob{}, fmt.Errorf("reading module_utils: %w", err)
+		}
+		if found.age() == newer {
+			const basic = "ansible/module_utils/basic.py"
+			utils.files["ansible/module_utils/_playc_mask.py"] = maskSource
+			utils.files[basic] = append(utils.files[basic], "\n__import__('importlib').import_module('ansible.module_utils._playc_mask').install(AnsibleModule)\n"...)
 		}
 		return pack(utils.files)
 	}))

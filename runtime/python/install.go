@@ -5,19 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"playc/builtins/gate"
 	"playc/ir/diag"
+	"playc/runtime/python/internal/sidecar"
 )
 
 // The minor releases of ansible-core 2 between which the bridge is tested.
 const (
 	oldestTested = 14
 	newestTested = 20
+	testedRange  = "2.14 to 2.20"
 )
 
 // install is an ansible-core with its interpreter.
@@ -27,7 +29,7 @@ type install struct {
 	path                 []string // where the interpreter imports from
 }
 
-const installHint = "install it with 'pipx install ansible-core', or set PLAYC_PYTHON to a Python that has it"
+const installHint = "install a tested release with 'pipx install ansible-core==2.20.3', or set PLAYC_PYTHON to a Python that has one"
 
 // locate reads files. It starts only an interpreter that the user has named and that they do not explain.
 func (b *Bridge) locate() (*install, error) {
@@ -38,7 +40,7 @@ func (b *Bridge) locate() (*install, error) {
 	}
 	path, _ := cfg.Env("PATH")
 	candidates := onPath(path, chosen)
-	if chosen == "" {
+	if chosen == "" || gate.IsShut(b.gate) { // the usual one then stands in for one that cannot be asked
 		for _, script := range slices.Concat(onPath(path, "ansible-playbook"), onPath(path, "ansible")) {
 			candidates = append(candidates, interpreterOf(script))
 		}
@@ -49,7 +51,10 @@ func (b *Bridge) locate() (*install, error) {
 			return found, nil
 		}
 	}
-	if chosen != "" {
+	if chosen != "" && gate.IsShut(b.gate) {
+		b.options.Warn(diag.Warnf(diag.Pos{}, "The Python %s is not started without --allow-exec, so the modules and collections that are installed with it are not known.", chosen))
+		return &install{interpreter: chosen, version: "2." + strconv.Itoa(newestTested)}, nil
+	} else if chosen != "" {
 		if found := b.ask(candidates); found != nil {
 			return found, nil
 		}
@@ -115,15 +120,12 @@ func (b *Bridge) inspect(interpreter string) *install {
 
 // ask has the first of the interpreters say where it imports from. A wrapper or an editable install shows it no other way.
 func (b *Bridge) ask(interpreters []string) *install {
-	const script = `import importlib.util, os, sys
-sys.path[:] = [path for path in sys.path if path]
+	const script = `import importlib.util
 print(os.path.dirname(os.path.dirname(importlib.util.find_spec("ansible").origin)), *sys.path, sep="\n")`
 	if len(interpreters) == 0 {
 		return nil
 	}
-	cmd := exec.Command(interpreters[0], "-c", script)
-	cmd.Env, cmd.Dir = b.options.Config.Environ(), b.options.Config.Dir()
-	out, _ := cmd.Output() // one that fails has no ansible-core
+	out, _ := sidecar.Script(b.gate, interpreters[0], script, b.options.Config.Environ(), b.options.Config.Dir()).Output() // one that fails has no ansible-core
 	return installOn(interpreters[0], strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' }))
 }
 
@@ -132,6 +134,7 @@ func installOn(interpreter string, path []string) *install {
 		text, _ := os.ReadFile(filepath.Join(dir, "ansible", "release.py"))
 		if _, rest, ok := strings.Cut(string(text), "__version__ = "); ok && len(rest) > 1 {
 			version, _, _ := strings.Cut(rest[1:], rest[:1])
+			version, _, _ = strings.Cut(version, "\n")
 			site, _ := filepath.EvalSymlinks(dir)
 			return &install{interpreter: interpreter, version: version, site: site, path: path}
 		}
@@ -139,11 +142,22 @@ func installOn(interpreter string, path []string) *install {
 	return nil
 }
 
-// untested returns a warning if the release is outside the tested range, or nil.
-func (found *install) untested() *diag.Diagnostic {
-	minor, _, _ := strings.Cut(strings.TrimPrefix(found.version, "2."), ".")
-	if n, _ := strconv.Atoi(minor); n >= oldestTested && n <= newestTested {
-		return nil
+// age is how a release stands to the tested ones.
+type age uint8
+
+const (
+	older age = iota
+	tested
+	newer // or of a version that cannot be read
+)
+
+func (found *install) age() age {
+	var major, minor int
+	switch _, err := fmt.Sscanf(found.version, "%d.%d", &major, &minor); {
+	case err != nil || major > 2 || major == 2 && minor > newestTested:
+		return newer
+	case major < 2 || minor < oldestTested:
+		return older
 	}
-	return diag.Warnf(diag.Pos{}, "the Python bridge uses ansible-core %s, and is only tested with 2.%d to 2.%d", found.version, oldestTested, newestTested)
+	return tested
 }

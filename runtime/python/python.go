@@ -6,6 +6,7 @@ package python
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -50,7 +51,9 @@ type Run struct {
 
 // Bridge is safe for concurrent use.
 type Bridge struct {
+	gate    context.Context // never ends; only its gate counts
 	options Options
+	early   func() *catalog.Catalog
 	run     Run // empty while the inventory is read
 	install func() (*install, error)
 	ready   func() (*install, error) // install, for one who is about to use it
@@ -66,23 +69,25 @@ type Bridge struct {
 // running is a sidecar with its workers.
 type running struct {
 	*sidecar.Sidecar
-	pool *sidecar.Pool
 
 	mu      sync.Mutex
 	held    []*sidecar.Worker   // for the whole run
 	sockets map[string][]string // of the connections that Ansible's plugins keep open, by host
 }
 
-// New returns a Bridge that has looked for nothing yet.
-func New(options Options) *Bridge {
-	b := &Bridge{options: options}
-	b.install, b.start = sync.OnceValues(b.locate), sync.OnceValues(b.newSidecar)
+// New returns a Bridge that has looked for nothing yet. If the gate of ctx is shut, it never starts Python.
+func New(ctx context.Context, options Options) *Bridge {
+	b := &Bridge{gate: context.WithoutCancel(ctx), options: options}
+	b.install, b.start, b.early = sync.OnceValues(b.locate), sync.OnceValues(b.newSidecar), sync.OnceValue(b.newEarlyCatalog)
 	b.ready = sync.OnceValues(func() (*install, error) {
-		found, err := b.install()
-		if err == nil && found.untested() != nil {
-			options.Warn(found.untested())
+		if err := b.Missing(); err != nil {
+			return nil, err
 		}
-		return found, err
+		found, _ := b.install()
+		if found.age() != tested {
+			options.Warn(diag.Warnf(diag.Pos{}, "the Python bridge uses ansible-core %s, and is only tested with %s", found.version, testedRange))
+		}
+		return found, nil
 	})
 	return b
 }
@@ -116,8 +121,18 @@ func (b *Bridge) Interpreter() string {
 
 // Missing says why there is no bridge and how to get one, or returns nil.
 func (b *Bridge) Missing() error {
-	_, err := b.install()
+	found, err := b.install()
+	if err == nil && b.Untested() && !b.options.Config.Bool("playc.untested_core") {
+		return fmt.Errorf("the installed ansible-core %s is newer than those that playc is tested with, %s; %s, or set PLAYC_UNTESTED_CORE=1 to go on with this one",
+			found.version, testedRange, installHint)
+	}
 	return err
+}
+
+// Untested reports whether the installed ansible-core is newer than those tested. Such a one may not mask the values of no_log parameters.
+func (b *Bridge) Untested() bool {
+	found, err := b.install()
+	return err == nil && found.age() == newer
 }
 
 func (b *Bridge) newSidecar() (*running, error) {
@@ -132,10 +147,9 @@ func (b *Bridge) newSidecar() (*running, error) {
 	noColor, _ := cfg.Env("NO_COLOR")
 	coloured := b.options.Columns > 0 && noColor == "" && !cfg.Bool("ANSIBLE_NOCOLOR") || cfg.Bool("ANSIBLE_FORCE_COLOR")
 	r := &running{sockets: map[string][]string{}, Sidecar: sidecar.New(sidecar.Options{
-		Interpreter: found.interpreter, Env: cfg.Environ(), Dir: cfg.Dir(), Stderr: stderr, Tell: b.tell, Decrypt: b.options.Decrypt,
+		Context: b.gate, Interpreter: found.interpreter, Env: cfg.Environ(), Dir: cfg.Dir(), Stderr: stderr, Tell: b.tell, Decrypt: b.options.Decrypt,
 		Start: module.Fields("columns", b.options.Columns, "coloured", coloured), Revision: b.revision, Settings: b.settings,
 	})}
-	r.pool = sidecar.NewPool(r.Sidecar)
 	b.started.Store(r)
 	return r, nil
 }
@@ -230,6 +244,5 @@ func (b *Bridge) Close() {
 	for _, w := range held {
 		w.Close()
 	}
-	r.pool.Close()
 	r.Close()
 }

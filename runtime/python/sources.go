@@ -3,8 +3,10 @@ package python
 import (
 	"context"
 	"path/filepath"
+	"strings"
 	"sync"
 
+	"playc/builtins/catalog"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/modules/module"
@@ -58,10 +60,27 @@ func (b *Bridge) VarsDirs() []string {
 	return dirs
 }
 
-// Vars returns what vars plugins have in dir for a host or a group.
-func (b *Bridge) Vars(dir, name string, isHost bool) (*value.Dict, error) {
-	args := module.Fields("path", dir, "name", name, "is_host", isHost, "dirs", value.Strings(append(b.VarsDirs(), filepath.Join(dir, "vars_plugins"))))
-	return b.vars.call(b, sidecar.Call{Function: "sources.variables", Args: args, Trusting: true})
+// Own returns the file of the user's own inventory or vars plugin with a short name, or "". It runs nothing.
+func (b *Bridge) Own(kind, name string) string { return b.early().OwnFile(kind, name) }
+
+// newEarlyCatalog knows the plugins that are there before any playbook is compiled.
+func (b *Bridge) newEarlyCatalog() *catalog.Catalog {
+	names := catalog.New(catalog.Options{PluginPaths: func(kind string) []string {
+		return b.options.Config.List("DEFAULT_" + strings.ToUpper(kind) + "_PLUGIN_PATH")
+	}})
+	for _, dir := range b.namedDirs() {
+		names.AddPluginDir(dir)
+	}
+	return names
+}
+
+// Vars returns what the vars plugins of a stage have in dir for a host or a group: those before host_group_vars, and those after it.
+func (b *Bridge) Vars(stage, dir, name string, isHost bool) (before, after *value.Dict, err error) {
+	args := module.Fields("stage", stage, "path", dir, "name", name, "is_host", isHost, "dirs", value.Strings(append(b.VarsDirs(), filepath.Join(dir, "vars_plugins"))))
+	found, err := b.vars.call(b, sidecar.Call{Function: "sources.variables", Args: args, Trusting: true})
+	before, _ = found.At("before").(*value.Dict)
+	after, _ = found.At("after").(*value.Dict)
+	return before, after, err
 }
 
 // FactCache returns the cache plugin with that name. For one that does not load it warns and returns nil, as the reference does.

@@ -11,14 +11,25 @@ import (
 	"playc/vm"
 )
 
-func (b *Bridge) shared(ctx context.Context, kind, name, function string, args *value.Dict) (value.Value, error) {
+// InTask is a vm.Controller that may be serving a host's turn at a task.
+type InTask interface {
+	// PluginSession returns the turn's Session, or nil outside a turn.
+	PluginSession() *Session
+}
+
+// evaluate makes a call in the worker of a turn. Without a turn, the call has a fresh worker to itself.
+func (b *Bridge) evaluate(ctx context.Context, s *Session, kind, name, function string, args *value.Dict) (value.Value, error) {
 	r, err := b.start()
 	if err != nil {
 		return nil, err
 	}
-	call := sidecar.Call{Function: function, Args: module.Add(args, "kind", kind, "name", name)}
+	if s == nil {
+		s = &Session{}
+		defer s.End()
+	}
+	call := sidecar.Call{Function: function, Args: module.Add(args, "kind", kind, "name", name), Warned: s.warned}
 	call.Attribute = func(pickled, wanted string) (value.Value, bool) {
-		found, err := b.shared(ctx, kind, name, "templates.attribute", module.Fields("pickled", pickled, "wanted", wanted))
+		found, err := b.evaluate(ctx, nil, kind, name, "templates.attribute", module.Fields("pickled", pickled, "wanted", wanted))
 		if list, _ := found.(*value.List); list.Len() == 1 {
 			return list.Items()[0], true
 		} else if err != nil {
@@ -26,7 +37,16 @@ func (b *Bridge) shared(ctx context.Context, kind, name, function string, args *
 		}
 		return nil, false
 	}
-	return r.pool.Call(ctx, sidecar.Plugin{Kind: kind, Name: name}, call)
+	w := s.take()
+	if w == nil {
+		if w, err = r.Fork(ctx, true, sidecar.Plugin{Kind: "templates"}); err != nil {
+			return nil, err
+		}
+	}
+	defer s.put(w)
+	result, err := w.Call(ctx, call)
+	w.Teach(ctx, sidecar.Plugin{Kind: kind, Name: name})
+	return result, err
 }
 
 // Builtin returns a stand-in that calls the filter, test or lookup with that name in the sidecar.
@@ -38,7 +58,11 @@ func (b *Bridge) Builtin(kind vm.BuiltinKind, name string) *vm.Builtin {
 			if !ok {
 				dir = value.String(".")
 			}
-			return b.shared(env.Controller().Context(), kind.String(), name, "templates.run", module.Fields(
+			var session *Session
+			if task, ok := env.Controller().(InTask); ok {
+				session = task.PluginSession()
+			}
+			return b.evaluate(env.Controller().Context(), session, kind.String(), name, "templates.run", module.Fields(
 				"args", value.NewList(slices.Clone(c.Rest)...), "named", c.Keywords.Copy(),
 				"variables", sidecar.Variables(env.Variables()), "basedir", dir, "for_loop", c.Loop,
 			))
@@ -48,6 +72,6 @@ func (b *Bridge) Builtin(kind vm.BuiltinKind, name string) *vm.Builtin {
 
 // Defines reports whether plugins outside ansible-core have a filter or test with that name.
 func (b *Bridge) Defines(ctx context.Context, kind, name string) (bool, error) {
-	defined, err := b.shared(ctx, kind, name, "templates.defines", &value.Dict{})
+	defined, err := b.evaluate(ctx, nil, kind, name, "templates.defines", &value.Dict{})
 	return defined == value.True, err
 }

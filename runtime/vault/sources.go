@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"playc/builtins/gate"
 	"playc/ir/diag"
 	format "playc/parse/vault"
 	"playc/runtime/config"
@@ -27,6 +28,9 @@ type Sources struct {
 	New           bool     // prompt twice, for a password that is being chosen
 	// FlagsOnly leaves out the passwords that the configuration names.
 	FlagsOnly bool
+	// UsersOwn, if not nil, picks the scripts that run although the gate is shut: those that the user has
+	// named, and that are no part of the project. It is the one exception. Other scripts are skipped with a warning.
+	UsersOwn func(script string) bool
 
 	// Prompt asks on the terminal without echo. It may be nil if nothing prompts.
 	Prompt func(text string) (string, error)
@@ -47,7 +51,7 @@ func Load(ctx context.Context, cfg *config.Config, from Sources) (*Keyring, erro
 		matchID:   cfg.Bool("DEFAULT_VAULT_ID_MATCH"),
 		salt:      []byte(cfg.String("VAULT_ENCRYPT_SALT")),
 	}
-	var failures []error
+	var failures, skipped []error
 	for _, slug := range from.slugs(cfg, k.defaultID) {
 		id, source, labelled := strings.Cut(slug, "@")
 		if !labelled {
@@ -59,7 +63,9 @@ func Load(ctx context.Context, cfg *config.Config, from Sources) (*Keyring, erro
 				return nil, err
 			}
 			k.Add(id, password)
-		} else if password, err := from.read(ctx, cfg, k, id, cfg.Path(source)); err != nil {
+		} else if password, err := from.read(ctx, cfg, k, id, cfg.Path(source)); errors.Is(err, gate.ErrShut) {
+			skipped = append(skipped, err)
+		} else if err != nil {
 			failures = append(failures, err)
 		} else {
 			k.Add(id, password)
@@ -68,7 +74,7 @@ func Load(ctx context.Context, cfg *config.Config, from Sources) (*Keyring, erro
 	if len(k.secrets) == 0 && len(failures) > 0 {
 		return nil, errors.Join(failures...)
 	}
-	for _, err := range failures {
+	for _, err := range append(failures, skipped...) {
 		if from.Warn != nil {
 			from.Warn(diag.Warnf(diag.Pos{}, "Error in vault password file loading: %v", err))
 		}
@@ -153,8 +159,18 @@ func (from *Sources) read(ctx context.Context, cfg *config.Config, known *Keyrin
 // run asks a script for the password. One whose name ends in -client is told the vault id.
 func (from *Sources) run(ctx context.Context, cfg *config.Config, id, path string) ([]byte, error) {
 	const unknownID = 2
-	script := exec.CommandContext(ctx, path)
-	script.Dir, script.Env, script.Stdin, script.Stderr = cfg.Dir(), cfg.Environ(), from.Stdin, from.Stderr
+	dir := cfg.Dir()
+	if gate.IsShut(ctx) {
+		if from.UsersOwn == nil || !from.UsersOwn(path) {
+			return nil, fmt.Errorf("%s is a script of the project: %w", path, gate.ErrShut)
+		}
+		open, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		defer context.AfterFunc(ctx, cancel)()
+		ctx, dir = open, filepath.Dir(path) // where it finds nothing of the project's
+	}
+	script := gate.Command(ctx, path)
+	script.Dir, script.Env, script.Stdin, script.Stderr = dir, cfg.Environ(), from.Stdin, from.Stderr
 	client := strings.HasSuffix(strings.TrimSuffix(path, filepath.Ext(path)), "-client")
 	var complaint strings.Builder
 	if client {

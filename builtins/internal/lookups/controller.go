@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"playc/builtins/gate"
 	"playc/builtins/internal/define"
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -112,7 +113,7 @@ const orphanWait = time.Minute
 
 // runCommand leaves the command out of its errors, since it may hold a secret.
 func runCommand(env vm.Env, command string) (string, error) {
-	shell := exec.CommandContext(env.Controller().Context(), "/bin/sh", "-c", command)
+	shell := gate.Command(env.Controller().Context(), "/bin/sh", "-c", command)
 	shell.Dir, shell.Stderr = baseFolder(env), os.Stderr
 	shell.WaitDelay = orphanWait
 	output, err := shell.Output()

@@ -2,17 +2,12 @@
 package check
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/check/report"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/survey"
@@ -29,6 +24,8 @@ type options struct {
 	inputs, ignore   []string
 	writeBaseline    bool
 	listTasks        bool
+
+	unparsed []string // the inventory's sources that gave nothing
 }
 
 // New builds the command.
@@ -42,7 +39,7 @@ func New(app *cli.App) *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error { return opts.run(cmd.Context(), app, names) },
 	}
-	opts.Add(app, cmd)
+	opts.Add(app, cmd, 0)
 	flags := cmd.Flags()
 	flags.StringVar(&opts.format, "format", report.Formats[0].Name, "the `format` of the report: text, json, sarif or github")
 	flags.StringSliceVar(&opts.inputs, "input", nil, "the `names` of variables that a run is given with -e")
@@ -59,7 +56,7 @@ func (o *options) run(ctx context.Context, app *cli.App, names []string) error {
 	if format < 0 {
 		return cli.Usagef("--format must be text, json, sarif or github, not %q", o.format)
 	}
-	rules, path, err := survey.FindPolicy(app.Config, names[0])
+	rules, path, err := survey.FindPolicy(app.Config, o.Bounds(), names[0])
 	if err != nil {
 		return err
 	}
@@ -111,74 +108,12 @@ func (o *options) find(ctx context.Context, app *cli.App, rules *policy.Policy, 
 	options.Inputs, options.Describe, options.Refusals = rules.Inputs, len(rules.Rules) > 0, s.Engine.Preflight(ctx, programs...)
 	result := s.Check(options, programs...)
 	denied, err := rules.Enforce(result.Tasks)
-	r.Findings, r.Tasks = slices.Concat(found, result.Findings, denied), result.Written
+	r.Findings, r.Tasks = slices.Concat(found, result.Findings, denied, s.Unread(names[0])), result.Written
+	result.Conceal(r.Findings)
+	s.Soften(r.Findings)
+	if !s.Inventory.Withheld() {
+		o.unparsed = s.Inventory.Unparsed()
+	}
 	finding.Sort(r.Findings)
 	return err
-}
-
-func (o *options) applyBaseline(app *cli.App, r *report.Report, rules *policy.Policy) error {
-	path := ""
-	if o.baseline != "" {
-		path = app.Config.Path(o.baseline)
-	} else if rules.Baseline != "" {
-		path = filepath.Join(r.Root, rules.Baseline)
-	}
-	switch {
-	case path == "" && o.writeBaseline:
-		return cli.Usagef("--write-baseline needs a file: give --baseline, or set baseline in %s", policy.FileName)
-	case path == "":
-		return nil
-	case o.writeBaseline:
-		if err := outfile.Write(path, r.Baseline(), outfile.Options{Mode: 0o666, Inputs: app.Config.Inputs()}); err != nil {
-			return fmt.Errorf("the baseline cannot be written: %w", err)
-		}
-	}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return diag.Errorf(diag.Pos{}, "the baseline %s does not exist", path).WithHint("make it with --write-baseline")
-	}
-	if err = cmp.Or(err, r.Accept(data)); err != nil {
-		return fmt.Errorf("the baseline %s cannot be used: %w", path, err)
-	}
-	return nil
-}
-
-// Enforce applies a policy's rules, with its silencing and its baseline, to programs that are about to run.
-// It fails if a rule denies a task, or if there is no policy. playbook is where the search for one starts.
-func Enforce(app *cli.App, s *survey.Survey, playbook string, programs []*ir.Program) error {
-	rules, path, err := survey.FindPolicy(app.Config, playbook)
-	if err != nil {
-		return err
-	}
-	if path == "" {
-		return diag.Errorf(diag.Pos{}, "a policy is to be enforced, and there is no %s beside or above %s", policy.FileName, playbook).
-			WithHint("name it with --policy")
-	}
-	settings := s.Options()
-	settings.Describe = true
-	result, r := s.Check(settings, programs...), newReport(app, path)
-	if r.Findings, err = rules.Enforce(result.Tasks); err != nil {
-		return err
-	}
-	for _, f := range result.Findings {
-		if f.Name == finding.UnfollowedInclude || f.Name == finding.Syntax { // the rules have not seen what lies there
-			r.Findings = append(r.Findings, f)
-		}
-	}
-	r.Apply(rules)
-	if err := new(options).applyBaseline(app, r, rules); err != nil {
-		return err
-	}
-	var refusals diag.List
-	for _, f := range r.Findings {
-		if f.Text += " [" + f.Name + "]"; f.Severity == diag.Error {
-			refusals = append(refusals, &f.Diagnostic)
-		} else {
-			app.Display.Report(&f.Diagnostic)
-		}
-	}
-	if len(refusals) > 0 {
-		return refusals
-	}
-	return nil
 }

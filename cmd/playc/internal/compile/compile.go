@@ -39,7 +39,7 @@ func New(app *cli.App) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error { return opts.run(cmd.Context(), app, names[0]) },
 	}
-	opts.Add(app, cmd)
+	opts.Add(app, cmd, 0)
 	flags := cmd.Flags()
 	flags.BoolVar(&opts.dumpIR, "dump-ir", false, "print the IR, with secrets masked")
 	flags.StringVar(&opts.after, "after", "", "print the IR as it is after this `pass`: "+strings.Join(optimize.Passes(), ", "))
@@ -61,6 +61,7 @@ func (o *options) run(ctx context.Context, app *cli.App, name string) error {
 	if err != nil {
 		return err
 	}
+	defer s.WarnOfUnread()
 	if o.host != "" {
 		if o.host, err = s.NeedHost(o.host); err != nil {
 			return err
@@ -107,9 +108,10 @@ func (o *options) walk(app *cli.App, s *survey.Survey, program *ir.Program, desc
 	settings := s.Options()
 	settings.Host, settings.Describe, settings.HidePasswords = o.host, describe, !describe && o.host != ""
 	result := s.Check(settings, program)
+	result.Conceal(result.Findings)
 	for _, f := range result.Findings {
-		if f.Name == finding.UnfollowedInclude {
-			app.Display.Report(&diag.Diagnostic{Severity: diag.Warning, Pos: f.Pos, Text: f.Text})
+		if f.Name == finding.UnfollowedInclude { // without the lines above it, which may be of a task with no_log
+			app.Display.Report(diag.Warnf(diag.Pos{}, "%s: %s", s.Place(f.Pos), f.Text))
 		}
 	}
 	return result

@@ -35,11 +35,11 @@ func New(app *cli.App) *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return opts.run(cmd.Context(), app, args[0], args[1]) },
 	}
-	opts.Add(app, cmd)
+	opts.Add(app, cmd, 1)
 	flags := cmd.Flags()
 	flags.StringVar(&opts.host, "host", "", "the `host` whose variable it is")
 	flags.StringVar(&opts.task, "task", "", "look from the task with this `name` (default the first that reads the variable)")
-	flags.BoolVar(&opts.showSecrets, "show-secrets", false, "show vaulted values and passwords")
+	flags.BoolVar(&opts.showSecrets, "show-secrets", false, "show vaulted values, passwords and the values of tasks with no_log")
 	return cmd
 }
 
@@ -51,6 +51,7 @@ func (o *options) run(ctx context.Context, app *cli.App, variable, playbook stri
 	if err != nil {
 		return err
 	}
+	defer s.WarnOfUnread()
 	settings := s.Options()
 	if settings.Host, err = s.NeedHost(o.host); err != nil {
 		return err

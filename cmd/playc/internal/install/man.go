@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/cli"
 )
 
@@ -36,7 +37,7 @@ func writePages(dir string, cmd *cobra.Command) error {
 			}
 		}
 	}
-	return os.WriteFile(filepath.Join(dir, pageName(cmd)+".1"), page(cmd), 0o644)
+	return outfile.Write(filepath.Join(dir, pageName(cmd)+".1"), page(cmd), outfile.Options{Mode: 0o666})
 }
 
 func pageName(cmd *cobra.Command) string { return strings.ReplaceAll(cmd.CommandPath(), " ", "-") }

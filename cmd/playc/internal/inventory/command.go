@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/setup"
 	"playc/ir/value"
@@ -116,7 +116,7 @@ func (o *options) write(app *cli.App, text string) error {
 		return err
 	}
 	// A new file is private, since the variables may have come out of a vault.
-	if err := os.WriteFile(o.output, []byte(text), 0o600); err != nil {
+	if err := outfile.Write(o.output, []byte(text), outfile.Options{Inputs: app.Config.Inputs()}); err != nil {
 		return fmt.Errorf("unable to write to the destination file: %w", err)
 	}
 	return nil

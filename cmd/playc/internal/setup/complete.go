@@ -2,15 +2,19 @@ package setup
 
 import (
 	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"playc/builtins/gate"
 	"playc/cmd/playc/internal/cli"
 	"playc/ir/value"
+	"playc/runtime/config"
 	"playc/runtime/engine"
 	"playc/runtime/output"
+	"playc/runtime/vault"
 )
 
 func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
@@ -22,17 +26,8 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 // completeFrom completes the last member of a list from the words that the project offers.
 func (f *Flags) completeFrom(app *cli.App, separators string, words func(*cobra.Command, *Project, []string) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		// A shell is waiting: nothing may prompt, and only the answer may be printed.
-		quiet := *f
-		quiet.Limit, quiet.Vault.Ask, quiet.Vault.IDs, quiet.FlushCache = "", false, nil, false
-		app.Stderr = io.Discard
-		if app.Configure(cmd) != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		app.Display = output.NewDisplay(app.Stdout, io.Discard, output.Style{})
-		ids := slices.DeleteFunc(app.Config.List("DEFAULT_VAULT_IDENTITY_LIST"), func(id string) bool { return strings.HasSuffix(id, "prompt") })
-		app.Config = app.Config.With("DEFAULT_ASK_VAULT_PASS", value.False).With("DEFAULT_VAULT_IDENTITY_LIST", value.Strings(ids))
-		project, err := quiet.Open(cmd.Context(), app)
+		cmd.SetContext(gate.Shut(cmd.Context()))
+		project, err := f.openQuietly(cmd, app, args)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
@@ -45,6 +40,30 @@ func (f *Flags) completeFrom(app *cli.App, separators string, words func(*cobra.
 		}
 		return matches, cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+// openQuietly opens a project for a shell that is waiting: nothing may prompt, and only the answer may be printed.
+func (f *Flags) openQuietly(cmd *cobra.Command, app *cli.App, args []string) (*Project, error) {
+	playbooks := slices.DeleteFunc(slices.Clone(args), func(name string) bool {
+		_, err := os.Stat(name)
+		return err != nil
+	})
+	within, err := f.NewBounds(app, append(playbooks, "."), nil)
+	if err != nil {
+		return nil, err
+	}
+	cwd, _ := os.Getwd() // NewBounds has read it
+	cfg, err := config.Load(app.Environ, cwd, nil)
+	if err != nil {
+		return nil, err
+	}
+	app.Stderr, app.Display = io.Discard, output.NewDisplay(app.Stdout, io.Discard, output.Style{})
+	cfg = within.Adopt(cfg, app.Display.Report).With("DEFAULT_VERBOSITY", value.Int(0))
+	// Among the configured sources of passwords, only plain files count.
+	sources := slices.Concat(cfg.List("DEFAULT_VAULT_IDENTITY_LIST"), f.Vault.IDs, f.Vault.PasswordFiles)
+	app.Config = cfg.With("DEFAULT_VAULT_IDENTITY_LIST", value.Strings(sources))
+	f.NoExec, f.OnSealed, f.Limit, f.Vault, f.FlushCache = true, func(string) {}, "", vault.Sources{}, false
+	return f.OpenStatic(cmd.Context(), app, Static{Bounds: within, OnOutside: func(string) {}})
 }
 
 // CompleteHosts completes a pattern with the inventory's groups and hosts.
@@ -67,6 +86,7 @@ func (p *Project) GroupNames() (names []string) {
 func (f *Flags) CompleteTags(app *cli.App, cmd *cobra.Command) {
 	complete := f.completeFrom(app, ",", func(cmd *cobra.Command, p *Project, playbooks []string) []string {
 		compiler, tags := engine.New(f.EngineOptions(app, p)), []string{"all", "tagged", "untagged"}
+		compiler.Machine().PureOnly = true
 		for _, name := range playbooks {
 			program, err := compiler.Compile(cmd.Context(), name)
 			if err != nil {

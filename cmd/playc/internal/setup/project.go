@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
+	"playc/builtins/gate"
 	"playc/cmd/playc/internal/cli"
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -24,11 +26,17 @@ type Project struct {
 	ExtraVars *value.Dict
 	Python    *python.Bridge
 	Inventory *inventory.Inventory
+
+	// LacksPasswords says that a run would have a vault password from a script or a prompt, which Keyring has not.
+	LacksPasswords bool
 }
 
 // Keyring gathers the vault passwords, and asks for those that the flags say to.
 func (f *Flags) Keyring(ctx context.Context, app *cli.App) (*vault.Keyring, error) {
-	from := f.Vault
+	return loadKeyring(ctx, app, f.Vault)
+}
+
+func loadKeyring(ctx context.Context, app *cli.App, from vault.Sources) (*vault.Keyring, error) {
 	from.Prompt = func(text string) (string, error) { return app.AskSecret(ctx, text) }
 	from.Stdin, from.Stderr, from.Warn = app.Stdin, app.Stderr, app.Display.Report
 	return vault.Load(ctx, app.Config, from)
@@ -36,15 +44,35 @@ func (f *Flags) Keyring(ctx context.Context, app *cli.App) (*vault.Keyring, erro
 
 // OpenVariables reads the vault passwords and the extra variables, but no inventory.
 func (f *Flags) OpenVariables(ctx context.Context, app *cli.App) (*Project, error) {
-	if f.NoExec {
-		app.Config = withoutVaultScripts(app)
+	return f.openVariables(ctx, app, Static{})
+}
+
+func (f *Flags) openVariables(ctx context.Context, app *cli.App, static Static) (*Project, error) {
+	p, from := &Project{ExtraVars: value.NewDict(0)}, f.Vault
+	if gate.IsShut(ctx) {
+		cfg, all := withoutVaultScripts(app.Config)
+		app.Config, p.LacksPasswords = cfg, !all
+		from.UsersOwn = func(script string) bool {
+			own := static.Bounds != nil && !static.Bounds.InProject(script)
+			p.LacksPasswords = p.LacksPasswords || !own
+			return own
+		}
 	}
-	keyring, err := f.Keyring(ctx, app)
-	if err != nil {
+	var err error
+	if p.Keyring, err = loadKeyring(ctx, app, from); err != nil {
 		return nil, err
 	}
-	p := &Project{Keyring: keyring, Files: files.New(app.Config, keyring, app.Display.Report), ExtraVars: value.NewDict(0)}
-	p.Files.OnSealed = f.OnSealed
+	p.Files = files.New(app.Config, p.Keyring, app.Display.Report)
+	if p.Files.OnSealed = f.OnSealed; static.Bounds != nil {
+		p.Files.Withhold = func(path string) bool {
+			_, err := os.Stat(path)
+			outside := err == nil && !static.Bounds.Holds(path)
+			if outside {
+				static.OnOutside(path)
+			}
+			return outside
+		}
+	}
 	for _, argument := range f.ExtraVars {
 		vars, err := p.extraVars(app, argument)
 		if err != nil {
@@ -57,20 +85,28 @@ func (f *Flags) OpenVariables(ctx context.Context, app *cli.App) (*Project, erro
 
 // Open reads the vault passwords, the extra variables and the inventory, and applies the limit.
 func (f *Flags) Open(ctx context.Context, app *cli.App) (*Project, error) {
+	return f.open(ctx, app, Static{})
+}
+
+func (f *Flags) open(ctx context.Context, app *cli.App, static Static) (*Project, error) {
+	if f.NoExec {
+		ctx = gate.Shut(ctx)
+	}
 	if len(f.ModulePaths) > 0 {
 		app.Config = app.Config.With("DEFAULT_MODULE_PATH", value.Strings(f.modulePath(app)))
 	}
-	p, err := f.OpenVariables(ctx, app)
+	p, err := f.openVariables(ctx, app, static)
 	if err != nil {
 		return nil, err
 	}
-	p.Python = python.New(python.Options{
+	p.Python = python.New(ctx, python.Options{
 		Config: app.Config, Warn: app.Display.Report, Decrypt: p.Files.Decrypt, Stdout: app.Display, Stderr: app.Stderr, Columns: app.Columns(),
 		Playbooks: f.Playbooks, ExtraVars: p.ExtraVars, FlushCache: f.FlushCache,
 	})
+	grantInstalled(p.Python, static.Bounds)
 	p.Inventory, err = inventory.Load(ctx, f.sources(app), inventory.Options{
 		Python: p.Python, Config: app.Config, Files: p.Files, ExtraVars: p.ExtraVars,
-		Warn: app.Display.Report, Verbose: app.Display.Verbose, Stderr: app.Stderr, NoExec: f.NoExec,
+		Warn: app.Display.Report, Verbose: app.Display.Verbose, Stderr: app.Stderr,
 	})
 	if err == nil && f.Limit != "" {
 		err = p.Inventory.SetLimit(f.Limit)

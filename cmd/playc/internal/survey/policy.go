@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"playc/cmd/playc/internal/bounds"
 	"playc/ir/diag"
 	"playc/optimize/policy"
 	"playc/runtime/config"
@@ -14,11 +15,15 @@ import (
 // FindPolicy reads the policy that the settings name. Otherwise it looks in the folder of
 // the playbook and in those above it, up to the top of its repository. It returns the
 // policy's path, which is "" if there is none, and the policy is then empty.
-func FindPolicy(cfg *config.Config, playbook string) (p *policy.Policy, path string, err error) {
+func FindPolicy(cfg *config.Config, within *bounds.Bounds, playbook string) (p *policy.Policy, path string, err error) {
 	if path = cfg.String("playc.policy"); path == "" {
 		if path = nearest(cfg.Path(playbook)); path == "" {
 			return &policy.Policy{}, "", nil
 		}
+		within.Grant(path) // one above the project is the user's
+	}
+	if !within.Holds(path) {
+		return nil, "", within.Refusal(path)
 	}
 	data, err := os.ReadFile(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {

@@ -1,8 +1,7 @@
 // Package survey opens a project for the commands that look at it without running it:
 // check, compile and explain. It gives the checker its view of files, hosts and variables.
 //
-// Unless told to, it runs nothing that the project holds: no lookup, plugin,
-// inventory script or vault script. That makes it safe on a pull request.
+// Unless told to, it starts no program, and reads no file from outside the project. That makes it safe on a pull request.
 package survey
 
 import (
@@ -11,9 +10,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"playc/builtins/gate"
+	"playc/cmd/playc/internal/bounds"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/setup"
 	"playc/ir"
@@ -28,19 +30,41 @@ import (
 type Flags struct {
 	setup.Flags
 	allowExec bool
+	allowRead []string
+	bounds    *bounds.Bounds // nil with --allow-exec
 }
 
-// Add adds the flags to cmd.
-func (f *Flags) Add(app *cli.App, cmd *cobra.Command) {
+// Add adds the flags to cmd, whose operands from the first'th on are playbooks. Once cmd.Args has passed them,
+// and before anything of the project is read, it shuts the gate of the command's context and sets the bounds.
+func (f *Flags) Add(app *cli.App, cmd *cobra.Command, first int) {
+	valid := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if err := valid(cmd, args); err != nil || f.allowExec {
+			return err
+		}
+		cmd.SetContext(gate.Shut(cmd.Context()))
+		var err error
+		f.bounds, err = f.NewBounds(app, args[first:], f.allowRead)
+		return err
+	}
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		app.Config, f.Playbooks = f.bounds.Adopt(app.Config, app.Display.Report), args[first:]
+		return run(cmd, args)
+	}
 	f.AddInventory(app, cmd)
 	f.AddVault(cmd)
 	f.AddCompiler(cmd)
 	f.AddTags(cmd)
-	cmd.Flags().BoolVar(&f.allowExec, "allow-exec", false, "run the project's inventory scripts and plugins, vault scripts, and the lookups that name imports")
+	cmd.Flags().BoolVar(&f.allowExec, "allow-exec", false, "trust the project: run its inventory scripts and plugins, vault scripts and the lookups that name imports, and read any file")
+	cmd.Flags().StringArrayVar(&f.allowRead, "allow-read", nil, "also read the files in this `folder`, which lies outside the project; may be repeated")
 	for _, name := range [...]string{"flush-cache", "unsupported"} {
 		cmd.Flags().Lookup(name).Hidden = true // nothing runs, so they have no effect
 	}
 }
+
+// Bounds says what the command may read.
+func (f *Flags) Bounds() *bounds.Bounds { return f.bounds }
 
 // Survey is a project with an engine that only compiles.
 type Survey struct {
@@ -49,7 +73,8 @@ type Survey struct {
 
 	app     *cli.App
 	ctx     context.Context
-	sealed  []string // the vaults that no password opens
+	bounds  *bounds.Bounds
+	unread  unread
 	shared  *shared
 	willRun bool // the inventory is about to serve a run
 	ballast []byte
@@ -61,15 +86,12 @@ const ballast = 96 << 20
 
 // Open reads the project. A vault that no password opens counts as empty.
 func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
-	s := &Survey{app: app, ctx: ctx, ballast: make([]byte, ballast)}
-	f.NoExec, f.OnSealed = !f.allowExec, func(path string) {
-		s.sealed = append(s.sealed, path)
-		app.Display.Report(diag.Warnf(diag.Pos{}, "No password opens the vault %s, so its variables are not known.", path))
-	}
+	s := &Survey{app: app, ctx: ctx, bounds: f.bounds, unread: newUnread(), ballast: make([]byte, ballast)}
+	f.NoExec, f.OnSealed = gate.IsShut(ctx), s.unread.addSealed
 	// A play for which the inventory has no host is still checked.
 	app.Config = app.Config.With("HOST_PATTERN_MISMATCH", value.String("ignore"))
 	var err error
-	if s.Project, err = f.Flags.Open(ctx, app); err != nil {
+	if s.Project, err = f.OpenStatic(ctx, app, setup.Static{Bounds: f.bounds, OnOutside: s.unread.addOutside}); err != nil {
 		return nil, err
 	}
 	s.Engine = engine.New(f.EngineOptions(app, s.Project))
@@ -79,7 +101,7 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
 
 // Of surveys a project that is about to be run.
 func Of(ctx context.Context, app *cli.App, project *setup.Project, e *engine.Engine) *Survey {
-	return &Survey{Project: project, Engine: e, app: app, ctx: ctx, willRun: true}
+	return &Survey{Project: project, Engine: e, app: app, ctx: ctx, unread: newUnread(), willRun: true}
 }
 
 // Compile lowers a playbook or, given a role's folder, a play that applies that role to all hosts.
@@ -87,6 +109,15 @@ func (s *Survey) Compile(name string) (*ir.Program, error) {
 	program, err := s.compile(name)
 	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && errors.Is(err, vm.ErrImpure) {
 		d.Hint = "a lookup is only run with --allow-exec"
+	} else if ok && slices.Contains(s.unread.outside, d.Pos.File) {
+		return nil, s.bounds.Refusal(d.Pos.File)
+	}
+	if err == nil && s.app.Config.Bool("DEFAULT_NO_LOG") {
+		for _, play := range program.Plays {
+			if !play.Scope.Keywords.Has("no_log") {
+				play.Scope.Keywords = play.Scope.Keywords.Copy().Set("no_log", value.True)
+			}
+		}
 	}
 	return program, err
 }
@@ -123,6 +154,7 @@ func (s *Survey) Options() check.Options {
 	return check.Options{
 		Machine: s.Engine.Machine(), Preflight: s.Engine.OptimizeOptions(),
 		Become: s.app.Config.Bool("DEFAULT_BECOME"), BrokenConditionals: s.app.Config.Bool("ALLOW_BROKEN_CONDITIONALS"),
+		Undecryptable: s.undecryptable,
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"playc/builtins"
@@ -13,6 +14,7 @@ import (
 	"playc/optimize"
 	"playc/optimize/check"
 	"playc/optimize/check/moduledoc"
+	"playc/runtime/inventory"
 	"playc/runtime/vars"
 	"playc/vm"
 )
@@ -45,9 +47,16 @@ func (s *Survey) World(byValue bool) check.World {
 
 func (w *world) Match(pattern string) ([]string, error) { return w.Inventory.Match(pattern) }
 func (w *world) Groups() *value.Dict                    { return w.Inventory.Groups() }
-func (w *world) Sealed() bool                           { return len(w.sealed) > 0 || w.Inventory.Withheld() }
+func (w *world) Sealed() bool {
+	return len(w.unread.sealed)+len(w.unread.outside) > 0 || w.Inventory.Withheld()
+}
 func (w *world) Read(path string) ([]byte, bool, error) { return w.Project.Files.ReadSecret(path) }
-func (w *world) Load(path string) (value.Value, error)  { return w.Project.Files.Load(path) }
+func (w *world) Needs(path string)                      { w.unread.needed[path] = true }
+
+func (w *world) Load(path string) (v value.Value, err error) {
+	w.unread.inCase(func() { v, err = w.Project.Files.Load(path) })
+	return v, err
+}
 
 func (w *world) GroupBy(hosts []string, group string) bool {
 	return !w.willRun && !slices.ContainsFunc(hosts, func(host string) bool {
@@ -66,6 +75,9 @@ func (w *world) Likeness(host string) string {
 				b.WriteString(" " + name)
 				if _, isSwitch := value.ParseBool(v); isSwitch || w.byValue && name != "ansible_host" {
 					b.WriteString("=" + value.Repr(v))
+				} else if vaulted, ok := v.(*value.Vaulted); ok {
+					_, cause := w.undecryptable(vaulted)
+					b.WriteString("=" + strconv.FormatBool(cause == nil))
 				}
 			}
 		}
@@ -80,7 +92,11 @@ func (w *world) InventoryVariables(play *ir.Play) []check.Layer {
 	w.dirs = append(w.dirs, play.Dir)
 	var all []check.Layer
 	add := func(name string, isHost bool) {
-		layers, _ := w.Inventory.OwnLayers(name, isHost, play.Dir) // the walk reports a file that does not load
+		var layers []inventory.Layer
+		sealed := w.unread.inCase(func() { layers, _ = w.Inventory.OwnLayers(name, isHost, play.Dir) }) // the walk reports a file that does not load
+		if len(sealed) > 0 {
+			w.unread.of[name] = append(w.unread.of[name], sealed...)
+		}
 		for _, layer := range layers {
 			all = append(all, check.Layer{Label: layer.Label, Vars: layer.Vars})
 		}
@@ -97,7 +113,10 @@ func (w *world) InventoryVariables(play *ir.Play) []check.Layer {
 func (w *world) Files(pattern string) []string {
 	found, ok := w.shared.files[pattern]
 	if !ok {
-		found, _ = filepath.Glob(pattern) // a malformed pattern matches nothing
+		found, _ = filepath.Glob(pattern)   // a malformed pattern matches nothing
+		if strings.Contains(pattern, "*") { // the names would be shown
+			found = slices.DeleteFunc(found, func(path string) bool { return !w.bounds.Holds(filepath.Dir(path)) })
+		}
 		w.shared.files[pattern] = found
 	}
 	return found
@@ -115,10 +134,10 @@ func (w *world) Action(task *ir.Task) check.Action {
 	a.Spec, a.Effects = optimize.Native(task.Resolved)
 	if found, err := w.Engine.Catalog().Action(task.Resolved, nil); err == nil && !found.IsNative() {
 		a.Spec, a.Bridged = nil, w.Engine.Python().Needed(found)
-		a.Source, _ = os.ReadFile(found.Source) // without it, less is checked
-		if found.Plugin == "" {                 // an action plugin may take other arguments than its module
+		a.Source, _ = w.source(found.Source) // without it, less is checked
+		if found.Plugin == "" {              // an action plugin may take other arguments than its module
 			documented := a.Source
-			if beside, err := os.ReadFile(strings.TrimSuffix(found.Source, filepath.Ext(found.Source)) + ".yml"); err == nil {
+			if beside, ok := w.source(strings.TrimSuffix(found.Source, filepath.Ext(found.Source)) + ".yml"); ok {
 				documented = beside
 			}
 			a.Spec = moduledoc.Read(found.Name, documented, w.fragment)
@@ -132,12 +151,29 @@ func (w *world) Action(task *ir.Task) check.Action {
 }
 
 func (w *world) fragment(name string) ([]byte, bool) {
-	source, err := os.ReadFile(w.Engine.Catalog().PluginFile("doc_fragments", name))
-	return source, err == nil
+	return w.source(w.Engine.Catalog().PluginFile("doc_fragments", name))
+}
+
+// source reads the text of a module or its documentation.
+func (w *world) source(path string) ([]byte, bool) {
+	if path == "" || !w.bounds.Holds(path) {
+		return nil, false
+	}
+	text, err := os.ReadFile(path)
+	return text, err == nil
 }
 
 func (w *world) Enter(play *ir.Play, hosts []string, host string) check.Stage {
 	s := &stage{world: w, play: w.store.Play(play), host: w.store.Host(host)}
 	s.play.SetHosts(hosts, hosts)
+	if len(w.unread.of) > 0 && host != check.StandIn {
+		for _, member := range hosts {
+			for _, name := range append(value.Strings([]string{"all", member}).Items(), w.Inventory.GroupNames(member).Items()...) {
+				for _, path := range w.unread.of[value.Text(name)] {
+					w.Needs(path)
+				}
+			}
+		}
+	}
 	return s
 }

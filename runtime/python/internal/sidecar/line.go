@@ -18,6 +18,8 @@ type Call struct {
 	Trusting bool
 	// Attribute, if not nil, reads an attribute of an object in the result, which is named by its pickle.
 	Attribute func(pickled, name string) (value.Value, bool)
+	// Warned, if not nil, is also told of each warning.
+	Warned func(text string)
 	// Serve, if not nil, answers the questions that are not about values.
 	Serve func(question string, args *value.Dict) (value.Value, error)
 }
@@ -78,6 +80,14 @@ func (l *line) receive() (*value.Dict, error) {
 
 // exchange makes a call, and answers questions until the result comes.
 func (l *line) exchange(call Call) (value.Value, error) {
+	if tell := l.tell; call.Warned != nil {
+		defer func() { l.tell = tell }()
+		l.tell = func(notice, text string) {
+			if tell(notice, text); notice == Warning {
+				call.Warned(text)
+			}
+		}
+	}
 	message := value.NewDict(2).Set("call", value.String(call.Function)).Set("args", l.encode(call.Args.Copy()))
 	for {
 		if err := l.send(message); err != nil {

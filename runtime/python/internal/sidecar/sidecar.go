@@ -14,10 +14,12 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"playc/builtins/gate"
 	"playc/ir/value"
 	"playc/modules/module"
 )
@@ -25,9 +27,22 @@ import (
 //go:embed playc/*.py
 var sources embed.FS
 
-// bootstrap makes the sources on its first line of input importable.
-const bootstrap = `import importlib.machinery, json, sys
+// Script returns the command that runs a script, which cannot import from the working folder.
+func Script(ctx context.Context, interpreter, script string, env []string, dir string) *exec.Cmd {
+	// sys is built in. Since 3.13 Python imports linecache before the first line, which only the variable prevents.
+	const first = `import sys
 sys.path[:] = [path for path in sys.path if path]
+import os
+if os.environ.get("PYTHONSAFEPATH") == "playc":
+    del os.environ["PYTHONSAFEPATH"]
+`
+	cmd := gate.Command(ctx, interpreter, "-c", first+script)
+	cmd.Env, cmd.Dir = append([]string{"PYTHONSAFEPATH=playc"}, slices.DeleteFunc(slices.Clone(env), func(pair string) bool { return pair == "PYTHONSAFEPATH=" })...), dir
+	return cmd
+}
+
+// bootstrap makes the sources on its first line of input importable.
+const bootstrap = `import importlib.machinery, json
 class Sources:
     files = json.loads(sys.stdin.buffer.readline())
     def find_spec(self, name, *_):
@@ -52,6 +67,7 @@ const (
 
 // Options say how to start a sidecar, and connect it to its run.
 type Options struct {
+	Context     context.Context // holds the gate
 	Interpreter string
 	Env         []string
 	Dir         string
@@ -83,9 +99,11 @@ type parent struct {
 	stderr   tail
 	revision int
 	loaded   map[Plugin]bool
+	taught   sync.Map // the Plugins whose libraries it has been told of
 
-	mu    sync.Mutex
-	ended []int // workers that are yet to be reaped
+	mu      sync.Mutex
+	ended   []int // workers that are yet to be reaped
+	lessons []Call
 }
 
 // Plugin names a plugin for the parent to load, so that each worker need not.
@@ -106,14 +124,14 @@ func (t *tail) Write(p []byte) (int, error) {
 
 func (s *Sidecar) start() (*parent, error) {
 	o := &s.options
-	p := &parent{cmd: exec.Command(o.Interpreter, "-c", bootstrap), stderr: tail{to: o.Stderr}, revision: -1, loaded: map[Plugin]bool{}}
+	p := &parent{cmd: Script(o.Context, o.Interpreter, bootstrap, o.Env, o.Dir), stderr: tail{to: o.Stderr}, revision: -1, loaded: map[Plugin]bool{}}
 	passing, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
 	p.passing, p.cmd.ExtraFiles = passing, []*os.File{theirs}
-	p.cmd.Env, p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = o.Env, o.Dir, &p.stderr, 100*time.Millisecond
+	p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, 100*time.Millisecond
 	in, inErr := p.cmd.StdinPipe()
 	out, outErr := p.cmd.StdoutPipe()
 	if err = errors.Join(inErr, outErr); err == nil {
@@ -191,12 +209,12 @@ func (s *Sidecar) Call(ctx context.Context, call Call) error {
 
 // prepare brings the parent up to date for a fork.
 func (p *parent) prepare(options *Options, plugins []Plugin) error {
-	var calls []Call
 	p.mu.Lock()
+	calls := p.lessons
 	for _, pid := range p.ended {
 		calls = append(calls, Call{Function: "serve.reap", Args: module.Fields("worker", pid)})
 	}
-	p.ended = nil
+	p.ended, p.lessons = nil, nil
 	p.mu.Unlock()
 	if revision := options.Revision(); revision != p.revision {
 		p.revision, calls = revision, append(calls, Call{Function: "parent.configure", Args: options.Settings()})

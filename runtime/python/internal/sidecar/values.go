@@ -19,8 +19,8 @@ type codec struct {
 	forgotten int             // how many were sent before those
 }
 
-// forget makes the mappings that have been sent unreadable, so that a plugin that keeps one never reads another host's.
-func (c *codec) forget() {
+// Forget makes the mappings that have been sent unreadable, since they may have changed by the next call.
+func (c *codec) Forget() {
 	c.forgotten += len(c.mappings)
 	c.mappings = nil
 }
@@ -32,7 +32,7 @@ func tagged(kind string, content value.Value) value.Value {
 func (c *codec) encode(v value.Value) value.Value {
 	switch v := v.(type) {
 	case value.Str:
-		if v.Origin != nil {
+		if v.Origin != nil && v.Origin.Vault == nil {
 			return tagged("trusted", v)
 		}
 	case value.Bytes:

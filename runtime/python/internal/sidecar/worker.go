@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"runtime"
-	"sync/atomic"
 	"time"
 
 	"playc/ir/value"
@@ -19,12 +17,11 @@ const patience = 30 * time.Second
 // Worker is a process that runs plugins. It serves one goroutine at a time.
 type Worker struct {
 	line
-	sidecar  *Sidecar
-	parent   *parent
-	socket   *net.UnixConn
-	pid      int
-	revision int
-	gone     error // why it takes no more calls
+	sidecar *Sidecar
+	parent  *parent
+	socket  *net.UnixConn
+	pid     int
+	gone    error // why it takes no more calls
 }
 
 // Fork starts a worker that has the plugins loaded. inTask says that Ansible would run them in a task's own process.
@@ -60,7 +57,7 @@ func (s *Sidecar) fork(ctx context.Context, inTask bool, plugins []Plugin) (*Wor
 		}
 		pid, err := p.exchange(Call{Function: "serve.fork", Args: module.Fields("in_task", inTask)})
 		number, _ := value.AsInt(pid)
-		w.parent, w.pid, w.revision = p, int(number), p.revision
+		w.parent, w.pid = p, int(number)
 		return err
 	})
 	if err != nil {
@@ -134,71 +131,15 @@ func (w *Worker) Close() {
 	w.release()
 }
 
-// Pool shares workers among calls that are short and leave nothing behind.
-type Pool struct {
-	sidecar *Sidecar
-	idle    chan *Worker
-	count   atomic.Int32
-}
-
-// A call waits this long for a busy worker before the pool grows past the number of processors.
-// Most calls only compute, but a lookup may wait for a server, and a variable for another call.
-const growthPause = 25 * time.Millisecond
-
-// NewPool returns a Pool with no workers yet.
-func NewPool(s *Sidecar) *Pool { return &Pool{sidecar: s, idle: make(chan *Worker, 64)} }
-
-// Call makes a call on any worker.
-func (p *Pool) Call(ctx context.Context, plugin Plugin, call Call) (value.Value, error) {
-	w := p.take()
-	if w != nil && w.revision != p.sidecar.options.Revision() {
-		w.Close()
+// Teach has the parent import the libraries that a plugin has just needed, so that later workers find them loaded.
+// The parent never imports a filter, test or lookup itself: what one sets up as it is imported must not outlast its task.
+func (w *Worker) Teach(ctx context.Context, plugin Plugin) {
+	if _, taught := w.parent.taught.LoadOrStore(plugin, true); taught {
+		return
 	}
-	var err error
-	if !w.Alive() {
-		if w, err = p.sidecar.Fork(ctx, true, plugin); err != nil {
-			p.count.Add(-1)
-			return nil, err
-		}
-	}
-	result, err := w.Call(ctx, call)
-	w.forget()
-	select {
-	case p.idle <- w: // one that has died keeps its place, and is replaced when it is taken
-	default:
-		p.count.Add(-1)
-		w.Close()
-	}
-	return result, err
-}
-
-// take returns an idle worker, or nil and a place for a new one.
-func (p *Pool) take() *Worker {
-	select {
-	case w := <-p.idle:
-		return w
-	default:
-	}
-	if int(p.count.Load()) >= runtime.GOMAXPROCS(0) {
-		select {
-		case w := <-p.idle:
-			return w
-		case <-time.After(growthPause):
-		}
-	}
-	p.count.Add(1)
-	return nil
-}
-
-// Close ends the idle workers.
-func (p *Pool) Close() {
-	for {
-		select {
-		case w := <-p.idle:
-			p.count.Add(-1)
-			w.Close()
-		default:
-			return
-		}
+	if names, err := w.Call(ctx, Call{Function: "parent.libraries"}); err == nil {
+		w.parent.mu.Lock()
+		defer w.parent.mu.Unlock()
+		w.parent.lessons = append(w.parent.lessons, Call{Function: "parent.load", Args: module.Fields("names", names)})
 	}
 }

@@ -64,12 +64,20 @@ func (r *Report) Accept(data []byte) error {
 	for _, a := range b.Findings {
 		spare[a.identity] += a.Count
 	}
+	listed := make(map[*finding.Finding]identity, len(r.Findings))
 	for _, f := range r.Findings {
-		spare[r.identify(f)]--
+		id := r.identify(f)
+		if plain := (identity{id.File, id.Name, f.Plain}); f.Plain != "" && spare[plain] > 0 {
+			id = plain
+		}
+		listed[f] = id
+	}
+	for _, id := range listed {
+		spare[id]--
 	}
 	before := len(r.Findings)
 	r.Findings = slices.DeleteFunc(r.Findings, func(f *finding.Finding) bool {
-		return f.Name != finding.Syntax && spare[r.identify(f)] >= 0
+		return f.Name != finding.Syntax && spare[listed[f]] >= 0
 	})
 	r.Accepted += before - len(r.Findings)
 	return nil

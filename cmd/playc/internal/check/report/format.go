@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"playc/ir/diag"
@@ -38,7 +39,7 @@ func (r *Report) text() []byte {
 		if f.Pos.File != "" {
 			fmt.Fprintf(&b, "%s: ", r.shown(f.Pos))
 		}
-		fmt.Fprintf(&b, "%s: %s [%s]\n%s", severity(f), f.Text, f.Name, r.excerpt(f.Pos))
+		fmt.Fprintf(&b, "%s: %s [%s]\n%s", severity(f), f.Text, f.Name, r.excerpt(f))
 		for _, remark := range r.remarks(f) {
 			fmt.Fprintf(&b, "    %s\n", remark)
 		}
@@ -65,9 +66,14 @@ func counted(n int, noun string) string {
 }
 
 // excerpt quotes the line at pos, unless it is too long to help or may hold a password.
-func (r *Report) excerpt(pos diag.Pos) string {
+func (r *Report) excerpt(f *finding.Finding) string {
 	const longest = 200
+	pos := f.Pos
 	line := strings.ReplaceAll(r.line(pos.File, pos.Line), "\t", " ")
+	// In a file that does not load, nothing tells which task a no_log belongs to.
+	if f.Concealed || f.Name == finding.Syntax && slices.ContainsFunc(r.sources[pos.File], func(line string) bool { return strings.Contains(line, "no_log") }) {
+		return ""
+	}
 	for word := range strings.FieldsSeq(line) {
 		if end := strings.IndexAny(word, ":="); end > 0 && secret.Name(strings.Trim(word[:end], `{["'`)) {
 			return ""

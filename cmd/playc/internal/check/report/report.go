@@ -19,8 +19,9 @@ type Report struct {
 	Dir      string // paths are printed relative to this folder
 	Root     string // the policy's folder, to which its paths and the baseline's are relative
 	Findings []*finding.Finding
-	Silenced int // by the policy or by a comment
-	Accepted int // by the baseline
+	Silenced int  // by the policy or by a comment
+	Accepted int  // by the baseline
+	Failed   bool // the command did not do what it was asked to, whatever the findings
 
 	Tasks     map[diag.Pos]*check.Task
 	ListTasks bool // show each of them, and not only their sum
@@ -69,6 +70,9 @@ func (r *Report) commented(pos diag.Pos, name string) bool {
 
 // line returns a line of a file as it is on disk. A vault has none to show.
 func (r *Report) line(file string, number int32) string {
+	if number < 1 { // the file has perhaps not been read, nor may it be
+		return ""
+	}
 	lines, ok := r.sources[file]
 	if !ok {
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
@@ -81,7 +85,7 @@ func (r *Report) line(file string, number int32) string {
 		}
 		r.sources[file] = lines
 	}
-	if number < 1 || int(number) > len(lines) {
+	if int(number) > len(lines) {
 		return ""
 	}
 	return strings.TrimRight(lines[number-1], "\r")
@@ -91,6 +95,9 @@ func (r *Report) line(file string, number int32) string {
 func (r *Report) ExitCode() int {
 	var refusals diag.List
 	code := 0
+	if r.Failed {
+		code = diag.ExitError
+	}
 	for _, f := range r.Findings {
 		if f.Severity == diag.Error {
 			if code = diag.ExitError; f.Exit != 0 {

@@ -66,20 +66,36 @@ def inventory(name: str, source: str, known: Fields, cache: bool, extra_vars: Fi
 
 @functools.cache
 def _vars_plugins(path: str, *dirs: str) -> tuple[Any, list[Any]]:
+    """Returns a loader, and the plugins in their order: those that need no enabling, then the enabled ones. None stands for playc's own."""
     for folder in filter(os.path.isdir, dirs):
         vars_loader.add_directory(folder)
-    enabled = constants.VARIABLE_PLUGINS_ENABLED
     names = [os.path.splitext(os.path.basename(file))[0] for file in vars_loader.all(path_only=True)]
-    plugins = {name: vars_loader.get(name) for name in [*names, *enabled] if name.rpartition(".")[2] != "host_group_vars"}  # that one is playc's
-    wanted = [p for name, p in plugins.items() if p is not None and (name in enabled or not getattr(p, "REQUIRES_ENABLED", False))]
-    return adapter.data_loader(path), wanted
+    unasked = [p for p in map(vars_loader.get, names) if p is not None and not getattr(p, "REQUIRES_ENABLED", False)]
+    enabled = [p for p in map(vars_loader.get, filter(None, constants.VARIABLE_PLUGINS_ENABLED)) if p is not None]
+    by_file = {adapter.plugin_file(plugin): plugin for plugin in unasked + enabled}
+    builtin = adapter.plugin_file(vars_loader.get("ansible.builtin.host_group_vars"))
+    return adapter.data_loader(path), [None if file == builtin else plugin for file, plugin in by_file.items()]
 
 
-def variables(path: str, name: str, is_host: bool, dirs: list[str]) -> Fields:
+def _stages(plugin: Any) -> tuple[str, ...]:
+    try:
+        chosen = plugin.get_option("stage")
+    except (AttributeError, KeyError):  # it has no such option
+        chosen = None
+    chosen = chosen or ("inventory" if constants.RUN_VARS_PLUGINS == "start" else "task")
+    return ("inventory", "task") if chosen == "all" else (chosen,)
+
+
+def variables(stage: str, path: str, name: str, is_host: bool, dirs: list[str]) -> Fields:
+    """Returns what the plugins before host_group_vars give, and what those after it do."""
     loader, plugins = _vars_plugins(path, *dirs)
-    found: Fields = {}
+    found: Fields = {"before": {}, "after": {}}
+    side = "before"
     for plugin in plugins:
-        found = combine_vars(found, plugin.get_vars(loader, path, [Host(name) if is_host else Group(name)]))
+        if plugin is None:
+            side = "after"
+        elif stage in _stages(plugin):
+            found[side] = combine_vars(found[side], plugin.get_vars(loader, path, [Host(name) if is_host else Group(name)]))
     return found
 
 

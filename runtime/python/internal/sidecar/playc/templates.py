@@ -7,9 +7,9 @@ from typing import Any
 
 import ansible
 from ansible.errors import AnsibleError
-from ansible.plugins.loader import filter_loader, test_loader
+from ansible.plugins import loader as loaders
 
-from . import adapter, parent
+from . import adapter
 from .values import Encoded, decode
 
 
@@ -41,12 +41,12 @@ def run(kind: str, name: str, args: list[Any], named: dict[str, Any], variables:
 
 def defines(kind: str, name: str) -> bool:
     """Reports whether a filter or test with that name comes from outside ansible-core."""
-    plugin = (filter_loader if kind == "filter" else test_loader).get(name)
+    plugin = getattr(loaders, kind + "_loader").get(name)
     return plugin is not None and not adapter.plugin_file(plugin).startswith(os.path.dirname(ansible.__file__) + os.sep)
 
 
 def attribute(kind: str, name: str, pickled: str, wanted: str) -> Any:
     """Returns, in a list, an attribute of an object that the plugin has returned. The list is empty if there is none."""
-    parent.preload(kind, name)  # it may define the object's class
+    getattr(loaders, kind + "_loader").get(name, **({"class_only": True} if kind == "lookup" else {}))  # it may define the object's class
     owner = decode({"$": "object", "v": pickled})
     return Encoded([getattr(owner, wanted)] if not wanted.startswith("_") and hasattr(owner, wanted) else [])
