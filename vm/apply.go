@@ -110,6 +110,9 @@ func (e *evaluator) argument(b *Builtin, v value.Value) (value.Value, error) {
 	case *value.Undefined:
 		return v, nil
 	case value.Range:
+		if b.Textual {
+			return v, nil
+		}
 		items, err := value.Items(given)
 		return value.NewList(items...), err
 	}

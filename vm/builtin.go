@@ -37,8 +37,10 @@ type Builtin struct {
 	// them, such as length or selectattr. Otherwise such a member is the result.
 	Sparing bool
 	// Shallow passes containers with their templates unevaluated, and a range as it is, to a
-	// builtin that does not look at members, such as default. Its result may hold them.
+	// builtin that looks at no member, or renders those that it reads with Env.Open. Its result may hold them.
 	Shallow bool
+	// Textual passes a range as it is to a builtin that only wants its text.
+	Textual bool
 
 	Fn func(env Env, call Call) (value.Value, error)
 }
@@ -50,7 +52,7 @@ type Param struct {
 	Default value.Value // nil if the parameter is required
 }
 
-// Call holds a builtin's arguments. No template is left in them. The slices are only valid during the call.
+// Call holds a builtin's arguments. Unless it is Shallow, no template is left in them. The slices are only valid during the call.
 type Call struct {
 	Args     []value.Value // one for each Param, defaults filled in
 	Rest     []value.Value

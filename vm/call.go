@@ -222,7 +222,11 @@ func (e *evaluator) callMethod(receiver value.Value, name string, args arguments
 		// They move members without looking at them.
 	case "items", "values":
 		receiver, err = e.withMembers(receiver)
-	case "update", "format", "format_map":
+	case "update":
+		for i, v := range args.positional {
+			args.positional[i] = e.Open(v, pairLevels(v))
+		}
+	case "format", "format_map":
 		err = args.replace(func(v value.Value) (value.Value, error) { return e.expand(v), nil })
 	default:
 		if err = args.replace(e.whole); err == nil && isList {

@@ -55,9 +55,16 @@ type Env interface {
 	// Render evaluates the text of a template file.
 	Render(source value.Str, options TemplateOptions) (value.Value, error)
 
-	// Apply calls a builtin by name, as map and select do.
+	// Open is for a Shallow builtin. It renders v, the members along path, and so many levels of
+	// members below the last of them, or AllLevels. The other templates stay as they are.
+	Open(v value.Value, levels int, path ...value.Value) value.Value
+	// Apply calls a lookup for a loop or, from within a builtin such as map, a filter or test.
+	// Only a lookup's result has all its templates rendered.
 	Apply(kind BuiltinKind, name string, args []value.Value, named *value.Dict) (value.Value, error)
 }
+
+// AllLevels makes Env.Open leave no template.
+const AllLevels = -1
 
 // TemplateOptions are the settings of a template file, which a #jinja2: header overrides.
 // The zero value is the reference's default. It is comparable, so that it can key a cache.

@@ -140,6 +140,9 @@ func (e *evaluator) Render(source value.Str, options TemplateOptions) (value.Val
 
 func (e *evaluator) Apply(kind BuiltinKind, name string, args []value.Value, named *value.Dict) (value.Value, error) {
 	outer, top := e.begin(), e.top
+	if kind != Lookup {
+		e.template = outer // so that a member's lookup runs once, however many builtins read it
+	}
 	call := arguments{positional: e.reserve(len(args))}
 	if copy(call.positional, args); named.Len() > 0 {
 		call.named = named.Copy()
@@ -154,8 +157,10 @@ func (e *evaluator) Apply(kind BuiltinKind, name string, args []value.Value, nam
 	} else if err != nil && kind != Lookup {
 		v, err = deferUndefined(nil, err)
 	}
-	if e.top = top; err == nil {
+	if e.top = top; err == nil && kind == Lookup {
 		v = e.expand(v)
+	} else if err == nil {
+		v = e.force(v)
 	}
 	return e.result(outer, v, err)
 }

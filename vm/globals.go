@@ -51,7 +51,7 @@ var globals = sync.OnceValue(func() []Builtin {
 	plugin := []Param{{Name: "plugin_name", Type: ir.Str}}
 	return []Builtin{
 		{Name: "range", Doc: "Counts from a start up to a stop, by a step.", Rest: true, Fn: newRange},
-		{Name: "dict", Doc: "Builds a dict from a mapping or pairs, and named arguments.", Rest: true, Keywords: true, Sparing: true, Result: ir.Dict, Fn: buildDict},
+		{Name: "dict", Doc: "Builds a dict from a mapping or pairs, and named arguments.", Rest: true, Keywords: true, Shallow: true, Result: ir.Dict, Fn: buildDict},
 		{Name: "namespace", Doc: "Makes an object whose attributes can be set from within a loop.", Rest: true, Keywords: true, Sparing: true, Fn: newNamespace},
 		{Name: "cycler", Doc: "Makes an object that gives its arguments in turn.", Rest: true, Fn: newCycler},
 		{Name: "joiner", Doc: "Makes a function that gives nothing at first, and then the separator.", Params: []Param{{Name: "sep", Default: value.String(", ")}}, Fn: newJoiner},
@@ -83,8 +83,9 @@ func newRange(_ Env, call Call) (value.Value, error) {
 	return value.Range{Start: bounds[0], Stop: bounds[1], Step: bounds[2]}, nil
 }
 
-func buildDict(_ Env, call Call) (value.Value, error) {
+func buildDict(env Env, call Call) (value.Value, error) {
 	if len(call.Rest) == 1 {
+		call.Rest[0] = env.Open(call.Rest[0], pairLevels(call.Rest[0]))
 		from, _ := call.Rest[0].(*value.Dict)
 		if u := (arguments{named: from}).firstUndefined(); u != nil {
 			return nil, u.Err

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"errors"
+	"slices"
 
 	"playc/ir/value"
 )
@@ -79,12 +80,12 @@ func (e *evaluator) decrypt(v *value.Vaulted) value.Value {
 }
 
 // expand renders every template in v. What fails becomes undefined in its place.
-func (e *evaluator) expand(v value.Value) value.Value { return e.expandWith(v, false) }
+func (e *evaluator) expand(v value.Value) value.Value { return e.expandWith(v, AllLevels, false) }
 
 // expandEach is expand for a value that no template has read, in which each template stands alone.
-func (e *evaluator) expandEach(v value.Value) value.Value { return e.expandWith(v, true) }
+func (e *evaluator) expandEach(v value.Value) value.Value { return e.expandWith(v, AllLevels, true) }
 
-func (e *evaluator) expandWith(v value.Value, apart bool) value.Value {
+func (e *evaluator) expandWith(v value.Value, levels int, apart bool) value.Value {
 	if !value.IsLazy(v) {
 		return v
 	}
@@ -92,7 +93,7 @@ func (e *evaluator) expandWith(v value.Value, apart bool) value.Value {
 		e.newTemplate()
 	}
 	v = e.force(v)
-	if !value.IsLazy(v) {
+	if !value.IsLazy(v) || levels == 0 {
 		return v
 	}
 	// A member's template may give the very container that holds it.
@@ -105,10 +106,51 @@ func (e *evaluator) expandWith(v value.Value, apart bool) value.Value {
 		if owner != value.Shared {
 			member = value.Own(e.force(member), owner)
 		}
-		return e.expandWith(member, apart)
+		return e.expandWith(member, levels-1, apart)
 	})
 	e.depth--
 	return v
+}
+
+func (e *evaluator) Open(v value.Value, levels int, path ...value.Value) value.Value {
+	if len(path) == 0 {
+		return e.expandWith(v, levels, false)
+	} else if v = e.force(v); !value.IsLazy(v) {
+		return v
+	}
+	// What was rendered is kept, in a copy if the container is shared, or another reader would run its lookups again.
+	key, shared := path[0], value.OwnershipOf(v) == value.Shared
+	switch c := v.(type) {
+	case *value.Dict:
+		if found, ok := c.Lookup(key); ok && (value.IsLazy(found) || !shared) {
+			if shared {
+				c = c.Copy()
+			}
+			c.Put(key, e.Open(e.member(c, key, found), levels, path[1:]...))
+			return c
+		}
+	case *value.List:
+		if name, isName := key.(value.Str); isName {
+			key = c.FieldIndex(name.Text)
+		}
+		if i, ok := value.AsInt(key); ok && -int64(c.Len()) <= i && i < int64(c.Len()) {
+			if shared {
+				c = c.Like(slices.Clone(c.Items()))
+			}
+			at := (int(i) + c.Len()) % c.Len()
+			c.SetAt(at, e.Open(e.member(c, key, c.Items()[at]), levels, path[1:]...))
+			return c
+		}
+	}
+	return v
+}
+
+// pairLevels is how deep a dict's constructor reads: a mapping's values, or the two halves of each pair.
+func pairLevels(v value.Value) int {
+	if _, isList := v.(*value.List); isList {
+		return 2
+	}
+	return 1
 }
 
 // mapMembers replaces each member of a list or a dict, in place or in a shared copy.

@@ -155,9 +155,18 @@ func (e *evaluator) order(op ir.Op, x, y value.Value) (value.Value, error) {
 	return value.Bool(holds && !value.IsNaN(x) && !value.IsNaN(y)), nil
 }
 
+// LevelsToCompare is how much of a list must be rendered to look for an item in it.
+func LevelsToCompare(item value.Value) int {
+	switch item.(type) {
+	case *value.List, value.Mapping:
+		return AllLevels
+	}
+	return 1
+}
+
 func (e *evaluator) contains(container, item value.Value) (value.Value, error) {
 	if _, isList := container.(*value.List); isList {
-		container, item = e.expand(container), e.expand(item)
+		container, item = e.Open(container, LevelsToCompare(item)), e.expand(item)
 	}
 	found, err := value.Contains(container, item)
 	return value.Bool(found), err

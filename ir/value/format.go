@@ -8,16 +8,17 @@ import (
 )
 
 // Format is Python's format.format(*args, **named).
-func Format(format string, args []Value, named Mapping) (string, error) {
-	f := braceFormatter{args: args, named: named}
-	return f.expand(format, 0)
+func Format(format Str, args []Value, named Mapping) (string, error) {
+	f := braceFormatter{args: args, named: named, escapes: format.Markup}
+	return f.expand(format.Text, 0)
 }
 
 type braceFormatter struct {
-	args   []Value
-	named  Mapping
-	next   int  // the argument for the next {}
-	manual bool // a field has given its own number
+	args    []Value
+	named   Mapping
+	next    int  // the argument for the next {}
+	manual  bool // a field has given its own number
+	escapes bool // the format is safe in HTML, and is to stay so
 }
 
 func (f *braceFormatter) expand(format string, depth int) (string, error) {
@@ -91,7 +92,11 @@ func (f *braceFormatter) field(field string, depth int) (string, error) {
 	if spec, err = f.expand(spec, depth+1); err != nil {
 		return "", err
 	}
-	return formatValue(v, spec)
+	text, err := formatValue(v, spec)
+	if s, _ := v.(Str); f.escapes && !s.Markup {
+		text = Escaped(String(text))
+	}
+	return text, err
 }
 
 func (f *braceFormatter) resolve(path string) (Value, error) {

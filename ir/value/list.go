@@ -1,5 +1,7 @@
 package value
 
+import "slices"
+
 // List is Python's list, or its tuple.
 type List struct {
 	items  []Value
@@ -34,6 +36,14 @@ func NewNamedTuple(fields []string, items ...Value) *List {
 // NewGroup returns one of the tuples that the groupby filter makes.
 func NewGroup(grouper Value, members *List) *List {
 	return NewNamedTuple([]string{"grouper", "list"}, grouper, members)
+}
+
+// FieldIndex is the place of a named tuple's field, or None.
+func (l *List) FieldIndex(name string) Value {
+	if l.fields == nil || !slices.Contains(*l.fields, name) {
+		return None
+	}
+	return Int(slices.Index(*l.fields, name))
 }
 
 // Like returns a list or a tuple of the same kind as l, which owns as many items.

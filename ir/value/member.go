@@ -1,7 +1,6 @@
 package value
 
 import (
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -91,9 +90,9 @@ func item(v, key Value) (Value, bool) {
 		if length := utf8.RuneCountInString(v.Text); !within(length) {
 			return nil, false
 		} else if length == len(v.Text) {
-			return String(v.Text[n : n+1]), true
+			return v.Like(v.Text[n : n+1]), true
 		}
-		return String(strings.Split(v.Text, "")[n]), true
+		return v.Like(strings.Split(v.Text, "")[n]), true
 	case Bytes:
 		if within(len(v)) {
 			return Int(v[n]), true
@@ -115,8 +114,8 @@ func OwnAttr(v Value, name string) (Value, bool) {
 	case Object:
 		return v.Attr(name)
 	case *List:
-		if v.fields != nil && slices.Contains(*v.fields, name) {
-			return v.items[slices.Index(*v.fields, name)], true
+		if i, named := v.FieldIndex(name).(Int); named {
+			return v.items[i], true
 		}
 	case Date:
 		return dateField(v.Time, name)

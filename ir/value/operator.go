@@ -33,7 +33,7 @@ func Add(a, b Value) (Value, error) {
 				return nil, ErrTooLarge
 			}
 			if x.Markup || y.Markup {
-				return Str{Text: x.markup() + y.markup(), Markup: true}, nil
+				return Str{Text: Escaped(x) + Escaped(y), Markup: true}, nil
 			}
 			return String(x.Text + y.Text), nil
 		}
@@ -60,14 +60,6 @@ func Add(a, b Value) (Value, error) {
 	return nil, fmt.Errorf("can only concatenate %s (not %q) to %[1]s", a.TypeName(), b.TypeName())
 }
 
-// markup returns the text as it joins text that is safe in HTML.
-func (s Str) markup() string {
-	if s.Markup {
-		return s.Text
-	}
-	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "'", "&#39;", `"`, "&#34;").Replace(s.Text)
-}
-
 // Sub is Python's a - b.
 func Sub(a, b Value) (Value, error) { return binary("-", a, b) }
 
@@ -91,11 +83,11 @@ func FloorDiv(a, b Value) (Value, error) { return binary("//", a, b) }
 // Mod is Python's a % b, which formats if a is a string.
 func Mod(a, b Value) (Value, error) {
 	if format, ok := a.(Str); ok {
-		text, err := Percent(format.Text, b)
+		text, err := percent(format.Text, b, format.Markup)
 		if err != nil {
 			return nil, err
 		}
-		return String(text), nil
+		return format.Like(text), nil
 	}
 	return binary("%", a, b)
 }
@@ -181,5 +173,5 @@ func repeat(sequence, times Value) (Value, error) {
 	if text = strings.Repeat(text, int(min(n, MaxText))); isBytes {
 		return Bytes(text), nil
 	}
-	return String(text), nil
+	return sequence.(Str).Like(text), nil
 }

@@ -10,8 +10,10 @@ import (
 )
 
 // Percent is Python's format % args, where args is a tuple, a mapping or one value.
-func Percent(format string, args Value) (string, error) {
-	p := percentFormatter{rest: format, args: []Value{args}}
+func Percent(format string, args Value) (string, error) { return percent(format, args, false) }
+
+func percent(format string, args Value, escapes bool) (string, error) {
+	p := percentFormatter{escapes: escapes, rest: format, args: []Value{args}}
 	l, isList := args.(*List)
 	if isList && l.tuple {
 		p.args = l.items
@@ -47,6 +49,7 @@ type percentFormatter struct {
 	rest    string
 	args    []Value
 	mapping Mapping
+	escapes bool // the format is safe in HTML, and is to stay so
 }
 
 func (p *percentFormatter) take(prefix string) (found bool) {
@@ -147,8 +150,16 @@ func (p *percentFormatter) directive() (string, error) {
 	}
 	switch s.verb {
 	case 's', 'r', 'a':
+		if p.escapes && s.verb == 's' {
+			return s.text(Escaped(v)), nil
+		} else if p.escapes {
+			return s.text(Escaped(String(convert(v, s.verb)))), nil
+		}
 		return s.text(convert(v, s.verb)), nil
 	case 'c':
+		if p.escapes {
+			return "", errors.New("%c cannot be used in text that is safe in HTML")
+		}
 		if c, ok := v.(Str); ok && utf8.RuneCountInString(c.Text) == 1 {
 			return s.pad("", c.Text), nil
 		} else if n, ok := AsInt(v); ok && 0 <= n && n <= utf8.MaxRune {

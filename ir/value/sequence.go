@@ -186,9 +186,9 @@ func Slice(v, start, stop, step Value) (Value, error) {
 	switch v := v.(type) {
 	case Str:
 		if length == len(v.Text) && r.Step == 1 {
-			return String(v.Text[r.Start:max(r.Start, r.Stop)]), nil
+			return v.Like(v.Text[r.Start:max(r.Start, r.Stop)]), nil
 		}
-		return String(strings.Join(pick(strings.Split(v.Text, ""), r), "")), nil
+		return v.Like(strings.Join(pick(strings.Split(v.Text, ""), r), "")), nil
 	case Bytes:
 		return Bytes(pick([]byte(v), r)), nil
 	case Range:

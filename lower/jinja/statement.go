@@ -23,6 +23,9 @@ func (l *lowerer) root(body []syntax.Stmt) ir.Operand {
 	if l.extends {
 		return l.child(body)
 	}
+	for _, name := range l.readBeforeSet(body) {
+		l.bind(name, l.b.Emit(ir.OpFunction, l.b.Name("undef"), l.b.List(l.b.Name("'"+name+"' is undefined")), l.b.List()))
+	}
 	return l.output(body, true)
 }
 
@@ -209,19 +212,33 @@ func (l *lowerer) loop(s *syntax.For, over ir.Operand) {
 	loop := l.emit(s.Over, ir.OpIter, over, flag(test != nil))
 	// A test may read what the body changes, so items are sifted beforehand only if the body needs their number.
 	if test != nil && looksAhead(s.Body) {
-		l.iterate(loop, s.Target, test, nil)
+		l.iterate(loop, s.Target, test, func() {})
 		loop, test = l.b.Emit(ir.OpIter, loop, 0), nil
 	}
-	l.iterate(loop, s.Target, test, s.Body)
+	// In Jinja, only a pass that reaches its end keeps else from running.
+	var ended ir.Operand
+	noteEnd, mayLeave := func() {}, s.Else != nil && slices.ContainsFunc(l.extended, isLoopControl)
+	if mayLeave {
+		ended = l.b.Emit(ir.OpBuffer, 0)
+		noteEnd = func() { l.b.Emit(ir.OpEmit, ended, l.b.Name("ended")) }
+	}
+	l.iterate(loop, s.Target, test, func() {
+		l.statements(s.Body)
+		noteEnd()
+	})
 	if s.Else != nil {
 		done := l.b.Label()
-		l.emit(s, ir.OpJumpIf, l.b.Emit(ir.OpAttr, loop, l.b.Name("index")), done)
+		if mayLeave {
+			l.emit(s, ir.OpJumpIf, l.b.Emit(ir.OpCollect, ended), done)
+		} else {
+			l.emit(s, ir.OpJumpIf, l.b.Emit(ir.OpAttr, loop, l.b.Name("index")), done)
+		}
 		l.scope(func() { l.statements(s.Else) })
 		l.b.Mark(done)
 	}
 }
 
-func (l *lowerer) iterate(loop ir.Operand, target, test syntax.Expr, body []syntax.Stmt) {
+func (l *lowerer) iterate(loop ir.Operand, target, test syntax.Expr, body func()) {
 	exits := loopExits{l.b.Label(), l.b.Label(), l.depth}
 	l.loops = append(l.loops, exits)
 	l.b.Mark(exits.next)
@@ -233,12 +250,17 @@ func (l *lowerer) iterate(loop ir.Operand, target, test syntax.Expr, body []synt
 			l.b.Emit(ir.OpKeep, loop)
 		}
 		l.bind("loop", loop)
-		l.statements(body)
+		body()
 		l.b.Mark(skip)
 	})
 	l.b.Emit(ir.OpJump, exits.next)
 	l.b.Mark(exits.done)
 	l.loops = l.loops[:len(l.loops)-1]
+}
+
+func isLoopControl(stmt syntax.Stmt) bool {
+	_, ok := stmt.(*syntax.LoopControl)
+	return ok
 }
 
 func (l *lowerer) loopControl(s *syntax.LoopControl) {

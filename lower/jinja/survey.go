@@ -174,3 +174,42 @@ func looksAhead(body []syntax.Stmt) (found bool) {
 	}, body...)
 	return found
 }
+
+// readBeforeSet lists the names that the top level sets without reading them first, and that a loop
+// or macro reads before then. Jinja takes them for the template's own, which hide the variables from the start.
+func (u *unit) readBeforeSet(body []syntax.Stmt) (names []string) {
+	if u.assigned == nil || u.blocks != nil {
+		return nil
+	}
+	const atTop, within = 1, 2
+	seen, includes := map[string]int{}, false
+	var note func(place int, nodes ...syntax.Node)
+	note = func(place int, nodes ...syntax.Node) {
+		syntax.Walk(func(node syntax.Node) bool {
+			switch n := node.(type) {
+			case *syntax.Name:
+				seen[n.Name] |= place
+			case *syntax.For:
+				note(place, n.Over)
+				note(within, slices.Concat([]syntax.Node{n.Test}, n.Body, n.Else)...)
+				return false
+			case *syntax.Macro:
+				note(within, n.Body...)
+				return place == atTop && n.Call != nil
+			case *syntax.Include, *syntax.Import:
+				includes = true // the other file would see the variable
+			}
+			return true
+		}, nodes...)
+	}
+	for _, stmt := range body {
+		if set, ok := stmt.(*syntax.Set); ok {
+			note(atTop, set.X)
+			if name, ok := set.Target.(*syntax.Name); ok && seen[name.Name] == within && !includes {
+				names = append(names, name.Name)
+			}
+		}
+		note(atTop, stmt)
+	}
+	return names
+}

@@ -12,14 +12,19 @@ import (
 const labelXattr = "security.selinux"
 
 // SELinuxEnabled reports whether the host runs SELinux, enforcing or not.
-func (h *Handle) SELinuxEnabled() bool { return access("/sys/fs/selinux/enforce", 0) }
+func (h *Handle) SELinuxEnabled() bool { return selinuxEnabled() }
 
-// SELinuxLabel returns the label of a file, or of a link itself. It is "" without SELinux.
-func (h *Handle) SELinuxLabel(name string) string {
-	if !h.SELinuxEnabled() {
+func selinuxEnabled() bool { return access("/sys/fs/selinux/enforce", 0) }
+
+// SELinuxLabel is LabelOf, from the request's folder.
+func (h *Handle) SELinuxLabel(name string) string { return LabelOf(h.locate(name)) }
+
+// LabelOf returns the label of a file, or of a link itself. It is "" without SELinux.
+func LabelOf(path string) string {
+	if !selinuxEnabled() {
 		return ""
 	}
-	label, _ := getXattr(h.locate(name), labelXattr)
+	label, _ := getXattr(path, labelXattr)
 	return strings.TrimRight(string(label), "\x00")
 }
 

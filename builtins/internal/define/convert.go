@@ -15,6 +15,8 @@ import (
 type (
 	// Text is any value, as str() shows it.
 	Text string
+	// Decoded is Text, except that bytes stand for the text that they spell.
+	Decoded string
 	// Rest holds the further positional arguments. It is only valid during the call.
 	Rest []value.Value
 	// Keywords holds the further named arguments.
@@ -26,6 +28,7 @@ type Impl struct {
 	types          [7]ir.Type
 	count          int
 	rest, keywords bool
+	textual        bool // it only wants the text of its input
 	result         ir.Type
 	bind           func(params []vm.Param) builtinFunc
 }
@@ -46,6 +49,8 @@ func takes[T any](impl *Impl) slot[T] {
 	case *Keywords:
 		impl.keywords = true
 		return 0
+	case *Text, *Decoded:
+		impl.textual = impl.textual || impl.count == 0
 	case *string:
 		t = ir.Str
 	case *int:
@@ -87,6 +92,8 @@ func (s slot[T]) from(in *invocation) (arg T) {
 		*p = value.Truth(in.call.Args[s])
 	case *Text:
 		*p = Text(value.Text(in.call.Args[s]))
+	case *Decoded:
+		*p = Decoded(Raw(in.call.Args[s]))
 	case *string:
 		*p, err = String(in.call.Args[s])
 	case *int:
@@ -182,6 +189,14 @@ func Complains(words string) Trait {
 			return v, err
 		}
 	}
+}
+
+// Raw returns bytes as they are, and anything else as text.
+func Raw(v value.Value) string {
+	if b, ok := v.(value.Bytes); ok {
+		return string(b)
+	}
+	return value.Text(v)
 }
 
 // String returns the text of a string.

@@ -38,6 +38,21 @@ func Sparing(b *vm.Builtin) { b.Sparing = true }
 // Shallow marks a builtin that reads no member of its arguments, so their templates need not run.
 func Shallow(b *vm.Builtin) { b.Shallow, b.Sparing = true, true }
 
+// KeepsMarkup marks a filter whose result is as safe in HTML as its input.
+func KeepsMarkup(b *vm.Builtin) {
+	run := b.Fn
+	b.Fn = func(env vm.Env, call vm.Call) (value.Value, error) {
+		v, err := run(env, call)
+		if input, _ := call.Args[0].(value.Str); input.Markup && err == nil {
+			v = input.Like(value.Text(v))
+		}
+		return v, err
+	}
+}
+
+// Textual marks a builtin that only wants the text of its input, where its signature does not show that.
+func Textual(b *vm.Builtin) { b.Textual = true }
+
 // TakesUndefined marks a builtin that judges undefined arguments itself.
 func TakesUndefined(b *vm.Builtin) { b.TakesUndefined, b.Sparing = true, true }
 
@@ -61,7 +76,7 @@ func (r *Row) Builtin() *vm.Builtin {
 	names := strings.Fields(r.names)
 	b := &vm.Builtin{
 		Name: names[0], Aliases: names[1:], Doc: r.doc,
-		Rest: r.impl.rest, Keywords: r.impl.keywords, Result: r.impl.result,
+		Rest: r.impl.rest, Keywords: r.impl.keywords, Result: r.impl.result, Textual: r.impl.textual,
 	}
 	if !strings.Contains(b.Name, ".") {
 		b.Name = "ansible.builtin." + b.Name

@@ -18,7 +18,7 @@ func failed(v value.Value) bool {
 
 // typeOf gives JMESPath's name for a value's type.
 func typeOf(v value.Value) string {
-	switch v.(type) {
+	switch v := v.(type) {
 	case value.NoneType:
 		return "null"
 	case value.Bool:
@@ -28,7 +28,9 @@ func typeOf(v value.Value) string {
 	case value.Str:
 		return "string"
 	case *value.List:
-		return "array"
+		if !v.IsTuple() { // which the reference takes for none of JSON's types
+			return "array"
+		}
 	case value.Mapping:
 		return "object"
 	}
@@ -80,7 +82,7 @@ func field(name value.Value) node {
 // onArray gives null for anything but an array.
 func onArray(apply func(*value.List) value.Value) node {
 	return func(v value.Value) value.Value {
-		if list, ok := v.(*value.List); ok {
+		if list, ok := v.(*value.List); ok && !list.IsTuple() {
 			return apply(list)
 		}
 		return value.None
@@ -113,7 +115,7 @@ func flattened(v value.Value) value.Value {
 	return onArray(func(list *value.List) value.Value {
 		flat := value.NewList()
 		for _, item := range list.Items() {
-			if nested, ok := item.(*value.List); ok {
+			if nested, ok := item.(*value.List); ok && !nested.IsTuple() {
 				flat.Append(nested.Items()...)
 			} else {
 				flat.Append(item)

@@ -32,9 +32,9 @@ func environment(_ vm.Env, term string, o define.Options) ([]value.Value, error)
 }
 
 func variable(env vm.Env, name string, o define.Options) ([]value.Value, error) {
-	switch _, defined := env.Variables().Lookup(name); {
+	switch v, defined := env.Variables().Lookup(name); {
 	case defined:
-		return []value.Value{env.Var(name)}, nil
+		return []value.Value{env.Open(v, 0)}, nil
 	case o.IsSet("default"):
 		return []value.Value{o.Value("default")}, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"playc/builtins/internal/define"
@@ -13,6 +14,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
+	"playc/modules/module"
 	"playc/vm"
 )
 
@@ -102,6 +104,9 @@ func describe(root, name string) (*value.Dict, error) {
 		}
 	}
 	owner := paths.Ownership(info)
+	if label := strings.SplitN(module.LabelOf(path), ":", 4); len(label) == 4 {
+		module.Add(entry, "seuser", label[0], "serole", label[1], "setype", label[2], "selevel", label[3])
+	}
 	return entry.Set("uid", value.Int(owner.UID)).Set("gid", value.Int(owner.GID)).
 		Set("owner", paths.UserName(owner.UID)).Set("group", paths.GroupName(owner.GID)).
 		Set("mode", value.String(fmt.Sprintf("0%03o", uint32(mode)))).Set("size", value.Int(info.Size())).

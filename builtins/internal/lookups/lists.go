@@ -10,6 +10,7 @@ import (
 	"playc/builtins/internal/random"
 	"playc/builtins/internal/tuples"
 	"playc/ir/value"
+	"playc/vm"
 )
 
 func list(terms define.Rest) ([]value.Value, error) { return slices.Clone(terms), nil }
@@ -195,4 +196,21 @@ func detach(parent *value.Dict, keys []string, skipMissing bool) (*value.Dict, [
 		return rest, nil, fmt.Errorf("the key %s should point to a dictionary: %w", keys[0], define.Mismatch("a dictionary", member))
 	}
 	return rest, nil, fmt.Errorf("could not find '%s' key in iterated item", keys[0])
+}
+
+func readsLists(env vm.Env, term value.Value) value.Value {
+	return define.OpenLists(env, term, vm.AllLevels, 0)
+}
+
+func readsSubelements(env vm.Env, call vm.Call) {
+	terms := call.Rest
+	for i := 1; i < len(terms); i++ {
+		terms[i] = env.Open(terms[i], vm.AllLevels)
+	}
+	if len(terms) > 1 {
+		keys := value.Strings(strings.Split(value.Text(terms[1]), ".")).Items()
+		terms[0] = define.EachMember(env, terms[0], func(item value.Value) value.Value {
+			return env.Open(env.Open(item, 0, value.String("skipped")), 1, keys...)
+		})
+	}
 }

@@ -71,7 +71,7 @@ func managedText(controller vm.Controller, modified time.Time) (value.Value, err
 	if !strings.ContainsAny(text, "{}%") {
 		return value.String(text), nil
 	}
-	text, err := value.Format(text, nil, value.NewDict(3).
+	text, err := value.Format(value.String(text), nil, value.NewDict(3).
 		Set("host", value.String("{{ template_host }}")).
 		Set("uid", value.String("{{ template_uid }}")).
 		Set("file", value.String("{{ template_path }}")))

@@ -12,16 +12,25 @@ import (
 
 func resultRows() []define.Row {
 	return []define.Row{
-		define.New("changed change", "result", define.Total1(changed), "The task, or one of its items, made a change.", define.Sparing),
-		define.New("failed failure", "result", flag("failed", true), "The task failed.", define.Sparing),
-		define.New("finished", "result", asyncFlag("finished"), "The async job has ended.", define.Sparing),
-		define.New("reachable", "result", flag("unreachable", false), "The host was reached.", define.Sparing),
-		define.New("skipped skip", "result", flag("skipped", true), "The task was skipped.", define.Sparing),
-		define.New("started", "result", asyncFlag("started"), "The async job has begun.", define.Sparing),
-		define.New("success succeeded successful", "result", flag("failed", false), "The task did not fail.", define.Sparing),
-		define.New("timedout", "result", define.F1(timedOut), "The task ran out of time.", define.Sparing),
-		define.New("unreachable", "result", flag("unreachable", true), "The host was not reached.", define.Sparing),
+		define.New("changed change", "result", define.Total1(changed), "The task, or one of its items, made a change.", define.Sparing, reads("changed", "results")),
+		define.New("failed failure", "result", flag("failed", true), "The task failed.", define.Sparing, reads("failed")),
+		define.New("finished", "result", asyncFlag("finished"), "The async job has ended.", define.Sparing, reads("finished")),
+		define.New("reachable", "result", flag("unreachable", false), "The host was reached.", define.Sparing, reads("unreachable")),
+		define.New("skipped skip", "result", flag("skipped", true), "The task was skipped.", define.Sparing, reads("skipped")),
+		define.New("started", "result", asyncFlag("started"), "The async job has begun.", define.Sparing, reads("started")),
+		define.New("success succeeded successful", "result", flag("failed", false), "The task did not fail.", define.Sparing, reads("failed")),
+		define.New("timedout", "result", define.F1(timedOut), "The task ran out of time.", define.Sparing, reads("timedout")),
+		define.New("unreachable", "result", flag("unreachable", true), "The host was not reached.", define.Sparing, reads("unreachable")),
 	}
+}
+
+func reads(keys ...string) define.Trait {
+	return define.EachArgument(func(env vm.Env, result value.Value) value.Value {
+		for _, key := range keys {
+			result = env.Open(result, vm.AllLevels, value.String(key))
+		}
+		return result
+	})
 }
 
 func flag(key string, want bool) define.Impl {

@@ -14,7 +14,7 @@ import (
 func textRows() []define.Row {
 	const regexParams = "value, pattern='', ignorecase=false, multiline=false"
 	matching := func(how string) define.Impl {
-		return define.F4(func(s define.Text, pattern string, ignoreCase, multiline bool) (bool, error) {
+		return define.F4(func(s define.Decoded, pattern string, ignoreCase, multiline bool) (bool, error) {
 			return matches(s, pattern, ignoreCase, multiline, how)
 		})
 	}
@@ -29,7 +29,7 @@ func textRows() []define.Row {
 	}
 }
 
-func matches(s define.Text, pattern string, ignoreCase, multiline bool, how string) (bool, error) {
+func matches(s define.Decoded, pattern string, ignoreCase, multiline bool, how string) (bool, error) {
 	re, err := define.Pattern(pattern, ignoreCase, multiline)
 	if err != nil {
 		return false, err
@@ -98,6 +98,6 @@ func compareVersions(a, b value.Value, operator define.Text, strict, kind value.
 	case value.Truth(kind):
 		scheme = value.Text(kind)
 	}
-	order, err := version.Compare(value.Text(a), value.Text(b), scheme)
+	order, err := version.Compare(define.Raw(a), define.Raw(b), scheme)
 	return slices.Contains(accepted, order), err
 }

@@ -18,7 +18,11 @@ func Call(receiver value.Value, name string, args []value.Value, named *value.Di
 	var v value.Value
 	switch r := receiver.(type) {
 	case value.Str:
-		v = c.onString(r.Text)
+		if c.markup = r.Markup; c.markup {
+			v = c.onMarkup(r)
+		} else {
+			v = c.onString(r.Text)
+		}
 	case value.Bytes:
 		v = c.onBytes(string(r))
 	case *value.List:
@@ -47,10 +51,11 @@ func Call(receiver value.Value, name string, args []value.Value, named *value.Di
 
 // call reads a method's arguments. It keeps the first error, and gives harmless values after it.
 type call struct {
-	name  string
-	args  []value.Value // after signature: by parameter, with nil for one that was left out
-	named *value.Dict
-	err   error
+	name   string
+	args   []value.Value // after signature: by parameter, with nil for one that was left out
+	named  *value.Dict
+	err    error
+	markup bool // the receiver is safe in HTML
 }
 
 func (c *call) check(err error) bool {

@@ -1,6 +1,7 @@
 package method
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -34,6 +35,29 @@ func (c *call) onString(s string) value.Value {
 	return value.String(c.rewrite(s))
 }
 
+// onMarkup escapes what a method puts into text that is safe in HTML, so that the result is safe too.
+func (c *call) onMarkup(s value.Str) value.Value {
+	escape := func(v value.Value) value.Value { return value.String(value.Escaped(v)) }
+	switch {
+	case c.name == "join" && c.has(0):
+		given, err := value.Items(c.args[0])
+		c.check(err)
+		items := value.NewList()
+		for _, item := range given {
+			items.Append(escape(item))
+		}
+		c.args[0] = items
+	case c.has(1) && slices.Contains([]string{"replace", "center", "ljust", "rjust"}, c.name):
+		c.args[1] = escape(c.args[1])
+	}
+	return mapScalars(c.onString(s.Text), func(v value.Value) value.Value {
+		if text, ok := v.(value.Str); ok {
+			return s.Like(text.Text)
+		}
+		return v
+	})
+}
+
 // rewrite runs the methods that give a string.
 func (c *call) rewrite(s string) string {
 	switch c.name {
@@ -59,7 +83,7 @@ func (c *call) rewrite(s string) string {
 	case "expandtabs":
 		return c.expandTabs(s)
 	case "format":
-		text, err := value.Format(s, c.args, c.named)
+		text, err := value.Format(value.Str{Text: s, Markup: c.markup}, c.args, c.named)
 		c.check(err)
 		return text
 	case "format_map":
@@ -67,7 +91,7 @@ func (c *call) rewrite(s string) string {
 		if !c.signature("mapping") || !ok {
 			return value.Text(c.fail("format_map() needs a mapping"))
 		}
-		text, err := value.Format(s, nil, m)
+		text, err := value.Format(value.Str{Text: s, Markup: c.markup}, nil, m)
 		c.check(err)
 		return text
 	case "translate":

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"playc/builtins/internal/define"
-	"playc/builtins/internal/jmespath"
 	"playc/ir/value"
 	"playc/ir/value/pystr"
 )
@@ -16,15 +15,15 @@ import (
 func Rows() []define.Row {
 	return []define.Row{
 		define.New("b64decode", "string, encoding='utf-8', urlsafe=false", define.F3(decodeBase64), "Decodes base64."),
-		define.New("b64encode", "string, encoding='utf-8', urlsafe=false", define.F3(encodeBase64), "Encodes as base64."),
-		define.New("community.general.json_query json_query", "data, expr", define.F2(jmespath.Search), "Selects from data with a JMESPath expression.", define.Sparing),
+		define.New("b64encode", "string, encoding='utf-8', urlsafe=false", define.F3(encodeBase64), "Encodes as base64.", define.Textual),
+		define.New("community.general.json_query json_query", "data, expr", define.F3(query), "Selects from data with a JMESPath expression.", define.Sparing, define.Opens(0)),
 		define.New("from_json", "a, profile=none", define.F3(fromJSON), "Reads JSON."),
 		define.New("from_yaml", "data", define.F2(fromYAML), "Reads one YAML document."),
 		define.New("from_yaml_all", "data", define.F2(fromYAMLAll), "Reads every YAML document."),
-		define.New("hash", "data, hashtype='sha1'", define.F2(digest), "Gives a hexadecimal digest: md5, sha1, sha2, sha3, blake2 or ripemd160."),
-		define.New("md5", "data", define.F1(digestWith("md5")), "Gives the MD5 digest."),
+		define.New("hash", "data, hashtype='sha1'", define.F2(digest), "Gives a hexadecimal digest: md5, sha1, sha2, sha3, blake2 or ripemd160.", define.Textual),
+		define.New("md5", "data", define.F1(digestWith("md5")), "Gives the MD5 digest.", define.Textual),
 		define.New("password_hash", "password, hashtype='sha512', salt=none, salt_size=none, rounds=none, ident=none", define.F6(passwordHash), "Hashes a password with sha512, sha256, md5 or blowfish.", define.ReadsController),
-		define.New("sha1 checksum", "data", define.F1(digestWith("sha1")), "Gives the SHA-1 digest."),
+		define.New("sha1 checksum", "data", define.F1(digestWith("sha1")), "Gives the SHA-1 digest.", define.Textual),
 		define.New("to_json", "a", define.F2(toJSON), "Writes JSON; takes the options of json.dumps."),
 		define.New("to_nice_json", "a, indent=4, sort_keys=true", define.F4(toNiceJSON), "Writes indented JSON with sorted keys."),
 		define.New("to_nice_yaml", "a, indent=4", define.F4(toNiceYAML), "Writes YAML in block style.", define.Sparing),
@@ -36,16 +35,8 @@ func Rows() []define.Row {
 	}
 }
 
-// raw returns bytes as they are, and anything else as text.
-func raw(v value.Value) string {
-	if b, ok := v.(value.Bytes); ok {
-		return string(b)
-	}
-	return value.Text(v)
-}
-
 func encodeBase64(v value.Value, encoding string, urlSafe bool) (text string, err error) {
-	data := raw(v)
+	data := define.Raw(v)
 	if _, isBytes := v.(value.Bytes); !isBytes {
 		data, err = pystr.Encode(data, encoding)
 	}
@@ -57,7 +48,7 @@ func encodeBase64(v value.Value, encoding string, urlSafe bool) (text string, er
 
 // decodeBase64 is as lenient as Python: it skips foreign characters, and padding that comes too early.
 func decodeBase64(v value.Value, encoding string, urlSafe bool) (string, error) {
-	text := raw(v)
+	text := define.Raw(v)
 	if urlSafe {
 		text = strings.NewReplacer("-", "+", "_", "/").Replace(text)
 	}

@@ -64,7 +64,7 @@ func digest(v value.Value, algorithm string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	h.Write([]byte(raw(v)))
+	h.Write([]byte(define.Raw(v)))
 	return hex.EncodeToString(h.Sum(nil)), nil
 }
 
@@ -72,7 +72,7 @@ func digestWith(algorithm string) func(value.Value) (string, error) {
 	return func(v value.Value) (string, error) { return digest(v, algorithm) }
 }
 
-func toUUID(name, namespace define.Text) (string, error) {
+func toUUID(name define.Decoded, namespace define.Text) (string, error) {
 	space, err := hex.DecodeString(strings.NewReplacer("urn:", "", "uuid:", "", "{", "", "}", "", "-", "").Replace(string(namespace)))
 	if err != nil || len(space) != 16 {
 		return "", fmt.Errorf("Invalid value '%s' for 'namespace': it must be a UUID", namespace)
@@ -87,7 +87,7 @@ func optionalText(v value.Value) string {
 	if !value.Truth(v) {
 		return ""
 	}
-	return raw(v)
+	return define.Raw(v)
 }
 
 func passwordHash(password value.Value, scheme string, salt, saltSize, rounds, ident value.Value) (string, error) {

@@ -8,14 +8,17 @@ import (
 
 	"playc/builtins/internal/define"
 	"playc/ir/value"
+	"playc/vm"
 )
 
 type merger struct {
 	recursive bool
 	lists     string
+	env       vm.Env
+	depth     int
 }
 
-func combine(args define.Rest, named define.Keywords) (value.Value, error) {
+func combine(env vm.Env, args define.Rest, named define.Keywords) (value.Value, error) {
 	terms, err := appendFlat(nil, args, 1, true)
 	switch err = cmp.Or(only(named.Dict, "recursive", "list_merge"), err); {
 	case err != nil:
@@ -25,7 +28,7 @@ func combine(args define.Rest, named define.Keywords) (value.Value, error) {
 	case len(terms) == 1:
 		return terms[0], nil
 	}
-	m := merger{recursive: value.Truth(named.At("recursive")), lists: "replace"}
+	m := merger{env: env, recursive: value.Truth(named.At("recursive")), lists: "replace"}
 	if given, ok := named.Get("list_merge"); ok {
 		m.lists = value.Text(given)
 	}
@@ -45,7 +48,7 @@ func combine(args define.Rest, named define.Keywords) (value.Value, error) {
 }
 
 func (m merger) dicts(under, over *value.Dict) *value.Dict {
-	if value.Equal(under, over) {
+	if m.same(under, over) {
 		return over.Copy()
 	}
 	merged := under.Copy()
@@ -58,11 +61,38 @@ func (m merger) dicts(under, over *value.Dict) *value.Dict {
 	return merged
 }
 
+func (m merger) peel(v value.Mapping) *value.Dict {
+	dict, _ := define.Dict(define.Peel(m.env, v, m.depth))
+	return dict
+}
+
+// same is value.Equal, which renders nothing past the first difference.
+func (m merger) same(a, b value.Value) bool {
+	if !value.IsLazy(a) && !value.IsLazy(b) {
+		return value.Equal(a, b)
+	}
+	m.depth++
+	b = define.Peel(m.env, b, m.depth)
+	switch x := define.Peel(m.env, a, m.depth).(type) {
+	case *value.List:
+		y, ok := b.(*value.List)
+		return ok && x.IsTuple() == y.IsTuple() && slices.EqualFunc(x.Items(), y.Items(), m.same)
+	case value.Mapping:
+		y, ok := b.(value.Mapping)
+		return ok && x.Len() == y.Len() && !slices.ContainsFunc(value.AsDict(x).Entries(), func(entry value.Entry) bool {
+			other, found := y.Lookup(entry.Key)
+			return !found || !m.same(entry.Value, other)
+		})
+	}
+	return false
+}
+
 func (m merger) members(under, over value.Value) value.Value {
 	switch x := under.(type) {
 	case value.Mapping:
 		if y, ok := over.(value.Mapping); ok && m.recursive {
-			return m.dicts(value.AsDict(x), value.AsDict(y))
+			m.depth++
+			return m.dicts(m.peel(x), m.peel(y))
 		}
 	case *value.List:
 		if y, ok := over.(*value.List); ok && !x.IsTuple() && !y.IsTuple() && m.lists != "replace" {
@@ -76,7 +106,9 @@ func (m merger) joined(under, over *value.List) *value.List {
 	side, dropPresent := strings.CutSuffix(m.lists, "_rp")
 	old := under.Items()
 	if dropPresent {
-		old = slices.DeleteFunc(slices.Clone(old), setOf(over.Items()).has)
+		old, _ = value.Items(m.env.Open(under, vm.AllLevels))
+		present, _ := value.Items(m.env.Open(over, vm.AllLevels))
+		old, over = slices.DeleteFunc(slices.Clone(old), setOf(present).has), value.NewList(present...)
 	}
 	switch side {
 	case "append":

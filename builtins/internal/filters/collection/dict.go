@@ -156,15 +156,20 @@ func rekey(data, keyName value.Value, duplicates string) (*value.Dict, error) {
 	return dict, err
 }
 
-func subelements(data, where value.Value, skipMissing bool) (found []value.Value, err error) {
-	var keys []value.Value
+func subelementKeys(where value.Value) ([]value.Value, error) {
 	switch where := where.(type) {
 	case *value.List:
-		keys = where.Items()
+		return where.Items(), nil
 	case value.Str:
-		keys = value.Strings(strings.Split(where.Text, ".")).Items()
-	default:
-		return nil, errors.New("subelements must be a list or a string")
+		return value.Strings(strings.Split(where.Text, ".")).Items(), nil
+	}
+	return nil, errors.New("subelements must be a list or a string")
+}
+
+func subelements(data, where value.Value, skipMissing bool) (found []value.Value, err error) {
+	keys, err := subelementKeys(where)
+	if err != nil {
+		return nil, err
 	}
 	items, err := records(data)
 	for _, item := range items {

@@ -64,13 +64,17 @@ func attr(v value.Value, name string) value.Value {
 }
 
 func extract(key, container, more value.Value) (value.Value, error) {
+	return keysOf(key, more).of(container, value.None), nil
+}
+
+func keysOf(key, more value.Value) path {
 	keys := path{key}
 	if list, ok := more.(*value.List); ok && !list.IsTuple() {
 		keys = append(keys, list.Items()...)
 	} else if more != value.None {
 		keys = append(keys, more)
 	}
-	return keys.of(container, value.None), nil
+	return keys
 }
 
 // applier returns a function that calls the builtin that args name, with the rest of args.

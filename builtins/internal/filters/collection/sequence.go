@@ -31,6 +31,9 @@ func last(v value.Value) (value.Value, error) {
 	if len(items) == 0 {
 		return value.NewUndefined("No last item, sequence was empty."), err
 	}
+	if _, isText := v.(value.Str); isText {
+		return value.GetItem(v, value.Int(-1)), nil // which stays safe in HTML
+	}
 	return items[len(items)-1], nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"playc/builtins/internal/define"
 	"playc/builtins/internal/version"
@@ -52,13 +51,7 @@ func sorted(rows []keyed, descending bool) ([]value.Value, error) {
 }
 
 func sortItems(items []value.Value, descending, caseSensitive bool, attribute value.Value) ([]value.Value, error) {
-	attributes := []path{parsePath(attribute)}
-	if s, ok := attribute.(value.Str); ok {
-		attributes = nil
-		for name := range strings.SplitSeq(s.Text, ",") {
-			attributes = append(attributes, parsePath(value.String(name)))
-		}
-	}
+	attributes := parsePaths(attribute)
 	rows := make([]keyed, len(items))
 	for i, item := range items {
 		key := value.NewList()

@@ -17,22 +17,22 @@ import (
 // Rows lists the filters.
 func Rows() []define.Row {
 	return []define.Row{
-		define.New("basename", "p", define.Total1(paths.Base), "Gives what follows a path's last slash."),
+		define.New("basename", "p", define.Total1(paths.Base), "Gives what follows a path's last slash.", define.KeepsMarkup),
 		define.New("commonpath", "paths", define.F1(commonPath), "Gives the longest path that all start with."),
-		define.New("dirname", "p", define.Total1(paths.Dir), "Gives what precedes a path's last slash."),
+		define.New("dirname", "p", define.Total1(paths.Dir), "Gives what precedes a path's last slash.", define.KeepsMarkup),
 		define.New("expanduser", "path", define.Total1(paths.ExpandUser), "Replaces a leading ~ with a home folder on the controller.", define.ReadsController),
 		define.New("expandvars", "path", define.Total1(paths.ExpandVars), "Fills in the controller's environment variables.", define.ReadsController),
 		define.New("fileglob", "pathname", define.Total1(paths.Files), "Lists the controller's files that match a pattern.", define.ReadsController),
 		define.New("normpath", "path", define.Total1(paths.Clean), "Removes . and .. and doubled slashes."),
-		define.New("path_join", "paths", define.F1(joinPaths), "Joins the parts of a path.", define.Complains("path_join expects string or sequence")),
+		define.New("path_join", "paths", define.F1(joinPaths), "Joins the parts of a path.", define.Complains("path_join expects string or sequence"), define.KeepsMarkup),
 		define.New("realpath", "filename", define.F1(paths.Real), "Follows the links in a path on the controller.", define.ReadsController),
 		define.New("relpath", "path, start='.'", define.F2(relativePath), "Gives the way to a path from a folder.", define.ReadsController),
 		define.New("splitext", "p", define.Total1(splitExtension), "Splits a path before its extension."),
-		define.New("urldecode", "string", define.Total1(urlDecode), "Decodes percent escapes and plus signs."),
+		define.New("urldecode", "string", define.Total1(urlDecode), "Decodes percent escapes and plus signs.", define.KeepsMarkup),
 		define.New("urlencode", "value", define.F1(urlEncode), "Escapes text for a URL's path, or a dictionary or pairs for its query."),
 		define.New("urlsplit", "value, query=''", define.F2(urlSplit), "Gives a URL's parts, or the one named."),
-		define.New("win_basename", "p", define.Total1(windowsBase), "Gives the last part of a Windows path."),
-		define.New("win_dirname", "p", define.Total1(windowsDir), "Gives the folder of a Windows path."),
+		define.New("win_basename", "p", define.Total1(windowsBase), "Gives the last part of a Windows path.", define.KeepsMarkup),
+		define.New("win_dirname", "p", define.Total1(windowsDir), "Gives the folder of a Windows path.", define.KeepsMarkup),
 		define.New("win_splitdrive", "p", define.Total1(windowsSplitDrive), "Splits a Windows path after its drive or share."),
 	}
 }

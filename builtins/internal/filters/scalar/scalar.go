@@ -36,7 +36,7 @@ func Rows() []define.Row {
 		define.New("random", "end, start=none, step=none, seed=none", define.F4(pick), "Picks an item, or an integer below end.", define.ReadsController, define.Shallow),
 		define.New("root", "x, base=2", define.F2(root), "Gives the square root, or another.", define.Complains("root() can only be used on numbers")),
 		define.New("round", "value, precision=0, method='common'", define.F3(round), "Rounds by the method common, ceil or floor.", define.Gives(numeric)),
-		define.New("shuffle", "mylist, seed=none", define.F2(shuffle), "Puts items in a random order.", define.ReadsController, define.Sparing),
+		define.New("shuffle", "mylist, seed=none", define.F2(shuffle), "Puts items in a random order.", define.ReadsController, define.Sparing, define.Visits(1)),
 		define.New("strftime", "string_format, second=none, utc=false", define.F3(strftime), "Formats a time given in seconds, or the present.", define.ReadsController),
 		define.New("ternary", "value, true_val, false_val, none_val=none", define.F4(ternary), "Chooses by the input's truth.", define.TakesUndefined, define.Shallow),
 		define.New("to_datetime", "string, format='%Y-%m-%d %H:%M:%S'", define.F2(toDateTime), "Reads a date and time.", define.Gives(ir.KindOther)),
@@ -79,7 +79,7 @@ func ternary(v, ifTrue, ifFalse, ifNone value.Value) (value.Value, error) {
 func mandatory(v, message value.Value) (value.Value, error) {
 	undefined, ok := v.(*value.Undefined)
 	if !ok || undefined.Broken {
-		return v, nil
+		return listed(v)
 	} else if message != value.None {
 		return nil, errors.New(value.Text(message))
 	}

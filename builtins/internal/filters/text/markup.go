@@ -12,14 +12,9 @@ import (
 
 func safe(s define.Text) value.Str { return value.Str{Text: string(s), Markup: true} }
 
-func forceEscape(s define.Text) value.Str { return safe(define.Text(html.EscapeString(string(s)))) }
+func forceEscape(s define.Text) value.Str { return escape(value.String(string(s))) }
 
-func escape(v value.Value) value.Str {
-	if s, ok := v.(value.Str); ok && s.Markup {
-		return s
-	}
-	return forceEscape(define.Text(value.Text(v)))
-}
+func escape(v value.Value) value.Str { return safe(define.Text(value.Escaped(v))) }
 
 func stripTags(s define.Text) string {
 	var kept strings.Builder

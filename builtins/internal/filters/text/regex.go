@@ -10,7 +10,7 @@ import (
 	"playc/ir/value/pyre"
 )
 
-func regexEscape(s define.Text, kind string) (string, error) {
+func regexEscape(s define.Decoded, kind string) (string, error) {
 	switch kind {
 	case "python":
 		return pyre.Escape(string(s)), nil
@@ -22,7 +22,7 @@ func regexEscape(s define.Text, kind string) (string, error) {
 	return "", fmt.Errorf("Invalid regex type (%s): use python or posix_basic", kind)
 }
 
-func regexReplace(s define.Text, pattern, template string, ignoreCase, multiline bool, count int, mandatory value.Value) (string, error) {
+func regexReplace(s define.Decoded, pattern, template string, ignoreCase, multiline bool, count int, mandatory value.Value) (string, error) {
 	re, err := define.Pattern(pattern, ignoreCase, multiline)
 	if err != nil {
 		return "", err
@@ -34,7 +34,7 @@ func regexReplace(s define.Text, pattern, template string, ignoreCase, multiline
 	return replaced, err
 }
 
-func regexFindAll(s define.Text, pattern string, multiline, ignoreCase bool) ([]value.Value, error) {
+func regexFindAll(s define.Decoded, pattern string, multiline, ignoreCase bool) ([]value.Value, error) {
 	re, err := define.Pattern(pattern, ignoreCase, multiline)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func regexFindAll(s define.Text, pattern string, multiline, ignoreCase bool) ([]
 	return found, err
 }
 
-func regexSearch(s define.Text, pattern string, references define.Rest, flags define.Keywords) (value.Value, error) {
+func regexSearch(s define.Decoded, pattern string, references define.Rest, flags define.Keywords) (value.Value, error) {
 	re, err := define.Pattern(pattern, value.Truth(flags.At("ignorecase")), value.Truth(flags.At("multiline")))
 	if err != nil {
 		return nil, err

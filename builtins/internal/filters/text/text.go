@@ -17,30 +17,30 @@ import (
 // Rows lists the filters.
 func Rows() []define.Row {
 	return []define.Row{
-		define.New("capitalize", "s", mapping(pystr.Capitalize), "Puts the first letter in upper case and the rest in lower case."),
-		define.New("center", "value, width=80", define.F2(center), "Pads with spaces on both sides."),
+		define.New("capitalize", "s", mapping(pystr.Capitalize), "Puts the first letter in upper case and the rest in lower case.", define.KeepsMarkup),
+		define.New("center", "value, width=80", define.F2(center), "Pads with spaces on both sides.", define.KeepsMarkup),
 		define.New("comment", "text, style='plain'", define.F3(comment), "Turns text into a comment in the style plain, c, cblock, erlang or xml."),
-		define.New("escape e", "s", define.Total1(escape), "Escapes the characters that are special in HTML, once."),
+		define.New("escape e", "s", define.Total1(escape), "Escapes the characters that are special in HTML, once.", define.Textual),
 		define.New("forceescape", "value", define.Total1(forceEscape), "Escapes for HTML, even text that is marked safe."),
-		define.New("format", "value", define.F3(format), "Fills in a % format."),
-		define.New("indent", "s, width=4, first=false, blank=false", define.F4(indent), "Indents every line but the first."),
-		define.New("lower", "s", mapping(pystr.Lower), "Puts text in lower case."),
-		define.New("pprint", "value", define.Total1(prettyPrint), "Shows a value as Python's pprint does."),
-		define.New("quote", "a", define.Total1(quote), "Quotes text as one word for a shell."),
-		define.New("regex_escape", "string, re_type='python'", define.F2(regexEscape), "Escapes text for a python or posix_basic pattern."),
+		define.New("format", "value", define.F3(format), "Fills in a % format.", define.Gives(ir.KindStr), define.Textual),
+		define.New("indent", "s, width=4, first=false, blank=false", define.F4(indent), "Indents every line but the first.", define.KeepsMarkup),
+		define.New("lower", "s", mapping(pystr.Lower), "Puts text in lower case.", define.KeepsMarkup),
+		define.New("pprint", "value", define.Total1(prettyPrint), "Shows a value as Python's pprint does.", define.Textual),
+		define.New("quote", "a", define.Total1(quote), "Quotes text as one word for a shell.", define.Textual),
+		define.New("regex_escape", "string, re_type='python'", define.F2(regexEscape), "Escapes text for a python or posix_basic pattern.", define.KeepsMarkup),
 		define.New("regex_findall", "value, regex, multiline=false, ignorecase=false", define.F4(regexFindAll), "Lists every match, or its groups."),
 		define.New("regex_replace", "value, pattern='', replacement='', ignorecase=false, multiline=false, count=0, mandatory_count=0", define.F7(regexReplace), "Replaces the matches of a pattern."),
 		define.New("regex_search", "value, regex", define.F4(regexSearch), "Gives the first match, the groups asked for, or none.", define.Gives(ir.KindStr|ir.KindList|ir.KindNone)),
 		define.New("replace", "s, old, new, count=none", define.F4(replace), "Replaces one text with another."),
 		define.New("safe", "value", define.Total1(safe), "Marks text as needing no HTML escapes."),
 		define.New("split", "value, sep=none, maxsplit=-1", define.F3(split), "Splits at a separator, or at white space."),
-		define.New("string", "s", define.Total1(asString), "Converts to text."),
+		define.New("string", "s", define.Total1(asString), "Converts to text.", define.Textual),
 		define.New("striptags", "value", define.Total1(stripTags), "Removes HTML tags and folds white space."),
 		define.New("title", "s", mapping(title), "Starts each word with a capital."),
-		define.New("trim", "value, chars=none", define.F2(trim), "Removes white space, or the given characters, from both ends."),
+		define.New("trim", "value, chars=none", define.F2(trim), "Removes white space, or the given characters, from both ends.", define.KeepsMarkup),
 		define.New("truncate", "s, length=255, killwords=false, end='...', leeway=none", define.F5(truncate), "Shortens text that is too long."),
-		define.New("upper", "s", mapping(pystr.Upper), "Puts text in upper case."),
-		define.New("urlize", "value, trim_url_limit=none, nofollow=false, target=none, rel=none, extra_schemes=none", define.F6(urlize), "Turns addresses in text into HTML links."),
+		define.New("upper", "s", mapping(pystr.Upper), "Puts text in upper case.", define.KeepsMarkup),
+		define.New("urlize", "value, trim_url_limit=none, nofollow=false, target=none, rel=none, extra_schemes=none", define.F6(urlize), "Turns addresses in text into HTML links.", define.Textual),
 		define.New("wordcount", "s", define.Total1(wordCount), "Counts the words."),
 		define.New("wordwrap", "s, width=79, break_long_words=true, wrapstring=none, break_on_hyphens=true", define.F5(wordWrap), "Breaks lines at a width."),
 		define.New("xmlattr", "d, autospace=true", define.F2(xmlAttributes), "Writes a dictionary as XML attributes."),
@@ -65,14 +65,14 @@ func center(s define.Text, width int) (string, error) {
 	return pystr.Center(string(s), width, " "), nil
 }
 
-func format(s define.Text, args define.Rest, named define.Keywords) (string, error) {
+func format(v value.Value, args define.Rest, named define.Keywords) (value.Value, error) {
 	switch {
 	case named.Len() == 0:
-		return value.Percent(string(s), value.NewTuple(args...))
+		return value.Mod(asString(v), value.NewTuple(args...))
 	case len(args) > 0:
-		return "", errors.New("give the arguments by position or by name, not both")
+		return nil, errors.New("give the arguments by position or by name, not both")
 	}
-	return value.Percent(string(s), named.Dict)
+	return value.Mod(asString(v), named.Dict)
 }
 
 // repeat is strings.Repeat within the limit on text. A negative count gives nothing.
@@ -104,9 +104,9 @@ func indent(s string, width value.Value, first, blank bool) (string, error) {
 }
 
 func quote(v value.Value) string {
-	s := value.Text(v)
-	if b, ok := v.(value.Bytes); ok || v == value.None {
-		s = string(b)
+	s := define.Raw(v)
+	if v == value.None {
+		s = ""
 	}
 	special := func(r rune) bool { return r >= utf8.RuneSelf || !isWord(r) && !strings.ContainsRune("@%+=:,./-", r) }
 	if s != "" && !strings.ContainsFunc(s, special) {
@@ -160,7 +160,11 @@ func trim(s define.Text, chars value.Value) (string, error) {
 	return strings.Trim(string(s), set), err
 }
 
-func truncate(v value.Value, length int, killWords bool, end string, leeway value.Value) (value.Value, error) {
+func truncate(v value.Value, length int, killWords bool, ending, leeway value.Value) (value.Value, error) {
+	end, err := define.String(ending)
+	if err != nil {
+		return nil, fmt.Errorf("end: %w", err)
+	}
 	slack, err := define.IntOr(leeway, 5)
 	room := length - utf8.RuneCountInString(end)
 	if err != nil || length < 0 || room < 0 || slack < 0 {
@@ -177,7 +181,7 @@ func truncate(v value.Value, length int, killWords bool, end string, leeway valu
 	if space := strings.LastIndexByte(kept, ' '); space >= 0 && !killWords {
 		kept = kept[:space]
 	}
-	return value.String(kept + end), nil
+	return value.Add(asString(v).Like(kept), ending)
 }
 
 func isWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
