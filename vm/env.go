@@ -58,6 +58,8 @@ type Env interface {
 	// Open is for a Shallow builtin. It renders v, the members along path, and so many levels of
 	// members below the last of them, or AllLevels. The other templates stay as they are.
 	Open(v value.Value, levels int, path ...value.Value) value.Value
+	// Member is v[key], for a Shallow builtin. The templates within that member stay as they are.
+	Member(v, key value.Value) value.Value
 	// Apply calls a lookup for a loop or, from within a builtin such as map, a filter or test.
 	// Only a lookup's result has all its templates rendered.
 	Apply(kind BuiltinKind, name string, args []value.Value, named *value.Dict) (value.Value, error)

@@ -27,7 +27,9 @@ type memoEntry struct {
 func (e *evaluator) force(v value.Value) value.Value {
 	switch lazy := v.(type) {
 	case value.Str:
-		if lazy.IsTemplate() {
+		if lazy.IsTemplate() && lazy.Origin.Render != nil {
+			return (*lazy.Origin.Render)()
+		} else if lazy.IsTemplate() {
 			return e.forceTemplate(lazy)
 		}
 	case *value.Vaulted:

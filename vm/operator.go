@@ -21,6 +21,9 @@ func (a *activation) attr(v, name value.Value) value.Value {
 	if ns, ok := v.(*object.Namespace); ok && a.lineage != nil && a.lineage.mutates {
 		ns.Own(text)
 	}
+	if member := foreignMember(v, name); member != nil {
+		return member
+	}
 	return a.found(v, name, value.Attr(v, text))
 }
 
@@ -35,6 +38,9 @@ func (a *activation) item(v, key value.Value) (value.Value, error) {
 		if _, isObject := v.(value.Object); isObject {
 			return a.attr(v, name), nil
 		}
+	}
+	if member := foreignMember(v, key); member != nil {
+		return member, nil
 	}
 	return a.found(v, key, value.GetItem(v, key)), nil
 }

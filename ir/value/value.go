@@ -69,7 +69,8 @@ type Origin struct {
 	Templated bool // the text has Jinja markers
 	Secret    bool // the text came out of a vault
 	Layout    Layout
-	Vault     *Vaulted // the inline value that the text was decrypted from, if any
+	Vault     *Vaulted      // the inline value that the text was decrypted from, if any
+	Render    *func() Value // set for a template that is rendered among other variables than its reader's
 }
 
 // Layout is how a string's text lies in its file, which places an error within a template.

@@ -24,7 +24,7 @@ func Rows() []define.Row {
 		define.New("dict2items", "mydict, key_name='key', value_name='value'", define.F3(dictToItems), "Lists a dictionary's entries as small dictionaries.", define.Sparing, define.Complains("dict2items requires a dictionary"), define.Opens(1)),
 		define.New("dictsort", "value, case_sensitive=false, by='key', reverse=false", define.F4(dictSort), "Lists a dictionary's entries as sorted pairs.", define.Sparing, define.Reading(readsEntries)),
 		define.New("difference", "a, b", define.F2(difference), "Lists what is in a and not in b.", define.Visits(vm.AllLevels)),
-		define.New("extract", "item, container, morekeys=none", define.F3(extract), "Looks the input up in a container.", define.Sparing, define.Reading(readsKeys)),
+		define.New("extract", "item, container, morekeys=none", define.F4(extract), "Looks the input up in a container.", define.Sparing, define.Reading(readsKeys)),
 		define.New("first", "seq", define.F1(first), "Gives the first item.", define.Shallow),
 		define.New("flatten", "mylist, levels=none, skip_nulls=true", define.F3(flatten), "Replaces nested lists with their items.", define.Sparing, define.Reading(readsLists)),
 		define.New("groupby", "value, attribute, default=none, case_sensitive=false", define.F4(groupBy), "Lists (grouper, list) pairs, sorted by an attribute.", define.Sparing, readsAttribute(1, vm.AllLevels)),

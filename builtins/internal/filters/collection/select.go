@@ -35,8 +35,12 @@ func parsePath(attribute value.Value) path {
 
 // of follows the path. Unless fallback is None, it stands in for each step that is undefined.
 func (p path) of(item, fallback value.Value) value.Value {
+	return p.follow(value.GetItem, item, fallback)
+}
+
+func (p path) follow(step func(v, key value.Value) value.Value, item, fallback value.Value) value.Value {
 	for _, key := range p {
-		item = value.GetItem(item, key)
+		item = step(item, key)
 		if _, undefined := item.(*value.Undefined); undefined && fallback != value.None {
 			item = fallback
 		}
@@ -63,8 +67,8 @@ func attr(v value.Value, name string) value.Value {
 	return &value.Undefined{Err: &value.UndefinedError{Name: name, Within: v}}
 }
 
-func extract(key, container, more value.Value) (value.Value, error) {
-	return keysOf(key, more).of(container, value.None), nil
+func extract(env vm.Env, key, container, more value.Value) (value.Value, error) {
+	return keysOf(key, more).follow(env.Member, container, value.None), nil
 }
 
 func keysOf(key, more value.Value) path {
@@ -116,7 +120,7 @@ func mapper(env vm.Env, args []value.Value, named *value.Dict) (func(value.Value
 		return nil, errors.New("map requires a filter argument, or attribute=")
 	}
 	attribute, fallback := parsePath(named.At("attribute")), named.At("default")
-	return func(item value.Value) (value.Value, error) { return attribute.of(item, fallback), nil }, only(named, "attribute", "default")
+	return func(item value.Value) (value.Value, error) { return attribute.follow(env.Member, item, fallback), nil }, only(named, "attribute", "default")
 }
 
 // only refuses named arguments other than the given ones.
@@ -149,7 +153,7 @@ func selecting(keep, byAttribute bool) func(vm.Env, value.Value, define.Rest, de
 			return nil, err
 		}
 		return filter(items, func(item value.Value) (bool, error) {
-			verdict, err := test(attribute.of(item, value.None))
+			verdict, err := test(attribute.follow(env.Member, item, value.None))
 			if err != nil {
 				return false, err
 			}
