@@ -6,11 +6,12 @@ import (
 )
 
 // Expanded returns a command's words with ~ and $NAME replaced, as the reference does for most of the
-// programs that its modules start. A word that holds a NoLog argument, such as a password, stays as it is.
+// programs that its modules start. It never alters a NoLog argument, such as a password.
 func (h *Handle) Expanded(words ...string) []string {
 	expanded := slices.Clone(words)
 	for i, word := range words {
-		if !slices.ContainsFunc(h.secrets, func(secret string) bool { return strings.Contains(word, secret) }) {
+		atRisk := func(secret string) bool { return strings.ContainsAny(secret, "$~") && strings.Contains(word, secret) }
+		if !slices.ContainsFunc(h.secrets, atRisk) {
 			expanded[i] = h.Env.Expand(word)
 		}
 	}

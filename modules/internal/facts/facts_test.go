@@ -87,6 +87,15 @@ func TestAContainerHidesItsHypervisor(t *testing.T) {
 	expect(t, collect(t, nil, (*gatherer).virtual), "virtualization_type", "'NA'", "virtualization_tech_host", "[]")
 }
 
+func TestRareHypervisors(t *testing.T) {
+	expect(t, collect(t, map[string]string{"proc/self/status": "VxID:\t42\n"}, (*gatherer).virtual),
+		"virtualization_type", "'linux_vserver'", "virtualization_role", "'guest'")
+	expect(t, collect(t, map[string]string{"proc/modules": "kvm 1 0\n", "rhev/data": "", "proc/7/comm": "vdsmd\n"}, (*gatherer).virtual),
+		"virtualization_type", "'RHEV'", "virtualization_tech_host", "['RHEV', 'kvm']")
+	expect(t, collect(t, map[string]string{"proc/cpuinfo": "vendor_id : IBM/S390\n", "bin/lscpu": "#!/bin/sh\necho 'Hypervisor: z/VM 7.3'"}, (*gatherer).virtual),
+		"virtualization_type", "'z/VM 7.3'", "virtualization_role", "'guest'")
+}
+
 func TestTheDefaultRouteOnABridge(t *testing.T) {
 	const link = "sys/class/net/br0/"
 	own := netip.MustParsePrefix("192.0.2.7/25")

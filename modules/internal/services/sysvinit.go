@@ -22,7 +22,7 @@ var sysvinitSpec = module.Spec{
 		{Name: "sleep", Type: module.Int, Default: 1, Doc: "Seconds to wait after the stop and after the start of a restart."},
 		{Name: "pattern", Doc: "Text in the process table that shows it to be running."},
 		{Name: "arguments", Aliases: []string{"args"}, Doc: "Further words for the script."},
-		{Name: "daemonize", Type: module.Bool, Default: false, Doc: "Has no effect: every script runs detached, in a session of its own."},
+		{Name: "daemonize", Type: module.Bool, Default: false, Doc: "Leaves `~` and variables in `arguments` as they are. Every script runs detached, with or without it."},
 	},
 	Rules:         module.Rules{RequiredOneOf: [][]string{{"state", "enabled"}}},
 	Result:        &ir.Record{Name: "sysvinit", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "status", Type: ir.Dict}}},

@@ -39,7 +39,7 @@ func (s session) best(o offer, r request) string {
 		for _, version := range o.versions {
 			priority := o.priorities[version]
 			fixed := priority == neverPriority || priority == releasePriority && s.release() != nil
-			if r.admits(version) && !fixed && !strings.Contains(s.pins(), " "+s.status.Short(r.name)+" -> "+version+" ") {
+			if r.admits(version) && !fixed && !s.isPinned(r.name, version, priority) {
 				priority = downgradePriority + 1
 			}
 			if priority > top && (priority >= downgradePriority || !current.Installed() || dpkg.Compare(version, current.Version) >= 0) {
@@ -51,6 +51,14 @@ func (s session) best(o offer, r request) string {
 		return ""
 	}
 	return chosen
+}
+
+// isPinned reports whether a pin names the version. It spares a call of apt-cache where nothing hints at one.
+func (s session) isPinned(name, version string, priority int) bool {
+	if (priority == 100 || priority == 500) && !s.Exists("/etc/apt/preferences") && s.Glob("/etc/apt/preferences.d/*") == nil {
+		return false
+	}
+	return strings.Contains(s.pins(), " "+s.status.Short(name)+" -> "+version+" ")
 }
 
 // readPins has a line "NAME -> VERSION with priority N" for each version that a pin names.

@@ -16,13 +16,17 @@ type newcomer struct {
 	leaving  []*dpkg.Package // its old version, and those that it displaces
 }
 
+func packageOf(control map[string]string) *dpkg.Package {
+	return &dpkg.Package{
+		Name: control["Package"], Version: control["Version"], Architecture: control["Architecture"],
+		Provides: control["Provides"], Conflicts: control["Conflicts"], Breaks: control["Breaks"],
+	}
+}
+
 // refuseClash fails before any change if a .deb cannot live beside what is installed. dpkg does
 // not look at what depends on the old version, and finds other clashes only after it has unpacked.
 func (s session) refuseClash(control map[string]string) {
-	n := newcomer{status: s.status, replaces: control["Replaces"], Package: dpkg.Package{
-		Name: control["Package"], Version: control["Version"], Architecture: control["Architecture"],
-		Provides: control["Provides"], Conflicts: control["Conflicts"], Breaks: control["Breaks"],
-	}}
+	n := newcomer{status: s.status, replaces: control["Replaces"], Package: *packageOf(control)}
 	if s.status.NameOf(&n.Package) != n.Name &&
 		!slices.Contains(strings.Fields(s.Query(s.Require("dpkg"), "--print-foreign-architectures").Stdout), n.Architecture) {
 		s.Failf("Wrong architecture '%s' -- Run dpkg --add-architecture to add it and update afterwards", n.Architecture)

@@ -20,7 +20,8 @@ func (s session) installFiles() *value.Dict {
 	if strings.Contains(s.Str("deb"), "://") {
 		files = []string{web.Download(s.Handle, s.Str("deb"), web.Options{})}
 	}
-	var wanted, coming []string
+	var wanted []string
+	var coming []*dpkg.Package
 	var needs [][]dpkg.Relation
 	for _, file := range files {
 		if strings.HasPrefix(file, "-") {
@@ -30,7 +31,7 @@ func (s session) installFiles() *value.Dict {
 			if !s.Bool("force") {
 				s.refuseClash(control)
 			}
-			wanted, coming = append(wanted, file), append(coming, control["Package"])
+			wanted, coming = append(wanted, file), append(coming, packageOf(control))
 			relations := control["Pre-Depends"] + "," + control["Depends"]
 			if s.Bool("install_recommends") {
 				relations += "," + control["Recommends"]
@@ -93,9 +94,13 @@ func (s session) isNew(control map[string]string) bool {
 }
 
 // missing picks, for each need that nothing meets, the first alternative that a repository has.
-func (s session) missing(needs [][]dpkg.Relation, coming []string) []string {
+func (s session) missing(needs [][]dpkg.Relation, coming []*dpkg.Package) []string {
 	needs = slices.DeleteFunc(needs, func(alternatives []dpkg.Relation) bool {
-		return slices.ContainsFunc(alternatives, func(r dpkg.Relation) bool { return slices.Contains(coming, r.Name) || s.status.Satisfies(r) })
+		return slices.ContainsFunc(alternatives, func(r dpkg.Relation) bool {
+			return s.status.Satisfies(r) || slices.ContainsFunc(coming, func(p *dpkg.Package) bool {
+				return s.status.Meets(p, r) || p.Name == r.Name && r.Admits(p.Version) // of a foreign architecture too
+			})
+		})
 	})
 	var names, chosen []string
 	for _, r := range slices.Concat(needs...) {

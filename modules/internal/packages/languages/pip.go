@@ -68,7 +68,7 @@ func (p *pip) withoutWorkingFolder(args []string) []string {
 	const runModule = "import runpy, sys; runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
 	at := slices.IndexFunc(args, func(word string) bool { return strings.HasPrefix(word, "-m") })
 	isPython := func(word string) bool { return module.Match("*py[tp][hy]*", path.Base(word)) }
-	if at < 0 || !slices.ContainsFunc(args[:at], isPython) {
+	if at < 0 || at > 1 && !slices.ContainsFunc(args[:at], isPython) {
 		return args
 	}
 	return slices.Concat(args[:at], []string{p.script("run", runModule)}, strings.Fields(args[at][2:]), args[at+1:])

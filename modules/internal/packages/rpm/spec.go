@@ -61,7 +61,7 @@ var dnfParams = [...]module.Param{
 	{Name: "conf_file", Doc: "Another configuration file."},
 	{Name: "installroot", Default: "/", Doc: "The root folder to install into."},
 	{Name: "releasever", Doc: "Another release's repositories."},
-	{Name: "lock_timeout", Type: module.Int, Default: 30, Doc: "Has no effect: dnf waits for its lock by itself."},
+	{Name: "lock_timeout", Type: module.Int, Default: 30, Doc: "Has no effect, as in the reference: dnf waits for its lock by itself."},
 	{Name: "use_backend", Default: "auto", Choices: []string{"auto", "dnf", "yum", "yum4", "dnf4", "dnf5"}, Doc: "Which dnf to use."},
 	{Name: "use", Choices: []string{"auto", "dnf", "yum", "yum4", "dnf4", "dnf5"}, Doc: "The same as `use_backend`."},
 }
