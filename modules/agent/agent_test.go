@@ -8,12 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"playc/ir/value"
+	"playc/modules/agent/launch"
 	"playc/modules/module"
 )
 
@@ -22,14 +24,14 @@ func connect(t *testing.T, run Runner) *Client {
 	out, replies := io.Pipe()
 	go func() { replies.CloseWithError(Serve(context.Background(), requests, replies, Options{Run: run})) }()
 	t.Cleanup(func() { _ = in.Close() })
-	return NewClient(out, in)
+	return NewClient(out, in, launch.Agent{}, Login{})
 }
 
 // A field that is added to Request must be added to its encoding too.
 func TestEveryFieldOfARequestTravels(t *testing.T) {
 	want := &module.Request{
 		Module: "m", Called: "called", Args: module.Fields("a", 1), Env: []string{"A=b"}, Dir: "/", Check: true, Diff: true, Probe: true, NoLog: true,
-		Verbosity: 3, Async: 4, AsyncDir: "~", Sources: []module.Source{{Size: 1, SHA1: "x"}, {Inline: []byte{}}},
+		Terminal: true, Verbosity: 3, Async: 4, AsyncDir: "~", Sources: []module.Source{{Size: 1, SHA1: "x"}, {Inline: []byte{}}},
 	}
 	for field, v := range reflect.ValueOf(*want).Fields() {
 		if v.IsZero() {
@@ -51,8 +53,8 @@ func TestStreamsBothWays(t *testing.T) {
 	content := strings.Repeat("x", 2*streamWindow*chunkSize+1)
 	for index, want := range []string{content, ""} { // there is no second source
 		var sink strings.Builder
-		result, err := client.Call(t.Context(), nil, &module.Request{Args: module.Fields("index", index), Sources: make([]module.Source, 1)},
-			Streams{Sink: &sink, Open: func(int) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }})
+		result, err := client.Call(t.Context(), Call{Request: &module.Request{Args: module.Fields("index", index), Sources: make([]module.Source, 1)},
+			Streams: Streams{Sink: &sink, Open: func(int) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }}})
 		if err != nil || sink.String() != want || value.Truth(result.At("failed")) != (want == "") {
 			t.Errorf("source %d: %d bytes, %v, %v", index, sink.Len(), result, err)
 		}
@@ -61,7 +63,7 @@ func TestStreamsBothWays(t *testing.T) {
 
 func TestPanicFailsOneCall(t *testing.T) {
 	client := connect(t, func(context.Context, *module.Request, module.Link) *value.Dict { panic("oops") })
-	result, err := client.Call(t.Context(), nil, &module.Request{}, Streams{})
+	result, err := client.Call(t.Context(), Call{Request: &module.Request{}})
 	if err != nil || !strings.Contains(value.Text(result.At("msg")), "oops") || !client.Usable() {
 		t.Errorf("got %v, %v", result, err)
 	}
@@ -94,10 +96,12 @@ func FuzzReplies(f *testing.F) {
 		defer replies.Close()
 		go func() {
 			_, _ = readFrame(requests)
+			_, _ = readFrame(requests)
+			_, _ = Packets(host, "").Write(data)
 			_, _ = host.Write(data)
 			_ = host.Close()
 		}()
-		result, err := NewClient(replies, in).Call(t.Context(), nil, &module.Request{Sources: make([]module.Source, 1)}, Streams{
+		result, err := NewClient(replies, in, launch.Agent{}, Login{}).Call(t.Context(), Call{Request: &module.Request{Sources: make([]module.Source, 1)}, Streams: Streams{
 			Sink: io.Discard, Output: func(int, []byte) {},
 			Open: func(index int) (io.ReadCloser, error) {
 				if index != 0 {
@@ -105,9 +109,61 @@ func FuzzReplies(f *testing.F) {
 				}
 				return nil, errors.New("closed")
 			},
-		})
+		}})
 		if (result == nil) == (err == nil) || result != nil && value.IsLazy(result) {
 			t.Errorf("got %v, %v", result, err)
 		}
 	})
+}
+
+// noisy writes noise between the packets that it is given.
+type noisy struct{ bytes.Buffer }
+
+func (n *noisy) Write(packet []byte) (int, error) {
+	n.WriteString("\r\nBroadcast message \xff")
+	return n.Buffer.Write(packet)
+}
+
+func TestStrayTextIsPassedOver(t *testing.T) {
+	var link noisy
+	marker, want := launch.NewMarker(), strings.Repeat("message \xff", 5000)
+	_, _ = io.WriteString(Packets(&link, marker), want)
+	if got, err := io.ReadAll(newPacketReader(bytes.NewReader(link.Bytes()), marker)); string(got) != want || err != nil {
+		t.Errorf("%d of %d bytes arrived: %v", len(got), len(want), err)
+	}
+	torn := slices.Insert(link.Bytes(), 100, []byte("wall")...)
+	if got, err := io.ReadAll(newPacketReader(bytes.NewReader(torn), marker)); len(got) > 0 || !errors.Is(err, ErrLost) {
+		t.Errorf("a torn packet gives %d bytes and %v", len(got), err)
+	}
+}
+
+func TestHungProbesHoldNothingUp(t *testing.T) {
+	hung, begun := make(chan struct{}), make(chan struct{}, 3*maxProbes)
+	defer close(hung)
+	requests, in := io.Pipe()
+	out, replies := io.Pipe()
+	exited := make(chan error)
+	go func() {
+		exited <- Serve(context.Background(), requests, replies, Options{Run: func(_ context.Context, r *module.Request, _ module.Link) *value.Dict {
+			if r.Module == "hangs" {
+				begun <- struct{}{}
+				<-hung
+			}
+			return module.Fields("changed", false)
+		}})
+	}()
+	client := NewClient(out, in, launch.Agent{}, Login{})
+	for range cap(begun) {
+		go func() { _, _ = client.Call(t.Context(), Call{Request: &module.Request{Module: "hangs", Probe: true}}) }()
+		<-begun
+	}
+	for _, probe := range []bool{true, false} {
+		if result, err := client.Call(t.Context(), Call{Request: &module.Request{Probe: probe}}); result == nil {
+			t.Errorf("probe %t: %v", probe, err)
+		}
+	}
+	client.Close()
+	if err := <-exited; err != nil {
+		t.Error(err)
+	}
 }

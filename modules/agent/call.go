@@ -9,6 +9,7 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/wire"
 	"playc/modules/agent/launch"
+	"playc/modules/agent/login"
 	"playc/modules/module"
 )
 
@@ -72,19 +73,102 @@ func decodeBecome(data []byte) (*Become, error) {
 	return b, d.Finish()
 }
 
-// envelope is a call as the first agent reads it. The request stays encoded, since it may only be passed on.
+// Login is what an agent is told of the way on which it was started.
+type Login struct {
+	Reads login.Reads
+	Began time.Time
+	// Epoch is the caller's count of changes when the login began. A call with a higher one makes the agent look again.
+	Epoch     uint64
+	Keep      bool // another login can collect results
+	OpenFiles int  // the soft limit for commands; 0 keeps the login's
+}
+
+func (l Login) encode() []byte {
+	var e wire.Encoder
+	for _, n := range []int64{int64(l.Reads), int64(time.Since(l.Began)), int64(l.Epoch), int64(l.OpenFiles)} {
+		e.Int(n)
+	}
+	e.Bool(l.Keep)
+	data, _ := e.Finish() // only values can fail
+	return data
+}
+
+func decodeLogin(data []byte) (Login, error) {
+	d := wire.NewDecoder(data)
+	return Login{
+		Reads: login.Reads(d.Int()), Began: time.Now().Add(-time.Duration(d.Int())), Epoch: uint64(d.Int()), OpenFiles: int(d.Int()), Keep: d.Bool(),
+	}, d.Finish()
+}
+
+// Call is work for an agent: a Request or a Shell. With neither, it only starts the child for Become.
+type Call struct {
+	Request *module.Request
+	Become  *Become // for Request; nil for the agent's own user
+	Shell   *Shell
+	Streams Streams
+	Epoch   uint64 // see Login
+	// Collect asks for the reply that an earlier agent owes for this call, and runs nothing.
+	Collect *Receipt
+}
+
+type work int64
+
+const (
+	workPrepare work = iota
+	workProbe
+	workModule
+	workShell
+	workCollect
+)
+
+// envelope is a call as the first agent reads it. The body stays encoded, since it may only be passed on.
 type envelope struct {
+	work        work
 	become      []byte // empty for the agent's own user
-	request     []byte // empty to start the child and do nothing else
-	probe       bool   // the call must not start a child
+	body        []byte
+	epoch       uint64
+	limit       time.Duration // after which the agent ends the call by itself; 0 is never
 	wantsOutput bool
 }
 
+func (c Call) envelope() (v envelope, err error) {
+	v = envelope{epoch: c.Epoch, wantsOutput: c.Streams.Output != nil}
+	switch {
+	case c.Collect != nil:
+		var e wire.Encoder
+		e.Text(string(c.Collect.Agent.Marker))
+		e.Int(int64(c.Collect.Agent.PID))
+		e.Int(int64(c.Collect.Tag))
+		v.work = workCollect
+		v.body, err = e.Finish()
+	case c.Shell != nil:
+		v.work, v.body = workShell, c.Shell.encode()
+	case c.Request == nil:
+		v.become = c.Become.encode()
+	default:
+		if v.work, v.become = workModule, c.Become.encode(); c.Request.Probe {
+			v.work = workProbe
+		}
+		v.body, err = encodeRequest(c.Request)
+	}
+	return v, err
+}
+
+func decodeReceipt(data []byte) (Receipt, error) {
+	d := wire.NewDecoder(data)
+	return Receipt{Agent: launch.Agent{Marker: launch.Marker(d.Text()), PID: int(d.Int())}, Tag: uint32(d.Int())}, d.Finish()
+}
+
+// acts reports whether the call may change the host, and so must finish.
+func (v envelope) acts() bool { return v.work > workProbe }
+
 func (v envelope) encode() []byte {
 	var e wire.Encoder
+	e.Int(int64(v.work))
 	e.Bytes(v.become)
-	e.Bytes(v.request)
-	e.Bool(v.probe)
+	e.Bytes(v.body)
+	e.Int(int64(v.epoch))
+	e.Int(int64(v.limit))
 	e.Bool(v.wantsOutput)
 	data, _ := e.Finish() // only values can fail
 	return data
@@ -92,7 +176,9 @@ func (v envelope) encode() []byte {
 
 func decodeEnvelope(data []byte) (envelope, error) {
 	d := wire.NewDecoder(data)
-	return envelope{become: d.Bytes(), request: d.Bytes(), probe: d.Bool(), wantsOutput: d.Bool()}, d.Finish()
+	return envelope{
+		work: work(d.Int()), become: d.Bytes(), body: d.Bytes(), epoch: uint64(d.Int()), limit: time.Duration(d.Int()), wantsOutput: d.Bool(),
+	}, d.Finish()
 }
 
 func encodeRequest(r *module.Request) ([]byte, error) {
@@ -112,6 +198,7 @@ func encodeRequest(r *module.Request) ([]byte, error) {
 	e.Bool(r.Audit.On)
 	e.Text(r.Audit.Facility)
 	e.Text(r.Audit.Prefix)
+	e.Bool(r.Terminal)
 	e.Count(len(r.Sources))
 	for _, source := range r.Sources {
 		e.Int(source.Size)
@@ -137,6 +224,7 @@ func decodeRequest(data []byte) (*module.Request, error) {
 		Module: d.Text(), Called: d.Text(), Args: d.Dict(), Env: d.Texts(), Dir: d.Text(),
 		Check: d.Bool(), Diff: d.Bool(), Probe: d.Bool(), NoLog: d.Bool(), Verbosity: int(d.Int()),
 		Async: int(d.Int()), AsyncDir: d.Text(), Audit: module.Audit{On: d.Bool(), Facility: d.Text(), Prefix: d.Text()},
+		Terminal: d.Bool(),
 	}
 	for range d.Count() {
 		source := module.Source{Size: d.Int(), SHA1: d.Text()}

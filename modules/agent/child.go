@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,79 +9,52 @@ import (
 	"math"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"playc/ir/value/wire"
 	"playc/modules/agent/launch"
+	"playc/modules/agent/login"
 )
 
 var errNoExecutable = errors.New("become and async need an agent process: call transport.RunAgentIfAsked first in main")
 
-// children are the agents that run as other users, one for each Become.
-type children struct {
-	executable string
-
-	mu       sync.Mutex
-	byBecome map[string]*child
-	accounts accounts
-	calls    int // that were not probes
-}
-
+// child is an agent that runs as another user.
 type child struct {
-	become  *Become
-	account string // see accounts.describe
-	calls   int    // of children, at its start
+	key    string
+	become *Become
+	login  Login
 
 	started chan struct{} // closed when the next three are set
 	console *launch.Console
 	client  *Client
 	err     error
 
-	users   int
-	retired bool
+	// These are under the lock of children.
+	calls, acting int
+	idle          *time.Timer
 }
 
-func (cs *children) noteCall() {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	cs.calls++
-}
-
-// acquire returns the child for a call, and starts one if there is none that a fresh sudo would equal.
-// It returns nil for a probe that would have to.
-func (cs *children) acquire(ctx context.Context, v envelope) (*child, error) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	c := cs.byBecome[string(v.become)]
-	if c != nil && !cs.current(c) {
-		c.retired = true
-		c.stopIfIdle()
-		delete(cs.byBecome, string(v.become))
-		c = nil
+func startChild(executable, key string, become *Become, l Login) *child {
+	if l.Began, l.Reads = time.Now(), login.Session; strings.HasPrefix(become.Dialogue.Method, "sudo") {
+		l.Reads |= login.Sudo
 	}
+	c := &child{key: key, become: become, login: l, started: make(chan struct{})}
+	go c.start(executable)
+	return c
+}
+
+// user is "" for a nil child, which stands for the agent's own user.
+func (c *child) user() string {
 	if c == nil {
-		if v.probe {
-			return nil, nil
-		}
-		become, err := decodeBecome(v.become)
-		if err != nil {
-			return nil, err
-		}
-		c = &child{become: become, account: cs.accounts.describe(become.User), calls: cs.calls, started: make(chan struct{})}
-		if cs.byBecome == nil {
-			cs.byBecome = map[string]*child{}
-		}
-		cs.byBecome[string(v.become)] = c
-		go c.start(ctx, cs.executable)
+		return ""
 	}
-	c.users++
-	return c, nil
+	return c.become.User
 }
 
-func (cs *children) current(c *child) bool {
+func (c *child) privileged() bool { return c.user() == "root" || c.user() == "" }
+
+// serves reports whether c may take a call. It has the last word itself, since only it can read what its user can.
+func (c *child) serves(v envelope) bool {
 	select {
 	case <-c.started:
 		if c.err != nil || !c.client.Usable() {
@@ -88,93 +62,34 @@ func (cs *children) current(c *child) bool {
 		}
 	default:
 	}
-	return (!c.become.Profile || c.calls == cs.calls) && c.account == cs.accounts.describe(c.become.User)
+	return !c.become.Profile || v.epoch <= c.login.Epoch
 }
 
-// needUsersIdle are the modules that may run usermod or userdel, which refuse a user who has a process.
-var needUsersIdle = []string{"user", "command", "shell", "expect", "apt", "dnf", "dnf5", "zypper", "pacman"}
-
-// makeWay retires the idle children of other unprivileged users, if a call may need them gone.
-// It returns those that the call must wait for.
-func (cs *children) makeWay(v envelope, own *child) (leaving []*child) {
-	if v.probe {
-		return nil
-	}
-	name := wire.NewDecoder(v.request).Text()
-	if !slices.Contains(needUsersIdle, name[strings.LastIndexByte(name, '.')+1:]) {
-		return nil
-	}
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	for key, c := range cs.byBecome {
-		if user := c.become.User; c.users == 0 && user != "root" && user != "" && (own == nil || own.become.User != user) {
-			leaving = append(leaving, c)
-			delete(cs.byBecome, key)
-		}
-	}
-	return leaving
-}
-
-// leave stops a child, and waits a while for its process to end.
-func (c *child) leave() {
-	gone := make(chan struct{})
-	go func() {
-		defer close(gone)
-		if c.stop(); c.console != nil {
-			_, _ = c.console.Wait()
-		}
-	}()
-	select {
-	case <-gone:
-	case <-time.After(exitGrace):
-	}
-}
-
-func (cs *children) release(c *child) {
-	if c == nil {
-		return
-	}
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	c.users--
-	c.stopIfIdle()
-}
-
-func (cs *children) stop() {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	for _, c := range cs.byBecome {
-		go c.stop()
-	}
-}
-
-func (c *child) stopIfIdle() {
-	if c.retired && c.users == 0 {
-		go c.stop()
-	}
-}
-
+// stop returns when the child's process has ended.
 func (c *child) stop() {
 	if <-c.started; c.console != nil {
 		c.console.Stop()
+		_, _ = c.console.Wait()
 	}
 }
 
-func (c *child) start(ctx context.Context, executable string) {
+func (c *child) start(executable string) {
 	defer close(c.started)
 	if executable == "" {
 		c.err = errNoExecutable
 		return
 	}
-	c.err = c.escalate(ctx, executable, c.become.Terminal)
-	if c.err != nil && !c.become.Terminal && c.console != nil && launch.WantsTerminal(c.console.Said()) {
+	agent, err := c.escalate(executable, c.become.Terminal)
+	if err != nil && !c.become.Terminal && c.console != nil && launch.WantsTerminal(c.console.Said()) {
 		c.console.Stop()
-		c.err = c.escalate(ctx, executable, true)
+		agent, err = c.escalate(executable, true)
 	}
-	if c.err == nil {
-		c.client = NewClient(c.console.Out, c.console.Stdin)
+	if c.err = err; err == nil {
+		c.client = NewClient(c.console.Out, c.console.Stdin, agent, c.login)
 	} else if c.console != nil {
-		c.err = c.become.Explain(c.err, c.console)
+		if c.err = c.become.Explain(err, c.console); errors.Is(err, launch.ErrEnded) {
+			c.err = cmp.Or(launch.Refused(0, c.console.Said()), c.err)
+		}
 		c.console.Stop()
 	}
 }
@@ -193,7 +108,7 @@ func (b *Become) Explain(err error, console *launch.Console) error {
 	return err
 }
 
-func (c *child) escalate(ctx context.Context, executable string, terminal bool) error {
+func (c *child) escalate(executable string, terminal bool) (agent launch.Agent, err error) {
 	marker := launch.NewMarker()
 	script := launch.PathScript(marker, trustedPath(executable))
 	if terminal {
@@ -207,20 +122,20 @@ func (c *child) escalate(ctx context.Context, executable string, terminal bool) 
 	}
 	process, err := start(cmd)
 	if err != nil {
-		return err
+		return agent, err
 	}
 	c.console = launch.Attend(process, &c.become.Dialogue, nil)
-	prompt, cancel := context.WithTimeoutCause(ctx, c.become.Timeout, ErrBecomeTimeout)
+	prompt, cancel := context.WithTimeoutCause(context.Background(), c.become.Timeout, ErrBecomeTimeout)
 	defer cancel()
 	words, err := c.console.Await(prompt, marker)
 	if err != nil {
-		return err
+		return agent, err
 	}
 
 	// A user who cannot run this agent's file gets a copy through the pipe, so no file is ever readable by both.
 	self, err := os.Open(executable)
 	if err != nil {
-		return err
+		return agent, err
 	}
 	defer self.Close()
 	installer := launch.Installer{Marker: marker, RemoteTmp: c.become.RemoteTmp, Image: func(string) (launch.Image, error) {
@@ -231,14 +146,14 @@ func (c *child) escalate(ctx context.Context, executable string, terminal bool) 
 		open := func(_, _ bool) (io.Reader, int64, bool, error) { return self, info.Size(), false, nil }
 		return launch.Image{SHA256: "copy", Size: info.Size(), Open: open}, nil
 	}}
-	return installer.Finish(ctx, c.console, words)
+	return installer.Finish(context.Background(), c.console, words)
 }
 
-func (c *child) call(l *link, v envelope) ([]byte, error) {
+func (c *child) call(ctx context.Context, l *link, v envelope) ([]byte, error) {
 	select {
 	case <-c.started:
-	case <-l.ctx.Done():
-		return nil, l.ctx.Err()
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 	if c.err != nil {
 		return nil, c.err
@@ -248,9 +163,14 @@ func (c *child) call(l *link, v envelope) ([]byte, error) {
 	if v.wantsOutput {
 		streams.Output = l.Output
 	}
+	ending, release := endingWith(ctx)
+	defer release()
 	v.become = nil
-	result, err := c.client.exchange(l.ctx, v, math.MaxInt, streams)
-	if errors.Is(err, ErrLost) {
+	result, err := c.client.exchange(ending, v, math.MaxInt, streams)
+	switch {
+	case errors.Is(err, ErrLost) && !v.acts():
+		return nil, nil
+	case errors.Is(err, ErrLost):
 		c.console.Drain()
 		return nil, fmt.Errorf("the agent that ran as %s ended before the module did: %s", c.become.User, c.console.Said())
 	}

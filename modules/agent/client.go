@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -9,8 +8,10 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"playc/ir/value"
+	"playc/modules/agent/launch"
 	"playc/modules/module"
 )
 
@@ -19,21 +20,66 @@ const (
 	maxErrorText   = 16 << 10             // of an error from the agent
 	// maxStray bounds what may arrive for a call after it was cancelled: far more than can be in flight.
 	maxStray = 2 * MaxMessage
+	// limitSlack lets the caller's own deadline come first. The agent's is for when the link is lost.
+	limitSlack = time.Second
 )
 
-// ErrLost means that the agent's output ended. A call that was under way may or may not have run.
-var ErrLost = errors.New("the agent ended")
+var (
+	// ErrLost means that the agent's output ended. A call that was under way may or may not have run.
+	ErrLost = errors.New("the agent ended")
+	// ErrStale means that the agent has not taken the call, and that a new one must.
+	ErrStale = errors.New("the agent no longer equals a new login")
+	// ErrNotRun means that a call whose link was lost has changed nothing, and may be made again.
+	ErrNotRun = errors.New("the task did not reach the host")
+)
+
+// LostError is ErrLost for a call that was sent.
+type LostError struct{ Receipt Receipt }
+
+func (*LostError) Error() string { return ErrLost.Error() }
+func (*LostError) Unwrap() error { return ErrLost }
 
 // refusal is the agent's word that a call could not be made.
 type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
+// plainErrors are the replies that say no more than their kind.
+var plainErrors = map[kind]error{kindStale: ErrStale, kindNotRun: ErrNotRun, kindUnknown: ErrUnknown}
+
+func errorFrame(err error) frame {
+	for kind, plain := range plainErrors {
+		if errors.Is(err, plain) {
+			return frame{kind: kind}
+		}
+	}
+	if _, is := errors.AsType[launch.NoAgentError](err); is {
+		return frame{kind: kindNoAgent, payload: []byte(err.Error())}
+	}
+	return frame{kind: kindError, payload: []byte(err.Error())}
+}
+
+// replyIn undoes errorFrame, and reports whether the frame ends a call.
+func replyIn(f frame) (reply, bool) {
+	text := f.payload[:min(len(f.payload), maxErrorText)]
+	switch f.kind {
+	case kindResult:
+		return reply{result: f.payload}, true
+	case kindError:
+		return reply{err: refusal(text)}, true
+	case kindNoAgent:
+		return reply{err: launch.NoAgentError(text)}, true
+	}
+	return reply{err: plainErrors[f.kind]}, plainErrors[f.kind] != nil
+}
+
 // Client makes calls to one agent. It is safe for concurrent use.
 type Client struct {
+	agent launch.Agent
 	out   *outbox
 	done  chan struct{}
 	stale atomic.Bool
+	heard atomic.Bool
 	stray int // only the reader uses it
 
 	mu      sync.Mutex
@@ -46,6 +92,7 @@ type Client struct {
 // pending is a call that awaits its result.
 type pending struct {
 	tag     uint32
+	acts    bool
 	sources int
 	reply   chan reply
 	open    atomic.Int32
@@ -67,106 +114,81 @@ type upload struct {
 }
 
 // NewClient talks to an agent that has said that it is ready. It reads r until that fails.
-func NewClient(r io.Reader, w io.Writer) *Client {
-	c := &Client{out: newOutbox(w), done: make(chan struct{}), calls: map[uint32]*pending{}, uploads: map[uint32]*upload{}}
-	go c.read(r)
+func NewClient(r io.Reader, w io.Writer, agent launch.Agent, login Login) *Client {
+	c := &Client{agent: agent, out: newOutbox(w), done: make(chan struct{}), calls: map[uint32]*pending{}, uploads: map[uint32]*upload{}}
+	c.out.post(frame{kind: kindHello, payload: login.encode()})
+	go c.read(newPacketReader(r, agent.Marker))
 	return c
 }
 
 // Done is closed when the client can make no more calls.
 func (c *Client) Done() <-chan struct{} { return c.done }
 
-// Usable reports whether the agent is running, and still as a new login would be.
+// Usable reports whether the agent is running, and has not said that a new login would differ.
 func (c *Client) Usable() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.err == nil && !c.stale.Load()
 }
 
-// Call runs a module, as another user if become is not nil. A nil result is a probe's "unknown".
-// Cancelling ctx returns at once, and ends the module's commands.
-func (c *Client) Call(ctx context.Context, become *Become, r *module.Request, streams Streams) (*value.Dict, error) {
-	request, err := encodeRequest(r)
+// Silent reports whether calls are waiting, and nothing has arrived since it was last asked. It then asks for a sign of life.
+func (c *Client) Silent() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	silent := len(c.calls) > 0 && !c.heard.Swap(false)
+	if silent {
+		c.out.post(frame{kind: kindPing})
+	}
+	return silent
+}
+
+// Close tells the agent that the link ends on purpose. It waits only a moment for a link that takes nothing.
+func (c *Client) Close() {
+	c.out.post(frame{kind: kindBye})
+	c.out.finish(200 * time.Millisecond)
+}
+
+// Call makes a call. A nil result is a probe's "unknown". When ctx ends it returns at once: a deadline
+// ends the call's commands, and any other end leaves them to finish.
+func (c *Client) Call(ctx context.Context, call Call) (*value.Dict, error) {
+	v, err := call.envelope()
 	if err != nil {
 		return nil, err
 	}
-	data, err := c.exchange(ctx, envelope{become: become.encode(), request: request, probe: r.Probe}, len(r.Sources), streams)
+	sources := 0
+	if call.Request != nil {
+		sources = len(call.Request.Sources)
+	}
+	data, err := c.exchange(ctx, v, sources, call.Streams)
 	if err != nil {
 		return nil, err
 	}
-	if len(data) == 0 && !r.Probe {
+	if len(data) == 0 && v.acts() {
 		return nil, ProtocolError("no result")
 	}
 	return decodeResult(data)
 }
 
 // Prepare starts the child agent for become, without waiting for it.
-func (c *Client) Prepare(become *Become) {
-	c.out.post(frame{kind: kindCall, payload: envelope{become: become.encode()}.encode()})
-}
-
-// Probe sends requests together, as probes, and starts no child for them. One that fails gives a nil result.
-// The error is ctx's, or says that the child that they waited for did not start.
-func (c *Client) Probe(ctx context.Context, become *Become, requests []*module.Request) ([]*value.Dict, error) {
-	calls := make([]*pending, len(requests))
-	frames := make([]frame, 0, len(requests))
-	as := become.encode()
-	for i, r := range requests {
-		probe := *r
-		probe.Probe = true
-		if request, err := encodeRequest(&probe); err == nil {
-			calls[i] = c.register(0, Streams{})
-			frames = append(frames, frame{kindCall, calls[i].tag, envelope{become: as, request: request, probe: true}.encode()})
-		}
-	}
-	c.out.post(frames...)
-	results := make([]*value.Dict, len(requests))
-	kept, failure := 0, error(nil)
-	for i, call := range calls {
-		if call == nil {
-			continue
-		}
-		data, err := c.await(ctx, call)
-		if refused, ok := errors.AsType[refusal](err); ok && i == 0 {
-			failure = refused
-		}
-		if kept += len(data); err == nil && kept <= MaxMessage {
-			results[i], _ = decodeResult(data) // the real call will meet the same error, and report it
-		}
-	}
-	return results, cmp.Or(context.Cause(ctx), failure)
+func (c *Client) Prepare(become *Become, epoch uint64) {
+	c.out.post(frame{kind: kindCall, payload: envelope{become: become.encode(), epoch: epoch}.encode()})
 }
 
 func (c *Client) exchange(ctx context.Context, v envelope, sources int, streams Streams) ([]byte, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	v.wantsOutput = streams.Output != nil
-	call := c.register(sources, streams)
-	c.out.post(frame{kindCall, call.tag, v.encode()})
-	return c.await(ctx, call)
-}
-
-func (c *Client) register(sources int, streams Streams) *pending {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.lastTag++
-	call := &pending{tag: c.lastTag, sources: sources, streams: streams, reply: make(chan reply, 1)}
-	if c.err != nil {
-		call.reply <- reply{err: c.err}
-	} else {
-		c.calls[call.tag] = call
+	if deadline, set := ctx.Deadline(); set {
+		v.limit = max(time.Until(deadline), 0) + limitSlack
 	}
-	return call
-}
-
-func (c *Client) await(ctx context.Context, call *pending) ([]byte, error) {
+	call := c.register(v.acts(), sources, streams)
+	c.out.post(frame{kindCall, call.tag, v.encode()})
 	var r reply
 	select {
 	case r = <-call.reply:
 	case <-ctx.Done():
 		r.err = context.Cause(ctx)
-		c.abandon(call, r.err)
+		c.abandon(call, r.err, !v.acts() || TimedOut(ctx))
 	}
 	call.mu.Lock()
 	defer call.mu.Unlock()
@@ -174,9 +196,32 @@ func (c *Client) await(ctx context.Context, call *pending) ([]byte, error) {
 	return r.result, r.err
 }
 
-func (c *Client) abandon(call *pending, why error) {
-	if c.settle(call, reply{err: why}) {
+// TimedOut reports whether ctx has ended in the one way that ends a command.
+func TimedOut(ctx context.Context) bool {
+	return errors.Is(ctx.Err(), context.DeadlineExceeded) || errors.Is(context.Cause(ctx), context.DeadlineExceeded)
+}
+
+func (c *Client) register(acts bool, sources int, streams Streams) *pending {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastTag++
+	call := &pending{tag: c.lastTag, acts: acts, sources: sources, streams: streams, reply: make(chan reply, 1)}
+	if c.err != nil {
+		call.reply <- reply{err: ErrStale}
+	} else {
+		c.calls[call.tag] = call
+	}
+	return call
+}
+
+func (c *Client) abandon(call *pending, why error, end bool) {
+	if !c.settle(call, reply{err: why}) {
+		return
+	}
+	if end {
 		c.out.post(frame{kind: kindCancel, tag: call.tag})
+	} else {
+		c.out.post(frame{kind: kindDetach, tag: call.tag})
 	}
 }
 
@@ -202,10 +247,11 @@ func (c *Client) read(r io.Reader) {
 	for err == nil {
 		var f frame
 		if f, err = readFrame(r); err == nil {
+			c.heard.Store(true)
 			err = c.handle(f)
 		}
 	}
-	if _, broken := errors.AsType[ProtocolError](err); !broken {
+	if _, broken := errors.AsType[ProtocolError](err); !broken && !errors.Is(err, ErrStale) {
 		err = ErrLost
 	}
 	c.out.close()
@@ -216,7 +262,11 @@ func (c *Client) read(r io.Reader) {
 		c.endUpload(id)
 	}
 	for _, call := range c.calls {
-		call.reply <- reply{err: err}
+		if errors.Is(err, ErrLost) {
+			call.reply <- reply{err: &LostError{Receipt{c.agent, call.tag}}}
+		} else {
+			call.reply <- reply{err: err}
+		}
 	}
 	clear(c.calls)
 	close(c.done)
@@ -235,18 +285,21 @@ func (c *Client) handle(f frame) error {
 	}
 	c.mu.Unlock()
 
-	switch {
-	case f.kind < kindResult || f.kind > kindStale:
-		return ProtocolError(fmt.Sprintf("a message of kind %d", f.kind))
-	case f.kind == kindStale:
+	r, ends := replyIn(f)
+	if f.kind == kindStale {
 		c.stale.Store(true)
-	case call == nil || f.kind == kindCredit || f.kind == kindClose:
-	case f.kind == kindResult:
-		c.stray = 0
-		c.settle(call, reply{result: f.payload})
-		return nil
-	case f.kind == kindError:
-		c.settle(call, reply{err: refusal(f.payload[:min(len(f.payload), maxErrorText)])})
+	}
+	switch {
+	case f.kind < kindResult || f.kind > kindNoAgent:
+		return ProtocolError(fmt.Sprintf("a message of kind %d", f.kind))
+	case f.kind == kindStale && f.tag == 0:
+		return ErrStale
+	case call == nil || f.kind == kindCredit || f.kind == kindClose || f.kind == kindPong:
+	case ends:
+		if c.stray = 0; call.acts {
+			c.out.post(frame{kind: kindGot, tag: f.tag})
+		}
+		c.settle(call, r)
 		return nil
 	default:
 		return c.serve(call, f)
@@ -268,7 +321,7 @@ func (c *Client) serve(call *pending, f frame) error {
 		return c.startUpload(call, binary.BigEndian.Uint32(f.payload), binary.BigEndian.Uint32(f.payload[4:]))
 	case f.kind == kindSend && call.streams.Sink != nil && len(f.payload) > 0:
 		if _, err := call.streams.Sink.Write(f.payload); err != nil {
-			c.abandon(call, err)
+			c.abandon(call, err, true)
 		}
 	case f.kind == kindOutput && call.streams.Output != nil && len(f.payload) > 1:
 		call.streams.Output(int(f.payload[0]), f.payload[1:])

@@ -4,7 +4,8 @@
 // and a payload. A tag names a call or a file stream, so any number are under
 // way at once. A call that names a Become is passed to a child agent, which is
 // started through sudo or the like and kept for later calls. When its input
-// ends, an agent cancels its calls and exits.
+// ends, an agent finishes what it has begun, keeps the replies that did not
+// arrive for the agent of a later login, and exits.
 //
 // A Client trusts nothing that it reads. The agent is itself a Client of its children.
 package agent
@@ -15,6 +16,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 )
 
 type kind byte
@@ -22,31 +24,41 @@ type kind byte
 // Frames to the agent. A change to any frame raises the number in launch.Ready.
 const (
 	kindCall      kind = iota + 1 // a call
-	kindCancel                    // ends the call
+	kindCancel                    // ends the call, and its commands
 	kindChunk                     // the next part of a stream
 	kindStreamEnd                 // an error's text, or nothing
+	kindHello                     // a Login; it comes first
+	kindDetach                    // nobody waits for the call, which is left to finish
+	kindGot                       // the call's reply has arrived
+	kindPing                      // asks for a sign of life
+	kindBye                       // the link ends on purpose
 )
 
 // Frames from the agent.
 const (
-	kindResult kind = iota + 16 // a dict, or nothing for "unknown"
-	kindError                   // why the call could not be made
-	kindOpen                    // asks for one of the call's sources as a new stream
-	kindCredit                  // one chunk of the stream was used
-	kindClose                   // the stream is no longer read
-	kindSend                    // content for the call's sink
-	kindOutput                  // a stream's number, and what a command wrote to it
-	kindStale                   // a new login would differ from this one
+	kindResult  kind = iota + 16 // a dict, or nothing for "unknown"
+	kindError                    // why the call could not be made
+	kindOpen                     // asks for one of the call's sources as a new stream
+	kindCredit                   // one chunk of the stream was used
+	kindClose                    // the stream is no longer read
+	kindSend                     // content for the call's sink
+	kindOutput                   // a stream's number, and what a command wrote to it
+	kindPong                     // answers kindPing
+	kindStale                    // ErrStale; with tag 0, for every call that has had no reply
+	kindNotRun                   // ErrNotRun
+	kindUnknown                  // ErrUnknown
+	kindNoAgent                  // a launch.NoAgentError's text
 )
 
 const (
 	// MaxMessage bounds a request or a result, in bytes. Files are streamed, and have no limit.
 	MaxMessage = 128 << 20
 
-	headerSize   = 9
-	chunkSize    = 128 << 10
-	streamWindow = 32      // chunks of one stream that may be unread
-	maxBacklog   = 1 << 20 // bytes that may wait to be written before senders do
+	headerSize     = 9
+	chunkSize      = 128 << 10
+	streamWindow   = 32       // chunks of one stream that may be unread
+	maxBacklog     = 1 << 20  // bytes that may wait to be written before senders do
+	maxLiveBacklog = 16 << 20 // or before live output is dropped
 )
 
 type frame struct {
@@ -143,6 +155,23 @@ func (o *outbox) flush() {
 	}
 	o.writing, o.backlog = false, nil
 	o.room.Broadcast()
+}
+
+func (o *outbox) waiting() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.backlog)
+}
+
+// finish closes the outbox once all is written, or the time is up.
+func (o *outbox) finish(limit time.Duration) {
+	defer time.AfterFunc(limit, o.close).Stop()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for o.writing && !o.closed {
+		o.room.Wait()
+	}
+	o.closed = true
 }
 
 func (o *outbox) close() {

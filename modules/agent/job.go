@@ -111,13 +111,11 @@ func runJob(ctx context.Context, run Runner, in io.Reader, started io.Writer) er
 	case <-ctx.Done():
 		select {
 		case <-done:
-		case <-time.After(exitGrace):
+		case <-time.After(module.KillGrace + time.Second):
 		}
 	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if ctx.Err() != nil {
 		result = module.Fields("msg", "Timeout exceeded", "failed", true, "child_pid", os.Getpid())
-	} else if result == nil {
-		result = failure("the job was stopped by a signal")
 	}
 	return writeJobFile(r.AsyncDir, result)
 }

@@ -6,14 +6,18 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync/atomic"
 )
 
-// link is the agent's side of one call's streams.
+var errDetachedLink = errors.New("the controller has stopped the transfer")
+
+// link is the agent's side of one call's streams. They may end long before the call does.
 type link struct {
 	server      *server
 	ctx         context.Context
 	tag         uint32
 	wantsOutput bool
+	cut         atomic.Bool // a source did not arrive whole, because the streams had ended
 }
 
 func (l *link) Open(index int) (io.ReadCloser, error) {
@@ -36,16 +40,17 @@ func (l *link) Send(content io.Reader) error {
 func (l *link) Write(p []byte) (int, error) {
 	for chunk := range slices.Chunk(p, chunkSize) {
 		if l.ctx.Err() != nil || !l.server.out.stream(frame{kindSend, l.tag, chunk}) {
-			return 0, errors.New("the controller no longer reads the file")
+			return 0, errDetachedLink
 		}
 	}
 	return len(p), nil
 }
 
+// Output drops what the link has no room for: a command must not wait for those who watch it.
 func (l *link) Output(stream int, data []byte) {
 	for chunk := range slices.Chunk(data, chunkSize) {
-		if l.wantsOutput && l.ctx.Err() == nil {
-			l.server.out.stream(frame{kindOutput, l.tag, append([]byte{byte(stream)}, chunk...)})
+		if l.wantsOutput && l.ctx.Err() == nil && l.server.out.waiting() < maxLiveBacklog {
+			l.server.out.post(frame{kindOutput, l.tag, append([]byte{byte(stream)}, chunk...)})
 		}
 	}
 }
@@ -63,7 +68,8 @@ func (d *download) Read(p []byte) (int, error) {
 	for len(d.unread) == 0 && d.err == nil {
 		select {
 		case <-d.link.ctx.Done():
-			d.err = d.link.ctx.Err()
+			d.err = errDetachedLink
+			d.link.cut.Store(true)
 		case f := <-d.frames:
 			switch {
 			case f.kind == kindChunk:

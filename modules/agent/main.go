@@ -13,6 +13,7 @@ import (
 
 	"playc/modules"
 	"playc/modules/agent/launch"
+	"playc/modules/module"
 )
 
 // Main is an agent process, and returns its exit code. The arguments are launch.Flag and one of:
@@ -21,16 +22,15 @@ import (
 //	once MARKER FOLDER      the same, from a temporary copy that removes itself
 //	job                     run the async job that standard input describes
 func Main(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	// The signals are caught, since ignoring them would pass on to commands.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP, os.Interrupt)
 	defer stop()
-	// A hang-up also ends the input, which is what counts. Ignoring it outright would pass on to commands.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 
 	err := errors.New("this program is started by playc, and has no use by itself")
 	switch {
 	case len(args) < 2 || args[0] != launch.Flag:
 	case args[1] == "job":
-		err = runJob(ctx, modules.Run, os.Stdin, os.Stdout)
+		err = runJob(context.WithoutCancel(ctx), modules.Run, os.Stdin, os.Stdout)
 	case len(args) > 2 && (args[1] == "serve" || args[1] == "once"):
 		err = serveStandardStreams(ctx, launch.Marker(args[2]), args[1] == "once", args[3:])
 	}
@@ -62,6 +62,9 @@ func serveStandardStreams(ctx context.Context, marker launch.Marker, temporary b
 	if err != nil {
 		return err
 	}
+	if len(folder) > 0 {
+		leaveSharedFolder(executable, temporary, []string{launch.Flag, "serve", string(marker), folder[0]})
+	}
 	if temporary {
 		path, _ := filepath.Abs(os.Args[0])
 		remove := func() {
@@ -79,10 +82,13 @@ func serveStandardStreams(ctx context.Context, marker launch.Marker, temporary b
 	if err != nil {
 		return err
 	}
-	if _, err := io.WriteString(out, marker.Line(launch.Ready)); err != nil {
+	options := Options{Run: modules.Run, Executable: executable, Marker: marker, abandoned: onAbandoned()}
+	if _, err := io.WriteString(out, marker.Line(fmt.Sprint(launch.Ready, " ", os.Getpid()))); err != nil {
 		return err
 	}
-	return Serve(ctx, in, out, Options{Run: modules.Run, Executable: executable})
+	module.MayOwnTerminal()
+	defer module.ReleaseTerminal()
+	return Serve(ctx, in, out, options)
 }
 
 // enterFolder goes back to the login's folder. A user who cannot enter that starts elsewhere, as in the reference.

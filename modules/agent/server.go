@@ -3,20 +3,29 @@ package agent
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
 	"playc/ir/value"
+	"playc/modules/agent/launch"
+	"playc/modules/agent/login"
+	"playc/modules/foreign"
 	"playc/modules/module"
 )
 
 const (
 	maxProbes = 8 // at once
-	// exitGrace is how long cancelled modules have to stop their commands and remove their temporary files.
-	exitGrace = 3 * time.Second
+	// probeTurn is how long a probe counts among them, so that slow ones hold no other up.
+	probeTurn = 20 * time.Millisecond
+	// exitGrace is how long an agent that has nothing left to finish waits for its probes to be killed, or its last reply to arrive.
+	exitGrace = 500 * time.Millisecond
 )
 
 // Runner runs one module. A nil result is a probe's "unknown".
@@ -24,65 +33,124 @@ type Runner func(context.Context, *module.Request, module.Link) *value.Dict
 
 // Options configure Serve.
 type Options struct {
-	Run Runner
+	Run    Runner
+	Marker launch.Marker
 	// Executable is a program that calls Main, for children and async jobs. Without one those are refused.
 	Executable string
+
+	abandoned <-chan os.Signal // another agent says that the link is lost
 }
 
 type server struct {
 	Options
-	out      *outbox
-	children children
-	login    loginFiles
-	probes   chan struct{}
-	running  sync.WaitGroup
+	out             *outbox
+	children        children
+	probes          chan struct{}
+	acting, probing sync.WaitGroup
+	linked          context.Context // ends with the link
+	unlink          context.CancelFunc
+
+	// Only the reader uses these two.
+	view  *login.View
+	epoch uint64 // the highest for which the view is known to hold
 
 	mu         sync.Mutex
-	cancels    map[uint32]context.CancelFunc
+	login      Login
+	calls      map[uint32]*running // until the reply has arrived
 	downloads  map[uint32]*download
 	lastStream uint32
+	leaving    bool     // it takes no more calls
+	keeping    bool     // replies go to files
+	collected  []string // files that are no longer needed once the link ends on purpose
 }
 
-// Serve answers the calls that it reads from r until r or ctx ends. It then cancels those that are still running.
+type running struct {
+	acts           bool
+	cancel, detach context.CancelFunc
+	reply          *frame
+}
+
+var errBye = errors.New("the link has ended on purpose")
+
+// Serve answers the calls that it reads from r until r or ctx ends. It returns once those that may change the host have finished.
 func Serve(ctx context.Context, r io.Reader, w io.Writer, options Options) error {
 	s := &server{
-		Options: options, out: newOutbox(w), probes: make(chan struct{}, maxProbes),
-		cancels: map[uint32]context.CancelFunc{}, downloads: map[uint32]*download{},
+		Options: options, out: newOutbox(Packets(w, options.Marker)), probes: make(chan struct{}, maxProbes),
+		calls: map[uint32]*running{}, downloads: map[uint32]*download{},
 	}
+	s.linked, s.unlink = context.WithCancel(context.Background())
 	s.children.executable = options.Executable
-	s.login.note()
-	ctx, cancel := context.WithCancel(ctx)
-	ended := make(chan error, 1)
-	go func() { ended <- s.read(ctx, bufio.NewReaderSize(r, 64<<10)) }()
+	ended := make(chan error, 2)
+	go func() { ended <- s.read(bufio.NewReaderSize(r, 64<<10)) }()
+	defer context.AfterFunc(ctx, func() { s.leave(); ended <- io.EOF })()
 	var err error
 	select {
 	case err = <-ended:
-	case <-ctx.Done():
+	case <-options.abandoned:
 	}
-	// The outbox closes first, so that a module's "cancelled" is never taken for its result.
-	s.out.close()
-	s.mu.Lock()
-	cancel()
-	s.mu.Unlock()
+	s.hangUp(errors.Is(err, errBye))
+	s.acting.Wait()
 	s.children.stop()
-
-	idle := make(chan struct{})
-	go func() { s.running.Wait(); close(idle) }()
-	select {
-	case <-idle:
-	case <-time.After(exitGrace):
+	waitAtMost(exitGrace, s.probing.Wait)
+	if _, broken := errors.AsType[ProtocolError](err); broken {
+		return err
 	}
-	if err == io.EOF {
-		return nil
-	}
-	return err
+	return nil
 }
 
-func (s *server) read(ctx context.Context, r io.Reader) error {
+func waitAtMost(limit time.Duration, wait func()) {
+	done := make(chan struct{})
+	go func() { wait(); close(done) }()
+	select {
+	case <-done:
+	case <-time.After(limit):
+	}
+}
+
+// leave is the answer to a signal: the agent takes no more calls, and sees those that it has to their end.
+func (s *server) leave() {
+	s.mu.Lock()
+	s.leaving = true
+	s.mu.Unlock()
+	s.acting.Wait()
+	s.out.post(frame{kind: kindStale})
+	waitAtMost(exitGrace, func() { <-s.linked.Done() })
+}
+
+// hangUp ends the probes and streams, and keeps whatever the caller may not have.
+func (s *server) hangUp(onPurpose bool) {
+	s.out.close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unlink()
+	maps.DeleteFunc(s.calls, func(_ uint32, c *running) bool { return !c.acts })
+	if s.leaving, s.keeping = true, s.login.Keep; !s.keeping {
+		return
+	}
+	if onPurpose && len(s.collected) > 0 {
+		sweep(s.collected...)
+	}
+	if !onPurpose {
+		keepList(s.Marker, slices.Collect(maps.Keys(s.calls)))
+	}
+	for _, c := range s.calls {
+		if c.reply != nil {
+			keepReply(s.Marker, *c.reply)
+		}
+	}
+}
+
+func (s *server) read(r io.Reader) error {
 	for {
 		f, err := readFrame(r)
-		if err == nil {
-			err = s.handle(ctx, f)
+		switch {
+		case err != nil:
+		case f.kind == kindHello:
+			err = s.greet(f)
+		case f.kind == kindCall && s.view != nil:
+			err = s.start(f)
+		default:
+			err = s.handle(f)
 		}
 		if err != nil {
 			return err
@@ -90,85 +158,170 @@ func (s *server) read(ctx context.Context, r io.Reader) error {
 	}
 }
 
-func (s *server) handle(ctx context.Context, f frame) error {
+func (s *server) greet(f frame) error {
+	l, err := decodeLogin(f.payload)
+	if err != nil {
+		return ProtocolError(err.Error())
+	}
+	login.LimitOpenFiles(l.OpenFiles)
+	s.view, s.epoch = login.Note(l.Reads, time.Since(l.Began)), l.Epoch
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.login, s.children.openFiles = l, l.OpenFiles; l.Keep {
+		go sweep()
+	}
+	return nil
+}
+
+func (s *server) handle(f frame) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.calls[f.tag]
 	switch f.kind {
-	case kindCall:
-		return s.start(ctx, f)
+	case kindBye:
+		return errBye
+	case kindPing:
+		s.out.post(frame{kind: kindPong})
+	case kindGot:
+		delete(s.calls, f.tag)
 	case kindCancel:
-		if cancel := s.cancels[f.tag]; cancel != nil {
-			cancel()
+		if c != nil {
+			c.cancel()
+			delete(s.calls, f.tag)
+		}
+	case kindDetach:
+		if c != nil {
+			c.detach()
 		}
 	case kindChunk, kindStreamEnd:
 		if d := s.downloads[f.tag]; d != nil {
 			select {
 			case d.frames <- f:
 			default:
-				return fmt.Errorf("stream %d overran its window", f.tag)
+				return ProtocolError(fmt.Sprintf("stream %d overran its window", f.tag))
 			}
 		}
 	default:
-		return fmt.Errorf("a message of kind %d is not known", f.kind)
+		return ProtocolError(fmt.Sprintf("a message of kind %d", f.kind))
 	}
 	return nil
 }
 
-// start needs s.mu. It picks the child before the next frame is read, so that a probe finds the one that an earlier call started.
-func (s *server) start(ctx context.Context, f frame) error {
-	if err := ctx.Err(); err != nil {
-		return err
+// current reports whether a new agent would do the call no differently.
+func (s *server) current(v envelope) bool {
+	if v.epoch > s.epoch && v.work != workCollect {
+		if s.view.Changed() {
+			s.children.makeWay("")() // they must not outlast this agent into the next one's call
+			return false
+		}
+		s.epoch = v.epoch
 	}
+	if v.acts() {
+		s.view.Settle()
+	}
+	return true
+}
+
+// start picks the child before the next frame is read, so that a probe finds the one that an earlier call started.
+func (s *server) start(f frame) error {
 	v, err := decodeEnvelope(f.payload)
 	if err != nil {
-		return err
+		return ProtocolError(err.Error())
 	}
-	var child *child
-	if len(v.become) > 0 {
-		if child, err = s.children.acquire(ctx, v); err != nil {
-			return err
+	current := s.current(v)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !current || s.leaving {
+		if v.work != workPrepare {
+			s.out.post(frame{kind: kindStale, tag: f.tag})
 		}
-	}
-	if len(v.request) == 0 {
-		s.children.release(child)
 		return nil
 	}
-	if !v.probe {
-		s.children.noteCall()
+	child, err := s.children.acquire(v, nil)
+	if err != nil || v.work == workPrepare {
+		s.children.release(child, v)
+		return err
 	}
-	leaving := s.children.makeWay(v, child)
-	ctx, cancel := context.WithCancel(ctx)
-	s.cancels[f.tag] = cancel
-	s.running.Go(func() {
-		defer cancel()
-		for _, c := range leaving {
-			c.leave()
-		}
-		result, err := s.answer(&link{server: s, ctx: ctx, tag: f.tag, wantsOutput: v.wantsOutput}, v, child)
-		s.children.release(child)
-		s.mu.Lock()
-		delete(s.cancels, f.tag)
-		s.mu.Unlock()
-		if !v.probe && s.login.changed() {
-			s.out.post(frame{kind: kindStale})
+	ctx, group, makeWay := s.linked, &s.probing, func() {}
+	if v.acts() {
+		ctx, group, makeWay = context.Background(), &s.acting, s.children.makeWay(child.user())
+	}
+	c := &running{acts: v.acts()}
+	if v.limit > 0 {
+		ctx, c.cancel = context.WithTimeout(ctx, v.limit)
+	} else {
+		ctx, c.cancel = context.WithCancel(ctx)
+	}
+	l := &link{server: s, tag: f.tag, wantsOutput: v.wantsOutput}
+	l.ctx, c.detach = context.WithCancel(s.linked)
+	s.calls[f.tag] = c
+	group.Go(func() {
+		defer c.cancel()
+		context.AfterFunc(ctx, c.detach)
+		makeWay()
+		reply, err := s.answer(ctx, l, v, child)
+		// Modules take a source in before they act on it, and put files in place whole.
+		if l.cut.Load() && ctx.Err() == nil {
+			err = ErrNotRun
 		}
 		if err != nil {
-			s.out.post(frame{kindError, f.tag, []byte(err.Error())})
-		} else {
-			s.out.post(frame{kindResult, f.tag, result})
+			reply = errorFrame(err)
 		}
+		reply.tag = f.tag
+		s.finish(c, reply)
 	})
 	return nil
 }
 
-func (s *server) answer(l *link, v envelope, child *child) ([]byte, error) {
-	if child != nil {
-		return child.call(l, v)
+func (s *server) finish(c *running, reply frame) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.calls[reply.tag] != c:
+	case s.keeping:
+		keepReply(s.Marker, reply)
+	default:
+		if c.reply = &reply; !c.acts {
+			delete(s.calls, reply.tag)
+		}
+		s.out.post(reply)
 	}
-	if len(v.become) > 0 {
-		return nil, nil // a probe, for a user who has no agent yet
+}
+
+func (s *server) answer(ctx context.Context, l *link, v envelope, child *child) (reply frame, err error) {
+	reply.kind = kindResult
+	var result *value.Dict
+	switch {
+	case v.work == workCollect:
+		return s.collect(l, v)
+	case child != nil:
+		reply.payload, err = s.children.call(ctx, child, l, v)
+		return reply, err
+	case len(v.become) > 0: // a probe, for a user who has no agent yet
+	case v.work == workShell:
+		result, err = answerShell(ctx, v.body, l)
+	default:
+		result, err = s.run(ctx, v.body, l)
 	}
-	r, err := decodeRequest(v.request)
+	if err == nil {
+		reply.payload, err = encodeResult(result)
+	}
+	return reply, err
+}
+
+func (s *server) collect(l *link, v envelope) (frame, error) {
+	r, err := decodeReceipt(v.body)
+	if err != nil {
+		return frame{}, err
+	}
+	s.mu.Lock()
+	s.collected = append(s.collected, listName(r.Agent.Marker), replyName(r.Agent.Marker, r.Tag))
+	s.mu.Unlock()
+	return collect(l.ctx, r)
+}
+
+func (s *server) run(ctx context.Context, request []byte, l *link) (*value.Dict, error) {
+	r, err := decodeRequest(request)
 	if err != nil {
 		return nil, err
 	}
@@ -179,15 +332,25 @@ func (s *server) answer(l *link, v envelope, child *child) ([]byte, error) {
 	case r.Async > 0 && r.Probe:
 		return nil, nil
 	case r.Async > 0:
-		return encodeResult(startJob(s.Executable, r, l))
+		return startJob(s.Executable, r, l), nil
 	case r.Probe:
-		s.probes <- struct{}{}
-		defer func() { <-s.probes }()
-		if l.ctx.Err() != nil {
+		if !s.awaitTurn(ctx) {
 			return nil, nil
 		}
+		done := sync.OnceFunc(func() { <-s.probes })
+		defer done()
+		defer time.AfterFunc(probeTurn, done).Stop()
 	}
-	return encodeResult(s.Run.guarded(l.ctx, r, l))
+	return s.Run.guarded(ctx, r, l), nil
+}
+
+func (s *server) awaitTurn(ctx context.Context) bool {
+	select {
+	case s.probes <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // guarded keeps one module's panic from ending the calls of other hosts.
@@ -197,6 +360,9 @@ func (run Runner) guarded(ctx context.Context, r *module.Request, l module.Link)
 			result = failure(fmt.Sprintf("playc has a bug in %s: %v\n%s", r.Module, cause, debug.Stack()))
 		}
 	}()
+	if r.Module != foreign.Spec.Name { // Python sees to its own, and other languages get none
+		r.Env = append(r.Env, login.Locale(append(os.Environ(), r.Env...))...)
+	}
 	return run(ctx, r, l)
 }
 

@@ -2,14 +2,21 @@
 
 package agent
 
-import "os"
+import (
+	"os"
+
+	"playc/modules/agent/launch"
+)
 
 func canEnter(folder string) bool {
 	_, err := os.Stat(folder)
 	return err == nil
 }
 
-func inode(os.FileInfo) uint64 { return 0 }
+func isPrivate(string) bool         { return false }
+func onAbandoned() <-chan os.Signal { return nil }
+func tellAbandoned(int)             {}
+func isRunning(launch.Agent) bool   { return false }
 
 func takeStandardStreams() (in, out *os.File, err error) { return os.Stdin, os.Stdout, nil }
 

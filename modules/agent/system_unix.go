@@ -3,17 +3,46 @@
 package agent
 
 import (
+	"bytes"
+	"fmt"
 	"os"
+	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"playc/modules/agent/launch"
 )
 
 func canEnter(folder string) bool { return unix.Access(folder, unix.R_OK|unix.X_OK) == nil }
 
-func inode(info os.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
+// isPrivate reports whether a folder is this user's, and nobody else can enter it.
+func isPrivate(folder string) bool {
+	var s unix.Stat_t
+	return unix.Lstat(folder, &s) == nil && s.Mode&unix.S_IFMT == unix.S_IFDIR && s.Mode&0o077 == 0 && int(s.Uid) == os.Geteuid()
+}
+
+// onAbandoned hears tellAbandoned.
+func onAbandoned() <-chan os.Signal {
+	told := make(chan os.Signal, 1)
+	signal.Notify(told, syscall.SIGUSR1)
+	return told
+}
+
+func tellAbandoned(pid int) { _ = unix.Kill(pid, unix.SIGUSR1) } // one that has just gone is noticed next time
+
+// isRunning goes by the marker among the arguments, since a process id may have been given out again.
+func isRunning(agent launch.Agent) bool {
+	arguments, err := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", agent.PID))
+	if err != nil && agent.PID > 0 && unix.Kill(agent.PID, 0) == nil {
+		arguments, _ = exec.Command("ps", "-ww", "-o", "args=", "-p", strconv.Itoa(agent.PID)).Output()
+	}
+	return bytes.Contains(arguments, []byte(agent.Marker))
+}
 
 // takeStandardStreams moves the protocol out of the reach of commands and of stray prints.
 func takeStandardStreams() (in, out *os.File, err error) {

@@ -2,11 +2,13 @@
 
 A call is one line of JSON on stdin. Its answer is the line "playc-exit CODE SIZE SIZE", and then that many
 bytes of the module's stdout and of its stderr; or "playc-stale", if Python has changed since this one started.
-The end of stdin ends the server and the module that is running. Targets may have a Python as old as 3.6.
+The end of stdin ends the server once the module has finished, and SIGALRM ends both. Targets may have a Python as old as 3.6.
 """
 
 import atexit
 import contextlib
+import fcntl
+import functools
 import gc
 import importlib
 import importlib.util
@@ -17,10 +19,13 @@ import select
 import signal
 import site
 import sys
+import termios
+import time
 from typing import Any, Dict, List  # noqa: UP035 - Python 3.6
 
 Call = Dict[str, Any]  # noqa: UP006 - Python 3.6
 Names = List[str]  # noqa: UP006 - Python 3.6
+Descriptors = List[int]  # noqa: UP006 - Python 3.6
 MAX_OUTPUT = 64 << 20
 
 
@@ -100,6 +105,10 @@ def be_module(module: Module, call: Call, basic: Any, streams: Any) -> None:
     code = 1
     try:
         os.setsid()
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+        if os.isatty(streams[0]):
+            fcntl.ioctl(streams[0], termios.TIOCSCTTY, 0)
         for number, stream in enumerate(streams[:3]):
             os.dup2(stream, number)
         loaded, server = len(sys.modules), os.getpid()
@@ -133,21 +142,44 @@ def freeze() -> None:
         gc.freeze()  # a collection in the fork would copy every page
 
 
-def wait(child: int) -> int:
-    """Returns the child's exit code, or ends both of us if stdin closes first."""
+def terminal() -> Descriptors:
+    """Returns both ends of a new terminal, or none on a host that has no terminals."""
     try:
-        watched, pause = [0, os.pidfd_open(child)], 60.0
+        return list(os.openpty())
+    except OSError:
+        return []
+
+
+def end(child: int, grace: int, *_: object) -> None:
+    """Ends a module whose time is up, with what it has started, and then this server."""
+    deadline = time.monotonic() + grace
+    with contextlib.suppress(OSError):
+        os.kill(child, signal.SIGTERM)  # it may not lead its group yet
+        os.killpg(child, signal.SIGTERM)
+        while time.monotonic() < deadline:
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(child, os.WNOHANG)
+            os.killpg(child, 0)
+            time.sleep(0.01)
+        os.killpg(child, signal.SIGKILL)
+    os._exit(1)
+
+
+def wait(child: int, drained: Descriptors) -> int:
+    """Returns the child's exit code. What it writes to its terminal meanwhile is thrown away."""
+    try:
+        watched, pause = [os.pidfd_open(child)], 60.0
     except (AttributeError, OSError):
-        watched, pause = [0], 0.002
+        watched, pause = [], 0.002
     ended = 0
     while not ended:
-        if 0 in select.select(watched, [], [], pause)[0]:
-            os.kill(child, signal.SIGKILL)
-            os.killpg(child, signal.SIGKILL)
-            os._exit(1)
+        for descriptor in select.select(watched + drained, [], [], pause)[0]:
+            if descriptor in drained:
+                with contextlib.suppress(OSError):
+                    os.read(descriptor, 1 << 16)
         ended, status = os.waitpid(child, os.WNOHANG)
         pause += min(pause / 8, 0.0001)
-    for descriptor in watched[1:]:
+    for descriptor in watched:
         os.close(descriptor)
     return os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status)
 
@@ -169,10 +201,17 @@ def serve(root: str, basic: Any) -> None:
         module = modules[call["module"]]
         module.calls += 1
         streams = [scratch(call) for _ in range(3)]
+        ends = terminal() if call["terminal"] else []
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
         child = os.fork()
         if child == 0:
-            be_module(module, call, basic, [nothing, *streams])
-        code = wait(child)
+            be_module(module, call, basic, [ends[1] if ends else nothing, *streams])
+        signal.signal(signal.SIGALRM, functools.partial(end, child, call["grace"]))
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+        code = wait(child, ends[:1])
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        for descriptor in ends:
+            os.close(descriptor)
         stdout, stderr, imported = map(content, streams)
         sys.stdout.buffer.write(b"playc-exit %d %d %d\n%s%s" % (code, len(stdout), len(stderr), stdout, stderr))
         sys.stdout.flush()
@@ -190,11 +229,21 @@ def rehearse(basic: Any) -> None:
                 basic.AnsibleModule({"text": {}, "items": {"type": "list", "elements": "int"}}).exit_json(changed=False, count=1)
 
 
+def guard_respawn() -> None:
+    """A module that moves to another Python feeds it a program, for which Python would import from the working folder."""
+    with contextlib.suppress(ImportError, AttributeError):
+        respawn: Any = importlib.import_module("ansible.module_utils.common.respawn")
+        payload = respawn._create_payload
+        respawn._create_payload = lambda: "import sys; sys.path[:] = filter(None, sys.path)\n" + payload()
+
+
 def main() -> None:
     gc.disable()
     root = sys.argv.pop()
     sys.path[:] = [root, *(path for path in sys.path if path)]
     basic = importlib.import_module("ansible.module_utils.basic")
+    guard_respawn()
+    os.chdir("/")  # an idle server must keep no file system busy
     rehearse(basic)
     freeze()
     gc.enable()

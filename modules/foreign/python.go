@@ -11,10 +11,12 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
+	"playc/modules/agent/launch"
 	"playc/modules/module"
 )
 
@@ -74,6 +76,7 @@ func release(key string, s *server) {
 func start(h *module.Handle, interpreter []string, root string) (*server, error) {
 	s := &server{cmd: exec.Command(h.Which(interpreter[0]), append(interpreter[1:], "-c", forkServer, root)...)}
 	s.cmd.Env, s.cmd.Dir, s.cmd.Stderr, s.cmd.WaitDelay = h.Env, root, &s.stderr, time.Second
+	launch.Detach(s.cmd)
 	calls, err := s.cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -83,7 +86,7 @@ func start(h *module.Handle, interpreter []string, root string) (*server, error)
 		return nil, err
 	}
 	s.calls, s.answers = calls, bufio.NewReader(answers)
-	return s, s.cmd.Start()
+	return s, module.Start(s.cmd)
 }
 
 func runPython(h *module.Handle, interpreter []string) (out module.Output, err error) {
@@ -96,7 +99,8 @@ func runPython(h *module.Handle, interpreter []string) (out module.Output, err e
 	}
 	_ = os.MkdirAll(h.Str("remote_tmp"), 0o700) // a module warns if it has to make it, and goes elsewhere if it cannot
 	key := fmt.Sprintf("%q %s %s", interpreter, root, startEnv(h.Env))
-	call := module.Fields("module", name, "arguments", h.Str("arguments"), "env", value.Strings(h.Env), "dir", h.Abs("."))
+	call := module.Fields("module", name, "arguments", h.Str("arguments"), "env", value.Strings(h.Env), "dir", h.Abs("."),
+		"terminal", h.HasTerminal(), "grace", int(module.KillGrace.Seconds()))
 	for {
 		s := take(key)
 		isNew := s == nil
@@ -124,8 +128,9 @@ func (s *server) call(ctx context.Context, call *value.Dict) (out module.Output,
 	if err != nil {
 		return out, errors.Join(err, s.calls.Close())
 	}
-	spared := context.AfterFunc(ctx, func() { _ = s.calls.Close() }) // the server then kills the module
-	if _, err = io.WriteString(s.calls, line+"\n"); err != nil {
+	_, err = io.WriteString(s.calls, line+"\n")
+	spared := context.AfterFunc(ctx, func() { _ = s.cmd.Process.Signal(syscall.SIGALRM) }) // the server then ends the module, and itself
+	if err != nil {
 		err = errNotRun
 	} else {
 		out, err = s.answer()

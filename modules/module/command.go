@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -90,7 +91,7 @@ func (c Command) String() string {
 }
 
 // Prepare guards a command and sets it up, for a module that must attend to its streams itself.
-// Once started, it is killed with its process group when the request is cancelled.
+// Once started, it is ended with its process group when the request's time is up.
 func (h *Handle) Prepare(c Command) (*exec.Cmd, error) {
 	if len(c.Args) == 0 {
 		return nil, errors.New("no command given")
@@ -121,12 +122,22 @@ func (h *Handle) Prepare(c Command) (*exec.Cmd, error) {
 	if c.Dir != "" {
 		cmd.Dir = h.locate(c.Dir)
 	}
-	isolate(cmd)
+	isolate(cmd, h.request.Probe)
 	return cmd, nil
 }
 
 // TryRun runs a command. The error says why it could not be started.
 func (h *Handle) TryRun(c Command) (Output, error) {
+	out, err := h.runOnce(c)
+	// Whatever else this process starts holds a program that was just written open for a moment.
+	for pause := time.Millisecond; errors.Is(err, syscall.ETXTBSY) && pause < time.Second; pause *= 2 {
+		time.Sleep(pause)
+		out, err = h.runOnce(c)
+	}
+	return out, err
+}
+
+func (h *Handle) runOnce(c Command) (Output, error) {
 	cmd, err := h.Prepare(c)
 	if err != nil {
 		return Output{}, err
@@ -134,7 +145,12 @@ func (h *Handle) TryRun(c Command) (Output, error) {
 	if c.Stdin != "" {
 		cmd.Stdin, cmd.WaitDelay = strings.NewReader(c.Stdin), lingering
 	}
+	// A program that cannot be started must fail here, and not in a shell that lends it a terminal.
+	if h.request.Terminal && c.Effect != Reads && canStart(cmd) {
+		defer giveTerminal(cmd)()
+	}
 	var streams [2]capture
+	var room OutputRoom
 	for i, into := range [...]*io.Writer{&cmd.Stdout, &cmd.Stderr} {
 		s := &streams[i]
 		if s.reader, s.writer, err = os.Pipe(); err != nil {
@@ -142,17 +158,19 @@ func (h *Handle) TryRun(c Command) (Output, error) {
 		}
 		defer s.reader.Close()
 		defer s.writer.Close()
-		if *into, s.number = s.writer, i+1; c.Effect == Changes && !h.request.NoLog && len(h.secrets) == 0 {
+		if *into, s.number, s.room = s.writer, i+1, &room; c.Effect == Changes && !h.request.NoLog && len(h.secrets) == 0 {
 			s.link = h.link
 		}
 	}
-	if err := cmd.Start(); err != nil {
+	if err := Start(cmd); err != nil {
 		return Output{}, err
 	}
 	var readers sync.WaitGroup
 	for i := range streams {
 		streams[i].writer.Close()
-		streams[i].kill = cmd.Cancel
+		if h.request.Probe {
+			streams[i].kill = cmd.Cancel
+		}
 		readers.Go(streams[i].drain)
 	}
 	err = cmd.Wait()
@@ -161,14 +179,29 @@ func (h *Handle) TryRun(c Command) (Output, error) {
 		streams[i].extend()
 	}
 	readers.Wait()
-	if h.ctx.Err() != nil {
+	switch {
+	case h.ctx.Err() != nil:
+		if !h.request.Probe {
+			awaitGroup(cmd.Process.Pid) // or the agent might exit before the KILL
+		}
 		h.Fail("the task was cancelled", "cmd", c.String())
-	} else if max(streams[0].text.Len(), streams[1].text.Len()) > MaxContent {
-		h.Fail("the command was stopped: "+errTooLarge.Error(), "cmd", c.String())
-	} else if cmd.ProcessState == nil {
+	case cmd.ProcessState == nil:
 		return Output{}, err
+	case room.Overflowed() && c.Effect != Changes: // the module would judge by half an answer
+		h.Fail(OutputDropped, "cmd", c.String())
+	case room.Overflowed():
+		h.Warn(OutputDropped)
 	}
 	return Output{exitCode(cmd.ProcessState), streams[0].text.String(), streams[1].text.String()}, nil
+}
+
+func canStart(cmd *exec.Cmd) bool {
+	program := cmd.Path
+	if !path.IsAbs(program) {
+		program = path.Join(cmd.Dir, program)
+	}
+	const execute = 1
+	return access(program, execute)
 }
 
 // lingering is how long a stream may stay silent after its command has exited.
@@ -180,29 +213,34 @@ type capture struct {
 	reader, writer *os.File
 	number         int
 	link           Link
-	kill           func() error
+	room           *OutputRoom
+	kill           func() error // nil unless the command may be stopped for printing too much
 	text           strings.Builder
 	exited         atomic.Bool
 }
 
-// drain reads to the end, or until the deadline's error. A stream that floods is cut off.
-func (c *capture) drain() {
-	if _ = pump(c, io.LimitReader(c.reader, MaxContent+1)); c.text.Len() > MaxContent {
-		_ = c.kill() // it may have ended by itself
-	}
-}
+// drain reads to the end, or until the deadline's error.
+func (c *capture) drain() { _ = pump(c, c.reader) }
 
 func (c *capture) extend() { _ = c.reader.SetReadDeadline(time.Now().Add(lingering)) }
 
 func (c *capture) Write(data []byte) (int, error) {
-	if c.link != nil {
-		c.link.Output(c.number, slices.Clone(data))
+	kept := c.room.Take(c.text.Len(), data)
+	if c.link != nil && len(kept) > 0 {
+		c.link.Output(c.number, slices.Clone(kept))
 	}
-	if c.exited.Load() {
+	if len(kept) < len(data) && c.kill != nil {
+		_ = c.kill() // it may have ended by itself
+	}
+	if c.exited.Load() && len(kept) > 0 { // a daemon that floods the stream must not hold the task
 		c.extend()
 	}
-	return c.text.Write(data)
+	c.text.Write(kept)
+	return len(data), nil
 }
+
+// HasTerminal reports whether the task's commands get a controlling terminal.
+func (h *Handle) HasTerminal() bool { return h.request.Terminal }
 
 // Which returns the path of a program, or "". It looks in dirs, the PATH and then the sbin folders.
 func (h *Handle) Which(name string, dirs ...string) string {

@@ -21,6 +21,7 @@ type Request struct {
 	Async     int    // the time limit in seconds of a job that is left running; 0 waits for the result
 	AsyncDir  string // where such a job's results file goes; it may start with ~
 	Audit     Audit
+	Terminal  bool     // commands get a controlling terminal
 	Sources   []Source // files on the controller that the module may read
 }
 

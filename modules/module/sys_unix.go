@@ -66,9 +66,31 @@ func umask() uint32 {
 }
 
 // isolate gives a command a session of its own: it cannot reach the user's terminal, and ends as a group.
-func isolate(cmd *exec.Cmd) {
+func isolate(cmd *exec.Cmd, probe bool) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return unix.Kill(-cmd.Process.Pid, unix.SIGKILL) }
+	cmd.Cancel = func() error {
+		if probe {
+			return unix.Kill(-cmd.Process.Pid, unix.SIGKILL)
+		}
+		go EndGroup(cmd.Process.Pid)
+		return nil
+	}
+}
+
+// EndGroup sends TERM to a process group, waits for its end, and kills what is left after KillGrace.
+func EndGroup(leader int) {
+	_ = unix.Kill(-leader, unix.SIGTERM)
+	_ = unix.Kill(-leader, unix.SIGCONT)
+	awaitGroup(leader)
+}
+
+func awaitGroup(leader int) {
+	for end := time.Now().Add(KillGrace); unix.Kill(-leader, 0) == nil; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(end) {
+			_ = unix.Kill(-leader, unix.SIGKILL)
+			return
+		}
+	}
 }
 
 func exitCode(state *os.ProcessState) int {

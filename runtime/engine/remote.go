@@ -9,6 +9,7 @@ import (
 
 	"playc/builtins/action"
 	"playc/builtins/catalog"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/modules/foreign"
 	"playc/modules/module"
@@ -32,6 +33,7 @@ func (e *Engine) connections() *connections {
 		c := &connections{defaults: transport.NewDefaults(cfg, e.options.Connection)}
 		options := transport.Options{
 			Warn: e.out.warn, Stats: &c.stats, Environ: cfg.Environ(), Dir: cfg.Dir(),
+			Notice: func(host, text string) { e.out.warn(diag.Warnf(diag.Pos{}, "%s: %s", host, text)) },
 			Verbose: func(level int, host, text string) {
 				if level <= e.settings.verbosity {
 					e.out.message(level, "<"+host+"> "+text)
@@ -121,8 +123,8 @@ func (c *actionCall) Shell(call action.ShellCall) (action.ShellResult, error) {
 	if err := c.change(); err != nil {
 		return action.ShellResult{}, err
 	}
-	shell := transport.ShellCall{ShellCall: call, Env: c.environment(), Dir: c.workingDir(target)}
-	if call.Terminal && c.found.Name != "ansible.builtin.reboot" { // the user's own command, and not an action's
+	shell := transport.ShellCall{ShellCall: call, Env: c.environment(), Dir: c.workingDir(target), Direct: c.found.Name == "ansible.builtin.reboot"}
+	if call.Terminal && !shell.Direct { // the user's own command, and not an action's
 		shell.Output = c.liveOutput()
 	}
 	return c.connections().pool.Shell(c.ctx, target, shell)

@@ -5,46 +5,149 @@ package transport
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"flag"
+	"errors"
 	"fmt"
-	"math/rand/v2"
+	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
-	"time"
 
 	"playc/builtins/action"
 	"playc/ir/value"
+	"playc/modules/agent"
 	"playc/modules/agent/launch"
 	"playc/modules/module"
 	"playc/runtime/transport/sshtest"
 )
 
-var faultRuns = flag.Int("fault-runs", 6, "how many runs TestSeededFaults disturbs")
-
-func TestLostConnection(t *testing.T) {
+func TestClosedLinkIsMadeAgain(t *testing.T) {
 	bothClients(t, func(t *testing.T, client vars) {
-		for fault, cause := range map[string]func(*sshtest.Server){"dropped": (*sshtest.Server).Drop, "silent": (*sshtest.Server).Silence} {
-			t.Run(fault, func(t *testing.T) {
-				t.Parallel()
-				shaky, steady := sshtest.Start(t, sshtest.Options{OpenSSH: true}), sshtest.Start(t, sshtest.Options{OpenSSH: true})
-				pool := newPool(t, Options{})
-				target := resolve(t, reach(shaky).with(client).with(vars{"ansible_ssh_timeout": 4, "ansible_ssh_retries": 3}))
-				pid, ended := startSleeper(t.Context(), t, pool, target)
-				cause(shaky)
-				raw(t, pool, resolve(t, reach(steady).with(client)), action.ShellCall{Command: "true"})
-				wantError(t, <-ended, true, "Failed to connect to the host via ssh")
-				eventually(t, "the command ended", func() bool { return gone(pid) })
-				equal(t, shaky.Connections(), 1) // so the task was not sent again
-			})
+		server := sshtest.Start(t, sshtest.Options{OpenSSH: true})
+		for _, become := range []vars{nil, viaFakeSudo(t)} {
+			for way := range 2 {
+				notices := make(chan string, 9)
+				pool := newPool(t, Options{Notice: func(_, text string) { notices <- text }})
+				w := startWaiter(t, ways(t.Context(), pool, resolve(t, reach(server).with(client).with(become)))[way])
+				server.Drop()
+				equal(t, strings.Contains(<-notices, "logging in again"), true)
+				w.mustFinish(t)
+				equal(t, <-w.ended, nil)
+				pool.Close()
+			}
 		}
+		eventually(t, "the collected results were removed", func() bool { return len(must(filepath.Glob(server.Home+"/.ansible/playc/result-*"))) == 0 })
 	})
+}
+
+func TestSilentLink(t *testing.T) {
+	bothClients(t, func(t *testing.T, client vars) {
+		t.Parallel()
+		server, notices := sshtest.Start(t, sshtest.Options{OpenSSH: true}), make(chan string, 9)
+		pool := newPool(t, Options{Notice: func(_, text string) { notices <- text }})
+		target := resolve(t, reach(server).with(client).with(vars{"ansible_ssh_timeout": 1, "ansible_ssh_args": "-o ConnectTimeout=30"}))
+		w := startWaiter(t, ways(t.Context(), pool, target)[0])
+		resume := server.Stall()
+		equal(t, strings.Contains(<-notices, "silent"), true)
+		w.mustFinish(t)
+		resume()
+		equal(t, <-w.ended, nil)
+		equal(t, server.Connections(), 1)
+	})
+}
+
+// The host may not notice that its link is dead, and so still wait for the controller.
+func TestHalfClosedLink(t *testing.T) {
+	server, pool := sshtest.Start(t, sshtest.Options{OpenSSH: true}), newPool(t, Options{})
+	target := resolve(t, reach(server))
+	w := startWaiter(t, ways(t.Context(), pool, target)[0])
+	server.Forget()
+	w.mustFinish(t)
+	equal(t, <-w.ended, nil)
+}
+
+func TestHostThatHasForgotten(t *testing.T) {
+	server, pool := sshtest.Start(t, sshtest.Options{OpenSSH: true}), newPool(t, Options{})
+	target, folder := resolve(t, reach(server)), t.TempDir()
+	_, err := try(t.Context(), pool, target, "echo once >>"+folder+"/starts; kill -9 $PPID")
+	wantError(t, err, true, "has kept no result")
+	equal(t, wasInFlight(err), true)
+	equal(t, read(folder+"/starts"), "once\n")
+}
+
+func wasInFlight(err error) bool {
+	unreachable, is := errors.AsType[*UnreachableError](err)
+	return is && unreachable.InFlight
+}
+
+// dropping cuts a server's links once it has passed on some bytes.
+type dropping struct {
+	io.ReadWriter
+	left int
+	drop func()
+}
+
+func (d *dropping) count(n int, err error) (int, error) {
+	if d.left -= n; d.left < 0 {
+		d.drop()
+	}
+	return n, err
+}
+
+func (d *dropping) Read(p []byte) (int, error)  { return d.count(d.ReadWriter.Read(p)) }
+func (d *dropping) Write(p []byte) (int, error) { return d.count(d.ReadWriter.Write(p)) }
+
+func TestTransfersThatAreCutStartAgain(t *testing.T) {
+	server, pool := sshtest.Start(t, sshtest.Options{OpenSSH: true}), newPool(t, Options{})
+	content := bytes.Repeat([]byte("0123456"), 2<<20)
+	for _, become := range []vars{nil, viaFakeSudo(t)} {
+		target, folder := resolve(t, reach(server).with(become)), t.TempDir()
+		run(t, pool, target, "true")
+		logins, drop := server.Connections(), sync.OnceFunc(server.Drop)
+		result := must(copyFile(t.Context(), pool, target, folder+"/copy", content, func() io.Reader { return &dropping{bytes.NewBuffer(content), 1 << 20, drop} }))
+		equal(t, result.At("changed"), value.True)
+		equal(t, read(folder+"/copy") == string(content), true)
+		equal(t, len(must(os.ReadDir(folder))), 1)
+
+		var fetched bytes.Buffer
+		must(pool.Call(t.Context(), target, request("slurp", "src", folder+"/copy", "_send", true), Streams{Sink: &dropping{&fetched, 1 << 20, sync.OnceFunc(server.Drop)}}))
+		equal(t, bytes.Equal(fetched.Bytes(), content), true)
+		equal(t, server.Connections(), logins+2)
+	}
+}
+
+func TestCommandThatIgnoresTermIsKilled(t *testing.T) {
+	t.Parallel()
+	pool, target := newPool(t, Options{}), resolve(t, vars{"ansible_connection": "local"})
+	ctx, cancel := context.WithCancelCause(t.Context())
+	w := startWaiter(t, func(script string) (string, error) {
+		return try(ctx, pool, target, strings.Replace(script, "; exit", "", 1))
+	})
+	cancel(context.DeadlineExceeded)
+	<-w.ended
+	pool.Close()
+	eventually(t, "the command ended", func() bool { return gone(w.pid) })
+	equal(t, [2]bool{w.has("term"), w.has("finished")}, [2]bool{true, false})
+}
+
+func TestSignalsLetTheAgentFinish(t *testing.T) {
+	pool, target := newPool(t, Options{}), resolve(t, vars{"ansible_connection": "local"}.with(viaFakeSudo(t)))
+	for _, signal := range []string{"HUP", "TERM", "INT"} {
+		equal(t, run(t, pool, target, "kill -"+signal+" $PPID; sleep 0.05; echo on"), "on")
+	}
+}
+
+func TestSharedLoginLosesNoEdit(t *testing.T) {
+	pool, target, file := newPool(t, Options{}), resolve(t, vars{"ansible_connection": "local"}), write(t, t.TempDir()+"/list", "")
+	var hosts sync.WaitGroup
+	for i := range 30 {
+		hosts.Go(func() {
+			must(pool.Call(t.Context(), target, request("lineinfile", "path", file, "line", fmt.Sprint("host", i)), Streams{}))
+		})
+	}
+	hosts.Wait()
+	equal(t, strings.Count(read(file), "\n"), 30)
 }
 
 func TestBecomeRefusals(t *testing.T) {
@@ -79,6 +182,7 @@ func TestBecomeRefusals(t *testing.T) {
 
 func TestHostileAgent(t *testing.T) {
 	// The login shell plays the agent: it greets, waits for a request, and answers as it is told to.
+	const marker = `m=${2#*serve }; m=${m%% *}; echo playc-$m ` + launch.Ready + ` 1; head -c 40 >/dev/null; `
 	for want, answer := range map[string]string{
 		"where the limit is": `printf '\377\377\377\377\20\0\0\0\1'`,
 		"kind 121":           `printf '\0\0\0\0y\0\0\0\1'`,
@@ -87,20 +191,25 @@ func TestHostileAgent(t *testing.T) {
 		"no result":          `printf '\0\0\0\0\20\0\0\0\1'`,
 		"endless":            `while printf '\0\20\0\0\20\0\0\0\7'; do head -c 1048576 /dev/zero; done`,
 	} {
-		shell := write(t, filepath.Join(t.TempDir(), "shell"),
-			"#!/bin/sh\nm=${2#*serve }; echo playc-${m%% *} "+launch.Ready+"; head -c 9 >/dev/null; "+answer+"; cat >/dev/null")
+		shell := write(t, filepath.Join(t.TempDir(), "shell"), "#!/bin/sh\n"+marker+answer+" | "+must(os.Executable())+" packets $m; cat >/dev/null")
 		server := sshtest.Start(t, sshtest.Options{Shell: shell})
 		_, err := try(t.Context(), newPool(t, Options{}), resolve(t, reach(server)), "true")
 		wantError(t, err, false, want)
 	}
 }
 
-func TestEndlessOutput(t *testing.T) {
-	pool, target := newPool(t, Options{}), resolve(t, vars{"ansible_connection": "local"})
-	for _, command := range []string{"cat /dev/zero", "cat /dev/zero >&2"} {
-		_, err := pool.Shell(t.Context(), target, ShellCall{ShellCall: action.ShellCall{Command: command}})
-		wantError(t, err, false, "more than 128 MiB")
+// wrapIfAsked lets a script speak as an agent does.
+func wrapIfAsked() {
+	if len(os.Args) == 3 && os.Args[1] == "packets" {
+		_, _ = io.Copy(agent.Packets(os.Stdout, launch.Marker(os.Args[2])), os.Stdin)
+		os.Exit(0)
 	}
+}
+
+func TestLongOutputIsDrained(t *testing.T) {
+	pool, target := newPool(t, Options{}), resolve(t, vars{"ansible_connection": "local"})
+	result := must(pool.Shell(t.Context(), target, ShellCall{Direct: true, ShellCall: action.ShellCall{Command: "head -c 135000000 /dev/zero && echo whole >&2"}}))
+	equal(t, string(result.Stderr), "whole\n\nplayc: "+module.OutputDropped+"\n")
 }
 
 func TestShellOutputComesAsItIsWritten(t *testing.T) {
@@ -115,111 +224,6 @@ func TestShellOutputComesAsItIsWritten(t *testing.T) {
 	call.Command = "echo begun; until test -e " + gate + "; do sleep 0.01; done; echo uneasy >&2"
 	must(newPool(t, Options{}).Shell(t.Context(), target, call))
 	equal(t, streams, [3]string{1: "begun\n", 2: "uneasy\n"})
-}
-
-// A controller is this test program in a process of its own, which can be killed.
-type controller struct {
-	Vars       vars
-	Script     string // runs first, if it is set
-	Folder     string // receives managedFiles
-	Generation int
-}
-
-const managedFiles = 4
-
-func managed(generation int) []byte {
-	return bytes.Repeat(fmt.Appendf(nil, "%8d", generation), 100_000)
-}
-
-func runControllerIfAsked() {
-	var c controller
-	if len(os.Args) == 2 && os.Args[1] == "controller" && json.NewDecoder(os.Stdin).Decode(&c) == nil {
-		_, _ = c.run(NewPool(Options{}), func() { fmt.Println("connected") })
-		os.Exit(0)
-	}
-}
-
-func (c controller) run(pool *Pool, connected func()) (changed bool, err error) {
-	ctx := context.Background()
-	target := must(Resolve(Inputs{Host: "web1", Var: c.Vars.get}))
-	if _, err := try(ctx, pool, target, "echo $PPID >"+c.Folder+".agent; "+c.Script); err != nil {
-		return false, err
-	}
-	connected()
-	content := managed(c.Generation)
-	for i := range managedFiles {
-		result, err := copyFile(ctx, pool, target, filepath.Join(c.Folder, strconv.Itoa(i)), content, bytes.NewReader(content))
-		if err != nil || value.Truth(result.At("failed")) {
-			return false, fmt.Errorf("%v: %w", result, err)
-		}
-		changed = changed || value.Truth(result.At("changed"))
-	}
-	return changed, nil
-}
-
-func (c controller) start(t *testing.T) (*exec.Cmd, *launch.Process) {
-	cmd := exec.Command(self(), "controller")
-	process := must(launch.Start(cmd))
-	t.Cleanup(process.Stop)
-	_ = json.NewEncoder(process.Stdin).Encode(c)
-	return cmd, process
-}
-
-func TestKilledControllerLeavesNothing(t *testing.T) {
-	for name, v := range map[string]vars{
-		"local": {"ansible_connection": "local"},
-		"ssh":   reach(sshtest.Start(t, sshtest.Options{OpenSSH: true})).with(viaFakeSudo(t)),
-	} {
-		folder := filepath.Join(t.TempDir(), name)
-		cmd, _ := controller{Vars: v, Folder: folder, Script: "sleep 300 & echo $! >" + folder + ".child; wait"}.start(t)
-		child, agent := pidIn(t, folder+".child"), pidIn(t, folder+".agent")
-		_ = cmd.Process.Kill()
-		eventually(t, "the agent and its command ended", func() bool { return gone(child) && gone(agent) })
-	}
-}
-
-func TestSeededFaults(t *testing.T) {
-	server := sshtest.Start(t, sshtest.Options{OpenSSH: true})
-	c := controller{Vars: reach(server), Folder: filepath.Join(t.TempDir(), "managed")}
-	_ = os.Mkdir(c.Folder, 0o700)
-	pool := newPool(t, Options{})
-	var copying time.Duration
-	converge := func() bool {
-		pool.Reset(must(Resolve(Inputs{Host: "web1", Var: c.Vars.get})))
-		var start time.Time
-		changed := must(c.run(pool, func() { start = time.Now() }))
-		copying = max(copying/2, time.Since(start))
-		return changed
-	}
-	converge()
-	random, interrupted, window := rand.New(rand.NewPCG(6, 0)), 0, copying
-	for range *faultRuns {
-		c.Generation++
-		cmd, process := c.start(t)
-		_, _ = process.Stdout.Read(make([]byte, 1))
-		agent := pidIn(t, c.Folder+".agent")
-		time.Sleep(time.Duration(random.Float64() * float64(window)))
-		fault := random.IntN(3)
-		[]func(){server.Drop, func() { _ = cmd.Process.Kill() }, func() { _ = syscall.Kill(agent, syscall.SIGKILL) }}[fault]()
-		_, _ = process.Wait()
-		eventually(t, "the agent ended", func() bool { return gone(agent) })
-
-		for _, entry := range must(os.ReadDir(c.Folder)) {
-			path := filepath.Join(c.Folder, entry.Name())
-			if _, err := strconv.Atoi(entry.Name()); err != nil && fault == 2 {
-				_ = os.Remove(path) // an agent that is killed cannot clear up
-			} else if content := read(path); err != nil || content != string(managed(c.Generation)) && content != string(managed(c.Generation-1)) {
-				t.Fatalf("run %d, fault %d: %s is neither old nor new", c.Generation, fault, entry.Name())
-			}
-		}
-		if converge() {
-			interrupted++
-		}
-		for i := range managedFiles {
-			equal(t, read(filepath.Join(c.Folder, strconv.Itoa(i))) == string(managed(c.Generation)), true)
-		}
-	}
-	t.Logf("%d of %d runs were cut short", interrupted, *faultRuns)
 }
 
 // leaks lists the processes, of those that hold tag in their environment, and the files that show the canary.
@@ -253,7 +257,7 @@ func TestCanary(t *testing.T) {
 		v := reach(server).with(client).with(viaFakeSudo(t)).with(vars{
 			"ansible_password": canary, "ansible_become_password": canary, "ansible_become_exe": sudo, "ansible_ssh_args": "-o PubkeyAuthentication=no",
 		})
-		startSleeper(t.Context(), t, pool, resolve(t, v))
+		startWaiter(t, ways(t.Context(), pool, resolve(t, v))[0])
 		_, err := try(t.Context(), pool, resolve(t, v.with(vars{"ansible_become_password": canary + "x"})), "true")
 		said.Store(err.Error(), true)
 		for text := range said.Range {

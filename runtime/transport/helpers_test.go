@@ -24,7 +24,7 @@ import (
 
 func TestMain(m *testing.M) {
 	RunAgentIfAsked()
-	runControllerIfAsked()
+	wrapIfAsked()
 	os.Exit(m.Run())
 }
 
@@ -107,11 +107,11 @@ func try(ctx context.Context, pool *Pool, target Target, script string) (string,
 }
 
 // copyFile announces content, and streams source in its place.
-func copyFile(ctx context.Context, pool *Pool, target Target, dest string, content []byte, source io.Reader) (*value.Dict, error) {
+func copyFile(ctx context.Context, pool *Pool, target Target, dest string, content []byte, source func() io.Reader) (*value.Dict, error) {
 	file := value.NewList(value.String("source"), value.String(""), value.Int(0o644))
 	r := request("copy", "dest", dest, "src", "source", "_manifest", module.Fields("files", value.NewList(file)))
 	r.Sources = []module.Source{{Size: int64(len(content)), SHA1: fmt.Sprintf("%x", sha1.Sum(content))}}
-	return pool.Call(ctx, target, r, Streams{Open: func(int) (io.ReadCloser, error) { return io.NopCloser(source), nil }})
+	return pool.Call(ctx, target, r, Streams{Open: func(int) (io.ReadCloser, error) { return io.NopCloser(source()), nil }})
 }
 
 func run(t testing.TB, pool *Pool, target Target, script string) string {

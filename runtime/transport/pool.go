@@ -1,10 +1,13 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +16,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/modules/agent"
+	"playc/modules/agent/launch"
 	"playc/modules/module"
 	"playc/runtime/transport/internal/agents"
 	"playc/runtime/transport/internal/sshconn"
@@ -34,13 +38,15 @@ func (*UnreachableError) Unreachable() {}
 
 // NoAgentError means that there is no agent for the host's platform, or that the host will not run it.
 // Nothing has run, and Shell still works there. It lasts as long as the login.
-type NoAgentError = agents.MissingError
+type NoAgentError = launch.NoAgentError
 
 // Options configure a Pool. All are optional.
 type Options struct {
 	Warn diag.Sink
 	// Verbose is told what is done, with the number of -v flags that it takes to see it.
 	Verbose func(level int, host, text string)
+	// Notice is told what the user must see at once: that a link is silent, or is being made again.
+	Notice func(host, text string)
 	// Prompt asks on the terminal, for an unknown host key or a passphrase. Without it those connections fail.
 	Prompt func(text string, echo bool) (string, error)
 	Stats  *Stats
@@ -79,15 +85,20 @@ var errClosed = errors.New("the run has ended")
 
 // Pool holds a run's connections. It is safe for concurrent use.
 type Pool struct {
-	options  Options
-	agents   func() *agents.Set
-	ssh      *sshconn.Dialer
-	starting chan struct{}
+	options     Options
+	agents      func() *agents.Set
+	ssh         *sshconn.Dialer
+	starting    chan struct{}
+	epoch       epoch
+	edits       edits
+	terminalEnv []string // what sshd adds to a login that has a terminal
 
 	mu       sync.Mutex
 	current  map[unique.Handle[login]]*session
 	open     map[*session]struct{} // those too that are replaced but still in use
 	wasReset map[unique.Handle[login]]bool
+	hadAgent map[unique.Handle[login]]bool
+	room     chan struct{} // closed, and replaced, when a session falls idle
 	closed   bool
 }
 
@@ -102,13 +113,21 @@ func NewPool(options Options) *Pool {
 	if options.Verbose == nil {
 		options.Verbose = func(int, string, string) {}
 	}
+	if options.Notice == nil {
+		options.Notice = func(string, string) {}
+	}
 	if options.Environ == nil {
 		options.Environ = os.Environ()
 	}
 	if options.MaxConnections == 0 {
 		options.MaxConnections = connectionLimit()
 	}
+	var terminalEnv []string
+	if name := module.Environment(options.Environ).Get("TERM"); name != "" {
+		terminalEnv = []string{"TERM=" + name}
+	}
 	return &Pool{
+		terminalEnv: terminalEnv, edits: edits{busy: map[edit]chan struct{}{}}, hadAgent: map[unique.Handle[login]]bool{}, room: make(chan struct{}),
 		options: options, starting: make(chan struct{}, maxStarting),
 		current: map[unique.Handle[login]]*session{}, open: map[*session]struct{}{}, wasReset: map[unique.Handle[login]]bool{},
 		ssh: &sshconn.Dialer{
@@ -122,38 +141,74 @@ func NewPool(options Options) *Pool {
 	}
 }
 
-// Call runs a module on the host. A nil result is a probe's "unknown", and a probe never connects or escalates.
-// Cancelling ctx returns at once and ends the module's commands.
+// Call runs a module on the host, once, whatever becomes of the link. A nil result is a probe's "unknown", and a
+// probe never is the first to connect or escalate. When ctx ends the call returns at once: a deadline ends the module's
+// commands, with TERM before KILL, and any other end leaves them to finish.
 func (p *Pool) Call(ctx context.Context, t Target, request *module.Request, streams Streams) (*value.Dict, error) {
 	defer p.options.Stats.Call.since(time.Now())
-	s, a, err := p.agentFor(ctx, t, !request.Probe)
-	if s == nil {
+	if request.Probe {
+		result, _ := p.probe(ctx, t, request) // the real call will meet the same error, and report it
+		return result, context.Cause(ctx)
+	}
+	end, err := p.edits.begin(ctx, t, request)
+	if err != nil {
 		return nil, err
 	}
-	defer p.release(s)
-	result, err := a.client.Call(ctx, t.plan(), request, streams)
-	if _, malformed := errors.AsType[agent.ProtocolError](err); malformed {
-		p.retire(s)
-	} else if errors.Is(err, agent.ErrLost) {
-		p.retire(s)
-		err = s.explainEnd(a.console, "the agent ended before the module did")
+	defer end()
+	return p.deliver(ctx, t, agent.Call{Request: p.completed(t, request), Become: t.plan(), Streams: streams})
+}
+
+// completed returns a copy of a request with what the way to the host adds.
+func (p *Pool) completed(t Target, request *module.Request) *module.Request {
+	r := *request
+	if r.Terminal = t.moduleTerminal && r.Async == 0; r.Terminal {
+		r.Env = slices.Concat(p.terminalEnv, r.Env)
 	}
-	return result, err
+	return &r
 }
 
 // Batch sends requests as probes, in one round trip. It returns a result for each, which is nil for "unknown".
-// It uses an agent that is running or starting, and never connects or escalates. If the login or become
+// It uses an agent that is running or starting, and is never the first to connect or escalate. If the login or become
 // that it waited for fails, it returns that error, so that the caller need not spend another password on it.
 func (p *Pool) Batch(ctx context.Context, t Target, requests []*module.Request) ([]*value.Dict, error) {
 	defer p.options.Stats.Batch.since(time.Now())
-	s, a, err := p.agentFor(ctx, t, false)
-	if err != nil && !mayRetry(t, err, 0) {
-		return nil, err
-	} else if s == nil {
-		return make([]*value.Dict, len(requests)), ctx.Err()
+	results := make([]*value.Dict, len(requests))
+	if len(requests) == 0 {
+		return results, nil
 	}
-	defer p.release(s)
-	return a.client.Probe(ctx, t.plan(), requests)
+	var others sync.WaitGroup
+	for i := 1; i < len(requests); i++ {
+		others.Go(func() { results[i], _ = p.probe(ctx, t, requests[i]) })
+	}
+	var err error
+	results[0], err = p.probe(ctx, t, requests[0])
+	others.Wait()
+	return results, cmp.Or(context.Cause(ctx), err)
+}
+
+// probe holds no session while it waits, so one that hangs keeps nothing from being replaced or closed.
+func (p *Pool) probe(ctx context.Context, t Target, request *module.Request) (*value.Dict, error) {
+	call := agent.Call{Request: p.completed(t, request), Become: t.plan(), Epoch: p.epoch.now()}
+	call.Request.Probe = true
+	for renewed := false; ; renewed = true {
+		s, a, err := p.agentFor(ctx, t, false)
+		if s == nil && mayRetry(t, err, 0) {
+			return nil, nil
+		} else if s == nil {
+			return nil, err
+		}
+		p.release(s)
+		result, err := a.client.Call(ctx, call)
+		_, malformed := errors.AsType[agent.ProtocolError](err)
+		switch {
+		case errors.Is(err, agent.ErrStale) && !renewed:
+			p.Warm(ctx, t)
+		case malformed, errors.Is(err, agent.ErrStale), errors.Is(err, agent.ErrLost):
+			return nil, nil
+		default:
+			return result, err
+		}
+	}
 }
 
 // Warm connects, starts the agent and becomes t's user, in the background. A call that comes meanwhile
@@ -162,7 +217,7 @@ func (p *Pool) Warm(ctx context.Context, t Target) {
 	if ctx.Err() != nil {
 		return
 	}
-	if s, _ := p.acquire(t, true); s != nil {
+	if s, _ := p.acquire(ctx, t, ifRoom); s != nil {
 		s.warm(t.plan())
 		p.release(s)
 	}
@@ -181,22 +236,41 @@ func (p *Pool) Reset(t Target) {
 	}
 }
 
-// Close drops every connection without waiting. Agents then end their commands and exit.
+// Close drops every connection without waiting for its commands. Agents finish those, and exit.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	open := p.open
 	p.closed, p.open = true, nil
+	p.signalRoom()
 	p.mu.Unlock()
+	var closing sync.WaitGroup
 	for s := range open {
-		s.close()
+		closing.Go(s.close)
 	}
+	closing.Wait()
 	p.ssh.Close()
+}
+
+func (p *Pool) isClosed() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.closed
+}
+
+func (p *Pool) hasHadAgent(t Target) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.hadAgent[t.login]
 }
 
 // agentFor returns t's agent with its session, which the caller releases. Both are nil if there is none.
 func (p *Pool) agentFor(ctx context.Context, t Target, connect bool) (s *session, a *runningAgent, err error) {
+	need := existing
+	if connect {
+		need = waitForRoom
+	}
 	err = p.withRetries(ctx, t, connect, func() (err error) {
-		if s, err = p.acquire(t, connect); s == nil {
+		if s, err = p.acquire(ctx, t, need); s == nil {
 			return err
 		}
 		if connect {
@@ -211,61 +285,107 @@ func (p *Pool) agentFor(ctx context.Context, t Target, connect bool) (s *session
 	return s, a, err
 }
 
-// withRetries repeats a failed login, as the ssh_retries setting asks. Nothing has run on the host at that point.
+// maxDrops is how often a handshake that the server has dropped is tried again. The pauses add up to about six seconds.
+const maxDrops = 8
+
+// withRetries repeats a failed login: as the ssh_retries setting asks, and whenever a crowded server has dropped
+// the handshake. Nothing has run on the host at that point.
 func (p *Pool) withRetries(ctx context.Context, t Target, allowed bool, login func() error) error {
-	for attempt := 0; ; attempt++ {
+	for retried, drops := 0, 0; ; {
 		err := login()
-		if !allowed || !mayRetry(t, err, attempt) {
+		var pause time.Duration
+		switch {
+		case !allowed || !mayRetry(t, err, retried):
+			return err
+		case sshconn.WasDropped(err.Error()) && drops < maxDrops:
+			drops++
+			pause = 8 * time.Millisecond << drops
+			pause += rand.N(pause)
+		case retried < t.login.Value().ssh.Retries:
+			pause = time.Duration(min(1<<min(retried, 5)-1, 30)) * time.Second
+			retried++
+		default:
 			return err
 		}
 		p.options.Verbose(2, t.address, "ssh_retry: "+err.Error())
-		select {
-		case <-time.After(time.Duration(min(1<<min(attempt, 5)-1, 30)) * time.Second):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := sleep(ctx, pause); err != nil {
+			return err
 		}
 	}
 }
 
 func mayRetry(t Target, err error, retried int) bool {
-	_, unreachable := errors.AsType[*UnreachableError](err)
-	return unreachable && retried < t.login.Value().ssh.Retries && !sshconn.IsRefusal(err.Error())
+	unreachable, is := errors.AsType[*UnreachableError](err)
+	return is && !unreachable.InFlight &&
+		(sshconn.WasDropped(unreachable.Msg) || retried < t.login.Value().ssh.Retries && !sshconn.IsRefusal(unreachable.Msg))
 }
 
-// acquire returns the session for t's login, making one if there is none that works and create is set.
-func (p *Pool) acquire(t Target, create bool) (*session, error) {
+// need says what acquire does for a login that has no session that works.
+type need int
+
+const (
+	existing    need = iota // nothing
+	ifRoom                  // it makes one, unless the pool is full
+	waitForRoom             // it makes one, once another is idle
+)
+
+// acquire returns the session for t's login, or nil.
+func (p *Pool) acquire(ctx context.Context, t Target, need need) (*session, error) {
+	for {
+		s, room, err := p.tryAcquire(ctx, t, need)
+		if room == nil || need != waitForRoom {
+			return s, err
+		}
+		select {
+		case <-room:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// tryAcquire returns a channel to wait on if the pool is full.
+func (p *Pool) tryAcquire(ctx context.Context, t Target, need need) (*session, <-chan struct{}, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed {
-		return nil, errClosed
-	}
 	s := p.current[t.login]
-	if s != nil && !s.usable() {
+	switch {
+	case p.closed:
+		return nil, nil, errClosed
+	case s != nil && s.usable():
+		s.users++
+		return s, nil, nil
+	case need == existing:
+		return nil, nil, nil
+	case s == nil && !t.IsLocal() && !p.makeRoom():
+		return nil, p.room, nil
+	}
+	next := newSession(ctx, p, t, s)
+	if s != nil {
 		p.retireLocked(s)
-		s = nil
 	}
-	if s == nil {
-		if !create {
-			return nil, nil
-		}
-		p.makeRoom()
-		s = newSession(p, t, p.wasReset[t.login])
-		p.current[t.login], p.open[s] = s, struct{}{}
-	}
-	s.users++
-	return s, nil
+	p.current[t.login], p.open[next], next.users = next, struct{}{}, 1
+	return next, nil, nil
 }
 
-func (p *Pool) makeRoom() {
+// makeRoom closes an idle session if the pool is full. One that is still logging in gives way to nobody.
+func (p *Pool) makeRoom() bool {
 	if len(p.open) < p.options.MaxConnections {
-		return
+		return true
 	}
 	for _, s := range p.current {
-		if s.users == 0 && s.login.kind != kindLocal {
+		if s.users == 0 && s.login.kind != kindLocal && s.settled() {
 			p.retireLocked(s)
-			return
+			return true
 		}
 	}
+	return false
+}
+
+// signalRoom needs p.mu.
+func (p *Pool) signalRoom() {
+	close(p.room)
+	p.room = make(chan struct{})
 }
 
 func (p *Pool) release(s *session) {
@@ -273,6 +393,9 @@ func (p *Pool) release(s *session) {
 	defer p.mu.Unlock()
 	if s.users--; p.current[s.key] != s {
 		p.retireLocked(s)
+	}
+	if s.users == 0 {
+		p.signalRoom()
 	}
 }
 
@@ -282,13 +405,18 @@ func (p *Pool) retire(s *session) {
 	p.retireLocked(s)
 }
 
-// retireLocked keeps s from new callers, and closes it if it has none.
+// retireLocked keeps s from new callers, and closes it if it has none. It takes up room until it is closed.
 func (p *Pool) retireLocked(s *session) {
 	if p.current[s.key] == s {
 		delete(p.current, s.key)
 	}
 	if s.users == 0 {
-		delete(p.open, s)
-		go s.close()
+		go func() {
+			s.close()
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			delete(p.open, s)
+			p.signalRoom()
+		}()
 	}
 }

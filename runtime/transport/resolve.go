@@ -88,6 +88,8 @@ var (
 	shellPath      = option{vars: "ansible_executable ansible_shell_executable", setting: "DEFAULT_EXECUTABLE", fallback: "/bin/sh"}
 	remoteTmp      = option{vars: "ansible_remote_tmp", setting: "sh.remote_tmp"}
 
+	openFiles = option{vars: "ansible_python_module_rlimit_nofile", setting: "PYTHON_MODULE_RLIMIT_NOFILE"}
+
 	becomeOn       = option{vars: "ansible_become", key: "become", setting: "DEFAULT_BECOME"}
 	becomeMethod   = option{vars: "ansible_become_method", key: "become_method", setting: "DEFAULT_BECOME_METHOD", fallback: "sudo"}
 	becomeSameUser = option{setting: "BECOME_ALLOW_SAME_USER"}
@@ -108,6 +110,10 @@ var (
 	sshExecutable = option{vars: "ansible_ssh_executable", setting: "ssh.ssh_executable", fallback: "ssh"}
 	sshRetries    = option{vars: "ansible_ssh_retries", setting: "ssh.reconnection_retries"}
 	sshTerminal   = option{vars: "ansible_ssh_use_tty", setting: "ssh.use_tty", fallback: "true"}
+	sshPipelining = option{vars: "ansible_pipelining ansible_ssh_pipelining", setting: "ssh.pipelining"}
+	sshControl    = option{vars: "ansible_control_path", setting: "ssh.control_path"}
+	sshControlDir = option{vars: "ansible_control_path_dir", setting: "ssh.control_path_dir", fallback: "~/.ansible/cp"}
+	keepFiles     = option{setting: "DEFAULT_KEEP_REMOTE_FILES"}
 	sshTimeout    = option{vars: "ansible_ssh_timeout", key: "timeout", setting: "ssh.timeout", fallback: "10"}
 	sshPKCS11     = option{vars: "ansible_ssh_pkcs11_provider", setting: "ssh.pkcs11_provider"}
 	sshVerbosity  = option{vars: "ansible_ssh_verbosity", setting: "ssh.verbosity"}
@@ -128,7 +134,7 @@ func Resolve(in Inputs) (Target, error) {
 	if shell := r.text(&shellType); strings.HasSuffix(shell, "powershell") || strings.HasSuffix(shell, "cmd") {
 		return Target{}, errors.New("playc does not support Windows hosts (ansible_shell_type is " + shell + ")")
 	}
-	l := login{kind: c.kind, shell: posixShell(r.text(&shellPath)), remoteTmp: r.text(&remoteTmp)}
+	l := login{kind: c.kind, shell: posixShell(r.text(&shellPath)), remoteTmp: r.text(&remoteTmp), openFiles: r.int(&openFiles)}
 	t := Target{address: c.read(r, &l)}
 	t.login = unique.Make(l)
 	t.terminal = c.kind == kindSSH && r.bool(&sshTerminal)
@@ -140,6 +146,8 @@ func Resolve(in Inputs) (Target, error) {
 		t.become = unique.Make(settings)
 		t.sameUser = settings.User == l.user && l.user != "" && !r.bool(&becomeSameUser)
 	}
+	// The reference asks for a terminal unless it pipes the module in, which it cannot through su.
+	t.moduleTerminal = t.terminal && (!r.bool(&sshPipelining) || r.bool(&keepFiles) || t.hasBecome() && t.become.Value().Method.Name == "su")
 	return t, r.err
 }
 
@@ -194,7 +202,8 @@ func readSSH(r *reader, l *login) string {
 		Args: r.text(&sshArgs), CommonArgs: r.text(&sshCommonArgs), ExtraArgs: r.text(&sshExtraArgs),
 		CheckHostKey: r.bool(&sshCheckKey), Timeout: time.Duration(cmp.Or(r.int(&sshTimeout), 10)) * time.Second,
 		Retries: r.int(&sshRetries), Executable: r.text(&sshExecutable), PKCS11: r.text(&sshPKCS11),
-		Verbosity: r.int(&sshVerbosity), Client: r.text(&sshClient),
+		Verbosity: r.int(&sshVerbosity), Client: r.text(&sshClient), ArgsGiven: r.value(&sshArgs) != nil,
+		ControlPath: r.text(&sshControl), ControlDir: r.Defaults.config.Path(r.text(&sshControlDir)),
 	}
 	if l.ssh.KeyFile != "" {
 		l.ssh.KeyFile = r.Defaults.config.Path(l.ssh.KeyFile)

@@ -9,13 +9,16 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 	"unique"
 
+	"playc/builtins/gate"
 	"playc/modules"
 	"playc/modules/agent"
 	"playc/modules/agent/launch"
+	agentlogin "playc/modules/agent/login"
 	"playc/runtime/transport/internal/conn"
 )
 
@@ -77,18 +80,26 @@ func (a *attempt[T]) wait(ctx context.Context) (value T, err error) {
 	}
 }
 
-// session is one login: a connection, and an agent once a module needs it. When either fails it is replaced whole.
+// line is a connection. It passes from one session to the next, as the reference's ControlMaster does from task to task.
+type line struct {
+	conn     attempt[conn.Conn]
+	shells   chan struct{}
+	sessions atomic.Int32
+	hangUp   context.CancelFunc
+}
+
+// session is one login on a line, with an agent once a module needs it. It is replaced when a new one might differ.
 type session struct {
+	*line
 	pool    *Pool
 	key     unique.Handle[login]
 	login   login
 	address string
+	began   agent.Login
 	ctx     context.Context // ends with the session
-	cancel  context.CancelFunc
-	shells  chan struct{}
+	close   func()
 	users   int // under the pool's lock
 
-	conn  attempt[conn.Conn]
 	agent attempt[*runningAgent]
 
 	mu       sync.Mutex
@@ -101,15 +112,45 @@ type runningAgent struct {
 	console *launch.Console
 }
 
-func newSession(p *Pool, t Target, fresh bool) *session {
-	s := &session{pool: p, key: t.login, login: t.login.Value(), address: t.address, shells: make(chan struct{}, maxShells)}
-	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.conn.start(func() (conn.Conn, error) { return s.connect(fresh) })
+// newSession needs the pool's lock. It takes over the line of the session that it replaces, if there is one and it may.
+func newSession(ctx context.Context, p *Pool, t Target, replaced *session) *session {
+	s := &session{pool: p, key: t.login, login: t.login.Value(), address: t.address}
+	s.began = agent.Login{Began: time.Now(), Epoch: p.epoch.now(), Keep: !t.IsLocal(), OpenFiles: s.login.openFiles}
+	ctx = context.WithoutCancel(ctx)
+	if replaced != nil && replaced.connected() && replaced.conn.value.Shared() {
+		s.line = replaced.line
+	} else {
+		s.line = &line{shells: make(chan struct{}, maxShells)}
+		lasting, hangUp := context.WithCancel(ctx)
+		fresh := p.wasReset[t.login]
+		s.hangUp = hangUp
+		s.conn.start(func() (conn.Conn, error) { return s.connect(lasting, fresh) })
+	}
+	s.sessions.Add(1)
+	var end context.CancelFunc
+	s.ctx, end = context.WithCancel(ctx)
+	// What is still starting is left to the end of the contexts.
+	s.close = sync.OnceFunc(func() {
+		if s.agent.finished() && s.agent.err == nil {
+			s.agent.value.client.Close()
+			s.agent.value.console.Stop()
+		}
+		if end(); s.sessions.Add(-1) == 0 {
+			if s.conn.finished() && s.conn.err == nil {
+				s.conn.value.Close()
+			}
+			s.hangUp()
+		}
+	})
 	return s
 }
 
+func (l *line) connected() bool {
+	return l.conn.finished() && l.conn.err == nil && l.conn.value.Alive()
+}
+
 func (s *session) usable() bool {
-	if s.conn.finished() && (s.conn.err != nil || !s.conn.value.Alive()) {
+	if s.conn.finished() && !s.connected() {
 		return false
 	}
 	if !s.agent.finished() {
@@ -119,30 +160,47 @@ func (s *session) usable() bool {
 	return agentless || s.agent.err == nil && s.agent.value.client.Usable()
 }
 
-// close leaves what is still starting to the end of s.ctx.
-func (s *session) close() {
-	s.cancel()
-	if s.agent.finished() && s.agent.err == nil {
-		s.agent.value.console.Stop()
-	}
-	if s.conn.finished() && s.conn.err == nil {
-		s.conn.value.Close()
+// settled reports whether no login or start of an agent is under way.
+func (s *session) settled() bool {
+	return s.agent.finished() || s.agent.signal() == nil && s.conn.finished()
+}
+
+// watch says when the agent has been silent for the connection's timeout, and when it answers again.
+func (s *session) watch(client *agent.Client) {
+	const looks = 5
+	patience := cmp.Or(s.login.ssh.Timeout, 10*time.Second)
+	ticker := time.NewTicker(patience / looks)
+	defer ticker.Stop()
+	for missed := 0; ; {
+		select {
+		case <-client.Done():
+			return
+		case <-ticker.C:
+		}
+		if !client.Silent() {
+			if missed >= looks && client.Usable() {
+				s.pool.options.Notice(s.address, "the host answers again")
+			}
+			missed = 0
+		} else if missed++; missed == looks {
+			s.pool.options.Notice(s.address, fmt.Sprintf("the connection has been silent for %.0f s; still waiting, while the task goes on", patience.Seconds()))
+		}
 	}
 }
 
-func (s *session) connect(fresh bool) (conn.Conn, error) {
+func (s *session) connect(ctx context.Context, fresh bool) (conn.Conn, error) {
 	p := s.pool
 	if s.login.kind != kindSSH {
 		return s.login.program.Open(p.options.Environ, p.options.Dir), nil
 	}
 	defer p.options.Stats.Connect.since(time.Now())
-	c, err := p.ssh.Dial(s.ctx, s.login.ssh, fresh)
+	c, err := p.ssh.Dial(ctx, s.login.ssh, fresh)
 	if _, missing := errors.AsType[*exec.Error](err); missing { // the fault is the controller's
 		return nil, err
 	} else if err != nil {
 		return nil, s.unreachable(err.Error())
 	}
-	context.AfterFunc(s.ctx, c.Close)
+	context.AfterFunc(ctx, c.Close)
 	return c, nil
 }
 
@@ -166,7 +224,7 @@ func (s *session) warm(become *agent.Become) {
 	if become != nil {
 		s.mu.Lock()
 		if s.client != nil {
-			s.client.Prepare(become)
+			s.client.Prepare(become, s.pool.epoch.now())
 		} else {
 			s.prepared = append(s.prepared, become)
 		}
@@ -176,6 +234,14 @@ func (s *session) warm(become *agent.Become) {
 }
 
 func (s *session) startAgent() (*runningAgent, error) {
+	defer func() {
+		go func() {
+			<-s.agent.signal()
+			s.pool.mu.Lock()
+			defer s.pool.mu.Unlock()
+			s.pool.signalRoom()
+		}()
+	}()
 	select {
 	case s.pool.starting <- struct{}{}:
 		defer func() { <-s.pool.starting }()
@@ -186,41 +252,46 @@ func (s *session) startAgent() (*runningAgent, error) {
 	if s.login.kind == kindLocal {
 		start = s.startLocal
 	}
-	console, err := start()
+	console, started, err := start()
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(s.ctx, console.Stop)
+	s.pool.mu.Lock()
+	s.pool.hadAgent[s.key] = true
+	s.pool.mu.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.client = agent.NewClient(console.Out, console.Stdin)
+	if s.client = agent.NewClient(console.Out, console.Stdin, started, s.began); s.login.kind != kindLocal {
+		go s.watch(s.client)
+	}
 	for _, become := range s.prepared {
-		s.client.Prepare(become)
+		s.client.Prepare(become, s.began.Epoch)
 	}
 	return &runningAgent{s.client, console}, nil
 }
 
-func (s *session) startLocal() (*launch.Console, error) {
+func (s *session) startLocal() (*launch.Console, launch.Agent, error) {
 	defer s.pool.options.Stats.Start.since(time.Now())
 	if self() == "" {
-		return launch.Attend(serveInProcess(), nil, nil), nil
+		return launch.Attend(serveInProcess(), nil, nil), launch.Agent{}, nil
 	}
-	marker := launch.NewMarker()
-	cmd := exec.Command(self(), launch.Flag, "serve", string(marker))
+	started := launch.Agent{Marker: launch.NewMarker()}
+	cmd := gate.Command(context.WithoutCancel(s.ctx), self(), launch.Flag, "serve", string(started.Marker))
 	cmd.Args[0], cmd.Env, cmd.Dir = "playc-agent", s.pool.options.Environ, s.pool.options.Dir
 	launch.Detach(cmd)
 	process, err := launch.Start(cmd)
 	if errors.Is(err, syscall.ENOEXEC) { // under an emulator that the kernel does not know
-		return launch.Attend(serveInProcess(), nil, nil), nil
+		return launch.Attend(serveInProcess(), nil, nil), launch.Agent{}, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("could not start the local agent: %w", err)
+		return nil, started, fmt.Errorf("could not start the local agent: %w", err)
 	}
 	console := launch.Attend(process, nil, nil)
-	if _, err := console.Await(s.ctx, marker); err != nil {
+	if _, err := console.Await(s.ctx, started.Marker); err != nil {
 		console.Stop()
-		return nil, fmt.Errorf("could not start the local agent: %w: %s", err, console.Said())
+		return nil, started, fmt.Errorf("could not start the local agent: %w: %s", err, console.Said())
 	}
-	return console, nil
+	return console, started, nil
 }
 
 func serveInProcess() *launch.Process {
@@ -234,16 +305,16 @@ func serveInProcess() *launch.Process {
 	return &launch.Process{
 		Stdin: stdin, Stdout: stdout,
 		Wait: func() (int, error) { <-done; return 0, nil },
-		Stop: func() { _ = stdin.Close(); <-done }, // no process is left to end the commands later
+		Stop: func() { _ = stdin.Close(); _ = stdout.Close() }, Terminate: func() {},
 	}
 }
 
-func (s *session) startRemote() (*launch.Console, error) {
+func (s *session) startRemote() (_ *launch.Console, started launch.Agent, _ error) {
 	p := s.pool
 	images := p.agents().All() // a plain build hashes itself here, while the login goes on
 	c, err := s.conn.wait(s.ctx)
 	if err != nil {
-		return nil, err
+		return nil, started, err
 	}
 	defer p.options.Stats.Start.since(time.Now())
 	ctx, cancel := context.WithTimeoutCause(s.ctx, max(loginTimeout, s.login.ssh.Timeout), errors.New("the login shell did not answer"))
@@ -252,10 +323,14 @@ func (s *session) startRemote() (*launch.Console, error) {
 	script := launch.CachedScript(marker, images, s.login.remoteTmp)
 	if s.login.kind == kindSSH {
 		script = "exec " + s.login.shell + " -c " + launch.Quote(script)
+		// sshd opens its PAM session once for a connection.
+		if s.began.Reads = agentlogin.Shell; !c.Shared() {
+			s.began.Reads |= agentlogin.Session
+		}
 	}
 	process, err := c.Start(ctx, script, false)
 	if err != nil {
-		return nil, s.unreachable(err.Error())
+		return nil, started, s.unreachable(err.Error())
 	}
 	console := launch.Attend(process, nil, nil)
 	words, err := console.Await(ctx, marker)
@@ -263,34 +338,31 @@ func (s *session) startRemote() (*launch.Console, error) {
 		defer console.Stop()
 		if errors.Is(err, launch.ErrEnded) {
 			if refused := s.refusedAgent(console); refused != nil {
-				return nil, refused
+				return nil, started, refused
 			}
-			return nil, s.unreachable(cmp.Or(console.Said(), "the login ended before it ran the command"))
+			return nil, started, s.unreachable(cmp.Or(console.Said(), "the login ended before it ran the command"))
 		}
-		return nil, s.unreachable(err.Error() + "\n" + console.Said())
+		return nil, started, s.unreachable(err.Error() + "\n" + console.Said())
 	}
 	if words != launch.Ready {
 		p.options.Verbose(3, s.address, "uploading the agent")
 		defer p.options.Stats.Upload.since(time.Now())
 	}
 	installer := launch.Installer{Marker: marker, Image: p.agents().For, Cache: true, Near: c.Near(), RemoteTmp: s.login.remoteTmp}
-	if err = installer.Finish(s.ctx, console, words); errors.Is(err, launch.ErrEnded) {
+	if started, err = installer.Finish(s.ctx, console, words); errors.Is(err, launch.ErrEnded) {
 		err = cmp.Or(s.refusedAgent(console), s.explainEnd(console, "the agent could not be started"))
-	} else if errors.Is(err, launch.ErrNowhere) {
-		err = NoAgentError(err.Error())
 	}
 	if err != nil {
 		console.Stop()
-		return nil, err
+		return nil, started, err
 	}
-	return console, nil
+	return console, started, nil
 }
 
-// refusedAgent returns a NoAgentError if the shell, which has ended, was not allowed to execute the agent.
+// refusedAgent returns a NoAgentError if the command, which has ended, shows that the host will not run the agent.
 func (s *session) refusedAgent(console *launch.Console) error {
-	const cannotExecute = 126
-	if code, err := s.exitStatus(console, exitTimeout); err == nil && code == cannotExecute && strings.Contains(console.Said(), "agent-") {
-		return NoAgentError("the host does not allow playc's agent to run: " + console.Said())
+	if code, err := s.exitStatus(console, exitTimeout); err == nil {
+		return launch.Refused(code, console.Said())
 	}
 	return nil
 }

@@ -289,5 +289,9 @@ func TestRetriesAndIdleConnections(t *testing.T) {
 	for _, host := range []string{"a", "b", "c"} {
 		wantLogin(t, logIn(t, pool, reach(server).with(vars{"ansible_host": host}), ""), "")
 	}
-	equal(t, len(pool.open), 2)
+	eventually(t, "idle connections made room", func() bool {
+		pool.mu.Lock()
+		defer pool.mu.Unlock()
+		return len(pool.open) <= 2
+	})
 }

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"testing/iotest"
 
@@ -141,7 +140,7 @@ func (s suite) streams(t *testing.T) {
 	content := bytes.Repeat([]byte("0123456789\x00\xff\n~."), 400_000) // more than a stream's window
 	dest := filepath.Join(t.TempDir(), "copy")
 	send := func(source io.Reader) *value.Dict {
-		result, err := copyFile(t.Context(), s.pool, s.target, dest, content, source)
+		result, err := copyFile(t.Context(), s.pool, s.target, dest, content, func() io.Reader { return source })
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -161,35 +160,71 @@ func (s suite) streams(t *testing.T) {
 	equal(t, fmt.Sprint(output.String(), err), "1 live\n<nil>")
 }
 
-// startSleeper starts a command that never ends, and returns its process and a way to learn how its call ended.
-func startSleeper(ctx context.Context, t *testing.T, pool *Pool, target Target) (int, chan error) {
-	file, ended := filepath.Join(t.TempDir(), "pid"), make(chan error, 1)
+// waiter is a command that runs until it is told to finish.
+type waiter struct {
+	folder string
+	pid    int
+	ended  chan error // gets the error of its call
+}
+
+// waiterScript counts its starts, notes a TERM, and prints after the wait, when nobody may be listening.
+func waiterScript(folder string) string {
+	return "cd " + folder + "; echo once >>starts; trap 'touch term; exit' TERM; echo $$ >pid; " +
+		"until [ -e go ] || [ ! -e pid ]; do sleep 0.02; done; echo done && touch finished"
+}
+
+func startWaiter(t *testing.T, call func(script string) (string, error)) *waiter {
+	w := &waiter{folder: t.TempDir(), ended: make(chan error, 1)}
 	go func() {
-		_, err := try(ctx, pool, target, "sleep 300 & echo $! >"+file+"; wait")
-		ended <- err
+		out, err := call(waiterScript(w.folder))
+		if err == nil && strings.TrimSpace(out) != "done" {
+			err = fmt.Errorf("the command printed %q", out)
+		}
+		w.ended <- err
 	}()
-	return pidIn(t, file), ended
+	w.pid = pidIn(t, w.folder+"/pid")
+	return w
+}
+
+func (w *waiter) has(name string) bool {
+	_, err := os.Stat(filepath.Join(w.folder, name))
+	return err == nil
+}
+
+func (w *waiter) mustFinish(t *testing.T) {
+	t.Helper()
+	write(t, w.folder+"/go", "")
+	eventually(t, "the command ended", func() bool { return gone(w.pid) })
+	equal(t, fmt.Sprint(w.has("finished"), " ", read(w.folder+"/starts")), "true once\n")
+}
+
+// ways are the two ways to run a script.
+func ways(ctx context.Context, pool *Pool, target Target) []func(string) (string, error) {
+	return []func(string) (string, error){
+		func(script string) (string, error) { return try(ctx, pool, target, script) },
+		func(script string) (string, error) {
+			result, err := pool.Shell(ctx, target, ShellCall{ShellCall: action.ShellCall{Command: script, Terminal: true, Portable: true}})
+			return string(result.Stdout), err
+		},
+	}
 }
 
 func (s suite) cancel(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	pid, ended := startSleeper(ctx, t, s.pool, s.target)
-	cancel()
-	equal(t, errors.Is(<-ended, context.Canceled), true)
-	eventually(t, "the command ended", func() bool { return gone(pid) })
-	equal(t, run(t, s.pool, s.target, "echo on"), "on")
+	for way := range 2 {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		w := startWaiter(t, ways(ctx, s.pool, s.target)[way])
+		cancel(nil)
+		equal(t, errors.Is(<-w.ended, context.Canceled), true)
+		equal(t, run(t, s.pool, s.target, "echo on"), "on")
+		w.mustFinish(t)
 
-	// The call returns even if its command will not end.
-	ctx, cancel = context.WithCancel(t.Context())
-	file := filepath.Join(t.TempDir(), "pid")
-	go func() {
-		_, err := s.pool.Shell(ctx, s.target, ShellCall{ShellCall: action.ShellCall{Command: "trap '' TERM HUP; echo $$ >" + file + "; exec sleep 300"}})
-		ended <- err
-	}()
-	daemon := pidIn(t, file)
-	defer func() { _ = syscall.Kill(daemon, syscall.SIGKILL) }()
-	cancel()
-	equal(t, errors.Is(<-ended, context.Canceled), true)
+		ctx, cancel = context.WithCancelCause(t.Context())
+		w = startWaiter(t, ways(ctx, s.pool, s.target)[way])
+		cancel(context.DeadlineExceeded)
+		equal(t, errors.Is(<-w.ended, context.DeadlineExceeded), true)
+		eventually(t, "the command ended", func() bool { return gone(w.pid) })
+		equal(t, w.has("term"), true)
+	}
 }
 
 func (s suite) shell(t *testing.T) {
@@ -212,12 +247,12 @@ func (s suite) asyncAndClose(t *testing.T) {
 	status, _ := s.pool.Call(t.Context(), s.target, request("async_status", "jid", started.At("ansible_job_id"), "_async_dir", folder), Streams{})
 	equal(t, fmt.Sprint(status.At("started"), status.At("finished")), "true false")
 
-	pid, ended := startSleeper(t.Context(), t, s.pool, s.target)
+	w := startWaiter(t, ways(t.Context(), s.pool, s.target)[0])
 	s.pool.Close()
-	if <-ended == nil {
+	if <-w.ended == nil {
 		t.Error("a call outlived its pool")
 	}
-	eventually(t, "the command ended", func() bool { return gone(pid) })
+	w.mustFinish(t)
 	write(t, folder+"/go", "")
 	eventually(t, "the job reported", func() bool {
 		return strings.Contains(read(value.Text(started.At("results_file"))), `"stdout": "done"`)

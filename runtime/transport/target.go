@@ -3,8 +3,8 @@
 // Resolve turns a host's variables and a task's keywords into a Target. A Pool
 // keeps one connection and one agent for each distinct login among the targets,
 // and the agent keeps one child for each user that it becomes. All local hosts
-// are one login. A request is sent once: if its connection is lost the host is
-// unreachable, and only the next call logs in again.
+// are one login. A request runs once: if its connection closes, the pool logs in
+// again and collects the result.
 package transport
 
 import (
@@ -20,11 +20,12 @@ import (
 
 // Target is a host and the user to act as there. It comes from Resolve, is small and comparable, and prints no secret.
 type Target struct {
-	address  string
-	login    unique.Handle[login]
-	become   unique.Handle[become.Settings] // zero without become
-	sameUser bool                           // become names the login user, so it is skipped
-	terminal bool                           // raw commands run on one
+	address        string
+	login          unique.Handle[login]
+	become         unique.Handle[become.Settings] // zero without become
+	sameUser       bool                           // become names the login user, so it is skipped
+	terminal       bool                           // raw commands run on one
+	moduleTerminal bool                           // so do modules
 }
 
 // login is what targets that share a connection have in common.
@@ -35,6 +36,7 @@ type login struct {
 	program   conn.Program     // otherwise
 	shell     string           // a POSIX shell on the host
 	remoteTmp string
+	openFiles int // the soft limit for modules; 0 keeps the login's
 }
 
 const (

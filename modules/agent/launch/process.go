@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+
+	"playc/modules/module"
 )
 
 // Process is a running command, here or on a host.
@@ -23,7 +25,7 @@ type Process struct {
 	Wait func() (int, error)
 	// Stop lets go of the command without waiting: its input ends and reads of its output fail.
 	Stop func()
-	// Terminate asks the command, and what it has started, to end. Stop must follow.
+	// Terminate asks the command, and what it has started, to end. It may wait for that. Stop must follow.
 	Terminate func()
 }
 
@@ -43,7 +45,7 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		ours, theirs = append(ours, near), append(theirs, far)
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
-	if err := cmd.Start(); err != nil {
+	if err := module.Start(cmd); err != nil {
 		closeAll(ours)
 		return nil, err
 	}
@@ -59,7 +61,7 @@ func supervise(cmd *exec.Cmd, files []*os.File) *Process {
 		}
 		return exitCode(cmd.ProcessState), nil
 	})
-	return &Process{Wait: wait, Terminate: func() { terminate(cmd) }, Stop: sync.OnceFunc(func() {
+	return &Process{Wait: wait, Terminate: func() { go func() { _, _ = wait() }(); terminate(cmd) }, Stop: sync.OnceFunc(func() {
 		closeAll(files)
 		go func() { _, _ = wait() }()
 	})}

@@ -12,8 +12,34 @@ import (
 // Flag is the first argument of every agent process.
 const Flag = "--playc-agent"
 
-// Ready is what an agent says when it starts. The number is the protocol's version.
-const Ready = "ready 1"
+// Ready is what an agent says when it starts, before its process id. The number is the protocol's version.
+const Ready = "ready 2"
+
+// Agent is a running agent, as another one on its host can find it.
+type Agent struct {
+	Marker Marker
+	PID    int
+}
+
+// NoAgentError means that there is no agent that a host can run, or none for one of its users.
+type NoAgentError string
+
+func (e NoAgentError) Error() string { return string(e) }
+
+// Refused returns a NoAgentError if the last words of an agent that did not start blame the host, and otherwise nil.
+func Refused(code int, said string) error {
+	const cannotExecute = 126
+	_, crash, crashed := strings.Cut(said, "fatal error: ")
+	switch {
+	case code == cannotExecute && strings.Contains(said, "agent-"):
+		return NoAgentError("the host does not allow playc's agent to run: " + said)
+	case crashed || strings.Contains(said, "runtime."): // a long trace may have pushed the first line out
+		crash, _, _ = strings.Cut(crash, "\n")
+		return NoAgentError(strings.TrimSuffix("playc's agent cannot start under the login's limit on address space (ulimit -v), "+
+			"data (ulimit -d) or processes (ulimit -u): "+crash, ": "))
+	}
+	return nil
+}
 
 // Image is an agent's executable for one platform.
 type Image struct {
@@ -25,8 +51,8 @@ type Image struct {
 	Open func(mayCompress, near bool) (content io.Reader, length int64, compressed bool, err error)
 }
 
-// sharedFolders are where an agent goes when its user's home will not do.
-const sharedFolders = `/var/tmp /tmp /dev/shm`
+// SharedFolders are where an agent goes when its user's home will not do.
+const SharedFolders = `/var/tmp /tmp /dev/shm`
 
 // cacheFolders lists, as shell words, where a user's agent may be kept.
 func cacheFolders(remoteTmp string) string {
@@ -36,7 +62,7 @@ func cacheFolders(remoteTmp string) string {
 		words = append(words, `"`+expandable(remoteTmp)+own)
 	}
 	words = append(words, `"$HOME/.ansible/playc"`)
-	for folder := range strings.FieldsSeq(sharedFolders) {
+	for folder := range strings.FieldsSeq(SharedFolders) {
 		words = append(words, `"`+folder+own)
 	}
 	return strings.Join(words, " ")
@@ -86,8 +112,10 @@ func PathScript(m Marker, path string) string {
 }
 
 // ErrNowhere means that the far end has no folder from which a program may run.
-var ErrNowhere = errors.New("the agent has nowhere to run: the home folder, " + sharedFolders +
-	" are all read-only or noexec; set ansible_remote_tmp to a folder that allows programs")
+const ErrNowhere = NoAgentError("the agent has nowhere to run: the home folder, " + SharedFolders +
+	" are all full, read-only or noexec; set ansible_remote_tmp to a folder that allows programs")
+
+const errFileSize = NoAgentError("playc's agent is larger than the login's limit on the size of a file (ulimit -f)")
 
 // Installer says how a missing agent is put in place.
 type Installer struct {
@@ -101,20 +129,21 @@ type Installer struct {
 }
 
 // Finish takes a CachedScript or PathScript from its first words to a running agent.
-func (in Installer) Finish(ctx context.Context, c *Console, words string) error {
+func (in Installer) Finish(ctx context.Context, c *Console, words string) (Agent, error) {
 	if need := strings.Fields(words); len(need) >= 3 && need[0] == "need" {
 		image, err := in.Image(need[1] + " " + need[2])
 		if err != nil {
-			return err
+			return Agent{}, err
 		}
 		if words, err = in.upload(ctx, c, image, len(need) > 3); err != nil {
-			return err
+			return Agent{}, err
 		}
 	}
-	if words != Ready {
-		return fmt.Errorf("the agent said %.60q where this playc expects %q; build both from the same source", words, Ready)
+	agent := Agent{Marker: in.Marker}
+	if _, err := fmt.Sscanf(words, Ready+" %d", &agent.PID); err != nil {
+		return agent, fmt.Errorf("the agent said %.60q where this playc expects %q; build both from the same source", words, Ready)
 	}
-	return nil
+	return agent, nil
 }
 
 // piece is how much a near host is sent at a time. When more waits for the reader, OpenSSH 9.2 copies its
@@ -137,6 +166,8 @@ func (in Installer) upload(ctx context.Context, c *Console, image Image, hasGzip
 			return "", err
 		case words == "nowhere":
 			return "", ErrNowhere
+		case words == "large":
+			return "", errFileSize
 		case words == "piece":
 			size = piece
 		case words != "send":
@@ -170,18 +201,21 @@ func (in Installer) script(image Image, length int64, compressed bool) string {
 	}
 	lines := []string{
 		fmt.Sprintf(`_w=$PWD _t=upload-%s _a=agent-%s _mode=`, m, image.SHA256),
+		// Only a write tells of a full disk, a quota and a limit on file size alike, and the upload cannot be repeated.
+		fmt.Sprintf(`_room() { [ ! -c /dev/zero ] || (ulimit -c 0; head -c %d /dev/zero >$_t); }`, image.Size),
 		`_try() { (umask 077; mkdir -p "$1") && cd "$1" && [ -O . ] && case $(ls -ldn .) in ` + privateFolder +
-			`) echo '#!/bin/sh' >$_t && chmod 700 $_t && ./$_t && return;; esac; rm -f $_t; cd "$_w"; rmdir "$1"; return 1; }`,
+			`) _room && echo '#!/bin/sh' >$_t && chmod 700 $_t && ./$_t && return;; esac; rm -f $_t; cd "$_w"; rmdir "$1"; return 1; }`,
 	}
 	if in.Cache {
 		lines = append(lines, `for _d in `+cacheFolders(in.RemoteTmp)+`; do _try "$_d" 2>/dev/null && _mode=serve && break; done`)
 	}
-	once := sharedFolders + ` "${XDG_RUNTIME_DIR:-/run}" "$HOME"`
+	once := SharedFolders + ` "${XDG_RUNTIME_DIR:-/run}" "$HOME"`
 	if in.RemoteTmp != "" {
 		once += ` "` + expandable(in.RemoteTmp) + `"`
 	}
 	return strings.Join(append(lines,
 		fmt.Sprintf(`[ "$_mode" ] || for _d in %s; do [ -d "$_d" ] && _d=$_d/playc-%s && _try "$_d" 2>/dev/null && _mode=once && break; done`, once, m),
+		fmt.Sprintf(`[ "$_mode" ] || [ $(ulimit -f) = unlimited ] || [ $(ulimit -f) -gt %d ] || { %s; exit 1; }`, image.Size/512, m.Echo("large")),
 		fmt.Sprintf(`[ "$_mode" ] || { python3 -Ic 'from os import memfd_create' 2>/dev/null && exec python3 -Ic %s %s %s serve %s; %s; exit 1; }`,
 			Quote(runFromMemory), Quote(receive), Flag, m, m.Echo("nowhere")),
 		`trap 'rm -f $_t; cd "$_w"; rmdir "$_d" 2>/dev/null' EXIT; trap 'exit 1' HUP PIPE TERM`,

@@ -44,10 +44,10 @@ type Server struct {
 
 	options     Options
 	connections atomic.Int64
-	silent      atomic.Bool
+	flowing     sync.RWMutex
 
 	mu   sync.Mutex
-	open []net.Conn
+	open []*faultyConn
 }
 
 // Start starts a server that stops when the test ends.
@@ -115,8 +115,21 @@ func (s *Server) Drop() {
 	s.open = nil
 }
 
-// Silence makes the server lose all that it sends from now on, as a dead link would.
-func (s *Server) Silence() { s.silent.Store(true) }
+// Forget closes every open connection on the client's side only, as a router that has lost its state would.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.open {
+		c.forgotten.Store(true)
+		_ = c.Conn.Close()
+	}
+}
+
+// Stall holds back all that the server sends, until resume is called.
+func (s *Server) Stall() (resume func()) {
+	s.flowing.Lock()
+	return s.flowing.Unlock
+}
 
 func (s *Server) serverConfig(hostKey ssh.Signer, userKey ssh.PublicKey) *ssh.ServerConfig {
 	verdict := func(ok bool) (*ssh.Permissions, error) {
@@ -142,28 +155,50 @@ func (s *Server) serverConfig(hostKey ssh.Signer, userKey ssh.PublicKey) *ssh.Se
 
 func (s *Server) accept(listener net.Listener, serve func(net.Conn)) {
 	for {
-		c, err := listener.Accept()
+		socket, err := listener.Accept()
 		if err != nil {
 			return
 		}
+		c := &faultyConn{Conn: socket, flowing: &s.flowing, closed: make(chan struct{})}
+		c.close = sync.OnceFunc(func() { close(c.closed) })
 		s.connections.Add(1)
 		s.mu.Lock()
 		s.open = append(s.open, c)
 		s.mu.Unlock()
-		go serve(lossyConn{c, &s.silent})
+		go serve(c)
 	}
 }
 
-type lossyConn struct {
+// faultyConn is the server's end of a connection.
+type faultyConn struct {
 	net.Conn
-	silent *atomic.Bool
+	flowing   *sync.RWMutex
+	forgotten atomic.Bool
+	closed    chan struct{}
+	close     func()
 }
 
-func (c lossyConn) Write(p []byte) (int, error) {
-	if c.silent.Load() {
+func (c *faultyConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if err != nil && c.forgotten.Load() {
+		<-c.closed
+	}
+	return n, err
+}
+
+func (c *faultyConn) Write(p []byte) (int, error) {
+	c.flowing.RLock()
+	forgotten := c.forgotten.Load()
+	c.flowing.RUnlock()
+	if forgotten {
 		return len(p), nil
 	}
 	return c.Conn.Write(p)
+}
+
+func (c *faultyConn) Close() error {
+	c.close()
+	return c.Conn.Close()
 }
 
 func (s *Server) serve(c net.Conn, config *ssh.ServerConfig) {

@@ -44,11 +44,6 @@ var platforms = []platform{
 	{"freebsd-arm64", []string{"FreeBSD arm64"}},
 }
 
-// MissingError means that there is no agent that a host can run.
-type MissingError string
-
-func (e MissingError) Error() string { return string(e) }
-
 // Set is the agents that one run can upload.
 type Set struct {
 	folder string
@@ -89,12 +84,12 @@ func (s *Set) For(uname string) (launch.Image, error) {
 	for _, p := range platforms {
 		if slices.Contains(p.unames, uname) {
 			goos, goarch, _ := strings.Cut(p.name, "-")
-			return launch.Image{}, MissingError(fmt.Sprintf(
+			return launch.Image{}, launch.NoAgentError(fmt.Sprintf(
 				"this playc has no agent for %s; build one in playc's source with: CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -o %s ./cmd/playc-agent",
 				uname, goos, goarch, launch.Quote(filepath.Join(s.folder, "playc-agent-"+p.name))))
 		}
 	}
-	return launch.Image{}, MissingError(fmt.Sprintf("playc's agent does not run on %.60q; without ansible-core only raw and script work there", uname))
+	return launch.Image{}, launch.NoAgentError(fmt.Sprintf("playc's agent does not run on %.60q; without ansible-core only raw and script work there", uname))
 }
 
 // Describe is the line that is embedded beside an agent, so that no run has to compute it.

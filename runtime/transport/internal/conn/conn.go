@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"unique"
 
+	"playc/builtins/gate"
 	"playc/modules/agent/launch"
 )
 
@@ -22,6 +22,8 @@ type Conn interface {
 	Alive() bool
 	// Near reports whether bytes reach the host so fast that compression costs more than it saves, and a round trip next to nothing.
 	Near() bool
+	// Shared reports whether commands share one login to the host, and so what PAM gave that.
+	Shared() bool
 	Close()
 }
 
@@ -87,11 +89,12 @@ type program struct {
 
 func (*program) Alive() bool  { return true }
 func (p *program) Near() bool { return !p.Far }
+func (*program) Shared() bool { return false }
 func (*program) Close()       {}
 
-func (p *program) Start(_ context.Context, command string, terminal bool) (*launch.Process, error) {
+func (p *program) Start(ctx context.Context, command string, terminal bool) (*launch.Process, error) {
 	args := append(p.Args.List(), command)
-	cmd := exec.Command(args[0], args[1:]...)
+	cmd := gate.Command(context.WithoutCancel(ctx), args[0], args[1:]...)
 	cmd.Env, cmd.Dir = slices.Concat(p.environ, p.Env.List()), p.dir
 	if p.File.IsSet() {
 		file, err := namelessFile(p.File.Reveal())

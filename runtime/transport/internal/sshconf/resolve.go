@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"playc/builtins/gate"
 )
 
 const maxIncludeDepth = 16
@@ -63,7 +65,7 @@ func (l *Local) Getenv(name string) string {
 
 // Command prepares a command line of ssh_config, for the user's shell.
 func (l *Local) Command(ctx context.Context, command string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, cmp.Or(l.Getenv("SHELL"), "/bin/sh"), "-c", command)
+	cmd := gate.Command(ctx, cmp.Or(l.Getenv("SHELL"), "/bin/sh"), "-c", command)
 	cmd.Env, cmd.Dir = l.Environ, l.Dir
 	return cmd
 }

@@ -134,6 +134,10 @@ func AnswerIfAsked(args []string) (code int, asked bool) {
 	if path == "" || len(args) != 1 {
 		return 0, false
 	}
+	if os.Getenv("SSH_ASKPASS_PROMPT") == "none" { // a notice, such as to touch a security key
+		fmt.Fprintln(os.Stderr, args[0])
+		return 0, true
+	}
 	c, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path, Net: "unix"})
 	if err != nil {
 		return 1, true

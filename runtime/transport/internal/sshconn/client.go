@@ -17,6 +17,13 @@ import (
 	"playc/runtime/transport/internal/sshconf"
 )
 
+const (
+	// maxSilence is how long a link may be silent before it counts as closed.
+	maxSilence = 5 * time.Minute
+	// masterLife is how long the reference keeps an idle connection.
+	masterLife = time.Minute
+)
+
 // client is a connection of the built-in client.
 type client struct {
 	ssh          *ssh.Client
@@ -24,6 +31,8 @@ type client struct {
 	host, term   string
 	env          []string
 	forwardAgent bool
+	shared       bool
+	doubtful     atomic.Bool // it has been silent for so long that a new task would log in anew
 	closed       chan struct{}
 	silent       atomic.Bool
 
@@ -37,6 +46,7 @@ type client struct {
 
 func (l *login) newClient(connection *ssh.Client, wire *stream) *client {
 	c := &client{ssh: connection, wire: wire, host: l.config.Host(), term: l.local().Getenv("TERM"), closed: make(chan struct{})}
+	c.shared = l.settings.shares(l.config)
 	for _, pair := range l.Environ {
 		if name, _, _ := strings.Cut(pair, "="); isSent(l.config.All("sendenv"), name) {
 			c.env = append(c.env, pair)
@@ -66,12 +76,12 @@ func isSent(patterns []string, name string) (sent bool) {
 }
 
 // keepalive says how often a silent host is asked, and how many askings it may miss. The user's
-// ServerAlive options come first. Without them, silence is noticed within the connection's timeout.
+// ServerAlive options come first. Without them, silence is ridden out for maxSilence.
 func keepalive(config *sshconf.Config, timeout time.Duration) (interval time.Duration, misses int) {
 	if config.Get("serveraliveinterval") != "" {
 		return config.Duration("serveraliveinterval"), config.Int("serveralivecountmax", 3)
 	}
-	return timeout / 5, 3
+	return timeout / 5, int(maxSilence / (timeout / 5))
 }
 
 func (c *client) watch(interval time.Duration, misses int) {
@@ -87,6 +97,7 @@ func (c *client) watch(interval time.Duration, misses int) {
 			return
 		case <-ticker.C:
 		}
+		c.doubtful.Store(time.Duration(quiet)*interval > masterLife+interval)
 		if now := c.wire.reads.Load(); now != seen {
 			seen, quiet = now, 0
 		} else if quiet++; quiet > max(misses, 1) {
@@ -103,8 +114,9 @@ func (c *client) watch(interval time.Duration, misses int) {
 }
 
 // Near needs a quick answer too, since a port of this machine may be a tunnel.
-func (c *client) Near() bool { return c.wire.near && c.quick.Load() }
-func (c *client) Close()     { _ = c.wire.Close() }
+func (c *client) Near() bool   { return c.wire.near && c.quick.Load() }
+func (c *client) Shared() bool { return c.shared }
+func (c *client) Close()       { _ = c.wire.Close() }
 
 func (c *client) noteAnswer(asked time.Time) {
 	if time.Since(asked) < 30*time.Millisecond {
@@ -117,7 +129,7 @@ func (c *client) Alive() bool {
 	case <-c.closed:
 		return false
 	default:
-		return true
+		return !c.doubtful.Load()
 	}
 }
 

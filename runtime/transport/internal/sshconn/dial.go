@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"playc/ir/diag"
 	"playc/runtime/transport/internal/conn"
@@ -39,7 +41,7 @@ type Dialer struct {
 	prompting sync.Mutex
 
 	mu         sync.Mutex
-	handshakes map[string]chan struct{}
+	handshakes map[string]*turns
 	jumps      map[string]*jumpHost
 }
 
@@ -50,6 +52,7 @@ func (d *Dialer) Dial(ctx context.Context, s Settings, fresh bool) (conn.Conn, e
 	if err != nil {
 		return nil, err
 	}
+	plain := args
 	if fresh {
 		args = append([]string{"-o", "ControlPath=none"}, args...)
 	}
@@ -78,7 +81,15 @@ func (d *Dialer) Dial(ctx context.Context, s Settings, fresh bool) (conn.Conn, e
 		return nil, fmt.Errorf("OpenSSH is needed because %s: %w", why, err)
 	}
 	d.Verbose(3, s.Host, fmt.Sprintf("ESTABLISH SSH CONNECTION FOR USER: %s (with %s, because %s)", config.User(), s.Executable, why))
-	return d.openSSH(&s, config, args)
+	if s.shares(config) && config.Named("controlpath") == "" {
+		if master := newMasterPath(s.ControlDir); master != "" {
+			return d.openSSH(&s, config, slices.Concat([]string{"-o", "ControlPath=" + master}, plain, masterArgs), master)
+		}
+	}
+	if s.shares(config) && config.Named("controlpath") != "" {
+		args = slices.Concat(args, masterArgs)
+	}
+	return d.openSSH(&s, config, args, "")
 }
 
 func (d *Dialer) whyOpenSSH(s *Settings, config *sshconf.Config) sshconf.Unsupported {
@@ -108,32 +119,59 @@ func (d *Dialer) Close() {
 	}
 }
 
+// turns are the handshakes that may be under way with one server.
+type turns struct {
+	taken chan struct{}
+	limit int // under the dialer's lock
+}
+
 // turn waits until one more handshake with a server may start, and returns the function that ends it.
-func (d *Dialer) turn(ctx context.Context, server string) (func(), error) {
+// A server that drops one is given one fewer from then on.
+func (d *Dialer) turn(ctx context.Context, server string) (func(dropped bool), error) {
 	d.mu.Lock()
 	if d.handshakes == nil {
-		d.handshakes = map[string]chan struct{}{}
+		d.handshakes = map[string]*turns{}
 	}
-	slots := d.handshakes[server]
-	if slots == nil {
-		slots = make(chan struct{}, maxHandshakes)
-		d.handshakes[server] = slots
+	t := d.handshakes[server]
+	if t == nil {
+		t = &turns{taken: make(chan struct{}, maxHandshakes), limit: maxHandshakes}
+		d.handshakes[server] = t
 	}
 	d.mu.Unlock()
 	select {
-	case slots <- struct{}{}:
-		return sync.OnceFunc(func() { <-slots }), nil
+	case t.taken <- struct{}{}:
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
+	var once sync.Once
+	return func(dropped bool) {
+		once.Do(func() {
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			if dropped && t.limit > 1 {
+				t.limit--
+			} else {
+				<-t.taken
+			}
+		})
+	}, nil
 }
 
-// firstHop names the server that sees a login's handshake first. Hosts behind one ProxyCommand count as one.
-func firstHop(config *sshconf.Config) string {
+// firstHop names the server that sees a login's handshake first: by its address, since it may have many names.
+// Hosts behind one ProxyCommand count as one.
+func firstHop(ctx context.Context, config *sshconf.Config) string {
 	if command := config.Named("proxycommand"); command != "" {
 		return command
 	}
-	return config.Host() + " " + config.Port()
+	host := config.Host()
+	if config.Named("proxyjump") == "" {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		if addresses, _ := net.DefaultResolver.LookupHost(ctx, host); len(addresses) > 0 {
+			host = slices.Min(addresses)
+		}
+	}
+	return host + " " + config.Port()
 }
 
 // ask puts one question at a time to the user.

@@ -1,6 +1,7 @@
 package sshconn
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -18,6 +20,8 @@ import (
 	"playc/modules/agent/launch"
 	"playc/runtime/transport/internal/sshconf"
 )
+
+var errDropped = errors.New(droppedWords + "Connection closed by remote host") // OpenSSH's words
 
 // login is one attempt of the built-in client.
 type login struct {
@@ -40,13 +44,12 @@ type login struct {
 }
 
 // connect logs in with the built-in client. Hops, if there are any, replace the host's own ProxyJump.
-func (d *Dialer) connect(ctx context.Context, s *Settings, config *sshconf.Config, hops []string, depth int) (*client, error) {
+func (d *Dialer) connect(ctx context.Context, s *Settings, config *sshconf.Config, hops []string, depth int) (_ *client, err error) {
 	if jump := config.Named("proxyjump"); len(hops) == 0 && jump != "" {
 		hops = strings.Split(config.Tokens(jump), ",")
 	}
 	var through *client
-	var err error
-	server := firstHop(config)
+	server := firstHop(ctx, config)
 	if len(hops) > 0 {
 		if through, err = d.jump(ctx, s, config.File, hops, depth); err != nil {
 			return nil, err
@@ -57,7 +60,7 @@ func (d *Dialer) connect(ctx context.Context, s *Settings, config *sshconf.Confi
 	if err != nil {
 		return nil, err
 	}
-	defer done()
+	defer func() { done(errors.Is(err, errDropped)) }()
 
 	l := &login{Dialer: d, settings: s, config: config, timeout: cmp.Or(config.Duration("connecttimeout"), s.Timeout)}
 	wire, err := l.open(ctx, through)
@@ -74,21 +77,32 @@ func (d *Dialer) connect(ctx context.Context, s *Settings, config *sshconf.Confi
 // stream is the byte stream under a connection. It counts reads, which show that the host is alive.
 type stream struct {
 	net.Conn
-	reads atomic.Int64
-	near  bool
-	said  func() string // what a ProxyCommand printed
+	reads   atomic.Int64
+	greeted atomic.Bool // the server has sent its banner
+	start   []byte
+	near    bool
+	said    func() string // what a ProxyCommand printed
 }
 
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.Conn.Read(p)
-	s.reads.Add(1)
+	// The banner is read a byte at a time. A server that turns a client away may first say why.
+	if s.reads.Add(1); !s.greeted.Load() {
+		s.start = append(s.start[max(len(s.start)-3, 0):], p[:n]...)
+		s.greeted.Store(bytes.Contains(s.start, []byte("SSH-")))
+	}
 	return n, err
 }
 
 func (l *login) open(ctx context.Context, through *client) (*stream, error) {
 	c := l.config
 	if command := c.Named("proxycommand"); through == nil && command != "" {
-		process, err := launch.Start(l.local().Command(context.Background(), "exec "+c.Tokens(command)))
+		// It keeps the terminal, on which it may ask questions, so it must ignore the terminal's Ctrl-C.
+		ignoreInterrupt := "trap '' INT; "
+		if strings.HasSuffix(l.local().Getenv("SHELL"), "csh") {
+			ignoreInterrupt = "onintr -; "
+		}
+		process, err := launch.Start(l.local().Command(context.WithoutCancel(ctx), ignoreInterrupt+"exec "+c.Tokens(command)))
 		if err != nil {
 			return nil, fmt.Errorf("ProxyCommand: %w", err)
 		}
@@ -117,6 +131,9 @@ func (l *login) open(ctx context.Context, through *client) (*stream, error) {
 	}
 	socket, err := dial(ctx, network, net.JoinHostPort(c.Host(), c.Port()))
 	if err != nil {
+		if errors.Is(err, syscall.ECONNRESET) {
+			return nil, errDropped
+		}
 		return nil, l.dialError(err)
 	}
 	peer, _ := socket.RemoteAddr().(*net.TCPAddr)
@@ -179,6 +196,9 @@ func (l *login) handshake(ctx context.Context, wire *stream) (*client, error) {
 	}
 	if wire.said != nil && wire.said() != "" {
 		return nil, fmt.Errorf("ProxyCommand: %s", wire.said())
+	}
+	if !wire.greeted.Load() {
+		return nil, fmt.Errorf("%w\r\nConnection closed by %s port %s", errDropped, l.config.Host(), l.config.Port())
 	}
 	return nil, fmt.Errorf("the connection to %s port %s was closed: %w", l.config.Host(), l.config.Port(), err)
 }

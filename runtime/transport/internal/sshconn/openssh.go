@@ -5,31 +5,33 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"slices"
 	"time"
 
+	"playc/builtins/gate"
 	"playc/modules/agent/launch"
 	"playc/runtime/transport/internal/conn"
 	"playc/runtime/transport/internal/sshconf"
 )
 
-// openSSH starts the ssh program for each command. The agent is one command, so a host's modules share one login.
+// openSSH starts the ssh program for each command. They share a ControlMaster where the reference's would.
 type openSSH struct {
 	dialer   *Dialer
 	settings *Settings
 	config   *sshconf.Config
 	args     []string
-	helpers  *helpers // nil if ssh needs no secret from playc
+	helpers  *helpers // nil if ssh needs no secret from playc, and there is nobody to ask
+	master   string   // the socket of the ControlMaster that is this connection's own, or ""
 }
 
-func (d *Dialer) openSSH(s *Settings, config *sshconf.Config, args []string) (conn.Conn, error) {
+func (d *Dialer) openSSH(s *Settings, config *sshconf.Config, args []string, master string) (conn.Conn, error) {
 	// The escape character would cut a stream that happens to hold a newline, a tilde and a dot.
-	o := &openSSH{dialer: d, settings: s, config: config, args: append(args, "-e", "none")}
+	o := &openSSH{dialer: d, settings: s, config: config, master: master, args: append(args, "-e", "none")}
 	if config.Get("serveraliveinterval") == "" {
-		o.args = append(o.args, "-o", fmt.Sprintf("ServerAliveInterval=%d", max(s.Timeout/4, time.Second)/time.Second))
+		interval := max(s.Timeout/4, time.Second).Truncate(time.Second)
+		o.args = append(o.args, "-o", fmt.Sprintf("ServerAliveInterval=%.0f", interval.Seconds()), "-o", fmt.Sprintf("ServerAliveCountMax=%d", max(maxSilence/interval, 1)))
 	}
-	if s.Password.IsSet() || s.Passphrase.IsSet() || s.Key.IsSet() {
+	if s.Password.IsSet() || s.Passphrase.IsSet() || s.Key.IsSet() || d.Prompt != nil && d.CanAskPass {
 		var err error
 		if o.helpers, err = d.startHelpers(s, config); err != nil {
 			return nil, err
@@ -41,7 +43,14 @@ func (d *Dialer) openSSH(s *Settings, config *sshconf.Config, args []string) (co
 func (*openSSH) Alive() bool { return true }
 func (*openSSH) Near() bool  { return false }
 
+func (o *openSSH) Shared() bool {
+	return o.master != "" || o.config.Named("controlpath") != "" && o.settings.shares(o.config)
+}
+
 func (o *openSSH) Close() {
+	if o.master != "" {
+		stopMaster(o.master)
+	}
 	if o.helpers != nil {
 		o.helpers.close()
 	}
@@ -55,24 +64,27 @@ func (o *openSSH) Start(ctx context.Context, command string, terminal bool) (*la
 	if terminal {
 		mode = "-tt"
 	}
-	cmd := exec.Command(o.settings.Executable, append(slices.Clip(o.args), mode, o.settings.Host, command)...)
+	cmd := gate.Command(context.WithoutCancel(ctx), o.settings.Executable, append(slices.Clip(o.args), mode, o.settings.Host, command)...)
 	cmd.Env, cmd.Dir = o.dialer.Environ, o.dialer.Dir
 	if o.helpers != nil {
 		cmd.Env = slices.Concat(cmd.Env, o.helpers.env)
-		launch.Detach(cmd) // before 8.4, ssh asks its helper only if it has no terminal
 	}
-	done, err := o.dialer.turn(ctx, firstHop(o.config))
+	// Without a terminal ssh is out of the reach of Ctrl-C, and puts its questions to the helper.
+	if o.helpers != nil || o.dialer.Prompt == nil {
+		launch.Detach(cmd)
+	}
+	done, err := o.dialer.turn(ctx, firstHop(ctx, o.config))
 	if err != nil {
 		return nil, err
 	}
 	process, err := launch.Start(cmd)
 	if err != nil {
-		done()
+		done(false)
 		return nil, err
 	}
 	// Output shows that the login is over. So does the timeout, for a command that prints nothing.
-	timer := time.AfterFunc(o.settings.Timeout, done)
-	process.Stdout = &firstRead{process.Stdout, func() { timer.Stop(); done() }}
+	timer := time.AfterFunc(o.settings.Timeout, func() { done(false) })
+	process.Stdout = &firstRead{process.Stdout, func() { timer.Stop(); done(false) }}
 	wait := process.Wait
 	process.Wait = func() (int, error) {
 		code, err := wait()

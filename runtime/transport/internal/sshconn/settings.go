@@ -31,6 +31,8 @@ type Settings struct {
 	Password, Key, Passphrase   conn.Secret
 	PasswordPrompt              string // marks the questions that Password answers
 	Args, CommonArgs, ExtraArgs string
+	ArgsGiven                   bool // Args replace the default, which asks for a ControlMaster
+	ControlPath, ControlDir     string
 	Executable, PKCS11          string
 	CheckHostKey                bool
 	Timeout                     time.Duration
@@ -89,7 +91,10 @@ func (s *Settings) arguments() ([]string, error) {
 	}
 	option("ConnectTimeout=" + strconv.Itoa(int(s.Timeout.Seconds())))
 	rest, err := split(s.CommonArgs, s.ExtraArgs)
-	return append(args, rest...), err
+	if args = append(args, rest...); s.ControlPath != "" {
+		option("ControlPath=" + quoted(s.controlPath()))
+	}
+	return args, err
 }
 
 func quoted(text string) string { return `"` + strings.ReplaceAll(text, `"`, `\"`) + `"` }
@@ -107,4 +112,20 @@ func (s *Settings) answers(question string) bool {
 func IsRefusal(message string) bool {
 	return strings.Contains(message, "Permission denied") && strings.Contains(message, "password") ||
 		strings.Contains(message, "Host key verification failed")
+}
+
+// IsDenial is IsRefusal, or that the host refused a key.
+func IsDenial(message string) bool {
+	return IsRefusal(message) || strings.Contains(message, "Permission denied")
+}
+
+// droppedWords begin what ssh says when a server closes a connection before its banner, as sshd does past MaxStartups.
+const droppedWords = "kex_exchange_identification: "
+
+// WasDropped reports whether a failed login's message says that the server turned the connection away at once.
+func WasDropped(message string) bool { return strings.Contains(message, droppedWords[len("kex"):]) }
+
+// IsLoginFailure reports whether the last words of ssh show that it did not get as far as its command.
+func IsLoginFailure(message string) bool {
+	return WasDropped(message) || strings.Contains(message, "ssh: connect to host ") || strings.Contains(message, "during banner exchange")
 }

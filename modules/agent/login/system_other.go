@@ -1,0 +1,11 @@
+//go:build !unix
+
+package login
+
+import "time"
+
+func changeTime(string) time.Time { return time.Time{} }
+func hasTimeLimit() bool          { return false }
+
+// LimitOpenFiles does nothing on this platform.
+func LimitOpenFiles(int) {}
