@@ -31,7 +31,7 @@ func connect(t *testing.T, run Runner) *Client {
 func TestEveryFieldOfARequestTravels(t *testing.T) {
 	want := &module.Request{
 		Module: "m", Called: "called", Args: module.Fields("a", 1), Env: []string{"A=b"}, Dir: "/", Check: true, Diff: true, Probe: true, NoLog: true,
-		Terminal: true, Verbosity: 3, Async: 4, AsyncDir: "~", Sources: []module.Source{{Size: 1, SHA1: "x"}, {Inline: []byte{}}},
+		Terminal: true, Audit: module.Audit{On: true, Facility: "f", Prefix: "p"}, Verbosity: 3, Async: 4, AsyncDir: "~", Sources: []module.Source{{Size: 1, SHA1: "x"}, {Inline: []byte{}}},
 	}
 	for field, v := range reflect.ValueOf(*want).Fields() {
 		if v.IsZero() {

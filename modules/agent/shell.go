@@ -211,6 +211,9 @@ func ShellResultOf(answer *value.Dict) ShellResult {
 }
 
 func (s *Shell) startHere(_ context.Context, line string, terminal bool) (*launch.Process, error) {
+	if s.Become != nil {
+		line = "trap : TERM; " + line // were this shell to end first, it would hang up on a command that is clearing up
+	}
 	cmd := exec.Command(cmp.Or(s.Program, os.Getenv("SHELL"), "/bin/sh"), "-c", line)
 	if cmd.Env = append(os.Environ(), s.Env...); s.Dir != "" && canEnter(s.Dir) {
 		cmd.Dir = s.Dir

@@ -81,6 +81,8 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.D
 		lost, wasLost := errors.AsType[*agent.LostError](err)
 		if _, malformed := errors.AsType[agent.ProtocolError](err); malformed {
 			p.retire(s)
+		} else if wasLost && p.isClosed() {
+			loss = errClosed
 		} else if wasLost {
 			loss = s.explainEnd(a.console, "the agent ended before the module did")
 		}

@@ -111,7 +111,7 @@ func TestTransfersThatAreCutStartAgain(t *testing.T) {
 		equal(t, len(must(os.ReadDir(folder))), 1)
 
 		var fetched bytes.Buffer
-		must(pool.Call(t.Context(), target, request("slurp", "src", folder+"/copy", "_send", true), Streams{Sink: &dropping{&fetched, 1 << 20, sync.OnceFunc(server.Drop)}}))
+		must(pool.Call(t.Context(), target, request("slurp", "src", folder+"/copy", "_unless", ""), Streams{Sink: &dropping{&fetched, 1 << 20, sync.OnceFunc(server.Drop)}}))
 		equal(t, bytes.Equal(fetched.Bytes(), content), true)
 		equal(t, server.Connections(), logins+2)
 	}

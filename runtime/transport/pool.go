@@ -265,12 +265,12 @@ func (p *Pool) hasHadAgent(t Target) bool {
 
 // agentFor returns t's agent with its session, which the caller releases. Both are nil if there is none.
 func (p *Pool) agentFor(ctx context.Context, t Target, connect bool) (s *session, a *runningAgent, err error) {
-	need := existing
+	want := existing
 	if connect {
-		need = waitForRoom
+		want = waitForRoom
 	}
 	err = p.withRetries(ctx, t, connect, func() (err error) {
-		if s, err = p.acquire(ctx, t, need); s == nil {
+		if s, err = p.acquire(ctx, t, want); s == nil {
 			return err
 		}
 		if connect {
@@ -320,20 +320,20 @@ func mayRetry(t Target, err error, retried int) bool {
 		(sshconn.WasDropped(unreachable.Msg) || retried < t.login.Value().ssh.Retries && !sshconn.IsRefusal(unreachable.Msg))
 }
 
-// need says what acquire does for a login that has no session that works.
-type need int
+// want says what acquire does for a login that has no session that works.
+type want int
 
 const (
-	existing    need = iota // nothing
+	existing    want = iota // nothing
 	ifRoom                  // it makes one, unless the pool is full
 	waitForRoom             // it makes one, once another is idle
 )
 
 // acquire returns the session for t's login, or nil.
-func (p *Pool) acquire(ctx context.Context, t Target, need need) (*session, error) {
+func (p *Pool) acquire(ctx context.Context, t Target, want want) (*session, error) {
 	for {
-		s, room, err := p.tryAcquire(ctx, t, need)
-		if room == nil || need != waitForRoom {
+		s, room, err := p.tryAcquire(ctx, t, want)
+		if room == nil || want != waitForRoom {
 			return s, err
 		}
 		select {
@@ -345,7 +345,7 @@ func (p *Pool) acquire(ctx context.Context, t Target, need need) (*session, erro
 }
 
 // tryAcquire returns a channel to wait on if the pool is full.
-func (p *Pool) tryAcquire(ctx context.Context, t Target, need need) (*session, <-chan struct{}, error) {
+func (p *Pool) tryAcquire(ctx context.Context, t Target, want want) (*session, <-chan struct{}, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := p.current[t.login]
@@ -355,7 +355,7 @@ func (p *Pool) tryAcquire(ctx context.Context, t Target, need need) (*session, <
 	case s != nil && s.usable():
 		s.users++
 		return s, nil, nil
-	case need == existing:
+	case want == existing:
 		return nil, nil, nil
 	case s == nil && !t.IsLocal() && !p.makeRoom():
 		return nil, p.room, nil

@@ -344,7 +344,7 @@ func (s *session) startRemote() (_ *launch.Console, started launch.Agent, _ erro
 		}
 		return nil, started, s.unreachable(err.Error() + "\n" + console.Said())
 	}
-	if words != launch.Ready {
+	if !strings.HasPrefix(words, launch.Ready) {
 		p.options.Verbose(3, s.address, "uploading the agent")
 		defer p.options.Stats.Upload.since(time.Now())
 	}
@@ -378,10 +378,15 @@ func (s *session) explainEnd(console *launch.Console, what string) error {
 
 // exitStatus waits for a command whose output has ended, for ever if timeout is 0.
 func (s *session) exitStatus(console *launch.Console, timeout time.Duration) (int, error) {
+	ctx := context.Background()
 	if timeout > 0 {
-		defer time.AfterFunc(timeout, func() { console.Terminate(); console.Stop() }).Stop()
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errors.New("the connection was closed"))
+		defer cancel()
 	}
-	code, err := console.Wait()
+	var exit attempt[int]
+	exit.start(console.Wait)
+	code, err := exit.wait(ctx)
 	console.Drain()
 	if err != nil {
 		return 0, s.unreachable(err.Error() + "\n" + console.Said())

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -43,6 +44,7 @@ type Server struct {
 	ConfigFile string
 
 	options     Options
+	serving     atomic.Int64
 	connections atomic.Int64
 	flowing     sync.RWMutex
 
@@ -75,6 +77,10 @@ func Start(t testing.TB, options Options) *Server {
 	config := s.serverConfig(hostKey, userKey.PublicKey())
 	t.Cleanup(func() {
 		_ = listener.Close()
+		// An agent whose link is cut writes to the home, which is about to be removed.
+		for end := time.Now().Add(300 * time.Millisecond); s.serving.Load() > 0 && time.Now().Before(end); {
+			time.Sleep(time.Millisecond)
+		}
 		s.Drop()
 	})
 	serve := func(c net.Conn) { s.serve(c, config) }
@@ -165,7 +171,8 @@ func (s *Server) accept(listener net.Listener, serve func(net.Conn)) {
 		s.mu.Lock()
 		s.open = append(s.open, c)
 		s.mu.Unlock()
-		go serve(c)
+		s.serving.Add(1)
+		go func() { serve(c); s.serving.Add(-1) }()
 	}
 }
 
