@@ -227,7 +227,7 @@ func (e *evaluator) callMethod(receiver value.Value, name string, args arguments
 			args.positional[i] = e.Open(v, pairLevels(v))
 		}
 	case "format", "format_map":
-		err = args.replace(func(v value.Value) (value.Value, error) { return e.expand(v), nil })
+		err = args.replace(func(v value.Value) (value.Value, error) { return e.formatted(v), nil })
 	default:
 		if err = args.replace(e.whole); err == nil && isList {
 			receiver, err = e.whole(receiver)

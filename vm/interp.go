@@ -187,6 +187,9 @@ func (a *activation) evaluateStatement(in *ir.Instr) (value.Value, error) {
 
 func (a *activation) next(in *ir.Instr) error {
 	loop := a.get(in.A).(*object.Loop)
+	if loop.Outdated() {
+		return errors.New("dictionary changed size during iteration")
+	}
 	item, ok := loop.Next()
 	if !ok {
 		a.pc = int(in.B)

@@ -147,6 +147,25 @@ func (e *evaluator) Open(v value.Value, levels int, path ...value.Value) value.V
 	return v
 }
 
+// onDemand is a dict for a format, which renders only the members that it names.
+type onDemand struct {
+	*value.Dict
+	e *evaluator
+}
+
+func (d onDemand) Lookup(key value.Value) (value.Value, bool) {
+	member, ok := d.Dict.Lookup(key)
+	return d.e.expand(member), ok
+}
+
+// formatted prepares what is given to % or format.
+func (e *evaluator) formatted(v value.Value) value.Value {
+	if d, isDict := v.(*value.Dict); isDict && value.IsLazy(d) {
+		return onDemand{d, e}
+	}
+	return e.expand(v)
+}
+
 // pairLevels is how deep a dict's constructor reads: a mapping's values, or the two halves of each pair.
 func pairLevels(v value.Value) int {
 	if _, isList := v.(*value.List); isList {

@@ -111,7 +111,7 @@ func (e *evaluator) arithmetic(op ir.Op, x, y value.Value) (value.Value, error) 
 	case ir.OpFloorDiv:
 		return value.FloorDiv(x, y)
 	case ir.OpMod:
-		return value.Mod(x, e.expand(y))
+		return value.Mod(x, e.formatted(y))
 	}
 	return value.Pow(x, y)
 }

@@ -78,6 +78,7 @@ func (f *braceFormatter) field(field string, depth int) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	v = lookedUp(v)
 	if u := FirstUndefined(v); u != nil {
 		return "", u.Err
 	}

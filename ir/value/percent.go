@@ -61,12 +61,20 @@ func (p *percentFormatter) next() (Value, error) {
 	if len(p.args) == 0 {
 		return nil, errors.New("not enough arguments for format string")
 	}
-	v := p.args[0]
+	v := lookedUp(p.args[0])
 	p.args = p.args[1:]
 	if u := FirstUndefined(v); u != nil {
 		return nil, u.Err
 	}
 	return v, nil
+}
+
+// lookedUp turns a computed mapping into a dict, in which an undefined member can be seen.
+func lookedUp(v Value) Value {
+	if m, ok := v.(Mapping); ok {
+		return AsDict(m)
+	}
+	return v
 }
 
 func (p *percentFormatter) number() (n int, err error) {

@@ -135,7 +135,14 @@ func (h *Handle) validated(name string, content io.Reader, how Replacement) (*os
 	if len(extension) > 16 || strings.ContainsFunc(extension, func(r rune) bool { return r != '.' && !isWordRune(r) }) {
 		extension = ""
 	}
-	draft, err := os.CreateTemp(h.TempDir(), "draft*"+extension)
+	folder := h.TempDir()
+	if strings.HasPrefix(how.Validate, "%s") { // the draft itself is run, which /tmp often forbids
+		if own, err := os.MkdirTemp(h.Env.Get("HOME"), ".playc-"); err == nil {
+			defer os.RemoveAll(own)
+			folder = h.Abs(own)
+		}
+	}
+	draft, err := os.CreateTemp(folder, "draft*"+extension)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ type Loop struct {
 	list    *value.List // read anew at each step, since the body may append to it
 	counter value.Range // what is visited if there is no list
 	visited int
+	dict    *value.Dict // whose keys the list holds, if any
 
 	sifted  bool // only kept items count
 	kept    []value.Value
@@ -48,6 +49,7 @@ func NewLoop(v value.Value, sifted bool, recursion *Recursion) (value.Value, err
 			return nil, err
 		}
 		l.list = value.NewList(items...)
+		l.dict, _ = v.(*value.Dict)
 	}
 	return l, nil
 }
@@ -80,6 +82,9 @@ func (l *Loop) Next() (item value.Value, ok bool) {
 	l.visited++
 	return l.at(l.visited - 1), true
 }
+
+// Outdated reports whether the loop is over a dict that has gained or lost keys since it began.
+func (l *Loop) Outdated() bool { return l.dict != nil && l.dict.Len() != l.list.Len() }
 
 // Place returns the list that holds the current item, or None, and the item's index there.
 func (l *Loop) Place() (list value.Value, index int) {

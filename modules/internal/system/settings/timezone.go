@@ -166,12 +166,18 @@ func (c *clock) setZone(name string) {
 		line, matches = name, func(line string) bool { return line != "" }
 	}
 	c.setLine(file, line, matches)
+	reconfigure := c.Which("dpkg-reconfigure")
+	if reconfigure == "" && !c.Exists("/etc/alpine-release") { // the reference links only there
+		rules := strings.NewReader(platform.Content(c.Handle, zonesFolder+name))
+		c.Must(c.Replace(localZone, rules, module.Replacement{Fresh: true, Attributes: module.Attributes{Mode: "0644"}}))
+		return
+	}
 	const fresh = localZone + ".playc-new"
 	_ = c.Remove(fresh) // it is there only if a run was killed
 	c.Must(c.Symlink(zonesFolder+name, fresh))
 	c.Must(c.Rename(fresh, localZone))
 	// Otherwise the next upgrade of tzdata would go back to debconf's old answer.
-	if reconfigure := c.Which("dpkg-reconfigure"); reconfigure != "" {
+	if reconfigure != "" {
 		c.MustRun(module.Command{Args: []string{reconfigure, "--frontend", "noninteractive", "tzdata"}})
 	}
 }
