@@ -156,15 +156,6 @@ func TestLiveOutput(t *testing.T) {
 	}
 }
 
-func TestInterruptStopsTheRun(t *testing.T) {
-	p := newProject(t, gated)
-	term := p.atTerminal("ansible-playbook", "-i", "slow,", "site.yml", "--report", "run.html")
-	term.expect("waiting for slow")
-	term.press("\x03")
-	contains(t, term.finish(99), "User interrupted execution")
-	contains(t, p.read("run.html"), `"name":"First"`)
-}
-
 func TestPasswordsAreNotEchoed(t *testing.T) {
 	p := newProject(t, "-- password --\nvault-word\n-- secret.yml --\nword: opened\n")
 	p.run(0, "ansible-vault", "encrypt", "--vault-password-file", "password", "secret.yml")

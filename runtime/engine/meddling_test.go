@@ -1,0 +1,153 @@
+package engine_test
+
+import (
+	"math/rand/v2"
+	"strings"
+)
+
+// meddler writes a play whose hosts affect one another through a shared folder, commands, delegation and handlers.
+// It also waits for changes from outside, changes what a login sees, and guards tasks that must never be tried.
+type meddler struct {
+	*generator
+	relogin bool // log in anew for each task
+}
+
+const (
+	waitTask    = "wait for the outside" // when it starts, the test changes shared/x
+	reloginTask = "log in anew"
+	traps       = "{{ ansible_traps }}/"
+)
+
+func meddling(seed uint64, relogin bool) map[string]string {
+	m := meddler{&generator{Rand: rand.New(rand.NewPCG(seed, 2)), files: map[string]string{}}, relogin}
+	var tasks []any
+	for range 4 {
+		tasks = append(tasks, pick(m.generator, m.change, m.change, m.wait, m.guarded, m.blind, m.included, m.login)()...)
+	}
+	wipe := obj{"name": "wipe", "file": obj{"path": m.shared("y"), "state": "absent"}, "run_once": true}
+	m.save("site.yml", []any{obj{"hosts": "all", "gather_facts": false, "vars": obj{"wanted": true}, "tasks": tasks, "handlers": []any{wipe}}})
+	return m.files
+}
+
+func (m meddler) shared(name string) string { return "{{ playbook_dir }}/shared/" + name }
+
+// onHost is a task that needs a login.
+func (m meddler) onHost(task obj) []any {
+	if m.relogin {
+		return []any{obj{"name": reloginTask, "meta": "reset_connection"}, task}
+	}
+	return []any{task}
+}
+
+// onOne has one host act at a time, so that the plain run has only one possible outcome.
+func (m meddler) onOne(task obj) obj {
+	task["when"] = "inventory_hostname == '" + pick(m.generator, "a", "b") + "'"
+	return task
+}
+
+func (m meddler) look(path string) []any {
+	return append(m.onHost(obj{"stat": obj{"path": path, "get_mime": false, "get_attributes": false}, "register": "seen"}),
+		obj{"debug": obj{"msg": "{{ seen.stat.checksum | default('none') }} {{ seen.stat.mode | default('') }}"}})
+}
+
+// start gives the hosts a reason to send their scouts.
+func (m meddler) start() []any { return m.onHost(obj{"ping": obj{}}) }
+
+func (m meddler) change() []any {
+	path := m.shared(pick(m.generator, "x", "y"))
+	change := m.onOne(pick(m.generator,
+		obj{"copy": obj{"dest": path, "content": pick(m.generator, "one\n", "two\n")}},
+		obj{"lineinfile": obj{"path": path, "line": "{{ item }}", "create": true}, "loop": []string{"one", "two", "one"}},
+		obj{"file": obj{"path": path, "state": "absent"}},
+		obj{"shell": "echo {{ inventory_hostname }} >> " + path, "changed_when": false},
+		obj{"shell": "echo made > " + path, "args": obj{"creates": path}},
+		obj{"set_fact": obj{"piped": "{{ lookup('pipe', 'echo piped >> ' ~ playbook_dir ~ '/shared/x') }}"}},
+		obj{"meta": "flush_handlers"},
+	))
+	if change["meta"] == nil && m.chance(30) {
+		change["delegate_to"], change["notify"] = pick(m.generator, "localhost", "a"), "wipe"
+	}
+	return append(m.onHost(change), m.look(path)...)
+}
+
+func (m meddler) wait() []any {
+	wait := m.onOne(pick(m.generator,
+		obj{"ping": obj{}, "register": "pong", "until": "pong.ping == 'pong'"},
+		obj{"debug": obj{}, "loop": []int{1, 2}, "loop_control": obj{"pause": 0.001}},
+		obj{"wait_for": obj{"path": m.shared("")}},
+	))
+	wait["name"] = waitTask
+	return append(append(m.start(), wait), m.look(m.shared("x"))...)
+}
+
+func (m meddler) rescued(tasks []any) []any {
+	return []any{obj{"block": tasks, "rescue": []any{obj{"debug": obj{"msg": "rescued"}}}}}
+}
+
+// guarded hides a task behind something that a scout can evaluate, or has to stop at.
+func (m meddler) guarded() []any {
+	file, name := m.name("guard")+".yml", m.name("wanted")
+	canary := obj{"slurp": obj{"src": traps + "canary"}}
+	var guard []any
+	switch m.IntN(8) {
+	case 0:
+		guard = []any{obj{"assert": obj{"that": "not wanted"}}}
+	case 1:
+		guard = []any{obj{"fail": obj{}, "when": "wanted"}}
+	case 2:
+		guard = append(m.onHost(obj{"ping": obj{}, "register": "pong"}), obj{"fail": obj{}, "when": "pong.ping == 'pong'"})
+	case 3:
+		guard = m.onHost(obj{"ping": obj{}, "register": "pong", "failed_when": "pong.ping == 'pong'"})
+	case 4:
+		m.save(file, obj{name: false})
+		guard = []any{obj{"include_vars": file}}
+	case 5:
+		m.save(file, []any{obj{"set_fact": obj{name: false}}})
+		guard = []any{obj{"include_tasks": file}}
+	case 6:
+		guard = []any{obj{"set_fact": obj{name: "{{ inventory_hostname != 'a' }}"}, "run_once": true}}
+	case 7:
+		guard = []any{obj{"set_fact": obj{name: "{{ lookup('env', 'NOT_SET') | length > 0 }}"}}}
+	}
+	canary["when"] = name + " | default(true)"
+	return m.rescued(append(append(m.start(), guard...), canary))
+}
+
+// blind hides a task that does harm behind a failure that no scout can foresee.
+func (m meddler) blind() []any {
+	trap := pick(m.generator,
+		obj{"stat": obj{"path": traps + "large", "get_mime": false, "get_attributes": false}},
+		obj{"replace": obj{"path": traps + "pipe", "regexp": "a"}},
+		obj{"replace": obj{"path": traps + "locked", "regexp": "a"}},
+		obj{"sysvinit": obj{"name": traps + "script", "state": "started"}, "environment": obj{"PATH": traps}},
+		obj{"getent": obj{"database": "passwd"}, "environment": obj{"PATH": traps}},
+		obj{"copy": obj{"src": traps + "large", "dest": m.shared("y")}},
+	)
+	return m.rescued(append(m.onHost(obj{"slurp": obj{"src": m.shared("missing")}}), trap))
+}
+
+func (m meddler) included() []any {
+	file := m.name("part") + ".yml"
+	m.save(file, pick(m.generator, m.change, m.wait)())
+	return []any{obj{pick(m.generator, "include_tasks", "import_tasks"): file}}
+}
+
+// login changes what the server's shell reads, and then shows it through a module and through a command.
+func (m meddler) login() []any {
+	profile, made := "{{ ansible_profile }}", m.shared(m.name("made"))
+	line := "umask " + pick(m.generator, "022", "027", "077") + "; export FLAVOUR=" + m.name("flavour")
+	tasks := m.onHost(m.onOne(pick(m.generator, obj{"copy": obj{"dest": profile, "content": line}}, obj{"shell": "echo '" + line + "' >" + profile})))
+	if m.chance(50) {
+		return append(append(tasks, m.onHost(m.onOne(obj{"copy": obj{"dest": made, "content": ""}}))...), m.look(made)...)
+	}
+	return append(append(tasks, m.onHost(obj{"shell": "echo $FLAVOUR", "register": "said"})...), obj{"debug": obj{"var": "said.stdout"}})
+}
+
+func withoutRelogins(lines []string) (kept []string) {
+	for _, line := range lines {
+		if !strings.Contains(line, reloginTask) {
+			kept = append(kept, line)
+		}
+	}
+	return kept
+}
