@@ -3,6 +3,7 @@ package vm
 import (
 	"playc/ir"
 	"playc/ir/value"
+	"slices"
 )
 
 // scope holds the names that a template has set, where registers cannot.
@@ -37,6 +38,14 @@ func (s *scope) set(name string, v value.Value) {
 }
 
 func (s *scope) passed(name string) bool { return !s.entry(name).missing }
+
+// snapshot has the names as they are now. The template's copies of variables stay shared.
+func (s *scope) snapshot() *scope {
+	if s == nil || s.parent == nil {
+		return s
+	}
+	return &scope{parent: s.parent.snapshot(), names: slices.Clone(s.names)}
+}
 
 // find returns the nearest entry for name, or else the outermost scope.
 func (s *scope) find(name string) (entry *scopeEntry, outermost *scope) {

@@ -118,6 +118,8 @@ func (a *activation) source(names value.Value, header string, mode ir.Operand) (
 		c = &lineage{rendering: c.rendering, top: &scope{parent: a.scope}}
 		if mode&ir.SourceIsolated != 0 {
 			c.top.parent = &scope{isolated: true}
+		} else if mode&ir.SourceImport != 0 {
+			c.top.parent = a.scope.snapshot()
 		}
 	}
 	output, err := a.execute(activation{fn: fn, lineage: c, scope: c.top})

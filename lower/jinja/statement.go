@@ -223,6 +223,10 @@ func (l *lowerer) loop(s *syntax.For, over ir.Operand) {
 		noteEnd = func() { l.b.Emit(ir.OpEmit, ended, l.b.Name("ended")) }
 	}
 	l.iterate(loop, s.Target, test, func() {
+		// As in Jinja, an included file sees the loop only if the body itself could.
+		if s.Recursive || l.blocks != nil || mentions(s.Body, "loop") {
+			l.bind("loop", loop)
+		}
 		l.statements(s.Body)
 		noteEnd()
 	})
@@ -249,7 +253,6 @@ func (l *lowerer) iterate(loop ir.Operand, target, test syntax.Expr, body func()
 			l.emit(test, ir.OpJumpUnless, l.expr(test), skip)
 			l.b.Emit(ir.OpKeep, loop)
 		}
-		l.bind("loop", loop)
 		body()
 		l.b.Mark(skip)
 	})
