@@ -104,7 +104,7 @@ func (c *outside) Consume(ev *event.Event) {
 func TestRunAheadIsInvisible(t *testing.T) {
 	traps, shell := newTraps(t), filepath.Join(t.TempDir(), "shell")
 	must(t, os.WriteFile(shell, []byte("#!/bin/sh\n. \"$HOME/.config/login\"\neval \"$2\"\n"), 0o755))
-	server := sshtest.Start(t, sshtest.Options{Shell: shell, Env: []string{"SHELL=" + shell}})
+	server := sshtest.Start(t, sshtest.Options{Shell: shell, Env: []string{"SHELL=" + shell, "SSH_CLIENT=127.0.0.1 1 22"}}) // as sshd sets them
 	profile, used := server.Home+"/.config/login", 0
 	must(t, os.MkdirAll(filepath.Dir(profile), 0o755))
 	hosts := fmt.Sprintf("a %[1]s\nb %[1]s\n[all:vars]\nansible_traps=%s\nansible_profile=%s\n", server.InventoryVars(), traps.dir, profile)
