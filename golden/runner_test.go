@@ -20,9 +20,14 @@ a ansible_connection=local
 b ansible_connection=local
 -- job/env/extravars --
 word: !unsafe "{{ as it is }}"
+-- job/env/passwords --
+'asked \[x\]: ': typed
+-- job/env/settings --
+job_timeout: 120
 -- job/env/cmdline --
 --forks 1 --diff --check
 -- job/project/site.yml --
+- {name: Batches, hosts: all, gather_facts: false, serial: 1, vars_prompt: [{name: asked, default: x, private: 'no'}], tasks: [debug: ]}
 - name: Deploy
   hosts: all
   gather_facts: false
@@ -112,7 +117,8 @@ func artifacts(t *testing.T, p *project) []string {
 	names := map[string]string{}
 	for _, e := range events {
 		names[e.UUID] = fmt.Sprint(e.Event, " ", e.Data["name"])
-		line := fmt.Sprintf("%s of job %d under %q:", e.Event, e.Job, names[e.Parent])
+		_, repeat, _ := strings.Cut(e.UUID, "_")
+		line := fmt.Sprintf("%s %s of job %d under %q:", e.Event, repeat, e.Job, names[e.Parent])
 		for _, key := range slices.Sorted(maps.Keys(e.Data)) {
 			switch v := e.Data[key]; {
 			case strings.HasSuffix(key, "uuid") || slices.Contains([]string{"start", "end", "duration", "diff"}, key):
@@ -122,6 +128,9 @@ func artifacts(t *testing.T, p *project) []string {
 			case key == "res":
 				res := v.(map[string]any)
 				line += fmt.Sprint(" res=", res["changed"], res["msg"], res["word"], res["censored"], res["item"], res["_ansible_no_log"])
+				if items, ok := res["results"].([]any); ok {
+					line += fmt.Sprint(" ", items[len(items)-1].(map[string]any)["_ansible_item_label"])
+				}
 			default:
 				line += fmt.Sprint(" ", key, "=", v)
 			}

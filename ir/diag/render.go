@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
+	"unicode/utf8"
 )
 
 const (
@@ -57,7 +61,7 @@ func (d *Diagnostic) render(b *strings.Builder) {
 	}
 }
 
-// Excerpt returns the numbered lines that lead up to pos, with a caret under its column.
+// Excerpt returns the numbered lines that lead up to pos, with a caret under its column and stars for passwords.
 // It returns "" if the file cannot be read or is a vault.
 func Excerpt(pos Pos) string {
 	// A pipe has been read already, and opening it again could block.
@@ -79,13 +83,30 @@ func Excerpt(pos Pos) string {
 		skipped = int(pos.Col) - excerptWidth/2
 	}
 	for n := max(1, pos.Line-contextLines); n <= pos.Line; n++ {
-		line := fmt.Sprintf("%*d %s", margin, n, printable(lines[n-1], skipped))
+		line := fmt.Sprintf("%*d %s", margin, n, printable(withoutPasswords(lines[n-1]), skipped))
 		b.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	if pos.Col > 0 {
 		fmt.Fprintf(&b, "%*s^ column %d\n", margin+int(pos.Col)-skipped, "", pos.Col)
 	}
 	return b.String()
+}
+
+// assignedSecret matches a name such as ansible_password with its value, in YAML, JSON, INI or key=value.
+var assignedSecret = sync.OnceValue(func() *regexp.Regexp {
+	const quoted = `"(?:[^"\\]|\\.)*"?|'(?:[^']|'')*'?`
+	return regexp.MustCompile(`(?i)(?:[_\s]pass|pass(?:word|wd|phrase)|secret|token|(?:api|private)_key)["']?(?:=((?:` + quoted + `|\\.|\S)+)|\s*[:=]\s*(` + quoted + `|\S.*))`)
+})
+
+// withoutPasswords puts a star for each character of a password in a line. A template only says where one is.
+func withoutPasswords(line []byte) []byte {
+	for _, at := range slices.Backward(assignedSecret().FindAllSubmatchIndex(line, -1)) {
+		start, end := max(at[2], at[4]), max(at[3], at[5])
+		if given := bytes.TrimLeft(line[start:end], `"'`); !bytes.HasPrefix(given, []byte("{{")) && !bytes.HasPrefix(given, []byte("!vault")) {
+			line = slices.Concat(line[:start], bytes.Repeat([]byte("*"), utf8.RuneCount(line[start:end])), line[end:])
+		}
+	}
+	return line
 }
 
 // printable cuts a line to the excerpt's width, with a space for each control character so that columns line up.

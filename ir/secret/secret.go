@@ -35,6 +35,20 @@ func Name(name string) bool {
 	return false
 }
 
+// Logins are the variables that give a password or a key to a connection or a become method.
+var Logins = [...]string{
+	"ansible_password", "ansible_ssh_pass", "ansible_ssh_password", "ansible_become_password", "ansible_become_pass",
+	"ansible_sudo_pass", "ansible_su_pass", "ansible_doas_pass", "ansible_private_key", "ansible_ssh_private_key",
+	"ansible_private_key_passphrase", "ansible_ssh_private_key_passphrase",
+	"ansible_kubectl_password", "ansible_kubectl_token", "ansible_kubectl_api_key",
+}
+
+// IsLogin reports whether a variable is one of the Logins, or their like for another connection or method.
+func IsLogin(name string) bool {
+	return strings.HasPrefix(name, "ansible_") && slices.ContainsFunc([]string{"_pass", "_password", "_passphrase", "_private_key", "_token", "_api_key"},
+		func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
 // describesSecret knows the endings of names such as password_file, which tell of a secret and hold none.
 func describesSecret(last string) bool {
 	switch last {

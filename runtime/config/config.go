@@ -206,6 +206,16 @@ func (c *Config) With(name string, v value.Value) *Config {
 	return &changed
 }
 
+// Secrets returns the values that the user gave to settings such as passwords, in no order.
+func (c *Config) Secrets() (values []value.Value) {
+	for name, e := range c.orDefaults().set {
+		if s := Find(name); s != nil && s.Secret {
+			values = append(values, e.value)
+		}
+	}
+	return values
+}
+
 // IsSet reports whether the user gave the setting a value.
 func (c *Config) IsSet(name string) bool {
 	_, ok := c.orDefaults().set[name]

@@ -93,7 +93,7 @@ var settings = [...]Setting{
 	{Name: "DEFAULT_LIBVIRT_LXC_NOSECLABEL", Type: Boolean, Default: "false", Env: "ANSIBLE_LIBVIRT_LXC_NOSECLABEL", INI: "selinux.libvirt_lxc_noseclabel", State: NoEffect, Note: retired},
 	{Name: "DEFAULT_LOAD_CALLBACK_PLUGINS", Type: Boolean, Default: "false", Env: "ANSIBLE_LOAD_CALLBACK_PLUGINS", INI: "bin_ansible_callbacks"},
 	{Name: "DEFAULT_LOCAL_TMP", Type: Path, Default: "{{HOME}}/tmp", Env: "ANSIBLE_LOCAL_TEMP", INI: "local_tmp"},
-	{Name: "DEFAULT_LOG_FILTER", Type: List, Default: "", Env: "ANSIBLE_LOG_FILTER", INI: "log_filter", State: NoEffect, Note: noWorkers},
+	{Name: "DEFAULT_LOG_FILTER", Type: List, Default: "", Env: "ANSIBLE_LOG_FILTER", INI: "log_filter", Note: "playc logs only under the name ansible"},
 	{Name: "DEFAULT_LOG_PATH", Type: Path, Default: none, Env: "ANSIBLE_LOG_PATH", INI: "log_path"},
 	{Name: "DEFAULT_LOOKUP_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/lookup:/usr/share/ansible/plugins/lookup", Env: "ANSIBLE_LOOKUP_PLUGINS", INI: "lookup_plugins"},
 	{Name: "DEFAULT_MANAGED_STR", Default: "Ansible managed", INI: "ansible_managed"},

@@ -41,6 +41,7 @@ func (t *turn) endAttempt(result *value.Dict) attempt {
 		t.outcome.wouldNotify = append(t.outcome.wouldNotify, topicsOf(t.keywords.notify)...)
 	}
 	a.noLog = a.noLog || flag(env, task, "no_log", t.settings.noLog) && t.keywords.noLog == nil || t.keywords.noLog == value.True
+	t.noteSecrets(a)
 	a.ignoreErrors = t.keywords.ignoreErrors == value.True || t.keywords.ignoreErrors == nil && flag(env, task, "ignore_errors", false)
 	a.ignoreUnreachable = t.keywords.ignoreUnreachable == value.True || t.keywords.ignoreUnreachable == nil && flag(env, task, "ignore_unreachable", false)
 	if value.Truth(result.At("failed")) {

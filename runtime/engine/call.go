@@ -155,7 +155,7 @@ func (t *turn) runAction(found *catalog.Action, args *value.Dict) (result *value
 	}
 	if t.current.delegate != nil {
 		if target, err := t.target(); err == nil {
-			t.current.address = target.Connection().Address
+			t.current.address, t.current.via = target.Connection().Address, delegatedVars(target.Connection())
 		}
 	}
 	return c.dispatch()

@@ -4,7 +4,11 @@ import (
 	"sync"
 	"time"
 
+	"playc/builtins/action"
 	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/modules/module"
+	"playc/runtime/engine/internal/account"
 	"playc/runtime/event"
 )
 
@@ -17,6 +21,7 @@ type emitter struct {
 	consumer event.Consumer
 	timer    *time.Timer // set while a flush is due
 	err      error
+	book     account.Book
 }
 
 func newEmitter(consumer event.Consumer) *emitter { return &emitter{consumer: consumer} }
@@ -30,6 +35,7 @@ func (o *emitter) emit(ev *event.Event) {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.book.Note(ev)
 	o.consumer.Consume(ev)
 	if o.timer == nil {
 		o.timer = time.AfterFunc(flushDelay, func() { _ = o.flush() }) // the last flush reports the error
@@ -58,4 +64,16 @@ func (o *emitter) warn(d *diag.Diagnostic) { o.problem(d) }
 
 func (o *emitter) message(verbosity int, text string) {
 	o.emit(&event.Event{Kind: event.Message, Verbosity: verbosity, Text: text})
+}
+
+// delegatedVars is what a result tells programs of the connection to its delegate.
+func delegatedVars(c action.Connection) *value.Dict {
+	if c.Kind != "ssh" {
+		return module.Fields("ansible_connection", c.Kind)
+	}
+	port := value.None
+	if c.Port != 0 {
+		port = value.Int(c.Port)
+	}
+	return module.Fields("ansible_connection", c.Kind, "ansible_host", c.Address, "ansible_port", port, "ansible_user", orNone(c.User))
 }

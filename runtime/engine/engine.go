@@ -33,6 +33,7 @@ import (
 	"playc/runtime/factcache"
 	"playc/runtime/files"
 	"playc/runtime/inventory"
+	"playc/runtime/mask"
 	"playc/runtime/python"
 	"playc/runtime/transport"
 	"playc/runtime/vars"
@@ -63,6 +64,10 @@ type Options struct {
 	NoExec bool
 	// Live asks for the output of running commands, as events.
 	Live bool
+	// Secrets, if set, is told of the passwords that connections use and that prompts are given.
+	Secrets *mask.Set
+	// Watched has Secrets told of those in variables and results too, and the account take in plays that never start.
+	Watched bool
 	// Interrupt winds a run down once it is closed: nothing new starts, what is changing a host is waited for, and Run
 	// returns ErrInterrupted. Ending Run's context leaves at once, and lets those changes finish on their hosts.
 	Interrupt <-chan struct{}
@@ -114,6 +119,7 @@ type Engine struct {
 	promptMu    sync.Mutex
 
 	stats       recap.Stats
+	unplayed    []*ir.Play
 	failed      map[string]bool
 	unreachable map[string]bool
 	startAt     string // --start-at-task, until it is found
@@ -262,6 +268,7 @@ func (e *Engine) Run(ctx context.Context, programs ...*ir.Program) (code int, er
 	if err := e.prepare(ctx, programs); err != nil {
 		return diag.ExitCode(err), err
 	}
+	defer e.openAccount(ctx, programs)(&err)
 	for _, program := range programs {
 		if code, err = e.runProgram(ctx, program); err != nil {
 			if e.reportLoose(); e.patient.Err() == nil && ctx.Err() != nil {

@@ -69,6 +69,7 @@ func (b *batch) endHost(f *frame) {
 		}
 		f.failing = f.failing || b.leavesRescueUnfinished(f)
 		f.state, f.stopped = ended, true
+		b.noteStop(f)
 		b.play.Remove(f.name)
 	}
 }

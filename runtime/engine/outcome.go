@@ -22,8 +22,9 @@ type attempt struct {
 	notify []value.Value
 
 	delegate      *vars.Host
-	delegateName  string // as written, until it is rendered
-	address       string // the delegate's
+	delegateName  string      // as written, until it is rendered
+	address       string      // the delegate's
+	via           *value.Dict // its connection's variables
 	delegateFacts bool
 
 	kind  pace.Kind
@@ -121,7 +122,7 @@ func censored(data *value.Dict) *value.Dict {
 func (a *attempt) shown(status event.Status) *event.Outcome {
 	shown := &event.Outcome{Status: status, Data: a.data, Label: a.label, NoLog: a.noLog, Verbose: a.verbose, Terse: a.terse, Bridged: a.bridged}
 	if shown.Action = a.action; status != event.Skipped {
-		if shown.Delegate = a.delegateName; a.address != a.delegateName {
+		if shown.Delegate, shown.Via = a.delegateName, a.via; a.address != a.delegateName {
 			shown.Address = a.address
 		}
 	}

@@ -64,6 +64,7 @@ func (e *Engine) runPlay(ctx context.Context, play *ir.Play, code *int) (stop bo
 	if err != nil {
 		return false, err
 	}
+	e.expect(play, plan.name, plan.hosts)
 	batches, err := serial.Batches(plan.hosts, plan.serial, play.Pos)
 	if err != nil {
 		return false, err
@@ -99,6 +100,7 @@ func (e *Engine) runPlay(ctx context.Context, play *ir.Play, code *int) (stop bo
 }
 
 func (b *batch) run(hosts []string) (code int, err error) {
+	defer b.settle(hosts)
 	b.out.emit(&event.Event{Kind: event.PlayStart, Play: b.event})
 	b.handlers.add(b.play.Handlers, nil)
 	for _, name := range b.FailedHosts() {

@@ -36,7 +36,9 @@ func (e *Engine) ask(ctx context.Context, prompt string, echo bool) (string, err
 	if echo {
 		return e.options.Terminal.Ask(ctx, prompt)
 	}
-	return e.options.Terminal.AskSecret(ctx, prompt)
+	answer, err := e.options.Terminal.AskSecret(ctx, prompt)
+	e.options.Secrets.Add(value.String(answer))
+	return answer, err
 }
 
 func (c *actionCall) Prompt(text string, echo bool, limit time.Duration) (answer string, ended bool, err error) {
@@ -53,7 +55,10 @@ func (c *actionCall) Prompt(text string, echo bool, limit time.Duration) (answer
 	if err := c.out.flush(); err != nil {
 		return "", false, err
 	}
-	return pauser.Pause(c.ctx, text, echo, limit)
+	if answer, ended, err = pauser.Pause(c.ctx, text, echo, limit); !echo {
+		c.options.Secrets.Add(value.String(answer))
+	}
+	return answer, ended, err
 }
 
 // promptDefaults stands in for the answers to vars_prompt where nothing runs.
@@ -83,15 +88,19 @@ func (e *Engine) promptVariables(ctx context.Context, play *ir.Play) (*value.Dic
 	for _, item := range playbook.Listed(prompts) {
 		prompt, _ := item.(*value.Dict)
 		name := value.Text(prompt.At("name"))
-		if e.options.ExtraVars.Has(name) {
+		if given, ok := e.options.ExtraVars.Get(name); ok {
+			if private, set := value.ParseBool(prompt.At("private")); private || !set {
+				e.options.Secrets.Add(given)
+			}
 			continue
 		}
-		e.out.emit(&event.Event{Kind: event.VarsPrompt, Text: name})
+		e.out.emit(&event.Event{Kind: event.VarsPrompt, Text: name, Outcome: &event.Outcome{Data: prompt}})
 		answer, err := e.promptVariable(ctx, name, prompt)
 		if err != nil {
 			return nil, diag.Errorf(playbook.PosOf(item, play.Pos), "vars_prompt for '%s' failed: %w", name, err)
 		}
 		answers.Set(name, answer)
+		e.options.Secrets.AddNamed(answer)
 	}
 	return answers, nil
 }

@@ -70,6 +70,7 @@ func (t *turn) hostVariable(name string) (value.Value, bool, error) {
 	view := t.hostView()
 	v, ok := view.Defined(name)
 	if !value.IsLazy(v) {
+		t.noteLogin(name, v)
 		return v, ok, nil
 	}
 	var env vm.Env
@@ -77,6 +78,7 @@ func (t *turn) hostVariable(name string) (value.Value, bool, error) {
 		env = view.Env()
 	}
 	v, err := env.Resolve(v)
+	t.noteLogin(name, v)
 	return v, err == nil && v != value.Omit, err
 }
 

@@ -62,6 +62,7 @@ func (b *batch) failHost(f *frame) {
 	case f.state != running || f.last.failed && !f.last.failsInOwnBlock(b.play.Play):
 		return
 	}
+	b.noteStop(f)
 	f.fail()
 	b.advance(f)
 }

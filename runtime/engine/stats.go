@@ -38,6 +38,7 @@ func (e *Engine) count(o *outcome, n int) {
 
 func (e *Engine) recap() *event.Stats {
 	recap := e.stats.Event()
+	recap.Lost = slices.Compact(slices.Sorted(slices.Values(e.FailedHosts())))
 	recap.Check, recap.Timing = e.options.Check, e.profile.timings()
 	if c := e.connected.Load(); c != nil {
 		add := func(name string, timers ...*transport.Timer) {

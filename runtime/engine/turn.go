@@ -82,6 +82,7 @@ func (t *turn) run(ctx context.Context, s *step, f *frame, emit func(*event.Even
 		return o
 	}
 	t.view.Fallback = t.fallback
+	t.noteLogins()
 	if t.edits != nil {
 		t.view.Locals = t.edits.vars.Copy()
 	}

@@ -41,10 +41,11 @@ const (
 	AsyncFailed                  // Task, Host, Outcome
 	Included                     // Task, Hosts, Path, Outcome (only Label and InLoop)
 	Notified                     // Task (the handler), Host
-	VarsPrompt                   // Text (the variable's name)
+	VarsPrompt                   // Text (the variable's name), Outcome (only Data: the prompt's options)
 	Message                      // Text, shown from Verbosity up
 	Problem                      // Diagnostic: a warning, or an error that goes with a failed result
 	Recap                        // Stats
+	Ended                        // Account; the last event of a run, however it ended
 )
 
 // Event is one thing that happened.
@@ -62,6 +63,7 @@ type Event struct {
 	Outcome    *Outcome
 	Diagnostic *diag.Diagnostic
 	Stats      *Stats
+	Account    *Account
 }
 
 // Play is a play as it starts.
@@ -113,6 +115,7 @@ type Outcome struct {
 	Action     string      // in full; it differs from the task's where a template chose it
 	Delegate   string      // the host that acted instead, as delegate_to names it
 	Address    string      // the delegate's ansible_host, if that differs
+	Via        *value.Dict // the variables of the connection to the delegate
 	Label      value.Value // of a loop item
 	InLoop     bool        // an item's result
 	Loop       bool        // a whole loop's result: its items have been reported
@@ -128,6 +131,7 @@ type Outcome struct {
 // Stats is the recap.
 type Stats struct {
 	Hosts  []HostStats // sorted by name
+	Lost   []string    // the hosts that count as failed or unreachable, sorted; others' failures may have made them so
 	Custom *value.Dict // from set_stats, by host name or "_run"
 	Check  bool
 	Timing []Timing

@@ -9,12 +9,14 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
 	"playc/ir/diag"
 	"playc/runtime/config"
+	"playc/runtime/mask"
 )
 
 // Style says how a Display writes. The zero Style is plain text for a pipe.
@@ -26,6 +28,9 @@ type Style struct {
 // Display writes to stdout through one buffer, to stderr and to the log, in
 // the order of the calls. It is safe for concurrent use.
 type Display struct {
+	// Secrets, if set, are masked in warnings and errors, whose wording is playc's own.
+	Secrets *mask.Set
+
 	style     Style
 	verbosity int
 	color     bool
@@ -109,7 +114,16 @@ func (d *Display) Banner(text string) {
 }
 
 // Report prints a warning or an error on stderr, unless it has been printed. It is a diag.Sink.
-func (d *Display) Report(problem *diag.Diagnostic) { d.report(problem, toStderr) }
+func (d *Display) Report(problem *diag.Diagnostic) { d.report(d.masked(problem), toStderr) }
+
+func (d *Display) masked(problem *diag.Diagnostic) *diag.Diagnostic {
+	masked := *problem
+	masked.Text, masked.Hint, masked.Notes = d.Secrets.Text(problem.Text), d.Secrets.Text(problem.Hint), slices.Clone(problem.Notes)
+	for i, note := range masked.Notes {
+		masked.Notes[i].Text = d.Secrets.Text(note.Text)
+	}
+	return &masked
+}
 
 // ReportError reports each diagnostic in err, or else err's text.
 func (d *Display) ReportError(err error) {
@@ -165,6 +179,9 @@ func (d *Display) Flush() error {
 
 // Close flushes the display and closes its log.
 func (d *Display) Close() error {
+	if d.log != nil && d.log.err != nil {
+		d.Report(diag.Warnf(diag.Pos{}, "The log is incomplete: %v", d.log.err))
+	}
 	err := d.Flush()
 	if d.log != nil {
 		err = errors.Join(err, d.log.file.Close())

@@ -2,8 +2,8 @@ package output
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"playc/builtins/outfile"
@@ -43,25 +43,31 @@ func (t *tree) Consume(e *event.Event) {
 	}
 }
 
-// retryFile lists the hosts that failed, for --limit @file.
+// retryFile lists the hosts that failed or were left half done, for --limit @file.
 type retryFile struct {
 	*Display
 	dir, playbook string
 }
 
 func (r *retryFile) Consume(e *event.Event) {
-	if e.Kind == event.PlaybookStart {
+	switch {
+	case e.Kind == event.PlaybookStart:
 		r.playbook = e.Path
-	}
-	if e.Kind != event.Recap {
-		return
-	}
-	var hosts []byte
-	for _, host := range e.Stats.Hosts {
-		if host.Failed > 0 || host.Unreachable > 0 {
-			hosts = fmt.Appendln(hosts, host.Name)
+	case e.Kind == event.Recap:
+		r.write(e.Stats.Lost, r.Print)
+	case e.Kind == event.Ended && e.Account.Broken: // the reference would leave the last run's file standing
+		var hosts []string
+		for _, ending := range e.Account.Endings {
+			if ending.Fate >= event.Stopped {
+				hosts = append(hosts, ending.Host)
+			}
 		}
+		slices.Sort(hosts)
+		r.write(hosts, r.Remark)
 	}
+}
+
+func (r *retryFile) write(hosts []string, tell func(string, Tone)) {
 	dir := r.dir
 	if dir == "" {
 		dir = filepath.Dir(r.playbook)
@@ -73,8 +79,8 @@ func (r *retryFile) Consume(e *event.Event) {
 	// The run may have read its hosts from the last retry file, which this one replaces.
 	spared := &outfile.Inputs{}
 	spared.Add(r.playbook)
-	if len(hosts) > 0 && r.save(path, hosts, outfile.Options{Mode: 0o666, Inputs: spared}) {
-		r.Print("\tto retry, use: --limit @"+path+"\n", Plain)
+	if len(hosts) > 0 && r.save(path, []byte(strings.Join(hosts, "\n")+"\n"), outfile.Options{Mode: 0o666, Inputs: spared}) {
+		tell("\tto retry, use: --limit @"+path+"\n", Plain)
 	}
 }
 

@@ -134,6 +134,9 @@ func forPrograms(e *event.Event) *value.Dict {
 	if isVerbose(outcome) {
 		data.Set("_ansible_verbose_always", value.True)
 	}
+	if outcome.Via != nil {
+		data.Set("_ansible_delegated_vars", outcome.Via)
+	}
 	if outcome.Terse {
 		data.Set("_ansible_verbose_override", value.True)
 	}

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +16,7 @@ type logFile struct {
 	file      io.WriteCloser
 	origin    string
 	verbosity int
+	err       error // the first that writing met
 }
 
 // OpenLog appends all that is printed from now on to a file. Verbose
@@ -24,7 +26,7 @@ func (d *Display) OpenLog(path, user string, verbosity int, inputs *outfile.Inpu
 	if err != nil {
 		return err
 	}
-	d.log = &logFile{file, fmt.Sprintf("p=%d u=%s n=ansible", os.Getpid(), user), verbosity}
+	d.log = &logFile{file, fmt.Sprintf("p=%d u=%s n=ansible", os.Getpid(), user), verbosity, nil}
 	return nil
 }
 
@@ -37,5 +39,6 @@ func (l *logFile) write(text string, tone Tone) {
 		level = "WARNING"
 	}
 	// A full disk must not stop a run half way through the fleet.
-	_, _ = fmt.Fprintf(l.file, "%s %s %s| %s\n", time.Now().Format("2006-01-02 15:04:05,000"), l.origin, level, strings.TrimLeft(text, "\n"))
+	_, err := fmt.Fprintf(l.file, "%s %s %s| %s\n", time.Now().Format("2006-01-02 15:04:05,000"), l.origin, level, strings.TrimLeft(text, "\n"))
+	l.err = cmp.Or(l.err, err)
 }

@@ -33,6 +33,8 @@ type runner struct {
 
 	playbook, play *value.Dict // what every event within them carries
 	taskIDs        map[*event.Task]string
+	starts         map[any]*starts // by *ir.Play or *ir.Task
+	items          loopItems
 	lastTask       *event.Task
 	problems       []event.Event // of a result that has not come yet
 	err            error
@@ -56,6 +58,8 @@ func newRunner(s *setup) event.Consumer {
 		maxRes:   number("MAX_EVENT_RES", "700000"),
 		showArgs: s.Config.Bool("DISPLAY_ARGS_TO_STDOUT"),
 		taskIDs:  map[*event.Task]string{},
+		starts:   map[any]*starts{},
+		items:    loopItems{},
 	}
 	for _, id := range [...][2]string{{"JOB_ID", "job_id"}, {"AD_HOC_COMMAND_ID", "ad_hoc_command_id"}, {"PROJECT_UPDATE_ID", "project_update_id"}} {
 		if env(id[0]) != "" {

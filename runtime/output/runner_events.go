@@ -2,10 +2,12 @@ package output
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/modules/module"
 	"playc/runtime/event"
 )
 
@@ -21,12 +23,12 @@ func (r *runner) describe(e *event.Event) (string, *value.Dict) {
 		if r.adHoc {
 			return "", nil
 		}
-		id, name, pattern := text(newUUID()), text(strings.TrimSpace(e.Play.Name)), text(e.Play.Pattern)
+		id, name, pattern := text(r.startID(e.Play.Source)), text(strings.TrimSpace(e.Play.Name)), text(e.Play.Pattern)
 		r.play, r.lastTask = value.NewDict(3).Set("play", name).Set("play_uuid", id).Set("play_pattern", pattern), nil
 		clear(r.taskIDs)
 		return "playbook_on_play_start", r.context(nil).Set("name", name).Set("pattern", pattern).Set("uuid", id)
 	case event.TaskStart:
-		r.lastTask, r.taskIDs[e.Task] = e.Task, newUUID()
+		r.lastTask, r.taskIDs[e.Task] = e.Task, r.startID(e.Task.Source)
 		if r.adHoc {
 			return "", nil
 		}
@@ -41,7 +43,7 @@ func (r *runner) describe(e *event.Event) (string, *value.Dict) {
 	case event.Notified:
 		return "playbook_on_notify", r.context(r.lastTask).Set("host", text(e.Host)).Set("handler", text(e.Task.Name))
 	case event.VarsPrompt:
-		return "playbook_on_vars_prompt", r.context(nil).Set("varname", text(e.Text))
+		return "playbook_on_vars_prompt", r.context(nil).Update(promptOptions(e.Text, e.Outcome.Data))
 	case event.Recap:
 		r.play, r.lastTask = nil, nil
 		return "playbook_on_stats", r.context(nil).Update(runnerStats(e.Stats))
@@ -53,13 +55,43 @@ func (r *runner) describe(e *event.Event) (string, *value.Dict) {
 	case event.Problem:
 		name := [...]string{diag.Error: "error", diag.Warning: "warning", diag.Deprecation: "deprecated"}[e.Diagnostic.Severity]
 		return name, r.context(r.lastTask).Set(name, value.True)
-	case event.HostDone, event.LiveOutput:
+	case event.HostDone, event.LiveOutput, event.Ended:
 		return "", nil
 	}
-	return describeHostEvent(e, r.context(e.Task).Set("host", text(e.Host)))
+	return r.describeHostEvent(e, r.context(e.Task).Set("host", text(e.Host)))
 }
 
-func describeHostEvent(e *event.Event, data *value.Dict) (string, *value.Dict) {
+// promptOptions are those of one vars_prompt, with the defaults filled in.
+func promptOptions(name string, given *value.Dict) *value.Dict {
+	options := module.Fields("private", true, "prompt", name, "encrypt", nil, "confirm", false, "salt_size", nil, "salt", nil, "default", nil, "unsafe", false)
+	for _, option := range options.Copy().Entries() {
+		if v, ok := given.Lookup(option.Key); ok {
+			if truth, _ := value.ParseBool(v); option.Value.TypeName() == "bool" {
+				v = value.Bool(truth)
+			}
+			options.Put(option.Key, v)
+		}
+	}
+	return options.Set("varname", value.String(name))
+}
+
+// startID names one start of a play or a task. Each later start of the same one adds a count to the first's name.
+func (r *runner) startID(source any) string {
+	first := r.starts[source]
+	if first == nil {
+		r.starts[source] = &starts{newUUID(), 1}
+		return r.starts[source].id
+	}
+	first.count++
+	return first.id + "_" + strconv.Itoa(first.count)
+}
+
+type starts struct {
+	id    string
+	count int
+}
+
+func (r *runner) describeHostEvent(e *event.Event, data *value.Dict) (string, *value.Dict) {
 	switch e.Kind {
 	case event.HostStart:
 		return "runner_on_start", data
@@ -68,23 +100,23 @@ func describeHostEvent(e *event.Event, data *value.Dict) (string, *value.Dict) {
 	case event.Retry:
 		return "runner_retry", data.Set("res", runnerResult(e))
 	case event.ItemResult:
-		return "runner_item_on_" + statusName(min(e.Outcome.Status, event.Failed)), data.Set("res", runnerResult(e))
+		return "runner_item_on_" + statusName(min(e.Outcome.Status, event.Failed)), data.Set("res", r.items.complete(e, runnerResult(e)))
 	case event.AsyncPoll, event.AsyncOK, event.AsyncFailed:
 		name := [...]string{"poll", "ok", "failed"}[e.Kind-event.AsyncPoll]
 		return "runner_on_async_" + name, data.Set("res", runnerResult(e)).Set("jid", jobID(e.Outcome.Data))
 	case event.Result:
-		return "runner_on_" + statusName(e.Outcome.Status), describeResult(e, data)
+		return "runner_on_" + statusName(e.Outcome.Status), r.describeResult(e, data)
 	}
 	return "", nil
 }
 
-func describeResult(e *event.Event, data *value.Dict) *value.Dict {
+func (r *runner) describeResult(e *event.Event, data *value.Dict) *value.Dict {
 	outcome := e.Outcome
 	start, end := cmp.Or(outcome.Start, e.Time), cmp.Or(outcome.End, e.Time)
 	data.Set("remote_addr", value.String(e.Host)).Set("duration", value.Float(end.Sub(start).Seconds()))
 	data.Set("start", value.String(isoTime(start))).Set("end", value.String(isoTime(end)))
-	if outcome.Status != event.Skipped {
-		data.Set("res", runnerResult(e))
+	if res := r.items.complete(e, runnerResult(e)); outcome.Status != event.Skipped {
+		data.Set("res", res)
 	}
 	if outcome.Status != event.Unreachable {
 		data.Set("event_loop", value.None)

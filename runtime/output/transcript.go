@@ -298,7 +298,12 @@ func (d *Display) message(e *event.Event) {
 // problem prints an event of that kind. The error of a failed task goes where its result does.
 func (d *Display) problem(e *event.Event, failures where) {
 	if e.Task == nil || e.Diagnostic.Severity != diag.Error {
-		failures = toStderr
+		d.Report(e.Diagnostic)
+		return
 	}
-	d.report(e.Diagnostic, failures)
+	problem := *e.Diagnostic // it says what its result does, which the reference prints whole
+	if e.Task.NoLog {        // the task's lines may hold what it hides
+		problem.Pos, problem.Notes = diag.Pos{}, append([]diag.Note{{Pos: problem.Pos, Text: "the task is here"}}, problem.Notes...)
+	}
+	d.report(&problem, failures)
 }

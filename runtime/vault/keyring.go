@@ -33,6 +33,9 @@ type Secret struct {
 // Format keeps the password out of logs.
 func (s *Secret) Format(f fmt.State, _ rune) { _, _ = fmt.Fprintf(f, "<vault secret %s>", s.ID) }
 
+// Reveal returns the password, for those who must mask it.
+func (s *Secret) Reveal() string { return string(s.password) }
+
 // Encrypt makes a vault that is labelled with id, which may be "".
 func (s *Secret) Encrypt(plaintext []byte, id string) ([]byte, error) {
 	return format.Encrypt(plaintext, s.password, id, s.salt)

@@ -32,8 +32,9 @@ func (w *Watcher) consumeLive(e *event.Event) {
 		from := liveStream{e.Host, max(e.Stream, stdoutStream)}
 		text := w.live[from] + e.Text
 		end := strings.LastIndexByte(text, '\n') + 1
-		if len(text)-end > longestLine {
-			end = len(text)
+		if len(text)-end > longestLine { // its end waits, since a secret may have begun there
+			text = w.Secrets.Text(text)
+			end = max(0, len(text)-longestLine/8)
 		}
 		w.printLive(from, text[:end])
 		w.live[from] = text[end:]
@@ -51,9 +52,9 @@ func (w *Watcher) printLive(from liveStream, text string) {
 	if from.stream == stderrStream {
 		mark, tone = "! ", output.Warn
 	}
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(w.Secrets.Text(text)) {
 		line = strings.TrimRight(line, "\r\n")
 		line = line[strings.LastIndexByte(line, '\r')+1:] // of a progress bar, the last state
-		w.print("["+from.host+"] "+mark+w.masker.text(line), tone)
+		w.print("["+from.host+"] "+mark+line, tone)
 	}
 }

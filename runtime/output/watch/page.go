@@ -2,6 +2,7 @@ package watch
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	_ "embed" // for the page's parts
 	"encoding/base64"
@@ -27,14 +28,20 @@ var (
 )
 
 type pageData struct {
-	Playbooks []string   `json:"playbooks"`
-	Check     bool       `json:"check"`
-	Started   string     `json:"started"`
-	Micros    int64      `json:"micros"`
-	Summary   summary    `json:"summary"`
-	Hosts     []string   `json:"hosts"`
-	Tasks     []pageTask `json:"tasks"`
-	Texts     []string   `json:"texts"`
+	Playbooks []string     `json:"playbooks"`
+	Check     bool         `json:"check"`
+	Started   string       `json:"started"`
+	Micros    int64        `json:"micros"`
+	Summary   summary      `json:"summary"`
+	Hosts     []string     `json:"hosts"`
+	Endings   []pageEnding `json:"endings"` // by host
+	Tasks     []pageTask   `json:"tasks"`
+	Texts     []string     `json:"texts"`
+}
+
+type pageEnding struct {
+	Fate string `json:"fate"`
+	At   string `json:"at"` // the task, or else the play
 }
 
 type pageTask struct {
@@ -55,6 +62,9 @@ func (r *record) pageData() pageData {
 	data := pageData{
 		Playbooks: append([]string{}, r.playbooks...), Check: r.check, Started: r.start.Format("2006-01-02 15:04:05 MST"),
 		Micros: r.end.Sub(r.start).Microseconds(), Summary: r.summary(), Hosts: append([]string{}, r.hosts...), Tasks: []pageTask{},
+	}
+	for _, ending := range r.endings {
+		data.Endings = append(data.Endings, pageEnding{fateNames[ending.Fate], cmp.Or(ending.Task, ending.Play)})
 	}
 	indexes := map[string]int64{}
 	index := func(text string) int64 {

@@ -92,6 +92,6 @@ func (w *Watcher) printProfile() {
 	}
 	w.print("\n"+counted(len(p.bridged), "task", "tasks")+" went through the Python bridge.", output.Plain)
 	for _, task := range p.bridged {
-		w.print("  "+w.masker.text(task), output.Plain)
+		w.print("  "+w.Secrets.Text(task), output.Plain)
 	}
 }

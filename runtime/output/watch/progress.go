@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"playc/runtime/event"
+	"playc/runtime/mask"
 	"playc/runtime/output"
 )
 
@@ -53,14 +54,14 @@ func (p *progress) stop() {
 	<-p.ended
 }
 
-func (p *progress) consume(e *event.Event, masker *masker) {
+func (p *progress) consume(e *event.Event, secrets *mask.Set) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch e.Kind {
 	case event.PlayStart:
 		p.tasks, p.task = e.Play.Tasks, nil
 	case event.TaskStart:
-		p.task, p.name, p.hosts, p.done = e.Task, masker.text(e.Task.Name), len(e.Hosts), 0
+		p.task, p.name, p.hosts, p.done = e.Task, secrets.Text(e.Task.Name), len(e.Hosts), 0
 	case event.HostStart:
 		p.running[e.Host] = e.Time
 	case event.HostDone:

@@ -9,12 +9,13 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/runtime/event"
+	"playc/runtime/mask"
 	"playc/runtime/output"
 )
 
 // record is a run as a grid of tasks and hosts, with everything in it masked.
 type record struct {
-	masker      *masker
+	secrets     *mask.Set
 	keepResults bool
 
 	playbooks  []string
@@ -26,6 +27,11 @@ type record struct {
 	rows       []*row
 	byTask     map[taskKey][]*row // a task that a host runs twice has two rows
 	texts      map[string]string  // most hosts give the same result
+
+	// Set by close:
+	account *event.Account
+	endings []event.Ending // by host
+	blind   error
 }
 
 type taskKey struct {
@@ -43,6 +49,7 @@ type row struct {
 type cell struct {
 	status    event.Status
 	tolerated bool // a failure that was ignored or rescued
+	changed   bool // as the recap counts it
 	unchecked bool // skipped only because of check mode
 	elapsed   time.Duration
 	result    string
@@ -51,8 +58,8 @@ type cell struct {
 	subjects  []string // what changed: the names of files, or else of the task
 }
 
-func newRecord(masker *masker, keepResults bool) *record {
-	return &record{masker: masker, keepResults: keepResults, hostIndex: map[string]int{}, byTask: map[taskKey][]*row{}, texts: map[string]string{}}
+func newRecord(secrets *mask.Set, keepResults bool) *record {
+	return &record{secrets: secrets, keepResults: keepResults, hostIndex: map[string]int{}, byTask: map[taskKey][]*row{}, texts: map[string]string{}}
 }
 
 func (r *record) consume(e *event.Event) {
@@ -61,18 +68,52 @@ func (r *record) consume(e *event.Event) {
 	case event.PlaybookStart:
 		r.playbooks = append(r.playbooks, e.Path)
 	case event.PlayStart:
-		r.play, r.check = r.masker.text(e.Play.Name), r.check || e.Play.Check
+		r.play, r.check = e.Play.Name, r.check || e.Play.Check
 	case event.Result:
 		r.add(e)
 	}
 }
 
-func (r *record) add(e *event.Event) {
-	host, known := r.hostIndex[e.Host]
-	if !known {
-		host = len(r.hosts)
-		r.hostIndex[e.Host], r.hosts = host, append(r.hosts, e.Host)
+// close takes in the hosts that gave no result, and masks all that is kept with the secrets that are known by now.
+func (r *record) close(account *event.Account, blind error) {
+	r.account, r.blind = account, blind
+	masked := map[string]string{}
+	hide := func(texts ...*string) {
+		for _, text := range texts {
+			if _, ok := masked[*text]; !ok {
+				masked[*text] = r.secrets.Text(*text)
+			}
+			*text = masked[*text]
+		}
 	}
+	for _, row := range r.rows {
+		hide(&row.play, &row.name)
+		for _, c := range row.cells {
+			hide(&c.result, &c.message, &c.diff)
+			for i := range c.subjects {
+				hide(&c.subjects[i])
+			}
+		}
+	}
+	for _, ending := range account.Endings {
+		r.host(ending.Host)
+	}
+	r.endings = make([]event.Ending, len(r.hosts))
+	for _, ending := range account.Endings {
+		hide(&ending.Play, &ending.Task)
+		r.endings[r.host(ending.Host)] = ending
+	}
+}
+
+func (r *record) host(name string) int {
+	if _, known := r.hostIndex[name]; !known {
+		r.hostIndex[name], r.hosts = len(r.hosts), append(r.hosts, name)
+	}
+	return r.hostIndex[name]
+}
+
+func (r *record) add(e *event.Event) {
+	host := r.host(e.Host)
 	row := r.rowFor(e.Task, host)
 	start, end := cmp.Or(e.Outcome.Start, e.Time), cmp.Or(e.Outcome.End, e.Time)
 	if row.start.IsZero() || start.Before(row.start) {
@@ -86,7 +127,7 @@ func (r *record) add(e *event.Event) {
 }
 
 func (r *record) rowFor(task *event.Task, host int) *row {
-	key := taskKey{r.play, r.masker.text(task.Name), task.Pos}
+	key := taskKey{r.play, task.Name, task.Pos}
 	for _, row := range r.byTask[key] {
 		if row.cells[host] == nil {
 			return row
@@ -98,37 +139,40 @@ func (r *record) rowFor(task *event.Task, host int) *row {
 }
 
 func (r *record) newCell(outcome *event.Outcome, taskName string) *cell {
-	c := &cell{status: outcome.Status, tolerated: outcome.Ignored || outcome.Rescued}
+	c := &cell{status: outcome.Status, tolerated: outcome.Ignored || outcome.Rescued, changed: changes(outcome)}
+	// Gathered facts are large, and hold the host's environment.
+	if outcome.Status == event.OK && (outcome.Terse || !r.keepResults && !outcome.Loop) {
+		return c
+	}
+	data := r.secrets.Value(outcome.Data).(*value.Dict)
 	var diffs, messages []string
-	for _, part := range parts(outcome) {
+	for _, part := range parts(data, outcome.Loop) {
 		message := strings.TrimSpace(textOf(part, "msg") + "\n" + textOf(part, "stderr"))
 		switch {
 		case value.Truth(part.At("failed")) || value.Truth(part.At("unreachable")):
 			messages = append(messages, message)
 		case value.Truth(part.At("changed")):
 			diffs = append(diffs, output.DiffText(part.At("diff")))
-			c.subjects = append(c.subjects, r.masker.text(cmp.Or(fileOf(part), `"`+taskName+`"`)))
+			c.subjects = append(c.subjects, cmp.Or(fileOf(part), `"`+taskName+`"`))
 		case value.Truth(part.At("skipped")) && strings.Contains(message, "check mode"):
 			c.unchecked = true
 		}
 	}
-	c.diff = r.keep(r.masker.text(strings.Join(diffs, "")))
+	c.diff = r.keep(strings.Join(diffs, ""))
 	if outcome.Status >= event.Failed {
-		c.message = r.keep(r.masker.text(cmp.Or(strings.Join(messages, "\n"), textOf(outcome.Data, "msg"), textOf(outcome.Data, "censored"))))
+		c.message = r.keep(cmp.Or(strings.Join(messages, "\n"), textOf(data, "msg"), textOf(data, "censored")))
 	}
-	// Gathered facts are large, and hold the host's environment.
 	if r.keepResults && !outcome.Terse {
-		masked, _ := r.masker.value(outcome.Data).(*value.Dict)
-		c.result = r.keep(output.ResultText(masked))
+		c.result = r.keep(output.ResultText(data))
 	}
 	return c
 }
 
 // parts returns a loop's items, or else the result itself.
-func parts(outcome *event.Outcome) []*value.Dict {
-	items, _ := outcome.Data.At("results").(*value.List)
-	if !outcome.Loop || items.Len() == 0 {
-		return []*value.Dict{outcome.Data}
+func parts(data *value.Dict, loop bool) []*value.Dict {
+	items, _ := data.At("results").(*value.List)
+	if !loop || items.Len() == 0 {
+		return []*value.Dict{data}
 	}
 	all := make([]*value.Dict, items.Len())
 	for i, item := range items.Items() {
@@ -161,7 +205,8 @@ const longestText = 64 << 10
 
 func (r *record) keep(text string) string {
 	if len(text) > longestText {
-		text = strings.ToValidUTF8(text[:longestText], "") + "\n(cut short)"
+		// At the end of a word, so that a secret which is learnt later is not left in halves.
+		text = text[:strings.LastIndexAny(text[:longestText], " \n")+1] + "\n(cut short)"
 	}
 	if kept, ok := r.texts[text]; ok {
 		return kept

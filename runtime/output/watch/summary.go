@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,19 +18,24 @@ type summary struct {
 	Groups   []*group `json:"groups"`
 }
 
-// group is the hosts on which one task had the same diff or the same error.
+// group is the hosts on which one task had the same diff or the same error, or that were left at one place.
 type group struct {
-	Kind  string   `json:"kind"` // changed, failed or unreachable
-	Task  string   `json:"task"`
+	Kind  string   `json:"kind"` // changed, failed, unreachable, stopped or not reached
+	Task  string   `json:"task"` // for hosts that were not reached, the play
 	Hosts []string `json:"hosts"`
 	Text  string   `json:"text"` // the first host's
 }
 
 var kindNames = [...]string{event.OK: "ok", event.Changed: "changed", event.Skipped: "skipped", event.Failed: "failed", event.Unreachable: "unreachable"}
 
-// verdict is how one host fared.
+var fateNames = [...]string{
+	event.Finished: "finished", event.NotReached: "not reached", event.Stopped: "stopped", event.HostFailed: "failed", event.HostUnreachable: "unreachable",
+}
+
+// verdict is what the tasks found on one host.
 type verdict struct {
-	status   event.Status
+	changed  bool
+	unseen   bool // a task could not reach it, and that was ignored
 	subjects []string
 }
 
@@ -41,15 +47,13 @@ func (r *record) summary() summary {
 		for _, host := range slices.Sorted(maps.Keys(row.cells)) {
 			c, name := row.cells[host], r.hosts[host]
 			skipped = skipped || c.unchecked
-			if c.status == event.OK || c.status == event.Skipped || c.status >= event.Failed && c.tolerated {
+			if verdicts[host].note(c, row.handler); !c.changed && (c.status < event.Failed || c.tolerated) {
 				continue
 			}
-			verdicts[host].note(c, row.handler)
-			text, likeness := c.message, strings.ReplaceAll(c.message, name, "\x00")
-			if c.status == event.Changed {
-				text, likeness = c.diff, withoutHeaders(c.diff)
+			text, key := c.message, [2]string{kindNames[c.status], strings.ReplaceAll(c.message, name, "\x00")}
+			if c.changed {
+				text, key = c.diff, [2]string{kindNames[event.Changed], withoutHeaders(c.diff)}
 			}
-			key := [2]string{kindNames[c.status], likeness}
 			if groups[key] == nil {
 				groups[key] = &group{Kind: key[0], Task: row.name, Text: text}
 				s.Groups = append(s.Groups, groups[key])
@@ -60,15 +64,44 @@ func (r *record) summary() summary {
 			unchecked++
 		}
 	}
-	s.Headline = r.headline(verdicts)
-	if unchecked > 0 {
-		s.Caveat = counted(unchecked, "task was", "tasks were") + " skipped in check mode, and may hide more."
-	}
+	s.Headline, s.Caveat, s.Groups = r.headline(verdicts), r.caveat(unchecked), append(s.Groups, r.leftBehind()...)
 	return s
 }
 
+func (r *record) caveat(unchecked int) string {
+	var sentences []string
+	if r.account.Broken {
+		sentences = append(sentences, "The run was cut short.")
+	}
+	if plays := r.account.Unplanned; len(plays) > 0 {
+		sentences = append(sentences, "The hosts are not known of "+counted(len(plays), "play", "plays")+" that never started, at "+listed(plays, 3)+".")
+	}
+	if unchecked > 0 {
+		sentences = append(sentences, counted(unchecked, "task was", "tasks were")+" skipped in check mode, and may hide more.")
+	}
+	return strings.Join(sentences, " ")
+}
+
+// leftBehind groups the hosts that did not finish, through no failure of their own.
+func (r *record) leftBehind() (groups []*group) {
+	for _, fate := range [...]event.Fate{event.Stopped, event.NotReached} {
+		byPlace := map[[2]string]*group{}
+		for _, ending := range r.endings {
+			place := [2]string{ending.Play, ending.Task}
+			if ending.Fate != fate {
+				continue
+			} else if byPlace[place] == nil {
+				byPlace[place] = &group{Kind: fateNames[fate], Task: cmp.Or(ending.Task, ending.Play)}
+				groups = append(groups, byPlace[place])
+			}
+			byPlace[place].Hosts = append(byPlace[place].Hosts, ending.Host)
+		}
+	}
+	return groups
+}
+
 func (v *verdict) note(c *cell, handler bool) {
-	v.status = max(v.status, c.status)
+	v.changed, v.unseen = v.changed || c.changed, v.unseen || c.status == event.Unreachable && c.tolerated
 	for _, subject := range c.subjects {
 		if !handler && !slices.Contains(v.subjects, subject) { // a handler only follows from a change
 			v.subjects = append(v.subjects, subject)
@@ -89,15 +122,22 @@ func withoutHeaders(diff string) string {
 
 // headline is such as "9 hosts match; web-07 differs in nginx.conf".
 func (r *record) headline(verdicts []verdict) string {
-	byStatus, bySubjects := map[event.Status][]string{}, map[string][]string{}
-	var order []string
+	byFate, bySubjects := map[event.Fate][]string{}, map[string][]string{}
+	var order, unchanged, changed, unseen []string
 	for host, v := range verdicts {
-		byStatus[v.status] = append(byStatus[v.status], r.hosts[host])
-		if subjects := listed(v.subjects, 3); v.status == event.Changed {
+		switch name, fate := r.hosts[host], r.endings[host].Fate; {
+		case fate != event.Finished:
+			byFate[fate] = append(byFate[fate], name)
+		case v.unseen:
+			unseen = append(unseen, name)
+		case v.changed:
+			subjects := listed(v.subjects, 3)
 			if bySubjects[subjects] == nil {
 				order = append(order, subjects)
 			}
-			bySubjects[subjects] = append(bySubjects[subjects], r.hosts[host])
+			changed, bySubjects[subjects] = append(changed, name), append(bySubjects[subjects], name)
+		case r.account.Selected:
+			unchanged = append(unchanged, name)
 		}
 	}
 	same, differ := [2]string{"host is unchanged", "hosts are unchanged"}, [2]string{"changed", "changed"}
@@ -105,6 +145,9 @@ func (r *record) headline(verdicts []verdict) string {
 		same, differ = [2]string{"host matches", "hosts match"}, [2]string{"differs", "differ"}
 	}
 	var clauses []string
+	if r.blind != nil {
+		clauses = append(clauses, r.blind.Error())
+	}
 	clause := func(hosts []string, verbs [2]string, rest string) {
 		if len(hosts) > 3 {
 			clauses = append(clauses, fmt.Sprintf("%d hosts %s%s", len(hosts), verbs[1], rest))
@@ -112,18 +155,21 @@ func (r *record) headline(verdicts []verdict) string {
 			clauses = append(clauses, listed(hosts, 3)+" "+verbs[min(1, len(hosts)-1)]+rest)
 		}
 	}
-	if n := len(byStatus[event.OK]); n > 0 {
+	if n := len(unchanged); n > 0 {
 		clauses = append(clauses, counted(n, same[0], same[1]))
 	}
 	if len(order) > 4 {
-		clause(byStatus[event.Changed], differ, fmt.Sprintf(" in %d ways", len(order)))
+		clause(changed, differ, fmt.Sprintf(" in %d ways", len(order)))
 	} else {
 		for _, subjects := range order {
 			clause(bySubjects[subjects], differ, strings.TrimSuffix(" in "+subjects, " in "))
 		}
 	}
-	clause(byStatus[event.Failed], [2]string{"failed", "failed"}, "")
-	clause(byStatus[event.Unreachable], [2]string{"is", "are"}, " unreachable")
+	clause(byFate[event.HostFailed], [2]string{"failed", "failed"}, "")
+	clause(byFate[event.HostUnreachable], [2]string{"is", "are"}, " unreachable")
+	clause(unseen, [2]string{"was", "were"}, " unreachable for some tasks")
+	clause(byFate[event.Stopped], [2]string{"was", "were"}, " stopped")
+	clause(byFate[event.NotReached], [2]string{"was", "were"}, " not reached")
 	return strings.Join(clauses, "; ")
 }
 
@@ -150,7 +196,14 @@ func (w *Watcher) printSummary(s summary) {
 			tone = output.Changed
 		}
 		w.print("", output.Plain)
-		w.print(fmt.Sprintf("%s on %s: %s", g.Kind, listed(g.Hosts, 20), g.Task), tone)
+		switch g.Kind { // nothing else names the hosts that were left behind, so all of them are listed
+		case fateNames[event.Stopped]:
+			w.print(fmt.Sprintf("stopped at %s: %s", g.Task, strings.Join(g.Hosts, ", ")), output.Warn)
+		case fateNames[event.NotReached]:
+			w.print(fmt.Sprintf("not reached by the play %s: %s", g.Task, strings.Join(g.Hosts, ", ")), output.Warn)
+		default:
+			w.print(fmt.Sprintf("%s on %s: %s", g.Kind, listed(g.Hosts, 20), g.Task), tone)
+		}
 		for line := range strings.Lines(strings.TrimRight(g.Text, "\n")) {
 			if tone == output.Changed {
 				w.print("    "+line, output.DiffTone(line))

@@ -2,16 +2,20 @@
 // live output while it runs, and a summary, a profile and a page afterwards.
 //
 // All of it comes from the run's events, and none of it is on by default where
-// the output is a pipe. Results arrive censored under no_log. Text that came out
-// of a vault is masked before it is kept or shown.
+// the output is a pipe. Results arrive censored under no_log. The run's secrets
+// are masked before anything is kept or shown, and those learnt later again at the end.
 package watch
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"playc/builtins/outfile"
+	"playc/ir/diag"
+	"playc/ir/value"
 	"playc/runtime/event"
+	"playc/runtime/mask"
 	"playc/runtime/output"
 )
 
@@ -25,30 +29,32 @@ type Options struct {
 	Inputs *outfile.Inputs
 	// Aside prints on stderr, because a program reads stdout.
 	Aside bool
-	// Secrets returns the plain text of the vaults that have been opened so far, oldest first. It may be nil.
-	Secrets func() [][]byte
+	// Secrets are masked. It may be nil.
+	Secrets *mask.Set
+	// Unparsed lists the sources of the inventory that could not be read. It may be nil.
+	Unparsed func() []string
 }
 
 // Watcher is the consumer that does it. It belongs after the transcript's.
 type Watcher struct {
 	Options
 	display  *output.Display
-	masker   masker
 	progress *progress
 	live     live
 	record   *record
 	profile  profile
 	changed  bool
+	account  *event.Account
 }
 
 // New returns a Watcher, which must be closed.
 func New(display *output.Display, opts Options) *Watcher {
-	w := &Watcher{Options: opts, display: display, masker: masker{opened: opts.Secrets}}
+	w := &Watcher{Options: opts, display: display, account: &event.Account{}}
 	if opts.Columns != nil {
 		w.progress = startProgress(display, opts.Columns)
 	}
 	if opts.Summary || opts.Report != "" {
-		w.record = newRecord(&w.masker, opts.Report != "")
+		w.record = newRecord(opts.Secrets, opts.Report != "")
 	}
 	return w
 }
@@ -56,7 +62,7 @@ func New(display *output.Display, opts Options) *Watcher {
 // Consume takes one event.
 func (w *Watcher) Consume(e *event.Event) {
 	if w.progress != nil {
-		w.progress.consume(e, &w.masker)
+		w.progress.consume(e, w.Secrets)
 	}
 	if w.Live {
 		w.consumeLive(e)
@@ -67,9 +73,34 @@ func (w *Watcher) Consume(e *event.Event) {
 	if w.Profile {
 		w.profile.consume(e)
 	}
-	if e.Kind == event.Result && e.Outcome.Status == event.Changed {
+	if e.Kind == event.Result && changes(e.Outcome) {
 		w.changed = true
+	} else if e.Kind == event.Ended {
+		w.account = e.Account
 	}
+}
+
+// changes reports whether the recap counts an outcome as a change.
+func changes(o *event.Outcome) bool {
+	return o.Status == event.Changed || o.Status == event.Failed && o.Ignored && value.Truth(o.Data.At("changed"))
+}
+
+// Blind returns why the run cannot vouch for the fleet even if nothing in it failed, or nil.
+func (w *Watcher) Blind() error {
+	var unparsed []string
+	if w.Unparsed != nil {
+		unparsed = w.Unparsed()
+	}
+	switch {
+	case len(unparsed) > 0:
+		return diag.Errorf(diag.Pos{}, "The inventory %s could not be read, so hosts may be missing", listed(unparsed, 3)).WithHint("Mend the source, or leave it out.")
+	case w.account.Broken:
+	case len(w.account.Endings) == 0:
+		return diag.Errorf(diag.Pos{}, "No host matched, so nothing was looked at").WithHint("Check the inventory, the plays' hosts and --limit.")
+	case !w.account.Selected && !slices.ContainsFunc(w.account.Endings, func(e event.Ending) bool { return e.Fate >= event.HostFailed }):
+		return diag.Errorf(diag.Pos{}, "No task was selected, so nothing was looked at").WithHint("Check --tags, --skip-tags and --start-at-task.")
+	}
+	return nil
 }
 
 // Flush writes out live output.
@@ -83,14 +114,17 @@ func (w *Watcher) Close() error {
 	if w.progress != nil {
 		w.progress.stop()
 	}
-	ran := w.record != nil && len(w.record.rows) > 0
+	ran := w.record != nil && !w.record.start.IsZero()
+	if ran {
+		w.record.close(w.account, w.Blind())
+	}
 	if w.Summary && ran {
 		w.printSummary(w.record.summary())
 	}
 	if w.Profile {
 		w.printProfile()
 	}
-	if w.Report != "" && !w.record.start.IsZero() {
+	if w.Report != "" && ran {
 		_ = w.Flush() // the page may go to stdout too; the buffer keeps its error
 		return w.record.writePage(w.Report, w.Inputs)
 	}

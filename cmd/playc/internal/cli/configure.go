@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,7 +70,8 @@ func (app *App) Configure(cmd *cobra.Command) error {
 	app.Display = output.NewDisplay(app.Stdout, app.Stderr, output.Style{Config: cfg, Columns: app.Columns()})
 	// A command that is safe on a stranger's project must not write where that project says.
 	trust := cmd.Flags().Lookup("allow-exec")
-	if path := cfg.String("DEFAULT_LOG_PATH"); path != "" && (trust == nil || trust.Value.String() == "true") {
+	filtered := slices.Contains(cfg.List("DEFAULT_LOG_FILTER"), "ansible") // the one logger that playc has
+	if path := cfg.String("DEFAULT_LOG_PATH"); path != "" && !filtered && (trust == nil || trust.Value.String() == "true") {
 		spared := &outfile.Inputs{} // the log is opened before the operands are read
 		spared.Add(append(named, cmd.Flags().Args()...)...)
 		if err := app.Display.OpenLog(path, app.User(), cfg.Int("LOG_VERBOSITY"), spared); err != nil {

@@ -20,6 +20,7 @@ import (
 	"playc/ir/value/pyjson"
 	"playc/ir/value/pyyaml"
 	"playc/modules/module"
+	"playc/runtime/python"
 )
 
 func (c *command) addCollectionActions(parent *cobra.Command) {
@@ -99,7 +100,23 @@ func (c *command) collectionEntries(args []string) ([]value.Value, error) {
 	return collections, err
 }
 
-func (c *command) installer(entries []value.Value) (*collection.Installer, []collection.Requirement, error) {
+// collectionPaths are the places where a run finds collections. The last are those that came with Ansible's own package.
+func (c *command) collectionPaths(ctx context.Context) []string {
+	dirs := c.searchPath("COLLECTIONS_PATHS")
+	if !c.app.Config.Bool("COLLECTIONS_SCAN_SYS_PATH") {
+		return dirs
+	}
+	bridge := python.New(ctx, python.Options{Config: c.app.Config, Warn: c.app.Display.Report})
+	defer bridge.Close()
+	for _, dir := range bridge.ImportPath() {
+		if _, err := os.Stat(collection.Root(dir)); err == nil && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+func (c *command) installer(ctx context.Context, entries []value.Value) (*collection.Installer, []collection.Requirement, error) {
 	cfg := c.app.Config
 	signed := cfg.String("GALAXY_GPG_KEYRING") != "" || len(c.signatures) > 0 || strings.HasPrefix(cfg.String("GALAXY_REQUIRED_VALID_SIGNATURE_COUNT"), "+")
 	if signed && !cfg.Bool("GALAXY_DISABLE_GPG_VERIFY") {
@@ -114,7 +131,7 @@ func (c *command) installer(entries []value.Value) (*collection.Installer, []col
 		}
 	}
 	return &collection.Installer{
-		Paths: c.searchPath("COLLECTIONS_PATHS"), Work: c.work, Client: c.client, Servers: c.serversFor, Say: c.say, Warn: c.app.Display.Report, Inputs: cfg.Inputs(),
+		Paths: c.collectionPaths(ctx), Work: c.work, Client: c.client, Servers: c.serversFor, Say: c.say, Warn: c.app.Display.Report, Inputs: cfg.Inputs(),
 		Force: c.force, ForceDeps: c.forceDeps, NoDeps: c.noDeps, Upgrade: c.upgrade, Pre: c.pre, Offline: c.offline, IgnoreErrors: c.ignoreErrors,
 	}, requirements, nil
 }
@@ -124,7 +141,7 @@ func (c *command) installCollections(ctx context.Context, entries []value.Value)
 		c.say("Skipping install, no requirements found")
 		return nil
 	}
-	installer, requirements, err := c.installer(entries)
+	installer, requirements, err := c.installer(ctx, entries)
 	if err != nil {
 		return err
 	}
@@ -138,7 +155,7 @@ func (c *command) installCollections(ctx context.Context, entries []value.Value)
 }
 
 func (c *command) downloadCollections(ctx context.Context, entries []value.Value) error {
-	installer, requirements, err := c.installer(entries)
+	installer, requirements, err := c.installer(ctx, entries)
 	if err != nil {
 		return err
 	}
@@ -146,7 +163,7 @@ func (c *command) downloadCollections(ctx context.Context, entries []value.Value
 }
 
 func (c *command) verifyCollections(ctx context.Context, entries []value.Value) error {
-	installer, requirements, outcome := c.installer(entries)
+	installer, requirements, outcome := c.installer(ctx, entries)
 	for _, requirement := range requirements {
 		switch intact, err := installer.Verify(ctx, requirement); {
 		case err != nil && !c.ignoreErrors:
@@ -178,13 +195,13 @@ func (c *command) buildCollections(_ context.Context, dirs []string) error {
 	return nil
 }
 
-func (c *command) listCollections(_ context.Context, args []string) error {
+func (c *command) listCollections(ctx context.Context, args []string) error {
 	if err := cli.Choice("--format", c.format, "human", "yaml", "json"); err != nil {
 		return err
 	} else if len(args) > 0 && collection.CheckName(args[0]) != nil {
 		return collection.CheckName(args[0])
 	}
-	dirs, err := c.usable(c.searchPath("COLLECTIONS_PATHS"), "collection")
+	dirs, err := c.usable(c.collectionPaths(ctx), "collection")
 	if err != nil {
 		return err
 	}

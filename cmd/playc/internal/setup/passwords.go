@@ -11,6 +11,10 @@ import (
 
 	"playc/builtins/gate"
 	"playc/cmd/playc/internal/cli"
+	"playc/ir/value"
+	"playc/runtime/config"
+	"playc/runtime/mask"
+	"playc/runtime/transport"
 )
 
 // passwords asks for the connection and become passwords, or reads them, as the settings say.
@@ -70,4 +74,19 @@ func passwordFrom(ctx context.Context, app *cli.App, path string) (string, error
 		return "", fmt.Errorf("Empty password was provided from file (%s)", path)
 	}
 	return password, nil
+}
+
+// knownSecrets gathers the secrets that a run is given before it starts.
+func knownSecrets(cfg *config.Config, project *Project, flags transport.Flags) *mask.Set {
+	secrets := mask.New(project.Keyring.Opened)
+	secrets.Spare(project.Inventory.Hosts())
+	secrets.Add(value.Strings([]string{flags.Password, flags.BecomePassword}))
+	for _, secret := range project.Keyring.Secrets() {
+		secrets.Add(value.String(secret.Reveal()))
+	}
+	secrets.AddNamed(project.ExtraVars)
+	for _, v := range cfg.Secrets() {
+		secrets.Add(v)
+	}
+	return secrets
 }

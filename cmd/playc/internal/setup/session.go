@@ -82,6 +82,9 @@ func (f *Flags) Start(ctx context.Context, app *cli.App, adHoc bool) (*Session, 
 	options := f.EngineOptions(app, project)
 	options.Events, options.Terminal, options.Connection, options.Live = &s.events, terminal{app}, connection, app.Config.Bool("playc.live")
 	options.Interrupt = ctx.Done()
+	app.Display.Secrets = knownSecrets(app.Config, project, connection)
+	options.Secrets = app.Display.Secrets
+	options.Watched = options.Live || app.Config.Bool("playc.summary") || app.Config.Bool("playc.profile") || app.Config.String("playc.report") != ""
 	if options.FactCache, err = factcache.OpenWith(app.Config, project.Python.FactCache); err != nil {
 		return nil, err
 	}
@@ -140,7 +143,10 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 	if err = errors.Join(err, watcher.Close()); err != nil {
 		return err
 	}
-	if code == 0 && watcher.Changed() && app.Config.Bool("playc.detailed_exit_code") {
+	detailed := app.Config.Bool("playc.detailed_exit_code")
+	if err := watcher.Blind(); err != nil && code == 0 && (detailed || app.Config.Bool("playc.summary")) {
+		return err
+	} else if code == 0 && detailed && watcher.Changed() {
 		code = exitChanged
 	}
 	if code != 0 {
@@ -153,7 +159,8 @@ func (s *Session) watchOptions() watch.Options {
 	cfg := s.app.Config
 	opts := watch.Options{
 		Live: cfg.Bool("playc.live"), Summary: cfg.Bool("playc.summary"), Profile: cfg.Bool("playc.profile"), Report: cfg.String("playc.report"),
-		Aside: strings.Contains(cfg.String("DEFAULT_STDOUT_CALLBACK"), "json"), Secrets: s.Keyring.Opened, Inputs: cfg.Inputs(),
+		Aside: strings.Contains(cfg.String("DEFAULT_STDOUT_CALLBACK"), "json"), Secrets: s.app.Display.Secrets,
+		Inputs: cfg.Inputs(), Unparsed: s.Inventory.Unparsed,
 	}
 	// ansible-runner and CI systems give a run a terminal that no person is looking at.
 	kind, _ := cfg.Env("TERM")

@@ -8,11 +8,14 @@ const statuses = [
   { name: "ok", mark: "", gravity: 1 },
   { name: "changed", mark: "~", gravity: 2 },
   { name: "skipped", mark: "", gravity: 0 },
-  { name: "failed", mark: "×", gravity: 4 },
-  { name: "unreachable", mark: "?", gravity: 3 },
+  { name: "failed", mark: "×", gravity: 6 },
+  { name: "unreachable", mark: "?", gravity: 5 },
   { name: "tolerated", mark: "!", gravity: 1 },
+  { name: "stopped", gravity: 4 },
+  { name: "not reached", gravity: 3 },
 ];
-const [ok] = statuses;
+const [ok, changed] = statuses;
+const classOfKind = (name) => name.replace(" ", "-");
 const hostsPerPage = 40;
 const groupsPerPage = 20;
 
@@ -47,18 +50,20 @@ function tally(found) {
 
 function shares(bar, counts) {
   for (const [status, n] of counts) {
-    const share = make("span", { className: status.name, title: `${n} ${status.name}` });
+    const share = make("span", { className: classOfKind(status.name), title: `${n} ${status.name}` });
     share.style.flexGrow = n;
     bar.append(share);
   }
   return bar;
 }
 
-// Each host with the gravest status that it had, gravest first.
+// Each host with how it ended, gravest first.
 const hosts = run.hosts
   .map((name, index) => {
-    const had = run.tasks.filter((task) => task.cells[index]).map((task) => statuses[task.cells[index][0]]);
-    return { name, index, status: had.reduce((a, b) => (b.gravity > a.gravity ? b : a), ok) };
+    const { fate, at } = run.endings[index];
+    const differs = run.tasks.some((task) => statuses[task.cells[index]?.[0]] === changed);
+    const status = statuses.find((s) => s.name === fate) ?? (differs ? changed : ok);
+    return { name, index, status, ending: at ? `${fate}: ${at}` : fate };
   })
   .sort((a, b) => b.status.gravity - a.status.gravity || a.index - b.index);
 
@@ -71,7 +76,7 @@ function showHeader() {
   byId("caveat").append(run.summary.caveat);
   const counts = tally(hosts.map((host) => host.status));
   shares(byId("fleet"), counts);
-  byId("legend").append(...counts.map(([status, n]) => make("li", { className: status.name }, `${counted(n, "host")} ${status.name}`)));
+  byId("legend").append(...counts.map(([status, n]) => make("li", { className: classOfKind(status.name) }, `${counted(n, "host")} ${status.name}`)));
 }
 
 // Failures come first, so that no number of changes can push one off the page.
@@ -83,7 +88,7 @@ function showGroups(from) {
     const few = group.hosts.length <= 3;
     const who = make("span", { className: "quiet" }, few ? group.hosts.join(", ") : counted(group.hosts.length, "host"));
     const title = make("summary", {}, make("span", { className: "badge" }, group.kind), make("strong", {}, group.task), who);
-    const card = make("details", { className: group.kind, open: from + i < 5 && group.text !== "" }, title);
+    const card = make("details", { className: classOfKind(group.kind), open: from + i < 5 && group.text !== "" }, title);
     card.classList.toggle("bare", few && !group.text);
     if (!few) card.append(make("p", { className: "quiet" }, group.hosts.join(", ")));
     if (group.text) card.append(textBlock(group.text, group.kind === "changed"));
@@ -138,7 +143,7 @@ function showGrid(from) {
   const shown = matching.slice(from, from + hostsPerPage);
   const tasks = run.tasks.filter((task) => task.counts.some(([status]) => matters(status)));
 
-  const names = shown.map((host) => make("th", { scope: "col", title: host.name }, make("span", {}, host.name)));
+  const names = shown.map((host) => make("th", { scope: "col", className: classOfKind(host.status.name), title: `${host.name}, ${host.ending}` }, make("span", {}, host.name)));
   const rows = taskRows(tasks, shown.length + 2, (task) => [
     make("td", {}, shares(make("div", { className: "shares" }), task.counts)),
     ...shown.map((host) => gridCell(task, host)),

@@ -65,6 +65,8 @@ func decompress(in *bufio.Reader) (io.Reader, error) {
 		return gzip.NewReader(in)
 	case string(magic) == "BZh":
 		return bzip2.NewReader(in), nil
+	case string(magic) == "\xfd7z" || string(magic) == "\x28\xb5\x2f":
+		return nil, errors.New("playc does not read xz or zstd; compress it with gzip or bzip2")
 	}
 	return in, nil
 }
