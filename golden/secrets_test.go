@@ -235,3 +235,26 @@ web ansible_become_pass=ZqbareZq ansible_connection=nosuch
 		findsNoSecret(t, name, stdout+stderr)
 	}
 }
+
+func TestGalaxyKeepsPrivateFilesPrivate(t *testing.T) {
+	p := newProject(t, `
+-- src/galaxy.yml --
+{namespace: acme, name: tls, version: 1.0.0, readme: README.md, authors: [someone]}
+-- src/meta/main.yml --
+-- src/site.key --
+-- src/closed/note --
+`)
+	const files = "site.key closed meta/main.yml"
+	modes, _ := p.run(0, "/bin/sh", "-ec", `umask 022; chmod 600 src/site.key; chmod 700 src/closed; tar -czf role.tar.gz src; {
+		ansible-galaxy collection build src
+		ansible-galaxy collection install -p built acme-tls-1.0.0.tar.gz
+		ansible-galaxy collection install -p source ./src
+		ansible-galaxy role install -p roles role.tar.gz,,tls
+		ansible-galaxy role init --role-skeleton src started
+	} >&2
+	stat -c %a acme-tls-1.0.0.tar.gz
+	for dir in */ansible_collections/acme/tls roles/tls started; do (cd $dir; stat -c %a `+files+`); done`)
+	if got, want := strings.Join(strings.Fields(modes), " "), "600"+strings.Repeat(" 600 700 644", 4); got != want {
+		t.Errorf("the modes are %s, want %s", got, want)
+	}
+}

@@ -152,7 +152,7 @@ type loopItems map[string][]*value.Dict
 // complete takes every result. It gives a whole loop's items the keys that each had when it was reported.
 func (l loopItems) complete(e *event.Event, data *value.Dict) *value.Dict {
 	if e.Kind == event.ItemResult {
-		l[e.Host] = append(l[e.Host], filtered(data, isPrivate))
+		l[e.Host] = append(l[e.Host], without(filtered(data, isPrivate), "_ansible_delegated_vars"))
 		return data
 	}
 	if items, ok := data.At("results").(*value.List); ok && e.Outcome.Loop && items.Len() == len(l[e.Host]) {

@@ -28,12 +28,13 @@ func (r *runner) describe(e *event.Event) (string, *value.Dict) {
 		clear(r.taskIDs)
 		return "playbook_on_play_start", r.context(nil).Set("name", name).Set("pattern", pattern).Set("uuid", id)
 	case event.TaskStart:
-		r.lastTask, r.taskIDs[e.Task] = e.Task, r.startID(e.Task.Source)
+		id := r.startID(e.Task.Source)
+		r.lastTask, r.taskIDs[e.Task] = e.Task, r.starts[e.Task.Source].id
 		if r.adHoc {
 			return "", nil
 		}
 		data := r.context(e.Task).Set("name", text(e.Task.Name)).Set("is_conditional", value.Bool(e.Task.Handler))
-		return "playbook_on_task_start", data.Set("uuid", data.At("task_uuid"))
+		return "playbook_on_task_start", data.Set("uuid", text(id))
 	case event.NoHostsMatched:
 		return "playbook_on_no_hosts_matched", r.context(r.lastTask)
 	case event.NoHostsRemaining:

@@ -45,6 +45,9 @@ func (t *tree) each(visit func(*tar.Header, []byte) error) error {
 				return err
 			}
 			header.Mode, header.ModTime = int64(unpack.Mode(info.Mode())), info.ModTime()
+			if header.Mode&0o100 != 0 { // as in the reference, whoever can read a program can run it
+				header.Mode |= header.Mode & 0o044 >> 2
+			}
 		}
 		header.Size = int64(len(data))
 		if err := visit(header, data); err != nil {
