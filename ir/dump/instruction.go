@@ -41,6 +41,10 @@ func (i instruction) task(task *ir.Task, absent ir.Operand) string {
 		switch {
 		case keyword == "module_defaults" && i.hidden:
 			parts = append(parts, keyword+"="+Mask)
+		case keyword == "module_defaults": // only its own, since the others may be meant for a no_log task
+			if byAction, _ := v.(*value.Dict); byAction.Has(task.Resolved) {
+				parts = append(parts, keyword+"="+Value(byAction.At(task.Resolved)))
+			}
 		case keyword != "collections" || value.Truth(v):
 			parts = append(parts, keyword+"="+Value(v))
 		}
@@ -62,6 +66,10 @@ func (i instruction) operands(in *ir.Instr) string {
 		return i.name(in.A) + " " + i.arguments(in.B)
 	case ir.OpReport:
 		return fmt.Sprintf("%s, onfail @%d", i.value(in.A), in.B)
+	case ir.OpRaise, ir.OpUnsupported: // the message may quote an argument
+		if i.hidden {
+			return Mask
+		}
 	case ir.OpNotify:
 		return instruction{fn: i.fn}.value(in.A)
 	default:

@@ -112,6 +112,7 @@ type Outcome struct {
 	Status Status
 	// Data is the result as `register` has it. Under no_log it is already censored.
 	Data       *value.Dict
+	Args       *value.Dict // as they were rendered; only for callback plugins, and nil under no_log
 	Action     string      // in full; it differs from the task's where a template chose it
 	Delegate   string      // the host that acted instead, as delegate_to names it
 	Address    string      // the delegate's ansible_host, if that differs

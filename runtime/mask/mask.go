@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"playc/ir/secret"
 	"playc/ir/value"
@@ -22,6 +23,8 @@ const (
 	stars = "********"
 	// shortest keeps values such as 1 or "on" from blotting out everything.
 	shortest = 4
+	// bulky is the size from which a text is an archive or a dump rather than a password. Only its own lines are looked for.
+	bulky = 256 << 10
 )
 
 // Set is the secrets that are known so far. It is safe for concurrent use, and a nil *Set hides nothing.
@@ -100,6 +103,10 @@ func (s *Set) addText(text string) {
 		if _, isHost := slices.BinarySearch(s.spared(), line); isHost || len(line) < shortest || slices.Contains([]string{"true", "false", "none", "null"}, strings.ToLower(line)) {
 			continue
 		}
+		if len(text) >= bulky {
+			s.exact.add(line)
+			continue
+		}
 		for _, form := range forms(line) {
 			s.exact.add(form)
 			bare, _ := skeleton(form, false)
@@ -137,13 +144,16 @@ func (s *Set) addVaults() {
 	}
 	opened := s.opened()
 	for _, plaintext := range opened[s.read:] {
+		if len(plaintext) >= bulky && !utf8.Valid(plaintext) { // no output shows such a file
+			continue
+		}
 		s.addText(string(plaintext))
 		vars, _ := yaml.Load("vault", plaintext, yaml.Options{Secret: true})
 		if s.addValue(vars, true); vars != nil && vars.TypeName() == "dict" {
 			continue
 		}
 		for line := range strings.Lines(string(plaintext)) { // perhaps an INI or an environment file
-			if _, setting, ok := strings.Cut(line, "="); ok && strings.Contains(string(plaintext), "\n") {
+			if _, setting, ok := strings.Cut(line, "="); ok && slices.Contains(plaintext, '\n') {
 				s.addText(strings.Trim(setting, " \r\n\"'"))
 			}
 		}

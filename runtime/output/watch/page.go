@@ -95,13 +95,14 @@ func CheckReport(path string, inputs *outfile.Inputs) error {
 	if err := outfile.Check(path, pageFile(inputs)); err != nil {
 		return fmt.Errorf("The report cannot be written: %w", err)
 	}
-	real, _ := filepath.EvalSymlinks(path)
-	info, err := os.Stat(path)
-	isPage := slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(real)))
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || isPage || strings.HasPrefix(path, "/dev/") {
-		return nil
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || strings.HasPrefix(path, "/dev/") {
+		return nil //nolint:nilerr // there is nothing to lose
 	}
-	if ext := filepath.Ext(real); filepath.Ext(path) == ".html" && ext != ".yml" && ext != ".yaml" { // a link that was made for it
+	target, _ := filepath.EvalSymlinks(path)
+	isNamed := func(path string, endings ...string) bool {
+		return slices.Contains(endings, strings.ToLower(filepath.Ext(path)))
+	}
+	if isNamed(path, ".html", ".htm") && !isNamed(target, ".yml", ".yaml") {
 		return nil
 	}
 	if old, _ := os.ReadFile(path); !bytes.HasPrefix(old, []byte("<!DOCTYPE html>")) {
