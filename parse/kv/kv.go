@@ -9,7 +9,10 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/runenames"
 
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -122,7 +125,10 @@ func Parse(s value.Str, freeForm bool) (*value.Dict, error) {
 	args := value.NewDict(len(words))
 	var raw []string
 	for _, word := range words {
-		decoded := decodeEscapes(word)
+		decoded, err := decodeEscapes(word)
+		if err != nil {
+			return nil, diag.Parsef(s.Pos(), "%w", err).WithHint("Double the backslash, or give the arguments as a YAML mapping.")
+		}
 		switch at := separator(decoded); {
 		case at < 0 && strings.Contains(decoded, "="):
 			raw = append(raw, strings.ReplaceAll(decoded, `\=`, "="))
@@ -164,10 +170,10 @@ func Unquote(text string) string {
 	return text
 }
 
-// decodeEscapes reads Python's one-letter and hexadecimal escapes, and leaves other backslashes alone.
-func decodeEscapes(word string) string {
+// decodeEscapes reads Python's one-letter, hexadecimal and named escapes, and leaves other backslashes alone.
+func decodeEscapes(word string) (string, error) {
 	if !strings.Contains(word, `\`) {
-		return word
+		return word, nil
 	}
 	var out []byte
 	for i := 0; i < len(word); i++ {
@@ -175,6 +181,14 @@ func decodeEscapes(word string) string {
 			if k := strings.IndexByte(`\'"abfnrtv`, word[i+1]); k >= 0 {
 				out = append(out, "\\'\"\a\b\f\n\r\t\v"[k])
 				i++
+				continue
+			}
+			if name, _, closed := strings.Cut(word[i:], "}"); closed && len(name) > len(`\N{`) && strings.HasPrefix(name, `\N{`) {
+				named, ok := runesByName()[strings.ToUpper(name[len(`\N{`):])]
+				if !ok {
+					return "", errors.New(`a \N{...} escape names no Unicode character`)
+				}
+				out, i = utf8.AppendRune(out, named), i+len(name)
 				continue
 			}
 			if k := strings.IndexByte("xuU", word[i+1]); k >= 0 && i+2+2<<k <= len(word) {
@@ -187,5 +201,14 @@ func decodeEscapes(word string) string {
 		}
 		out = append(out, word[i])
 	}
-	return string(out)
+	return string(out), nil
 }
+
+var runesByName = sync.OnceValue(func() map[string]rune {
+	const lastNamed = 0x1FFFF // ideographs follow, which have no names of their own
+	runes := map[string]rune{}
+	for r := range rune(lastNamed) {
+		runes[runenames.Name(r)] = r
+	}
+	return runes
+})

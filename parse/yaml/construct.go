@@ -118,6 +118,14 @@ func (c *constructor) alias(node *goyaml.Node) (value.Value, error) {
 }
 
 func (c *constructor) byKind(node *goyaml.Node) (value.Value, error) {
+	if node.Style&goyaml.FlowStyle != 0 {
+		for _, child := range node.Content {
+			// YAML 1.2, which the library follows, takes it as text. The reference takes it as a key.
+			if child.Kind == goyaml.ScalarNode && child.Style == 0 && strings.HasPrefix(child.Value, "?") {
+				return nil, c.fail(child, "Inside brackets, a value cannot start with `?`.").WithHint("Put quotes around it, or a space after the `?` if it is a key.")
+			}
+		}
+	}
 	switch node.Kind {
 	case goyaml.MappingNode:
 		return c.mapping(node)

@@ -76,6 +76,7 @@ func TestErrors(t *testing.T) {
 		{"&x [*x]", "f:1:5", "inside the value"},
 		{"a: *x", "f:1:4", "anchor"},
 		{"a: 2001-13-01", "f:1:4", "no such date"},
+		{"a: [b, ?c]", "f:1:8", "`?`"},
 		{"a: !foo b", "f:1:4", "'!foo'"},
 		{"a: 1\nb: caf\xe9\n", "f:2:7", "UTF-8"},
 		{"{a: 1, a: 2}", "f:1:8", "duplicate"},
