@@ -153,3 +153,35 @@ module.exit_json()
 		t.Errorf("%d tasks failed:\n%s", n, stdout)
 	}
 }
+
+func TestOwnPluginsThatCannotRunAreRefusedByName(t *testing.T) {
+	for file, setting := range map[string]string{
+		"strategy_plugins/linear.py": "", "strategy_plugins/free.py": "ANSIBLE_STRATEGY=free", "cache_plugins/memory.py": "",
+		"inventory_plugins/host_list.py": "", "vars_plugins/host_group_vars.py": "", "callback_plugins/default.py": "",
+		"filter_plugins/any.py": "", "action_plugins/normal.py": "",
+	} {
+		t.Run(file, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, "-- site.yml --\n[{hosts: all, connection: local, gather_facts: false, tasks: [ping: {data: '{{ 1 | upper }}'}]}]\n")
+			p.write(file, "NAME = 'upper'\nclass FilterModule:\n    def filters(self):\n        return {NAME: str}\n")
+			if setting != "" {
+				p.env = append(p.env, setting)
+			}
+			out, _ := p.command("ansible-playbook", "-i", "web,", "site.yml").CombinedOutput()
+			if contains(t, string(out), "[ERROR]", strings.TrimSuffix(filepath.Base(file), ".py")); strings.Contains(string(out), "ok: [web]") {
+				t.Errorf("the task ran:\n%s", out)
+			}
+		})
+	}
+}
+
+func TestWhatWouldHaveGivenVariablesIsNotPassedOver(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "-- cache/s1_web --\n{damaged\n-- fleet.db --\n[no:such:section]\n-- site.yml --\n[{hosts: all, gather_facts: false, tasks: [debug: ]}]\n")
+	p.env = append(p.env, "ANSIBLE_CACHE_PLUGIN=jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION=cache", "ANSIBLE_INVENTORY_ENABLED=host_list,some.fleet.db,ini")
+	_, stderr := p.run(1, "ansible-playbook", "-i", "web,", "site.yml")
+	contains(t, stderr, "s1_web does not hold valid facts")
+	p.run(0, "ansible-playbook", "-i", "web,", "--flush-cache", "site.yml")
+	_, stderr = p.run(4, "ansible-playbook", "-i", "fleet.db", "site.yml")
+	contains(t, stderr, "some.fleet.db needs ansible-core")
+}

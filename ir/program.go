@@ -71,6 +71,7 @@ type Task struct {
 	Keywords *value.Dict // those that the scheduler reads, after inheritance: run_once, throttle, loop_var and so on
 	Tags     []string
 	Args     *value.Dict // as written, for listings and the debugger
+	Loop     value.Value // as written, for callback plugins; nil if there is none
 	Implicit bool        // playc added it: fact gathering, a flush or a role's argument check
 	Handler  bool
 	Excluded bool // --tags or --skip-tags leaves it out

@@ -119,7 +119,7 @@ func (u *unit) describe(t *playbook.Task, parent *ir.Scope, kind taskKind) (*ir.
 			info.Keywords.Set(name, v)
 		}
 	}
-	if t.LoopWith != "" {
+	if info.Loop = t.Loop; t.LoopWith != "" {
 		info.Keywords.Set("loop_with", value.String(t.LoopWith))
 	}
 	defaults, err := u.moduleDefaults(scope)

@@ -105,7 +105,9 @@ func describeArguments(view *policy.Task, action Action, args *value.Dict) []*po
 			if truth, ok := value.ParseBool(v); ok && p.Type == module.Bool {
 				v = value.Bool(truth)
 			}
-			name = p.Name
+			if name = p.Name; name == "argv" && isUnknown(v) {
+				v = value.NewList(v)
+			}
 		}
 		if view.Args[name] = plain(v); !guess.IsKnown(v) {
 			view.Dynamic = append(view.Dynamic, name)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"playc/builtins/action"
 	"playc/builtins/catalog"
@@ -215,10 +216,25 @@ func (c *actionCall) dispatch() (*value.Dict, error) {
 	if warnings := c.plugins.TakeWarnings(); warnings != nil {
 		result.Set("warnings", value.NewList(slices.Concat(value.Strings(warnings).Items(), playbook.Listed(result.At("warnings")))...))
 	}
+	if c.found.Source != "" && !isUTF8(result) {
+		return nil, errors.New("Refusing to deserialize an invalid UTF8 string value in the module's result.")
+	}
 	if result.At("changed") == value.True {
 		c.options.Inventory.AskPluginsAgain()
 	}
 	return result, nil
+}
+
+func isUTF8(v value.Value) bool {
+	switch v := v.(type) {
+	case value.Str:
+		return utf8.ValidString(v.Text)
+	case *value.List:
+		return !slices.ContainsFunc(v.Items(), func(item value.Value) bool { return !isUTF8(item) })
+	case *value.Dict:
+		return !slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return !isUTF8(e.Key) || !isUTF8(e.Value) })
+	}
+	return true
 }
 
 // route runs the action natively or through the bridge.

@@ -98,7 +98,7 @@ func (t *turn) call(name, given value.Value) (*value.Dict, error) {
 		}
 		return result, nil
 	}
-	if t.scout == nil && t.frame.rescuable(t.step.task) {
+	if t.scout == nil && (t.frame.rescuable(t.step.task) || t.python.HasCallbacks()) {
 		t.current.args = args.Copy()
 	}
 	result, err := t.runAction(found, args)

@@ -128,6 +128,8 @@ func (a *attempt) shown(status event.Status) *event.Outcome {
 	}
 	if a.noLog {
 		shown.Data, shown.Verbose, shown.Label = censored(a.data), false, value.String("(censored due to no_log)")
+	} else {
+		shown.Args = a.args
 	}
 	return shown
 }

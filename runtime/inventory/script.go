@@ -11,6 +11,15 @@ import (
 	"playc/parse/yaml"
 )
 
+// isScript tells a script from a plain inventory that only has the executable bit.
+func (g *graph) isScript(src *source) bool {
+	if src.info == nil || !src.info.Mode().IsRegular() || src.info.Mode()&0o111 == 0 {
+		return false
+	}
+	text, _ := src.text() // the plugins report one that cannot be read
+	return bytes.HasPrefix(text.content, []byte("#!"))
+}
+
 func (g *graph) parseScript(src *source) error {
 	if g.shut {
 		g.withheld = true

@@ -29,6 +29,8 @@ type source struct {
 	info fs.FileInfo // nil if it is no file
 	text func() (fileText, error)
 	data func() (value.Value, error)
+
+	untried string // an enabled plugin that might have taken it, had there been a bridge
 }
 
 type fileText struct {
@@ -113,6 +115,11 @@ func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err e
 		return false, g.unparsed(name, info)
 	}
 	src := g.open(ctx, name, info)
+	if g.shut && g.isScript(src) {
+		g.withheld = true
+		g.warnf("The inventory script %s is not run without --allow-exec, so its hosts and variables are missing.", name)
+		return false, nil
+	}
 	g.setSource(name)
 	var failures diag.List
 	for _, plugin := range g.Config.List("INVENTORY_ENABLED") {
@@ -130,6 +137,9 @@ func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err e
 	}
 	if name == "/etc/ansible/hosts" && info == nil {
 		return false, nil
+	}
+	if src.untried != "" {
+		return false, g.needsPython("inventory", src.untried)
 	}
 	for _, d := range failures {
 		g.report(d)
@@ -324,6 +334,9 @@ func (g *graph) runPython(plugin string, src *source) error {
 	}
 	if !g.shut && g.Python != nil && g.Python.Own("inventory", plugin) != "" { // it might take the source, where a later one reads it otherwise
 		return g.needsPython("inventory", plugin)
+	}
+	if !g.shut && src.info != nil {
+		src.untried = plugin
 	}
 	g.warnf("Failed to load inventory plugin, skipping %s", plugin)
 	return errDeclined

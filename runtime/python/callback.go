@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,7 +23,8 @@ type callbacks struct {
 	stdout bool // they write the transcript
 	play   *ir.Play
 	tasks  map[*event.Task]int // those of the play that the worker knows
-	err    error
+	err    error               // the worker has gone
+	missed error               // an event did not get to the plugins
 }
 
 // Callback returns a consumer that runs the callback plugin with that name, or nil if there is none.
@@ -57,10 +59,14 @@ func (b *Bridge) callbacks(names []string, stdout, enabled bool) (event.Consumer
 	if err != nil {
 		return nil, err
 	}
+	b.hasCallbacks.Store(true)
 	return &callbacks{bridge: b, worker: w, stdout: stdout, tasks: map[*event.Task]int{}}, nil
 }
 
-func (c *callbacks) Flush() error { return c.err }
+// HasCallbacks reports whether a callback plugin is running, which wants the rendered arguments of each result.
+func (b *Bridge) HasCallbacks() bool { return b.hasCallbacks.Load() }
+
+func (c *callbacks) Flush() error { return cmp.Or(c.err, c.missed) }
 
 func (c *callbacks) Consume(ev *event.Event) {
 	switch ev.Kind {
@@ -84,7 +90,7 @@ func (c *callbacks) Consume(ev *event.Event) {
 		c.call("include", "task", c.number(ev.Task), "path", ev.Path, "hosts", value.Strings(ev.Hosts), "item", labelled(ev.Outcome, &value.Dict{}))
 	case event.Result, event.ItemResult, event.Retry, event.Diff, event.AsyncPoll, event.AsyncOK, event.AsyncFailed:
 		o := ev.Outcome
-		c.call("result", "task", c.number(ev.Task), "host", ev.Host, "method", method(ev), "data", resultData(o), "delegate", o.Delegate, "loop", o.Loop || o.InLoop, "ignored", o.Ignored)
+		c.call("result", "task", c.number(ev.Task), "host", ev.Host, "method", method(ev), "data", resultData(o), "delegate", o.Delegate, "args", renderedArgs(o), "in_loop", o.InLoop, "ignored", o.Ignored)
 	case event.Recap:
 		hosts := &value.Dict{}
 		for _, h := range ev.Stats.Hosts {
@@ -109,8 +115,8 @@ func (c *callbacks) call(function string, pairs ...any) {
 	_, err := c.worker.Call(context.Background(), sidecar.Call{Function: "callbacks." + function, Args: module.Fields(pairs...), Serve: c.serve})
 	if !c.worker.Alive() {
 		c.err = fmt.Errorf("a callback plugin has stopped: %w", err)
-	} else if err != nil {
-		c.bridge.options.Warn(diag.Warnf(diag.Pos{}, "a callback plugin failed: %v", err))
+	} else if err != nil && c.missed == nil {
+		c.missed = fmt.Errorf("a callback plugin has missed an event: %w", err)
 	}
 }
 
@@ -127,7 +133,11 @@ func (c *callbacks) serve(question string, args *value.Dict) (value.Value, error
 		}
 		return tasks, nil
 	}
-	variables, err := c.bridge.run.Variables(c.play, value.Text(args.At("host")))
+	play := c.play
+	if question == "host_variables" { // a host has those of no play
+		play = nil
+	}
+	variables, err := c.bridge.run.Variables(play, value.Text(args.At("host")))
 	return sidecar.Variables(variables), err
 }
 
@@ -151,6 +161,9 @@ func (c *callbacks) number(t *event.Task) int {
 	module.Add(keywords, "name", "", "action", t.Action, "args", t.Args.Copy(), "check_mode", t.Check, "no_log", t.NoLog)
 	if value.Truth(t.Source.Name) {
 		keywords.Set("name", value.String(strings.TrimPrefix(t.Name, t.Role+" : ")))
+	}
+	if t.Source.Loop != nil {
+		keywords.Set("loop", t.Source.Loop)
 	}
 	if t.LoopWith != "" {
 		keywords.Set("loop_with", value.String(t.LoopWith))
@@ -176,6 +189,14 @@ func method(ev *event.Event) string {
 		status = "async_failed"
 	}
 	return "v2_runner_on_" + status
+}
+
+// renderedArgs is None where the arguments were not rendered, or are not to be shown.
+func renderedArgs(o *event.Outcome) value.Value {
+	if o.Args == nil || o.Loop {
+		return value.None
+	}
+	return o.Args
 }
 
 // resultData is an outcome with the marks that the reference's results carry.

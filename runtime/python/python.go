@@ -64,6 +64,8 @@ type Bridge struct {
 	bundles sync.Map // what is in a bundle to a func that gives it
 	sources sync.Map // the inventory sources that a plugin has read
 	vars    sharedWorker
+
+	hasCallbacks atomic.Bool
 }
 
 // running is a sidecar with its workers.

@@ -1,6 +1,7 @@
 package vars
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -35,6 +36,7 @@ type inventoryLayers struct {
 type hostFacts struct {
 	raw       *value.Dict
 	variables *value.Dict // ansible_facts and, if they are injected, each fact
+	unread    error       // why the cache did not give them, which stops the run: without them a default would pass for a fact
 }
 
 func (h *Host) inventoryLayers(dir string) ([]Layer, error) {
@@ -80,10 +82,11 @@ func (h *Host) currentFacts() *hostFacts {
 		return facts
 	}
 	cached, err := h.store.Cache.Get(h.Name)
+	facts := h.store.newFacts(cached)
 	if err != nil {
-		h.store.Warn(diag.Warnf(diag.Pos{}, "the cached facts of %s cannot be used: %v", h.Name, err))
+		facts = &hostFacts{variables: facts.variables, unread: fmt.Errorf("the cached facts of %s cannot be used: %w", h.Name, err)}
 	}
-	h.facts.CompareAndSwap(nil, h.store.newFacts(cached))
+	h.facts.CompareAndSwap(nil, facts)
 	return h.facts.Load()
 }
 

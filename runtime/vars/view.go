@@ -52,6 +52,9 @@ func (s *Store) Open(v *View, place Place) error {
 		if v.inventory, err = v.Host.inventoryLayers(v.varsRoot()); err != nil {
 			return err
 		}
+		if s.Cache != nil && v.Host.currentFacts().unread != nil {
+			return v.Host.currentFacts().unread
+		}
 	}
 	if v.Play != nil && v.Play.Keywords.Has("vars_files") {
 		v.files, err = v.varsFiles()

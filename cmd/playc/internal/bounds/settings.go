@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +21,8 @@ func (b *Bounds) CheckConfig(named string) error {
 	}
 	for _, path := range paths {
 		if b.spells(path) && exists(b.absolute(path)) && !b.Holds(path) {
-			return b.Refusal(b.absolute(path))
+			refusal := b.Refusal(b.absolute(path))
+			return fmt.Errorf("%s; %s", refusal.Text, refusal.Hint)
 		}
 	}
 	return nil

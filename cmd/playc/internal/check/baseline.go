@@ -42,11 +42,15 @@ func (o *options) applyBaseline(app *cli.App, r *report.Report, rules *policy.Po
 	case !o.Bounds().Holds(path):
 		return o.Bounds().Refusal(path)
 	}
-	data, err := os.ReadFile(path)
+	var data []byte
+	info, err := os.Stat(path)
+	if err == nil && (info.Mode().IsRegular() || !o.writeBaseline) { // reading /dev/stdout would wait for ever
+		data, err = os.ReadFile(path)
+	}
 	if o.writeBaseline {
 		if unseen := o.unseen(r); unseen != "" {
 			app.Display.Report(diag.Errorf(diag.Pos{}, "The baseline is left as it is, because %s.", unseen))
-			if r.Failed = true; err != nil {
+			if r.Failed = true; len(data) == 0 {
 				return nil
 			}
 		} else if len(bytes.TrimSpace(data)) > 0 && !bytes.Contains(data, []byte(`"findings"`)) {

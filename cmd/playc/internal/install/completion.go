@@ -1,11 +1,14 @@
 package install
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"playc/builtins/gate"
 	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/setup"
 )
 
 // NewCompletion builds `playc completion`.
@@ -18,7 +21,11 @@ func NewCompletion(app *cli.App) *cobra.Command {
 			"It is for playc, or for the Ansible command PROGRAM if that is a link to playc.",
 		Example:   "  source <(playc completion bash)\n  source <(playc completion bash ansible-playbook)",
 		ValidArgs: shells,
-		Args:      cobra.RangeArgs(1, 2),
+		Args: func(cmd *cobra.Command, args []string) error {
+			cmd.SetContext(gate.Shut(cmd.Context())) // a shell sources it in whatever folder it starts
+			_, err := new(setup.Flags).NewBounds(app, nil, nil)
+			return cmp.Or(cobra.RangeArgs(1, 2)(cmd, args), err)
+		},
 		RunE: func(_ *cobra.Command, args []string) error {
 			// The scripts ask the program for everything but its name.
 			target := &cobra.Command{Use: "playc"}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"playc/builtins/gate"
 	"playc/cmd/playc/internal/cli"
 )
 
@@ -17,7 +18,7 @@ func Show(ctx context.Context, app *cli.App, text string) error {
 	}
 	if command := app.Config.String("PAGER"); cli.IsTerminal(app.Stdout) && strings.TrimSpace(command) != "" {
 		if _, err := exec.LookPath(strings.Fields(command)[0]); err == nil {
-			pager := exec.CommandContext(ctx, "sh", "-c", command)
+			pager := gate.Command(ctx, "sh", "-c", command)
 			pager.Env = append([]string{"LESS=FRSX"}, app.Environ...)
 			pager.Stdin, pager.Stdout, pager.Stderr = strings.NewReader(text), app.Stdout, app.Stderr
 			if app.Display.Flush() == nil && pager.Start() == nil {

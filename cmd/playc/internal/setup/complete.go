@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -34,12 +35,17 @@ func (f *Flags) completeFrom(app *cli.App, separators string, words func(*cobra.
 		head := typed[:strings.LastIndexAny(typed, separators)+1]
 		var matches []string
 		for _, word := range words(cmd, project, args) {
-			if strings.HasPrefix(head+word, typed) {
+			if strings.HasPrefix(head+word, typed) && !strings.ContainsFunc(word, meansMore) {
 				matches = append(matches, head+word)
 			}
 		}
 		return matches, cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+// meansMore is true of a character that a shell, or its completion script, might act on.
+func meansMore(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-:@/+=%", r)
 }
 
 // openQuietly opens a project for a shell that is waiting: nothing may prompt, and only the answer may be printed.

@@ -28,7 +28,7 @@ Fields = dict[str, Any]
 @functools.cache  # plugins tell hosts apart by their objects
 def _host(name: str) -> Any:
     host = Host(name)
-    host.vars = ask("variables", host=name)
+    host.vars = ask("host_variables", host=name)
     host.groups = [Group(group) for group in ("all", *host.vars.get("group_names", ()))]
     return host
 
@@ -132,7 +132,12 @@ def include(task: int, path: str, hosts: list[str], item: Fields) -> None:
     _send("v2_playbook_on_include", adapter.make_include(path, Run.tasks[task], [_host(name) for name in hosts], item))
 
 
-def result(task: int, host: str, method: str, data: Fields, delegate: str, loop: bool, ignored: bool) -> None:
+def result(task: int, host: str, method: str, data: Fields, delegate: str, args: Fields | None, in_loop: bool, ignored: bool) -> None:
     known = Run.tasks[task]
-    known.delegate_to, known.loop = delegate or None, known.loop or ([None] if loop else None)
-    _send(method, Result(_host(host), known, data), **({"ignore_errors": ignored} if method == "v2_runner_on_failed" else {}))
+    written, loop = known.args, known.loop
+    known.delegate_to, known.args = delegate or None, written if args is None else args
+    known.loop = [loop] if in_loop and isinstance(loop, str) else loop
+    try:
+        _send(method, Result(_host(host), known, data), **({"ignore_errors": ignored} if method == "v2_runner_on_failed" else {}))
+    finally:
+        known.args, known.loop = written, loop
