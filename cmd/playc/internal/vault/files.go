@@ -43,13 +43,17 @@ func (c *command) write(name string, data []byte, how manner) error {
 	}
 	options := outfile.Options{Inputs: c.app.Config.Inputs(), Fresh: how != likeOld, Exclusive: how == onlyNew}
 	var old *os.File
-	if info, err := os.Stat(name); err == nil && how == wipeOld && info.Mode().IsRegular() && !outfile.HasOtherNames(info) {
-		if old, err = os.OpenFile(name, os.O_WRONLY, 0); err == nil {
+	if info, err := os.Stat(name); err == nil && how == wipeOld && info.Mode().IsRegular() {
+		if outfile.HasOtherNames(info) { // a new file would leave the plain text under them
+			options.Fresh = false
+		} else if old, err = os.OpenFile(name, os.O_WRONLY, 0); err == nil {
 			defer old.Close()
 		}
 	}
 	if err := outfile.Write(name, data, options); err != nil {
 		return fmt.Errorf("unable to %w", err)
+	} else if how == wipeOld && !options.Fresh {
+		return os.Chmod(name, 0o600)
 	} else if old == nil {
 		return nil
 	}

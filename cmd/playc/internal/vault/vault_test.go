@@ -101,3 +101,13 @@ func TestThePasswordFileIsNotWrittenOver(t *testing.T) {
 		}
 	}
 }
+
+func TestEncryptLeavesNoPlainTextUnderAnotherName(t *testing.T) {
+	project(t, map[string]string{"pw": "x", "file": "secret\n"})
+	if err := os.Link("file", "other"); err != nil {
+		t.Fatal(err)
+	}
+	if code := run(t.Context(), io.Discard, "encrypt", "--vault-id", "pw", "file"); code != 0 || view(t, "other") != "secret\n" {
+		t.Errorf("exit %d, and the other name is no vault", code)
+	}
+}
