@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"playc/builtins/gate"
 	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -68,10 +69,10 @@ func (app *App) Configure(cmd *cobra.Command) error {
 		return err
 	}
 	app.Display = output.NewDisplay(app.Stdout, app.Stderr, output.Style{Config: cfg, Columns: app.Columns()})
-	// A command that is safe on a stranger's project must not write where that project says.
-	trust := cmd.Flags().Lookup("allow-exec")
+	// A command that is safe on a stranger's project must not write where that project says, nor show what its settings expand to.
+	trusted := cmd.Context() == nil || !gate.IsShut(cmd.Context())
 	filtered := slices.Contains(cfg.List("DEFAULT_LOG_FILTER"), "ansible") // the one logger that playc has
-	if path := cfg.String("DEFAULT_LOG_PATH"); path != "" && !filtered && (trust == nil || trust.Value.String() == "true") {
+	if path := cfg.String("DEFAULT_LOG_PATH"); path != "" && !filtered && trusted {
 		spared := &outfile.Inputs{} // the log is opened before the operands are read
 		spared.Add(append(named, cmd.Flags().Args()...)...)
 		if err := app.Display.OpenLog(path, app.User(), cfg.Int("LOG_VERBOSITY"), spared); err != nil {
@@ -81,7 +82,7 @@ func (app *App) Configure(cmd *cobra.Command) error {
 	for _, warning := range warnings {
 		app.Display.Report(warning)
 	}
-	if app.Display.Verbosity() > 1 {
+	if app.Display.Verbosity() > 1 && trusted {
 		app.Display.Verbose(2, app.versionText())
 	}
 	if cfg.File() == "" {
