@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -24,14 +25,15 @@ func (t terminal) Pause(ctx context.Context, prompt string, echo bool, limit tim
 		return "", false, nil
 	}
 	defer t.Display.HoldStatus()()
-	if _, err := io.WriteString(t.Display, prompt+"\n"); err != nil {
-		return "", false, err
-	}
 	p := pause{ctx: ctx, keyboard: keyboard, show: func(text string) {
 		_, _ = io.WriteString(t.Display, text)
 		_ = t.Display.Flush() // the run reports an output that fails
 	}}
-	answer, err = t.AskRaw(ctx, keyboard, func() (string, error) { return p.dialogue(echo, limit) })
+	answer, err = t.AskRaw(ctx, keyboard, func() (string, error) {
+		// Only now, with echo off, since programs answer at once.
+		p.show(strings.ReplaceAll(prompt+"\n", "\n", "\r\n"))
+		return p.dialogue(echo, limit)
+	})
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return "", false, nil
 	}
