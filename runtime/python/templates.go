@@ -2,7 +2,9 @@ package python
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"playc/ir"
 	"playc/ir/value"
@@ -39,7 +41,11 @@ func (b *Bridge) evaluate(ctx context.Context, s *Session, kind, name, function 
 	}
 	w := s.take()
 	if w == nil {
-		if w, err = r.Fork(ctx, true, sidecar.Plugin{Kind: "templates"}); err != nil {
+		preloaded := []sidecar.Plugin{{Kind: "templates"}}
+		if b.isInstalled(kind, name) {
+			preloaded = append(preloaded, sidecar.Plugin{Kind: kind, Name: name})
+		}
+		if w, err = r.Fork(ctx, true, preloaded...); err != nil {
 			return nil, err
 		}
 	}
@@ -47,6 +53,17 @@ func (b *Bridge) evaluate(ctx context.Context, s *Session, kind, name, function 
 	result, err := w.Call(ctx, call)
 	w.Teach(ctx, sidecar.Plugin{Kind: kind, Name: name})
 	return result, err
+}
+
+// isInstalled reports whether loading a plugin imports nothing of the project's. Each fork can then start with it loaded.
+// Loading any filter or test imports all of the user's own.
+func (b *Bridge) isInstalled(kind, name string) bool {
+	names := b.run.Catalog
+	file := names.PluginFile(kind, name)
+	playbookDirs, _ := names.Dirs()
+	return file != "" && !names.HasOwn(kind) && !slices.ContainsFunc(append(playbookDirs, b.options.Config.Dir()), func(dir string) bool {
+		return strings.HasPrefix(file, dir+string(filepath.Separator))
+	})
 }
 
 // Builtin returns a stand-in that calls the filter, test or lookup with that name in the sidecar.

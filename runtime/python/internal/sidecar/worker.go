@@ -132,7 +132,7 @@ func (w *Worker) Close() {
 }
 
 // Teach has the parent import the libraries that a plugin has just needed, so that later workers find them loaded.
-// The parent never imports a filter, test or lookup itself: what one sets up as it is imported must not outlast its task.
+// The parent never imports the project's filters, tests or lookups: what one sets up as it is imported must not outlast its task.
 func (w *Worker) Teach(ctx context.Context, plugin Plugin) {
 	if _, taught := w.parent.taught.LoadOrStore(plugin, true); taught {
 		return

@@ -31,6 +31,8 @@ def preload(kind: str, name: str) -> None:
         elif kind == "templates":
             importlib.import_module("playc.templates")
             adapter.evaluate(".", Variables(-1), "1", {}, str)
+        elif kind in ("filter", "test"):
+            getattr(loaders, kind + "_loader").get(name)
         else:
             getattr(loaders, kind + "_loader").get(name, class_only=True)
 
