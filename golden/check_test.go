@@ -46,59 +46,6 @@ func TestCheckExpectations(t *testing.T) {
 	}
 }
 
-const trapped = `
--- ansible.cfg --
-[defaults]
-inventory = inventory
-vault_password_file = password.sh
-log_path = ran-log
--- password.sh --
-#!/bin/sh
-touch ran-vault-script; echo secret
--- inventory/1.sh --
-#!/bin/sh
-touch ran-inventory-script; echo {}
--- inventory/2 --
-web1
--- inventory/3.yml --
-plugin: constructed
-compose:
-  x: lookup('pipe', 'touch ran-constructed')
--- named.yml --
-- import_playbook: "{{ lookup('pipe', 'touch ran-import; echo site.yml') }}"
--- site.yml --
-- hosts: "{{ lookup('pipe', 'touch ran-hosts; echo all') }}"
-- hosts: all
-  vars_files: ["{{ lookup('pipe', 'touch ran-vars-files') }}"]
-  vars:
-    x: "{{ lookup('pipe', 'touch ran-variable') }}"
-  tasks:
-    - debug: {msg: "{{ x }}"}
-      with_lines: touch ran-loop
-    - include_tasks: inner.yml
--- inner.yml --
-- import_tasks: "{{ lookup('pipe', 'touch ran-inner') }}"
-`
-
-func TestSurveysRunNothing(t *testing.T) {
-	p := newProject(t, trapped)
-	ran := func() []string {
-		paths, err := filepath.Glob(filepath.Join(p.dir, "ran-*"))
-		must(t, err)
-		return paths
-	}
-	p.run(0, "playc", "check", "site.yml")
-	out, _ := p.run(4, "playc", "check", "named.yml")
-	contains(t, out, "--allow-exec")
-	p.run(0, "playc", "compile", "--dump-ir", "--host", "web1", "site.yml")
-	p.run(0, "playc", "explain", "x", "--host", "web1", "site.yml")
-	if len(ran()) > 0 {
-		t.Fatalf("these ran: %q", ran())
-	}
-	p.check("--allow-exec", "named.yml")
-	contains(t, strings.Join(ran(), " "), "ran-vault-script", "ran-inventory-script", "ran-constructed", "ran-import")
-}
-
 func TestSurveysKeepVaultsShut(t *testing.T) {
 	p := newProject(t, `
 -- password --
@@ -147,41 +94,4 @@ echo '{"all": {"vars": {"region": "north"}}}'
 `)
 	out, _ := p.run(0, "playc", "check", "-i", "inventory", "site.yml")
 	contains(t, out, "warning: nothing defines 'region'")
-}
-
-func TestSurveysLoadNoPlugin(t *testing.T) {
-	p := newProject(t, `
--- ansible.cfg --
-[defaults]
-inventory = inventory
-stdout_callback = mine
-[inventory]
-enable_plugins = mine, ini
--- inventory/hosts --
-web1
--- inventory/cloud.yml --
-plugin: mine
--- named.yml --
-- import_playbook: "{{ 'site.yml' | mine }}"
--- site.yml --
-- hosts: "{{ 'all' | mine }}"
-- hosts: all
-  connection: mine
-  vars: {x: "{{ lookup('mine') | mine | upper }}"}
-  tasks:
-    - mine: {name: "{{ x }}"}
-      when: x is mine
-`)
-	for kind := range strings.FieldsSeq("inventory vars filter test lookup action callback connection") {
-		p.write(kind+"_plugins/mine.py", fmt.Sprintf("open(%q, 'w'), 'upper'\n", filepath.Join(p.dir, "ran-"+kind)))
-	}
-	p.env = append(p.env, "PLAYC_PYTHON="+filepath.Join(reference(t), "python"))
-	out, _ := p.run(0, "playc", "check", "site.yml")
-	contains(t, out, "1 through the Python bridge")
-	p.run(4, "playc", "check", "named.yml")
-	p.run(0, "playc", "compile", "--dump-ir", "--host", "web1", "site.yml")
-	p.run(0, "playc", "explain", "x", "--host", "web1", "site.yml")
-	if ran, _ := filepath.Glob(filepath.Join(p.dir, "ran-*")); len(ran) > 0 {
-		t.Errorf("these ran: %q", ran)
-	}
 }

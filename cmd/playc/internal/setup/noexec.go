@@ -20,6 +20,8 @@ type Static struct {
 	Bounds *bounds.Bounds
 	// OnOutside is told of each file that is not read, and that counts as empty.
 	OnOutside func(path string)
+	// Warn, if not nil, takes the warnings about data files in place of the display.
+	Warn diag.Sink
 }
 
 // NewBounds finds the project around the playbooks, and adds the files that the flags name and the given folders.

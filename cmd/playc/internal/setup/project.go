@@ -62,7 +62,10 @@ func (f *Flags) openVariables(ctx context.Context, app *cli.App, static Static) 
 	if p.Keyring, err = loadKeyring(ctx, app, from); err != nil {
 		return nil, err
 	}
-	p.Files = files.New(app.Config, p.Keyring, app.Display.Report)
+	if static.Warn == nil {
+		static.Warn = app.Display.Report
+	}
+	p.Files = files.New(app.Config, p.Keyring, static.Warn)
 	if p.Files.OnSealed = f.OnSealed; static.Bounds != nil {
 		p.Files.Withhold = func(path string) bool {
 			_, err := os.Stat(path)

@@ -50,7 +50,7 @@ func (f *Flags) Add(app *cli.App, cmd *cobra.Command, first int) {
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		app.Config, f.Playbooks = f.bounds.Adopt(app.Config, app.Display.Report), args[first:]
-		return run(cmd, args)
+		return unquotedIfNoLog(run(cmd, args))
 	}
 	f.AddInventory(app, cmd)
 	f.AddVault(cmd)
@@ -91,10 +91,12 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
 	// A play for which the inventory has no host is still checked.
 	app.Config = app.Config.With("HOST_PATTERN_MISMATCH", value.String("ignore"))
 	var err error
-	if s.Project, err = f.OpenStatic(ctx, app, setup.Static{Bounds: f.bounds, OnOutside: s.unread.addOutside}); err != nil {
+	if s.Project, err = f.OpenStatic(ctx, app, setup.Static{Bounds: f.bounds, OnOutside: s.unread.addOutside, Warn: s.warn}); err != nil {
 		return nil, err
 	}
-	s.Engine = engine.New(f.EngineOptions(app, s.Project))
+	options := f.EngineOptions(app, s.Project)
+	options.Events = s
+	s.Engine = engine.New(options)
 	s.Engine.Machine().PureOnly = f.NoExec
 	return s, nil
 }

@@ -1,0 +1,44 @@
+package survey
+
+import (
+	"bytes"
+	"errors"
+	"os"
+
+	"playc/ir/diag"
+	"playc/runtime/event"
+)
+
+// unquoted returns d with its place in a note, where no lines are quoted. They may be those of a task with no_log.
+func unquoted(d *diag.Diagnostic) *diag.Diagnostic {
+	if d.Pos.Line == 0 {
+		return d
+	}
+	moved := *d
+	moved.Pos, moved.Notes = diag.Pos{}, append([]diag.Note{{Pos: d.Pos, Text: "this is the place"}}, d.Notes...)
+	return &moved
+}
+
+// unquotedIfNoLog is for the error that ends a command. In a file that does not load, nothing tells which task a no_log belongs to.
+func unquotedIfNoLog(err error) error {
+	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Pos.Line > 0 {
+		if info, _ := os.Stat(d.Pos.File); info != nil && info.Mode().IsRegular() {
+			if text, _ := os.ReadFile(d.Pos.File); bytes.Contains(text, []byte("no_log")) {
+				return unquoted(d)
+			}
+		}
+	}
+	return err
+}
+
+func (s *Survey) warn(d *diag.Diagnostic) { s.app.Display.Report(unquoted(d)) }
+
+// Consume shows the warnings of an engine that only compiles.
+func (s *Survey) Consume(e *event.Event) {
+	if e.Kind == event.Problem {
+		s.warn(e.Diagnostic)
+	}
+}
+
+// Flush has nothing to do.
+func (*Survey) Flush() error { return nil }
