@@ -284,6 +284,9 @@ far: 1
 	p.dir = filepath.Join(p.dir, "repo", "playbooks")
 	const check = "check -i ../../inventory/hosts -e @../../extra.yml "
 	contains(t, p.output(check+"site.yml"), "0 errors, 0 warnings")
+	settings := &project{t, filepath.Join(p.dir, "../../inventory"), p.env}
+	settings.write("ansible.cfg", "[defaults]\ninventory = hosts\n")
+	contains(t, settings.output("check -e @../extra.yml ../repo/playbooks/site.yml"), "0 errors, 0 warnings")
 	contains(t, p.output(check+"far.yml"), "0 errors", "vars.yml lies outside the project", "--allow-read")
 	contains(t, p.output(check+"far.yml --allow-read ../../far"), "0 errors, 0 warnings")
 }

@@ -100,6 +100,7 @@ func (inv *Inventory) Refresh(ctx context.Context) error {
 			return err
 		}
 	}
+	g.failed = append(g.failed, inv.graph.failed...)
 	inv.graph = g
 	inv.version.Add(1)
 	return nil
@@ -115,7 +116,7 @@ func (inv *Inventory) Withheld() bool {
 	return inv.graph.withheld
 }
 
-// Unparsed lists the sources that were to be read and gave nothing.
+// Unparsed lists the sources that were to be read and gave nothing, at Load or any Refresh.
 func (inv *Inventory) Unparsed() []string {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()

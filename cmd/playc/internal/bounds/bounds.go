@@ -22,12 +22,12 @@ type Bounds struct {
 }
 
 // New finds the projects of the playbooks. A project is the outermost repository around a playbook. Without one it is the
-// working folder if the playbook lies in that, and otherwise the playbook's own folder.
+// working folder if the playbook lies in that, and otherwise the playbook's own folder. A working folder with an ansible.cfg is one too.
 func New(cwd, home string, playbooks []string) *Bounds {
 	b := &Bounds{cwd: cwd}
 	tooWide := func(dir string) bool { return dir == filepath.Dir(dir) || dir == filepath.Clean(home) }
-	if len(playbooks) == 0 {
-		playbooks = []string{cwd}
+	if len(playbooks) == 0 || exists(filepath.Join(cwd, "ansible.cfg")) {
+		playbooks = append([]string{cwd}, playbooks...)
 	}
 	for _, path := range playbooks {
 		path = filepath.Clean(b.absolute(path))
