@@ -23,15 +23,17 @@ var categories = []string{
 // Locale returns the variables that the reference adds to env. Its Python takes a UTF-8 character set where there
 // is no locale, and its modules replace a locale that is not installed. Commands inherit both.
 func Locale(env module.Environment) (added []string) {
-	all := env.Get("LC_ALL")
-	of := func(category string) string { return cmp.Or(all, env.Get(category), env.Get("LANG"), "C") }
-	characters := of("LC_CTYPE")
-	if all == "" && env.Get("PYTHONCOERCECLOCALE") != "0" && (characters == "C" || characters == "POSIX" || !isInstalled(characters)) {
+	all, language := env.Get("LC_ALL"), env.Get("LANG")
+	var names []string
+	for _, category := range categories {
+		names = append(names, cmp.Or(all, env.Get(category), language, "C"))
+	}
+	if all == "" && env.Get("PYTHONCOERCECLOCALE") != "0" && (names[0] == "C" || names[0] == "POSIX" || !isInstalled(names[0])) {
 		if name := firstInstalled("C.UTF-8", "UTF-8"); name != "" {
-			added, characters = append(added, "LC_CTYPE="+name), name
+			added, names = append(added, "LC_CTYPE="+name), names[1:]
 		}
 	}
-	if isInstalled(characters) && !slices.ContainsFunc(categories[1:], func(category string) bool { return !isInstalled(of(category)) }) {
+	if !slices.ContainsFunc(slices.Compact(names), func(name string) bool { return !isInstalled(name) }) {
 		return added
 	}
 	best, listed := "C", installed()

@@ -7,11 +7,10 @@
 package login
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -43,10 +42,10 @@ type View struct {
 	dotFiles string
 	startUp  func() string // what the shell's start-up files gave; nil if they do nothing
 
-	top     []string // the files at the top of etc
-	rules   *rules
-	watcher *watcher
-	changed bool
+	unwatched []string // files at the top of etc
+	rules     *rules
+	watcher   *watcher
+	changed   bool
 }
 
 // Note returns the view of a login that began a while ago.
@@ -98,40 +97,37 @@ func (v *View) anyTouched(paths []string) bool {
 	return false
 }
 
+// topChanged leaves the plain files at the top of /etc to the watcher. That hears nothing of a link's target, or of a mounted file.
 func (v *View) topChanged() bool {
-	if v.top == nil {
-		v.top = []string{v.etc, v.etc + "/ssh/sshrc"}
-		entries, _ := os.ReadDir(v.etc)
-		for _, entry := range entries {
-			path := v.etc + "/" + entry.Name()
-			if entry.Type() == fs.ModeSymlink {
-				// What /proc shows is always new.
-				if target, _ := filepath.EvalSymlinks(path); strings.HasPrefix(target, "/proc/") {
-					continue
-				}
-			}
-			if !entry.IsDir() {
-				v.top = append(v.top, path)
-			}
-		}
-	}
-	return v.anyTouched(v.top)
-}
-
-func (v *View) sessionChanged() bool {
-	if v.rules == nil {
-		v.rules = readRules(v.etc, v.reads&Sudo != 0)
-	}
-	if v.rules.opaque || v.rules.hidden && time.Since(v.since) > unsureFor || hasTimeLimit() || v.anyTouched(v.rules.named) {
-		return true
-	}
 	if v.watcher.working() {
-		return v.watcher.sawChange()
+		return v.watcher.sawChange() || v.anyTouched(v.unwatched)
 	}
 	if v.watcher == nil {
 		v.watcher = newWatcher()
 	}
-	return v.treeChanged(v.etc)
+	v.watcher.add(v.etc)
+	v.unwatched = []string{v.etc + "/ssh/sshrc"}
+	entries, _ := os.ReadDir(v.etc)
+	mounts, _ := os.ReadFile("/proc/self/mounts")
+	for _, entry := range entries {
+		switch path := v.etc + "/" + entry.Name(); {
+		case entry.IsDir(), entry.Name() == "mtab": // it shows what /proc does, which is always new
+		case entry.Type() == fs.ModeSymlink, bytes.Contains(mounts, []byte(" "+path+" ")):
+			v.unwatched = append(v.unwatched, path)
+		case v.touched(path):
+			return true
+		}
+	}
+	return v.touched(v.etc) || v.anyTouched(v.unwatched)
+}
+
+func (v *View) sessionChanged() bool {
+	walked := v.rules != nil && v.watcher.working()
+	if v.rules == nil {
+		v.rules = readRules(v.etc, v.reads&Sudo != 0)
+	}
+	return v.rules.opaque || v.rules.hidden && time.Since(v.since) > unsureFor || hasTimeLimit() || v.anyTouched(v.rules.named) ||
+		!walked && v.treeChanged(v.etc)
 }
 
 // treeChanged walks a folder, and has the watcher spare later walks. A link changes only together with its folder.
