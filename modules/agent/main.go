@@ -62,7 +62,7 @@ func serveStandardStreams(ctx context.Context, marker launch.Marker, temporary b
 	if err != nil {
 		return err
 	}
-	if len(folder) > 0 {
+	if len(folder) > 0 && (!temporary || os.Geteuid() == 0) { // other users' agents make way by themselves
 		leaveSharedFolder(executable, temporary, []string{launch.Flag, "serve", string(marker), folder[0]})
 	}
 	if temporary {

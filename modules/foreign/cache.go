@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"playc/modules/module"
@@ -20,23 +21,19 @@ const unusedLife = 30 * 24 * time.Hour
 // unpacking keeps the local hosts, which share an agent, from each unpacking the same bundle.
 var unpacking sync.Mutex
 
-// cacheDir returns a folder that only this user can write.
-func cacheDir(h *module.Handle) (string, error) {
-	uid := os.Geteuid()
-	own := func(dir string) bool {
-		info, err := h.Lstat(dir)
-		return err == nil && info.IsDir() && info.UID == uid
+func owns(h *module.Handle, dir string) bool {
+	info, err := h.Lstat(dir)
+	return err == nil && info.IsDir() && info.UID == os.Geteuid()
+}
+
+// cacheDirs are tried in turn, since a disk may be full or read-only.
+func cacheDirs(h *module.Handle) []string {
+	name := fmt.Sprint("playc-python-", os.Geteuid())
+	dirs := []string{filepath.Join(os.TempDir(), name), filepath.Join("/dev/shm", name)}
+	if home, err := os.UserHomeDir(); err == nil && owns(h, home) {
+		return append([]string{filepath.Join(home, ".ansible", "playc", "python")}, dirs...)
 	}
-	candidates := []string{filepath.Join(os.TempDir(), fmt.Sprint("playc-python-", uid))}
-	if home, err := os.UserHomeDir(); err == nil && own(home) {
-		candidates = append([]string{filepath.Join(home, ".ansible", "playc", "python")}, candidates...)
-	}
-	for _, dir := range candidates {
-		if os.MkdirAll(dir, 0o700) == nil && own(dir) && os.Chmod(dir, 0o700) == nil {
-			return dir, nil
-		}
-	}
-	return "", fmt.Errorf("none of %s is a folder that only this user can write", strings.Join(candidates, ", "))
+	return dirs
 }
 
 // install puts the bundle and the module in place, and returns the folder to import from and the module's name there.
@@ -47,10 +44,21 @@ func install(h *module.Handle) (root, name string, err error) {
 	}
 	unpacking.Lock()
 	defer unpacking.Unlock()
-	cache, err := cacheDir(h)
-	if err != nil {
-		return "", "", err
+	dirs := cacheDirs(h)
+	err = fmt.Errorf("none of %s is a folder that only this user can write", strings.Join(dirs, ", "))
+	for _, dir := range dirs {
+		if os.MkdirAll(dir, 0o700) != nil || !owns(h, dir) || os.Chmod(dir, 0o700) != nil {
+			continue
+		}
+		if root, name, err = installIn(h, dir); !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+			break
+		}
 	}
+	return root, name, err
+}
+
+func installIn(h *module.Handle, cache string) (root, name string, err error) {
+	sources := h.Sources()
 	root = filepath.Join(cache, sources[1].SHA1)
 	if os.Chtimes(root, time.Time{}, time.Now()) != nil {
 		if err := unpack(h, cache, root); err != nil {

@@ -187,6 +187,7 @@ def wait(child: int, drained: Descriptors) -> int:
 def serve(root: str, basic: Any) -> None:
     paths = list({sys.executable, site.USER_SITE or "", *getattr(site, "getsitepackages", list)(), *sys.path[1:]})
     nothing, started, modules, environment = os.open(os.devnull, os.O_RDONLY), installation(paths), {}, None
+    coerced = {name: text for name, text in os.environ.items() if name == "LC_CTYPE"}  # Python may have set it as it started
     for line in iter(sys.stdin.buffer.readline, b""):
         if installation(paths) != started:
             print("playc-stale", flush=True)
@@ -196,6 +197,7 @@ def serve(root: str, basic: Any) -> None:
             environment = call["env"]
             os.environ.clear()
             os.environ.update(pair.split("=", 1) for pair in environment if "=" in pair and pair[0] != "=")
+            os.environ.update(coerced)
         if call["module"] not in modules:
             modules[call["module"]] = Module(call["module"], root)
         module = modules[call["module"]]

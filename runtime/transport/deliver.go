@@ -77,6 +77,13 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.D
 		default:
 			return nil, notSentError{err}
 		}
+		if call.Shell != nil && call.Shell.Terminal {
+			call.Shell.Terminal = s.allowsTerminal(ctx)
+		} else if call.Request != nil && call.Request.Terminal {
+			call.Request.Terminal = s.allowsTerminal(ctx)
+		}
+		p.lodgers.dismiss(ctx, t, a.client)
+		p.lodgers.note(t, a.client)
 		result, err := a.client.Call(ctx, call)
 		lost, wasLost := errors.AsType[*agent.LostError](err)
 		if _, malformed := errors.AsType[agent.ProtocolError](err); malformed {

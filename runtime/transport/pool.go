@@ -91,6 +91,7 @@ type Pool struct {
 	starting    chan struct{}
 	epoch       epoch
 	edits       edits
+	lodgers     lodgers
 	terminalEnv []string // what sshd adds to a login that has a terminal
 
 	mu       sync.Mutex
@@ -127,6 +128,7 @@ func NewPool(options Options) *Pool {
 		terminalEnv = []string{"TERM=" + name}
 	}
 	return &Pool{
+		lodgers:     lodgers{byAddress: map[string]map[*agent.Client]struct{}{}},
 		terminalEnv: terminalEnv, edits: edits{busy: map[edit]chan struct{}{}}, hadAgent: map[unique.Handle[login]]bool{}, room: make(chan struct{}),
 		options: options, starting: make(chan struct{}, maxStarting),
 		current: map[unique.Handle[login]]*session{}, open: map[*session]struct{}{}, wasReset: map[unique.Handle[login]]bool{},
@@ -198,6 +200,7 @@ func (p *Pool) probe(ctx context.Context, t Target, request *module.Request) (*v
 			return nil, err
 		}
 		p.release(s)
+		p.lodgers.note(t, a.client)
 		result, err := a.client.Call(ctx, call)
 		_, malformed := errors.AsType[agent.ProtocolError](err)
 		switch {

@@ -83,6 +83,7 @@ func (a *attempt[T]) wait(ctx context.Context) (value T, err error) {
 // line is a connection. It passes from one session to the next, as the reference's ControlMaster does from task to task.
 type line struct {
 	conn     attempt[conn.Conn]
+	terminal attempt[bool] // the host allows one
 	shells   chan struct{}
 	sessions atomic.Int32
 	hangUp   context.CancelFunc
@@ -100,7 +101,8 @@ type session struct {
 	close   func()
 	users   int // under the pool's lock
 
-	agent attempt[*runningAgent]
+	terminalSoon bool // a module will want one, so the host is asked while the agent starts
+	agent        attempt[*runningAgent]
 
 	mu       sync.Mutex
 	client   *agent.Client   // once the agent runs
@@ -114,7 +116,7 @@ type runningAgent struct {
 
 // newSession needs the pool's lock. It takes over the line of the session that it replaces, if there is one and it may.
 func newSession(ctx context.Context, p *Pool, t Target, replaced *session) *session {
-	s := &session{pool: p, key: t.login, login: t.login.Value(), address: t.address}
+	s := &session{pool: p, key: t.login, login: t.login.Value(), address: t.address, terminalSoon: t.moduleTerminal}
 	s.began = agent.Login{Began: time.Now(), Epoch: p.epoch.now(), Keep: !t.IsLocal(), OpenFiles: s.login.openFiles}
 	ctx = context.WithoutCancel(ctx)
 	if replaced != nil && replaced.connected() && replaced.conn.value.Shared() {
@@ -147,6 +149,17 @@ func newSession(ctx context.Context, p *Pool, t Target, replaced *session) *sess
 
 func (l *line) connected() bool {
 	return l.conn.finished() && l.conn.err == nil && l.conn.value.Alive()
+}
+
+// allowsTerminal reports whether the host would give the reference a terminal. The session has its connection.
+func (s *session) allowsTerminal(ctx context.Context) bool {
+	s.askForTerminal()
+	allowed, _ := s.terminal.wait(ctx) // the call meets the same end
+	return allowed
+}
+
+func (s *session) askForTerminal() {
+	s.terminal.start(func() (bool, error) { return !s.conn.value.RefusesTerminal(s.ctx), nil })
 }
 
 func (s *session) usable() bool {
@@ -331,6 +344,9 @@ func (s *session) startRemote() (_ *launch.Console, started launch.Agent, _ erro
 	process, err := c.Start(ctx, script, false)
 	if err != nil {
 		return nil, started, s.unreachable(err.Error())
+	}
+	if s.terminalSoon {
+		s.askForTerminal()
 	}
 	console := launch.Attend(process, nil, nil)
 	words, err := console.Await(ctx, marker)

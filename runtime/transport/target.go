@@ -9,6 +9,7 @@ package transport
 
 import (
 	"slices"
+	"strconv"
 	"unique"
 
 	"playc/builtins/action"
@@ -49,6 +50,14 @@ func (t Target) Kind() string { return t.login.Value().kind }
 
 // IsLocal reports whether the host is the controller.
 func (t Target) IsLocal() bool { return t.Kind() == kindLocal }
+
+// machine is the same for targets that surely are one host, whichever user logs in.
+func (t Target) machine() string {
+	if t.IsLocal() {
+		return ""
+	}
+	return t.address + " " + strconv.Itoa(t.login.Value().ssh.Port)
+}
 
 // WithoutBecome is t as the login user.
 func (t Target) WithoutBecome() Target {

@@ -39,6 +39,7 @@ type View struct {
 	reads    Reads
 	etc      string
 	since    time.Time
+	folder   string // in which the login started
 	dotFiles string
 	startUp  func() string // what the shell's start-up files gave; nil if they do nothing
 
@@ -53,7 +54,7 @@ func Note(reads Reads, age time.Duration) *View { return note("/etc", reads, age
 
 func note(etc string, reads Reads, age time.Duration) *View {
 	v := &View{reads: reads, etc: etc, since: time.Now().Add(-age - clockTick)}
-	if reads != 0 {
+	if v.folder, _ = os.Getwd(); reads != 0 {
 		v.dotFiles = dotFiles()
 	}
 	if os.Getenv("SSH_CLIENT") != "" && reads != 0 && !startsIdle(etc) {
@@ -71,7 +72,7 @@ func (v *View) Settle() {
 
 // Changed reports whether a new login might differ.
 func (v *View) Changed() bool {
-	v.changed = v.changed || v.clockWasSet() || v.topChanged() || v.reads != 0 && dotFiles() != v.dotFiles ||
+	v.changed = v.changed || v.clockWasSet() || v.folderMoved() || v.topChanged() || v.reads != 0 && dotFiles() != v.dotFiles ||
 		v.reads&Session != 0 && v.sessionChanged() || v.startUp != nil && v.startUp() != runStartUp()
 	return v.changed
 }
@@ -80,6 +81,13 @@ func (v *View) Changed() bool {
 func (v *View) clockWasSet() bool {
 	now := time.Now()
 	return (now.Sub(v.since) - now.Round(0).Sub(v.since.Round(0))).Abs() > time.Second
+}
+
+// folderMoved reports whether the folder in which commands start has been replaced, or mounted over.
+func (v *View) folderMoved() bool {
+	held, _ := os.Stat(".")
+	named, _ := os.Stat(v.folder)
+	return held != nil && v.folder != "" && !os.SameFile(held, named)
 }
 
 // touched reports whether a file has changed since the login. One from the future was there before the clock was set back.

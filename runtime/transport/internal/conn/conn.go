@@ -24,6 +24,8 @@ type Conn interface {
 	Near() bool
 	// Shared reports whether commands share one login to the host, and so what PAM gave that.
 	Shared() bool
+	// RefusesTerminal reports whether the host is known to give none.
+	RefusesTerminal(ctx context.Context) bool
 	Close()
 }
 
@@ -91,6 +93,8 @@ func (*program) Alive() bool  { return true }
 func (p *program) Near() bool { return !p.Far }
 func (*program) Shared() bool { return false }
 func (*program) Close()       {}
+
+func (*program) RefusesTerminal(context.Context) bool { return false }
 
 func (p *program) Start(ctx context.Context, command string, terminal bool) (*launch.Process, error) {
 	args := append(p.Args.List(), command)

@@ -182,6 +182,26 @@ func (c *client) startOnSpare(ctx context.Context, command string, terminal bool
 	return c.spare.Start(ctx, command, terminal)
 }
 
+func (c *client) terminalRequest() []byte {
+	return ssh.Marshal(struct {
+		Term                         string
+		Columns, Rows, Width, Height uint32
+		Modes                        string
+	}{Term: c.term, Modes: "\x00"})
+}
+
+// RefusesTerminal asks for one on a channel that runs nothing.
+func (c *client) RefusesTerminal(context.Context) bool {
+	channel, requests, err := c.ssh.OpenChannel("session", nil)
+	if err != nil {
+		return false
+	}
+	defer channel.Close()
+	go ssh.DiscardRequests(requests)
+	given, err := channel.SendRequest("pty-req", true, c.terminalRequest())
+	return err == nil && !given
+}
+
 // start uses a bare channel, since ssh.Session waits a round trip for each variable and for the terminal.
 func (c *client) start(command string, terminal bool) (*launch.Process, error) {
 	asked := time.Now()
@@ -204,11 +224,7 @@ func (c *client) start(command string, terminal bool) (*launch.Process, error) {
 		tell("auth-agent-req@openssh.com", nil)
 	}
 	if terminal {
-		tell("pty-req", ssh.Marshal(struct {
-			Term                         string
-			Columns, Rows, Width, Height uint32
-			Modes                        string
-		}{Term: c.term, Modes: "\x00"}))
+		tell("pty-req", c.terminalRequest())
 	}
 	defer c.noteAnswer(time.Now())
 	if ok, err := channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{command})); err != nil {

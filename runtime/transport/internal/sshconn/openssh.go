@@ -56,6 +56,21 @@ func (o *openSSH) Close() {
 	}
 }
 
+// RefusesTerminal asks only where that takes no further login.
+func (o *openSSH) RefusesTerminal(ctx context.Context) bool {
+	if !o.Shared() {
+		return false
+	}
+	process, err := o.Start(ctx, "test -t 0", true)
+	if err != nil {
+		return false
+	}
+	defer process.Stop()
+	go func() { _, _ = io.Copy(io.Discard, launch.Attend(process, nil, nil).Out) }()
+	code, err := process.Wait()
+	return err == nil && code == 1
+}
+
 // errExit255 has no text, since ssh has said on its standard error what went wrong.
 var errExit255 = errors.New("")
 
