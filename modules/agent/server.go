@@ -260,8 +260,8 @@ func (s *server) start(f frame) error {
 		context.AfterFunc(ctx, c.detach)
 		makeWay()
 		reply, err := s.answer(ctx, l, v, child)
-		// Modules take a source in before they act on it, and put files in place whole.
-		if l.cut.Load() && ctx.Err() == nil {
+		// Modules take a source in before they act on it, and put files in place whole, so one that lacks it can start again.
+		if l.cut.Load() && ctx.Err() == nil && !succeeded(reply) {
 			err = ErrNotRun
 		}
 		if err != nil {
@@ -271,6 +271,11 @@ func (s *server) start(f frame) error {
 		s.finish(c, reply)
 	})
 	return nil
+}
+
+func succeeded(reply frame) bool {
+	result, _ := decodeResult(reply.payload)
+	return result != nil && !value.Truth(result.At("failed"))
 }
 
 func (s *server) finish(c *running, reply frame) {

@@ -75,7 +75,7 @@ func returnTerminal() {
 	own.Lock()
 	defer own.Unlock()
 	modes, err := term.GetState(int(own.far.Fd()))
-	own.lent = err != nil || *modes != *own.modes
+	own.lent = err != nil || own.modes == nil || *modes != *own.modes
 }
 
 // giveTerminal makes a terminal cmd's controlling one, and its input unless it has one. A host that has no

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unique"
 
 	"playc/ir/value"
 	"playc/modules"
@@ -15,7 +14,7 @@ import (
 	"playc/modules/module"
 )
 
-// edits keeps hosts that share a login from editing one thing at once, where each would write over what the other has added.
+// edits keeps hosts that share a machine from editing one thing at once, where each would write over what the other has added.
 // The reference races too, but its tasks are slow and its edits short, so it seldom loses.
 type edits struct {
 	mu   sync.Mutex
@@ -23,13 +22,12 @@ type edits struct {
 }
 
 type edit struct {
-	login   unique.Handle[login]
-	subject string
+	machine, subject string
 }
 
 // begin waits until nothing else edits what the request may.
 func (e *edits) begin(ctx context.Context, t Target, r *module.Request) (end func(), err error) {
-	key := edit{t.login, subjectOf(r)}
+	key := edit{t.machine(), subjectOf(r)}
 	for key.subject != "" {
 		e.mu.Lock()
 		over, busy := e.busy[key]
@@ -58,7 +56,7 @@ func (e *edits) begin(ctx context.Context, t Target, r *module.Request) (end fun
 var foreignPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:path|dest)": "([^"]+)"`) })
 
 // subjectOf names what a request edits: its file, or else all that its module manages, such as crontabs.
-// It is "" for one that runs the user's program or waits, since another host's may be what it waits for.
+// It is "" for one that only reads, or that runs the user's program or waits, since another host's may be what it waits for.
 func subjectOf(r *module.Request) string {
 	if r.Check || r.Async > 0 {
 		return ""
@@ -81,7 +79,7 @@ func subjectOf(r *module.Request) string {
 		if spec.Param("dest") == nil {
 			return spec.Name
 		}
-	case !slices.ContainsFunc([]string{"chdir", "timeout", "gather_timeout", "dest"}, func(name string) bool { return spec.Param(name) != nil }):
+	case spec.Param("state") != nil && !slices.ContainsFunc([]string{"chdir", "timeout", "enabled", "dest"}, func(name string) bool { return spec.Param(name) != nil }):
 		return spec.Name
 	}
 	return ""

@@ -111,12 +111,14 @@ func TestHostKeys(t *testing.T) {
 		equal(t, strings.Contains("\n"+read(server.KnownHosts), "\n|1|"), true)
 	})
 
-	for answer, refusal := range map[string]string{"yes": "", "no": failed} {
-		write(t, server.KnownHosts, "")
-		pool := newPool(t, Options{Prompt: func(string, bool) (string, error) { return answer, nil }})
-		wantLogin(t, logIn(t, pool, reach(server), ""), refusal)
-		equal(t, read(server.KnownHosts) != "", answer == "yes")
-	}
+	bothClients(t, func(t *testing.T, client vars) {
+		for answer, refusal := range map[string]string{"yes": "", "no": failed} {
+			write(t, server.KnownHosts, "")
+			pool := newPool(t, Options{Prompt: func(string, bool) (string, error) { return answer, nil }})
+			wantLogin(t, logIn(t, pool, reach(server).with(client), ""), refusal)
+			equal(t, read(server.KnownHosts) != "", answer == "yes")
+		}
+	})
 }
 
 func TestPasswords(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/url"
 	"os"
@@ -81,15 +80,17 @@ func (d *Dialer) Dial(ctx context.Context, s Settings, fresh bool) (conn.Conn, e
 		return nil, fmt.Errorf("OpenSSH is needed because %s: %w", why, err)
 	}
 	d.Verbose(3, s.Host, fmt.Sprintf("ESTABLISH SSH CONNECTION FOR USER: %s (with %s, because %s)", config.User(), s.Executable, why))
-	if s.shares(config) && config.Named("controlpath") == "" {
+	switch {
+	case !s.shares(config):
+	case config.Named("controlpath") != "" && (openMaster(config) != "" || config.Get("controlmaster") != "" || s.ControlPath != ""):
+		_ = os.MkdirAll(s.ControlDir, 0o700) // ssh says so if it needs the folder
+		args = slices.Concat(args, masterArgs)
+	default:
 		if master := newMasterPath(s.ControlDir); master != "" {
-			return d.openSSH(&s, config, slices.Concat([]string{"-o", "ControlPath=" + master}, plain, masterArgs), master)
+			return d.openSSH(ctx, &s, config, slices.Concat([]string{"-o", "ControlPath=" + master}, plain, masterArgs), master)
 		}
 	}
-	if s.shares(config) && config.Named("controlpath") != "" {
-		args = slices.Concat(args, masterArgs)
-	}
-	return d.openSSH(&s, config, args, "")
+	return d.openSSH(ctx, &s, config, args, "")
 }
 
 func (d *Dialer) whyOpenSSH(s *Settings, config *sshconf.Config) sshconf.Unsupported {
@@ -99,10 +100,8 @@ func (d *Dialer) whyOpenSSH(s *Settings, config *sshconf.Config) sshconf.Unsuppo
 	case s.Executable != "ssh":
 		return "ssh_executable is set"
 	}
-	for _, path := range config.Paths("controlpath") {
-		if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeSocket != 0 {
-			return sshconf.Unsupported("a ControlMaster is open at " + path)
-		}
+	if path := openMaster(config); path != "" {
+		return sshconf.Unsupported("a ControlMaster is open at " + path)
 	}
 	if config.On("gssapiauthentication") && config.On("gssapidelegatecredentials") {
 		return "Kerberos credentials are to be delegated"

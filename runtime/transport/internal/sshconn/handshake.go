@@ -21,7 +21,7 @@ import (
 	"playc/runtime/transport/internal/sshconf"
 )
 
-var errDropped = errors.New(droppedWords + "Connection closed by remote host") // OpenSSH's words
+var errDropped = errors.New("kex" + droppedWords + "Connection closed by remote host") // OpenSSH's words
 
 // login is one attempt of the built-in client.
 type login struct {

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -27,6 +28,21 @@ func (s *Settings) shares(config *sshconf.Config) bool {
 // controlPath is the control_path setting as ssh takes it, or "".
 func (s *Settings) controlPath() string {
 	return strings.NewReplacer("%(directory)s", s.ControlDir, "%%", "%").Replace(s.ControlPath)
+}
+
+// openMaster returns the path of the user's own ControlMaster, or "" if none is open.
+func openMaster(config *sshconf.Config) string {
+	for _, path := range config.Paths("controlpath") {
+		if isSocket(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+func isSocket(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&fs.ModeSocket != 0
 }
 
 // newMasterPath returns a place for the socket of a ControlMaster that is one connection's own, or "".

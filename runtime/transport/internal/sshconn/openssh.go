@@ -20,24 +20,31 @@ type openSSH struct {
 	settings *Settings
 	config   *sshconf.Config
 	args     []string
+	server   string   // see firstHop
 	helpers  *helpers // nil if ssh needs no secret from playc, and there is nobody to ask
 	master   string   // the socket of the ControlMaster that is this connection's own, or ""
 }
 
-func (d *Dialer) openSSH(s *Settings, config *sshconf.Config, args []string, master string) (conn.Conn, error) {
+func (d *Dialer) openSSH(ctx context.Context, s *Settings, config *sshconf.Config, args []string, master string) (conn.Conn, error) {
 	// The escape character would cut a stream that happens to hold a newline, a tilde and a dot.
-	o := &openSSH{dialer: d, settings: s, config: config, master: master, args: append(args, "-e", "none")}
+	o := &openSSH{dialer: d, settings: s, config: config, master: master, server: firstHop(ctx, config), args: append(args, "-e", "none")}
 	if config.Get("serveraliveinterval") == "" {
 		interval := max(s.Timeout/4, time.Second).Truncate(time.Second)
 		o.args = append(o.args, "-o", fmt.Sprintf("ServerAliveInterval=%.0f", interval.Seconds()), "-o", fmt.Sprintf("ServerAliveCountMax=%d", max(maxSilence/interval, 1)))
 	}
-	if s.Password.IsSet() || s.Passphrase.IsSet() || s.Key.IsSet() || d.Prompt != nil && d.CanAskPass {
+	if s.Password.IsSet() || s.Passphrase.IsSet() || s.Key.IsSet() || d.Prompt != nil && d.CanAskPass && !d.hasOwnAskPass() {
 		var err error
 		if o.helpers, err = d.startHelpers(s, config); err != nil {
 			return nil, err
 		}
 	}
 	return o, nil
+}
+
+// hasOwnAskPass reports whether ssh has a program of the user's to put its questions to.
+func (d *Dialer) hasOwnAskPass() bool {
+	env := d.local().Getenv
+	return env("SSH_ASKPASS") != "" && (env("DISPLAY") != "" || env("SSH_ASKPASS_REQUIRE") == "force")
 }
 
 func (*openSSH) Alive() bool { return true }
@@ -85,12 +92,15 @@ func (o *openSSH) Start(ctx context.Context, command string, terminal bool) (*la
 		cmd.Env = slices.Concat(cmd.Env, o.helpers.env)
 	}
 	// Without a terminal ssh is out of the reach of Ctrl-C, and puts its questions to the helper.
-	if o.helpers != nil || o.dialer.Prompt == nil {
+	if o.helpers != nil || o.dialer.Prompt == nil || o.dialer.hasOwnAskPass() {
 		launch.Detach(cmd)
 	}
-	done, err := o.dialer.turn(ctx, firstHop(ctx, o.config))
-	if err != nil {
-		return nil, err
+	done := func(bool) {}
+	if !isSocket(o.master) { // or there is no handshake
+		var err error
+		if done, err = o.dialer.turn(ctx, o.server); err != nil {
+			return nil, err
+		}
 	}
 	process, err := launch.Start(cmd)
 	if err != nil {

@@ -8,6 +8,7 @@ package sshconn
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -119,13 +120,22 @@ func IsDenial(message string) bool {
 	return IsRefusal(message) || strings.Contains(message, "Permission denied")
 }
 
-// droppedWords begin what ssh says when a server closes a connection before its banner, as sshd does past MaxStartups.
-const droppedWords = "kex_exchange_identification: "
+// droppedWords are in what ssh says when a server closes a connection before its banner, as sshd does past MaxStartups.
+const droppedWords = "_exchange_identification: "
 
-// WasDropped reports whether a failed login's message says that the server turned the connection away at once.
-func WasDropped(message string) bool { return strings.Contains(message, droppedWords[len("kex"):]) }
+// WasDropped reports whether a failed login's message says that the server turned the connection away at once, and no more.
+// ssh uses the same words after a proxy has given its own reason.
+func WasDropped(message string) bool {
+	for line := range strings.Lines(message) {
+		if !slices.ContainsFunc([]string{droppedWords, "Connection closed by", "Connection reset by", "debug", "OpenSSH_", "Warning: "},
+			func(words string) bool { return strings.Contains(line, words) }) && strings.TrimSpace(line) != "" {
+			return false
+		}
+	}
+	return strings.Contains(message, droppedWords)
+}
 
 // IsLoginFailure reports whether the last words of ssh show that it did not get as far as its command.
 func IsLoginFailure(message string) bool {
-	return WasDropped(message) || strings.Contains(message, "ssh: connect to host ") || strings.Contains(message, "during banner exchange")
+	return strings.Contains(message, droppedWords) || strings.Contains(message, "ssh: connect to host ") || strings.Contains(message, "during banner exchange")
 }
