@@ -13,6 +13,7 @@ import (
 
 	"playc/modules"
 	"playc/modules/agent/launch"
+	"playc/modules/agent/login"
 	"playc/modules/module"
 )
 
@@ -80,6 +81,10 @@ func serveStandardStreams(ctx context.Context, marker launch.Marker, temporary b
 	enterFolder(folder)
 	in, out, err := takeStandardStreams()
 	if err != nil {
+		return err
+	}
+	if limit := login.TightLimit(); limit != "" {
+		_, err := io.WriteString(out, marker.Line(launch.Limited+limit))
 		return err
 	}
 	options := Options{Run: modules.Run, Executable: executable, Marker: marker, abandoned: onAbandoned()}

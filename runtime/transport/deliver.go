@@ -121,16 +121,17 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.D
 
 // agentAfter is agentFor. After a closed link it keeps trying for as long as the connection's timeout, since sshd may be restarting.
 func (p *Pool) agentAfter(ctx context.Context, t Target, loss bool) (*session, *runningAgent, error) {
+	const lastLogin = 2 * time.Second // for one that begins just in time
 	deadline := time.Now().Add(t.login.Value().ssh.Timeout)
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		s, a, err := p.agentFor(ctx, t, true)
-		if _, unreachable := errors.AsType[*UnreachableError](err); !loss || !unreachable || sshconn.IsDenial(err.Error()) || time.Until(deadline) < pause {
-			return s, a, err
+	s, a, err := p.agentFor(ctx, t, true)
+	for pause := 50 * time.Millisecond; loss && action.IsUnreachable(err) && !sshconn.IsDenial(err.Error()) && time.Until(deadline) > pause; pause = min(2*pause, time.Second) {
+		trying, cancel := context.WithDeadlineCause(ctx, deadline.Add(lastLogin), err)
+		if err = sleep(trying, pause); err == nil {
+			s, a, err = p.agentFor(trying, t, true)
 		}
-		if err := sleep(ctx, pause); err != nil {
-			return nil, nil, err
-		}
+		cancel()
 	}
+	return s, a, err
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

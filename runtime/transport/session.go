@@ -300,7 +300,11 @@ func (s *session) startLocal() (*launch.Console, launch.Agent, error) {
 		return nil, started, fmt.Errorf("could not start the local agent: %w", err)
 	}
 	console := launch.Attend(process, nil, nil)
-	if _, err := console.Await(s.ctx, started.Marker); err != nil {
+	words, err := console.Await(s.ctx, started.Marker)
+	if err == nil {
+		started, err = launch.Installer{Marker: started.Marker}.Finish(s.ctx, console, words)
+	}
+	if err != nil {
 		console.Stop()
 		return nil, started, fmt.Errorf("could not start the local agent: %w: %s", err, console.Said())
 	}

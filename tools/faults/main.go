@@ -13,6 +13,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -61,6 +62,8 @@ func runSeeds(o options) error {
 	if name, _ := os.Hostname(); name != "box" {
 		return errors.New("-inside adds users and mounts, so it is only for tools/sandbox")
 	}
+	// The sandbox starts this with Ctrl-C ignored, which playc would inherit.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	engine, err := filepath.Abs(o.engine)
 	if err == nil {
 		err = prepare(engine, min(o.jobs, o.seeds))

@@ -15,6 +15,9 @@ const Flag = "--playc-agent"
 // Ready is what an agent says when it starts, before its process id. The number is the protocol's version.
 const Ready = "ready 2"
 
+// Limited is what an agent says in place of Ready, before the name of a limit under which it will not work.
+const Limited = "limited "
+
 // Agent is a running agent, as another one on its host can find it.
 type Agent struct {
 	Marker Marker
@@ -138,6 +141,9 @@ func (in Installer) Finish(ctx context.Context, c *Console, words string) (Agent
 		if words, err = in.upload(ctx, c, image, len(need) > 3); err != nil {
 			return Agent{}, err
 		}
+	}
+	if limit, limited := strings.CutPrefix(words, Limited); limited {
+		return Agent{}, NoAgentError(fmt.Sprintf("playc's agent could run out of memory in a task, under the login's limit on %.60s", limit))
 	}
 	agent := Agent{Marker: in.Marker}
 	if _, err := fmt.Sscanf(words, Ready+" %d", &agent.PID); err != nil {

@@ -9,3 +9,6 @@ func hasTimeLimit() bool          { return false }
 
 // LimitOpenFiles does nothing on this platform.
 func LimitOpenFiles(int) {}
+
+// TightLimit finds none on this platform.
+func TightLimit() string { return "" }

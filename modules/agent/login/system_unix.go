@@ -20,9 +20,22 @@ func changeTime(path string) time.Time {
 }
 
 // hasTimeLimit reports whether CPU time is limited. The reference gives each task the whole of it.
-func hasTimeLimit() bool {
+func hasTimeLimit() bool { return isBelow(syscall.RLIMIT_CPU, math.MaxInt32) }
+
+// TightLimit names a limit under which an agent starts, but may die with a task half done. Go reserves 1.2 GB of addresses at once.
+func TightLimit() string {
+	switch {
+	case math.MaxInt > math.MaxInt32 && isBelow(syscall.RLIMIT_AS, 1536<<20):
+		return "address space (ulimit -v); it needs 1.5 GiB"
+	case isBelow(syscall.RLIMIT_DATA, 256<<20):
+		return "data (ulimit -d); it needs 256 MiB"
+	}
+	return ""
+}
+
+func isBelow(resource, needed int) bool {
 	var limit syscall.Rlimit
-	return syscall.Getrlimit(syscall.RLIMIT_CPU, &limit) == nil && limit.Cur < math.MaxInt32
+	return syscall.Getrlimit(resource, &limit) == nil && int(atMost(needed, limit.Cur)) < needed
 }
 
 // LimitOpenFiles sets the soft limit that commands inherit, as far as the hard one allows.
