@@ -18,9 +18,11 @@ import os
 import select
 import signal
 import site
+import subprocess
 import sys
 import termios
 import time
+import types
 from typing import Any, Dict, List  # noqa: UP035 - Python 3.6
 
 Call = Dict[str, Any]  # noqa: UP006 - Python 3.6
@@ -100,6 +102,15 @@ def crash_message(error: BaseException) -> str:
     return text if text.endswith(cause) else text.rstrip(". ") + ": " + cause
 
 
+def end_last(number: int, _: object) -> None:
+    """Lets a module's commands answer TERM before the module does, since its end hangs up their terminal."""
+    with contextlib.suppress(OSError):
+        while os.getsid(0) == os.getpid() == os.tcgetpgrp(0):
+            os.wait()
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+
+
 def be_module(module: Module, call: Call, basic: Any, streams: Any) -> None:
     """Runs in the fork, and never returns."""
     code = 1
@@ -109,6 +120,7 @@ def be_module(module: Module, call: Call, basic: Any, streams: Any) -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
         if os.isatty(streams[0]):
             fcntl.ioctl(streams[0], termios.TIOCSCTTY, 0)
+            signal.signal(signal.SIGTERM, end_last)
         for number, stream in enumerate(streams[:3]):
             os.dup2(stream, number)
         loaded, server = len(sys.modules), os.getpid()
@@ -231,12 +243,17 @@ def rehearse(basic: Any) -> None:
                 basic.AnsibleModule({"text": {}, "items": {"type": "list", "elements": "int"}}).exit_json(changed=False, count=1)
 
 
+def call_python(command: Names, **options: Any) -> int:
+    """Starts another Python for a module, with a program in -c or on stdin, so that it imports nothing from the working folder."""
+    program = command[2] if command[1] == "-c" else "exec(compile(sys.stdin.buffer.read(), '<stdin>', 'exec'))"
+    start = f"import os, sys; sys.path[:] = filter(None, sys.path); os.chdir({os.getcwd()!a}); "
+    return subprocess.call([command[0], "-c", start + program], cwd="/", **options)
+
+
 def guard_respawn() -> None:
-    """A module that moves to another Python feeds it a program, for which Python would import from the working folder."""
-    with contextlib.suppress(ImportError, AttributeError):
+    with contextlib.suppress(ImportError):
         respawn: Any = importlib.import_module("ansible.module_utils.common.respawn")
-        payload = respawn._create_payload
-        respawn._create_payload = lambda: "import sys; sys.path[:] = filter(None, sys.path)\n" + payload()
+        respawn.subprocess = types.SimpleNamespace(call=call_python)
 
 
 def main() -> None:

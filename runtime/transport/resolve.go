@@ -93,7 +93,7 @@ var (
 	becomeOn       = option{vars: "ansible_become", key: "become", setting: "DEFAULT_BECOME"}
 	becomeMethod   = option{vars: "ansible_become_method", key: "become_method", setting: "DEFAULT_BECOME_METHOD", fallback: "sudo"}
 	becomeSameUser = option{setting: "BECOME_ALLOW_SAME_USER"}
-	becomeTimeout  = option{vars: "ansible_local_become_success_timeout", fallback: "10"}
+	becomeTimeout  = option{vars: "ansible_local_become_success_timeout", setting: "local.become_success_timeout", fallback: "10"}
 
 	sshHost       = option{vars: "ansible_host ansible_ssh_host"}
 	sshPort       = option{vars: "ansible_port ansible_ssh_port", key: "port", setting: "ssh.port"}
