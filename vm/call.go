@@ -147,6 +147,9 @@ func (a *activation) call(in *ir.Instr) (value.Value, error) {
 		v, err = a.invoke(a.load(a.fn.Text(in.A)), args)
 	case ir.OpMethod:
 		receiver, name := args.positional[0], a.fn.Text(in.A)
+		if class, ok := receiver.(function); ok && class.Name == "dict" && name == "fromkeys" {
+			receiver = value.NewDict(0)
+		}
 		if args.positional = args.positional[1:]; value.HasMethod(receiver, name) {
 			v, err = a.callMethod(receiver, name, args)
 		} else {

@@ -1,12 +1,11 @@
 package module
 
 import (
-	"context"
 	"os"
-	"os/exec"
 	"strconv"
 	"strings"
-	"time"
+
+	"playc/modules/nss"
 )
 
 // User is an entry of the passwd database.
@@ -51,8 +50,7 @@ func (h *Handle) GroupName(gid int) string {
 	return strconv.Itoa(gid)
 }
 
-// accounts remembers look-ups for one request. A static program cannot load NSS
-// modules, so what the files lack is asked of getent.
+// accounts remembers look-ups for one request.
 type accounts struct {
 	env   Environment
 	known map[accountKey][]string
@@ -92,25 +90,16 @@ func (a *accounts) entry(key accountKey) []string {
 		column, wanted = 2, strconv.Itoa(key.id)
 	}
 	table, _ := os.ReadFile("/etc/" + key.database)
-	if fields = findEntry(string(table), column, wanted); fields == nil {
-		fields = findEntry(a.getent(key.database, wanted), column, wanted)
+	if fields = findEntry(string(table), column, wanted); fields == nil && key.name != "" {
+		fields = nss.ByName(key.database, key.name, a.env.searchPath()...)
+	} else if fields == nil {
+		fields = nss.ByID(key.database, key.id, a.env.searchPath()...)
 	}
 	if a.known == nil {
 		a.known = map[accountKey][]string{}
 	}
 	a.known[key] = fields
 	return fields
-}
-
-func (a *accounts) getent(database, key string) string {
-	program := findProgram("getent", append(a.env.searchPath(), "/usr/bin", "/bin"))
-	if program == "" || strings.HasPrefix(key, "-") {
-		return ""
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	out, _ := exec.CommandContext(ctx, program, database, key).Output()
-	return string(out)
 }
 
 func findEntry(table string, column int, wanted string) []string {

@@ -90,7 +90,7 @@ func (h *Handle) Replace(name string, content io.Reader, how Replacement) error 
 	if !inPlace {
 		if err = os.Rename(staged.Name(), target); err == nil || !how.Unsafe {
 			if renamed = err == nil; renamed && !inherits {
-				h.restoreLabel(name)
+				h.RestoreLabel(name)
 			}
 			return err
 		}
@@ -114,15 +114,17 @@ func stage(target string, private bool) (*os.File, error) {
 
 // inherit gives a file the owner, mode and extended attributes of another. ACLs and labels are among those.
 func inherit(name, from string, info Info) error {
+	perm := info.Perm()
 	if err := os.Lchown(name, info.UID, info.GID); errors.Is(err, syscall.EPERM) {
 		_ = os.Lchown(name, -1, info.GID) // an ordinary user cannot give a file away, but may keep its group
+		perm &^= 0o6000                   // the program would run with the rights of its new owner
 	} else if err != nil {
 		return err
 	}
 	if err := copyXattrs(name, from); err != nil {
 		return err
 	}
-	if err := os.Chmod(name, fileMode(info.Perm())); err != nil && !errors.Is(err, syscall.EPERM) {
+	if err := os.Chmod(name, fileMode(perm)); err != nil && !errors.Is(err, syscall.EPERM) {
 		return err
 	}
 	return nil

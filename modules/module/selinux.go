@@ -39,8 +39,8 @@ func (h *Handle) defaultLabel(name string) (label [4]string) {
 	return label
 }
 
-// restoreLabel gives a new file the label that the policy has for its path.
-func (h *Handle) restoreLabel(name string) {
+// RestoreLabel gives a file the label that the policy has for its path.
+func (h *Handle) RestoreLabel(name string) {
 	if h.SELinuxEnabled() {
 		h.setLabel(name, h.defaultLabel(name), nil)
 	}

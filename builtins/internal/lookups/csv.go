@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"playc/builtins/internal/define"
 	"playc/ir/value"
+	"playc/ir/value/pystr"
 	"playc/parse/kv"
 	"playc/vm"
 )
@@ -49,10 +49,7 @@ func appendFound(found []value.Value, v value.Value) []value.Value {
 }
 
 func csvCell(env vm.Env, key string, o define.Options) (value.Value, error) {
-	text, err := readText(env, o.Text("file"), o.Text("encoding"))
-	if err == nil && !utf8.ValidString(text) {
-		err = fmt.Errorf("%s is not UTF-8: save it so, or give its encoding", o.Text("file"))
-	}
+	text, err := readEncoded(env, o, pystr.DecodeStrictly)
 	delimiter := []rune(strings.Replace(o.Text("delimiter"), "TAB", "\t", 1))
 	if err != nil || len(delimiter) != 1 {
 		return nil, cmp.Or(err, errors.New("the delimiter must be one character, or TAB"))

@@ -25,26 +25,36 @@ func find(env vm.Env, subdir, name string) (string, error) {
 	return path, nil
 }
 
-// readText finds a file, decrypts it if it is a vault, and decodes it.
-func readText(env vm.Env, name, encoding string) (string, error) {
+// readText finds a file, and decrypts it if it is a vault.
+func readText(env vm.Env, name string) (string, error) {
 	path, err := find(env, "files", name)
 	if err != nil {
 		return "", err
 	}
 	content, err := env.Controller().ReadFile(path)
+	return string(content), err
+}
+
+// readEncoded reads the option `file` in the option `encoding`.
+func readEncoded(env vm.Env, o define.Options, decode func(data, encoding string) (string, error)) (string, error) {
+	data, err := readText(env, o.Text("file"))
 	if err != nil {
 		return "", err
 	}
-	return pystr.Decode(string(content), encoding)
+	text, err := decode(data, o.Text("encoding"))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w. Give the file's own encoding", o.Text("file"), err)
+	}
+	return text, nil
 }
 
 func unvault(env vm.Env, name string, _ define.Options) ([]value.Value, error) {
-	text, err := readText(env, name, "utf-8")
+	text, err := readText(env, name)
 	return single(text), err
 }
 
 func file(env vm.Env, name string, o define.Options) ([]value.Value, error) {
-	text, err := readText(env, name, "utf-8")
+	text, err := readText(env, name)
 	if o.Bool("lstrip") {
 		text = strings.TrimLeftFunc(text, pystr.IsSpace)
 	}

@@ -60,7 +60,7 @@ func iniTerm(term string, o define.Options) (key string, given *value.Dict, err 
 }
 
 func iniValue(env vm.Env, key string, o define.Options) (value.Value, error) {
-	text, err := readText(env, o.Text("file"), o.Text("encoding"))
+	text, err := readEncoded(env, o, pystr.Decode)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,8 @@
 package paths
 
 import (
-	"os/user"
-	"strconv"
-
 	"playc/ir/value"
+	"playc/modules/nss"
 )
 
 // Owner holds the numbers of a file's user, group and device. They are 0 where the platform has none.
@@ -15,7 +13,7 @@ type Owner struct {
 
 // UserName returns a user's name, or the number itself if it has none.
 func UserName(uid int) value.Value {
-	if found, err := user.LookupId(strconv.Itoa(uid)); err == nil {
+	if found := nss.UserWithID(uid); found != nil {
 		return value.String(found.Username)
 	}
 	return value.Int(uid)
@@ -23,8 +21,8 @@ func UserName(uid int) value.Value {
 
 // GroupName returns a group's name, or the number itself if it has none.
 func GroupName(gid int) value.Value {
-	if found, err := user.LookupGroupId(strconv.Itoa(gid)); err == nil {
-		return value.String(found.Name)
+	if name := nss.GroupName(gid); name != "" {
+		return value.String(name)
 	}
 	return value.Int(gid)
 }

@@ -6,10 +6,11 @@ package paths
 
 import (
 	"os"
-	"os/user"
 	"path"
 	"path/filepath"
 	"strings"
+
+	"playc/modules/nss"
 )
 
 const maxLinks = 255
@@ -95,11 +96,11 @@ func ExpandUser(p string) string {
 	name, _, _ := strings.Cut(p[1:], "/")
 	home, known := os.LookupEnv("HOME")
 	if name != "" || !known {
-		account, err := user.Current()
-		if name != "" {
-			account, err = user.Lookup(name)
+		account := nss.User(name)
+		if name == "" {
+			account = nss.CurrentUser()
 		}
-		if err != nil {
+		if account == nil {
 			return p
 		}
 		home = account.HomeDir

@@ -121,6 +121,9 @@ func (s synchronization) isOneMachine(host action.Connection) bool {
 
 // absolute finds a relative path as the copy module would, and keeps the final slash, which rsync heeds.
 func (s synchronization) absolute(name string) string {
+	if last := len(name) - 1; last > 0 && name[0] == name[last] && strings.ContainsAny(name[:1], `'"`) && !strings.Contains(name, ":") {
+		name = name[1:last]
+	}
 	if name == "" || strings.Contains(name, ":") || name[0] == '/' || name[0] == '~' {
 		return name
 	}

@@ -92,8 +92,8 @@ func gatherFacts(t action.Task) (*value.Dict, error) {
 		if own := networkFactModule(system); own != "" {
 			names = append(names, own)
 		} else if len(names) == 0 {
-			return module.Fields("failed", true, "msg", "No fact modules available and we could not find a fact module for your network OS ("+system+
-				"), try setting one via the `FACTS_MODULES` configuration."), nil
+			return nil, action.Failf("No fact modules available and we could not find a fact module for your network OS (%s), "+
+				"try setting one via the `FACTS_MODULES` configuration.", system)
 		}
 	}
 	results, err := callFactModules(t, names)

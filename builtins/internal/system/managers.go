@@ -84,7 +84,9 @@ func runService(t action.Task) (result *value.Dict, err error) {
 
 func runDNF(t action.Task) (*value.Dict, error) {
 	args, manager := t.Args(), fact(t, "pkg_mgr")
-	if args.Has("use") || args.Has("use_backend") {
+	if args.Has("use") && args.Has("use_backend") {
+		return nil, action.Failf("parameters are mutually exclusive: ('use', 'use_backend')")
+	} else if args.Has("use") || args.Has("use_backend") {
 		return callBackend(t, dnfName)
 	}
 	gathered := manager == "dnf" || manager == "dnf5"

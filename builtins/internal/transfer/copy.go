@@ -39,7 +39,7 @@ func runCopy(t action.Task) (*value.Dict, error) {
 	args := t.Args()
 	for _, internal := range [...]string{"_original_basename", "_diff_peek", "_manifest"} {
 		if args.At(internal) != value.None {
-			return failure(`Invalid parameter specified: "` + internal + `"`), nil
+			return nil, action.Failf("Invalid parameter specified: %q", internal)
 		}
 	}
 	hasSource, content := value.Truth(args.At("src")), args.At("content")
@@ -60,7 +60,7 @@ func runCopy(t action.Task) (*value.Dict, error) {
 	src := value.Text(args.At("src"))
 	path, err := find(t, "files", src)
 	if err != nil {
-		return failure("Unexpected AnsibleActionFail error: " + err.Error()), nil
+		return nil, action.Failf("Unexpected AnsibleActionFail error: %w", err)
 	}
 	var m manifest
 	if path = filepath.Clean(path); paths.IsDir(path) {
@@ -154,7 +154,7 @@ func within(dir, path string) bool {
 func runAssemble(t action.Task) (*value.Dict, error) {
 	args := t.Args()
 	if args.At("src") == value.None || args.At("dest") == value.None {
-		return failure("src and dest are required"), nil
+		return nil, action.Failf("src and dest are required")
 	}
 	if flag(args, "remote_src", true) {
 		return t.Module(action.ModuleCall{Name: assembleName, Args: args})
@@ -168,7 +168,7 @@ func runAssemble(t action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	} else if !paths.IsDir(dir) {
-		return failure("Source (" + dir + ") is not a directory"), nil
+		return nil, action.Failf("Source (%s) is not a directory", dir)
 	}
 	read := t.Env().Controller().ReadFile
 	if !valid.Bool("decrypt") {
@@ -196,15 +196,14 @@ func runAssemble(t action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Unlike copy, assemble has one diff or none, and says nothing of a content that was there already.
+	// Unlike copy, assemble has one diff or none, and names its file dest even if nothing changed.
 	if diffs, ok := result.At("diff").(*value.List); ok && diffs.Len() == 0 {
 		result.Delete("diff")
 	} else if ok {
 		result.Set("diff", diffs.Items()[0])
 	}
 	if result.Has("path") && !result.Has("failed") {
-		result.Delete("checksum")
-		result.Delete("dest")
+		result.Delete("path")
 	}
 	return result, nil
 }

@@ -49,12 +49,12 @@ func runUnarchive(t action.Task) (*value.Dict, error) {
 	args := t.Args()
 	if args.Has("copy") {
 		if args.Has("remote_src") {
-			return failure("parameters are mutually exclusive: ('copy', 'remote_src')"), nil
+			return nil, action.Failf("parameters are mutually exclusive: ('copy', 'remote_src')")
 		}
 		args.Set("remote_src", value.Bool(!flag(args, "copy", true))).Delete("copy")
 	}
 	if args.At("src") == value.None || args.At("dest") == value.None {
-		return failure("src (or content) and dest are required"), nil
+		return nil, action.Failf("src (or content) and dest are required")
 	}
 	// This is asked by itself, so that an archive which is not needed is neither read nor missed.
 	if creates := args.At("creates"); value.Truth(creates) {
@@ -62,20 +62,35 @@ func runUnarchive(t action.Task) (*value.Dict, error) {
 		if err != nil {
 			return nil, err
 		} else if found != "" {
-			return module.Fields("skipped", true, "msg", "skipped, since "+found+" exists"), nil
+			return module.Fields("skipped", true, "msg", "skipped, since "+found+" exists", "_ansible_raised", true), nil
 		}
 	}
-	return withSource(t, unarchiveName, args.At("src"))
+	dest := value.Text(args.At("dest"))
+	result, err := withSource(t, unarchiveName, args.At("src"))
+	if err != nil || !value.Truth(result.At("failed")) {
+		return result, err
+	}
+	// The reference looks at dest before it calls the module, so failed_when has no say in that failure.
+	found, err := remoteStat(t, dest)
+	if err == nil && found != nil && !value.Truth(found.At("isdir")) {
+		return nil, action.Failf("%s", value.Text(result.At("msg")))
+	}
+	return result, err
 }
 
 // remotePath returns a path with its ~ expanded if it exists on the host, or else "".
 func remotePath(t action.Task, path string) (string, error) {
+	stat, err := remoteStat(t, path)
+	found, _ := stat.At("path").(value.Str)
+	return found.Text, err
+}
+
+// remoteStat describes a path of the host. It is nil if that cannot be told.
+func remoteStat(t action.Task, path string) (*value.Dict, error) {
 	args := module.Fields("path", path, "follow", true, "get_checksum", false, "get_mime", false, "get_attributes", false)
 	result, err := t.Module(action.ModuleCall{Name: "ansible.builtin.stat", Args: args})
-	if stat, ok := result.At("stat").(*value.Dict); ok && stat.Has("path") {
-		return value.Text(stat.At("path")), nil
-	}
-	return "", err
+	stat, _ := result.At("stat").(*value.Dict)
+	return stat, err
 }
 
 func runURI(t action.Task) (*value.Dict, error) {
@@ -88,7 +103,7 @@ func runURI(t action.Task) (*value.Dict, error) {
 	}
 	fields, ok := args.At("body").(*value.Dict)
 	if !ok {
-		return failure("body must be mapping, cannot be type " + args.At("body").TypeName()), nil
+		return nil, action.Failf("body must be mapping, cannot be type %s", args.At("body").TypeName())
 	}
 	// The module takes the files in the order of their fields' names.
 	var o offer

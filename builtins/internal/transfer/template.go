@@ -51,10 +51,10 @@ var templateSpec = module.Spec{
 func runTemplate(t action.Task) (*value.Dict, error) {
 	args := t.Args()
 	if state, _ := args.Delete("state"); state != nil && state != value.None {
-		return failure("'state' cannot be specified on a template"), nil
+		return nil, action.Failf("'state' cannot be specified on a template")
 	}
 	if args.At("src") == value.None || args.At("dest") == value.None {
-		return failure("src and dest are required"), nil
+		return nil, action.Failf("src and dest are required")
 	}
 	valid, err := templateSpec.Validate(args)
 	if err != nil {
@@ -62,11 +62,11 @@ func runTemplate(t action.Task) (*value.Dict, error) {
 	}
 	options := templateOptions(valid)
 	if newline := options.Newline; newline != "" && newline != "\r" && newline != "\r\n" {
-		return failure("newline_sequence needs to be one of: \n, \r or \r\n"), nil
+		return nil, action.Failf("newline_sequence needs to be one of: \n, \r or \r\n")
 	}
 	path, err := find(t, "templates", valid.Str("src"))
 	if err != nil {
-		return failure(err.Error()), nil
+		return nil, action.Failf("%w", err)
 	}
 	rendered, err := templating.Render(t.Env(), templating.File{Name: valid.Str("src"), Path: path, Dest: valid.Str("dest")}, options)
 	if err != nil {

@@ -52,4 +52,5 @@ func flag(args *value.Dict, name string, fallback bool) bool {
 	return truth && ok
 }
 
+// failure is a result, which failed_when and until may overrule. What the reference raises is an action.Failf instead.
 func failure(msg string) *value.Dict { return module.Fields("failed", true, "msg", msg) }

@@ -9,11 +9,15 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-// Encode is str.encode, for ASCII, unicode_escape, the UTF encodings and those with one byte to a character.
+// ErrUnknownEncoding is for a name that stands for no encoding that playc has.
+var ErrUnknownEncoding = errors.New("unknown encoding")
+
+// Encode is str.encode, for unicode_escape and the encodings that IANA lists.
 func Encode(text, codec string) (string, error) {
 	if canonical(codec) == "unicodeescape" {
 		return escapeUnicode(text), nil
@@ -44,10 +48,31 @@ func Decode(data, codec string) (string, error) {
 	return recode(data, codec, func(e encoding.Encoding) (string, error) {
 		text, err := e.NewDecoder().String(data)
 		if strings.ContainsRune(text, utf8.RuneError) && !spells(data, text, canonical(codec)) {
-			return "", errors.New("some of its bytes stand for no character")
+			return "", undecodable(text[:strings.IndexRune(text, utf8.RuneError)])
 		}
 		return text, err
 	})
+}
+
+// DecodeStrictly is Decode, but fails on bytes that are not valid in UTF-8 too.
+func DecodeStrictly(data, codec string) (string, error) {
+	text, err := Decode(data, codec)
+	if err == nil && !utf8.ValidString(text) {
+		valid := 0
+		for line := range strings.Lines(text) {
+			if !utf8.ValidString(line) {
+				break
+			}
+			valid += len(line)
+		}
+		return "", fmt.Errorf("the text does not fit the encoding %s: %w", codec, undecodable(text[:valid]))
+	}
+	return text, err
+}
+
+// undecodable names the line that follows a text.
+func undecodable(before string) error {
+	return fmt.Errorf("line %d has bytes that stand for no character", 1+strings.Count(before, "\n"))
 }
 
 const byteOrderMark = "\uFEFF"
@@ -63,7 +88,7 @@ func spells(data, text, codec string) bool {
 }
 
 func recode(text, codec string, convert func(encoding.Encoding) (string, error)) (string, error) {
-	switch name := canonical(codec); name {
+	switch canonical(codec) {
 	case "utf8":
 		return text, nil
 	case "ascii", "usascii":
@@ -72,9 +97,9 @@ func recode(text, codec string, convert func(encoding.Encoding) (string, error))
 		}
 		return text, nil
 	default:
-		found := findEncoding(name)
+		found := findEncoding(codec)
 		if found == nil {
-			return "", fmt.Errorf("unknown encoding: %s", codec)
+			return "", fmt.Errorf("%w: %s", ErrUnknownEncoding, codec)
 		}
 		converted, err := convert(found)
 		if err != nil {
@@ -84,19 +109,27 @@ func recode(text, codec string, convert func(encoding.Encoding) (string, error))
 	}
 }
 
-// canonical gives Python's and Go's names for an encoding one spelling.
+// canonical leaves out what Python's spellings of one name differ in.
 func canonical(name string) string {
-	name = strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
-	for _, prefix := range [...]string{"windowscodepage", "windows", "ibmcodepage"} {
-		if number, found := strings.CutPrefix(name, prefix); found {
-			return "cp" + number
+	return strings.Map(func(r rune) rune {
+		if r == '-' || r == '_' || r == ' ' {
+			return -1
 		}
-	}
-	return name
+		return r
+	}, strings.ToLower(name))
 }
 
-func findEncoding(name string) encoding.Encoding {
-	switch name {
+// registeredPrefixes turn the start of Python's name for an encoding into that of IANA's.
+var registeredPrefixes = [...][2]string{
+	{"iso8859", "iso-8859-"}, {"cp125", "windows-125"}, {"windows", "windows-"}, {"cp874", "windows-874"}, {"cp858", "ibm00858"},
+	{"euc", "euc-"}, {"koi8", "koi8-"}, {"iso2022", "iso-2022-"}, {"latin9", "latin-9"}, {"macroman", "macintosh"},
+	{"shiftjis", "shift_jis"}, {"sjis", "shift_jis"}, {"cp932", "shift_jis"}, {"ms932", "shift_jis"}, {"windows31j", "shift_jis"},
+	{"gb2312", "gbk"}, {"cp949", "euc-kr"}, {"cp950", "big5"},
+}
+
+func findEncoding(codec string) encoding.Encoding {
+	name := canonical(codec)
+	switch name { // Python's own rules for the byte order and its mark
 	case "utf16":
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	case "utf16le":
@@ -109,17 +142,23 @@ func findEncoding(name string) encoding.Encoding {
 		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
 	case "utf32be":
 		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case "latin1", "latin", "l1":
+	case "latin1", "latin":
 		return charmap.ISO8859_1
-	case "latin2":
-		return charmap.ISO8859_2
-	case "latin9":
-		return charmap.ISO8859_15
 	}
-	for _, candidate := range charmap.All {
-		if named, ok := candidate.(fmt.Stringer); ok && canonical(named.String()) == name {
-			return candidate
+	spellings := []string{name, codec}
+	for _, prefix := range registeredPrefixes {
+		if rest, ok := strings.CutPrefix(name, prefix[0]); ok {
+			spellings = append(spellings, prefix[1]+rest)
 		}
+	}
+	for _, spelling := range spellings {
+		if found, _ := ianaindex.IANA.Encoding(spelling); found != nil {
+			return found
+		}
+	}
+	// IANA does not list all that the library has, such as mac_cyrillic.
+	if name == "maccyrillic" {
+		return charmap.MacintoshCyrillic
 	}
 	return nil
 }

@@ -139,7 +139,9 @@ func mergeKeys(keys, wanted []keyLine, present, exclusive bool) (merged []keyLin
 		changed = changed || len(keys) != count
 	}
 	for _, key := range wanted {
-		if !present || !slices.ContainsFunc(keys, key.equals) {
+		// sshd admits a key by any of its lines, so one with other options must go too.
+		rival := func(old keyLine) bool { old.comment = key.comment; return old.blob == key.blob && !old.equals(key) }
+		if !present || !slices.ContainsFunc(lastOfEach(keys), key.equals) || slices.ContainsFunc(keys, rival) {
 			if remove(func(old keyLine) bool { return old.blob == key.blob }); present {
 				keys, changed = append(keys, key), true
 			}
@@ -148,7 +150,21 @@ func mergeKeys(keys, wanted []keyLine, present, exclusive bool) (merged []keyLin
 	if present && exclusive {
 		remove(func(old keyLine) bool { return !slices.ContainsFunc(wanted, old.equals) })
 	}
-	return keys, changed
+	return lastOfEach(keys), changed
+}
+
+// lastOfEach keeps only the last line of a key that is there more than once, as the reference does.
+func lastOfEach(keys []keyLine) (kept []keyLine) {
+	last := map[string]int{}
+	for i, key := range keys {
+		last[key.blob] = i
+	}
+	for i, key := range keys {
+		if key.kind == "" || last[key.blob] == i {
+			kept = append(kept, key)
+		}
+	}
+	return kept
 }
 
 // writeKeys works in a folder that the user controls, so it changes no owner or mode through a link.
@@ -159,7 +175,7 @@ func writeKeys(h *module.Handle, user *module.User, dir, file, content string) {
 			if err := h.Mkdir(dir, 0o700); err != nil {
 				h.Failf("Failed to create directory %s : %s", dir, module.ErrorText(err))
 			}
-			private.Label = [4]string{"_default", "_default", "_default", "_default"}
+			h.RestoreLabel(dir)
 		}
 		h.SetAttributes(dir, private, nil)
 	} else if !h.Exists(path.Dir(file)) {

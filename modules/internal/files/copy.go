@@ -175,7 +175,7 @@ func (o original) write(h *module.Handle, dest string, seen io.Writer, result *v
 		},
 	}
 	// Within a host, the reference gives a file that it replaces the mode of the source.
-	if o.local && !how.Attributes.HasMode() && h.Exists(dest) {
+	if o.local && !how.Attributes.HasMode() && (h.Exists(dest) || h.IsLink(dest)) {
 		how.Attributes.Mode = module.FormatMode(o.perm)
 	}
 	source, err := o.open()

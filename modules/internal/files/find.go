@@ -10,12 +10,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
-	"playc/modules/internal/charset"
+	"playc/ir/value/pystr"
 	"playc/modules/module"
 )
 
@@ -245,10 +244,10 @@ func (s *search) contains(name string) (bool, error) {
 		return false, err
 	}
 	data, _ := s.h.ReadText(name) // as in the reference, what cannot be read does not match
-	text, err := charset.Decode(s.h, data, cmp.Or(s.h.Str("encoding"), "utf-8"))
-	if errors.Is(err, charset.ErrUnknown) {
+	text, err := pystr.DecodeStrictly(data, cmp.Or(s.h.Str("encoding"), "utf-8"))
+	if errors.Is(err, pystr.ErrUnknownEncoding) {
 		return false, err
-	} else if err != nil || !utf8.ValidString(text) {
+	} else if err != nil {
 		return false, fmt.Errorf("Failed to read the file %s due to an encoding error. current encoding: %s",
 			name, cmp.Or(s.h.Str("encoding"), `None (default determined by the Python built-in function "open")`))
 	}

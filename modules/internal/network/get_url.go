@@ -3,7 +3,6 @@ package network
 import (
 	"crypto/rand"
 	"net/http"
-	"net/url"
 	"path"
 	"strings"
 	"time"
@@ -62,7 +61,7 @@ func runGetURL(h *module.Handle) *value.Dict {
 		h.Fail("failed to create temporary content file: "+module.ErrorText(err), "elapsed", secondsSince(start))
 	}
 	if h.IsDir(dest) {
-		dest = strings.TrimSuffix(dest, "/") + "/" + fileName(response, escapedPath(response.URL))
+		dest = strings.TrimSuffix(dest, "/") + "/" + fileName(response, web.PathOf(response.URL))
 	}
 	changed := compare(h, download, dest, module.Add(result, "elapsed", secondsSince(start), "src", download, "dest", dest))
 	if h.Check {
@@ -93,7 +92,7 @@ func runGetURL(h *module.Handle) *value.Dict {
 // request returns a successful answer, or ends the module.
 func request(h *module.Handle, address string, o web.Options) *web.Response {
 	start := time.Now()
-	response, err := web.Open(h, address, o)
+	response, err := open(h, address, o)
 	result := module.Fields("url", address, "dest", h.Str("dest"), "elapsed", secondsSince(start))
 	if err != nil {
 		h.FailWith(result, err.Error())
@@ -147,13 +146,6 @@ func compare(h *module.Handle, download, dest string, result *value.Dict) bool {
 	return old != fresh
 }
 
-func escapedPath(address string) string {
-	if parsed, err := url.Parse(address); err == nil {
-		return parsed.EscapedPath()
-	}
-	return ""
-}
-
 func wantedChecksum(h *module.Handle, result *value.Dict) (algorithm, digest string) {
 	algorithm, digest, found := strings.Cut(h.Str("checksum"), ":")
 	switch {
@@ -170,7 +162,7 @@ func wantedChecksum(h *module.Handle, result *value.Dict) (algorithm, digest str
 		defer response.Body.Close()
 		listing, err := module.ReadAll(response.Body)
 		h.Must(err)
-		name := fileName(&web.Response{}, escapedPath(h.Str("url")))
+		name := fileName(&web.Response{}, web.PathOf(h.Str("url")))
 		if digest = findDigest(string(listing), name); digest == "" {
 			h.Failf("Unable to find a checksum for file '%s' in '%s'", name, address)
 		}

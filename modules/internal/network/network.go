@@ -2,6 +2,7 @@
 package network
 
 import (
+	"errors"
 	"mime"
 	"net/http"
 	"path"
@@ -46,6 +47,15 @@ func options(h *module.Handle) web.Options {
 	return o
 }
 
+// open is web.Open for a module that has changed nothing yet, and so may still refuse.
+func open(h *module.Handle, address string, o web.Options) (*web.Response, error) {
+	response, err := web.Open(h, address, o)
+	if errors.Is(err, web.ErrNoCommonSuite) {
+		h.Refuse(web.ErrNoCommonSuite.Error())
+	}
+	return response, err
+}
+
 // askIfNewer makes a request conditional on the file at dest or, with force, gets it past caches.
 func askIfNewer(h *module.Handle, o web.Options, dest string, force bool) web.Options {
 	if info, _ := h.Stat(dest); force {
@@ -58,8 +68,9 @@ func askIfNewer(h *module.Handle, o web.Options, dest string, force bool) web.Op
 
 // fileName is what a download is called in a folder. The server cannot name anything outside it.
 func fileName(r *web.Response, urlPath string) string {
-	_, fields, _ := mime.ParseMediaType(r.Header.Get("Content-Disposition"))
-	for _, candidate := range [...]string{fields["filename"], urlPath} {
+	_, fields := web.Parameters(r.Header.Get("Content-Disposition"))
+	_, encoded, _ := mime.ParseMediaType("attachment; filename*=" + fields["filename*"])
+	for _, candidate := range [...]string{fields["filename"], encoded["filename"], urlPath} {
 		if name := path.Base(candidate); name != "." && name != ".." && !strings.HasSuffix(candidate, "/") {
 			return name
 		}

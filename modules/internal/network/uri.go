@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"mime"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +13,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
-	"playc/modules/internal/charset"
+	"playc/ir/value/pystr"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
@@ -72,7 +70,7 @@ func runURI(h *module.Handle) *value.Dict {
 	setBody(h, &o)
 	address, start, status := h.Str("url"), time.Now(), -1
 	result := module.Fields("redirected", false, "url", address, "status", status)
-	response, err := web.Open(h, address, o)
+	response, err := open(h, address, o)
 	if err == nil {
 		defer response.Body.Close()
 		status = response.Status
@@ -104,23 +102,20 @@ func describeAnswer(result *value.Dict, r *web.Response, address string) {
 			module.Add(result, key, strings.Join(r.Header[name], ", "))
 		}
 	}
-	if base, err := url.Parse(address); err == nil && result.Has("location") {
-		if location, err := base.Parse(r.Header.Get("Location")); err == nil {
-			module.Add(result, "location", location.String())
-		}
+	if result.Has("location") {
+		module.Add(result, "location", web.Resolve(address, r.Header.Get("Location")))
 	}
 	if module.Add(result, "status", r.Status, "msg", r.Message()); !r.OK() {
 		return
 	}
 	cookies := module.Fields()
-	for _, cookie := range r.Cookies {
-		module.Add(cookies, cookie.Name, cookie.Value)
-	}
 	var pairs []string
-	for name, content := range cookies.All() {
-		pairs = append(pairs, name+"="+value.Text(content))
+	for _, cookie := range r.Cookies {
+		if module.Add(cookies, cookie.Name, cookie.Value); cookie.Bare {
+			cookies.Set(cookie.Name, value.None)
+		}
+		pairs = append(pairs, cookie.Name+"="+value.Text(cookies.At(cookie.Name)))
 	}
-	slices.Sort(pairs)
 	module.Add(result, "cookies_string", strings.Join(pairs, "; "), "cookies", cookies)
 	if r.Redirected {
 		module.Add(result, "redirected", true, "url", r.URL)
@@ -131,8 +126,8 @@ func describeAnswer(result *value.Dict, r *web.Response, address string) {
 func receive(h *module.Handle, r *web.Response, result *value.Dict, expected bool) string {
 	body := io.Reader(r.Body)
 	if dest := h.Str("dest"); dest != "" {
-		if final, err := url.Parse(r.URL); err == nil && h.IsDir(dest) {
-			dest = strings.TrimSuffix(dest, "/") + "/" + fileName(r, strings.TrimRight(final.Path, "/"))
+		if h.IsDir(dest) {
+			dest = strings.TrimSuffix(dest, "/") + "/" + fileName(r, web.Unescape(strings.TrimRight(web.PathOf(r.URL), "/")))
 		}
 		if module.Add(result, "path", dest); expected && r.Status != http.StatusNotModified {
 			saved, err := h.Open(save(h, r, dest, result))
@@ -141,7 +136,7 @@ func receive(h *module.Handle, r *web.Response, result *value.Dict, expected boo
 			body = saved
 		}
 	}
-	kind, fields, _ := mime.ParseMediaType(strings.Split(r.Header.Get("Content-Type"), ",")[0])
+	kind, fields := web.Parameters(strings.Split(r.Header.Get("Content-Type"), ",")[0])
 	format := kind[strings.LastIndexAny(kind, "/+")+1:]
 	isJSON := format == "json" || format == "javascript"
 	if !isJSON && !h.Bool("return_content") {
@@ -151,7 +146,7 @@ func receive(h *module.Handle, r *web.Response, result *value.Dict, expected boo
 	if err != nil {
 		h.Failf("HTTP Error while fetching %s: %v", module.HideCredentials(h.Str("url")), err)
 	}
-	text, err := charset.Decode(h, string(data), cmp.Or(fields["charset"], "utf-8"))
+	text, err := pystr.Decode(string(data), cmp.Or(fields["charset"], "utf-8"))
 	if err != nil {
 		text = string(data)
 	}

@@ -18,6 +18,7 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pyre"
 	"playc/modules/module"
+	"playc/modules/nss"
 )
 
 var waitFor = module.Spec{
@@ -49,11 +50,11 @@ var waitFor = module.Spec{
 var tcpStates = []string{"ESTABLISHED", "SYN_SENT", "SYN_RECV", "FIN_WAIT1", "FIN_WAIT2", "TIME_WAIT"}
 
 type watch struct {
-	h            *module.Handle
-	start, end   time.Time
-	path, target string // target is host:port
-	pattern      *pyre.Regexp
-	result       *value.Dict
+	h          *module.Handle
+	start, end time.Time
+	path       string
+	pattern    *pyre.Regexp
+	result     *value.Dict
 }
 
 func runWaitFor(h *module.Handle) *value.Dict {
@@ -84,7 +85,7 @@ func runWaitFor(h *module.Handle) *value.Dict {
 }
 
 func newWatch(h *module.Handle) *watch {
-	w := &watch{h: h, start: time.Now(), path: h.Str("path"), target: net.JoinHostPort(h.Str("host"), h.Str("port"))}
+	w := &watch{h: h, start: time.Now(), path: h.Str("path")}
 	w.end = w.start.Add(time.Duration(h.Int("timeout")) * time.Second)
 	state := h.Str("state")
 	w.result = module.Fields("state", state, "port", h.Arg("port"), "search_regex", h.Arg("search_regex"),
@@ -167,7 +168,7 @@ func (w *watch) fileReady() bool {
 // answers reports whether the port takes a connection and, with listen, says what the pattern matches.
 func (w *watch) answers(listen bool) bool {
 	dialer := net.Dialer{Timeout: time.Duration(w.h.Int("connect_timeout")) * time.Second, Deadline: w.end.Add(time.Second)}
-	conn, err := dialer.DialContext(w.h.Context(), "tcp", w.target)
+	conn, err := nss.Dial(w.h.Context(), &dialer, w.h.Str("host"), w.h.Str("port"))
 	if err != nil {
 		return false
 	}
@@ -214,7 +215,7 @@ func (w *watch) drained() bool {
 
 func (w *watch) resolve(hosts ...string) (addresses []netip.Addr) {
 	for _, host := range hosts {
-		found, err := net.DefaultResolver.LookupNetIP(w.h.Context(), "ip", host)
+		found, err := nss.Addresses(w.h.Context(), host)
 		w.h.Must(err)
 		for _, address := range found {
 			addresses = append(addresses, address.Unmap())

@@ -84,8 +84,8 @@ func manageUnit(h *module.Handle) *value.Dict {
 	return module.Add(result, "changed", u.changed, "status", u.status)
 }
 
-func (u *unit) ask(verb string) module.Output {
-	return u.Query(slices.Concat(u.systemctl, u.Expanded(verb, "--", u.name))...)
+func (u *unit) ask(verb string, options ...string) module.Output {
+	return u.Query(slices.Concat(u.systemctl, options, u.Expanded(verb, "--", u.name))...)
 }
 
 // order makes a change, or in check mode notes that it would.
@@ -121,6 +121,9 @@ func (u *unit) load() {
 		if u.found && loaded != "masked" && u.status.Has("LoadError") {
 			u.Failf("Error loading unit file '%s': %s", u.name, property(u.status, "LoadError"))
 		}
+	} else if out.Code == 1 && strings.Contains(out.Stderr, "Failed to parse bus message") { // systemd 245 under a newer kernel
+		u.status = parseProperties(out.Stdout).Set("ActiveState", value.String(strings.TrimSpace(u.ask("is-active").Stdout)))
+		u.found = property(u.status, "LoadState") != "not-found"
 	} else if state := strings.TrimSpace(u.ask("is-enabled").Stdout); state != "" && state != "not-found" || u.ask("list-unit-files").Code == 0 {
 		u.found = true
 	} else {
@@ -159,7 +162,8 @@ func (u *unit) enabled() bool {
 		u.Exists("/etc/systemd/system/multi-user.target.wants/"+id) && !u.IsLink("/etc/systemd/system/"+id) {
 		return true
 	}
-	out := u.ask("is-enabled")
+	// With -l the unit's links follow the word, so an alias or a template that has any counts as enabled.
+	out := u.ask("is-enabled", "-l")
 	state := strings.TrimSpace(out.Stdout)
 	if out.Code == 0 {
 		return !slices.Contains([]string{"enabled-runtime", "indirect", "alias"}, state)

@@ -9,11 +9,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"playc/ir/value"
 	"playc/ir/value/pyre"
-	"playc/modules/internal/charset"
+	"playc/ir/value/pystr"
 	"playc/modules/module"
 )
 
@@ -51,11 +50,11 @@ func open(h *module.Handle) *document {
 
 // decode fails the module unless all of a file is text in the encoding: an edit would otherwise mix two in it.
 func decode(h *module.Handle, file, data, encoding string) string {
-	text, err := charset.Decode(h, data, encoding)
-	if errors.Is(err, charset.ErrUnknown) {
+	text, err := pystr.DecodeStrictly(data, encoding)
+	if errors.Is(err, pystr.ErrUnknownEncoding) {
 		h.Must(err)
-	} else if err != nil || !utf8.ValidString(text) {
-		h.Failf("'%s' codec can't decode %s, so it was left as it is. Convert the file, or edit it with its own encoding", encoding, file)
+	} else if err != nil {
+		h.Failf("'%s' codec can't decode %s, so it was left as it is: %v. Convert the file, or edit it with its own encoding", encoding, file, err)
 	}
 	return text
 }
@@ -70,7 +69,7 @@ func splitLines(text string) []string { return slices.Collect(strings.Lines(text
 // save writes the new text through any link, except in check mode.
 func (d *document) save(text string) {
 	h := d.h
-	data, err := charset.Encode(h, text, h.Str("encoding"))
+	data, err := pystr.Encode(text, h.Str("encoding"))
 	if h.Must(err); h.Check {
 		return
 	}
@@ -80,13 +79,21 @@ func (d *document) save(text string) {
 		}
 	}
 	h.Must(h.Replace(h.RealPath(d.path), strings.NewReader(data), module.Replacement{
-		Attributes: h.Attributes(), Validate: h.Str("validate"), Unsafe: h.Bool("unsafe_writes"),
+		Attributes: d.contentAttributes(), Validate: h.Str("validate"), Unsafe: h.Bool("unsafe_writes"),
 		Ready: func() {
 			if h.Bool("backup") {
 				d.backup = h.Backup(d.path)
 			}
 		},
 	}))
+}
+
+// contentAttributes are those for the file that holds the text. Through a link, the task's are the link's own.
+func (d *document) contentAttributes() module.Attributes {
+	if d.h.IsLink(d.path) {
+		return module.Attributes{}
+	}
+	return d.h.Attributes()
 }
 
 // edit is the outcome of one module's work on a document.
@@ -108,7 +115,7 @@ func (d *document) finish(text string, changed bool, msg string) edit {
 	}
 	// New content arrives with its attributes, so what differs has to be noted first.
 	attributes := module.Fields()
-	differed := changed && h.AttributesDiffer(d.path, h.Attributes(), attributes)
+	differed := changed && h.AttributesDiffer(d.path, d.contentAttributes(), attributes)
 	if changed {
 		d.save(text)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
@@ -83,8 +84,14 @@ func runGit(h *module.Handle) *value.Dict {
 
 func newCheckout(h *module.Handle) *checkout {
 	noOptions(h, "repo", "version", "remote", "refspec")
+	// A name that was read from a file still has its line break.
+	word := func(param string) string {
+		text := strings.TrimSpace(h.Word(param))
+		platform.Operands(h, text)
+		return text
+	}
 	c := &checkout{
-		h: h, program: h.Str("executable"), repo: h.Word("repo"), remote: h.Word("remote"), version: h.Word("version"),
+		h: h, program: h.Str("executable"), repo: word("repo"), remote: word("remote"), version: word("version"),
 		bare: h.Bool("bare"), result: module.Fields("changed", false),
 	}
 	if c.program == "" {

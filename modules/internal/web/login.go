@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"playc/modules/module"
@@ -18,15 +17,14 @@ type login struct {
 	eager          bool // sent without a challenge
 }
 
-func newLogin(h *module.Handle, target *url.URL, o Options) login {
+func newLogin(h *module.Handle, target address, o Options) login {
 	l := login{o.User, o.Password, o.ForceBasic}
-	if l.user == "" && target.User != nil {
-		l.user = target.User.Username()
-		l.password, _ = target.User.Password()
+	if l.user == "" && target.login != "" {
+		l.user, l.password = target.credentials()
 	}
 	if l.user == "" && !o.NoNetrc {
 		netrc, _ := h.ReadText(cmp.Or(h.Env.Get("NETRC"), h.Env.ExpandHome("~/.netrc")))
-		return netrcLogin(netrc, target.Hostname())
+		return netrcLogin(netrc, target.hostname())
 	}
 	return l
 }
@@ -72,14 +70,14 @@ func (l login) upFront() string {
 }
 
 // answer is the Authorization header that meets one of the challenges, or "".
-func (l login) answer(challenges []string, method string, target *url.URL) string {
+func (l login) answer(challenges []string, method string, target address) string {
 	if l.user == "" || l.eager {
 		return ""
 	}
 	proof := ""
 	for _, challenge := range challenges {
 		if scheme, fields, _ := strings.Cut(challenge, " "); strings.EqualFold(scheme, "Digest") {
-			return l.digest(challengeFields(fields), method, target.RequestURI())
+			return l.digest(challengeFields(fields), method, target.resource())
 		}
 		if strings.Contains(strings.ToLower(challenge), "basic") {
 			proof = l.basic()

@@ -1,54 +1,99 @@
 package web
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
-	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"playc/modules/module"
+	"playc/modules/nss"
 )
 
-func newTransport(h *module.Handle, o Options) (*http.Transport, error) {
-	timeout := cmp.Or(o.Timeout, 10*time.Second)
-	config, err := tlsConfig(h, o)
+// dial reaches a server or a proxy. The connection ends with the task.
+func (e *exchange) dial(host, port string) (conn net.Conn, err error) {
+	dialer := &net.Dialer{Timeout: cmp.Or(e.Timeout, 10*time.Second)}
+	if e.UnixSocket != "" {
+		conn, err = dialer.DialContext(e.h.Context(), "unix", e.h.Abs(e.UnixSocket))
+	} else {
+		conn, err = nss.Dial(e.h.Context(), dialer, host, port)
+	}
 	if err != nil {
-		return nil, describe(err)
+		return nil, err
 	}
-	transport := &http.Transport{
-		TLSClientConfig: config, DisableKeepAlives: true, DisableCompression: true,
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			if o.UnixSocket != "" {
-				network, address = "unix", h.Abs(o.UnixSocket)
-			}
-			conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return impatientConn{conn, timeout}, nil
-		},
+	return impatientConn{conn, dialer.Timeout, context.AfterFunc(e.h.Context(), func() { conn.Close() })}, nil
+}
+
+// connect opens the way to target, and returns what the request line is to name. For a proxy it may add to the header.
+func (e *exchange) connect(target address, header http.Header) (conn net.Conn, resource string, err error) {
+	proxy, next := address{}, target
+	if !e.NoProxy && e.UnixSocket == "" {
+		proxy = proxyFor(e.h.Env, target)
 	}
-	if !o.NoProxy && o.UnixSocket == "" {
-		transport.Proxy = func(r *http.Request) (*url.URL, error) { return proxyFor(h.Env, r.URL) }
+	if proxy.host != "" && !proxy.isHTTP() {
+		return nil, "", invalidError("playc does not support a proxy of the kind " + proxy.scheme)
+	} else if proxy.host != "" {
+		next = proxy
 	}
-	return transport, nil
+	if conn, err = e.dial(next.hostname(), next.port()); err != nil {
+		return nil, "", err
+	}
+	resource = target.resource()
+	if user, password := proxy.credentials(); user != "" && password != "" {
+		header.Set("Proxy-Authorization", login{user: user, password: password}.basic())
+	}
+	switch {
+	case proxy.host != "" && target.scheme == "https":
+		next, err = target, tunnel(conn, target, header)
+	case proxy.host != "":
+		resource = "http://" + target.host + resource
+	}
+	if err == nil && next.scheme == "https" {
+		conn, err = e.secure(conn, next.hostname())
+	}
+	if err != nil {
+		conn.Close()
+		return nil, "", &net.OpError{Op: "dial", Err: err}
+	}
+	return conn, resource, nil
+}
+
+// tunnel asks a proxy for a line to target. It takes the proxy's credentials out of the header.
+func tunnel(proxy net.Conn, target address, header http.Header) error {
+	end := net.JoinHostPort(target.hostname(), target.port())
+	own := http.Header{"Host": {end}}
+	if proof := header.Get("Proxy-Authorization"); proof != "" {
+		own.Set("Proxy-Authorization", proof)
+		header.Del("Proxy-Authorization")
+	}
+	if err := writeHead(proxy, http.MethodConnect, end, own); err != nil {
+		return err
+	}
+	answer, err := readHead(bufio.NewReader(proxy)) // nothing follows it, since in TLS the client speaks first
+	if err == nil && answer.Status != http.StatusOK {
+		err = fmt.Errorf("Tunnel connection failed: %d %s", answer.Status, answer.Reason)
+	}
+	return err
 }
 
 // impatientConn times out when nothing moves in either direction, however long the whole transfer takes.
 type impatientConn struct {
 	net.Conn
 	timeout time.Duration
+	unwatch func() bool
+}
+
+func (c impatientConn) Close() error {
+	c.unwatch()
+	return c.Conn.Close()
 }
 
 func (c impatientConn) Read(data []byte) (int, error) {
@@ -61,92 +106,30 @@ func (c impatientConn) Write(data []byte) (int, error) {
 	return c.Conn.Write(data)
 }
 
-// proxyFor reads the task's environment, which Go's own look-up would miss.
-func proxyFor(env module.Environment, target *url.URL) (*url.URL, error) {
+// proxyFor reads the task's environment. Without a proxy the address has no host.
+func proxyFor(env module.Environment, target address) address {
 	setting := func(name string) string {
 		if text, ok := env.Lookup(name); ok {
 			return text
 		}
 		return env.Get(strings.ToUpper(name))
 	}
-	proxy := setting(target.Scheme + "_proxy")
+	proxy := setting(target.scheme + "_proxy")
 	for exception := range strings.SplitSeq(setting("no_proxy"), ",") {
 		suffix := "." + strings.ToLower(strings.TrimLeft(strings.TrimSpace(exception), "."))
-		if suffix == ".*" || strings.HasSuffix("."+strings.ToLower(target.Hostname()), suffix) && suffix != "." ||
-			strings.HasSuffix("."+strings.ToLower(target.Host), suffix) && suffix != "." {
+		if suffix == ".*" || strings.HasSuffix("."+strings.ToLower(target.hostname()), suffix) && suffix != "." ||
+			strings.HasSuffix("."+strings.ToLower(target.host), suffix) && suffix != "." {
 			proxy = ""
 		}
 	}
-	if proxy == "" {
-		return nil, nil //nolint:nilnil // how net/http is told to connect directly
+	scheme, rest, found := strings.Cut(strings.TrimSpace(proxy), "://")
+	if !found {
+		scheme, rest = "http", scheme
 	}
-	if !strings.Contains(proxy, "://") {
-		proxy = "http://" + proxy
-	}
-	parsed, err := url.Parse(proxy)
-	if err != nil {
-		return nil, errors.New("the proxy's address is not a URL")
-	}
-	return parsed, nil
-}
-
-func tlsConfig(h *module.Handle, o Options) (*tls.Config, error) {
-	config := &tls.Config{InsecureSkipVerify: o.Insecure} //nolint:gosec // only with validate_certs: false
-	if o.ClientCert != "" {
-		pair, err := tls.LoadX509KeyPair(h.Abs(o.ClientCert), h.Abs(cmp.Or(o.ClientKey, o.ClientCert)))
-		if err != nil {
-			return nil, err
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	for name := range strings.SplitSeq(strings.Join(o.Ciphers, ":"), ":") {
-		if name != "" {
-			config.CipherSuites = append(config.CipherSuites, cipherSuite(h, name))
-		}
-	}
-	return config, nil
-}
-
-// cipherSuite finds a suite by OpenSSL's name for it.
-func cipherSuite(h *module.Handle, name string) uint16 {
-	respell := strings.NewReplacer("TLS_RSA_WITH_", "", "TLS_", "", "WITH_", "", "CBC_", "", "AES_", "AES", "POLY1305_SHA256", "POLY1305", "_", "-")
-	for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
-		if name == suite.Name || name == respell.Replace(suite.Name) {
-			return suite.ID
-		}
-	}
-	h.Refuse("the cipher " + name + ": name each suite in full")
-	return 0
-}
-
-// roots reads the trusted certificates afresh, since the task before may have installed one.
-func roots(h *module.Handle, caFile string) (*x509.CertPool, error) {
-	pool := x509.NewCertPool()
-	add := func(name string) bool {
-		pem, _ := h.ReadFile(name)
-		return pool.AppendCertsFromPEM(pem)
-	}
-	if caFile != "" {
-		if !add(caFile) {
-			return nil, fmt.Errorf("%s holds no certificate that can be read", caFile)
-		}
-		return pool, nil
-	}
-	if !slices.ContainsFunc([]string{h.Env.Get("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-		"/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}, add) {
-		if system, err := x509.SystemCertPool(); err == nil {
-			pool = system
-		}
-	}
-	for _, dir := range [...]string{h.Env.Get("SSL_CERT_DIR"), "/etc/pki/tls/certs", "/etc/ansible"} {
-		entries, _ := h.ReadDir(dir)
-		for _, entry := range entries {
-			if slices.Contains([]string{".pem", ".cer", ".crt", ".0"}, path.Ext(entry.Name())) {
-				add(dir + "/" + entry.Name())
-			}
-		}
-	}
-	return pool, nil
+	// A password may hold any character unescaped, so the host is what follows the last @.
+	at := strings.LastIndexByte(rest, '@')
+	host, _ := cutBefore(rest[at+1:], "/")
+	return address{scheme: strings.ToLower(scheme), login: rest[:max(0, at)], host: host}
 }
 
 func requestFailed(reason string) error {
@@ -156,7 +139,12 @@ func requestFailed(reason string) error {
 // describe words a failure to get an answer as urllib does, since playbooks retry on those words.
 func describe(err error) error {
 	operation, _ := errors.AsType[*net.OpError](err)
-	dialling := operation != nil && (operation.Op == "dial" || operation.Op == "proxyconnect")
+	dialling := operation != nil && operation.Op == "dial"
+	if invalid, ok := errors.AsType[invalidError](err); ok {
+		return invalid
+	} else if errors.Is(err, ErrNoCommonSuite) {
+		return fmt.Errorf("playc does not support %w", ErrNoCommonSuite)
+	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
 		return requestFailed("[Errno -2] Name or service not known")
 	} else if ok {
@@ -168,7 +156,7 @@ func describe(err error) error {
 	case dialling && operation.Timeout():
 		return requestFailed("timed out")
 	case dialling:
-		return requestFailed(module.ErrorText(err))
+		return requestFailed(module.ErrorText(operation.Err))
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return errors.New("Connection failure: timed out")
 	case errors.Is(err, io.EOF):

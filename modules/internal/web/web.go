@@ -3,18 +3,16 @@
 package web
 
 import (
-	"compress/gzip"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
-	"net/url"
 	"os"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"playc/modules/module"
@@ -53,7 +51,7 @@ type Response struct {
 	URL        string // after redirects, without credentials
 	Redirected bool
 	Header     http.Header
-	Cookies    []*http.Cookie
+	Cookies    []Cookie
 	Body       io.ReadCloser
 }
 
@@ -84,8 +82,8 @@ func Get(h *module.Handle, address string, o Options) ([]byte, error) {
 // Download saves what a URL holds in the private folder, under its own name, or fails the module.
 func Download(h *module.Handle, address string, o Options) string {
 	name := "download"
-	if parsed, err := url.Parse(address); err == nil && strings.Trim(path.Base(parsed.Path), "./") != "" {
-		name = path.Base(parsed.Path)
+	if base := path.Base(Unescape(PathOf(address))); strings.Trim(base, "./") != "" {
+		name = base
 	}
 	name = h.TempDir() + "/" + name
 	response, err := openOK(h, address, o)
@@ -123,179 +121,34 @@ func Open(h *module.Handle, address string, o Options) (*Response, error) {
 	if o.Method == "" {
 		o.Method = http.MethodGet
 	}
-	if h.NoProbe(); o.Method != http.MethodGet && o.Method != http.MethodHead {
-		h.WillChange(module.HideCredentials(address))
-	}
-	target, err := url.Parse(strings.TrimSpace(address))
+	h.NoProbe()
+	target := parseAddress(address)
 	switch {
-	case err != nil || target.Scheme == "":
+	case target.scheme == "":
 		return nil, fmt.Errorf("unknown url type: '%s'", module.HideCredentials(address))
-	case target.Scheme == "file":
+	case target.scheme == "file":
 		return openFile(h, target)
-	case target.Scheme == "ftp":
+	case target.scheme == "ftp":
 		h.Refuse("ftp:// addresses")
-	case target.Scheme != "http" && target.Scheme != "https":
-		return nil, requestFailed("unknown url type: " + target.Scheme)
+	case !target.isHTTP():
+		return nil, requestFailed("unknown url type: " + target.scheme)
 	}
-	transport, err := newTransport(h, o)
+	config, err := tlsConfig(h, o)
 	if err != nil {
-		return nil, err
+		return nil, describe(err)
 	}
-	jar, _ := cookiejar.New(nil) // without options it cannot fail
-	e := exchange{h: h, Options: o, transport: transport, jar: jar, origin: target, login: newLogin(h, target, o)}
-	target.User = nil
+	e := exchange{h: h, Options: o, tls: config, origin: target, login: newLogin(h, target, o)}
+	e.roots = sync.OnceValues(func() (*x509.CertPool, error) { return roots(h, o.CAFile) })
 	return e.follow(target)
 }
 
-// exchange is one request with its redirects and challenges.
-type exchange struct {
-	Options
-	h         *module.Handle
-	transport *http.Transport
-	jar       http.CookieJar
-	cookies   []*http.Cookie
-	origin    *url.URL
-	login     login
-}
-
-func (e *exchange) follow(target *url.URL) (*Response, error) {
-	const maxRedirects = 10
-	for hop := 0; ; hop++ {
-		answer, err := e.send(target, hop, e.login.upFront())
-		if err == nil && answer.StatusCode == http.StatusUnauthorized && e.trusts(target) {
-			if proof := e.login.answer(answer.Header.Values("Www-Authenticate"), e.Method, target); proof != "" {
-				answer.Body.Close()
-				answer, err = e.send(target, hop, proof)
-			}
-		}
-		if err != nil {
-			return nil, describe(err)
-		}
-		next, err := answer.Location()
-		if err != nil || hop == maxRedirects || next.Scheme != "http" && next.Scheme != "https" || !e.redirect(answer.StatusCode) {
-			return e.finish(answer, target)
-		}
-		answer.Body.Close()
-		next.RawQuery = strings.ReplaceAll(next.RawQuery, " ", "%20")
-		target = next
-	}
-}
-
-// trusts reports whether credentials meant for the first address may go to target.
-func (e *exchange) trusts(target *url.URL) bool {
-	upgraded := e.origin.Scheme == "http" && target.Scheme == "https" && target.Port() == ""
-	return strings.EqualFold(target.Host, e.origin.Host) && target.Scheme == e.origin.Scheme ||
-		upgraded && strings.EqualFold(target.Hostname(), e.origin.Hostname())
-}
-
-// redirect reports whether to follow a status, and if so reshapes the request as browsers do.
-func (e *exchange) redirect(status int) bool {
-	safe, repeats := e.Method == http.MethodGet || e.Method == http.MethodHead, status == 307 || status == 308
-	switch {
-	case !repeats && (status < 301 || status > 303), e.Redirects == "none", e.Redirects == "safe" && !safe:
-		return false
-	case e.Redirects == "" && !safe && (e.Method != http.MethodPost || repeats):
-		return false
-	case repeats:
-		return true
-	}
-	if e.Method != http.MethodHead && (status != 301 || e.Method == http.MethodPost) {
-		e.Method = http.MethodGet
-	}
-	e.Body, e.Unredirected = nil, append(slices.Clip(e.Unredirected), "Content-Type", "Content-Length")
-	return true
-}
-
-func (e *exchange) send(target *url.URL, hop int, authorization string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(e.h.Context(), e.Method, target.String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	if config := e.transport.TLSClientConfig; target.Scheme == "https" && !e.Insecure && config.RootCAs == nil {
-		if config.RootCAs, err = roots(e.h, e.CAFile); err != nil {
-			return nil, err
-		}
-	}
-	header := request.Header
-	header.Set("Accept-Encoding", "identity")
-	if header.Set("User-Agent", "ansible-httpget"); e.Agent != "" {
-		header.Set("User-Agent", e.Agent)
-	}
-	if e.Body != nil {
-		header.Set("Content-Type", "application/x-www-form-urlencoded")
-	}
-	if e.Body != nil && e.BodySize > 0 {
-		if request.Body, err = e.Body(); err != nil {
-			return nil, err
-		}
-		request.ContentLength = e.BodySize
-	}
-	for _, field := range e.Header {
-		header.Set(field[0], field[1])
-	}
-	if authorization != "" {
-		header.Set("Authorization", authorization)
-	}
-	if hop > 0 {
-		for _, name := range e.Unredirected {
-			if authorization == e.login.upFront() || !strings.EqualFold(name, "Authorization") {
-				header.Del(name)
-			}
-		}
-	}
-	if !e.trusts(target) {
-		header.Del("Authorization")
-		header.Del("Cookie")
-		header.Del("Host")
-	}
-	if host := header.Get("Host"); host != "" {
-		request.Host = host
-	}
-	if header.Get("Cookie") == "" {
-		for _, cookie := range e.jar.Cookies(target) {
-			request.AddCookie(cookie)
-		}
-	}
-	answer, err := e.transport.RoundTrip(request)
-	if err == nil {
-		e.jar.SetCookies(target, answer.Cookies())
-		e.cookies = append(e.cookies, answer.Cookies()...)
-	}
-	return answer, err
-}
-
-func (e *exchange) finish(answer *http.Response, target *url.URL) (*Response, error) {
-	_, reason, _ := strings.Cut(answer.Status, " ")
-	r := &Response{Status: answer.StatusCode, Reason: reason, URL: target.String(), Redirected: target != e.origin, Header: answer.Header, Cookies: e.cookies, Body: answer.Body}
-	// Go takes these two out of the header, and playbooks see them.
-	if len(answer.TransferEncoding) > 0 {
-		r.Header.Set("Transfer-Encoding", strings.Join(answer.TransferEncoding, ", "))
-	}
-	if answer.Close && answer.ProtoAtLeast(1, 1) && r.Header.Get("Connection") == "" {
-		r.Header.Set("Connection", "close")
-	}
-	if !e.NoDecompress && r.OK() && strings.EqualFold(r.Header.Get("Content-Encoding"), "gzip") {
-		plain, err := gzip.NewReader(answer.Body)
-		if errors.Is(err, io.EOF) {
-			return r, nil
-		} else if err != nil {
-			answer.Body.Close()
-			return nil, describe(err)
-		}
-		r.Body = struct {
-			io.Reader
-			io.Closer
-		}{plain, answer.Body}
-	}
-	return r, nil
-}
-
-func openFile(h *module.Handle, target *url.URL) (*Response, error) {
-	file, err := h.Open(target.Path)
+func openFile(h *module.Handle, target address) (*Response, error) {
+	name := Unescape(target.path)
+	file, err := h.Open(name)
 	if err != nil {
 		return nil, requestFailed(module.ErrorText(err))
 	}
-	info, _ := h.Stat(target.Path)
+	info, _ := h.Stat(name)
 	header := http.Header{"Content-Length": {strconv.FormatInt(info.Size, 10)}, "Last-Modified": {info.Modified.UTC().Format(http.TimeFormat)}}
 	return &Response{Status: http.StatusOK, URL: target.String(), Header: header, Body: file}, nil
 }

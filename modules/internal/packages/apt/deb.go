@@ -36,7 +36,7 @@ func (s session) installFiles() *value.Dict {
 			if s.Bool("install_recommends") {
 				relations += "," + control["Recommends"]
 			}
-			needs = append(needs, dpkg.ParseRelations(relations)...)
+			needs = append(needs, s.forArchitecture(dpkg.ParseRelations(relations), control["Architecture"])...)
 		}
 	}
 	if wanted == nil {
@@ -78,6 +78,31 @@ func (s session) readControl(file string) map[string]string {
 		s.Fail("Unable to install package: " + strings.TrimSpace(out.Stderr))
 	}
 	return maps.Collect(dpkg.Fields(strings.ReplaceAll(out.Stdout, "\n ", " ")))
+}
+
+// forArchitecture names a foreign architecture in each need that only a package of that architecture can meet.
+func (s session) forArchitecture(needs [][]dpkg.Relation, architecture string) [][]dpkg.Relation {
+	suffix := s.status.Short(":" + architecture)
+	if suffix == "" || needs == nil {
+		return needs
+	}
+	ask := []string{s.Require("apt-cache"), "show", "--no-all-versions", "--"}
+	for _, r := range slices.Concat(needs...) {
+		ask = append(ask, r.Name+suffix)
+	}
+	bound := map[string]bool{}
+	for paragraph := range strings.SplitSeq(s.Query(ask...).Stdout, "\n\n") {
+		fields := maps.Collect(dpkg.Fields(paragraph))
+		bound[fields["Package"]] = fields["Architecture"] == architecture && fields["Multi-Arch"] != "foreign"
+	}
+	for _, alternatives := range needs {
+		for i, r := range alternatives {
+			if bound[r.Name] {
+				alternatives[i].Name += suffix
+			}
+		}
+	}
+	return needs
 }
 
 // isNew reports whether a file holds another version than the installed one.

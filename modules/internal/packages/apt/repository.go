@@ -10,6 +10,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
+	"playc/modules/internal/packages/pgp"
 	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
 	"playc/modules/module"
@@ -212,9 +213,17 @@ func (p ppa) trust(h *module.Handle) {
 	if slices.Contains(trustedIDs(h, "", 16), fingerprint[len(fingerprint)-16:]) {
 		return
 	}
-	aptKey := h.Which("apt-key")
-	if aptKey == "" {
-		h.Refuse("a PPA on a host without apt-key; use deb822_repository")
+	if aptKey := h.Which("apt-key"); aptKey != "" {
+		receiveKey(h, []string{aptKey}, "hkp://keyserver.ubuntu.com:80", fingerprint)
+		return
 	}
-	receiveKey(h, []string{aptKey}, "hkp://keyserver.ubuntu.com:80", fingerprint)
+	answer, err = web.Get(h, "https://keyserver.ubuntu.com/pks/lookup?op=get&options=mr&search=0x"+fingerprint, web.Options{Insecure: !h.Bool("validate_certs")})
+	if err != nil {
+		h.Failf("Unable to get required signing key %s: %v", fingerprint, err)
+	}
+	key := pgp.Extract(string(answer), fingerprint)
+	if key == nil {
+		h.Failf("Unable to get required signing key %s: the key server sent another", fingerprint)
+	}
+	platform.Save(h, "/etc/apt/trusted.gpg.d/"+fileNameFor("deb "+h.Str("repo"))+".gpg", string(key), module.Attributes{Mode: "0644"})
 }

@@ -181,12 +181,27 @@ func (p *pip) wanted() []string {
 	case parseRequirement(wanted[0]).bounds != nil:
 		p.Fail("The 'version' argument conflicts with any version specifier provided along with a package name. " +
 			"Please keep the version specifier, but remove the 'version' argument.")
-	case strings.ContainsAny(version[:1], operators):
-		wanted[0] += version
 	default:
-		wanted[0] += "==" + version
+		wanted[0] += p.bounds(wanted[0], version)
 	}
 	return wanted
+}
+
+// bounds is what `version` adds to a name. As in the reference, that is nothing unless the two make a requirement.
+func (p *pip) bounds(name, version string) string {
+	bounds := strings.ReplaceAll(version, " ", "")
+	if '0' <= bounds[0] && bounds[0] <= '9' {
+		bounds = "==" + bounds
+	}
+	limits, marker, _ := strings.Cut(bounds, ";")
+	if parseRequirement(name).name == "" || strings.Contains(name, ";") ||
+		slices.ContainsFunc(strings.Split(limits, ","), func(bound string) bool { return !isBound(bound) }) {
+		p.Warn("The version " + version + " is left out, since it makes no valid requirement with " + module.HideCredentials(name))
+		return ""
+	} else if marker != "" {
+		return limits + version[strings.Index(version, ";"):]
+	}
+	return limits
 }
 
 func (p *pip) createEnvironment() []string {
@@ -199,7 +214,7 @@ func (p *pip) createEnvironment() []string {
 	} else if !strings.Contains(args[0], "/") {
 		args[0] = p.Require(args[0])
 	}
-	isVenv := path.Base(args[0]) == "pyvenv" || slices.Contains(args, "venv")
+	isVenv := path.Base(args[0]) == "pyvenv" || strings.Contains(strings.Join(args, " ")+" ", " -m venv ") || slices.Contains(args, "-mvenv")
 	args = append(args, platform.Flags(p.Handle, "virtualenv_site_packages", "--system-site-packages")...)
 	if isVenv && p.Str("virtualenv_python") != "" {
 		p.Fail("virtualenv_python should not be used when using the venv module or pyvenv as virtualenv_command")

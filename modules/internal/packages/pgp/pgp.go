@@ -32,10 +32,7 @@ const (
 
 // Keys returns the keys in an armored or binary file, as far as it can be read.
 func Keys(file string) []Key {
-	data := []byte(file)
-	if IsArmored(file) {
-		data = dearmor(file)
-	}
+	data := binaryOf(file)
 	var keys []Key
 	var primary Key
 	var born, lastSigned uint32
@@ -68,6 +65,29 @@ func Keys(file string) []Key {
 		}
 	}
 	return keys
+}
+
+// Extract returns, in binary, only the primary key with a fingerprint and what belongs to it. It is nil if the file lacks that key.
+func Extract(file, fingerprint string) (packets []byte) {
+	wanted := false
+	for data := binaryOf(file); len(data) > 0; {
+		tag, body, rest := nextPacket(data)
+		if tag == keyPacket {
+			wanted = len(body) > 5 && strings.EqualFold(identify(body).Fingerprint, fingerprint)
+		}
+		if wanted && len(body) > 0 {
+			packets = append(packets, data[:len(data)-len(rest)]...)
+		}
+		data = rest
+	}
+	return packets
+}
+
+func binaryOf(file string) []byte {
+	if IsArmored(file) {
+		return dearmor(file)
+	}
+	return []byte(file)
 }
 
 func dearmor(file string) []byte {

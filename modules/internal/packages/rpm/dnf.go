@@ -18,6 +18,7 @@ type dnf struct {
 	five    bool
 	notes   []string // the result's `results`
 	changed bool
+	repos   []string // every repository that the host has, once that has been asked
 }
 
 // commaList also splits the items that hold several names.
@@ -85,7 +86,7 @@ func isFile(name string) bool {
 // needsDNF reports whether only the repositories can tell what a name stands for.
 func needsDNF(name string) bool { return strings.ContainsAny(name, "@*?[<>= ") || isFile(name) }
 
-// installedAmong returns a test for whether a package is, or provides, one of the names.
+// installedAmong returns a test for whether a name stands for an installed package.
 func (d *dnf) installedAmong(names []string) func(name string) bool {
 	var byName []Package
 	if plain := slices.DeleteFunc(slices.Clone(names), needsDNF); len(plain) > 0 {
@@ -98,8 +99,11 @@ func (d *dnf) installedAmong(names []string) func(name string) bool {
 		} else if needsDNF(name) {
 			return false
 		}
-		return slices.ContainsFunc(byName, func(p Package) bool { return p.Name == name }) ||
-			byName != nil && d.query(name) != nil || d.query("--whatprovides", name) != nil
+		if slices.ContainsFunc(byName, func(p Package) bool { return p.Name == name }) || byName != nil && d.query(name) != nil {
+			return true
+		}
+		// A provider counts only where no package has the name itself: curl-minimal is not curl.
+		return d.query("--whatprovides", name) != nil && (strings.ContainsAny(name, "/(") || strings.TrimSpace(d.consult("repoquery", name)) == "")
 	}
 }
 
@@ -193,7 +197,9 @@ func (d *dnf) command(verb string) []string {
 	for _, option := range [...][2]string{{"disablerepo", "--disablerepo="}, {"enablerepo", "--enablerepo="}, {"exclude", "--exclude="},
 		{"disable_plugin", "--disableplugin="}, {"enable_plugin", "--enableplugin="}} {
 		for _, item := range commaList(d.Handle, option[0]) {
-			args = append(args, option[1]+item)
+			if !strings.HasSuffix(option[0], "repo") || verb != listAll && d.hasRepository(item) {
+				args = append(args, option[1]+item)
+			}
 		}
 	}
 	if d.Given("nobest") {
@@ -212,7 +218,7 @@ func (d *dnf) command(verb string) []string {
 	} else if d.Bool("skip_broken") {
 		args = append(args, "--setopt=strict=False")
 	}
-	if args = append(args, verb); verb == "install" || verb == "upgrade" {
+	if args = append(args, strings.Fields(verb)...); verb == "install" || verb == "upgrade" {
 		args = append(args, platform.Flags(d.Handle, "allowerasing", "--allowerasing", "download_only", "--downloadonly")...)
 		if d.Bool("download_only") && d.Given("download_dir") {
 			args = append(args, "--setopt=destdir="+d.Abs(d.Str("download_dir")))
@@ -222,6 +228,26 @@ func (d *dnf) command(verb string) []string {
 		args = append(args, platform.Flags(d.Handle, "security", "--security", "bugfix", "--bugfix")...)
 	}
 	return args
+}
+
+const listAll = "repolist --all"
+
+// hasRepository reports whether a pattern matches any. The reference passes over one that does not, where the program fails.
+func (d *dnf) hasRepository(pattern string) bool {
+	if d.repos == nil {
+		d.repos = d.repositories(listAll)
+	}
+	return slices.ContainsFunc(d.repos, func(id string) bool { return module.Match(pattern, id) })
+}
+
+func (d *dnf) repositories(verb string) []string {
+	ids := []string{}
+	for line := range strings.Lines(d.consult(verb)) {
+		if words := strings.Fields(line); len(words) > 0 && !strings.HasPrefix(line, "repo id") {
+			ids = append(ids, words[0])
+		}
+	}
+	return ids
 }
 
 // consult runs a verb that changes no package.
@@ -302,10 +328,8 @@ func (d *dnf) fail(out module.Output) {
 func (d *dnf) list(what string) []*value.Dict {
 	var found []*value.Dict
 	if what == "repos" || what == "repositories" {
-		for line := range strings.Lines(d.consult("repolist")) {
-			if words := strings.Fields(line); len(words) > 0 && !strings.HasPrefix(line, "repo id") {
-				found = append(found, module.Fields("repoid", words[0], "state", "enabled"))
-			}
+		for _, id := range d.repositories("repolist") {
+			found = append(found, module.Fields("repoid", id, "state", "enabled"))
 		}
 		return found
 	}

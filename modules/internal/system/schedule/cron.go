@@ -106,6 +106,7 @@ func (c crontab) write(content string) {
 			attributes.Mode = "0644" // cron passes over a file that its group may write
 		}
 		platform.Save(c.Handle, c.file, content, attributes)
+		c.RestoreLabel(c.file) // cron passes over a file with another label
 	} else if out := c.Run(module.Command{Args: append(c.command, "-"), Stdin: content}); out.Code != 0 {
 		c.Fail("Failed to install new cronfile: "+strings.TrimSpace(out.Stderr), "stdout", out.Stdout, "stderr", out.Stderr, "rc", out.Code)
 	}
@@ -145,15 +146,16 @@ func manageCron(h *module.Handle) *value.Dict {
 	checkCronArguments(h)
 	before := c.read()
 	var old []string
-	if before != "" {
-		old = strings.Split(strings.TrimSuffix(before, "\n"), "\n")
+	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(before)
+	if plain != "" {
+		old = strings.Split(strings.TrimSuffix(plain, "\n"), "\n")
 	}
 	edit := c.editJob
 	if h.Bool("env") {
 		edit = c.editVariable
 	}
 	lines := edit(slices.Clone(old), present)
-	changed := !slices.Equal(old, lines) || before != "" && !strings.HasSuffix(before, "\n")
+	changed := !slices.Equal(old, lines) || before != "" && !strings.HasSuffix(plain, "\n")
 	after := strings.TrimRight(strings.Join(lines, "\n"), "\r\n")
 	if after != "" {
 		after += "\n"

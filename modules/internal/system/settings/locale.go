@@ -45,19 +45,26 @@ func entryOf(line string) (name, entry string) {
 	return name, entry
 }
 
+func generatedAmong(h *module.Handle, names []string) []string {
+	all := strings.Fields(h.Query(h.Require("locale"), "-a").Stdout)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !slices.ContainsFunc(all, func(other string) bool { return canonicalLocale(other) == canonicalLocale(name) })
+	})
+}
+
 func manageLocales(h *module.Handle) *value.Dict {
 	if !h.Exists(localeList) {
 		h.Fail(localeList + ` is missing. Is the package "locales" installed?`)
 	}
 	names, present := h.Strs("name"), h.Str("state") == "present"
-	generated := strings.Fields(h.Query(h.Require("locale"), "-a").Stdout)
+	generated := generatedAmong(h, names)
 	supported := append(platform.Root.Lines("/usr/share/i18n/SUPPORTED"), platform.Root.Lines("/usr/local/share/i18n/SUPPORTED")...)
 	before := platform.Content(h, localeList)
 	content, changed := before, false
 	var unavailable []string
 	for _, name := range names {
 		isEntry := func(line string) bool { own, _ := entryOf(line); return own == name }
-		there := slices.ContainsFunc(generated, func(other string) bool { return canonicalLocale(other) == canonicalLocale(name) })
+		there := slices.Contains(generated, name)
 		changed = changed || there != present
 		if at := slices.IndexFunc(supported, isEntry); at < 0 && !there {
 			unavailable = append(unavailable, name)
@@ -76,6 +83,7 @@ func manageLocales(h *module.Handle) *value.Dict {
 	} else if changed {
 		platform.Save(h, localeList, content, module.Attributes{})
 		h.MustRun(module.Command{Args: []string{h.Require("locale-gen")}})
+		changed = !slices.Equal(generated, generatedAmong(h, names)) // those that the C library ships stay
 	}
 	return module.Fields("changed", changed, "name", names, "ubuntu_mode", false, "mechanism", "glibc")
 }

@@ -24,7 +24,10 @@ func (e fstabEntry) edit(content string, present bool) (edited string, changed b
 	for line := range strings.Lines(content) {
 		line = strings.TrimSuffix(line, "\n")
 		fields := strings.Fields(line)
-		if comment := slices.IndexFunc(fields, func(field string) bool { return field[0] == '#' }); comment >= 0 {
+		// As in the reference, a line that ends in a comment is changed but never removed.
+		if comment := slices.IndexFunc(fields, func(field string) bool { return field[0] == '#' }); comment >= 0 && !present {
+			fields = nil
+		} else if comment >= 0 {
 			fields = fields[:comment]
 		}
 		if len(fields) < 4 || len(fields) > 6 || fields[1] != wanted[1] ||
