@@ -39,7 +39,7 @@ var repositorySpec = module.Spec{
 		{Name: "repo", Type: ir.Str}, {Name: "state", Type: ir.Str}, {Name: "sources_added", Type: ir.Strs},
 		{Name: "sources_removed", Type: ir.Strs}, {Name: "diff"},
 	}},
-	TestedAgainst: "apt with a local repository; PPAs are untested",
+	TestedAgainst: "apt with a local repository; PPAs with a stand-in for Launchpad",
 	Run:           manageRepository,
 }
 
