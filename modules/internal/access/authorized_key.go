@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
@@ -78,7 +79,7 @@ func runAuthorizedKey(h *module.Handle) *value.Dict {
 	before, lines := readLines(h, file)
 	keys := make([]keyLine, len(lines))
 	for i, line := range lines {
-		keys[i] = parseKeyLine(line)
+		keys[i] = parseKeyLine(platform.UnixLines(line))
 	}
 	result := module.Add(h.Values().Copy(), "keyfile", file)
 	keys, changed := mergeKeys(keys, wanted, h.Str("state") == "present", h.Bool("exclusive"))

@@ -57,3 +57,8 @@ func Assigns(name string) func(line string) bool {
 		return ok && strings.TrimSpace(key) == name
 	}
 }
+
+// UnixLines turns every line end into \n, as Python does on reading text.
+func UnixLines(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}

@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
@@ -57,7 +58,7 @@ func runIniFile(h *module.Handle) *value.Dict {
 	} else if !h.Bool("create") {
 		h.Fail("Destination "+file+" does not exist!", "rc", 257)
 	}
-	before = unixLines(decode(h, file, before, "utf-8-sig"))
+	before = platform.UnixLines(decode(h, file, before, "utf-8-sig"))
 	// As in the reference, an empty file starts as one empty line.
 	after := strings.Join(e.apply(splitLines(strings.TrimSuffix(before, "\n")+"\n")), "")
 	changed := e.msg != "OK" || before != "" && before != after

@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
@@ -41,7 +42,7 @@ func runLineinfile(h *module.Handle) *value.Dict {
 		h.Warn("The search string" + matchesAll)
 	}
 	d := open(h)
-	d.text = unixLines(d.text)
+	d.text = platform.UnixLines(d.text)
 	if h.Str("state") == "absent" {
 		return removeLines(d)
 	}

@@ -6,6 +6,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
@@ -30,7 +31,7 @@ func runReplace(h *module.Handle) *value.Dict {
 	if !d.existed {
 		h.Fail("Path "+d.path+" does not exist !", "rc", 257)
 	}
-	d.text = unixLines(d.text)
+	d.text = platform.UnixLines(d.text)
 	start, end := 0, len(d.text)
 	if after, before := h.Str("after"), h.Str("before"); after+before != "" {
 		between := "(?P<subsection>.*)"

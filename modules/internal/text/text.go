@@ -59,11 +59,6 @@ func decode(h *module.Handle, file, data, encoding string) string {
 	return text
 }
 
-// unixLines turns every line end into \n, as Python does on reading text.
-func unixLines(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-}
-
 func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }
 
 // save writes the new text through any link, except in check mode.

@@ -77,7 +77,7 @@ func fileNameFor(source string) string {
 	if _, rest, ok := strings.Cut(source, "]"); ok && strings.Contains(source, " [") {
 		source = "deb " + rest
 	}
-	address := append(strings.Fields(source), "")[1]
+	address := append(strings.Fields(source), "", "")[1]
 	if _, rest, ok := strings.Cut(address, "://"); ok {
 		address = rest
 	}

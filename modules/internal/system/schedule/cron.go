@@ -146,7 +146,7 @@ func manageCron(h *module.Handle) *value.Dict {
 	checkCronArguments(h)
 	before := c.read()
 	var old []string
-	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(before)
+	plain := platform.UnixLines(before)
 	if plain != "" {
 		old = strings.Split(strings.TrimSuffix(plain, "\n"), "\n")
 	}
