@@ -141,12 +141,12 @@ func TestBatchesWaitOnlyAfterADisruption(t *testing.T) {
     - {command: "true", tags: restart}
 `)
 	for flags, want := range map[string]string{
-		"--tags restart":                     "Waiting 0.4 s before 'command' on b",
-		"--tags restart --batch-pause 1":     "before 'command' on b",
-		"--tags restart --batch-pause 0":     "",
-		"--tags restart --check":             "",
-		"--tags files":                       "",
-		"--tags look":                        "",
+		"--tags restart":                 "Waiting 0.4 s before 'command' on b",
+		"--tags restart --batch-pause 1": "before 'command' on b",
+		"--tags restart --batch-pause 0": "",
+		"--tags restart --check":         "",
+		"--tags files":                   "",
+		"--tags look":                    "",
 	} {
 		_, stderr := p.run(0, "ansible-playbook", append([]string{"-i", "a,b", "site.yml"}, strings.Fields(flags)...)...)
 		if !strings.Contains(stderr, want) || want == "" && stderr != "" {

@@ -52,7 +52,8 @@ func TestSnapshots(t *testing.T) {
 
 func TestOpcodePage(t *testing.T) {
 	const path, heading = "../docs/ir.md", "| Opcode | Operands | Effects | What it does |\n|---|---|---|---|\n"
-	kinds := [...]string{ir.Val: "value", ir.Name: "name", ir.Vals: "values", ir.Target: "target", ir.Imm: "number", ir.FuncRef: "func", ir.TaskRef: "task"}
+	kinds := [...]string{ir.Val: "value", ir.Name: "name", ir.Vals: "values", ir.Target: "target", ir.Imm: "number", ir.FuncRef: "func", ir.TaskRef: "task",
+		ir.KeywordRef: "keyword", ir.StageRef: "stage", ir.RefusalRef: "kind"}
 	page, err := os.ReadFile(path)
 	must(t, err)
 	prose, _, _ := strings.Cut(string(page), heading)

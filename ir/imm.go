@@ -23,3 +23,35 @@ const (
 	SourceIsolated // without context
 	SourceOptional // ignore missing
 )
+
+// Stage is the part of a task that an OpCatch guards. A failure is worded by it.
+type Stage uint8
+
+// The stages.
+const (
+	InCondition Stage = iota
+	InKeywords
+	InArguments
+	InLoop
+	InLabel
+)
+
+var stageNames = [...]string{"condition", "keywords", "arguments", "loop", "label"}
+
+func (s Stage) String() string { return stageNames[s] }
+
+// Refusal is the kind of thing that an OpUnsupported or an OpRaise stands for.
+type Refusal uint8
+
+// The kinds.
+const (
+	OtherRefusal Refusal = iota
+	UnknownModule
+	UnknownLookup
+	MissingRole
+	BadArguments
+)
+
+var refusalNames = [...]string{"", "module", "lookup", "role", "arguments"}
+
+func (r Refusal) String() string { return refusalNames[r] }

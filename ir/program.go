@@ -75,9 +75,15 @@ type Task struct {
 	Implicit bool        // playc added it: fact gathering, a flush or a role's argument check
 	Handler  bool
 	Excluded bool // --tags or --skip-tags leaves it out
-	// BlockEnd is the index of the first task behind the innermost block that lists it, or 0 if that block is one of
-	// the play's outermost. In a file, each run of tasks that stand in no block is a block.
-	BlockEnd int
+
+	ID     TaskID
+	Kind   TaskKind
+	Meta   Meta // of a MetaTask
+	Region *Region
+	// What its instructions do, for those who do not run them.
+	Conditional, Templated, Looped, Until bool
+	ArgsFrom                              bool // some arguments come from a template that gives a dict
+	JudgesChange, JudgesFailure           bool // it has such conditions, other than a plain false
 }
 
 // FullName is the role's name with its collection, if it is in one.
@@ -86,4 +92,32 @@ func (r *Role) FullName() string {
 		return r.Name
 	}
 	return r.Collection + "." + r.Name
+}
+
+// Setting returns one of the play's own keywords.
+func (p *Play) Setting(k Keyword) Setting {
+	if k == Title {
+		return Setting{k, p.Name}
+	}
+	return Setting{k, p.Keywords.At(k.String())}
+}
+
+// Inherited returns the innermost value of a keyword that scopes hand down.
+func (s *Scope) Inherited(k Keyword) Setting {
+	for ; s != nil; s = s.Parent {
+		if v, ok := s.Keywords.Get(k.String()); ok {
+			return Setting{k, v}
+		}
+	}
+	return Setting{k, value.None}
+}
+
+// InRescuedBlock reports whether a failure in the scope goes to a rescue section.
+func (s *Scope) InRescuedBlock() bool {
+	for ; s != nil; s = s.Parent {
+		if s.Rescued {
+			return true
+		}
+	}
+	return false
 }

@@ -108,6 +108,12 @@ func (f *Func) validOperand(kind OperandKind, o Operand) bool {
 		}
 		_, ok := f.Const(o).(value.Str)
 		return ok
+	case KeywordRef:
+		return within(o, len(keywords))
+	case StageRef:
+		return within(o, len(stageNames))
+	case RefusalRef:
+		return within(o, len(refusalNames))
 	case Vals:
 		if !within(o, len(f.Lists)) {
 			return false

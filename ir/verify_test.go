@@ -46,7 +46,7 @@ func TestVerify(t *testing.T) {
 		}},
 		{name: "set after the catch that reads it", want: "reads r1", build: func(b *ir.Builder) {
 			fail := b.Label()
-			b.Emit(ir.OpCatch, fail, b.Name(""))
+			b.Emit(ir.OpCatch, fail, 0)
 			r := b.Emit(ir.OpMove, b.Const(one))
 			b.Mark(fail)
 			b.Emit(ir.OpDict, b.List(r, r))

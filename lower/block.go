@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"cmp"
 	"slices"
 
 	"playc/ir"
@@ -21,7 +20,7 @@ func (u *unit) file(nodes []playbook.Node, scope *ir.Scope, onFail ir.Operand) e
 		if run == 0 {
 			run, err = 1, u.nodes(nodes[:1], scope, onFail)
 		} else {
-			err = u.inBlock(func() error { return u.nodes(nodes[:run], scope, onFail) })
+			err = u.section(&ir.Block{Pos: scope.Pos}, ir.Body, nodes[:run], scope, onFail)
 		}
 		if err != nil {
 			return err
@@ -31,17 +30,17 @@ func (u *unit) file(nodes []playbook.Node, scope *ir.Scope, onFail ir.Operand) e
 	return nil
 }
 
-// inBlock tells the tasks that body lowers where their block ends, unless an inner one has.
-func (u *unit) inBlock(body func() error) error {
-	first := len(u.b.Func.Tasks)
-	u.blocks++
-	err := body()
-	if u.blocks--; u.blocks > 0 {
-		for _, t := range u.b.Func.Tasks[first:] {
-			t.BlockEnd = cmp.Or(t.BlockEnd, len(u.b.Func.Tasks))
-		}
-	}
-	return err
+// within lowers a section of a block.
+func (u *unit) within(block *ir.Block, section ir.Section, body func() error) error {
+	outer := u.region
+	defer func() { u.region = outer }()
+	u.region = &ir.Region{Block: block, Section: section, Parent: outer}
+	return body()
+}
+
+// section lowers a list of tasks as a section of a block.
+func (u *unit) section(block *ir.Block, section ir.Section, nodes []playbook.Node, scope *ir.Scope, onFail ir.Operand) error {
+	return u.within(block, section, func() error { return u.nodes(nodes, scope, onFail) })
 }
 
 // nodes lowers a list of tasks. A host that fails in one goes to onFail.
@@ -50,7 +49,7 @@ func (u *unit) nodes(nodes []playbook.Node, scope *ir.Scope, onFail ir.Operand) 
 		var err error
 		switch node := node.(type) {
 		case *playbook.Block:
-			err = u.inBlock(func() error { return u.block(node, scope, onFail) })
+			err = u.block(node, scope, onFail)
 		case *playbook.Task:
 			switch playbook.ShortName(node.Action.Text) {
 			case "import_tasks":
@@ -77,15 +76,15 @@ func newScope(parent *ir.Scope, h *playbook.Header) *ir.Scope {
 // block lays rescue and always out after the body, so that hosts that part ways meet again further on.
 func (u *unit) block(block *playbook.Block, parent *ir.Scope, onFail ir.Operand) error {
 	b, scope := u.b, newScope(parent, &block.Header)
-	after := onFail
+	after, whole := onFail, &ir.Block{Pos: block.Pos, Always: len(block.Always) > 0}
 	if len(block.Always) > 0 {
 		after = b.Label()
 	}
 	if len(block.Rescue) == 0 {
-		if err := u.nodes(block.Body, scope, after); err != nil {
+		if err := u.section(whole, ir.Body, block.Body, scope, after); err != nil {
 			return err
 		}
-	} else if err := u.rescued(block, scope, after); err != nil {
+	} else if err := u.rescued(block, whole, scope, after); err != nil {
 		return err
 	}
 	if len(block.Always) == 0 {
@@ -95,7 +94,7 @@ func (u *unit) block(block *playbook.Block, parent *ir.Scope, onFail ir.Operand)
 	b.Pos = block.Pos
 	b.Mark(after)
 	b.Emit(ir.OpHold)
-	if err := u.nodes(block.Always, scope, release); err != nil {
+	if err := u.section(whole, ir.Always, block.Always, scope, release); err != nil {
 		return err
 	}
 	b.Pos = block.Pos
@@ -104,11 +103,11 @@ func (u *unit) block(block *playbook.Block, parent *ir.Scope, onFail ir.Operand)
 	return nil
 }
 
-func (u *unit) rescued(block *playbook.Block, scope *ir.Scope, onFail ir.Operand) error {
+func (u *unit) rescued(block *playbook.Block, whole *ir.Block, scope *ir.Scope, onFail ir.Operand) error {
 	b := u.b
 	rescue, done := b.Label(), b.Label()
 	body := &ir.Scope{Parent: scope, Pos: block.Pos, Role: scope.Role, Rescued: true}
-	if err := u.nodes(block.Body, body, rescue); err != nil {
+	if err := u.section(whole, ir.Body, block.Body, body, rescue); err != nil {
 		return err
 	}
 	b.Pos = block.Pos
@@ -116,8 +115,7 @@ func (u *unit) rescued(block *playbook.Block, scope *ir.Scope, onFail ir.Operand
 	b.Mark(rescue)
 	opening, firstTask := len(b.Func.Code), len(b.Func.Tasks)
 	b.Emit(ir.OpRescue)
-	section := &ir.Scope{Parent: scope, Pos: block.Pos, Role: scope.Role, Keywords: value.NewDict(1).Set("rescue", value.True)}
-	if err := u.nodes(block.Rescue, section, onFail); err != nil {
+	if err := u.section(whole, ir.Rescue, block.Rescue, scope, onFail); err != nil {
 		return err
 	}
 	b.Mark(done)
@@ -126,6 +124,7 @@ func (u *unit) rescued(block *playbook.Block, scope *ir.Scope, onFail ir.Operand
 		b.Func.Code[opening] = ir.Instr{Op: ir.OpJump, A: onFail}
 		body.Rescued = false
 	}
+	whole.Rescue = body.Rescued
 	return nil
 }
 
@@ -175,8 +174,9 @@ func (u *unit) handlerBlock(block *playbook.Block, scope *ir.Scope, opened func(
 
 // handlers adds a list of handlers to the play, each as a Func of its own.
 func (u *unit) handlers(nodes []playbook.Node, scope *ir.Scope) error {
-	outer := u.b
-	defer func() { u.b = outer }()
+	outer, region := u.b, u.region
+	defer func() { u.b, u.region = outer, region }()
+	u.region = nil
 	group := len(u.play.Handlers)
 	return u.eachHandler(nodes, scope, func() { group = len(u.play.Handlers) }, func(t *playbook.Task, scope *ir.Scope) error {
 		u.b = ir.NewBuilder("handler")
@@ -186,7 +186,7 @@ func (u *unit) handlers(nodes []playbook.Node, scope *ir.Scope) error {
 		}
 		u.b.Mark(end)
 		u.b.Emit(ir.OpEnd)
-		u.play.Handlers = append(u.play.Handlers, &ir.Handler{Listen: playbook.Listed(t.Keywords.At("listen")), Group: group, Body: u.b.Finish()})
+		u.play.Handlers = append(u.play.Handlers, &ir.Handler{Listen: value.Listed(t.Keywords.At("listen")), Group: group, Body: u.b.Finish()})
 		return nil
 	})
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -99,7 +100,7 @@ func (u *unit) importTasks(t *playbook.Task, parent *ir.Scope, handlers bool, lo
 	}
 	defer leave()
 	scope := u.importScope(t, parent)
-	name, err := u.staticText(scope, t.Args.At(playbook.RawParams))
+	name, err := u.staticText(scope, t.Args.At(ir.RawParams))
 	if err != nil {
 		return diag.Parsef(t.Pos, "Error when evaluating variable in import path: %w", err).
 			WithHint("an import cannot use facts or inventory variables; use include_tasks, or set the variable in vars, vars_files or with -e")
@@ -150,7 +151,9 @@ func roleFiles(role *ir.Role, part, from string, folders bool) ([]string, error)
 		return []string{path}, nil
 	}
 	if from != "" {
-		return nil, diag.Parsef(role.Pos, "Could not find specified file in role: %s/%s", part, from)
+		missing := diag.Parsef(role.Pos, "Could not find specified file in role: %s/%s", part, from)
+		missing.Cause = fs.ErrNotExist
+		return nil, missing
 	}
 	return nil, nil
 }

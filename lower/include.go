@@ -51,7 +51,7 @@ func (c *Compiler) IncludeTasks(play *ir.Play, task *ir.Task, path string, rende
 // IncludeRole lowers the role that an include_role task names with its rendered args.
 // item holds the variables of the task's loop, if it has one.
 func (c *Compiler) IncludeRole(play *ir.Play, task *ir.Task, args, item *value.Dict, render Render) (*Included, error) {
-	return c.include(play, task, RoleName(args), render, func(u *unit, scope *ir.Scope, end ir.Operand) error {
+	return c.include(play, task, ir.IncludedRole(args), render, func(u *unit, scope *ir.Scope, end ir.Operand) error {
 		return u.bringRole(args, task.Scope.Vars.Copy().Update(item), scope, collections(task.Scope), true, end)
 	})
 }
@@ -63,7 +63,7 @@ func (c *Compiler) include(play *ir.Play, task *ir.Task, name string, render Ren
 	defer c.mu.Unlock()
 	growing := *play
 	growing.Roles, growing.Handlers = slices.Clip(play.Roles), nil
-	u := &unit{Compiler: c, render: render, play: &growing, b: ir.NewBuilder(name), blocks: 1}
+	u := &unit{Compiler: c, render: render, play: &growing, b: ir.NewBuilder(name)}
 	own := task.Scope
 	scope := &ir.Scope{Parent: own.Parent, Pos: task.Pos, Vars: own.Vars, Params: own.Vars, Role: own.Role, Dynamic: true}
 	if apply, _ := task.Args.At("apply").(*value.Dict); apply.Len() > 0 {

@@ -29,7 +29,7 @@ func settings(scope *ir.Scope, keyword string) []value.Value {
 func Accumulated(scope *ir.Scope, keyword string) []value.Value {
 	var items []value.Value
 	for _, v := range slices.Backward(settings(scope, keyword)) {
-		items = append(items, playbook.Listed(v)...)
+		items = append(items, value.Listed(v)...)
 	}
 	return slices.DeleteFunc(items, func(v value.Value) bool { return v == value.None })
 }
@@ -45,7 +45,7 @@ func texts(items []value.Value) []string {
 // collections returns the collections in which a scope's short names are looked for.
 func collections(scope *ir.Scope) []string {
 	if found := settings(scope, "collections"); len(found) > 0 {
-		return texts(playbook.Listed(found[0]))
+		return texts(value.Listed(found[0]))
 	}
 	return nil
 }
@@ -55,10 +55,10 @@ func (u *unit) tags(scope *ir.Scope) ([]value.Value, error) {
 	for _, tag := range Accumulated(scope, "tags") {
 		rendered, err := u.static(scope, tag)
 		if err != nil {
-			return nil, diag.Errorf(playbook.PosOf(tag, scope.Pos), "a tag cannot be rendered: %w", err).
+			return nil, diag.Errorf(value.PosOf(tag, scope.Pos), "a tag cannot be rendered: %w", err).
 				WithHint("tags are chosen before any host is known, so they can only use the play's variables and extra variables")
 		}
-		tags = append(tags, playbook.Listed(rendered)...)
+		tags = append(tags, value.Listed(rendered)...)
 	}
 	return tags, nil
 }
@@ -93,7 +93,7 @@ func (u *unit) moduleDefaults(scope *ir.Scope) (*value.Dict, error) {
 			}
 			action, err := u.Catalog.Action(name, nil)
 			if err != nil {
-				return nil, diag.Parsef(playbook.PosOf(e.Key, scope.Pos), "Could not resolve action %s in module_defaults", name)
+				return nil, diag.Parsef(value.PosOf(e.Key, scope.Pos), "Could not resolve action %s in module_defaults", name)
 			}
 			direct.Set(action.Name, e.Value)
 			if short, own := strings.CutPrefix(action.Name, "ansible.legacy."); own { // they also hold for what the user's own hides
@@ -104,13 +104,13 @@ func (u *unit) moduleDefaults(scope *ir.Scope) (*value.Dict, error) {
 	byAction := &value.Dict{}
 	add := func(action string, defaults value.Value) {
 		if defaults != value.None {
-			byAction.Set(action, value.NewList(slices.Concat(playbook.Listed(byAction.At(action)), []value.Value{defaults})...))
+			byAction.Set(action, value.NewList(slices.Concat(value.Listed(byAction.At(action)), []value.Value{defaults})...))
 		}
 	}
 	for _, e := range groups.Entries() {
 		members, err := u.Catalog.Group(strings.TrimPrefix(value.Text(e.Key), "group/"))
 		if err != nil {
-			return nil, diag.Parsef(playbook.PosOf(e.Key, scope.Pos), "Error loading module_defaults: %w", err)
+			return nil, diag.Parsef(value.PosOf(e.Key, scope.Pos), "Error loading module_defaults: %w", err)
 		}
 		for _, action := range members {
 			add(action, e.Value)
@@ -120,4 +120,19 @@ func (u *unit) moduleDefaults(scope *ir.Scope) (*value.Dict, error) {
 		add(action, defaults)
 	}
 	return byAction, nil
+}
+
+// WrittenKeywords gives every keyword of a task as it is written or inherited, and None for one that is not set.
+func WrittenKeywords(task *ir.Task) *value.Dict {
+	fields := value.NewDict(48)
+	for _, name := range playbook.KeywordNames(playbook.OnTask) {
+		switch found := settings(task.Scope, name); {
+		case name == "local_action":
+		case playbook.FindKeyword(name).Inheritance == playbook.Extended || name == "changed_when" || name == "failed_when" || name == "until":
+			fields.Set(name, value.NewList(Accumulated(task.Scope, name)...))
+		default:
+			fields.Set(name, append(found, value.None)[0])
+		}
+	}
+	return fields
 }

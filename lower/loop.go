@@ -12,14 +12,14 @@ import (
 func (u *unit) loop(t *playbook.Task, scope *ir.Scope, result ir.Operand, attempt func()) {
 	b := u.b
 	noItems, next, finished, done := b.Label(), b.Label(), b.Label(), b.Label()
-	b.EmitTo(result, ir.OpCatch, noItems, b.Name("loop"))
+	b.EmitTo(result, ir.OpCatch, noItems, ir.Operand(ir.InLoop))
 	var items ir.Operand
 	if playbook.ShortName(t.LoopWith) == "first_found" {
 		items = b.Const(t.Loop) // candidates that are undefined are passed over
 	} else {
 		items = jinja.Value(b, t.Loop)
 	}
-	b.Pos = playbook.PosOf(t.Loop, t.Pos)
+	b.Pos = value.PosOf(t.Loop, t.Pos)
 	b.Emit(ir.OpLoop, items, b.Name(t.LoopWith))
 	b.Mark(next)
 	b.Emit(ir.OpNextItem, finished)
@@ -32,8 +32,8 @@ func (u *unit) loop(t *playbook.Task, scope *ir.Scope, result ir.Operand, attemp
 		label = u.label(text, result)
 	}
 	b.Emit(ir.OpItemDone, result, label)
-	if conditions := playbook.Listed(t.LoopControl.At("break_when")); len(conditions) > 0 {
-		b.EmitTo(result, ir.OpCatch, done, b.Name(""))
+	if conditions := value.Listed(t.LoopControl.At("break_when")); len(conditions) > 0 {
+		b.EmitTo(result, ir.OpCatch, done, ir.Operand(ir.InCondition))
 		b.Emit(ir.OpBreak, u.all(conditions))
 	}
 	b.Emit(ir.OpJump, next)
@@ -42,7 +42,7 @@ func (u *unit) loop(t *playbook.Task, scope *ir.Scope, result ir.Operand, attemp
 	b.Mark(noItems)
 	if len(Accumulated(scope, "when")) > 0 {
 		b.Emit(ir.OpRethrow, done)
-		b.Emit(ir.OpCatch, done, b.Name(""))
+		b.Emit(ir.OpCatch, done, ir.Operand(ir.InCondition))
 		u.guard(scope, result, done)
 	}
 	b.Pos = t.Pos
@@ -61,7 +61,7 @@ func (u *unit) unknownLoop(t *playbook.Task, info *ir.Task, onFail ir.Operand) e
 	if u.Strict {
 		return diag.Parsef(t.Pos, "%s", reason)
 	}
-	u.refuse(info, refusal{reason, diag.ExitParse}, onFail)
+	u.refuse(info, refusal{reason, diag.ExitParse, ir.UnknownLookup}, onFail)
 	return nil
 }
 
@@ -69,11 +69,11 @@ func (u *unit) unknownLoop(t *playbook.Task, info *ir.Task, onFail ir.Operand) e
 func (u *unit) label(text value.Value, result ir.Operand) ir.Operand {
 	b := u.b
 	label, broken, known := b.Reg(), b.Label(), b.Label()
-	failure := b.Emit(ir.OpCatch, broken, b.Name("Failed to template loop_control.label"))
+	failure := b.Emit(ir.OpCatch, broken, ir.Operand(ir.InLabel))
 	b.EmitTo(label, ir.OpMove, jinja.Value(b, text))
 	b.Emit(ir.OpJump, known)
 	b.Mark(broken)
-	b.EmitTo(result, ir.OpJudge, b.Name("label"), result, failure)
+	b.EmitTo(result, ir.OpJudge, ir.Operand(ir.Label), result, failure)
 	b.EmitTo(label, ir.OpMove, b.Const(value.Omit))
 	b.Mark(known)
 	return label

@@ -82,7 +82,8 @@ type unit struct {
 	b        *ir.Builder
 	depth    int
 	tasks    int
-	blocks   int             // how many lie around the task in hand
+	region   *ir.Region // of the task in hand
+	ordinals map[ir.TaskID]int
 	paths    map[string]bool // whether each exists
 	rendered bool            // something depended on variables, so the result cannot be shared
 }
@@ -111,7 +112,7 @@ func (u *unit) staticBool(scope *ir.Scope, v value.Value, fallback bool) (bool, 
 	}
 	b, ok := value.ParseBool(rendered)
 	if !ok {
-		return false, diag.Parsef(playbook.PosOf(v, scope.Pos), "The value %s could not be converted to 'bool'.", value.Repr(rendered))
+		return false, diag.Parsef(value.PosOf(v, scope.Pos), "The value %s could not be converted to 'bool'.", value.Repr(rendered))
 	}
 	return b, nil
 }

@@ -6,18 +6,12 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/parse/playbook"
 )
 
-var (
-	conditionalMetas   = []string{"flush_handlers", "clear_facts", "clear_host_errors", "end_batch", "end_play", "end_host", "end_role"}
-	unconditionalMetas = []string{"noop", "refresh_inventory", "reset_connection"}
-)
-
-func metaAction(info *ir.Task) string { return value.Text(info.Args.At(playbook.RawParams)) }
+func metaAction(info *ir.Task) string { return value.Text(info.Args.At(ir.RawParams)) }
 
 func (u *unit) metaTask(info *ir.Task, onFail ir.Operand) error {
-	if metaAction(info) == "end_role" {
+	if info.Meta = ir.Meta(max(0, slices.Index(ir.MetaNames, metaAction(info)))); info.Meta == ir.EndRole {
 		if info.Handler {
 			return diag.Parsef(info.Pos, "Cannot execute 'end_role' from a handler")
 		}
@@ -25,7 +19,7 @@ func (u *unit) metaTask(info *ir.Task, onFail ir.Operand) error {
 			return diag.Parsef(info.Pos, "Cannot execute 'end_role' from outside of a role")
 		}
 	}
-	if slices.Contains(unconditionalMetas, metaAction(info)) && len(Accumulated(info.Scope, "when")) > 0 {
+	if info.Meta != ir.NoMeta && info.Meta <= ir.Noop && info.Conditional {
 		u.Warn(diag.Warnf(info.Pos, "%s task does not support when conditional", metaAction(info)))
 	}
 	u.meta(info, onFail)
@@ -35,24 +29,24 @@ func (u *unit) metaTask(info *ir.Task, onFail ir.Operand) error {
 func (u *unit) meta(info *ir.Task, onFail ir.Operand) {
 	b, action := u.b, metaAction(info)
 	next, done := u.open(info, onFail), b.Label()
-	result := b.Emit(ir.OpCatch, done, b.Name(""))
+	result := b.Emit(ir.OpCatch, done, ir.Operand(ir.InCondition))
 	switch {
-	case slices.Contains(conditionalMetas, action):
+	case info.Meta > ir.Noop:
 		u.guard(info.Scope, result, done)
-	case action == "reset_connection":
+	case info.Meta == ir.ResetConnection:
 		u.keywords(info.Scope)
-	case !slices.Contains(unconditionalMetas, action):
+	case info.Meta == ir.NoMeta:
 		reason := "invalid meta action requested: " + action
-		if near := diag.Nearest(action, slices.Concat(conditionalMetas, unconditionalMetas)); near != "" {
+		if near := diag.Nearest(action, ir.MetaNames[1:]); near != "" {
 			reason += ". Did you mean '" + near + "'?"
 		}
-		b.Emit(ir.OpUnsupported, b.Name(reason), diag.ExitError)
+		u.unsupported(refusal{reason, diag.ExitError, ir.OtherRefusal})
 	}
 	b.Pos = info.Pos
 	b.EmitTo(result, ir.OpMeta, b.Name(action))
 	b.Mark(done)
 	b.Emit(ir.OpReport, result, onFail)
-	if action == "flush_handlers" {
+	if info.Meta == ir.FlushHandlers {
 		b.Emit(ir.OpFlush, onFail)
 	}
 	b.Mark(next)

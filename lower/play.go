@@ -27,12 +27,12 @@ func (u *unit) lowerPlay(p *playbook.Play, dir string, from importer) (*ir.Play,
 	}
 	inherited := play.Scope.Keywords
 	if len(from.tags) > 0 {
-		inherited.Set("tags", value.NewList(slices.Concat(playbook.Listed(inherited.At("tags")), from.tags)...))
+		inherited.Set("tags", value.NewList(slices.Concat(value.Listed(inherited.At("tags")), from.tags)...))
 	}
 	if own := u.Catalog.CollectionOf(p.Pos.File); own != "" {
-		inherited.Set("collections", value.NewList(slices.Concat([]value.Value{value.String(own)}, playbook.Listed(inherited.At("collections")))...))
+		inherited.Set("collections", value.NewList(slices.Concat([]value.Value{value.String(own)}, value.Listed(inherited.At("collections")))...))
 	}
-	u.play, u.b = play, ir.NewBuilder("play")
+	u.play, u.b, u.ordinals = play, ir.NewBuilder("play"), nil
 
 	// An import's condition holds for the tasks, and not for the handlers.
 	tasks := play.Scope
@@ -70,10 +70,6 @@ func (u *unit) sections(p *playbook.Play, roles []*role, scope *ir.Scope, end ir
 	if err != nil {
 		return err
 	}
-	if force { // each section then lies in a block of its own
-		u.blocks++
-		defer func() { u.blocks-- }()
-	}
 	var firstRole, firstHandler [3]int
 	for i, nodes := range [][]playbook.Node{p.PreTasks, p.Tasks, p.PostTasks} {
 		firstRole[i], firstHandler[i] = len(u.play.Roles), len(u.play.Handlers)
@@ -84,14 +80,23 @@ func (u *unit) sections(p *playbook.Play, roles []*role, scope *ir.Scope, end ir
 		if force {
 			onFail = u.b.Label()
 		}
-		if i == 1 {
+		body := func() error {
 			for _, role := range roles {
-				if err := u.roleTasks(role, scope, onFail); err != nil {
-					return err
+				if i == 1 {
+					if err := u.roleTasks(role, scope, onFail); err != nil {
+						return err
+					}
 				}
 			}
+			return u.file(nodes, scope, onFail)
 		}
-		if err := u.file(nodes, scope, onFail); err != nil {
+		forced := &ir.Block{Pos: p.Pos, Always: true} // under force_handlers, each section lies in a block of its own
+		if force {
+			err = u.within(forced, ir.Body, body)
+		} else {
+			err = body()
+		}
+		if err != nil {
 			return err
 		}
 		u.b.Pos = p.Pos
@@ -102,7 +107,9 @@ func (u *unit) sections(p *playbook.Play, roles []*role, scope *ir.Scope, end ir
 		release := u.b.Label()
 		u.b.Mark(onFail)
 		u.b.Emit(ir.OpHold)
-		_ = u.inBlock(func() error { u.flush(release); return nil }) // a flush has no error
+		u.region = &ir.Region{Block: &ir.Block{Pos: p.Pos}, Parent: &ir.Region{Block: forced, Section: ir.Always}}
+		u.flush(release)
+		u.region = nil
 		u.b.Mark(release)
 		u.b.Emit(ir.OpRelease, end)
 	}
@@ -121,15 +128,15 @@ func (u *unit) sections(p *playbook.Play, roles []*role, scope *ir.Scope, end ir
 
 // includes reports whether the play so far has a dynamic include, which may bring handlers.
 func (u *unit) includes() bool {
-	return slices.ContainsFunc(u.b.Func.Code, func(in ir.Instr) bool { return in.Op == ir.OpInclude })
+	return slices.ContainsFunc(u.b.Func.Tasks, func(t *ir.Task) bool { return t.Kind.Includes() })
 }
 
 // flush emits the flush that ends a section. It inherits nothing.
 func (u *unit) flush(onFail ir.Operand) {
 	u.meta(&ir.Task{
-		Name: value.None, Action: "meta", Resolved: "ansible.builtin.meta", Pos: u.play.Pos, Implicit: true,
+		Name: value.None, Action: "meta", Resolved: "ansible.builtin.meta", Pos: u.play.Pos, Implicit: true, Kind: ir.MetaTask, Meta: ir.FlushHandlers,
 		Scope: &ir.Scope{Parent: u.play.Scope, Pos: u.play.Pos}, Tags: []string{"always"},
-		Args: value.NewDict(1).Set(playbook.RawParams, value.String("flush_handlers")),
+		Args: value.NewDict(1).Set(ir.RawParams, value.String("flush_handlers")),
 	}, onFail)
 }
 

@@ -89,8 +89,8 @@ func (u *unit) importPlaybook(imp *playbook.Import, dir string, outer importer) 
 	}
 	from := importer{
 		vars: imp.Vars.Copy().Update(outer.vars),
-		tags: slices.Concat(outer.tags, playbook.Listed(imp.Keywords.At("tags"))),
-		when: slices.Concat(outer.when, playbook.Listed(imp.Keywords.At("when"))),
+		tags: slices.Concat(outer.tags, value.Listed(imp.Keywords.At("tags"))),
+		when: slices.Concat(outer.when, value.Listed(imp.Keywords.At("when"))),
 	}
 	if tags, ok := from.vars.Delete("tags"); ok {
 		for tag := range strings.SplitSeq(value.Text(tags), ",") {

@@ -97,7 +97,7 @@ func (u *unit) loadRole(ref *playbook.RoleRef, use roleUse) (*role, error) {
 		return r, nil
 	}
 	r.Key = fmt.Sprint(r.FullName(), " ", r.Path, use.from, use.included, canonical(ref.Params), canonical(ref.Vars),
-		value.Repr(value.NewList(playbook.Listed(ref.Keywords.At("when"))...)), value.Repr(ref.Keywords.At("tags")))
+		value.Repr(value.NewList(value.Listed(ref.Keywords.At("when"))...)), value.Repr(ref.Keywords.At("tags")))
 	if r.Vars, err = u.roleVariables(r.Role, "vars", use.from["vars"]); err != nil {
 		return nil, err
 	}
@@ -163,7 +163,7 @@ func (u *unit) roleMeta(r *role, use roleUse) (*playbook.RoleMeta, error) {
 	if own := cmp.Or(r.Collection, u.Catalog.CollectionOf(u.play.Pos.File)); own != "" {
 		search = append(search, own)
 	}
-	forDeps := slices.Concat(search, texts(playbook.Listed(r.keywords.At("collections"))))
+	forDeps := slices.Concat(search, texts(value.Listed(r.keywords.At("collections"))))
 	search = append(search, texts(meta.Collections)...)
 	if r.Collection != "" && !slices.Contains(search, "ansible.legacy") {
 		search = append(search, "ansible.builtin")
@@ -213,7 +213,7 @@ func (u *unit) roleTasks(r *role, parent *ir.Scope, onFail ir.Operand) error {
 	scope, b := r.scope(parent), u.b
 	if r.missing != nil {
 		info := &ir.Task{Name: value.String(r.Name), Action: "import_role", Pos: r.Pos, Scope: &ir.Scope{Parent: parent, Role: parent.Role}}
-		u.refuse(info, refusal{r.missing.Error(), diag.ExitError}, onFail)
+		u.refuse(info, refusal{r.missing.Error(), diag.ExitError, ir.MissingRole}, onFail)
 		return nil
 	}
 	for _, dep := range r.deps {
@@ -270,7 +270,7 @@ func (u *unit) bringRole(args, vars *value.Dict, scope *ir.Scope, search []strin
 		return err
 	}
 	use.skipValidation = !validate
-	r, err := u.loadRole(&playbook.RoleRef{Header: playbook.Header{Pos: scope.Pos, Vars: vars}, Role: value.String(RoleName(args))}, use)
+	r, err := u.loadRole(&playbook.RoleRef{Header: playbook.Header{Pos: scope.Pos, Vars: vars}, Role: value.String(ir.IncludedRole(args))}, use)
 	if err != nil {
 		return err
 	}
@@ -286,12 +286,4 @@ func (u *unit) bringRole(args, vars *value.Dict, scope *ir.Scope, search []strin
 	}
 	u.play.Roles = append(u.play.Roles, r.Role)
 	return u.roleHandlers(r, scope)
-}
-
-// RoleName returns the role that the arguments of include_role or import_role name.
-func RoleName(args *value.Dict) string {
-	if name, ok := args.Get("name"); ok {
-		return value.Text(name)
-	}
-	return value.Text(args.At("role"))
 }

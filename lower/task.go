@@ -1,8 +1,10 @@
 package lower
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,16 +17,20 @@ import (
 )
 
 // schedulerKeywords are needed outside a task's instructions: before it starts, or when it fails early.
-var schedulerKeywords = []string{
-	"run_once", "throttle", "any_errors_fatal", "ignore_errors", "ignore_unreachable", "no_log",
-	"debugger", "check_mode", "collections", "register", "delegate_to",
+var schedulerKeywords = []ir.Keyword{
+	ir.RunOnce, ir.Throttle, ir.AnyErrorsFatal, ir.IgnoreErrors, ir.IgnoreUnreachable, ir.NoLog,
+	ir.Debugger, ir.CheckMode, ir.Collections, ir.Register, ir.DelegateTo,
 }
 
 // callKeywords are set by instructions, once the task's conditions hold.
-var callKeywords = []string{
-	"no_log", "ignore_errors", "ignore_unreachable", "connection", "port", "remote_user",
-	"become", "become_user", "become_method", "become_flags", "become_exe", "delegate_facts",
-	"check_mode", "diff", "timeout", "async", "poll", "retries", "delay",
+var callKeywords = []ir.Keyword{
+	ir.NoLog, ir.IgnoreErrors, ir.IgnoreUnreachable, ir.Connection, ir.Port, ir.RemoteUser,
+	ir.Become, ir.BecomeUser, ir.BecomeMethod, ir.BecomeFlags, ir.BecomeExe, ir.DelegateFacts,
+	ir.CheckMode, ir.Diff, ir.Timeout, ir.Async, ir.Poll, ir.Retries, ir.Delay,
+}
+
+var kinds = map[string]ir.TaskKind{
+	"ansible.builtin.meta": ir.MetaTask, "ansible.builtin.include_tasks": ir.IncludeTasks, "ansible.builtin.include_role": ir.IncludeRole,
 }
 
 type taskKind struct{ implicit, handler bool }
@@ -33,6 +39,11 @@ type taskKind struct{ implicit, handler bool }
 type refusal struct {
 	reason string
 	exit   int
+	kind   ir.Refusal
+}
+
+func (u *unit) unsupported(why refusal) {
+	u.b.Emit(ir.OpUnsupported, u.b.Name(why.reason), ir.Operand(why.exit), ir.Operand(why.kind))
 }
 
 func (u *unit) task(t *playbook.Task, parent *ir.Scope, onFail ir.Operand, kind taskKind) error {
@@ -49,7 +60,9 @@ func (u *unit) task(t *playbook.Task, parent *ir.Scope, onFail ir.Operand, kind 
 	if t.LoopWith != "" && u.HasLookup != nil && !u.HasLookup(t.LoopWith) {
 		return u.unknownLoop(t, info, onFail)
 	}
-	if info.Resolved == "ansible.builtin.meta" {
+	if info.Kind = kinds[info.Resolved]; kind.implicit && t.Action.Text == "gather_facts" {
+		info.Kind = ir.GatherTask
+	} else if info.Kind == ir.MetaTask {
 		return u.metaTask(info, onFail)
 	}
 	next := u.open(info, onFail)
@@ -65,7 +78,7 @@ func (u *unit) task(t *playbook.Task, parent *ir.Scope, onFail ir.Operand, kind 
 		u.b.Emit(ir.OpRegister, u.b.Name(name), result)
 	}
 	u.b.Emit(ir.OpReport, result, onFail)
-	if info.Resolved == "ansible.builtin.include_tasks" || info.Resolved == "ansible.builtin.include_role" {
+	if info.Kind.Includes() {
 		u.b.Emit(ir.OpInclude, onFail)
 	}
 	u.b.Mark(next)
@@ -76,8 +89,8 @@ func (u *unit) task(t *playbook.Task, parent *ir.Scope, onFail ir.Operand, kind 
 func (u *unit) refuse(info *ir.Task, why refusal, onFail ir.Operand) {
 	b := u.b
 	next, done := u.open(info, onFail), b.Label()
-	result := b.Emit(ir.OpCatch, done, b.Name(""))
-	b.Emit(ir.OpUnsupported, b.Name(why.reason), ir.Operand(why.exit))
+	result := b.Emit(ir.OpCatch, done, ir.Operand(ir.InCondition))
+	u.unsupported(why)
 	b.EmitTo(result, ir.OpSkip, b.Const(value.False))
 	b.Mark(done)
 	b.Emit(ir.OpReport, result, onFail)
@@ -94,10 +107,34 @@ func (u *unit) open(info *ir.Task, onFail ir.Operand) ir.Operand {
 	b := u.b
 	b.FreeRegs()
 	b.Pos = info.Pos
+	info.ID, info.Region = u.identify(info), cmp.Or(u.region, &ir.Region{Block: &ir.Block{Pos: info.Pos}})
 	b.Func.Tasks = append(b.Func.Tasks, info)
 	next := b.Label()
 	b.Emit(ir.OpTask, ir.Operand(len(b.Func.Tasks)-1), next, onFail)
 	return next
+}
+
+// identify gives the next task of the Func its ID.
+func (u *unit) identify(info *ir.Task) ir.TaskID {
+	id := ir.TaskID{File: strings.TrimPrefix(info.Pos.File, u.play.Dir+string(filepath.Separator)), Name: info.Action}
+	if value.Truth(info.Name) {
+		id.Name = value.Text(info.Name)
+	}
+	for role := info.Scope.Role; role != nil; role = cmp.Or(role.Parent, role.Includer) {
+		id.Roles = "/" + role.FullName() + id.Roles
+	}
+	if u.ordinals == nil {
+		u.ordinals = map[ir.TaskID]int{}
+	}
+	ordinal := u.ordinals[id]
+	u.ordinals[id], id.Ordinal = ordinal+1, ordinal
+	return id
+}
+
+// judges reports whether a task has conditions under a keyword, other than a plain false.
+func judges(t *playbook.Task, keyword ir.Keyword) bool {
+	conditions := value.Listed(t.Keywords.At(keyword.String()))
+	return len(conditions) > 0 && conditions[0] != value.False
 }
 
 func (u *unit) describe(t *playbook.Task, parent *ir.Scope, kind taskKind) (*ir.Task, error) {
@@ -108,10 +145,12 @@ func (u *unit) describe(t *playbook.Task, parent *ir.Scope, kind taskKind) (*ir.
 	info := &ir.Task{
 		Name: t.Name, Action: t.Action.Text, Pos: t.Pos, Scope: scope, Keywords: &value.Dict{}, Args: t.Args,
 		Implicit: kind.implicit, Handler: kind.handler,
+		Conditional: len(Accumulated(scope, "when")) > 0, Templated: value.IsLazy(t.Args) || t.ArgsFrom != nil, Looped: t.Loop != nil, ArgsFrom: t.ArgsFrom != nil,
+		Until: len(value.Listed(t.Keywords.At("until"))) > 0, JudgesChange: judges(t, ir.ChangedWhen), JudgesFailure: judges(t, ir.FailedWhen),
 	}
 	for _, keyword := range schedulerKeywords {
-		if found := settings(scope, keyword); len(found) > 0 && found[0] != value.None {
-			info.Keywords.Set(keyword, found[0])
+		if found := settings(scope, keyword.String()); len(found) > 0 && found[0] != value.None {
+			info.Keywords.Set(keyword.String(), found[0])
 		}
 	}
 	for name, v := range t.LoopControl.All() {
@@ -158,7 +197,7 @@ func (u *unit) resolve(t *playbook.Task, info *ir.Task) (*refusal, error) {
 		if u.Strict {
 			return nil, &diag.Diagnostic{Pos: t.Pos, Text: reason, Exit: exit}
 		}
-		return &refusal{reason, exit}, nil
+		return &refusal{reason, exit, ir.UnknownModule}, nil
 	}
 	info.Resolved = action.Name
 	if action.Deprecated != "" {
@@ -166,7 +205,7 @@ func (u *unit) resolve(t *playbook.Task, info *ir.Task) (*refusal, error) {
 	}
 	if !action.IsNative() {
 		if reason := u.Unrunnable(action); reason != "" {
-			return &refusal{reason, diag.ExitParse}, nil
+			return &refusal{reason, diag.ExitParse, ir.OtherRefusal}, nil
 		}
 	}
 	return nil, nil
@@ -176,17 +215,17 @@ func (u *unit) resolve(t *playbook.Task, info *ir.Task) (*refusal, error) {
 func (u *unit) attempt(t *playbook.Task, info *ir.Task, refused *refusal, result ir.Operand) {
 	b, scope := u.b, info.Scope
 	done := b.Label()
-	b.EmitTo(result, ir.OpCatch, done, b.Name("Task failed"))
-	u.keyword(scope, "delegate_to")
+	b.EmitTo(result, ir.OpCatch, done, ir.Operand(ir.InKeywords))
+	u.keyword(scope, ir.DelegateTo)
 	u.guard(scope, result, done)
 	b.Pos = t.Pos
 	if refused != nil {
-		b.Emit(ir.OpUnsupported, b.Name(refused.reason), ir.Operand(refused.exit))
+		u.unsupported(*refused)
 	}
 	u.keywords(scope)
 	if found := settings(scope, "notify"); len(found) > 0 && value.Truth(found[0]) {
 		names := jinja.Value(b, found[0])
-		b.Pos = playbook.PosOf(found[0], t.Pos)
+		b.Pos = value.PosOf(found[0], t.Pos)
 		b.Emit(ir.OpNotify, names)
 	}
 	action := b.Name(info.Resolved)
@@ -207,7 +246,7 @@ func (u *unit) guard(scope *ir.Scope, result, done ir.Operand) {
 	b := u.b
 	for _, condition := range Accumulated(scope, "when") {
 		holds := b.Label()
-		b.Pos = playbook.PosOf(condition, scope.Pos)
+		b.Pos = value.PosOf(condition, scope.Pos)
 		b.Emit(ir.OpJumpIf, jinja.Condition(b, condition), holds)
 		b.EmitTo(result, ir.OpSkip, b.Const(asData(condition)))
 		b.Emit(ir.OpJump, done)
@@ -244,17 +283,17 @@ func (u *unit) keywords(scope *ir.Scope) {
 	}
 	for _, layer := range Accumulated(scope, "environment") {
 		// It is rendered at run time: each entry may be left out, and a play's would be compiled for every task.
-		u.b.Emit(ir.OpKeyword, u.b.Name("environment"), u.b.Const(layer))
+		u.b.Emit(ir.OpKeyword, ir.Operand(ir.Environment), u.b.Const(layer))
 	}
 }
 
 // keyword sets one keyword. A template that gives omit falls back on the value around it.
-func (u *unit) keyword(scope *ir.Scope, keyword string) {
-	b, found := u.b, settings(scope, keyword)
+func (u *unit) keyword(scope *ir.Scope, keyword ir.Keyword) {
+	b, found := u.b, settings(scope, keyword.String())
 	if len(found) == 0 {
 		return
 	}
-	b.Pos = playbook.PosOf(found[0], scope.Pos)
+	b.Pos = value.PosOf(found[0], scope.Pos)
 	chosen := jinja.Value(b, found[0])
 	if len(found) > 1 && value.IsLazy(found[0]) {
 		reg, given := b.Reg(), b.Label()
@@ -266,7 +305,7 @@ func (u *unit) keyword(scope *ir.Scope, keyword string) {
 		b.Mark(given)
 		chosen = reg
 	}
-	b.Emit(ir.OpKeyword, b.Name(keyword), chosen)
+	b.Emit(ir.OpKeyword, ir.Operand(keyword), chosen)
 }
 
 // unrendered names the argument of an action that the action evaluates itself.
@@ -282,20 +321,20 @@ var takesRawParams = []string{"include_vars", "include_tasks", "include_role", "
 func (u *unit) arguments(t *playbook.Task, info *ir.Task, result, done ir.Operand) ir.Operand {
 	b, args := u.b, t.Args
 	if value.IsLazy(args) || t.ArgsFrom != nil {
-		b.EmitTo(result, ir.OpCatch, done, b.Name(fmt.Sprintf("Task failed: Finalization of task args for '%s' failed", strings.TrimPrefix(info.Resolved, "ansible.legacy."))))
+		b.EmitTo(result, ir.OpCatch, done, ir.Operand(ir.InArguments))
 	}
 	var layers []ir.Operand
 	if t.ArgsFrom != nil {
 		layers = append(layers, jinja.Value(b, t.ArgsFrom))
 	}
 	short := playbook.ShortName(info.Resolved)
-	if raw, ok := args.Get(playbook.RawParams); ok && info.Resolved != "" && !playbook.FreeForm(short) && !slices.Contains(takesRawParams, short) {
+	if raw, ok := args.Get(ir.RawParams); ok && info.Resolved != "" && !playbook.FreeForm(short) && !slices.Contains(takesRawParams, short) {
 		args = args.Copy()
-		args.Delete(playbook.RawParams)
-		if playbook.IsWholeTemplate(raw) {
+		args.Delete(ir.RawParams)
+		if value.IsWholeTemplate(raw) {
 			layers = append(layers, jinja.Value(b, raw))
 		} else {
-			b.Emit(ir.OpRaise, b.Name(fmt.Sprintf("Action '%s' does not support raw params.", strings.TrimPrefix(info.Resolved, "ansible.legacy."))))
+			b.Emit(ir.OpRaise, b.Name(fmt.Sprintf("Action '%s' does not support raw params.", strings.TrimPrefix(info.Resolved, "ansible.legacy."))), ir.Operand(ir.BadArguments))
 		}
 	}
 	var kept *value.Dict
@@ -319,20 +358,20 @@ func (u *unit) arguments(t *playbook.Task, info *ir.Task, result, done ir.Operan
 // verdicts emits changed_when, failed_when and until, which all see the result so far.
 func (u *unit) verdicts(t *playbook.Task, result, again, done ir.Operand) {
 	b := u.b
-	until := playbook.Listed(t.Keywords.At("until"))
+	until := value.Listed(t.Keywords.At("until"))
 	retried := len(until) > 0 || t.Keywords.At("retries") != value.None
 	judged := t.Keywords.At("changed_when") != value.None || t.Keywords.At("failed_when") != value.None
 	if !retried && !judged {
 		return
 	}
 	b.Emit(ir.OpBind, b.Name(registered(t)), result)
-	for _, keyword := range []string{"changed_when", "failed_when"} {
-		if conditions := playbook.Listed(t.Keywords.At(keyword)); len(conditions) > 0 {
+	for _, keyword := range []ir.Keyword{ir.ChangedWhen, ir.FailedWhen} {
+		if conditions := value.Listed(t.Keywords.At(keyword.String())); len(conditions) > 0 {
 			u.judged(keyword, result, func() ir.Operand { return u.all(conditions) })
 		}
 	}
 	if retried {
-		b.EmitTo(result, ir.OpCatch, done, b.Name("Task failed"))
+		b.EmitTo(result, ir.OpCatch, done, ir.Operand(ir.InKeywords))
 		satisfied := b.Const(value.None)
 		if len(until) > 0 {
 			satisfied = u.all(until)
@@ -342,11 +381,11 @@ func (u *unit) verdicts(t *playbook.Task, result, again, done ir.Operand) {
 }
 
 // judged lets a keyword's verdict, or the error in working it out, amend the result.
-func (u *unit) judged(keyword string, result ir.Operand, evaluate func() ir.Operand) {
+func (u *unit) judged(keyword ir.Keyword, result ir.Operand, evaluate func() ir.Operand) {
 	b := u.b
 	known := b.Label()
-	verdict := b.Emit(ir.OpCatch, known, b.Name(""))
+	verdict := b.Emit(ir.OpCatch, known, ir.Operand(ir.InCondition))
 	b.EmitTo(verdict, ir.OpMove, evaluate())
 	b.Mark(known)
-	b.EmitTo(result, ir.OpJudge, b.Name(keyword), result, verdict)
+	b.EmitTo(result, ir.OpJudge, ir.Operand(keyword), result, verdict)
 }

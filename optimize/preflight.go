@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"playc/ir"
@@ -78,11 +77,11 @@ func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
 	in, pos := &fn.Code[pc], fn.Pos[pc]
 	switch {
 	case in.Op == ir.OpUnsupported:
-		_ = c.refuse(refusalName(task, fn.Text(in.A)), pos, int(in.B), fn.Text(in.A))
+		_ = c.refuse(refusalNames[ir.Refusal(in.C)], pos, int(in.B), fn.Text(in.A))
 	case in.Op == ir.OpCall:
 		c.arguments(task)
 	case in.Op == ir.OpKeyword && in.B.IsConst():
-		c.keyword(task, fn.Text(in.A), fn.Const(in.B), pos)
+		c.keyword(task, ir.Keyword(in.A), fn.Const(in.B), pos)
 	case in.Op == ir.OpNotify && c.answers != nil:
 		names, _ := task.Written("notify")
 		c.notify(task, names, pos)
@@ -101,16 +100,8 @@ func (c *preflight) refuseIf(reason string, pos diag.Pos, exit int) {
 	}
 }
 
-func refusalName(task *ir.Task, reason string) string {
-	switch {
-	case strings.Contains(reason, "there is no lookup"): // of a with_ keyword
-		return finding.UnknownLookup
-	case task == nil || task.Resolved != "":
-		return finding.Unsupported
-	case task.Action == "import_role":
-		return finding.MissingRole
-	}
-	return finding.UnknownModule
+var refusalNames = map[ir.Refusal]string{
+	ir.OtherRefusal: finding.Unsupported, ir.UnknownModule: finding.UnknownModule, ir.UnknownLookup: finding.UnknownLookup, ir.MissingRole: finding.MissingRole,
 }
 
 func (c *preflight) arguments(task *ir.Task) {
@@ -133,13 +124,13 @@ func (c *preflight) arguments(task *ir.Task) {
 	}
 }
 
-func (c *preflight) keyword(task *ir.Task, keyword string, v value.Value, pos diag.Pos) {
+func (c *preflight) keyword(task *ir.Task, keyword ir.Keyword, v value.Value, pos diag.Pos) {
 	name, ok := v.(value.Str)
 	switch {
 	case !ok || name.IsTemplate():
-	case keyword == "connection" && c.Connection != nil:
+	case keyword == ir.Connection && c.Connection != nil:
 		c.refuseIf(c.Connection(name.Text), pos, diag.ExitParse)
-	case keyword == "become_method" && c.BecomeMethod != nil:
+	case keyword == ir.BecomeMethod && c.BecomeMethod != nil:
 		if become, _ := task.Written("become"); become != value.False {
 			c.refuseIf(c.BecomeMethod(name.Text), pos, diag.ExitFailed)
 		}

@@ -10,3 +10,6 @@ type Failure struct{ error }
 func Failf(format string, args ...any) error { return Failure{fmt.Errorf(format, args...)} }
 
 func (f Failure) Unwrap() error { return f.error }
+
+// Verdict marks the error for the play machine.
+func (Failure) Verdict() {}

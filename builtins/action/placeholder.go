@@ -1,9 +1,7 @@
 package action
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -20,7 +18,7 @@ type Placeholders struct {
 
 // Note returns the text that stands for err, and warns of it.
 func (p *Placeholders) Note(err error) string {
-	text := Message(err)
+	text := diag.Message(err)
 	p.count++
 	p.Controller.Warn(diag.Warnf(p.Pos, "Encountered a template error: %s", text))
 	return fmt.Sprintf("<< error %d - %s >>", p.count, text)
@@ -51,15 +49,4 @@ func (p *Placeholders) Fill(v value.Value) value.Value {
 		return filled
 	}
 	return v
-}
-
-// Message is an error's text as a result holds it: without the positions of its diagnostics.
-func Message(err error) string {
-	text := err.Error()
-	for ; err != nil; err = errors.Unwrap(err) {
-		if d, ok := err.(*diag.Diagnostic); ok && d.Pos.File != "" { // each link of the chain is looked at
-			text = strings.Replace(text, d.Pos.String()+": ", "", 1)
-		}
-	}
-	return text
 }

@@ -102,6 +102,12 @@ func (i instruction) operand(kind ir.OperandKind, o ir.Operand) string {
 		return fmt.Sprintf("@%d", o)
 	case ir.Imm:
 		return fmt.Sprint(o)
+	case ir.KeywordRef:
+		return ir.Keyword(o).String()
+	case ir.StageRef:
+		return ir.Stage(o).String()
+	case ir.RefusalRef:
+		return ir.Refusal(o).String()
 	case ir.FuncRef:
 		return fmt.Sprintf("f%d", o)
 	case ir.TaskRef:

@@ -13,7 +13,7 @@ func hiddenInstructions(fn *ir.Func, span ir.Span, all bool) []bool {
 	secretRegs := map[ir.Operand]bool{}
 	for pc := span.End - 1; pc >= span.Start; pc-- {
 		in := &fn.Code[pc]
-		hide := all || in.Op.Info().Result && secretRegs[in.Dst] || in.Op == ir.OpKeyword && secret.Name(fn.Text(in.A))
+		hide := all || in.Op.Info().Result && secretRegs[in.Dst] || in.Op == ir.OpKeyword && secret.Name(ir.Keyword(in.A).String())
 		hidden[pc-span.Start] = hide
 		if hide {
 			for o := range fn.Reads(pc) {

@@ -29,10 +29,9 @@ var (
 
 // audit writes the reference's line, once, before the call's first change. A log that does not take it stops nothing.
 func (h *Handle) audit() {
-	if h.audited || !h.request.Audit.On || h.request.NoLog {
+	if !h.request.Audit.On || h.request.NoLog {
 		return
 	}
-	h.audited = true
 	const info, longest = 6, 32 << 10
 	facility := max(1, slices.Index(facilities, cmp.Or(strings.TrimPrefix(h.request.Audit.Facility, "LOG_"), "USER")))
 	line := fmt.Sprintf("<%d>%s ansible-%s: %s", facility<<3|info, time.Now().Format(time.Stamp), h.spec.reportedName(h.request.Called), h.invocationText())

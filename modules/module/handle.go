@@ -34,7 +34,7 @@ type Handle struct {
 	plain    bool
 	scratch  string // the private folder, once there is one
 	probe    allowance
-	audited  bool
+	wrote bool
 	units    unitWatch
 }
 
@@ -95,6 +95,9 @@ func (h *Handle) call() (result *value.Dict) {
 	h.Args, h.warnings, h.secrets = v.Args, append(h.warnings, v.Warnings...), v.Secrets
 	name := h.spec.reportedName(h.request.Called)
 	if err := h.spec.reject(name, args, v.Problems); err != nil {
+		if len(h.spec.Refusals(args)) > 0 {
+			h.handOver(err.Error())
+		}
 		h.Fail(err.Error())
 	}
 	if h.Check && !h.spec.Check {
@@ -132,7 +135,18 @@ func (h *Handle) Must(err error) {
 
 // Refuse fails the module over something that playc does not handle, which only the host could show.
 func (h *Handle) Refuse(what string) {
-	h.Failf("%s: playc does not support %s", h.spec.ShortName(), what)
+	h.handOver(h.spec.ShortName() + ": playc does not support " + what)
+}
+
+// HandOver is a key of a failed result that lets the controller run the module in Python instead.
+const HandOver = "_ansible_hand_over"
+
+// handOver is a plain failure once the module has changed something, since the other would find the work half done.
+func (h *Handle) handOver(why string) {
+	if !h.wrote {
+		h.Fail(why, HandOver, true)
+	}
+	h.Fail(why)
 }
 
 // Warn adds a warning to the result.
@@ -156,7 +170,10 @@ func (h *Handle) WillChange(what string) {
 	if h.Check {
 		h.Failf("playc has a bug in the module %s: it was about to change %s in check mode", h.spec.Name, what)
 	}
-	h.audit()
+	if !h.wrote {
+		h.wrote = true
+		h.audit()
+	}
 }
 
 // Sources describes the content that the controller offers.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"playc/ir"
 	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/modules/module"
@@ -24,7 +25,7 @@ func forValidation(args *value.Dict, generous bool) *value.Dict {
 		u, unknown := v.(*guess.Unknown)
 		switch {
 		case v == value.Omit:
-		case (unknown && u.Omits || playbook.IsWholeTemplate(v)) && !generous:
+		case (unknown && u.Omits || value.IsWholeTemplate(v)) && !generous:
 		case !guess.IsKnown(v) || secret.Name(name) || secret.Vaulted(v):
 			plain.Set(name, &value.Undefined{})
 		default:
@@ -40,12 +41,12 @@ func (w *walker) checkArguments(action Action, args *value.Dict, literal bool) {
 	if spec == nil || spec.Open {
 		return
 	}
-	if args.Has(playbook.RawParams) && spec.Param(playbook.RawParams) == nil {
+	if args.Has(ir.RawParams) && spec.Param(ir.RawParams) == nil {
 		args = args.Copy()
-		args.Delete(playbook.RawParams)
+		args.Delete(ir.RawParams)
 	}
 	// Arguments may come from elsewhere too.
-	partial := literal && w.layered || w.task.Keywords.Has("module_defaults") || spec.Backend != nil || w.task.Args.Has(playbook.RawParams)
+	partial := literal && w.task.ArgsFrom || w.task.Keywords.Has("module_defaults") || spec.Backend != nil || w.task.Args.Has(ir.RawParams)
 	var problems []module.Problem
 	given := -1
 	for _, generous := range [...]bool{true, false} {
@@ -104,7 +105,7 @@ func (w *walker) unknownArguments(action Action, args *value.Dict, unknown []str
 		}
 		// One that is omitted does no harm.
 		u, _ := args.At(name).(*guess.Unknown)
-		mayOmit := u != nil && u.Omits || playbook.IsWholeTemplate(args.At(name)) && strings.Contains(value.Text(args.At(name)), "omit")
+		mayOmit := u != nil && u.Omits || value.IsWholeTemplate(args.At(name)) && strings.Contains(value.Text(args.At(name)), "omit")
 		if mayOmit && literal && misspelling(last, names) == "" {
 			continue
 		}

@@ -65,6 +65,8 @@ func (w *walker) apply(f *frame, pc int) value.Value {
 		return guess.Of(ir.Bool)
 	case name == "ternary" && len(args) == 3 && named.Len() == 0:
 		return w.ternary(f, args)
+	case kind == vm.Test && args[0] == w.skippedResult && statusOfSkipped[name] != nil:
+		return statusOfSkipped[name]
 	case name == "mandatory":
 		return args[0]
 	case name == "combine" && named.Len() == 0 && !slices.ContainsFunc(args, isNoDict):
@@ -88,6 +90,12 @@ func (w *walker) apply(f *frame, pc int) value.Value {
 		u.Secret = false
 	}
 	return result
+}
+
+// statusOfSkipped answers the tests of a skipped task's result, which is known but for its condition.
+var statusOfSkipped = map[string]value.Value{
+	"skipped": value.True, "skip": value.True, "succeeded": value.True, "success": value.True, "successful": value.True,
+	"changed": value.False, "change": value.False, "failed": value.False, "failure": value.False,
 }
 
 func entries(d *value.Dict) *value.List {

@@ -11,14 +11,13 @@ import (
 	"playc/ir/value"
 	"playc/optimize/check/internal/guess"
 	"playc/optimize/finding"
-	"playc/parse/playbook"
 	"playc/vm"
 )
 
 // call judges a task's arguments, and works out what its action does to the host's variables.
-func (w *walker) call(given value.Value) {
-	action := w.World.Action(w.task)
-	args, known := given.(*value.Dict)
+// args is nil if only a run knows them.
+func (w *walker) call(args *value.Dict) Action {
+	action, known := w.World.Action(w.task), args != nil
 	if w.Describe {
 		w.describe(action, args)
 	}
@@ -27,10 +26,7 @@ func (w *walker) call(given value.Value) {
 	}
 	w.checkMode(args)
 	switch name := strings.TrimPrefix(strings.TrimPrefix(w.task.Resolved, "ansible.builtin."), "ansible.legacy."); name {
-	case "include_tasks":
-		w.includeTasks(args)
-	case "include_role":
-		w.includeRole(args)
+	case "include_tasks", "include_role":
 	case "include_vars":
 		w.includeVars(args)
 	case "set_fact":
@@ -47,7 +43,7 @@ func (w *walker) call(given value.Value) {
 			w.printed(w.expand(w.template(w.compile(templateKey{source: expression, kind: vm.ExpressionSource}), nil)), "in its message")
 		}
 	case "command", "shell", "raw":
-		w.printed(value.NewList(args.At(playbook.RawParams), args.At("cmd"), args.At("argv")), "in the command line, if it fails or with -v")
+		w.printed(value.NewList(args.At(ir.RawParams), args.At("cmd"), args.At("argv")), "in the command line, if it fails or with -v")
 	case "package_facts", "service_facts", "mount_facts":
 		w.host.facts = append(w.host.facts, "packages", "services", "mount_points", "aggregate_mounts")
 	case "getent":
@@ -57,6 +53,7 @@ func (w *walker) call(given value.Value) {
 		w.foreignFacts(action)
 	}
 	w.noteWritten(args)
+	return action
 }
 
 // transfer looks for the files that an action takes from the controller.
@@ -73,7 +70,7 @@ func (w *walker) transfer(action string, args *value.Dict) {
 			w.needFile(src, "files", pos)
 		}
 	case "script":
-		if line, ok := guess.Text(cmp.Or(named(args, "cmd"), args.At(playbook.RawParams))); ok && !strings.ContainsAny(line, `"'`) {
+		if line, ok := guess.Text(cmp.Or(named(args, "cmd"), args.At(ir.RawParams))); ok && !strings.ContainsAny(line, `"'`) {
 			script, _, _ := strings.Cut(strings.TrimSpace(line), " ")
 			w.needFile(value.String(script), "files", pos)
 		}
@@ -85,7 +82,7 @@ func (w *walker) transfer(action string, args *value.Dict) {
 func (w *walker) noteWritten(args *value.Dict) {
 	connection, _ := w.variable("ansible_connection")
 	fetches := strings.HasSuffix(w.task.Resolved, ".fetch") // into a folder, under the name of its src
-	if w.keywords["delegate_to"] == nil && w.keywords["connection"] == nil && !fetches && value.Text(connection) != "local" {
+	if w.keywords[ir.DelegateTo] == nil && w.keywords[ir.Connection] == nil && !fetches && value.Text(connection) != "local" {
 		return
 	}
 	for name, v := range args.All() {
@@ -116,9 +113,7 @@ func (w *walker) setFacts(args *value.Dict, known bool) {
 			continue
 		}
 		w.setNamed(e.Key, func(key value.Str) {
-			if w.keywords["delegate_facts"] != nil {
-				w.shared[key.Text] = true
-			} else if e.Value != value.Omit && w.conceals() {
+			if e.Value != value.Omit && w.conceals() {
 				w.set(key, guess.Hidden(e.Value), r)
 			} else if e.Value != value.Omit {
 				w.set(key, e.Value, r)
@@ -149,7 +144,11 @@ func (w *walker) regroup(args *value.Dict, opens bool) {
 	}
 	group, known := guess.Text(args.At("key"))
 	if known && !args.Has("parents") && w.now() == certain && w.host.name != StandIn && w.World.GroupBy(w.host.alike, group) {
+		w.grouped = true
 		return
+	}
+	if added := w.hosts[value.Text(cmp.Or(named(args, "name"), named(args, "host"), args.At("hostname")))]; added != nil && !opens {
+		added.open = true // to the plays and the variables of its new groups
 	}
 	w.regrouped, w.host.open = true, w.host.open || opens
 	for _, e := range args.Entries() {
@@ -163,7 +162,7 @@ func (w *walker) regroup(args *value.Dict, opens bool) {
 func (w *walker) assert(args *value.Dict) {
 	f := w.frames[len(w.frames)-1]
 	w.asserting = true
-	for _, condition := range playbook.Listed(w.task.Args.At("that")) {
+	for _, condition := range value.Listed(w.task.Args.At("that")) {
 		source, ok := condition.(value.Str)
 		if !ok || source.IsTemplate() {
 			w.expand(condition)
@@ -193,15 +192,15 @@ func (w *walker) checkWritten() {
 		w.checkArguments(w.World.Action(w.task), w.task.Args, true)
 	}
 	for scope := w.task.Scope; scope != nil; scope = scope.Parent {
-		for _, condition := range playbook.Listed(scope.Keywords.At("when")) {
+		for _, condition := range value.Listed(scope.Keywords.At("when")) {
 			if w.neverHolds(condition) {
 				w.report(finding.UnreachableTask, false, posOf(condition, scope.Pos), "", "this condition is never true, so what it guards can never run").Task = scope.Pos
 			}
 		}
 	}
-	if w.stoppedAt != nil && w.stoppedAt != w.task && !w.task.Handler && len(w.includes) == 0 {
+	if w.batch.stoppedAt != nil && w.batch.stoppedAt != w.task && !w.task.Handler && len(w.includes) == 0 {
 		f := w.report(finding.UnreachableTask, false, w.task.Pos, "", "this task can never run")
-		f.Notes, w.stoppedAt = []diag.Note{{Pos: w.stoppedAt.Pos, Text: "the play always ends here"}}, nil
+		f.Notes, w.batch.stoppedAt = []diag.Note{{Pos: w.batch.stoppedAt.Pos, Text: "the play always ends here"}}, nil
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package check finds the mistakes in a program that a run would only meet when it got there.
 //
-// It walks the unoptimised IR as a host would, with the inventory's variables,
+// It drives the play machine over the unoptimised IR, with the inventory's variables,
 // and with Unknowns for facts, results and lookups. Where a branch is known it
 // walks the other side as dead code, in which only mistakes in the text itself
 // count. It connects to nothing and runs no lookup.
@@ -31,7 +31,7 @@ type Options struct {
 	Preflight optimize.Options
 	Refusals  diag.List // what the pre-flight has found in the programs themselves
 	Inputs    []string  // variables that a run is given, with values that are not known
-	Host      string    // walk only this host
+	Host      string    // keep what this host reads
 	Become    bool      // the default of the become keyword
 
 	BrokenConditionals bool // allow_broken_conditionals is on
@@ -57,15 +57,19 @@ type Result struct {
 	known map[read]value.Value // nil where the value varies or is unknown
 }
 
-// read is one variable as one task reads it.
+// read is one variable as one task reads it. A task that an include brings in is told by its place, since Includes has its code only once.
 type read struct {
-	task *ir.Task
-	name string
+	task  *ir.Task
+	place diag.Pos
+	name  string
 }
 
 // Known gives the value that a variable has whenever the task reads it. It is kept only with Options.Host.
 func (r *Result) Known(task *ir.Task, name string) (value.Value, bool) {
-	v := r.known[read{task, name}]
+	v, static := r.known[read{task: task, name: name}]
+	if !static {
+		v = r.known[read{place: task.Pos, name: name}]
+	}
 	return v, v != nil
 }
 
@@ -76,6 +80,9 @@ func Run(programs []*ir.Program, worldOf func() World, o Options) *Result {
 	for _, p := range programs {
 		c.World = worldOf()
 		c.program(p)
+	}
+	if c.retracted {
+		clear(c.result.known)
 	}
 	c.judgeGaps()
 	c.judgeHandlers()
@@ -88,10 +95,12 @@ func Run(programs []*ir.Program, worldOf func() World, o Options) *Result {
 // checker holds what is gathered over all hosts and plays.
 type checker struct {
 	Options
-	World    World
-	result   *Result
-	reported map[reportKey]*finding.Finding
-	hosts    map[string]*host
+	World     World
+	result    *Result
+	reported  map[reportKey]*finding.Finding
+	hosts     map[string]*host
+	partial   bool // some hosts are not walked
+	retracted bool // a value that seemed certain was not
 
 	explored  map[diag.Pos]bool     // tasks whose dead code has been walked
 	visited   map[*ir.Func]bool     // and templates

@@ -63,13 +63,13 @@ func (w *walker) describe(action Action, args *value.Dict) {
 		return
 	}
 	view := newView(w.play, task, cmp.Or(task.Resolved, task.Action), action)
-	view.Become, view.BecomeUser, view.DelegateTo = w.maySet("become", w.Become), cmp.Or(w.setting("become_user"), "root"), w.setting("delegate_to")
-	view.NoLog, view.Ignored = w.keywords["no_log"] != nil && w.keywords["no_log"] != value.False, w.maySet("ignore_errors", false)
+	view.Become, view.BecomeUser, view.DelegateTo = w.maySet(ir.Become, w.Become), cmp.Or(w.setting(ir.BecomeUser), "root"), w.setting(ir.DelegateTo)
+	view.NoLog, view.Ignored = w.keywords[ir.NoLog] != nil && w.keywords[ir.NoLog] != value.False, w.maySet(ir.IgnoreErrors, false)
 	view.Reached = w.now() != dead
 	if args == nil {
 		args, view.Dynamic = task.Args, []string{"*"}
 	}
-	for _, variant := range describeArguments(view, action, w.withDefaults(args)) {
+	for _, variant := range describeArguments(view, action, args) {
 		key := fmt.Sprint(*variant)
 		if w.described[key] == nil {
 			w.described[key], w.result.Tasks = variant, append(w.result.Tasks, variant)
@@ -80,16 +80,6 @@ func (w *walker) describe(action Action, args *value.Dict) {
 	}
 }
 
-func (w *walker) withDefaults(args *value.Dict) *value.Dict {
-	all := value.NewDict(args.Len())
-	byAction, _ := w.task.Keywords.At("module_defaults").(*value.Dict)
-	for _, layer := range playbook.Listed(byAction.At(w.task.Resolved)) {
-		defaults, _ := w.expand(layer).(*value.Dict)
-		all.Update(defaults)
-	}
-	return all.Update(args)
-}
-
 // describeArguments fills in the arguments under their parameters' own names. One that
 // may spell several texts gives a further view for each, so that a rule sees them all.
 func describeArguments(view *policy.Task, action Action, args *value.Dict) []*policy.Task {
@@ -98,7 +88,7 @@ func describeArguments(view *policy.Task, action Action, args *value.Dict) []*po
 		if v == value.Omit {
 			continue
 		}
-		if name == playbook.RawParams {
+		if name == ir.RawParams {
 			name = map[bool]string{true: "cmd", false: "file"}[playbook.FreeForm(view.Module)]
 		} else if action.Spec != nil && action.Spec.Param(name) != nil {
 			p := action.Spec.Param(name)
@@ -156,15 +146,15 @@ func otherSpelling(view *policy.Task) *policy.Task {
 }
 
 // keyword gives a keyword's value, or that of the connection variable that beats it. It may be nil.
-func (w *walker) keyword(name string) value.Value {
-	if raw, ok := w.place.Lookup("ansible_" + name); ok && strings.HasPrefix(name, "become") {
+func (w *walker) keyword(name ir.Keyword) value.Value {
+	if raw, ok := w.place.Lookup("ansible_" + name.String()); ok && (name == ir.Become || name == ir.BecomeUser) {
 		return w.resolve(raw)
 	}
 	return w.keywords[name]
 }
 
 // maySet takes a boolean keyword that is not known as true.
-func (w *walker) maySet(name string, fallback bool) bool {
+func (w *walker) maySet(name ir.Keyword, fallback bool) bool {
 	v := w.keyword(name)
 	if v == nil || v == value.Omit || v == value.None {
 		return fallback
@@ -173,7 +163,7 @@ func (w *walker) maySet(name string, fallback bool) bool {
 	return set || !known
 }
 
-func (w *walker) setting(name string) string { return display(w.keyword(name)) }
+func (w *walker) setting(name ir.Keyword) string { return display(w.keyword(name)) }
 
 func display(v value.Value) string {
 	if v == nil || v == value.None || v == value.Omit {

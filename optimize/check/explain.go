@@ -14,7 +14,6 @@ import (
 	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/optimize/check/internal/guess"
-	"playc/parse/playbook"
 	"playc/vm"
 )
 
@@ -50,6 +49,7 @@ func Explain(p *ir.Program, world World, o Options, variable, taskName string) (
 	c.World, c.watch = world, e
 	c.program(p)
 	if found := cmp.Or(e.atTask, e.atEnd); found != nil {
+		found.viewpoint.Open = found.viewpoint.Open || c.retracted
 		return found.explanation, found.viewpoint, nil
 	}
 	if !e.walked {
@@ -74,6 +74,7 @@ type explainer struct {
 	atTask, atEnd      *sighting
 	names              []string
 	walked, busy       bool
+	settled            bool // no run comes to the task before it comes to it as atTask has it
 }
 
 type sighting struct {
@@ -90,11 +91,11 @@ func (e *explainer) sight(w *walker) *sighting {
 }
 
 func (e *explainer) taskStarts(w *walker) {
-	if name := value.Text(w.task.Name); e.taskName != "" && e.atTask == nil {
+	if name := value.Text(w.task.Name); e.taskName != "" && !e.settled {
 		role := w.task.Scope.Role
 		if e.names = append(e.names, name); name == e.taskName || role != nil && role.Name+" : "+name == e.taskName ||
 			value.IsLazy(w.task.Name) && display(w.resolve(w.task.Name)) == e.taskName {
-			e.atTask = e.sight(w)
+			e.meet(w)
 		}
 	}
 }
@@ -103,6 +104,17 @@ func (e *explainer) reads(w *walker, name string) {
 	if name == e.variable && e.taskName == "" && e.atTask == nil && !e.busy && w.task != nil && w.now() != dead {
 		e.atTask = e.sight(w)
 	}
+}
+
+// meet takes the first meeting with the task. If a run may miss that one, the value holds only if later ones agree.
+func (e *explainer) meet(w *walker) {
+	now := e.sight(w)
+	if e.settled = w.first; e.atTask == nil {
+		e.atTask = now
+	} else if first := e.atTask.explanation; first.Value != now.explanation.Value || first.Missing != now.explanation.Missing || now.explanation.Partial {
+		first.Value, first.Missing, first.Partial = "", false, true
+	}
+	e.atTask.viewpoint.Open = e.atTask.viewpoint.Open || now.viewpoint.Open
 }
 
 func (e *explainer) playEnds(w *walker) {
@@ -128,7 +140,7 @@ func (w *walker) explain(name string, above map[string]bool, masked bool) *Expla
 	}
 	for _, d := range definitions {
 		source := Source{Label: d.Label, Pos: d.Pos, Text: w.spell(d.Value)}
-		if w.Reveal == nil && (masked || d.Secret || secret.Name(name) && !playbook.IsWholeTemplate(d.Value)) {
+		if w.Reveal == nil && (masked || d.Secret || secret.Name(name) && !value.IsWholeTemplate(d.Value)) {
 			source.Text = dump.Mask
 		}
 		if setter := w.host.setters[name]; setter != nil && d.Label == setByTask {

@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 
 	"playc/ir"
 	"playc/ir/value"
@@ -34,7 +33,7 @@ func (w *walker) evaluate(f *frame, pc int) value.Value {
 	case ir.OpCondition:
 		return w.condition(f, pc)
 	case ir.OpRaise:
-		_ = w.mistake(raised(w.task, f.fn.Text(in.A)), true, pos, f.fn.Text(in.A), "%s", f.fn.Text(in.A))
+		_ = w.mistake(raised(ir.Refusal(in.B)), true, pos, f.fn.Text(in.A), "%s", f.fn.Text(in.A))
 		return guess.Of(ir.Any)
 	case ir.OpEmbedded:
 		return w.resolve(w.operand(f, in.A))
@@ -193,8 +192,8 @@ func definition(fn *ir.Func, pc int, reg ir.Operand) int {
 }
 
 // raised names the finding for a raise instruction, which lowering emits for two kinds of mistake.
-func raised(task *ir.Task, message string) string {
-	if task != nil && strings.Contains(message, "raw params") {
+func raised(kind ir.Refusal) string {
+	if kind == ir.BadArguments {
 		return finding.InvalidArgument
 	}
 	return finding.TemplateSyntax

@@ -10,7 +10,6 @@ import (
 	"playc/ir/value"
 	"playc/optimize/check/internal/guess"
 	"playc/optimize/finding"
-	"playc/parse/playbook"
 	"playc/vm"
 )
 
@@ -106,7 +105,7 @@ func (w *walker) lookupFirstFound(terms []value.Value, named *value.Dict, pos di
 			}
 		case *value.Dict:
 			gather(term.At("files"))
-			for _, path := range playbook.Listed(term.At("paths")) {
+			for _, path := range value.Listed(term.At("paths")) {
 				paths = append(paths, guess.Concat(ir.Str, path).Texts...)
 			}
 			skips, _ := value.ParseBool(term.At("skip"))
@@ -235,7 +234,7 @@ func (w *walker) variablesIn(path string, pos diag.Pos) *value.Dict {
 		return nil
 	}
 	vars := value.NewDict(0)
-	for _, part := range playbook.Listed(data) {
+	for _, part := range value.Listed(data) {
 		d, _ := part.(*value.Dict)
 		w.learn(d)
 		vars.Update(d)
@@ -259,6 +258,6 @@ func (w *walker) unfollowed(pos diag.Pos, what, name string) {
 		Hint = "after this, a variable that nothing defines is only a warning"
 	w.host.open = true
 	if what == "tasks" {
-		w.notices.open = true
+		w.batch.notices.open = true
 	}
 }

@@ -12,9 +12,11 @@ import (
 type state struct {
 	regs []value.Value
 	dead bool // no run takes those paths
+	// result is the register with the task's result. Of two, the later path's counts: that of the call, and not of a skip.
+	result ir.Operand
 }
 
-func (s state) clone() state { return state{slices.Clone(s.regs), s.dead} }
+func (s state) clone() state { return state{slices.Clone(s.regs), s.dead, s.result} }
 
 // join merges another path into s. A dead path adds nothing to a live one.
 func (s *state) join(other state) {
@@ -25,7 +27,7 @@ func (s *state) join(other state) {
 		return
 	}
 	for i, v := range other.regs {
-		if v != nil && s.regs[i] != nil {
+		if v != nil && s.regs[i] != nil && (ir.Operand(i) != s.result || other.result != s.result) {
 			s.regs[i] = guess.Join(s.regs[i], v)
 		}
 	}
@@ -44,7 +46,7 @@ type frame struct {
 
 	scopes *scopes
 	gaps   []*guess.Gap // those that a template has used
-	result value.Value
+	value  value.Value
 }
 
 // reach is maybe while some live path has jumped over the instruction.
@@ -52,12 +54,19 @@ func (f *frame) reach() reach {
 	if f.dead {
 		return dead
 	}
-	for _, s := range f.ahead {
-		if !s.dead {
-			return max(f.outer, maybe)
-		}
+	if f.isBypassed() {
+		return max(f.outer, maybe)
 	}
 	return f.outer
+}
+
+func (f *frame) isBypassed() bool {
+	for _, s := range f.ahead {
+		if !s.dead {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *frame) jump(to ir.Operand, s state) {
@@ -74,17 +83,23 @@ func (f *frame) jump(to ir.Operand, s state) {
 	f.ahead[int(to)] = &s
 }
 
+// arrive takes in the paths that have jumped to an instruction, and reports whether it is to be walked.
+func (f *frame) arrive(pc int) bool {
+	if waiting := f.ahead[pc]; waiting != nil {
+		delete(f.ahead, pc)
+		if f.stopped {
+			f.state, f.stopped = *waiting, false
+		} else {
+			f.join(*waiting)
+		}
+	}
+	f.stopped = f.stopped || f.dead && !f.explore
+	return !f.stopped
+}
+
 func (w *walker) run(f *frame, start, end int) {
 	for pc := start; pc < end; pc++ {
-		if waiting := f.ahead[pc]; waiting != nil {
-			delete(f.ahead, pc)
-			if f.stopped {
-				f.state, f.stopped = *waiting, false
-			} else {
-				f.join(*waiting)
-			}
-		}
-		if f.stopped = f.stopped || f.dead && !f.explore; !f.stopped {
+		if f.arrive(pc) {
 			w.step(f, pc)
 		}
 	}
@@ -105,29 +120,19 @@ func (w *walker) step(f *frame, pc int) {
 		}
 	case ir.OpJumpIf, ir.OpJumpUnless:
 		w.branch(f, pc)
-	case ir.OpGiven:
-		w.fork(f, in.B, f.clone(), w.operand(f, in.A) != value.Omit, guess.IsKnown(w.operand(f, in.A)))
 	case ir.OpNext:
 		over := w.operand(f, in.A).(*guess.Unknown)
 		w.fork(f, in.B, f.clone(), true, over.Truth == value.False)
 		result = guess.Element(over)
-	case ir.OpNextItem:
-		w.iterate(f, pc)
-		f.jump(in.A, f.state)
-		f.stopped = true
 	case ir.OpReturn:
-		if v := w.operand(f, in.A); f.result == nil {
-			f.result = v
+		if v := w.operand(f, in.A); f.value == nil {
+			f.value = v
 		} else if !f.dead {
-			f.result = guess.Join(f.result, v)
+			f.value = guess.Join(f.value, v)
 		}
 		f.stopped = true
 	default:
-		if in.Op.Info().Suspends {
-			result = w.schedule(f, pc)
-		} else {
-			result = w.evaluate(f, pc)
-		}
+		result = w.evaluate(f, pc)
 	}
 	if in.Op.Info().Result {
 		f.regs[in.Dst] = result

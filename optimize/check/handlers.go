@@ -11,7 +11,6 @@ import (
 	"playc/ir/value"
 	"playc/optimize/check/internal/guess"
 	"playc/optimize/finding"
-	"playc/parse/playbook"
 )
 
 // notices are the handlers of one play, and what its tasks notify.
@@ -26,7 +25,6 @@ type notice struct {
 	pattern string
 	pos     diag.Pos
 	exact   bool // the name is known, and a run that gets there needs an answer
-	live    bool
 }
 
 // handlerUse is kept over all plays, since a role's handler may serve only one of them.
@@ -54,30 +52,29 @@ func (n *notices) add(handlers []*ir.Handler) {
 func (w *walker) notify(names value.Value, pos diag.Pos) {
 	written, _ := w.task.Written("notify")
 	live := w.now() != dead
-	for _, name := range playbook.Listed(names) {
+	for _, name := range value.Listed(names) {
 		if !live && value.IsLazy(written) && !guess.IsKnown(name) || name == value.Omit {
 			continue
 		}
 		for _, pattern := range guess.Concat(ir.Str, name).Texts {
-			n := notice{pattern, posOf(name, pos), guess.IsKnown(name) && pattern != "" && (w.sure() || !value.IsLazy(written)), live}
-			if !slices.Contains(w.notices.sent, n) {
-				w.notices.sent = append(w.notices.sent, n)
+			n := notice{pattern, posOf(name, pos), guess.IsKnown(name) && pattern != "" && (w.sure() || !value.IsLazy(written))}
+			if !slices.Contains(w.batch.notices.sent, n) {
+				w.batch.notices.sent = append(w.batch.notices.sent, n)
 			}
 		}
 	}
 }
 
 func answers(patterns []string, n notice) bool {
-	return slices.ContainsFunc(patterns, func(name string) bool { return guess.Matches(name, n.pattern) || guess.Matches(n.pattern, name) })
+	return slices.ContainsFunc(patterns, func(name string) bool { return mayEqual(name, n.pattern) })
 }
 
-// runHandlers walks each handler once, at the end of the play, when all that it may read is set.
-func (w *walker) runHandlers() {
-	n := w.notices
-	w.ended = map[*ir.Role]reach{}
-	for i := 0; i < len(n.handlers); i++ {
-		h := n.handlers[i]
-		if !w.enter(h.Body.Tasks[0].Scope) {
+// noteHandlerNames works out, at the end of a play, the names that each of its handlers may answer.
+func (w *walker) noteHandlerNames() {
+	n := w.batch.notices
+	for _, h := range n.handlers {
+		w := w.at(h.Body.Tasks[0].Scope, nil)
+		if w == nil {
 			continue
 		}
 		for _, name := range h.Names() {
@@ -91,14 +88,6 @@ func (w *walker) runHandlers() {
 				}
 			}
 		}
-		w.around = dead
-		if slices.ContainsFunc(n.sent, func(sent notice) bool { return sent.live && answers(n.names[handlerPos(h)], sent) }) {
-			w.around = maybe
-		}
-		w.function(h.Body)
-	}
-	for i := range n.sent {
-		n.sent[i].live = false // for the next host
 	}
 }
 
@@ -137,7 +126,7 @@ func (c *checker) roleMentions(handler *ir.Task) bool {
 		return false
 	}
 	topics, _ := handler.Written("listen")
-	names := append([]value.Value{handler.Name}, playbook.Listed(cmp.Or(topics, value.None))...)
+	names := append([]value.Value{handler.Name}, value.Listed(cmp.Or(topics, value.None))...)
 	for _, pattern := range [...]string{"tasks/*", "tasks/*/*"} {
 		for _, path := range c.World.Files(filepath.Join(role.Path, pattern)) {
 			text, _, _ := c.World.Read(path) // what cannot be read names nothing

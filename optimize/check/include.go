@@ -3,7 +3,7 @@ package check
 import (
 	"cmp"
 	"errors"
-	"maps"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,30 +15,19 @@ import (
 	"playc/optimize"
 	"playc/optimize/check/internal/guess"
 	"playc/optimize/finding"
-	"playc/parse/playbook"
+	"playc/vm/play"
 )
 
 // includeKey is one thing that one task includes.
 type includeKey struct {
-	task diag.Pos
-	name string
-}
-
-// loopVariables are what a loop hands to the tasks that it includes.
-func (w *walker) loopVariables() *value.Dict {
-	if w.loop == nil {
-		return nil
-	}
-	item := value.NewDict(len(w.locals))
-	for _, name := range slices.Sorted(maps.Keys(w.locals)) {
-		item.Set(name, w.locals[name])
-	}
-	return item
+	task    diag.Pos
+	name    string
+	watched bool
 }
 
 func (w *walker) includeTasks(args *value.Dict) {
-	name, task := args.At(playbook.RawParams), w.task
-	pos := posOf(task.Args.At(playbook.RawParams), task.Pos)
+	name, task := args.At(ir.RawParams), w.task
+	pos := posOf(task.Args.At(ir.RawParams), task.Pos)
 	dirs := []string{filepath.Dir(task.Pos.File), w.play.Dir}
 	if role := task.Scope.Role; role != nil {
 		dirs = slices.Insert(dirs, 0, filepath.Join(role.Path, "tasks"))
@@ -47,7 +36,7 @@ func (w *walker) includeTasks(args *value.Dict) {
 		name = value.String(lower.IncludedFile(w.play, task, text))
 	}
 	found, exact := w.candidates(name, dirs)
-	switch written := args.At(playbook.RawParams); {
+	switch written := args.At(ir.RawParams); {
 	case len(found) > 0:
 	case exact && w.inProject(value.Text(written)):
 		f := w.mistake(finding.MissingInclude, w.isLiteral(written), pos, value.Text(written), "the file of tasks '%s' was not found", value.Text(written))
@@ -57,7 +46,7 @@ func (w *walker) includeTasks(args *value.Dict) {
 		w.unfollowed(pos, "tasks", spelt([]value.Value{written}))
 	}
 	for _, path := range found {
-		w.follow(path, exact, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeTasks(task, path, items) })
+		w.follow(path, exact, args, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeTasks(task, path, items) })
 	}
 }
 
@@ -84,7 +73,7 @@ func (w *walker) includeRole(args *value.Dict) {
 		if from := args.At("tasks_from"); from != value.None {
 			name += "/" + value.Text(from)
 		}
-		w.follow(name, exact, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeRole(task, args, items) })
+		w.follow(name, exact, args, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeRole(task, args, items) })
 	}
 }
 
@@ -117,9 +106,10 @@ func named(args *value.Dict, name string) value.Value {
 	return v
 }
 
-// follow walks what an include brings in. If it is one candidate among several, it only may run.
-func (w *walker) follow(name string, exact bool, compile func(items []*value.Dict) (*lower.Included, error)) {
-	key, r := includeKey{w.task.Pos, name}, w.now()
+// follow loads what an include brings in, and makes it a target. If it is one candidate among several, it only may run.
+// What only dead code includes is walked at once.
+func (w *walker) follow(name string, exact bool, args *value.Dict, compile func(items []*value.Dict) (*lower.Included, error)) {
+	key, r := includeKey{w.task.Pos, name, w.isWatched(w.host)}, w.now()
 	if !exact {
 		r = max(r, maybe)
 	}
@@ -133,13 +123,13 @@ func (w *walker) follow(name string, exact bool, compile func(items []*value.Dic
 		return
 	}
 	w.followed[key] = true
-	items := append(slices.Clip(w.items), w.loopVariables())
+	items := append(slices.Clip(w.items), w.item)
 	included, err := compile(items)
 	if err != nil {
 		w.failedToInclude(name, exact, err)
 		return
 	}
-	if first {
+	if first && key.watched {
 		w.result.Includes[w.task.Pos] = append(w.result.Includes[w.task.Pos], included)
 		w.refusals(optimize.PreflightFunc(included.Body, w.Preflight))
 		for _, h := range included.Handlers {
@@ -147,15 +137,21 @@ func (w *walker) follow(name string, exact bool, compile func(items []*value.Dic
 		}
 	}
 	w.budget -= len(included.Body.Tasks)
-	w.notices.add(included.Handlers)
-	if w.remote {
-		r = maybe // what it sets, it sets for every host
+	w.batch.notices.add(included.Handlers)
+	for _, h := range included.Handlers {
+		w.batch.expect(h.Body, items)
 	}
-	outer := *w
-	w.around, w.items, w.includes, w.turn = r, items, append(slices.Clip(w.includes), name), turn{}
-	w.function(included.Body)
-	w.around, w.items, w.includes, w.turn = outer.around, outer.items, outer.includes, outer.turn
-	w.cache = nil
+	if r == dead && !w.remote {
+		for span := range included.Body.Spans() {
+			w.takeAside(included.Body, span, items, append(slices.Clip(w.includes), name))
+		}
+		return
+	}
+	w.batch.expect(included.Body, items)
+	w.targets = append(w.targets, play.Target{
+		Name: name, Args: args, Item: w.item, Reach: min(maybe, play.When(exact)),
+		Unit: &play.Unit{Body: included.Body, Roles: included.Roles, Handlers: included.Handlers},
+	})
 }
 
 func count(names []string, name string) int {
@@ -172,11 +168,11 @@ func (w *walker) failedToInclude(name string, exact bool, err error) {
 	d, _ := errors.AsType[*diag.Diagnostic](err)
 	literal := !value.IsLazy(w.task.Args)
 	switch text := FromError(err, w.task.Pos).Text; {
-	case !exact && (errors.Is(err, lower.ErrNoRole) || strings.HasPrefix(text, "Could not find")):
+	case !exact && (errors.Is(err, lower.ErrNoRole) || errors.Is(err, fs.ErrNotExist)):
 		return // a run may never choose this candidate
 	case errors.Is(err, lower.ErrNoRole):
 		_ = w.mistake(finding.MissingRole, literal, w.task.Pos, name, "%s", text)
-	case strings.HasPrefix(text, "Could not find"):
+	case errors.Is(err, fs.ErrNotExist):
 		_ = w.mistake(finding.MissingInclude, literal, w.task.Pos, name, "%s", text)
 	case d != nil && errors.Is(err, ErrNotStatic):
 		w.unfollowed(w.task.Pos, "tasks", "'"+name+"'")
@@ -184,7 +180,7 @@ func (w *walker) failedToInclude(name string, exact bool, err error) {
 		w.failedToLoad(err, w.task.Pos)
 	}
 	if w.now() != dead {
-		w.host.open, w.notices.open = true, true
+		w.host.open, w.batch.notices.open = true, true
 	}
 }
 
@@ -192,8 +188,8 @@ func (w *walker) failedToInclude(name string, exact bool, err error) {
 var ErrNotStatic = errors.New("only a run can know it")
 
 func (w *walker) includeVars(args *value.Dict) {
-	name := cmp.Or(named(args, "file"), named(args, playbook.RawParams))
-	pos, r := posOf(cmp.Or(named(w.task.Args, "file"), w.task.Args.At(playbook.RawParams)), w.task.Pos), w.now()
+	name := cmp.Or(named(args, "file"), named(args, ir.RawParams))
+	pos, r := posOf(cmp.Or(named(w.task.Args, "file"), w.task.Args.At(ir.RawParams)), w.task.Pos), w.now()
 	var found []string
 	if name != nil {
 		found = w.needFile(name, "vars", pos)

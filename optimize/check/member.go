@@ -8,6 +8,7 @@ import (
 	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/optimize/check/internal/guess"
+	"playc/vm/play"
 )
 
 // member gives a.b or a[b].
@@ -119,7 +120,7 @@ var skippedFields = []string{"changed", "skipped", "skip_reason", "false_conditi
 
 func skippedResult() *value.Dict {
 	return value.NewDict(4).Set("changed", value.False).Set("skipped", value.True).
-		Set("skip_reason", value.String("Conditional result was False")).Set("false_condition", value.String(""))
+		Set("skip_reason", value.String("Conditional result was False")).Set("false_condition", guess.Of(ir.Any))
 }
 
 // The fields that any result may have, and those that a failure or a retry adds.
@@ -198,7 +199,8 @@ func (w *walker) unfinishedResult() value.Value {
 	return guess.Of(ir.Type{Kinds: ir.KindDict, Record: record})
 }
 
-func (w *walker) register(name string) {
+// register returns what the task's variable holds after it, or nil if that is as before.
+func (w *walker) register(name string) value.Value {
 	result := guess.Of(ir.Type{Kinds: ir.KindDict, Record: w.resultRecord()})
 	if w.loop != nil {
 		item := extended(result.Type.Record, "item ansible_loop_var")
@@ -207,13 +209,14 @@ func (w *walker) register(name string) {
 		result.Type.Record = extended(&ir.Record{Name: loopResult, Fields: []ir.Field{{Name: "results", Type: results}}}, anyResult)
 	}
 	key, r := value.Authored(name, w.task.Pos), w.now()
+	delete(w.locals, name)
 	if r == dead || w.called || w.loop != nil {
 		if w.skipped && w.loop == nil {
 			result.Skippable = w.task
 		}
-		w.set(key, result, r)
-		return
+		return w.assigned(play.SetFact, key, result, r)
 	}
-	w.set(key, w.skippedResult, r)
+	skipped := w.assigned(play.SetFact, key, w.skippedResult, r)
 	w.host.ghosts[name] = result
+	return skipped
 }

@@ -13,7 +13,6 @@ import (
 	"playc/ir/value"
 	"playc/optimize/check/internal/guess"
 	"playc/optimize/finding"
-	"playc/parse/playbook"
 )
 
 // names is what the whole walk shows about variables. A gap is judged only at the end,
@@ -22,6 +21,7 @@ type names struct {
 	inputs    map[string]bool     // given from outside, or at a prompt
 	declared  map[string]bool     // demanded by an assert, a fail or an argument spec
 	shared    map[string]bool     // set on one host by another
+	grouped   bool                // by a group_by that the walk has followed
 	regrouped bool                // add_host or group_by has changed the groups
 	defined   map[string]diag.Pos // anywhere, for any host
 	inventory map[string]string   // the level at which the inventory sets it for some host
@@ -81,10 +81,10 @@ func (n *names) learnPlay(play *ir.Play) {
 	for _, role := range play.Roles {
 		n.learnScope(&ir.Scope{Role: role})
 	}
-	for _, prompt := range playbook.Listed(play.Keywords.At("vars_prompt")) {
+	for _, prompt := range value.Listed(play.Keywords.At("vars_prompt")) {
 		if d, ok := prompt.(*value.Dict); ok {
 			n.inputs[value.Text(d.At("name"))] = true
-			n.learnName(value.Text(d.At("name")), playbook.PosOf(d, play.Pos))
+			n.learnName(value.Text(d.At("name")), value.PosOf(d, play.Pos))
 		}
 	}
 }
@@ -207,7 +207,7 @@ func (c *checker) judgeGaps() {
 		if f == nil {
 			continue
 		}
-		if f.Task = s.task; s.task.File != s.Pos.File && s.task.File != "" {
+		if f.Task, f.Hosts = s.task, s.hosts; s.task.File != s.Pos.File && s.task.File != "" {
 			f.Notes = append(f.Notes, diag.Note{Pos: s.task, Text: "this task needs it"})
 		}
 	}

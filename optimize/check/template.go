@@ -57,7 +57,7 @@ func (w *walker) template(fn *ir.Func, s *scopes) value.Value {
 	if fn == nil || len(w.frames) > maxDepth {
 		return guess.Of(ir.Any)
 	}
-	f := &frame{fn: fn, state: state{regs: make([]value.Value, fn.Regs)}, explore: !w.visited[fn], scopes: s}
+	f := &frame{fn: fn, state: state{regs: make([]value.Value, fn.Regs), result: -1}, explore: !w.visited[fn], scopes: s}
 	if f.explore && s == nil {
 		w.refusals(optimize.PreflightFunc(fn, w.Preflight))
 	}
@@ -65,13 +65,13 @@ func (w *walker) template(fn *ir.Func, s *scopes) value.Value {
 	w.run(f, 0, len(fn.Code))
 	w.frames = w.frames[:len(w.frames)-1]
 	w.needsBridge(w.plugins[fn]...)
-	if f.result == nil {
-		f.result = guess.Of(ir.Any)
+	if f.value == nil {
+		f.value = guess.Of(ir.Any)
 	}
 	if f.gaps == nil {
-		return f.result
+		return f.value
 	}
-	u := guess.Blur(f.result)
+	u := guess.Blur(f.value)
 	u.Type, u.Truth, u.Gaps = u.Type.With(ir.KindUndefined), nil, guess.AddGaps(u.Gaps, f.gaps)
 	return u
 }

@@ -18,10 +18,13 @@ func (w *walker) load(f *frame, name string, pos diag.Pos) value.Value {
 	if !ok {
 		v = guess.Missing(w.sees(&guess.Gap{Kind: guess.Variable, Name: name, Pos: pos}))
 	}
-	if f != nil && f.top && w.Host != "" && w.now() != dead {
+	if f != nil && f.top && w.Host == w.host.name && (w.now() != dead || w.remote) {
 		w.noteRead(name, v)
 	}
-	if w.watch != nil {
+	if w.unordered && !slices.Contains(w.batch.readers[name], w.host) {
+		w.batch.readers[name] = append(w.batch.readers[name], w.host)
+	}
+	if w.watch != nil && w.isWatched(w.host) {
 		w.watch.reads(w, name)
 	}
 	return v
@@ -29,12 +32,12 @@ func (w *walker) load(f *frame, name string, pos diag.Pos) value.Value {
 
 func (w *walker) variable(name string) (value.Value, bool) {
 	if v, ok := w.locals[name]; ok {
-		return v, true
+		return w.resolve(v), true
 	}
 	if v, ok := w.host.ghosts[name]; ok && w.now() == dead {
 		return v, true
 	}
-	if w.varies(name) {
+	if w.varies(name) || w.isDoubted(name) {
 		return guess.Of(ir.Any), true
 	}
 	raw, ok := w.place.Lookup(name)
@@ -60,7 +63,9 @@ func (w *walker) varies(name string) bool {
 	case "ansible_facts", "ansible_local", "ansible_check_mode", "ansible_diff_mode", "ansible_verbosity", "ansible_run_tags",
 		"ansible_skip_tags", "ansible_play_batch", "ansible_play_hosts", "play_hosts", "ansible_failed_hosts", "ansible_current_hosts":
 		return true
-	case "groups", "group_names", "ansible_play_hosts_all":
+	case "groups", "ansible_play_hosts_all": // group_by leaves out a host that has failed
+		return w.regrouped || w.grouped || w.host.name == StandIn
+	case "group_names":
 		return w.regrouped || w.host.name == StandIn
 	case "inventory_hostname", "inventory_hostname_short", "inventory_dir", "inventory_file":
 		return w.host.name == StandIn
@@ -176,66 +181,12 @@ func (w *walker) render(source value.Str) value.Value {
 	return cache[source]
 }
 
-// set stores a variable as set_fact and register do. If the task may not run, the old value may stay.
-func (w *walker) set(key value.Str, v value.Value, r reach) {
-	if v = w.assigned(key, v, r); v != nil {
-		vars := value.NewDict(1)
-		vars.Put(key, v)
-		w.stage.Set(vars)
-	}
-}
-
-// include stores variables as include_vars does: with their templates.
-func (w *walker) include(vars *value.Dict, r reach) {
-	stored := value.NewDict(vars.Len())
-	for _, e := range vars.Entries() {
-		key, ok := e.Key.(value.Str)
-		v := e.Value
-		if r != certain && value.IsLazy(v) {
-			w.expand(v) // to see the names in it
-			v = &guess.Unknown{Secret: secret.Vaulted(v)}
-		}
-		if w.conceals() {
-			v = guess.Hidden(w.resolve(v))
-		}
-		if ok {
-			if v = w.assigned(key, v, r); v != nil {
-				stored.Put(key, v)
-			}
-		}
-	}
-	w.stage.Include(stored)
-}
-
-// assigned returns what a variable holds after a task that a run reaches as r sets it, or nil if it is as before.
-func (w *walker) assigned(key value.Str, v value.Value, r reach) value.Value {
-	name := key.Text
-	w.learnName(name, posOf(key, w.play.Pos))
-	if w.remote {
-		r, v = maybe, &guess.Unknown{Type: guess.TypeOf(v)}
-	}
-	w.noteSetter(name, r)
-	if r == dead {
-		w.host.ghosts[name] = guess.Of(ir.Type{Record: guess.TypeOf(v).Record})
-		return nil
-	}
-	if delete(w.host.ghosts, name); r == certain {
-		return v
-	}
-	earlier, defined := w.place.Lookup(name)
-	if !defined && v == w.skippedResult {
-		return v // undefined or skipped, it has none of the module's fields
-	} else if !defined {
-		earlier = guess.Of(ir.Type{Kinds: ir.KindUndefined})
-	} else if value.IsLazy(earlier) {
-		earlier = guess.Of(ir.Any)
-	}
-	return guess.Join(w.resolve(earlier), w.resolve(v))
-}
-
 // noteRead keeps a variable's value if the task always finds the same one.
 func (w *walker) noteRead(name string, v value.Value) {
-	key := read{w.task, name}
+	key := read{task: w.task, name: name}
+	if len(w.includes) > 0 {
+		key = read{place: w.task.Pos, name: name}
+	}
 	v = w.expand(v)
 	earlier, seen := w.result.known[key]
 	if !w.sure() || !value.IsPlain(v) && v != value.Omit || seen && (earlier == nil || guess.Join(earlier, v) != earlier) {

@@ -49,6 +49,8 @@ type Stage interface {
 	// Set stores variables as set_fact and register do, and Include as include_vars does.
 	Set(vars *value.Dict)
 	Include(vars *value.Dict)
+	// AddRoles gives the play the roles that an include has brought.
+	AddRoles(roles []*ir.Role)
 
 	IncludeTasks(task *ir.Task, path string, items []*value.Dict) (*lower.Included, error)
 	IncludeRole(task *ir.Task, args *value.Dict, items []*value.Dict) (*lower.Included, error)
@@ -75,6 +77,7 @@ type Definition struct {
 	Pos     diag.Pos
 	Value   value.Value // as written
 	Secret  bool        // it is in a vault
+	OfRole  bool        // it is among a role's defaults or variables
 	Outside bool        // it comes from the inventory or the command line
 }
 

@@ -15,6 +15,7 @@ type Finding struct {
 	diag.Diagnostic
 	Subject string   // what it is about, such as a variable's name; it tells findings apart when lines move
 	Task    diag.Pos // the task at which it shows, which may lie in another file
+	Hosts   []string // for which it was seen to hold, if it may not for all
 	// Concealed says that it concerns a task with no_log, whose lines are not to be quoted.
 	Concealed bool
 	// Plain is the Subject that it would have had otherwise. It is never shown, but a baseline may list it.

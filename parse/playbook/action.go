@@ -4,13 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/kv"
 )
-
-// RawParams is the argument that holds text given without a key.
-const RawParams = "_raw_params"
 
 // FreeForm reports whether an action's text is a command line, in which = is not special.
 func FreeForm(action string) bool {
@@ -21,18 +19,11 @@ func FreeForm(action string) bool {
 	return false
 }
 
-// IsWholeTemplate reports whether v is a template and nothing else, and so may give any type.
-func IsWholeTemplate(v value.Value) bool {
-	s, ok := v.(value.Str)
-	return ok && (strings.HasPrefix(s.Text, "{{") || strings.HasPrefix(s.Text, "{%")) &&
-		(strings.HasSuffix(strings.TrimSuffix(s.Text, "\n"), "}}") || strings.HasSuffix(strings.TrimSuffix(s.Text, "\n"), "%}"))
-}
-
 // action finds the one key of d that names what the task does, and reads its arguments.
 func (p Parser) action(t *Task, d *value.Dict) error {
 	found := false
 	for _, e := range d.Entries() {
-		name, pos := value.Text(e.Key), PosOf(e.Key, t.Pos)
+		name, pos := value.Text(e.Key), value.PosOf(e.Key, t.Pos)
 		general := name == "action" || name == "local_action"
 		if !general && (allowed(name, onTasks) || strings.HasPrefix(name, "with_") || name == "async_val" || name == "static") {
 			continue
@@ -113,11 +104,11 @@ func arguments(action string, v value.Value, pos diag.Pos) (*value.Dict, error) 
 	case value.NoneType:
 		return &value.Dict{}, nil
 	case *value.Vaulted:
-		return value.NewDict(1).Set(RawParams, v), nil
+		return value.NewDict(1).Set(ir.RawParams, v), nil
 	case value.Str:
 		args, err := kv.Parse(v, FreeForm(action))
 		if err != nil {
-			return nil, diag.Parsef(PosOf(v, pos), "the arguments of %s cannot be read: %w", action, err)
+			return nil, diag.Parsef(value.PosOf(v, pos), "the arguments of %s cannot be read: %w", action, err)
 		}
 		return args, nil
 	}
@@ -135,29 +126,29 @@ func (p Parser) extraArguments(t *Task, d *value.Dict) error {
 	case !given:
 	case extra == value.None:
 		p.deprecated(t.Pos, "Ignoring empty task `args` keyword.")
-	case IsWholeTemplate(extra):
+	case value.IsWholeTemplate(extra):
 		t.ArgsFrom = extra
 	default:
-		return diag.Parsef(PosOf(extra, t.Pos), "The value of the task `args` keyword is invalid.").
+		return diag.Parsef(value.PosOf(extra, t.Pos), "The value of the task `args` keyword is invalid.").
 			WithHint("give a mapping, or a template that gives one")
 	}
 	return nil
 }
 
-// checkInclude checks the arguments of includes and imports, and moves a file's name to RawParams.
+// checkInclude checks the arguments of includes and imports, and moves a file's name to ir.RawParams.
 func checkInclude(t *Task) error {
 	action := ShortName(t.Action.Text)
 	var valid []string
 	switch action {
 	case "include_tasks", "import_tasks":
-		valid = []string{"file", RawParams}
-		if !value.Truth(t.Args.At(RawParams)) {
+		valid = []string{"file", ir.RawParams}
+		if !value.Truth(t.Args.At(ir.RawParams)) {
 			t.Args = t.Args.Copy()
 			file, _ := t.Args.Delete("file")
 			if file == nil || !value.Truth(file) {
 				return diag.Parsef(t.Pos, "No file specified for %s", t.Action.Text)
 			}
-			t.Args.Set(RawParams, file)
+			t.Args.Set(ir.RawParams, file)
 		}
 	case "include_role", "import_role":
 		valid = []string{"name", "role", "tasks_from", "vars_from", "defaults_from", "handlers_from", "public", "allow_duplicates", "rolespec_validate"}

@@ -71,24 +71,3 @@ func (*Play) entry()   {}
 func (*Import) entry() {}
 func (*Block) node()   {}
 func (*Task) node()    {}
-
-// PosOf returns where the author wrote v, or fallback if that is not known.
-func PosOf(v value.Value, fallback diag.Pos) diag.Pos {
-	switch v := v.(type) {
-	case value.Str:
-		if v.Origin != nil {
-			return v.Origin.Pos
-		}
-	case *value.Vaulted:
-		return v.Pos
-	case *value.Dict:
-		if v.Len() > 0 {
-			return PosOf(v.Entries()[0].Key, fallback)
-		}
-	case *value.List:
-		if v.Len() > 0 {
-			return PosOf(v.Items()[0], fallback)
-		}
-	}
-	return fallback
-}

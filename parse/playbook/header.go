@@ -3,6 +3,7 @@ package playbook
 import (
 	"strings"
 
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 )
@@ -25,18 +26,18 @@ func (p Parser) deprecated(pos diag.Pos, text string) {
 }
 
 func newHeader(d *value.Dict, outer diag.Pos) Header {
-	return Header{Pos: PosOf(d, outer), Name: value.None, Keywords: &value.Dict{}}
+	return Header{Pos: value.PosOf(d, outer), Name: value.None, Keywords: &value.Dict{}}
 }
 
 // set checks one keyword of a level and stores it.
 func (h *Header) set(key, v value.Value, level Level, what string) error {
-	name, pos := value.Text(key), PosOf(key, h.Pos)
+	name, pos := value.Text(key), value.PosOf(key, h.Pos)
 	if !allowed(name, level) {
 		return unknownKeyword(pos, name, level, what)
 	}
 	switch v.(type) {
 	case *value.List, *value.Dict:
-		if FindKeyword(name).Type == Text {
+		if ir.KeywordKind(name) == ir.KindStr {
 			return diag.Parsef(pos, "The field '%s' is supposed to be a string type, however the incoming data structure is a %s", name, v.TypeName())
 		}
 	}
@@ -53,8 +54,8 @@ func (h *Header) set(key, v value.Value, level Level, what string) error {
 	case "module_defaults":
 		err = checkModuleDefaults(v, pos)
 	case "register":
-		if s, ok := v.(value.Str); v != value.None && (!ok || !ValidName(s.Text)) {
-			err = diag.Parsef(PosOf(v, pos), "Invalid 'register' specified: Invalid variable name %s.", value.Repr(v)).WithHint(nameRule)
+		if s, ok := v.(value.Str); v != value.None && (!ok || !value.ValidName(s.Text)) {
+			err = diag.Parsef(value.PosOf(v, pos), "Invalid 'register' specified: Invalid variable name %s.", value.Repr(v)).WithHint(nameRule)
 		}
 	}
 	h.Keywords.Put(key, v)
@@ -83,8 +84,8 @@ func variables(v value.Value, pos diag.Pos) (*value.Dict, error) {
 		return nil, diag.Parsef(pos, "'vars' must be specified as a dictionary, not a %s", v.TypeName())
 	}
 	for _, e := range d.Entries() {
-		if s, ok := e.Key.(value.Str); !ok || !ValidName(s.Text) {
-			return nil, diag.Errorf(PosOf(e.Key, pos), "Invalid variable name %s.", value.Repr(e.Key)).WithHint(nameRule)
+		if s, ok := e.Key.(value.Str); !ok || !value.ValidName(s.Text) {
+			return nil, diag.Errorf(value.PosOf(e.Key, pos), "Invalid variable name %s.", value.Repr(e.Key)).WithHint(nameRule)
 		}
 	}
 	return d, nil
@@ -115,7 +116,7 @@ func piece(whole value.Str, text string) value.Str {
 }
 
 func checkModuleDefaults(v value.Value, pos diag.Pos) error {
-	for _, layer := range Listed(v) {
+	for _, layer := range value.Listed(v) {
 		if _, ok := layer.(*value.Dict); !ok {
 			return diag.Parsef(pos, "'module_defaults' must be a dictionary or a list of dictionaries").
 				WithHint("the keys are fixed names of modules or groups; only the values may be templates")

@@ -10,7 +10,7 @@ import (
 
 // Playbook parses the content of the playbook file path.
 func (p Parser) Playbook(path string, data value.Value) ([]Entry, error) {
-	pos := PosOf(data, diag.Pos{File: path})
+	pos := value.PosOf(data, diag.Pos{File: path})
 	list, ok := data.(*value.List)
 	switch {
 	case data == value.None:
@@ -25,7 +25,7 @@ func (p Parser) Playbook(path string, data value.Value) ([]Entry, error) {
 	for i, item := range list.Items() {
 		d, ok := item.(*value.Dict)
 		if !ok {
-			return nil, diag.Parsef(PosOf(item, pos), "playbook entries must be either valid plays or 'import_playbook' statements")
+			return nil, diag.Parsef(value.PosOf(item, pos), "playbook entries must be either valid plays or 'import_playbook' statements")
 		}
 		var err error
 		if slices.ContainsFunc(d.Keys(), func(k value.Value) bool { return ShortName(value.Text(k)) == "import_playbook" }) {
@@ -72,7 +72,7 @@ func (p Parser) play(d *value.Dict, outer diag.Pos) (*Play, error) {
 	play := &Play{Header: newHeader(d, outer)}
 	sections := map[string]*[]Node{"pre_tasks": &play.PreTasks, "tasks": &play.Tasks, "post_tasks": &play.PostTasks, "handlers": &play.Handlers}
 	for _, e := range d.Entries() {
-		name, pos := value.Text(e.Key), PosOf(e.Key, play.Pos)
+		name, pos := value.Text(e.Key), value.PosOf(e.Key, play.Pos)
 		var err error
 		switch {
 		case sections[name] != nil:
@@ -104,7 +104,7 @@ func checkHosts(play *Play) error {
 	if !value.Truth(hosts) {
 		return diag.Parsef(play.Pos, "Hosts list cannot be empty. Please check your playbook")
 	}
-	for _, host := range Listed(hosts) {
+	for _, host := range value.Listed(hosts) {
 		switch host.(type) {
 		case value.Str, *value.Vaulted:
 		default:
@@ -116,14 +116,14 @@ func checkHosts(play *Play) error {
 
 func checkPrompts(play *Play) error {
 	keys := []string{"name", "prompt", "default", "private", "confirm", "encrypt", "salt_size", "salt", "unsafe"}
-	for _, item := range Listed(play.Keywords.At("vars_prompt")) {
+	for _, item := range value.Listed(play.Keywords.At("vars_prompt")) {
 		prompt, _ := item.(*value.Dict)
 		if !prompt.Has("name") {
-			return diag.Parsef(PosOf(item, play.Pos), "Invalid vars_prompt data structure, missing 'name' key")
+			return diag.Parsef(value.PosOf(item, play.Pos), "Invalid vars_prompt data structure, missing 'name' key")
 		}
 		for _, key := range prompt.Keys() {
 			if !slices.Contains(keys, value.Text(key)) {
-				return diag.Parsef(PosOf(key, play.Pos), "Invalid vars_prompt data structure, found unsupported key '%s'", value.Text(key))
+				return diag.Parsef(value.PosOf(key, play.Pos), "Invalid vars_prompt data structure, found unsupported key '%s'", value.Text(key))
 			}
 		}
 	}

@@ -16,7 +16,7 @@ func roleRefs(v value.Value, pos diag.Pos) ([]*RoleRef, error) {
 	refs := make([]*RoleRef, list.Len())
 	for i, item := range list.Items() {
 		var err error
-		if refs[i], err = roleRef(item, PosOf(item, pos)); err != nil {
+		if refs[i], err = roleRef(item, value.PosOf(item, pos)); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +70,7 @@ func ParseRoleMeta(file string, data value.Value) (*RoleMeta, error) {
 		}
 	}
 	meta.AllowDuplicates = d.At("allow_duplicates") != value.False && value.Truth(d.At("allow_duplicates"))
-	meta.Collections = Listed(d.At("collections"))
+	meta.Collections = value.Listed(d.At("collections"))
 	meta.ArgumentSpecs, _ = d.At("argument_specs").(*value.Dict)
 	deps := d.At("dependencies")
 	if !value.Truth(deps) {

@@ -11,7 +11,7 @@ import (
 func (p Parser) Tasks(data value.Value, pos diag.Pos, handlers bool) ([]Node, error) {
 	list, ok := data.(*value.List)
 	if !ok && data != value.None {
-		return nil, diag.Parsef(PosOf(data, pos), "tasks must be given as a list, not a %s", data.TypeName()).
+		return nil, diag.Parsef(value.PosOf(data, pos), "tasks must be given as a list, not a %s", data.TypeName()).
 			WithHint("start each task with '- '")
 	}
 	nodes := make([]Node, 0, list.Len())
@@ -21,7 +21,7 @@ func (p Parser) Tasks(data value.Value, pos diag.Pos, handlers bool) ([]Node, er
 		}
 		d, ok := item.(*value.Dict)
 		if !ok {
-			return nil, diag.Parsef(PosOf(item, pos), "a task must be a mapping, not a %s", item.TypeName())
+			return nil, diag.Parsef(value.PosOf(item, pos), "a task must be a mapping, not a %s", item.TypeName())
 		}
 		var node Node
 		var err error
@@ -52,7 +52,7 @@ func (p Parser) Block(d *value.Dict, outer diag.Pos, handlers bool) (*Block, err
 			section = &b.Always
 		}
 		var err error
-		switch pos := PosOf(e.Key, b.Pos); {
+		switch pos := value.PosOf(e.Key, b.Pos); {
 		case section == nil:
 			err = b.set(e.Key, e.Value, OnBlock, "Block")
 		case e.Value == value.None:
@@ -89,14 +89,14 @@ func (p Parser) task(d *value.Dict, outer diag.Pos, handler bool) (*Task, error)
 		case name == "loop" || strings.HasPrefix(name, "with_"):
 			err = t.setLoop(name, e.Value)
 		case name == "loop_control":
-			t.LoopControl, err = loopControl(e.Value, PosOf(e.Key, t.Pos))
+			t.LoopControl, err = loopControl(e.Value, value.PosOf(e.Key, t.Pos))
 		case name == "listen" && handler:
 			t.Keywords.Put(e.Key, e.Value)
 		case name == "delegate_to" && d.Has("local_action"):
 		case name == "async_val":
 			t.Keywords.Set("async", e.Value)
 		case p.Lenient && !allowed(name, level):
-			p.warn(diag.Warnf(PosOf(e.Key, t.Pos), "Ignoring invalid attribute: %s", name))
+			p.warn(diag.Warnf(value.PosOf(e.Key, t.Pos), "Ignoring invalid attribute: %s", name))
 		default:
 			err = t.set(e.Key, e.Value, level, what)
 		}

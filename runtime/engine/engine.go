@@ -1,10 +1,7 @@
 // Package engine compiles playbooks and runs them on an inventory.
 //
-// Each host has a frame: its position in the play's instructions. A strategy
-// is a scheduler, which picks the frames that take their next task. A turn runs
-// one frame through one task on the VM, and gives an outcome. Outcomes are shown
-// in inventory order, and stored once all the hosts of the task have ended, so
-// no host sees what another did in the same task.
+// It wires the parts together: a project to compile against, the play machine of vm/play, a scheduler that
+// gives the machine's turns to workers, and what runs one action on one host.
 package engine
 
 import (
@@ -12,32 +9,30 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"playc/builtins"
-	"playc/builtins/catalog"
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/lower"
-	"playc/lower/jinja"
-	"playc/optimize"
-	"playc/parse/playbook"
+	"playc/optimize/check"
 	"playc/runtime/config"
-	"playc/runtime/engine/internal/forks"
-	"playc/runtime/engine/internal/pace"
-	"playc/runtime/engine/internal/recap"
 	"playc/runtime/event"
 	"playc/runtime/factcache"
 	"playc/runtime/files"
+	"playc/runtime/internal/changes"
+	"playc/runtime/internal/emit"
+	"playc/runtime/internal/forks"
+	"playc/runtime/internal/invoke"
+	"playc/runtime/internal/pace"
+	"playc/runtime/internal/prompt"
+	"playc/runtime/internal/recap"
+	"playc/runtime/internal/sched"
 	"playc/runtime/inventory"
 	"playc/runtime/mask"
+	"playc/runtime/project"
 	"playc/runtime/python"
 	"playc/runtime/transport"
-	"playc/runtime/vars"
-	"playc/vm"
+	"playc/vm/play"
 )
 
 // Options describe a run. Flags that stand for settings come through Config.
@@ -58,10 +53,6 @@ type Options struct {
 	FlushCache     bool
 	Connection     transport.Flags
 
-	// Listing is for --syntax-check and the listings: a module or role that exists nowhere is an error of Compile.
-	Listing bool
-	// NoExec runs no plugin while playbooks are compiled and checked.
-	NoExec bool
 	// Live asks for the output of running commands, as events.
 	Live bool
 	// Secrets, if set, is told of the passwords that connections use and that prompts are given.
@@ -86,227 +77,125 @@ type Terminal interface {
 // Pauser is a Terminal on which the pause action can be cut short with Ctrl+C.
 type Pauser interface {
 	// Pause shows a prompt and reads a line or, if there is a limit, waits for it to pass.
-	// It reports whether the person ended the pause. If they abort, it returns ErrAborted.
+	// It reports whether the person ended the pause. If they abort, it returns an error.
 	Pause(ctx context.Context, prompt string, echo bool, limit time.Duration) (answer string, ended bool, err error)
 }
 
-// ErrAborted fails a pause.
-var ErrAborted = errors.New("user requested abort!")
+// ErrInterrupted ends a run that was wound down through Options.Interrupt.
+var ErrInterrupted = errors.New("the run was interrupted")
 
 // Engine runs playbooks, one at a time. Variables, facts and failures carry over from each to the next.
 type Engine struct {
-	options  Options
-	settings settings
-	out      *emitter
-	catalog  *catalog.Catalog
-	compiler *lower.Compiler
-	python   *python.Bridge
-	machine  *vm.Machine
-	native   vm.Library // without the project's plugins
-	store    *vars.Store
-	changes  changeCount
-	forks    *forks.Line[activity]
-	pacer    *pace.Pacer
-	lag      pace.Lag // of the host that is furthest on
-	profile  profile
-	policy   admission
-
-	connectOnce sync.Once
-	connected   atomic.Pointer[connections]
-	asking      context.Context // of the run, for the questions that connections ask
-	patient     context.Context // of the run, for changes: it outlasts an interrupt
-	inventoryMu sync.Mutex      // one add_host or group_by at a time
-	promptMu    sync.Mutex
-
-	stats       recap.Stats
-	unplayed    []*ir.Play
-	failed      map[string]bool
-	unreachable map[string]bool
-	startAt     string // --start-at-task, until it is found
-	stepping    bool
-	loose       loose
-}
-
-// settings are those that are read for every task.
-type settings struct {
-	forks, width  int
-	verbosity     int
-	optimize      int
-	whenReached   bool
-	diff, noLog   bool
-	errorsFatal   bool
-	debugger      bool
-	timeout, poll int
+	options Options
+	project *project.Project
+	runner  *invoke.Runner
+	sched   *sched.Scheduler
 }
 
 // wide is how many hosts are connected to and read at once, unless the user sets forks.
 const wide = 64
 
 // New returns an Engine. It connects to nothing.
-func New(options Options) *Engine {
-	cfg := options.Config
-	e := &Engine{
-		options: options, out: newEmitter(options.Events), failed: map[string]bool{}, unreachable: map[string]bool{},
-		startAt: options.StartAtTask, stepping: options.Step,
+func New(o Options) *Engine {
+	r := &invoke.Runner{Out: emit.New(o.Events), Changes: &changes.Count{}, Profile: &recap.Profile{}, Secrets: o.Secrets, Live: o.Live, Watched: o.Watched}
+	r.Asker = &prompt.Asker{Terminal: o.Terminal, Out: r.Out, Changes: r.Changes, Secrets: o.Secrets}
+	if pauser, ok := o.Terminal.(Pauser); ok {
+		r.Asker.ReadKeys = pauser.Pause
 	}
-	e.configure(cfg)
-	e.native = builtins.Library()
-	e.machine = &vm.Machine{
-		Compiler: jinja.NewCompiler(), Library: &library{Library: e.native, engine: e, found: map[builtinKey]*vm.Builtin{}},
-		AllowBrokenConditionals: cfg.Bool("ALLOW_BROKEN_CONDITIONALS"), Recall: e.settings.optimize > 0,
-	}
-	e.openBridge()
-	e.compiler = lower.New(e.lowerOptions())
-	e.store = vars.NewStore(vars.Options{
-		Inventory: options.Inventory, Files: options.Files, Machine: e.machine, Cache: options.FactCache,
-		Extra: options.ExtraVars, Magic: e.runVariables(), Warn: e.out.warn,
-		MergeHashes: cfg.String("DEFAULT_HASH_BEHAVIOUR") == "merge", InjectFacts: cfg.Bool("INJECT_FACTS_AS_VARS"),
-		VarsRoot: cfg.String("PLAYBOOK_VARS_ROOT"),
+	r.Project = project.Open(project.Options{
+		Config: o.Config, Files: o.Files, Inventory: o.Inventory, FactCache: o.FactCache, Python: o.Python, ExtraVars: o.ExtraVars, Warn: r.Out.Problem,
+		Limit: o.Limit, Tags: o.Tags, SkipTags: o.SkipTags, StartAtTask: o.StartAtTask, Check: o.Check, Connection: o.Connection, Changing: r.Changes.Begin,
 	})
+	e := &Engine{options: o, project: r.Project, runner: r, sched: &sched.Scheduler{Runner: r, Stepping: o.Step}}
+	e.configure(o.Config)
+	e.sched.Run.StartAt = o.StartAtTask
 	return e
 }
 
 func (e *Engine) configure(cfg *config.Config) {
-	e.options.Config = cfg
-	e.settings = settings{
-		forks: max(1, cfg.Int("DEFAULT_FORKS")), verbosity: cfg.Int("DEFAULT_VERBOSITY"), optimize: cfg.Int("playc.optimize"),
-		whenReached: cfg.String("playc.unsupported") == "when-reached", diff: cfg.Bool("DIFF_ALWAYS"), noLog: cfg.Bool("DEFAULT_NO_LOG"),
-		errorsFatal: cfg.Bool("ANY_ERRORS_FATAL"), debugger: cfg.Bool("ENABLE_TASK_DEBUGGER"),
-		timeout: cfg.Int("TASK_TIMEOUT"), poll: cfg.Int("DEFAULT_POLL_INTERVAL"),
-	}
-	if e.settings.width = e.settings.forks; !cfg.IsSet("DEFAULT_FORKS") && e.settings.optimize > 0 {
-		e.settings.width = wide
+	s, r := e.sched, e.runner
+	s.Run = play.NewRun(play.Options{
+		Gathering: cfg.String("DEFAULT_GATHERING"), ErrorsFatal: cfg.Bool("ANY_ERRORS_FATAL"), MissingHandlers: !cfg.Bool("ERROR_ON_MISSING_HANDLER"),
+		Defaults: play.Keywords{
+			Check: e.options.Check, Diff: cfg.Bool("DIFF_ALWAYS"), NoLog: cfg.Bool("DEFAULT_NO_LOG"), Timeout: cfg.Int("TASK_TIMEOUT"), Poll: cfg.Int("DEFAULT_POLL_INTERVAL"),
+		},
+	})
+	s.Stats, s.Forks, s.Debugger = recap.Stats{}, max(1, cfg.Int("DEFAULT_FORKS")), cfg.Bool("ENABLE_TASK_DEBUGGER")
+	r.Verbosity, r.Probes = cfg.Int("DEFAULT_VERBOSITY"), cfg.Int("playc.optimize") > 0
+	if s.Width = s.Forks; !cfg.IsSet("DEFAULT_FORKS") && r.Probes {
+		s.Width = wide
 	}
 	pause := pace.Auto
 	if cfg.IsSet("playc.batch_pause") {
 		pause = time.Duration(min(max(0, cfg.Float("playc.batch_pause")), 1e9) * float64(time.Second))
 	}
-	e.forks, e.pacer = forks.NewLine[activity](e.settings.forks), pace.New(pause)
+	r.Forks, r.Pacer = forks.NewLine[invoke.Activity](s.Forks), pace.New(pause)
 }
 
 // Reset forgets failures and statistics, and takes forks and verbosity from cfg. Variables, facts and connections stay.
 func (e *Engine) Reset(cfg *config.Config) {
+	e.project.Reconfigure(cfg)
 	e.configure(cfg)
-	e.stats, e.store.Magic = recap.Stats{}, e.runVariables()
-	clear(e.failed)
-	clear(e.unreachable)
 }
 
-func (e *Engine) lowerOptions() lower.Options {
-	cfg := e.options.Config
-	o := lower.Options{
-		Files: e.options.Files, Catalog: e.catalog, Warn: e.out.warn,
-		Parser:    playbook.Parser{Warn: e.out.warn, Lenient: !cfg.Bool("INVALID_TASK_ATTRIBUTE_FAILED")},
-		RolesPath: cfg.List("DEFAULT_ROLES_PATH"), Tags: e.options.Tags, SkipTags: e.options.SkipTags,
-		ForceHandlers: cfg.Bool("DEFAULT_FORCE_HANDLERS"), Strict: e.options.Listing, Unrunnable: e.unrunnable,
-		HasLookup: func(name string) bool {
-			return e.native.Find(vm.Lookup, name) != nil || e.PluginFile(vm.Lookup, name) != ""
-		},
-	}
-	if cfg.IsSet("DEFAULT_PRIVATE_ROLE_VARS") {
-		o.PublicRoles = new(!cfg.Bool("DEFAULT_PRIVATE_ROLE_VARS"))
-	}
-	return o
-}
+// Project is what the engine compiles against.
+func (e *Engine) Project() *project.Project { return e.project }
 
-// Catalog finds the actions, roles and collections that the compiled playbooks can name.
-func (e *Engine) Catalog() *catalog.Catalog { return e.catalog }
-
-// Compiler lowers what the compiled playbooks include.
-func (e *Engine) Compiler() *lower.Compiler { return e.compiler }
+// Admit has each call put to admit, with its real arguments, before anything of it is done.
+// An error fails the task and the run. Call it before Run; admit is called concurrently.
+func (e *Engine) Admit(admit func(check.Call) error) { e.runner.Admit = admit }
 
 // Compile lowers the playbook in a file, or the one with that name in a collection.
 func (e *Engine) Compile(ctx context.Context, name string) (*ir.Program, error) {
-	defer e.profile.since("compile", time.Now())
-	return e.compiler.Playbook(name, e.Renderer(ctx, nil))
-}
-
-// CompileData lowers a playbook that is a value. dir is its playbook_dir.
-func (e *Engine) CompileData(ctx context.Context, name, dir string, data value.Value) (*ir.Program, error) {
-	return e.compiler.Data(name, dir, name, data, e.Renderer(ctx, nil))
-}
-
-// Renderer evaluates templates with the variables that belong to no host.
-// items are the loop variables of the dynamic includes around them.
-func (e *Engine) Renderer(ctx context.Context, items []*value.Dict) lower.Render {
-	return func(play *ir.Play, scope *ir.Scope, v value.Value) (value.Value, error) {
-		view, err := e.view(ctx, vars.Place{Play: e.store.Play(play), Scope: scope, Items: items})
-		if err != nil {
-			return nil, err
-		}
-		return view.Env().Resolve(v)
-	}
-}
-
-// Variables returns what host sees in a scope of play, before anything has run. host may be "" and scope nil.
-func (e *Engine) Variables(ctx context.Context, play *ir.Play, scope *ir.Scope, host string) (*vars.View, error) {
-	place := vars.Place{Play: e.store.Play(play), Scope: scope}
-	if host != "" {
-		place.Host = e.store.Host(host)
-	}
-	return e.view(ctx, place)
-}
-
-func (e *Engine) view(ctx context.Context, place vars.Place) (*vars.View, error) {
-	place.Controller = &controller{engine: e, ctx: ctx, dir: place.Play.Dir, scope: place.Scope}
-	view := &vars.View{}
-	return view, e.store.Open(view, place)
+	defer e.runner.Profile.Since("compile", time.Now())
+	return e.project.Compile(ctx, name)
 }
 
 // Run checks the programs, optimizes them and runs them in order. It returns the
 // reference's exit code, or the error that stopped the run. Nothing connects before the pre-flight passes.
 func (e *Engine) Run(ctx context.Context, programs ...*ir.Program) (code int, err error) {
+	r, run := e.runner, e.sched.Run
 	defer func() {
-		if flushErr := e.out.flush(); err == nil && flushErr != nil && !errors.Is(flushErr, io.ErrClosedPipe) {
+		if flushErr := r.Out.Flush(); err == nil && flushErr != nil && !errors.Is(flushErr, io.ErrClosedPipe) {
 			code, err = diag.ExitError, fmt.Errorf("the output cannot be written: %w", flushErr)
 		}
 	}()
-	e.patient = ctx
-	ctx, stopWatching := e.watchInterrupt(ctx)
+	eager, stopWatching := e.sched.WatchInterrupt(ctx, e.options.Interrupt)
 	defer stopWatching()
-	e.asking = ctx
-	if err := e.prepare(ctx, programs); err != nil {
+	r.Eager, r.Patient = eager, ctx
+	if err := e.prepare(eager, programs); err != nil {
 		return diag.ExitCode(err), err
 	}
-	defer e.openAccount(ctx, programs)(&err)
+	defer e.sched.OpenAccount(eager, programs)(&err)
 	for _, program := range programs {
-		if code, err = e.runProgram(ctx, program); err != nil {
-			if e.reportLoose(); e.patient.Err() == nil && ctx.Err() != nil {
+		if err = e.sched.Playbook(eager, program); err != nil {
+			if ctx.Err() == nil && eager.Err() != nil {
 				return diag.ExitInterrupted, ErrInterrupted
 			}
 			return diag.ExitCode(err), err
 		}
-		if code != 0 {
+		if code = run.Code; code != 0 {
 			break
 		}
 	}
-	if code == 0 && e.policy.denied.Load() { // whatever ignored or rescued the task
+	if code == 0 && r.Denied.Load() { // whatever ignored or rescued the task
 		code = diag.ExitFailed
 	}
-	if e.startAt != "" {
-		e.out.problem(diag.Errorf(diag.Pos{}, "No matching task %q found. Note: --start-at-task can only follow static includes.", e.startAt))
+	if run.StartAt != "" {
+		r.Out.Problem(diag.Errorf(diag.Pos{}, "No matching task %q found. Note: --start-at-task can only follow static includes.", run.StartAt))
 	}
 	return code, nil
 }
 
 func (e *Engine) prepare(ctx context.Context, programs []*ir.Program) error {
-	defer e.profile.since("compile", time.Now())
-	if !e.settings.whenReached {
-		if findings := e.preflight(ctx, true, programs); len(findings) > 0 {
-			return refusal(findings)
-		}
+	defer e.runner.Profile.Since("compile", time.Now())
+	if err := e.project.Prepare(ctx, programs...); err != nil || !e.options.FlushCache {
+		return err
 	}
-	for _, program := range programs {
-		if err := optimize.Program(program, e.OptimizeOptions()); err != nil {
+	e.options.FlushCache = false
+	for _, host := range append([]string{"localhost"}, e.project.Inventory.Hosts()...) {
+		if err := e.project.Store.Host(host).ClearFacts(); err != nil {
 			return err
-		}
-	}
-	if e.options.FlushCache {
-		e.options.FlushCache = false
-		for _, host := range append([]string{"localhost"}, e.options.Inventory.Hosts()...) {
-			if err := e.store.Host(host).ClearFacts(); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
@@ -314,45 +203,7 @@ func (e *Engine) prepare(ctx context.Context, programs []*ir.Program) error {
 
 // Close ends every connection.
 func (e *Engine) Close() {
-	if c := e.connected.Load(); c != nil {
-		c.pool.Close()
-	}
-	e.python.Close()
-	_ = e.out.flush() // Run has reported an output that fails
-}
-
-// FailedHosts lists the hosts that have failed or are unreachable, in no order.
-func (e *Engine) FailedHosts() []string {
-	var names []string
-	for _, set := range []map[string]bool{e.failed, e.unreachable} {
-		for name := range set {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func (e *Engine) runVariables() *value.Dict {
-	o, cfg := e.options, e.options.Config
-	version := value.NewDict(5).Set("string", value.String("2.20.3")).Set("full", value.String("2.20.3")).
-		Set("major", value.Int(2)).Set("minor", value.Int(20)).Set("revision", value.Int(3))
-	file, interpreter, tags := value.None, "/usr/bin/python3", o.Tags
-	if cfg.File() != "" {
-		file = value.String(cfg.File())
-	}
-	if own := cfg.String("playc.python"); own != "" && own != "none" {
-		interpreter = own
-	}
-	if len(tags) == 0 {
-		tags = []string{"all"}
-	}
-	magic := value.NewDict(12).Set("ansible_playbook_python", value.String(interpreter)).Set("ansible_config_file", file).
-		Set("ansible_version", version).Set("ansible_check_mode", value.Bool(o.Check)).Set("ansible_diff_mode", value.Bool(e.settings.diff)).
-		Set("ansible_forks", value.Int(e.settings.forks)).Set("ansible_inventory_sources", value.Strings(o.Inventory.Sources())).
-		Set("ansible_skip_tags", value.Strings(o.SkipTags)).Set("ansible_run_tags", value.Strings(tags)).
-		Set("ansible_verbosity", value.Int(e.settings.verbosity))
-	if o.Limit != "" {
-		magic.Set("ansible_limit", value.String(o.Limit))
-	}
-	return magic
+	e.runner.Close()
+	e.project.Close()
+	_ = e.runner.Out.Flush() // Run has reported an output that fails
 }

@@ -3,11 +3,10 @@ package engine_test
 import (
 	"bytes"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
+	"playc/golden/generate"
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/runtime/config"
@@ -39,14 +38,8 @@ func newProject(t testing.TB, content map[string]string) *project {
 }
 
 func (p *project) write(content map[string]string) {
-	for name, text := range content {
-		path := filepath.Join(p.dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			p.t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			p.t.Fatal(err)
-		}
+	if err := generate.Write(p.dir, content); err != nil {
+		p.t.Fatal(err)
 	}
 }
 
@@ -91,22 +84,4 @@ func (p *project) run(env ...string) (string, int) {
 		out.WriteString("[ERROR]: " + err.Error() + "\n")
 	}
 	return out.String(), code
-}
-
-var (
-	noticeLine     = regexp.MustCompile(`^\[(ERROR|WARNING|DEPRECATION WARNING)\]`)
-	transcriptLine = regexp.MustCompile(`^((ok|changed|skipping|fatal|failed|included): |\.\.\.ignoring|FAILED - RETRYING|(PLAY|TASK|RUNNING HANDLER|NO MORE HOSTS)\b.*\*\*\*)`)
-)
-
-// transcript drops errors and warnings, whose wording is each engine's own.
-func transcript(printed string) string {
-	var kept strings.Builder
-	inNotice := false
-	for line := range strings.Lines(printed) {
-		inNotice = noticeLine.MatchString(line) || inNotice && !transcriptLine.MatchString(line)
-		if !inNotice && strings.TrimSpace(line) != "" {
-			kept.WriteString(line)
-		}
-	}
-	return kept.String()
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"playc/golden/generate"
 	"playc/ir/diag"
 	"playc/optimize"
 )
@@ -41,7 +42,7 @@ func TestBadPlaybooksNameThePlace(t *testing.T) {
 func FuzzLoader(f *testing.F) {
 	f.Add("- hosts: all\n  roles: [{role: r, x: 1}]\n  tasks:\n  - block: [{command: a=b c, with_items: [1], until: x}]\n    rescue: [meta: end_host]\n")
 	f.Add("- hosts: all\n  handlers: [{block: [{name: h, local_action: ping data=1}]}]\n  module_defaults: {ping: {}}\n  tasks: [{include_role: {name: r}, loop: [1], loop_control: {label: '{{ x'}}]\n")
-	f.Add(generate(1)["site.yml"])
+	f.Add(generate.Playbook(1)["site.yml"])
 	f.Fuzz(func(t *testing.T, text string) {
 		p := newProject(t, map[string]string{"site.yml": text, "roles/r/tasks/main.yml": "- debug:"})
 		if strings.Contains(text, "/") || strings.Contains(text, "lookup") || strings.Contains(text, "q(") || strings.Contains(text, "query") {
@@ -52,8 +53,8 @@ func FuzzLoader(f *testing.F) {
 		if err != nil {
 			return
 		}
-		_ = e.Preflight(t.Context(), program) // it must not panic, whatever it finds
-		options := e.OptimizeOptions()
+		_ = e.Project().Preflight(t.Context(), program) // it must not panic, whatever it finds
+		options := e.Project().OptimizeOptions()
 		options.Verify = true
 		if err := optimize.Program(program, options); err != nil {
 			t.Fatal(err)

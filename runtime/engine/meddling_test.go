@@ -1,14 +1,17 @@
 package engine_test
 
 import (
-	"math/rand/v2"
 	"strings"
+
+	"playc/golden/generate"
 )
 
 // meddler writes a play whose hosts affect one another through a shared folder, commands, delegation and handlers.
 // It also waits for changes from outside, changes what a login sees, and guards tasks that must never be tried.
+type obj = generate.Obj
+
 type meddler struct {
-	*generator
+	*generate.Dice
 	relogin bool // log in anew for each task
 }
 
@@ -19,14 +22,14 @@ const (
 )
 
 func meddling(seed uint64, relogin bool) map[string]string {
-	m := meddler{&generator{Rand: rand.New(rand.NewPCG(seed, 2)), files: map[string]string{}}, relogin}
+	m := meddler{generate.NewDice(seed, 2), relogin}
 	var tasks []any
 	for range 4 {
-		tasks = append(tasks, pick(m.generator, m.change, m.change, m.wait, m.guarded, m.blind, m.included, m.login)()...)
+		tasks = append(tasks, generate.Pick(m.Dice, m.change, m.change, m.wait, m.guarded, m.blind, m.included, m.login)()...)
 	}
 	wipe := obj{"name": "wipe", "file": obj{"path": m.shared("y"), "state": "absent"}, "run_once": true}
-	m.save("site.yml", []any{obj{"hosts": "all", "gather_facts": false, "vars": obj{"wanted": true}, "tasks": tasks, "handlers": []any{wipe}}})
-	return m.files
+	m.Save("site.yml", []any{obj{"hosts": "all", "gather_facts": false, "vars": obj{"wanted": true}, "tasks": tasks, "handlers": []any{wipe}}})
+	return m.Files
 }
 
 func (m meddler) shared(name string) string { return "{{ playbook_dir }}/shared/" + name }
@@ -41,7 +44,7 @@ func (m meddler) onHost(task obj) []any {
 
 // onOne has one host act at a time, so that the plain run has only one possible outcome.
 func (m meddler) onOne(task obj) obj {
-	task["when"] = "inventory_hostname == '" + pick(m.generator, "a", "b") + "'"
+	task["when"] = "inventory_hostname == '" + generate.Pick(m.Dice, "a", "b") + "'"
 	return task
 }
 
@@ -54,9 +57,9 @@ func (m meddler) look(path string) []any {
 func (m meddler) start() []any { return m.onHost(obj{"ping": obj{}}) }
 
 func (m meddler) change() []any {
-	path := m.shared(pick(m.generator, "x", "y"))
-	change := m.onOne(pick(m.generator,
-		obj{"copy": obj{"dest": path, "content": pick(m.generator, "one\n", "two\n")}},
+	path := m.shared(generate.Pick(m.Dice, "x", "y"))
+	change := m.onOne(generate.Pick(m.Dice,
+		obj{"copy": obj{"dest": path, "content": generate.Pick(m.Dice, "one\n", "two\n")}},
 		obj{"lineinfile": obj{"path": path, "line": "{{ item }}", "create": true}, "loop": []string{"one", "two", "one"}},
 		obj{"file": obj{"path": path, "state": "absent"}},
 		obj{"shell": "echo {{ inventory_hostname }} >> " + path, "changed_when": false},
@@ -64,16 +67,16 @@ func (m meddler) change() []any {
 		obj{"set_fact": obj{"piped": "{{ lookup('pipe', 'echo piped >> ' ~ playbook_dir ~ '/shared/x') }}"}},
 		obj{"meta": "flush_handlers"},
 	))
-	if change["meta"] == nil && m.chance(30) {
-		change["delegate_to"], change["notify"] = pick(m.generator, "localhost", "a"), "wipe"
+	if change["meta"] == nil && m.Chance(30) {
+		change["delegate_to"], change["notify"] = generate.Pick(m.Dice, "localhost", "a"), "wipe"
 	}
 	return append(m.onHost(change), m.look(path)...)
 }
 
 func (m meddler) wait() []any {
-	wait := m.onOne(pick(m.generator,
+	wait := m.onOne(generate.Pick(m.Dice,
 		obj{"ping": obj{}, "register": "pong", "until": "pong.ping == 'pong'"},
-		obj{"debug": obj{}, "loop": []int{1, 2}, "loop_control": obj{"pause": 0.001}},
+		obj{"debug": obj{}, "loop": "{{ [1, 2] if inventory_hostname == 'a' else [] }}", "loop_control": obj{"pause": 0.001}},
 		obj{"wait_for": obj{"path": m.shared("")}},
 	))
 	wait["name"] = waitTask
@@ -86,7 +89,7 @@ func (m meddler) rescued(tasks []any) []any {
 
 // guarded hides a task behind something that a scout can evaluate, or has to stop at.
 func (m meddler) guarded() []any {
-	file, name := m.name("guard")+".yml", m.name("wanted")
+	file, name := m.Name("guard")+".yml", m.Name("wanted")
 	canary := obj{"slurp": obj{"src": traps + "canary"}}
 	var guard []any
 	switch m.IntN(8) {
@@ -99,10 +102,10 @@ func (m meddler) guarded() []any {
 	case 3:
 		guard = m.onHost(obj{"ping": obj{}, "register": "pong", "failed_when": "pong.ping == 'pong'"})
 	case 4:
-		m.save(file, obj{name: false})
+		m.Save(file, obj{name: false})
 		guard = []any{obj{"include_vars": file}}
 	case 5:
-		m.save(file, []any{obj{"set_fact": obj{name: false}}})
+		m.Save(file, []any{obj{"set_fact": obj{name: false}}})
 		guard = []any{obj{"include_tasks": file}}
 	case 6:
 		guard = []any{obj{"set_fact": obj{name: "{{ inventory_hostname != 'a' }}"}, "run_once": true}}
@@ -115,7 +118,7 @@ func (m meddler) guarded() []any {
 
 // blind hides a task that does harm behind a failure that no scout can foresee.
 func (m meddler) blind() []any {
-	trap := pick(m.generator,
+	trap := generate.Pick(m.Dice,
 		obj{"stat": obj{"path": traps + "large", "get_mime": false, "get_attributes": false}},
 		obj{"replace": obj{"path": traps + "pipe", "regexp": "a"}},
 		obj{"replace": obj{"path": traps + "locked", "regexp": "a"}},
@@ -127,17 +130,17 @@ func (m meddler) blind() []any {
 }
 
 func (m meddler) included() []any {
-	file := m.name("part") + ".yml"
-	m.save(file, pick(m.generator, m.change, m.wait)())
-	return []any{obj{pick(m.generator, "include_tasks", "import_tasks"): file}}
+	file := m.Name("part") + ".yml"
+	m.Save(file, generate.Pick(m.Dice, m.change, m.wait)())
+	return []any{obj{generate.Pick(m.Dice, "include_tasks", "import_tasks"): file}}
 }
 
 // login changes what the server's shell reads, and then shows it through a module and through a command.
 func (m meddler) login() []any {
-	profile, made := "{{ ansible_profile }}", m.shared(m.name("made"))
-	line := "umask " + pick(m.generator, "022", "027", "077") + "; export FLAVOUR=" + m.name("flavour")
-	tasks := m.onHost(m.onOne(pick(m.generator, obj{"copy": obj{"dest": profile, "content": line}}, obj{"shell": "echo '" + line + "' >" + profile})))
-	if m.chance(50) {
+	profile, made := "{{ ansible_profile }}", m.shared(m.Name("made"))
+	line := "umask " + generate.Pick(m.Dice, "022", "027", "077") + "; export FLAVOUR=" + m.Name("flavour")
+	tasks := m.onHost(m.onOne(generate.Pick(m.Dice, obj{"copy": obj{"dest": profile, "content": line}}, obj{"shell": "echo '" + line + "' >" + profile})))
+	if m.Chance(50) {
 		return append(append(tasks, m.onHost(m.onOne(obj{"copy": obj{"dest": made, "content": ""}}))...), m.look(made)...)
 	}
 	return append(append(tasks, m.onHost(obj{"shell": "echo $FLAVOUR", "register": "said"})...), obj{"debug": obj{"var": "said.stdout"}})

@@ -4,18 +4,16 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"playc/golden/generate"
 	"playc/optimize"
 )
 
 var (
-	reference = flag.String("reference", "", "also compare each generated playbook with this ansible-playbook")
 	firstSeed = flag.Uint64("seed", 0, "the first generated playbook")
 	seeds     = flag.Uint64("seeds", 150, "how many playbooks to generate")
 )
@@ -23,13 +21,13 @@ var (
 func TestGeneratedPlaybooks(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			p := newProject(t, generate(seed))
+			p := newProject(t, generate.Playbook(seed))
 			e := p.open(&bytes.Buffer{})
 			program, err := p.compile(e)
 			if err != nil {
 				t.Fatal(err)
 			}
-			options := e.OptimizeOptions()
+			options := e.Project().OptimizeOptions()
 			options.Verify = true
 			if err := optimize.Program(program, options); err != nil {
 				t.Fatal(err)
@@ -38,24 +36,12 @@ func TestGeneratedPlaybooks(t *testing.T) {
 			if diff := cmp.Diff(ending(p.run("PLAYC_OPTIMIZE=0", "ANSIBLE_FORKS=1")), got); diff != "" {
 				t.Errorf("optimization shows (-plain +optimized):\n%s", diff)
 			}
-			if *reference == "" {
-				return
-			}
-			cmd := exec.CommandContext(t.Context(), *reference, "-i", "hosts", "site.yml")
-			cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "ANSIBLE_FORKS=1")
-			printed, _ := cmd.Output()
-			if diff := cmp.Diff(ending(string(printed), cmd.ProcessState.ExitCode()), got); diff != "" {
-				t.Errorf("(-reference +playc):\n%s", diff)
-				if err := os.CopyFS(t.ArtifactDir(), os.DirFS(p.dir)); err != nil {
-					t.Error(err)
-				}
-			}
 		})
 	}
 }
 
 func ending(printed string, code int) []string {
-	return append(strings.Split(transcript(printed), "\n"), fmt.Sprint("exit ", code))
+	return append(strings.Split(generate.Transcript(printed), "\n"), fmt.Sprint("exit ", code))
 }
 
 func TestManyHostsUnderEachStrategy(t *testing.T) {

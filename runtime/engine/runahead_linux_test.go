@@ -111,7 +111,9 @@ func TestRunAheadIsInvisible(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*meddlingSeeds && !t.Failed(); seed++ {
 		p := newProject(t, map[string]string{"hosts": hosts})
 		shared := filepath.Join(p.dir, "shared")
-		p.tweak = func(o *engine.Options) { o.Events = &outside{Consumer: o.Events, t: t, path: shared + "/x", used: &used} }
+		p.tweak = func(o *engine.Options) {
+			o.Events = &outside{Consumer: o.Events, t: t, path: shared + "/x", used: &used}
+		}
 		run := func(plain bool, env ...string) (state []string) {
 			must(t, os.RemoveAll(shared))
 			must(t, os.WriteFile(profile, nil, 0o644))

@@ -7,7 +7,6 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/module"
-	"playc/parse/playbook"
 )
 
 // describeTask gives a plugin its task. keywords are under the names of the reference's attributes.
@@ -20,7 +19,7 @@ func describeTask(task *ir.Task, resolved string, keywords *value.Dict) *value.D
 	return module.Fields("keywords", keywords, "written", task.Args.Copy(), "resolved", resolved, "role", role, "path", fmt.Sprintf("%s:%d", task.Pos.File, task.Pos.Line))
 }
 
-func listed(v value.Value) *value.List { return value.NewList(playbook.Listed(v)...) }
+func listed(v value.Value) *value.List { return value.NewList(value.Listed(v)...) }
 
 // writtenKeywords returns the keywords that hold in a scope, as they were written.
 func writtenKeywords(scope *ir.Scope) *value.Dict {
@@ -31,7 +30,7 @@ func writtenKeywords(scope *ir.Scope) *value.Dict {
 	for name, v := range scope.Keywords.All() {
 		switch name {
 		case "when", "environment":
-			keywords.Set(name, value.NewList(slices.Concat(playbook.Listed(keywords.At(name)), playbook.Listed(v))...))
+			keywords.Set(name, value.NewList(slices.Concat(value.Listed(keywords.At(name)), value.Listed(v))...))
 		case "until", "changed_when", "failed_when", "notify":
 			keywords.Set(name, listed(v))
 		case "async":

@@ -7,7 +7,6 @@ import (
 
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/parse/playbook"
 )
 
 type loadedFiles struct {
@@ -32,9 +31,9 @@ func (v *View) varsFiles() ([]Layer, error) {
 	}
 	naming := *v
 	naming.inFiles = true
-	for _, entry := range playbook.Listed(entries) {
-		err := naming.loadFirst(playbook.Listed(entry))
-		pos := playbook.PosOf(entry, v.Play.Pos)
+	for _, entry := range value.Listed(entries) {
+		err := naming.loadFirst(value.Listed(entry))
+		pos := value.PosOf(entry, v.Play.Pos)
 		switch {
 		case err == nil:
 		case !errors.Is(err, value.ErrUndefined):
@@ -53,7 +52,7 @@ func (v *View) varsFiles() ([]Layer, error) {
 // loadFirst adds the first of the candidates that exists.
 func (v *View) loadFirst(candidates []value.Value) error {
 	for _, candidate := range candidates {
-		pos := playbook.PosOf(candidate, v.Play.Pos)
+		pos := value.PosOf(candidate, v.Play.Pos)
 		rendered, err := v.Env().Resolve(candidate)
 		if err != nil {
 			return err
@@ -68,7 +67,7 @@ func (v *View) loadFirst(candidates []value.Value) error {
 	}
 	// ansible-core 2.20 goes on without the file, and says nothing.
 	if v.Host != nil || !value.IsLazy(value.NewList(candidates...)) {
-		v.store.Warn(diag.Warnf(playbook.PosOf(value.NewList(candidates...), v.Play.Pos), "no file was found for this vars_files item"))
+		v.store.Warn(diag.Warnf(value.PosOf(value.NewList(candidates...), v.Play.Pos), "no file was found for this vars_files item"))
 	}
 	return nil
 }
@@ -93,7 +92,7 @@ func (v *View) load(path string) error {
 	if err != nil {
 		return err
 	}
-	for _, part := range playbook.Listed(data) {
+	for _, part := range value.Listed(data) {
 		d, ok := part.(*value.Dict)
 		if !ok {
 			return diag.Parsef(diag.Pos{File: path}, "Invalid variable file contents.").

@@ -7,7 +7,6 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/parse/playbook"
 )
 
 var magicNames = []string{
@@ -56,7 +55,7 @@ func (v *View) magic(name string) value.Value {
 	case "environment":
 		var layers []value.Value
 		for s := v.Scope; s != nil; s = s.Parent {
-			layers = slices.Concat(playbook.Listed(s.Keywords.At(name)), layers)
+			layers = slices.Concat(value.Listed(s.Keywords.At(name)), layers)
 		}
 		return value.NewList(layers...)
 	}

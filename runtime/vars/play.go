@@ -7,7 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/parse/playbook"
+	machine "playc/vm/play"
 )
 
 // Play is the variables that the hosts of a play share.
@@ -29,7 +29,7 @@ type Play struct {
 	all, batch []string
 	member     map[string]bool // all as a set, once AddHost needs it
 	removed    map[string]bool
-	standing   map[string]Standing
+	standing   map[string]machine.Standing
 	lists      map[string]*value.List
 }
 
@@ -44,7 +44,7 @@ type tier struct{ exact, flat []Layer }
 
 // Play starts the variables of a play, or of one batch of it.
 func (s *Store) Play(play *ir.Play) *Play {
-	p := &Play{Play: play, store: s, Title: play.Name, removed: map[string]bool{}, standing: map[string]Standing{}}
+	p := &Play{Play: play, store: s, Title: play.Name, removed: map[string]bool{}, standing: map[string]machine.Standing{}}
 	if !value.Truth(play.Name) {
 		p.Title = play.Keywords.At("hosts")
 	}
@@ -104,18 +104,8 @@ func (p *Play) Remove(name string) {
 	p.removed[name], p.lists = true, nil
 }
 
-// Standing says whether a host is among ansible_current_hosts, among ansible_failed_hosts or in neither.
-type Standing uint8
-
-// The standings.
-const (
-	Current Standing = iota
-	Failed
-	Unreachable
-)
-
 // SetStanding changes a host's standing for the rest of the batch.
-func (p *Play) SetStanding(name string, standing Standing) {
+func (p *Play) SetStanding(name string, standing machine.Standing) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.standing[name], p.lists = standing, nil
@@ -144,7 +134,7 @@ func (p *Play) hostsBeforeStart() (all, batch []string) {
 		return batch, batch
 	}
 	var patterns []string
-	for _, pattern := range playbook.Listed(hosts) {
+	for _, pattern := range value.Listed(hosts) {
 		patterns = append(patterns, value.Text(pattern))
 	}
 	all, _ = p.store.Inventory.Match(patterns...)
@@ -171,9 +161,9 @@ func (p *Play) hostList(variable string) *value.List {
 		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 			switch variable {
 			case "ansible_current_hosts":
-				return p.standing[name] != Current
+				return p.standing[name] != machine.Current
 			case "ansible_failed_hosts":
-				return p.standing[name] != Failed
+				return p.standing[name] != machine.GivenUp
 			}
 			return p.removed[name]
 		})

@@ -18,14 +18,14 @@ import (
 type mutant struct{ rule, file, old, replacement string }
 
 var mutants = []mutant{
-	{"count", "runtime/engine/runahead.go", "count == ahead.count && ", ""},
-	{"until-is-a-change", "runtime/engine/attempt.go", "t.endWait == nil && t.tries() > 1", "false"},
-	{"sleep-is-a-change", "runtime/engine/permit.go", "defer t.changes.begin()()", ""},
-	{"scout-stops-at-failure", "runtime/engine/scout.go", " || o.status == event.Failed && !o.ignored", ""},
-	{"scout-stops-where-unsure", "runtime/engine/scout.go", " || s.unsure && b.steers(task)", ""},
-	{"scout-stops-at-includes", "runtime/engine/scout.go", "case isInclude(task.Resolved) || ", "case "},
-	{"scout-reads-little", "runtime/engine/scout.go", "s.read > maxScoutedBytes", "false"},
-	{"no-waiting-behind", "runtime/engine/runahead.go", "<-own.arrived", "for _, a := range ahead.answers { <-a.arrived }; <-own.arrived"},
+	{"count", "runtime/internal/ahead/ahead.go", "count == h.count && ", ""},
+	{"until-is-a-change", "runtime/internal/invoke/acting.go", "a.endWait == nil && c.Turn.Keywords.Tries > 1", "false"},
+	{"sleep-is-a-change", "runtime/internal/invoke/acting.go", "defer a.Runner.Changes.Begin()()", ""},
+	{"scout-stops-at-failure", "runtime/internal/ahead/scout.go", " || o.Status == play.Failed && !o.Ignored", ""},
+	{"scout-stops-where-unsure", "runtime/internal/ahead/scout.go", " || o.Unsure && s.steers(o.Task)", ""},
+	{"scout-stops-at-includes", "runtime/internal/ahead/scout.go", "case task.Kind.Includes() || ", "case "},
+	{"scout-reads-little", "runtime/internal/ahead/scout.go", "s.read > maxScoutedBytes", "false"},
+	{"no-waiting-behind", "runtime/internal/ahead/ahead.go", "<-own.arrived", "for _, a := range h.answers { <-a.arrived }; <-own.arrived"},
 	{"probe-runs-no-script", "modules/module/probe.go", "		h.NoProbe()\n", ""},
 	{"probe-opens-regular-files", "modules/module/probe.go", "!info.IsRegular() || ", ""},
 	{"probe-reads-little", "modules/module/probe.go", "lookCost + info.Size", "lookCost"},

@@ -9,7 +9,6 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/module"
-	"playc/parse/playbook"
 )
 
 var assert = action.Action{Name: assertSpec.Name, Spec: &assertSpec, Local: true, Effects: ir.ReadsVariables, Run: runAssert}
@@ -35,7 +34,7 @@ func runAssert(t action.Task) (*value.Dict, error) {
 		return nil, invalid(t, &assertSpec, err)
 	}
 	for _, name := range []string{"fail_msg", "success_msg"} {
-		if slices.ContainsFunc(playbook.Listed(args.Arg(name)), func(v value.Value) bool { return v.TypeName() != "str" }) {
+		if slices.ContainsFunc(value.Listed(args.Arg(name)), func(v value.Value) bool { return v.TypeName() != "str" }) {
 			return nil, action.Failf("argument '%s' is of type %s and we were unable to convert to str_or_list_of_str: a string or list of strings is required", name, args.Arg(name).TypeName())
 		}
 	}
@@ -62,7 +61,7 @@ func runAssert(t action.Task) (*value.Dict, error) {
 
 // conditions lists the conditions of `that`, which arrives unrendered and may be a template that gives a list.
 func conditions(t action.Task, that value.Value) []value.Value {
-	if playbook.IsWholeTemplate(that) {
+	if value.IsWholeTemplate(that) {
 		if list, ok := t.Env().Expand(that).(*value.List); ok {
 			return list.Items()
 		}

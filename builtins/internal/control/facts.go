@@ -7,7 +7,6 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/module"
-	"playc/parse/playbook"
 )
 
 var setFact = action.Action{
@@ -45,7 +44,7 @@ func variables(t action.Task, d *value.Dict) (*value.Dict, error) {
 		if err != nil {
 			return nil, err
 		}
-		if name, ok := key.(value.Str); !ok || !playbook.ValidName(name.Text) {
+		if name, ok := key.(value.Str); !ok || !value.ValidName(name.Text) {
 			return nil, fmt.Errorf("Invalid variable name %s.", value.Repr(key))
 		}
 		named.Put(key, e.Value)

@@ -11,7 +11,6 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/module"
-	"playc/parse/playbook"
 )
 
 var addHost = action.Action{
@@ -38,7 +37,7 @@ func first(args *value.Dict, names ...string) value.Value {
 
 func runAddHost(t action.Task) (*value.Dict, error) {
 	args := t.Args()
-	if raw, given := args.Delete(playbook.RawParams); given {
+	if raw, given := args.Delete(ir.RawParams); given {
 		d, ok := raw.(*value.Dict)
 		if !ok {
 			return nil, fmt.Errorf("add_host takes a mapping of arguments, not a %s", raw.TypeName())
@@ -105,7 +104,7 @@ func runGroupBy(t action.Task) (*value.Dict, error) {
 	}
 	groupName := func(v value.Value) value.Value { return value.String(strings.ReplaceAll(value.Text(v), " ", "-")) }
 	parents := value.NewList()
-	for _, parent := range playbook.Listed(t.Args().At("parents")) {
+	for _, parent := range value.Listed(t.Args().At("parents")) {
 		parents.Append(groupName(parent))
 	}
 	if !t.Args().Has("parents") {

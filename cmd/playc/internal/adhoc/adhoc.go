@@ -113,8 +113,8 @@ func (opts *options) run(ctx context.Context, app *cli.App, pattern string) erro
 		return err
 	}
 	// The reference finds this out on each host, and callers read its exit code and result.
-	session.Engine.Catalog().AddPlaybookDir(playbookDir(app))
-	if _, err := session.Engine.Catalog().Action(module, nil); errors.Is(err, catalog.ErrNotFound) && !strings.Contains(module, "{{") {
+	session.Engine.Project().Catalog.AddPlaybookDir(playbookDir(app))
+	if _, err := session.Engine.Project().Catalog.Action(module, nil); errors.Is(err, catalog.ErrNotFound) && !strings.Contains(module, "{{") {
 		app.Display.ReportError(err)
 		task = newTask("ansible.builtin.fail", value.NewDict(1).Set("msg", value.String("Task failed: Cannot resolve '"+module+"' to an action or module.")))
 	} else if opts.background > 0 {
@@ -164,7 +164,7 @@ func playbookDir(app *cli.App) string {
 }
 
 func runTask(ctx context.Context, app *cli.App, session *setup.Session, play, task *value.Dict) error {
-	program, err := session.Engine.CompileData(ctx, "__adhoc_playbook__", playbookDir(app), value.NewList(play.Copy().Set("tasks", value.NewList(task))))
+	program, err := session.Engine.Project().CompileData(ctx, "__adhoc_playbook__", playbookDir(app), value.NewList(play.Copy().Set("tasks", value.NewList(task))))
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func runConsole(ctx context.Context, app *cli.App, flags *setup.Flags, pattern s
 		return nil
 	}
 	c := &console{app: app, session: session, pattern: pattern, play: newPlay("Ansible Shell", pattern)}
-	session.Engine.Catalog().AddPlaybookDir(playbookDir(app))
+	session.Engine.Project().Catalog.AddPlaybookDir(playbookDir(app))
 	app.Display.Print("Welcome to the ansible console. Type help or ? to list commands.\n\n", output.Plain)
 	read := c.lineReader()
 	for {
@@ -147,7 +147,7 @@ func (c *console) execute(ctx context.Context, line string) error {
 			collections = append(collections, value.Text(item))
 		}
 	}
-	if _, err := c.session.Engine.Catalog().Action(name, collections); err != nil || strings.ContainsAny(name, "!/") {
+	if _, err := c.session.Engine.Project().Catalog.Action(name, collections); err != nil || strings.ContainsAny(name, "!/") {
 		name, operand = "shell", strings.TrimPrefix(line, "!")
 	}
 	task, err := parseTask(name, operand)

@@ -68,7 +68,7 @@ func (c *console) candidates(before string) (words []string) {
 	case "cd":
 		words = append(c.session.GroupNames(), c.session.Inventory.Hosts()...)
 	default:
-		if action, err := c.session.Engine.Catalog().Action(command, nil); err == nil {
+		if action, err := c.session.Engine.Project().Catalog.Action(command, nil); err == nil {
 			spec := action.Module
 			if action.Native != nil && action.Native.Spec != nil {
 				spec = action.Native.Spec

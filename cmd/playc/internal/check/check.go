@@ -105,7 +105,7 @@ func (o *options) find(ctx context.Context, app *cli.App, rules *policy.Policy, 
 		}
 	}
 	options := s.Options()
-	options.Inputs, options.Describe, options.Refusals = rules.Inputs, len(rules.Rules) > 0, s.Engine.Preflight(ctx, programs...)
+	options.Inputs, options.Describe, options.Refusals = rules.Inputs, len(rules.Rules) > 0, s.Compiler.Preflight(ctx, programs...)
 	result := s.Check(options, programs...)
 	denied, err := rules.Enforce(result.Tasks)
 	r.Findings, r.Tasks = slices.Concat(found, result.Findings, denied, s.Unread(names[0])), result.Written

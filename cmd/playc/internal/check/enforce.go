@@ -1,11 +1,13 @@
 package check
 
 import (
+	"context"
 	"slices"
 	"sync"
 
 	"playc/cmd/playc/internal/check/report"
 	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/setup"
 	"playc/cmd/playc/internal/survey"
 	"playc/ir"
 	"playc/ir/diag"
@@ -34,7 +36,7 @@ type breach struct {
 
 // Enforce applies a policy to programs that are about to run, and has the engine apply it again to each call that they make.
 // It fails if a rule denies a task, or if there is no policy. playbook is where the search for one starts.
-func Enforce(app *cli.App, s *survey.Survey, playbook string, programs []*ir.Program) error {
+func Enforce(ctx context.Context, app *cli.App, session *setup.Session, playbook string, programs []*ir.Program) error {
 	rules, path, err := survey.FindPolicy(app.Config, nil, playbook)
 	if err != nil {
 		return err
@@ -43,6 +45,7 @@ func Enforce(app *cli.App, s *survey.Survey, playbook string, programs []*ir.Pro
 		return diag.Errorf(diag.Pos{}, "a policy is to be enforced, and there is no %s beside or above %s", policy.FileName, playbook).
 			WithHint("name it with --policy")
 	}
+	s := survey.Of(ctx, app, session)
 	settings := s.Options()
 	settings.Describe, settings.Undecryptable = true, nil
 	result := s.Check(settings, programs...)
@@ -61,7 +64,7 @@ func Enforce(app *cli.App, s *survey.Survey, playbook string, programs []*ir.Pro
 	if len(refusals) > 0 {
 		return refusals
 	} else if err == nil && len(rules.Rules) > 0 {
-		s.Engine.Admit(e.admit)
+		session.Engine.Admit(e.admit)
 	}
 	return err
 }

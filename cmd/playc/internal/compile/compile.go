@@ -118,7 +118,7 @@ func (o *options) walk(app *cli.App, s *survey.Survey, program *ir.Program, desc
 }
 
 func (o *options) dump(app *cli.App, s *survey.Survey, program *ir.Program) (string, error) {
-	passes := s.Engine.OptimizeOptions()
+	passes := s.Compiler.OptimizeOptions()
 	passes.StopAfter, passes.Verify = o.after, true
 	result := o.walk(app, s, program, false)
 	if o.host != "" {

@@ -13,7 +13,6 @@ import (
 	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/optimize/check"
-	"playc/parse/playbook"
 )
 
 // shape is how one kind of node is drawn.
@@ -109,7 +108,7 @@ func (g *graph) addPlay(play *ir.Play) {
 	}
 	for _, n := range g.notices {
 		for _, h := range g.handlers {
-			if slices.ContainsFunc(playbook.Listed(n.names), func(name value.Value) bool {
+			if slices.ContainsFunc(value.Listed(n.names), func(name value.Value) bool {
 				return slices.ContainsFunc(h.Names(), func(answer value.Value) bool { return value.Equal(name, answer) })
 			}) {
 				g.link(n.from, g.handlerNode(h), "notifies")
@@ -126,28 +125,31 @@ func (g *graph) handlerNode(h *ir.Handler) int {
 	return g.node(handlerShape, title(task.Name), task.Pos)
 }
 
-// holder is the node that the tasks up to an instruction belong to, unless they are of another role.
+// holder is the node that tasks belong to, unless they are of another role.
 type holder struct {
-	node, end int
-	role      *ir.Role
+	node int
+	role *ir.Role
 }
 
 func (g *graph) addTasks(fn *ir.Func, root int, role *ir.Role) {
-	holders, current := []holder{{root, len(fn.Code), role}}, root
-	for span := range fn.Spans() {
-		for holders[len(holders)-1].end <= span.Start {
-			holders = holders[:len(holders)-1]
+	rescues, last := map[*ir.Block]holder{}, holder{root, role}
+	var holderOf func(*ir.Region) holder
+	holderOf = func(r *ir.Region) holder {
+		if r == nil {
+			return holder{root, role}
+		} else if r.Section != ir.Rescue {
+			return holderOf(r.Parent)
 		}
-		if task := span.Task; task != nil && !task.Excluded {
-			current = g.owner(task.Scope.Role, holders[len(holders)-1])
-			g.addTask(task, current)
+		if _, made := rescues[r.Block]; !made {
+			rescues[r.Block] = holder{g.node(rescueShape, g.survey.Place(r.Block.Pos), diag.Pos{}), last.role}
+			g.link(last.node, rescues[r.Block].node, "on failure")
 		}
-		for pc := max(span.Start, 1); pc < span.End; pc++ {
-			if fn.Code[pc].Op == ir.OpRescue && fn.Code[pc-1].Op == ir.OpJump {
-				rescue := g.node(rescueShape, g.survey.Place(fn.Pos[pc]), diag.Pos{})
-				g.link(current, rescue, "on failure")
-				holders = append(holders, holder{rescue, int(fn.Code[pc-1].A), span.Task.Scope.Role})
-			}
+		return rescues[r.Block]
+	}
+	for _, task := range fn.Tasks {
+		if !task.Excluded {
+			last = holder{g.owner(task.Scope.Role, holderOf(task.Region)), task.Scope.Role}
+			g.addTask(task, last.node)
 		}
 	}
 }

@@ -149,7 +149,7 @@ func keywordEntries() (found []*entry) {
 		if len(places) == 0 {
 			continue
 		}
-		kind := [...]string{playbook.Raw: "raw", playbook.Bool: "bool", playbook.Int: "int", playbook.Float: "float", playbook.Text: "string"}[keyword.Type]
+		kind := map[ir.Kinds]string{0: "raw", ir.KindBool: "bool", ir.KindInt: "int", ir.KindFloat: "float", ir.KindStr: "string"}[ir.KeywordKind(keyword.Name)]
 		page := value.NewDict(3).Set("applies_to", value.Strings(places)).Set("type", value.String(kind))
 		page.Set("inherited", value.Bool(keyword.Inheritance != playbook.NotInherited))
 		found = append(found, &entry{name: keyword.Name, load: func() (*value.Dict, error) { return page, nil }})

@@ -10,32 +10,31 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/ir"
 	"playc/ir/value"
-	"playc/parse/playbook"
-	"playc/runtime/engine"
 	"playc/runtime/output"
+	"playc/runtime/project"
 )
 
 // list serves --syntax-check and the --list flags.
 func (opts *options) list(ctx context.Context, app *cli.App, names []string) error {
 	opts.Playbooks = names
-	project, err := opts.Open(ctx, app)
+	opened, err := opts.Open(ctx, app)
 	if err != nil {
 		return err
 	}
-	engineOptions := opts.EngineOptions(app, project)
-	engineOptions.Listing = true
-	if opts.listTags && len(engineOptions.Tags)+len(engineOptions.SkipTags) == 0 {
-		engineOptions.Tags = []string{"never", "all"}
+	listed := opts.ProjectOptions(app, opened)
+	listed.Listing = true
+	if opts.listTags && len(listed.Tags)+len(listed.SkipTags) == 0 {
+		listed.Tags = []string{"never", "all"}
 	}
-	compiler := engine.New(engineOptions)
+	compiler := project.Open(listed)
 	defer compiler.Close()
-	programs, err := compile(ctx, app, project, compiler, names)
+	programs, err := compile(ctx, app, opened, compiler.Catalog, compiler.Compile, names)
 	if err != nil {
 		return err
 	}
 	var listing []string // printed only if all of it can be
 	for _, program := range programs {
-		listing = append(listing, "\nplaybook: "+cmp.Or(compiler.Catalog().Playbook(program.Path), program.Path))
+		listing = append(listing, "\nplaybook: "+cmp.Or(compiler.Catalog.Playbook(program.Path), program.Path))
 		for i, play := range program.Plays {
 			text, err := opts.playListing(ctx, compiler, i+1, play)
 			if err != nil {
@@ -52,7 +51,7 @@ func (opts *options) list(ctx context.Context, app *cli.App, names []string) err
 }
 
 func texts(v value.Value) (all []string) {
-	for _, item := range playbook.Listed(v) {
+	for _, item := range value.Listed(v) {
 		all = append(all, value.Text(item))
 	}
 	return all
@@ -62,15 +61,15 @@ func sortedTags(tags []string, separator string) string {
 	return "[" + strings.Join(slices.Compact(slices.Sorted(slices.Values(tags))), separator) + "]"
 }
 
-func (opts *options) playListing(ctx context.Context, compiler *engine.Engine, number int, play *ir.Play) (string, error) {
-	name, patterns, hosts, err := compiler.Hosts(ctx, play)
+func (opts *options) playListing(ctx context.Context, compiler *project.Project, number int, play *ir.Play) (string, error) {
+	plan, hosts, err := compiler.Hosts(ctx, play)
 	if err != nil {
 		return "", err
 	}
 	tags := texts(play.Scope.Keywords.At("tags"))
-	text := fmt.Sprintf("\n  play #%d (%s): %s\tTAGS: %s\n", number, strings.Join(patterns, ","), name, sortedTags(tags, ","))
+	text := fmt.Sprintf("\n  play #%d (%s): %s\tTAGS: %s\n", number, strings.Join(plan.Patterns, ","), plan.Name, sortedTags(tags, ","))
 	if opts.ListHosts {
-		heading := fmt.Sprintf("    pattern: %s\n    hosts (%d):", value.Repr(value.Strings(patterns)), len(hosts))
+		heading := fmt.Sprintf("    pattern: %s\n    hosts (%d):", value.Repr(value.Strings(plan.Patterns)), len(hosts))
 		text += strings.Join(append([]string{heading}, hosts...), "\n      ") + "\n"
 	}
 	if opts.listTasks {
@@ -90,21 +89,10 @@ func (opts *options) playListing(ctx context.Context, compiler *engine.Engine, n
 
 // listedTasks returns the tasks of a run in which nothing fails, less the always sections, which the reference omits too.
 func listedTasks(fn *ir.Func) (tasks []*ir.Task) {
-	inAlways := 0
-	for at := 0; at < len(fn.Code); at++ {
-		switch in := fn.Code[at]; in.Op {
-		case ir.OpRescue: // the block's body ends with a jump over it
-			at = int(fn.Code[at-1].A) - 1
-		case ir.OpHold:
-			inAlways++
-		case ir.OpRelease:
-			inAlways--
-		case ir.OpTask:
-			task := fn.Tasks[in.A]
-			checksRole := task.Scope.Role != nil && task.Action != "meta"
-			if inAlways == 0 && !task.Excluded && (!task.Implicit || checksRole) {
-				tasks = append(tasks, task)
-			}
+	for _, task := range fn.Tasks {
+		checksRole := task.Scope.Role != nil && task.Kind != ir.MetaTask
+		if task.Region.InBody() && !task.Excluded && (!task.Implicit || checksRole) {
+			tasks = append(tasks, task)
 		}
 	}
 	return tasks

@@ -10,12 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"playc/builtins/catalog"
 	"playc/cmd/playc/internal/check"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/setup"
-	"playc/cmd/playc/internal/survey"
 	"playc/ir"
-	"playc/runtime/engine"
 )
 
 type options struct {
@@ -65,23 +64,26 @@ func Run(ctx context.Context, app *cli.App, flags *setup.Flags, names []string) 
 		return err
 	}
 	defer session.Close()
-	programs, err := compile(ctx, app, session.Project, session.Engine, names)
+	programs, err := compile(ctx, app, session.Project, session.Engine.Project().Catalog, session.Engine.Compile, names)
 	if err != nil {
 		return err
 	}
 	if app.Config.Bool("playc.enforce_policy") {
-		if err := check.Enforce(app, survey.Of(ctx, app, session.Project, session.Engine), names[0], programs); err != nil {
+		if err := check.Enforce(ctx, app, session, names[0], programs); err != nil {
 			return err
 		}
 	}
 	return session.Run(ctx, programs...)
 }
 
-func compile(ctx context.Context, app *cli.App, project *setup.Project, compiler *engine.Engine, names []string) ([]*ir.Program, error) {
+// compiler is an engine's Compile, or a project's.
+type compiler func(ctx context.Context, name string) (*ir.Program, error)
+
+func compile(ctx context.Context, app *cli.App, opened *setup.Project, installed *catalog.Catalog, lower compiler, names []string) ([]*ir.Program, error) {
 	for _, name := range names {
 		info, err := os.Stat(name)
 		switch {
-		case compiler.Catalog().Playbook(name) != "":
+		case installed.Playbook(name) != "":
 		case errors.Is(err, fs.ErrNotExist):
 			return nil, fmt.Errorf("the playbook: %s could not be found", name)
 		case err != nil:
@@ -90,13 +92,13 @@ func compile(ctx context.Context, app *cli.App, project *setup.Project, compiler
 			return nil, fmt.Errorf("the playbook: %s does not appear to be a file", name)
 		}
 	}
-	if _, err := project.Targets(app, "all"); err != nil {
+	if _, err := opened.Targets(app, "all"); err != nil {
 		return nil, err
 	}
 	programs := make([]*ir.Program, len(names))
 	for i, name := range names {
 		var err error
-		if programs[i], err = compiler.Compile(ctx, name); err != nil {
+		if programs[i], err = lower(ctx, name); err != nil {
 			return nil, err
 		}
 	}

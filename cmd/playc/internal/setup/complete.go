@@ -13,8 +13,8 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/ir/value"
 	"playc/runtime/config"
-	"playc/runtime/engine"
 	"playc/runtime/output"
+	"playc/runtime/project"
 	"playc/runtime/vault"
 )
 
@@ -91,8 +91,8 @@ func (p *Project) GroupNames() (names []string) {
 // CompleteTags completes --tags and --skip-tags from the playbooks on the command line.
 func (f *Flags) CompleteTags(app *cli.App, cmd *cobra.Command) {
 	complete := f.completeFrom(app, ",", func(cmd *cobra.Command, p *Project, playbooks []string) []string {
-		compiler, tags := engine.New(f.EngineOptions(app, p)), []string{"all", "tagged", "untagged"}
-		compiler.Machine().PureOnly = true
+		compiler, tags := project.Open(f.ProjectOptions(app, p)), []string{"all", "tagged", "untagged"}
+		compiler.Machine.PureOnly = true
 		for _, name := range playbooks {
 			program, err := compiler.Compile(cmd.Context(), name)
 			if err != nil {

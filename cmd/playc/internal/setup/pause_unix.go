@@ -12,8 +12,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
-
-	"playc/runtime/engine"
 )
 
 const ctrlC, backspace, rubOut = 3, 8, 127
@@ -90,7 +88,7 @@ func (p pause) continueOrAbort() error {
 		case err != nil || key == 'c' || key == 'C':
 			return err
 		case key == 'a' || key == 'A':
-			return engine.ErrAborted
+			return errors.New("user requested abort!")
 		}
 	}
 }

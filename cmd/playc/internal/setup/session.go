@@ -16,6 +16,7 @@ import (
 	"playc/runtime/factcache"
 	"playc/runtime/output"
 	"playc/runtime/output/watch"
+	"playc/runtime/project"
 	"playc/runtime/transport"
 )
 
@@ -31,16 +32,16 @@ func (f *Flags) AddWatch(cmd *cobra.Command) {
 	}
 }
 
-// EngineOptions describe a run of the project that nobody watches or answers.
-func (f *Flags) EngineOptions(app *cli.App, p *Project) engine.Options {
-	return engine.Options{
-		Config: app.Config, Python: p.Python, NoExec: f.NoExec, Files: p.Files, Inventory: p.Inventory, ExtraVars: p.ExtraVars, Events: problems{app.Display},
-		Limit: f.Limit, Check: f.Check, Step: f.Step, StartAtTask: f.StartAtTask, FlushCache: f.FlushCache,
+// ProjectOptions are for a command that only compiles.
+func (f *Flags) ProjectOptions(app *cli.App, p *Project) project.Options {
+	return project.Options{
+		Config: app.Config, Python: p.Python, NoExec: f.NoExec, Files: p.Files, Inventory: p.Inventory, ExtraVars: p.ExtraVars, Warn: app.Display.Report,
+		Limit: f.Limit, Check: f.Check, StartAtTask: f.StartAtTask,
 		Tags: splitTags(app.Config.List("TAGS_RUN"), f.Tags), SkipTags: splitTags(app.Config.List("TAGS_SKIP"), f.SkipTags),
 	}
 }
 
-// problems prints the warnings of an engine that only compiles.
+// problems prints the warnings that come before a run.
 type problems struct{ *output.Display }
 
 func (p problems) Consume(e *event.Event) {
@@ -73,19 +74,21 @@ func (f *Flags) Start(ctx context.Context, app *cli.App, adHoc bool) (*Session, 
 	if err != nil {
 		return nil, err
 	}
-	project, err := f.Open(ctx, app)
+	opened, err := f.Open(ctx, app)
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Project: project, app: app, formats: output.Options{Check: f.Check, AdHoc: adHoc}}
+	s := &Session{Project: opened, app: app, formats: output.Options{Check: f.Check, AdHoc: adHoc}}
 	s.events = output.Tee{problems{app.Display}}
-	options := f.EngineOptions(app, project)
-	options.Events, options.Terminal, options.Connection, options.Live = &s.events, terminal{app}, connection, app.Config.Bool("playc.live")
-	options.Interrupt = ctx.Done()
-	app.Display.Secrets = knownSecrets(app.Config, project, connection)
-	options.Secrets = app.Display.Secrets
+	app.Display.Secrets = knownSecrets(app.Config, opened, connection)
+	o := f.ProjectOptions(app, opened)
+	options := engine.Options{
+		Config: o.Config, Python: o.Python, Files: o.Files, Inventory: o.Inventory, ExtraVars: o.ExtraVars, Events: &s.events, Terminal: terminal{app},
+		Limit: o.Limit, Tags: o.Tags, SkipTags: o.SkipTags, StartAtTask: o.StartAtTask, Check: o.Check, Step: f.Step, FlushCache: f.FlushCache,
+		Connection: connection, Live: app.Config.Bool("playc.live"), Secrets: app.Display.Secrets, Interrupt: ctx.Done(),
+	}
 	options.Watched = options.Live || app.Config.Bool("playc.summary") || app.Config.Bool("playc.profile") || app.Config.String("playc.report") != ""
-	if options.FactCache, err = factcache.OpenWith(app.Config, project.Python.FactCache); err != nil {
+	if options.FactCache, err = factcache.OpenWith(app.Config, opened.Python.FactCache); err != nil {
 		return nil, err
 	}
 	s.Engine = engine.New(options)
@@ -122,7 +125,7 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 	}
 	s.formats.Config, s.formats.Foreign = app.Config, s.Python.Callback
 	s.formats.Hidden = func(name string) bool {
-		return s.Engine.Catalog().OwnFile("callback", strings.TrimPrefix(name, "ansible.legacy.")) != ""
+		return s.Engine.Project().Catalog.OwnFile("callback", strings.TrimPrefix(name, "ansible.legacy.")) != ""
 	}
 	formats, err := output.New(app.Display, s.formats)
 	if err != nil {

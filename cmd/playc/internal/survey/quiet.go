@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"playc/ir/diag"
-	"playc/runtime/event"
 )
 
 // unquoted returns d with its place in a note, where no lines are quoted. They may be those of a task with no_log.
@@ -32,13 +31,3 @@ func unquotedIfNoLog(err error) error {
 }
 
 func (s *Survey) warn(d *diag.Diagnostic) { s.app.Display.Report(unquoted(d)) }
-
-// Consume shows the warnings of an engine that only compiles.
-func (s *Survey) Consume(e *event.Event) {
-	if e.Kind == event.Problem {
-		s.warn(e.Diagnostic)
-	}
-}
-
-// Flush has nothing to do.
-func (*Survey) Flush() error { return nil }

@@ -22,7 +22,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/optimize/check"
-	"playc/runtime/engine"
+	"playc/runtime/project"
 	"playc/vm"
 )
 
@@ -66,10 +66,10 @@ func (f *Flags) Add(app *cli.App, cmd *cobra.Command, first int) {
 // Bounds says what the command may read.
 func (f *Flags) Bounds() *bounds.Bounds { return f.bounds }
 
-// Survey is a project with an engine that only compiles.
+// Survey is a project that is only compiled.
 type Survey struct {
 	*setup.Project
-	Engine *engine.Engine
+	Compiler *project.Project
 
 	app     *cli.App
 	ctx     context.Context
@@ -94,16 +94,15 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
 	if s.Project, err = f.OpenStatic(ctx, app, setup.Static{Bounds: f.bounds, OnOutside: s.unread.addOutside, Warn: s.warn}); err != nil {
 		return nil, err
 	}
-	options := f.EngineOptions(app, s.Project)
-	options.Events = s
-	s.Engine = engine.New(options)
-	s.Engine.Machine().PureOnly = f.NoExec
+	options := f.ProjectOptions(app, s.Project)
+	options.Warn = s.warn
+	s.Compiler = project.Open(options)
 	return s, nil
 }
 
 // Of surveys a project that is about to be run.
-func Of(ctx context.Context, app *cli.App, project *setup.Project, e *engine.Engine) *Survey {
-	return &Survey{Project: project, Engine: e, app: app, ctx: ctx, unread: newUnread(), willRun: true}
+func Of(ctx context.Context, app *cli.App, session *setup.Session) *Survey {
+	return &Survey{Project: session.Project, Compiler: session.Engine.Project(), app: app, ctx: ctx, unread: newUnread(), willRun: true}
 }
 
 // Compile lowers a playbook or, given a role's folder, a play that applies that role to all hosts.
@@ -128,18 +127,18 @@ func (s *Survey) compile(name string) (*ir.Program, error) {
 	path := s.app.Config.Path(name)
 	info, err := os.Stat(path)
 	switch {
-	case err != nil && s.Engine.Catalog().Playbook(name) == "":
+	case err != nil && s.Compiler.Catalog.Playbook(name) == "":
 		return nil, fmt.Errorf("the playbook: %s could not be found", name)
 	case err != nil:
-		return s.Engine.Compile(s.ctx, name)
+		return s.Compiler.Compile(s.ctx, name)
 	case !info.IsDir():
-		return s.Engine.Compile(s.ctx, path)
+		return s.Compiler.Compile(s.ctx, path)
 	case !isRole(path):
 		return nil, diag.Errorf(diag.Pos{}, "%s is a folder, and has no tasks/ or meta/ as a role would", name).WithHint("name a playbook, or a role's folder")
 	}
 	here := diag.Pos{File: path}
 	play := value.NewDict(2).Set("hosts", value.Authored("all", here)).Set("roles", value.NewList(value.Authored(path, here)))
-	return s.Engine.CompileData(s.ctx, path, filepath.Dir(path), value.NewList(play))
+	return s.Compiler.CompileData(s.ctx, path, filepath.Dir(path), value.NewList(play))
 }
 
 func isRole(dir string) bool {
@@ -154,7 +153,7 @@ func isRole(dir string) bool {
 // Options are the checker's options as the project's settings have them.
 func (s *Survey) Options() check.Options {
 	return check.Options{
-		Machine: s.Engine.Machine(), Preflight: s.Engine.OptimizeOptions(),
+		Machine: s.Compiler.Machine, Preflight: s.Compiler.OptimizeOptions(),
 		Become: s.app.Config.Bool("DEFAULT_BECOME"), BrokenConditionals: s.app.Config.Bool("ALLOW_BROKEN_CONDITIONALS"),
 		Undecryptable: s.undecryptable,
 	}

@@ -40,7 +40,7 @@ func (s *Survey) World(byValue bool) check.World {
 	if s.shared == nil {
 		s.shared = &shared{actions: map[string]check.Action{}, files: map[string][]string{}, native: builtins.Library()}
 	}
-	options := s.Engine.VariableOptions()
+	options := s.Compiler.Store.Options
 	options.Cache = nil
 	return &world{Survey: s, store: vars.NewStore(options), byValue: byValue, included: map[includeKey]*lower.Included{}}
 }
@@ -123,7 +123,7 @@ func (w *world) Files(pattern string) []string {
 }
 
 func (w *world) IsPlugin(kind vm.BuiltinKind, name string) bool {
-	return w.shared.native.Find(kind, name) == nil && w.Engine.PluginFile(kind, name) != ""
+	return w.shared.native.Find(kind, name) == nil && w.Compiler.PluginFile(kind, name) != ""
 }
 
 func (w *world) Action(task *ir.Task) check.Action {
@@ -132,8 +132,8 @@ func (w *world) Action(task *ir.Task) check.Action {
 		return a
 	}
 	a.Spec, a.Effects = optimize.Native(task.Resolved)
-	if found, err := w.Engine.Catalog().Action(task.Resolved, nil); err == nil && !found.IsNative() {
-		a.Spec, a.Bridged = nil, w.Engine.Python().Needed(found)
+	if found, err := w.Compiler.Catalog.Action(task.Resolved, nil); err == nil && !found.IsNative() {
+		a.Spec, a.Bridged = nil, w.Compiler.Python.Needed(found)
 		a.Source, _ = w.source(found.Source) // without it, less is checked
 		if found.Plugin == "" {              // an action plugin may take other arguments than its module
 			documented := a.Source
@@ -151,7 +151,7 @@ func (w *world) Action(task *ir.Task) check.Action {
 }
 
 func (w *world) fragment(name string) ([]byte, bool) {
-	return w.source(w.Engine.Catalog().PluginFile("doc_fragments", name))
+	return w.source(w.Compiler.Catalog.PluginFile("doc_fragments", name))
 }
 
 // source reads the text of a module or its documentation.

@@ -28,6 +28,9 @@ type Unknown struct {
 // TypeName makes an Unknown a value.Value.
 func (*Unknown) TypeName() string { return "unknown" }
 
+// Unknown marks it for the play machine.
+func (*Unknown) Unknown() {}
+
 // GapKind says what is missing.
 type GapKind uint8
 

@@ -1,0 +1,198 @@
+package check
+
+import (
+	"slices"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/optimize/check/internal/guess"
+	"playc/vm/play"
+)
+
+// batchWalk is the world of one batch: it drives the play machine, and keeps what that writes.
+type batchWalk struct {
+	checker *checker
+	play    *ir.Play
+	members []string
+	notices *notices
+
+	machine   *play.Batch
+	nobody    *walker // for what belongs to no host
+	walkers   map[string]*walker
+	unscanned []*deadCode
+	stoppedAt *ir.Task              // a meta task that ends the play whatever the variables are
+	doubted   map[string][]*ir.Role // the variables of public roles that may not have been included
+	readers   map[string][]*host    // who has read a variable where the order of hosts is not known
+}
+
+// deadCode is a Func whose tasks are walked as dead code wherever no host takes them.
+type deadCode struct {
+	fn    *ir.Func
+	items []*value.Dict
+	spans []ir.Span // those that no host has passed yet
+}
+
+func (b *batchWalk) Open(hosts []string) play.World {
+	c := b.checker
+	b.walkers, b.stoppedAt, b.doubted, b.readers = map[string]*walker{}, nil, map[string][]*ir.Role{}, map[string][]*host{}
+	for _, name := range hosts {
+		if h := c.hosts[name]; h != nil {
+			b.walkers[name] = c.newWalker(b, h, true)
+			c.result.Walked[b.play] = c.result.Walked[b.play] || c.isWatched(h)
+		}
+	}
+	return b
+}
+
+func (b *batchWalk) Drive(machine *play.Batch) error {
+	b.machine, b.unscanned = machine, nil
+	b.expect(b.play.Body, nil)
+	for _, h := range b.play.Handlers {
+		b.expect(h.Body, nil)
+	}
+	for stop := false; !stop; {
+		step, err := machine.Next()
+		if step == nil || err != nil { // a keyword that fails here is the pre-flight's to report, or the run's
+			break
+		}
+		machine.Begin(step)
+		b.scanUpTo(step.Hosts[0].Top())
+		outcomes := make([]*play.Outcome, 0, len(step.Actors))
+		for _, h := range step.Actors {
+			if o := b.walkers[h.Name].take(step, h, h.Reach()); o != nil {
+				outcomes = append(outcomes, o)
+				_ = machine.Notify(o) // a name that nothing answers is judged over the whole play
+			}
+		}
+		stop, err = machine.Commit(step, outcomes)
+		stop = stop || err != nil
+	}
+	for i := 0; i < len(b.unscanned); i++ {
+		b.scan(b.unscanned[i], len(b.unscanned[i].fn.Code))
+	}
+	for _, h := range machine.Hosts {
+		b.walkers[h.Name].endPlay()
+	}
+	return nil
+}
+
+// expect notes code that hosts may come to.
+func (b *batchWalk) expect(fn *ir.Func, items []*value.Dict) {
+	if !slices.ContainsFunc(b.unscanned, func(code *deadCode) bool { return code.fn == fn }) {
+		b.unscanned = append(b.unscanned, &deadCode{fn, items, slices.Collect(fn.Spans())})
+	}
+}
+
+// scanUpTo walks what lies before a position and was passed over, so that dead code is met in its place.
+func (b *batchWalk) scanUpTo(p *play.Position) {
+	if i := slices.IndexFunc(b.unscanned, func(code *deadCode) bool { return code.fn == p.Fn }); i >= 0 {
+		b.scan(b.unscanned[i], p.PC)
+	}
+}
+
+func (b *batchWalk) scan(code *deadCode, end int) {
+	w := b.walkers[b.checker.Host]
+	if w == nil {
+		w = b.walkers[b.machine.Hosts[0].Name]
+	}
+	for ; len(code.spans) > 0 && code.spans[0].Start < end; code.spans = code.spans[1:] {
+		w.takeAside(code.fn, code.spans[0], code.items, nil)
+	}
+}
+
+func (b *batchWalk) Render(at play.Where, v value.Value) (value.Value, error) {
+	w := b.nobody
+	if at.Host != "" {
+		w = b.walkers[at.Host]
+	}
+	if w = w.at(at.Scope, at.Items); w == nil {
+		return guess.Of(ir.Any), nil
+	}
+	return w.expand(v), nil
+}
+
+func (*batchWalk) Same(a, b value.Value) reach {
+	if !isUnknown(a) && !isUnknown(b) {
+		return play.When(value.Text(a) == value.Text(b))
+	}
+	for _, pattern := range guess.Concat(ir.Str, a).Texts {
+		if slices.ContainsFunc(guess.Concat(ir.Str, b).Texts, func(other string) bool { return mayEqual(pattern, other) }) {
+			return maybe
+		}
+	}
+	return dead
+}
+
+func mayEqual(a, b string) bool { return guess.Matches(a, b) || guess.Matches(b, a) }
+
+func (*batchWalk) Gathered(string) bool   { return false }
+func (*batchWalk) RunsOnce(*ir.Task) bool { return false }
+func (*batchWalk) Close() {}
+func (*batchWalk) Tell(play.Notice)       {}
+
+// Load is never needed, since a site gives each target with its code, and nor is Refresh, since a walk only doubts.
+func (*batchWalk) Load(*ir.Task, play.Target, []*value.Dict) (*play.Unit, error) {
+	return nil, ErrNotStatic
+}
+func (*batchWalk) Refresh() ([]string, error) { return nil, ErrNotStatic }
+
+func (b *batchWalk) Apply(write play.Write) error {
+	c := b.checker
+	switch write := write.(type) {
+	case play.SetVariables:
+		b.setVariables(write)
+	case play.DoubtSince:
+		b.walkers[write.Host].doubtSince(write.Clock)
+	case play.AddRoles:
+		b.addRoles(write)
+	case play.DoubtAll:
+		c.regrouped = true
+		c.doubtAll()
+	}
+	return nil
+}
+
+func (b *batchWalk) setVariables(write play.SetVariables) {
+	c := b.checker
+	if write.Layer == play.Facts {
+		return // they are never known
+	}
+	for name := range write.Vars.All() {
+		if write.Host == "" || write.Unordered {
+			c.shared[name] = true
+		}
+		if write.Unordered && slices.ContainsFunc(b.readers[name], func(h *host) bool { return h.name == write.Host || write.Host == "" }) {
+			c.retract(name)
+		}
+	}
+	w := b.walkers[write.Host]
+	if h := c.hosts[write.Host]; w == nil && h != nil {
+		w = c.newWalker(b, h, false)
+	}
+	if w != nil {
+		w.keep(write)
+	}
+}
+
+func (b *batchWalk) addRoles(write play.AddRoles) {
+	b.nobody.stage.AddRoles(write.Roles)
+	for _, w := range b.walkers {
+		w.stage.AddRoles(write.Roles)
+	}
+	var doubt func(role *ir.Role)
+	doubt = func(role *ir.Role) {
+		for _, vars := range []*value.Dict{role.Defaults, role.Vars, role.EntryVars} {
+			for name := range vars.All() {
+				b.doubted[name] = append(b.doubted[name], role)
+			}
+		}
+		for _, dependency := range role.Deps {
+			doubt(dependency)
+		}
+	}
+	for _, role := range write.Roles {
+		if role.Public && write.Reach != certain {
+			doubt(role)
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package check
+
+import (
+	"slices"
+
+	"playc/ir"
+	"playc/ir/secret"
+	"playc/ir/value"
+	"playc/optimize/check/internal/guess"
+	"playc/vm/play"
+)
+
+// slot is a variable in one of the layers that tasks set.
+type slot struct {
+	layer play.Layer
+	name  string
+}
+
+// write is a certain write, which a failure before it may yet put in doubt.
+type write struct {
+	slot
+	key    value.Value
+	clock  int
+	before value.Value
+}
+
+// set has the task's call set a variable as set_fact does. If it may not run, the old value may stay.
+func (w *walker) set(key value.Str, v value.Value, r reach) {
+	if v = w.assigned(play.SetFact, key, v, r); v != nil {
+		w.sets.Put(key, v)
+	}
+}
+
+// include has it set variables as include_vars does: with their templates.
+func (w *walker) include(vars *value.Dict, r reach) {
+	for _, e := range vars.Entries() {
+		key, ok := e.Key.(value.Str)
+		v := e.Value
+		if r != certain && value.IsLazy(v) {
+			w.expand(v) // to see the names in it
+		}
+		if w.conceals() {
+			v = guess.Hidden(w.resolve(v))
+		}
+		if ok {
+			if v = w.assigned(play.IncludeVars, key, v, r); v != nil {
+				w.sets.Put(key, v)
+			}
+		}
+	}
+}
+
+// assigned returns what a variable holds after a task that a run reaches as r sets it, or nil if it is as before.
+func (w *walker) assigned(layer play.Layer, key value.Str, v value.Value, r reach) value.Value {
+	name := key.Text
+	w.learnName(name, posOf(key, w.play.Pos))
+	if w.setNames = append(w.setNames, name); w.remote {
+		r, v = maybe, &guess.Unknown{Type: guess.TypeOf(w.unrendered(v)), Secret: guess.IsSecret(v) || secret.Vaulted(v)}
+	}
+	w.noteSetter(name, r)
+	if r == dead {
+		w.host.ghosts[name] = guess.Of(ir.Type{Record: guess.TypeOf(v).Record})
+		return nil
+	}
+	if delete(w.host.ghosts, name); r == certain {
+		return v
+	}
+	earlier, set := w.sets.Get(name)
+	if !set {
+		if earlier, set = w.locals[name]; !set {
+			earlier = w.before(slot{layer, name})
+		}
+	}
+	return w.either(earlier, v)
+}
+
+// before is what a variable holds so far. A value from a weaker layer is never exact, since another place may see another.
+func (w *walker) before(s slot) value.Value {
+	if v, ok := w.host.own[s]; ok {
+		return v
+	}
+	v, defined := w.place.Lookup(s.name)
+	if !defined {
+		return guess.Of(ir.Type{Kinds: ir.KindUndefined})
+	}
+	blurred := guess.Blur(w.unrendered(v))
+	blurred.Truth = nil
+	return blurred
+}
+
+// unrendered stands an Unknown in for a value that still holds templates, since they are rendered where it is read.
+func (w *walker) unrendered(v value.Value) value.Value {
+	if value.IsLazy(v) {
+		return &guess.Unknown{Secret: secret.Vaulted(v)}
+	}
+	return w.resolve(v)
+}
+
+func (w *walker) either(a, b value.Value) value.Value {
+	return guess.Join(w.unrendered(a), w.unrendered(b))
+}
+
+// keep takes a write of the play machine's.
+func (w *walker) keep(written play.SetVariables) {
+	if w = w.at(w.play.Scope, nil); w == nil {
+		return
+	}
+	for _, e := range written.Vars.Entries() {
+		s, v := slot{written.Layer, value.Text(e.Key)}, e.Value
+		if written.Reach == certain {
+			w.host.journal = append(w.host.journal, write{s, e.Key, written.Clock, w.before(s)})
+		} else {
+			v = w.either(w.before(s), v)
+		}
+		w.put(s, e.Key, v)
+	}
+}
+
+func (w *walker) put(s slot, key, v value.Value) {
+	w.host.own[s] = v
+	if s.layer == play.IncludeVars {
+		w.stage.Include(oneEntry(key, v))
+	} else {
+		w.stage.Set(oneEntry(key, v))
+	}
+}
+
+// doubtSince lets each variable that was set from a step on also have what it had before.
+func (w *walker) doubtSince(clock int) {
+	h := w.host
+	for len(h.journal) > 0 && h.journal[len(h.journal)-1].clock >= clock {
+		last := h.journal[len(h.journal)-1]
+		h.journal = h.journal[:len(h.journal)-1]
+		w.put(last.slot, last.key, w.either(last.before, h.own[last.slot]))
+	}
+}
+
+// doubtAll gives up telling any host's variables from here on.
+func (c *checker) doubtAll() {
+	for _, h := range c.hosts {
+		h.open = true
+	}
+}
+
+// retract takes back what rests on a variable that a host has read, and that another may have set before that.
+func (c *checker) retract(name string) {
+	c.doubtAll()
+	c.retracted = true
+	for _, s := range c.order {
+		s.sure = s.sure && s.Name != name
+	}
+}
+
+// isDoubted reports whether a variable may come from a role that the task is not in, and that may not have been included.
+func (w *walker) isDoubted(name string) bool {
+	roles := w.batch.doubted[name]
+	if len(roles) == 0 {
+		return false
+	}
+	for scope := w.scope; scope != nil; scope = scope.Parent {
+		if role := scope.Role; role != nil && slices.ContainsFunc(roles, func(r *ir.Role) bool { return sees(role, r) }) {
+			return false
+		}
+	}
+	definitions := w.place.Definitions(name)
+	return len(definitions) > 0 && definitions[0].OfRole
+}
+
+// sees reports whether a role has another's variables in any case: its own, and those of its dependencies.
+func sees(role, other *ir.Role) bool {
+	return role == other || slices.ContainsFunc(role.Deps, func(dependency *ir.Role) bool { return sees(dependency, other) })
+}

@@ -1,0 +1,173 @@
+package ahead
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/modules/module"
+	"playc/runtime/event"
+	"playc/runtime/internal/emit"
+	"playc/runtime/internal/invoke"
+	"playc/runtime/transport"
+	"playc/vm/play"
+)
+
+// How far one scout goes.
+const (
+	maxProbes       = 128
+	maxScoutedTasks = 256
+	maxScoutedTime  = 250 * time.Millisecond
+	maxInlineBytes  = 1 << 20 // sent with the probes
+	maxScoutedBytes = 8 << 20 // read on the controller
+)
+
+// scout drives a copy of a host on through the coming tasks, to learn which requests they would make if none of
+// them finds anything to do. It evaluates whatever can end or steer the play, or stops there. It is its own Effects.
+type scout struct {
+	runner *invoke.Runner
+	sites  *invoke.Sites
+	target transport.Target
+	probes []scouted
+
+	inline, read int64
+	unsure       bool // of how the task in hand ends
+	stopped      bool
+}
+
+type scouted struct {
+	key     probeKey
+	request *module.Request
+}
+
+// explore starts with the rest of the task that origin is in.
+func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
+	ctx, cancel := context.WithTimeout(s.runner.Eager, maxScoutedTime)
+	defer cancel()
+	setup := invoke.Setup{Step: origin.Step, Host: h, Play: origin.Play, Vars: origin.Vars.Draft(), Shown: emit.Turn{Send: func(*event.Event) {}}}
+	firstItem := origin.NextItem()
+	if s.unsure = true; firstItem == 0 {
+		s.suppose(setup, &play.Outcome{Task: h.Task(), Registered: s.AsVariable(nil)})
+	}
+	for range maxScoutedTasks {
+		if s.stopped || h.State != play.Running || ctx.Err() != nil {
+			return
+		}
+		switch task := h.Task(); {
+		case task.Kind == ir.MetaTask:
+			s.stopped = task.Meta != ir.FlushHandlers || len(h.Topics)+len(h.Notified) > 0
+			s.suppose(setup, &play.Outcome{Task: task, Status: play.Skipped})
+		case task.Kind.Includes() || task.Setting(ir.Debugger).IsSet() || value.Truth(task.Setting(ir.RunOnce).Written):
+			return
+		default:
+			setup.Step = origin.Step.Of(h)
+			s.suppose(setup, s.sites.Take(ctx, s.runner, setup, firstItem, s))
+		}
+		firstItem = 0
+	}
+}
+
+// suppose takes the copy past a task, or stops if the play might not go on from there as it seems to.
+func (s *scout) suppose(setup invoke.Setup, o *play.Outcome) {
+	o.Unsure = o.Unsure || s.unsure
+	delegates := slices.ContainsFunc(o.Attempts(), func(a play.Attempt) bool { return o.Task.Resolved == ir.SetFactAction && a.DelegatesFacts() })
+	if s.stopped = s.stopped || delegates || o.Fatal != nil || o.Status == play.Failed && !o.Ignored || o.Unsure && s.steers(o.Task); s.stopped {
+		return
+	}
+	if o.Unsure {
+		s.unsure = true
+		o.Registered = s.AsVariable(nil)
+	}
+	setup.Vars.Suppose(setup.Step.Suppose(setup.Host, o))
+	s.unsure = false
+}
+
+// steers reports whether a task that finds nothing to do can still fail its host or set variables.
+func (s *scout) steers(task *ir.Task) bool {
+	if task.Resolved == "" || task.JudgesFailure {
+		return true
+	}
+	found, err := s.runner.Project.Catalog.Action(task.Resolved, nil)
+	if err != nil || found.Native != nil && found.Native.Local {
+		return task.Resolved != ir.DebugAction
+	}
+	return found.Module == nil && found.Native == nil || found.Module.SetsFacts()
+}
+
+func (s *scout) unknown() error {
+	s.unsure = true
+	return play.ErrUnknown
+}
+
+func (s *scout) stop() error {
+	s.stopped = true
+	return s.unknown()
+}
+
+// Start lets a scout into the actions whose effects are only to read. At one that waits or may change something, later answers would be void.
+func (s *scout) Start(c *invoke.Call) error {
+	switch native, k := c.Found.Native, c.Turn.Keywords; {
+	case s.stopped || k.Async > 0 || k.Tries > 1 || !c.Found.IsNative():
+	case native == nil || native.Probes:
+		return nil
+	case native.Local && native.Effects&(ir.Changes|ir.ReadsController) == 0 && !c.Info().EditsInventory():
+		return nil
+	}
+	return s.stop()
+}
+
+// Send notes a request that the real turn is expected to make.
+func (s *scout) Send(_ *invoke.Call, target transport.Target, request *module.Request, _ transport.Streams, probe bool) (*value.Dict, error) {
+	if !probe {
+		return nil, s.stop()
+	}
+	if target == s.target {
+		for _, source := range request.Sources {
+			s.inline += int64(len(source.Inline))
+		}
+		s.probes = append(s.probes, scouted{keyOf(target, request), request})
+		s.stopped = len(s.probes) >= maxProbes || s.inline >= maxInlineBytes
+	}
+	return nil, s.unknown()
+}
+
+// WillRead lets a scout read a few ordinary files of the controller.
+func (s *scout) WillRead(path string) error {
+	const leastCost = 4 << 10
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&^fs.ModeDir&fs.ModeType != 0 {
+		return s.stop()
+	}
+	if s.read += max(info.Size(), leastCost); s.read > maxScoutedBytes {
+		return s.stop()
+	}
+	return nil
+}
+
+// Wait ends a loop that pauses, or in which the scout has stopped.
+func (s *scout) Wait(seconds float64) error {
+	if seconds > 0 || s.stopped {
+		return s.stop()
+	}
+	return nil
+}
+
+// AsVariable spoils whatever reads a result that the scout lacks.
+func (s *scout) AsVariable(result *value.Dict) value.Value {
+	if s.unsure {
+		return &value.Undefined{Err: play.ErrUnknown, Broken: true}
+	}
+	return result
+}
+
+func (s *scout) Change(*invoke.Call) error                       { return s.stop() }
+func (s *scout) Impure(*invoke.Turn, bool) error                 { return s.unknown() }
+func (*scout) End(*invoke.Call, error)                           {}
+func (*scout) Admit(*invoke.Turn, string, *value.Dict) error     { return nil }
+func (*scout) Report(*invoke.Turn, play.Progress, *play.Attempt) {}
+func (*scout) Warn(*diag.Diagnostic)                             {}

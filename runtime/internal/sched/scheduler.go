@@ -1,0 +1,91 @@
+// Package sched drives the play machine in a run: it gives the turns of a step to workers, and shows their outcomes in order.
+// Which task comes next, and what one host does to another, is the machine's to say.
+package sched
+
+import (
+	"context"
+	"time"
+
+	"playc/ir"
+	"playc/runtime/event"
+	"playc/runtime/internal/ahead"
+	"playc/runtime/internal/emit"
+	"playc/runtime/internal/invoke"
+	"playc/runtime/internal/pace"
+	"playc/runtime/internal/recap"
+	"playc/runtime/project"
+	"playc/runtime/vars"
+	"playc/vm/play"
+)
+
+// Scheduler runs plays, one at a time.
+type Scheduler struct {
+	Runner   *invoke.Runner
+	Run      *play.Run
+	Stats    recap.Stats
+	Forks    int
+	Width    int  // how many hosts take a task at once
+	Debugger bool // stop at every failure
+	Stepping bool // ask before each task
+
+	lag      pace.Lag // of the host that is furthest on
+	loose    loose
+	unplayed []*ir.Play
+}
+
+// batch is one batch of a play as it is being run.
+type batch struct {
+	sched   *Scheduler
+	project *project.Project
+	out     *emit.Emitter
+	ctx     context.Context // ends at an interrupt
+
+	plan     *play.Plan
+	vars     *vars.Play
+	event    *event.Play
+	places   []int // of each of the play's own tasks, among those that can get a banner
+	machine  *play.Batch
+	sites    invoke.Sites
+	hosts    []hostState // by play.Host.Index
+	included map[includeKey]*play.Unit
+	current  *step // for what its commit has to show
+	begun    bool
+}
+
+// hostState is what a run keeps for a host beside its place in the play.
+type hostState struct {
+	ahead ahead.Host
+	lag   pace.Lag
+}
+
+// includeKey keys the code of an included file that any host and item can share.
+type includeKey struct {
+	task *ir.Task
+	path string
+}
+
+// step is a play.Step as it is shown and shared out.
+type step struct {
+	*play.Step
+	event *event.Task
+	waves int // how many rounds the reference's forks need for it
+}
+
+// result is an outcome with what only a run has of it.
+type result struct {
+	*play.Outcome
+	start, end time.Time
+	held       bool // one of the forks
+}
+
+func (b *batch) place(at play.Where) vars.Place {
+	place := vars.Place{Play: b.vars, Scope: at.Scope, Items: at.Items}
+	if at.Host != "" {
+		place.Host = b.project.Store.Host(at.Host)
+	}
+	return place
+}
+
+func (b *batch) describe(task *ir.Task, name string, check bool) *event.Task {
+	return emit.Task(task, name, check, b.sched.Run.Defaults.NoLog)
+}

@@ -1,0 +1,87 @@
+package sched
+
+import (
+	"time"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/runtime/event"
+	"playc/runtime/internal/emit"
+	"playc/runtime/internal/invoke"
+	"playc/vm"
+	"playc/vm/play"
+)
+
+// start prepares a step of the machine's.
+func (b *batch) start(next *play.Step) (*step, error) {
+	h, task := next.Hosts[0], next.Task
+	var env vm.Env
+	// Variable files that cannot be read end the run before the first banner.
+	if !b.begun || task.Kind != ir.MetaTask && value.IsLazy(task.Name) {
+		b.begun = true
+		view, err := b.project.View(b.ctx, b.place(h.Where()))
+		if err != nil {
+			return nil, err
+		}
+		env = view.Env()
+	}
+	s := &step{Step: next, event: b.describe(task, emit.TaskName(env, task), next.Check), waves: 1 + (len(next.Actors)-1)/b.sched.Forks}
+	s.event.Index, b.current = b.places[h.Stack[0].TaskIndex()], s
+	return s, nil
+}
+
+// wanted asks whether to run a step, under --step.
+func (b *batch) wanted(s *step, host string) (take bool, err error) {
+	if !b.sched.Stepping || s.Task.Kind == ir.MetaTask {
+		return true, nil
+	}
+	take, b.sched.Stepping, err = b.sched.Runner.Asker.Step(b.ctx, s.event, host)
+	return take, err
+}
+
+// turn is one host's turn, once it has its place in the line for the forks.
+type turn struct {
+	setup  invoke.Setup
+	acting invoke.Acting
+}
+
+// queue prepares a turn. from is where its scouts set out.
+func (b *batch) queue(s *step, h, from *play.Host, send func(*event.Event)) *turn {
+	r, state := b.sched.Runner, &b.hosts[h.Index]
+	if state.ahead.From = from; b.sched.Stepping {
+		state.ahead.From = nil
+	}
+	return &turn{
+		invoke.Setup{Step: s.Step, Host: h, Play: b.vars, Vars: b.project.Store.Host(h.Name), Shown: emit.Turn{Play: b.event, Task: s.event, Host: h.Name, Send: send}},
+		invoke.Acting{Runner: r, Prober: &state.ahead, Place: r.Forks.Join(), Waves: s.waves, Lag: state.lag},
+	}
+}
+
+// take runs a turn. It changes nothing that another turn can see.
+func (b *batch) take(t *turn) *result {
+	defer t.acting.Done()
+	if t.setup.Step.Task.Kind != ir.MetaTask {
+		atOnce := t.setup.Shown
+		atOnce.Send = b.out.Emit
+		atOnce.Emit(event.Event{Kind: event.HostStart})
+		defer atOnce.Emit(event.Event{Kind: event.HostDone})
+	}
+	start := time.Now()
+	o := b.sites.Take(b.ctx, b.sched.Runner, t.setup, 0, &t.acting)
+	b.hosts[t.setup.Host.Index].lag = t.acting.Lag
+	return &result{o, start, time.Now(), t.acting.Held}
+}
+
+// commit hands a step's results to the machine. err is what ended the run during the step, if anything did.
+func (b *batch) commit(s *step, results []*result, err error) (stop bool, _ error) {
+	outcomes := make([]*play.Outcome, len(results))
+	for i, r := range results {
+		outcomes[i], b.sched.lag = r.Outcome, max(b.sched.lag, b.hosts[r.Host.Index].lag)
+		b.sched.loose.note(s.event.Name, r.Outcome, r.held)
+	}
+	if b.current = s; err != nil {
+		b.machine.Abandon(s.Step, outcomes)
+		return true, err
+	}
+	return b.machine.Commit(s.Step, outcomes)
+}

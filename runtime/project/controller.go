@@ -1,0 +1,115 @@
+package project
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/runtime/python"
+	"playc/runtime/vars"
+)
+
+// Turn is a host's turn at a task, as far as its templates have to ask it.
+type Turn interface {
+	// Impure comes before a builtin that reads the controller, and that may also change something.
+	Impure(changes bool) error
+	// WillRead comes before a file of the controller is read.
+	WillRead(path string) error
+	Warn(*diag.Diagnostic)
+	python.InTask
+}
+
+// Controller is this machine, as the templates in one scope see it. It is a vm.Controller.
+type Controller struct {
+	Project *Project
+	Ctx     context.Context
+	Dir     string    // playbook_dir
+	Scope   *ir.Scope // nil outside a task
+	Turn    Turn      // nil outside one
+}
+
+func (c *Controller) Context() context.Context { return c.Ctx }
+
+func (c *Controller) SearchPath() []string {
+	dirs := vars.TaskDirs(c.Scope)
+	if slices.Contains(dirs, c.Dir) {
+		return dirs
+	}
+	return append(dirs, c.Dir)
+}
+
+func (c *Controller) FindFile(subdir, name string) (path string, tried []string) {
+	if home, err := os.UserHomeDir(); err == nil && (name == "~" || strings.HasPrefix(name, "~/")) {
+		name = home + name[1:]
+	}
+	if filepath.IsAbs(name) {
+		if _, err := os.Stat(name); err != nil {
+			return "", nil
+		}
+		return filepath.Clean(name), nil
+	}
+	// The reference's messages list the playbook's folder once as a task's and once as its own.
+	dirs := c.SearchPath()
+	if c.Scope == nil || filepath.Dir(c.Scope.Pos.File) == c.Dir {
+		dirs = append(dirs, c.Dir)
+	}
+	for _, dir := range dirs {
+		candidates := []string{filepath.Join(dir, subdir, name), filepath.Join(dir, name)}
+		if parent := filepath.Dir(dir); filepath.Base(parent) == "tasks" && c.Scope != nil && c.Scope.Role != nil {
+			candidates = slices.Concat([]string{filepath.Join(filepath.Dir(parent), subdir, name), filepath.Join(parent, name)}, candidates)
+		}
+		for _, candidate := range candidates {
+			if _, err := os.Stat(candidate); err == nil {
+				return candidate, nil
+			}
+			tried = append(tried, candidate)
+		}
+	}
+	return "", tried
+}
+
+func (c *Controller) ReadFile(path string) ([]byte, error) {
+	if c.Turn != nil {
+		if err := c.Turn.WillRead(path); err != nil {
+			return nil, err
+		}
+	}
+	return c.Project.Files.Read(path)
+}
+
+func (c *Controller) LoadData(path string) (value.Value, error) {
+	return c.Project.Files.Load(path)
+}
+
+func (c *Controller) Decrypt(ciphertext []byte) ([]byte, error) {
+	return c.Project.Files.Decrypt(ciphertext)
+}
+
+func (c *Controller) Setting(name string) (value.Value, string, bool) {
+	return c.Project.Config.Value(name)
+}
+
+func (c *Controller) MatchHosts(pattern string) ([]string, error) {
+	return c.Project.Inventory.MatchUnlimited(pattern)
+}
+
+func (c *Controller) Warn(d *diag.Diagnostic) {
+	if c.Turn != nil {
+		c.Turn.Warn(d)
+	} else {
+		c.Project.Warn(d)
+	}
+}
+
+// PluginSession implements python.InTask.
+func (c *Controller) PluginSession() *python.Session {
+	if c.Turn == nil {
+		return nil
+	}
+	return c.Turn.PluginSession()
+}

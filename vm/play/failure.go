@@ -1,0 +1,117 @@
+package play
+
+import (
+	"errors"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+)
+
+// verdict is an action's own judgement of its task. Its text is the result's message as it is.
+type verdict interface {
+	error
+	Verdict()
+}
+
+// unreachable is an error of the connection.
+type unreachable interface {
+	error
+	Unreachable()
+}
+
+const (
+	taskFailed      = "Task failed"
+	conditionFailed = "Error while evaluating conditional"
+)
+
+// failure is the result of a task that an error ended, in a stage of it.
+func (t *state) failure(stage ir.Stage, err error) *value.Dict {
+	if errors.Is(err, ErrUnknown) {
+		t.outcome.Unsure = true
+		return value.NewDict(4).Set("failed", value.False)
+	}
+	d := diag.From(err, t.site.Pos())
+	prefix, ownWords := t.failurePrefix(stage, err)
+	if prefix != "" {
+		d.Text = prefix + ": " + d.Text
+	}
+	d.Notes = append(d.Notes, t.trail(d.Pos)...)
+	t.current.Cause, t.current.Verbose = d, t.current.Verbose && ownWords
+	result := value.NewDict(6)
+	if seconds, ok := errors.AsType[TimeoutError](err); ok {
+		result.Set("timedout", value.NewDict(2).
+			Set("frame", value.String("Configure `DISPLAY_TRACEBACK` to see a traceback on timeout errors.")).Set("period", value.Int(seconds)))
+	}
+	key := "failed"
+	if _, lost := errors.AsType[unreachable](err); lost {
+		key = "unreachable"
+	}
+	if result.Set(key, value.True).Set("exception", NoTraceback).Set("msg", value.String(d.Text)); stage == ir.InLoop && prefix == "" {
+		return result
+	}
+	return result.Set("changed", value.False)
+}
+
+// failurePrefix is what the reference puts before an error's text. ownWords says that it does not call it a failed task.
+func (t *state) failurePrefix(stage ir.Stage, err error) (prefix string, ownWords bool) {
+	_, own := errors.AsType[verdict](err)
+	_, called := errors.AsType[callError](err)
+	undefined := errors.Is(err, value.ErrUndefined)
+	switch {
+	case own:
+		return "", true
+	case called || stage == ir.InLoop && undefined:
+		return taskFailed, false
+	case stage == ir.InArguments:
+		prefix = taskFailed + ": Finalization of task args for '" + strings.TrimPrefix(t.task.Resolved, "ansible.legacy.") + "' failed"
+		if name := t.task.ArgumentAt(t.site.Pos()); name != "" {
+			prefix += ": Error while resolving value for '" + name + "'"
+		}
+		return prefix, false
+	case stage == ir.InKeywords:
+		return taskFailed + t.failedKeyword(err), false
+	case stage == ir.InLabel:
+		return "Failed to template loop_control.label", true
+	case stage == ir.InCondition && undefined:
+		return conditionFailed, true
+	}
+	return "", true
+}
+
+// failedKeyword names the keyword that was being rendered, in the reference's words.
+func (t *state) failedKeyword(err error) string {
+	at := t.site.Pos()
+	_, named := errors.AsType[*ir.KeywordError](err)
+	switch name := t.task.KeywordAt(at); name {
+	case "", "delegate_to", "environment", "module_defaults":
+	case "when", "until", "changed_when", "failed_when":
+		if errors.Is(err, value.ErrUndefined) {
+			return ": " + conditionFailed
+		}
+	default:
+		if at != t.task.Pos && !named {
+			return ": Error processing keyword '" + name + "'"
+		}
+	}
+	return ""
+}
+
+// trail lists the task, includes and roles that led to an error at pos.
+func (t *state) trail(pos diag.Pos) []diag.Note {
+	var notes []diag.Note
+	task := t.task
+	if pos.File != task.Pos.File {
+		notes = append(notes, diag.Note{Pos: task.Pos, Text: "in the task '" + task.Title(value.TextOrEmpty(task.Name)) + "'"})
+	}
+	for s := task.Scope; s.Parent != nil && len(notes) < 10; s = s.Parent {
+		switch {
+		case s.Role != s.Parent.Role:
+			notes = append(notes, diag.Note{Pos: s.Pos, Text: "in the role '" + s.Role.FullName() + "'"})
+		case s.Dir != "":
+			notes = append(notes, diag.Note{Pos: s.Pos, Text: "included from here"})
+		}
+	}
+	return notes
+}
