@@ -99,7 +99,7 @@ func runProgram(h *module.Handle, interpreter []string) (module.Output, error) {
 		return module.Output{}, err
 	}
 	path := filepath.Join(h.TempDir(), "AnsiballZ_"+filepath.Base(h.Str("name")))
-	command := module.Command{Args: append(interpreter, path), Effect: module.Reads} // it is the module that honours check mode
+	command := module.Command{Args: append(interpreter, path), Effect: module.Reads, Module: true} // it is the module that honours check mode
 	given := strings.NewReplacer(`"_ansible_tmpdir": null`, `"_ansible_tmpdir": `+strconv.Quote(h.TempDir()+"/"),
 		" _ansible_tmpdir=None ", " _ansible_tmpdir="+launch.Quote(h.TempDir()+"/")+" ").Replace(h.Str("arguments"))
 	if h.Str("style") == Pasted {

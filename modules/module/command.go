@@ -36,6 +36,7 @@ type Command struct {
 	Env    []string // NAME=value, over Handle.Env
 	Stdin  string
 	Umask  string // in octal; "" keeps the agent's
+	Module bool   // it is a module in another language, which may change the host whatever its Effect
 }
 
 // Output is what a command gave. A signal makes Code negative.
@@ -146,7 +147,7 @@ func (h *Handle) runOnce(c Command) (Output, error) {
 		cmd.Stdin, cmd.WaitDelay = strings.NewReader(c.Stdin), lingering
 	}
 	// A program that cannot be started must fail here, and not in a shell that lends it a terminal.
-	if h.request.Terminal && c.Effect != Reads && canStart(cmd) {
+	if h.request.Terminal && (c.Effect != Reads || c.Module) && canStart(cmd) {
 		defer giveTerminal(cmd)()
 	}
 	var streams [2]capture
@@ -168,7 +169,7 @@ func (h *Handle) runOnce(c Command) (Output, error) {
 	var readers sync.WaitGroup
 	for i := range streams {
 		streams[i].writer.Close()
-		if h.request.Probe {
+		if c.Effect != Changes && !c.Module {
 			streams[i].kill = cmd.Cancel
 		}
 		readers.Go(streams[i].drain)
@@ -188,7 +189,7 @@ func (h *Handle) runOnce(c Command) (Output, error) {
 	case cmd.ProcessState == nil:
 		return Output{}, err
 	case room.Overflowed() && c.Effect != Changes: // the module would judge by half an answer
-		h.Fail(OutputDropped, "cmd", c.String())
+		h.Fail("the command's output is too long: "+errTooLarge.Error(), "cmd", c.String())
 	case room.Overflowed():
 		h.Warn(OutputDropped)
 	}
