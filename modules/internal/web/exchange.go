@@ -46,8 +46,7 @@ func (e *exchange) follow(target address) (*Response, error) {
 		location := strings.TrimSpace(cmp.Or(answer.Header.Get("Location"), answer.Header.Get("Uri")))
 		next := target.resolve(escapeUnsendable(headerBytes(location)))
 		if location == "" || hop == maxRedirects || !next.isHTTP() || !e.redirect(answer.Status) {
-			// The reference takes any URL that differs from the task's for a redirect.
-			answer.URL, answer.Redirected, answer.Cookies = target.String(), hop > 0 || target.login != "", e.jar
+			answer.URL, answer.Cookies = target.String(), e.jar
 			return e.decompress(answer)
 		}
 		answer.Body.Close()

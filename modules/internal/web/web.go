@@ -139,7 +139,11 @@ func Open(h *module.Handle, address string, o Options) (*Response, error) {
 	}
 	e := exchange{h: h, Options: o, tls: config, origin: target, login: newLogin(h, target, o)}
 	e.roots = sync.OnceValues(func() (*x509.CertPool, error) { return roots(h, o.CAFile) })
-	return e.follow(target)
+	response, err := e.follow(target)
+	if err == nil { // the reference takes any URL that differs from the task's for a redirect
+		response.Redirected = response.URL != target.scheme+address[len(target.scheme):]
+	}
+	return response, err
 }
 
 func openFile(h *module.Handle, target address) (*Response, error) {
