@@ -15,6 +15,7 @@ type writer struct {
 	*Dice
 	roles    []string
 	inRole   bool
+	byHost   bool // below an include whose name depends on the host, where the reference cannot import
 	repeated bool // a host may come to these tasks more than once
 }
 
@@ -108,7 +109,7 @@ func (g *writer) show() Obj {
 
 func (g *writer) assignment() Obj {
 	name := g.Name("set")
-	return Obj{"name": name, "set_fact": Pick(g.Dice, Obj{"n": "{{ n | default(0) + 1 }}"}, Obj{"s": name}, Obj{"s": "{{ inventory_hostname }}"}, Obj{"w": "{{ v }}"}, Obj{"q": name})}
+	return Obj{"name": name, "set_fact": Pick(g.Dice, Obj{"n": "{{ n | default(0) + 1 }}"}, Obj{"s": name}, Obj{"s": "{{ inventory_hostname }}"}, Obj{"w": "{{ v }}"}, Obj{"u": name})}
 }
 
 func (g *writer) tasks(depth int) []any {
@@ -149,17 +150,19 @@ func (g *writer) block(depth int) Obj {
 }
 
 func (g *writer) include(depth int) Obj {
-	t, dynamic := Obj{}, g.Chance(60)
+	t, dynamic := Obj{}, g.byHost || g.Chance(60)
 	kind := map[bool]string{true: "include_", false: "import_"}[dynamic]
-	if g.Chance(30) {
+	switch name := g.Name("f"); {
+	case !g.byHost && g.Chance(30):
 		t[kind+"role"] = Obj{"name": g.role(depth), "allow_duplicates": g.Chance(70), "public": g.Chance(50)}
-	} else {
-		name := g.Name("f")
+	case dynamic && g.Chance(30):
+		defer func(outer bool) { g.byHost = outer }(g.byHost)
+		g.byHost, t[kind+"tasks"] = true, name+"{{ 'a' if inventory_hostname in ['b'] else '' }}.yml"
 		g.Save(name+".yml", g.again(depth))
-		if t[kind+"tasks"] = name + ".yml"; dynamic && g.Chance(30) {
-			g.Save(name+"a.yml", g.again(depth))
-			t[kind+"tasks"] = name + "{{ 'a' if inventory_hostname in ['b'] else '' }}.yml"
-		}
+		g.Save(name+"a.yml", g.again(depth))
+	default:
+		t[kind+"tasks"] = name + ".yml"
+		g.Save(name+".yml", g.again(depth))
 	}
 	if dynamic {
 		g.sprinkle(t, 25, option{"loop", Pick[any](g.Dice, []int{1, 2}, "{{ [inventory_hostname == 'a', 7] }}")})
@@ -180,15 +183,15 @@ func (g *writer) task() Obj {
 	case 6:
 		t = Obj{"name": name, "debug": Obj{"msg": "{{ v }}"}, "failed_when": g.condition()}
 	case 7:
-		t = Obj{"name": name, "set_fact": Obj{Pick(g.Dice, "q", "s", "w"): name}, "delegate_to": Pick(g.Dice, "a", "b", "c"), "delegate_facts": true}
+		t = Obj{"name": name, "set_fact": Obj{Pick(g.Dice, "u", "s", "w"): name}, "delegate_to": Pick(g.Dice, "a", "b", "c"), "delegate_facts": true}
 	case 8:
-		t = Obj{"name": name, "add_host": Obj{"name": Pick(g.Dice, "b", "c", "d"), Pick(g.Dice, "q", "s", "w"): name}}
+		t = Obj{"name": name, "add_host": Obj{"name": Pick(g.Dice, "b", "c", "d"), Pick(g.Dice, "u", "s", "w"): name}}
 	case 9:
 		t = Obj{"name": name, "include_vars": name + ".yml"}
-		g.Save("vars/"+name+".yml", Obj{Pick(g.Dice, "q", "s", "w"): Pick(g.Dice, name, "{{ v }}")})
+		g.Save("vars/"+name+".yml", Obj{Pick(g.Dice, "u", "s", "w"): Pick(g.Dice, name, "{{ v }}")})
 	case 10, 11, 12:
 		if !g.repeated {
-			return Obj{"name": strings.Replace(name, "t", "need", 1), "assert": Obj{"that": Pick(g.Dice, "q", "q", "q", "s") + " != 'x'", "quiet": true}}
+			return Obj{"name": strings.Replace(name, "t", "need", 1), "assert": Obj{"that": Pick(g.Dice, "u", "u", "u", "s") + " != 'x'", "quiet": true}}
 		}
 	}
 	g.sprinkle(t, 12, option{"register", "last"}, option{"ignore_errors", true}, option{"run_once", true}, option{"loop", Pick(g.Dice, []int{}, []int{1, 2})})

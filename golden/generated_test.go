@@ -1,0 +1,74 @@
+package golden
+
+import (
+	"crypto/sha256"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"playc/golden/generate"
+)
+
+var (
+	firstSeed = flag.Int("seed", 0, "the first generated playbook")
+	seeds     = flag.Int("seeds", 150, "how many generated playbooks to run")
+	recording = flag.Bool("record-generated", false, "run the generated playbooks under the reference, and record what it does")
+)
+
+// recordedRuns has a line for each seed: a digest of the playbook, and one of what the reference did with it.
+const recordedRuns = "generate/recorded.txt"
+
+func TestGeneratedPlaybooksEndAsUnderTheReference(t *testing.T) {
+	text, err := os.ReadFile(recordedRuns)
+	must(t, err)
+	recorded := strings.Split(strings.TrimSpace(string(text)), "\n")
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			files, want := generate.Playbook(uint64(seed)), ""
+			var whole []string
+			for _, name := range slices.Sorted(maps.Keys(files)) {
+				whole = append(whole, name, files[name])
+			}
+			prefix := fmt.Sprintf("%d %s ", seed, digest(whole...))
+			if *recording {
+				want = endingOf(t, files, filepath.Join(reference(t), "ansible-playbook"))
+				recorded = append(recorded, make([]string, max(0, seed+1-len(recorded)))...)
+				recorded[seed] = prefix + digest(want)
+				must(t, os.WriteFile(recordedRuns, []byte(strings.Join(recorded, "\n")+"\n"), 0o644))
+			}
+			if seed >= len(recorded) || !strings.HasPrefix(recorded[seed], prefix) {
+				t.Fatal("this playbook has not been recorded; use -record-generated")
+			}
+			if got := endingOf(t, files, "ansible-playbook"); recorded[seed] != prefix+digest(got) {
+				if !*recording {
+					want = endingOf(t, files, filepath.Join(reference(t), "ansible-playbook"))
+				}
+				t.Errorf("(-reference +playc):\n%s", cmp.Diff(want, got))
+			}
+		})
+	}
+}
+
+func digest(texts ...string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(texts, "\x00"))))
+}
+
+// endingOf is the transcript with its recap, the exit code and the retry file. Only with one fork is the reference's order fixed.
+func endingOf(t *testing.T, files map[string]string, command string) string {
+	p := newProject(t, "")
+	must(t, generate.Write(p.dir, files))
+	cmd := p.command(command, "-i", "hosts", "site.yml")
+	if cmd.Env = append(cmd.Env, "ANSIBLE_RETRY_FILES_ENABLED=1"); filepath.IsAbs(command) {
+		cmd.Env = append(cmd.Env, "ANSIBLE_FORKS=1")
+	}
+	printed, _ := cmd.Output()
+	retry, _ := os.ReadFile(filepath.Join(p.dir, "site.retry"))
+	return fmt.Sprintf("%sexit %d\nretry %q", strings.ReplaceAll(generate.Transcript(string(printed)), p.dir, "."), cmd.ProcessState.ExitCode(), retry)
+}
