@@ -20,3 +20,5 @@ require (
 )
 
 require github.com/inconshreveable/mousetrap v1.1.0 // indirect
+
+godebug x509negativeserial=1

@@ -162,6 +162,7 @@ func (h *Handle) runOnce(c Command) (Output, error) {
 		if *into, s.number, s.room = s.writer, i+1, &room; c.Effect == Changes && !h.request.NoLog && len(h.secrets) == 0 {
 			s.link = h.link
 		}
+		s.other = &streams[1-i]
 	}
 	if err := Start(cmd); err != nil {
 		return Output{}, err
@@ -215,6 +216,7 @@ type capture struct {
 	number         int
 	link           Link
 	room           *OutputRoom
+	other          *capture
 	kill           func() error // nil unless the command may be stopped for printing too much
 	text           strings.Builder
 	exited         atomic.Bool
@@ -235,6 +237,7 @@ func (c *capture) Write(data []byte) (int, error) {
 	}
 	if c.exited.Load() && len(kept) > 0 { // a daemon that floods the stream must not hold the task
 		c.extend()
+		c.other.extend() // a job that is still talking may use either
 	}
 	c.text.Write(kept)
 	return len(data), nil

@@ -62,7 +62,7 @@ var (
 	systemFolders = []string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}
 	// lookingTools start no script, daemon or kernel module, and open no device, when a module marks the call as Reads.
 	lookingTools = []string{
-		"apk", "apt-cache", "apt-config", "crontab", "debconf-show", "dpkg", "dpkg-query", "file", "getcap", "getent", "getfacl", "git", "iconv",
+		"apk", "apt-cache", "apt-config", "crontab", "debconf-show", "dpkg", "dpkg-query", "file", "getcap", "getent", "getfacl", "git",
 		"locale", "lsattr", "matchpathcon", "pacman", "ps", "rpm", "setfacl", "sysctl", "systemctl", "update-alternatives", "visudo",
 	}
 )

@@ -87,7 +87,7 @@ var settings = [...]Setting{
 	{Name: "DEFAULT_HTTPAPI_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/httpapi:/usr/share/ansible/plugins/httpapi", Env: "ANSIBLE_HTTPAPI_PLUGINS", INI: "httpapi_plugins", Note: otherPlatform},
 	{Name: "DEFAULT_INTERNAL_POLL_INTERVAL", Type: Float, Default: "0.001", INI: "internal_poll_interval", State: NoEffect, Note: noWorkers},
 	{Name: "DEFAULT_INVENTORY_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/inventory:/usr/share/ansible/plugins/inventory", Env: "ANSIBLE_INVENTORY_PLUGINS", INI: "inventory_plugins"},
-	{Name: "DEFAULT_JINJA2_EXTENSIONS", Type: List, Default: "", Env: "ANSIBLE_JINJA2_EXTENSIONS", INI: "jinja2_extensions", Accepts: "jinja2.ext.do jinja2.ext.loopcontrols", State: Refused, Note: "only the do and loopcontrols extensions are built in"},
+	{Name: "DEFAULT_JINJA2_EXTENSIONS", Type: List, Default: "", Env: "ANSIBLE_JINJA2_EXTENSIONS", INI: "jinja2_extensions", Accepts: "jinja2.ext.do jinja2.ext.loopcontrols jinja2.ext.i18n", State: Refused, Note: "only the do and loopcontrols extensions are built in; i18n may be named, but not used"},
 	{Name: "DEFAULT_JINJA2_NATIVE", Type: Boolean, Default: "true", Env: "ANSIBLE_JINJA2_NATIVE", INI: "jinja2_native", State: NoEffect, Note: retired},
 	{Name: "DEFAULT_KEEP_REMOTE_FILES", Type: Boolean, Default: "false", Env: "ANSIBLE_KEEP_REMOTE_FILES", INI: "keep_remote_files", State: NoEffect, Note: noPayload},
 	{Name: "DEFAULT_LIBVIRT_LXC_NOSECLABEL", Type: Boolean, Default: "false", Env: "ANSIBLE_LIBVIRT_LXC_NOSECLABEL", INI: "selinux.libvirt_lxc_noseclabel", State: NoEffect, Note: retired},

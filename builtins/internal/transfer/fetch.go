@@ -45,11 +45,11 @@ func runFetch(t action.Task) (*value.Dict, error) {
 	}
 	args := t.Args()
 	if args.At("src") == value.None || args.At("dest") == value.None {
-		return failure("src and dest are required"), nil
+		return nil, action.Failf("src and dest are required")
 	}
 	for _, option := range [...][2]string{{"dest", "dest"}, {"src", "source"}} {
 		if _, ok := args.At(option[0]).(value.Str); !ok {
-			return failure("Invalid type supplied for " + option[1] + " option, it must be a string"), nil
+			return nil, action.Failf("Invalid type supplied for %s option, it must be a string", option[1])
 		}
 	}
 	for name := range args.All() {
@@ -64,7 +64,7 @@ func runFetch(t action.Task) (*value.Dict, error) {
 	}
 	dest, err := fetchDest(t, src)
 	if err != nil {
-		return failure(err.Error()), nil
+		return nil, action.Failf("%w", err)
 	}
 	checksum, md5sum := localSums(dest)
 	arrival := arrival{dest: dest, sums: newSums()}

@@ -2,67 +2,23 @@ package codec
 
 import (
 	"cmp"
-	"crypto/md5"
 	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha3"
-	"crypto/sha512"
 	"encoding/hex"
 	"fmt"
-	"hash"
 	"strings"
-
-	"golang.org/x/crypto/blake2b"
-	"golang.org/x/crypto/blake2s"
-	"golang.org/x/crypto/ripemd160" //nolint:staticcheck // playbooks may ask for it
 
 	"playc/builtins/internal/define"
 	"playc/ir/value"
 	"playc/ir/value/crypt"
 	"playc/ir/value/pystr"
+	"playc/modules/module"
 	"playc/parse/vault"
 )
 
-func newHash(name string) (hash.Hash, error) {
-	switch strings.NewReplacer("sha2-", "sha", "sha-", "sha", "-", "_", "/", "_").Replace(strings.ToLower(name)) {
-	case "md5":
-		return md5.New(), nil
-	case "sha1":
-		return sha1.New(), nil
-	case "sha224":
-		return sha256.New224(), nil
-	case "sha256":
-		return sha256.New(), nil
-	case "sha384":
-		return sha512.New384(), nil
-	case "sha512":
-		return sha512.New(), nil
-	case "sha512_224":
-		return sha512.New512_224(), nil
-	case "sha512_256":
-		return sha512.New512_256(), nil
-	case "sha3_224":
-		return sha3.New224(), nil
-	case "sha3_256":
-		return sha3.New256(), nil
-	case "sha3_384":
-		return sha3.New384(), nil
-	case "sha3_512":
-		return sha3.New512(), nil
-	case "blake2b", "blake2b512":
-		return blake2b.New512(nil)
-	case "blake2s", "blake2s256":
-		return blake2s.New256(nil)
-	case "ripemd160":
-		return ripemd160.New(), nil
-	}
-	return nil, fmt.Errorf("unsupported hash type %s", name)
-}
-
 func digest(v value.Value, algorithm string) (string, error) {
-	h, err := newHash(algorithm)
-	if err != nil {
-		return "", err
+	h := module.NewHash(algorithm)
+	if h == nil {
+		return "", fmt.Errorf("unsupported hash type %s", algorithm)
 	}
 	h.Write([]byte(define.Raw(v)))
 	return hex.EncodeToString(h.Sum(nil)), nil
