@@ -4,7 +4,6 @@ import (
 	"iter"
 	"math"
 	"os"
-	"os/user"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/modules/nss"
 	"playc/parse/kv"
 )
 
@@ -219,11 +219,11 @@ func (c *Config) expandUser(path string) string {
 	if home, ok := c.env["HOME"]; ok && name == "" {
 		return home + "/" + rest
 	}
-	lookup := user.Current
-	if name != "" {
-		lookup = func() (*user.User, error) { return user.Lookup(name) }
+	account := nss.User(name)
+	if name == "" {
+		account = nss.CurrentUser()
 	}
-	if account, err := lookup(); err == nil {
+	if account != nil {
 		return account.HomeDir + "/" + rest
 	}
 	return path

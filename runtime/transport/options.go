@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"playc/ir/value"
 	"playc/modules/module"
+	"playc/modules/nss"
 	"playc/runtime/config"
 	"playc/runtime/transport/internal/become"
 	"playc/runtime/transport/internal/conn"
@@ -64,7 +64,7 @@ func NewDefaults(cfg *config.Config, flags Flags) *Defaults {
 }
 
 func currentUser() string {
-	if u, err := user.Current(); err == nil {
+	if u := nss.CurrentUser(); u != nil {
 		return u.Username
 	}
 	return os.Getenv("USER")

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"os"
-	"os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/modules/nss"
 	"playc/runtime/config"
 	"playc/runtime/output"
 )
@@ -128,7 +128,7 @@ func (app *App) User() string {
 			return name
 		}
 	}
-	if current, err := user.Current(); err == nil {
+	if current := nss.CurrentUser(); current != nil {
 		return current.Username
 	}
 	return "uid=" + strconv.Itoa(os.Getuid())

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,6 +16,7 @@ import (
 	"unicode"
 
 	"playc/builtins/gate"
+	"playc/modules/nss"
 )
 
 const maxIncludeDepth = 16
@@ -47,7 +47,7 @@ type line struct {
 func NewLocal(environ []string, dir string) *Local {
 	l := &Local{Environ: environ, Dir: dir, SystemFile: "/etc/ssh/ssh_config"}
 	l.User, l.Home = l.Getenv("USER"), l.Getenv("HOME")
-	if u, err := user.Current(); err == nil {
+	if u := nss.CurrentUser(); u != nil {
 		l.User, l.Home = u.Username, u.HomeDir
 	}
 	return l
@@ -75,7 +75,7 @@ func (l *Local) path(name, base string) string {
 		owner, rest, _ := strings.Cut(rest, "/")
 		if owner == "" {
 			return filepath.Join(l.Home, rest)
-		} else if u, err := user.Lookup(owner); err == nil {
+		} else if u := nss.User(owner); u != nil {
 			return filepath.Join(u.HomeDir, rest)
 		}
 	}
