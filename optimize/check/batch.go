@@ -134,7 +134,9 @@ func (*batchWalk) Tell(play.Notice)       {}
 func (*batchWalk) Load(*ir.Task, play.Target, []*value.Dict) (*play.Unit, error) {
 	return nil, ErrNotStatic
 }
-func (*batchWalk) Refresh() ([]string, error) { return nil, ErrNotStatic }
+func (*batchWalk) Refresh() error { return ErrNotStatic }
+
+func (b *batchWalk) Selected() ([]string, error) { return b.members, nil }
 
 func (b *batchWalk) Apply(write play.Write) error {
 	c := b.checker

@@ -33,6 +33,9 @@ func (r *Run) Play(plan *Plan, selected []string, driver Driver) (stop bool, err
 		}
 		lost := len(r.Failed) + len(r.Unreachable)
 		b := &Batch{Run: r, Plan: plan, EndsPlay: Never, world: driver.Open(hosts)}
+		if selected, err = b.world.Selected(); err != nil { // add_host or group_by in an earlier batch shows
+			return false, err
+		}
 		b.apply(SetHosts{selected, hosts})
 		b.begin(hosts, mayHaveEnded)
 		err := driver.Drive(b)

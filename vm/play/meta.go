@@ -175,7 +175,10 @@ func (b *Batch) refreshInventory() error {
 		b.apply(DoubtAll{})
 		return nil
 	}
-	all, err := b.world.Refresh()
+	if err := b.world.Refresh(); err != nil {
+		return err
+	}
+	all, err := b.world.Selected()
 	if err != nil {
 		return err
 	}

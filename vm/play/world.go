@@ -18,8 +18,10 @@ type World interface {
 	RunsOnce(*ir.Task) bool
 	// Load compiles what an include brings in, and installs nothing.
 	Load(task *ir.Task, target Target, items []*value.Dict) (*Unit, error)
-	// Refresh reads the inventory again, and returns the hosts that the play's pattern now selects.
-	Refresh() ([]string, error)
+	// Refresh reads the inventory again.
+	Refresh() error
+	// Selected returns the hosts that the play's pattern selects now.
+	Selected() ([]string, error)
 	Apply(Write) error
 	Tell(Notice)
 }

@@ -22,12 +22,10 @@ func (world) Same(a, b value.Value) play.Reach { return play.When(value.Text(a) 
 func (w world) Gathered(host string) bool      { return w.batch.project.Store.Host(host).Gathered() }
 func (w world) RunsOnce(task *ir.Task) bool    { return w.batch.project.PluginRunsOnce(task) }
 
-func (w world) Refresh() ([]string, error) {
-	b := w.batch
-	if err := b.project.Inventory.Refresh(b.ctx); err != nil {
-		return nil, err
-	}
-	return b.project.Inventory.Match(b.plan.Patterns...)
+func (w world) Refresh() error { return w.batch.project.Inventory.Refresh(w.batch.ctx) }
+
+func (w world) Selected() ([]string, error) {
+	return w.batch.project.Inventory.Match(w.batch.plan.Patterns...)
 }
 
 func (w world) Load(task *ir.Task, target play.Target, items []*value.Dict) (*play.Unit, error) {
