@@ -21,13 +21,13 @@ func pluginSettings(src *source, plugin string) (*value.Dict, error) {
 
 // templates returns what evaluates a plugin's templates against a set of variables.
 func (g *graph) templates(src *source) func(vars *value.Dict) vm.Env {
-	engine := template.New(template.Options{SearchPath: []string{g.Config.Path(".")}, Config: g.Config, Files: g.Files, Warn: g.Warn, PureOnly: g.shut})
+	engine := template.New(template.Options{SearchPath: []string{g.options.Config.Path(".")}, Config: g.options.Config, Files: g.options.Files, Warn: g.options.Warn, PureOnly: g.options.shut})
 	return func(vars *value.Dict) vm.Env { return engine.Env(src.ctx, vars) }
 }
 
 // constructor derives variables and groups from what earlier sources know of each host.
 type constructor struct {
-	*graph
+	graph                    *graph
 	env                      func(vars *value.Dict) vm.Env
 	facts                    *factcache.Cache
 	settings                 *value.Dict
@@ -55,17 +55,17 @@ func (g *graph) parseConstructed(src *source) error {
 	c := constructor{
 		graph: g, env: g.templates(src), settings: settings,
 		strict:           option("strict", false),
-		useExtra:         option("use_extra_vars", g.Config.Bool("constructed.use_extra_vars")),
+		useExtra:         option("use_extra_vars", g.options.Config.Bool("constructed.use_extra_vars")),
 		useDir:           option("use_vars_plugins", false),
 		leadingSeparator: option("leading_separator", true),
 	}
 	switch {
-	case g.shut: // a cache lies where the project says
-		g.withheld = g.withheld || builtinName(g.Config.String("CACHE_PLUGIN")) != "memory"
-	case g.Python != nil:
-		c.facts, err = factcache.OpenWith(g.Config, g.Python.FactCache)
+	case g.options.shut: // a cache lies where the project says
+		g.withheld = g.withheld || builtinName(g.options.Config.String("CACHE_PLUGIN")) != "memory"
+	case g.options.Python != nil:
+		c.facts, err = factcache.OpenWith(g.options.Config, g.options.Python.FactCache)
 	default:
-		c.facts, err = factcache.Open(g.Config)
+		c.facts, err = factcache.Open(g.options.Config)
 	}
 	if err != nil {
 		return err
@@ -89,11 +89,11 @@ func (c *constructor) lenient(err error, doing string) error {
 // envs returns the host's variables for conditions, and for other expressions.
 func (c *constructor) envs(h *host) (conditions, expressions vm.Env, err error) {
 	s := stack{graph: c.graph, stage: inventoryStage}
-	if c.onDemand {
+	if c.graph.onDemand {
 		s.stage = taskStage
 	}
 	var entities []entity
-	for _, gr := range c.membershipOf(h).groups {
+	for _, gr := range c.graph.membershipOf(h).groups {
 		s.push("", gr.vars)
 		entities = append(entities, gr.entity())
 	}
@@ -101,7 +101,7 @@ func (c *constructor) envs(h *host) (conditions, expressions vm.Env, err error) 
 		s.fromSources(entities...)
 	}
 	s.push("", h.vars)
-	s.push("", c.magicVars(h))
+	s.push("", c.graph.magicVars(h))
 	if c.useDir {
 		s.fromSources(h.entity())
 	}
@@ -110,12 +110,12 @@ func (c *constructor) envs(h *host) (conditions, expressions vm.Env, err error) 
 		facts, s.err = c.facts.Get(h.name)
 		s.push("", facts)
 	}
-	vars := c.merge(s.layers)
+	vars := c.graph.options.merge(s.layers)
 	if !c.useExtra {
 		env := c.env(vars)
 		return env, env, s.err
 	}
-	return c.env(vars), c.env(c.Files.Combine(vars, c.ExtraVars)), s.err
+	return c.env(vars), c.env(c.graph.options.Files.Combine(vars, c.graph.options.ExtraVars)), s.err
 }
 
 func evaluate(env vm.Env, expression value.Value) (value.Value, error) {
@@ -141,7 +141,7 @@ func (c *constructor) construct(h *host) error {
 		if err != nil {
 			err = c.lenient(err, "set "+value.Text(e.Key))
 		} else if v != value.Omit {
-			err = c.setVar(h.name, e.Key, v)
+			err = c.graph.setVar(h.name, e.Key, v)
 		}
 		if err != nil {
 			return err
@@ -173,18 +173,18 @@ func (c *constructor) construct(h *host) error {
 }
 
 func (c *constructor) place(h *host, name, parentName string) error {
-	gr, err := c.addGroup(identifier(name))
+	gr, err := c.graph.addGroup(identifier(name))
 	if err != nil {
 		return err
 	}
-	if c.join(gr, h); parentName == "" {
+	if c.graph.join(gr, h); parentName == "" {
 		return nil
 	}
-	parent, err := c.addGroup(identifier(parentName))
+	parent, err := c.graph.addGroup(identifier(parentName))
 	if err != nil {
 		return err
 	}
-	return c.addChild(parent, gr)
+	return c.graph.addChild(parent, gr)
 }
 
 func isBlank(v value.Value) bool { return v == value.None || value.Text(v) == "" }

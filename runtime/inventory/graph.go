@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +41,7 @@ type membership struct {
 
 // graph is the inventory's content. It has no lock of its own.
 type graph struct {
-	*Options
+	options        *Options
 	hosts          map[string]*host
 	hostOrder      []string
 	groups         map[string]*group
@@ -63,7 +65,7 @@ type graph struct {
 }
 
 func newGraph(options *Options) *graph {
-	g := &graph{Options: options, hosts: map[string]*host{}, groups: map[string]*group{}, warned: map[string]bool{}}
+	g := &graph{options: options, hosts: map[string]*host{}, groups: map[string]*group{}, warned: map[string]bool{}}
 	g.all, g.ungrouped = g.newGroup("all"), g.newGroup("ungrouped")
 	g.link(g.all, g.ungrouped)
 	g.setSource("")
@@ -77,9 +79,9 @@ func (g *graph) edited() {
 }
 
 func (g *graph) report(d *diag.Diagnostic) {
-	if g.Warn != nil && !g.warned[d.Error()] {
+	if g.options.Warn != nil && !g.warned[d.Error()] {
 		g.warned[d.Error()] = true
-		g.Warn(d)
+		g.options.Warn(d)
 	}
 }
 
@@ -101,7 +103,7 @@ func (g *graph) find(name string) *host {
 		return h
 	}
 	if g.localhost == nil {
-		python := g.Config.String("playc.python")
+		python := g.options.Config.String("playc.python")
 		if python == "" || python == "none" {
 			python = "/usr/bin/python3"
 		}
@@ -162,7 +164,7 @@ func (g *graph) groupName(name string) string {
 	if valid == name {
 		return name
 	}
-	switch g.Config.String("TRANSFORM_INVALID_GROUP_CHARS") {
+	switch g.options.Config.String("TRANSFORM_INVALID_GROUP_CHARS") {
 	case "never":
 		if !g.warned["group names"] {
 			g.warned["group names"] = true
@@ -354,7 +356,7 @@ func (g *graph) setVar(entity string, key, v value.Value) error {
 	}
 	if old, ok := vars.Lookup(key); ok {
 		one := func(v value.Value) *value.Dict { return value.NewDict(1).Set("", v) }
-		v = g.Files.Combine(one(old), one(v)).At("")
+		v = g.options.Files.Combine(one(old), one(v)).At("")
 	}
 	vars.Put(key, v)
 	return nil
@@ -379,4 +381,23 @@ func (g *graph) addHosts(hostNames []string, in *group, port int, vars *value.Di
 		}
 	}
 	return nil
+}
+
+func folderOf(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return path
+	}
+	return filepath.Dir(path)
+}
+
+// setSource decides inventory_file and inventory_dir for the hosts that come next.
+func (g *graph) setSource(name string) {
+	switch g.source = name; {
+	case name == "":
+		g.sourceVars = [2]value.Value{value.None, value.None}
+	case filepath.IsAbs(name):
+		g.sourceVars = [2]value.Value{value.String(name), value.String(filepath.Dir(name))}
+	default: // the reference gives a list of hosts the text "None" as its folder
+		g.sourceVars = [2]value.Value{value.String(name), value.String("None")}
+	}
 }

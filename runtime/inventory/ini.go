@@ -16,7 +16,7 @@ import (
 )
 
 type iniParser struct {
-	*graph
+	graph   *graph
 	pos     diag.Pos
 	secret  bool
 	section *group
@@ -98,7 +98,7 @@ func (p *iniParser) line(line string) error {
 		if !ok {
 			return fmt.Errorf("expected key=value, got: %s", p.shown(line))
 		}
-		return p.setVar(p.section.name, p.str(strings.TrimSpace(key)), literal.Parse(strings.TrimSpace(text), p.str))
+		return p.graph.setVar(p.section.name, p.str(strings.TrimSpace(key)), literal.Parse(strings.TrimSpace(text), p.str))
 	case "children":
 		return p.child(line)
 	}
@@ -115,15 +115,15 @@ func (p *iniParser) startSection(name, kind string) (err error) {
 	if !slices.Contains([]string{"", "hosts", "children", "vars"}, kind) {
 		return fmt.Errorf("section [%s:%s] has unknown type: %s", name, kind, kind)
 	}
-	name, p.kind = p.groupName(name), kind
-	if kind == "vars" && p.groups[name] == nil && p.pending[name] == nil {
+	name, p.kind = p.graph.groupName(name), kind
+	if kind == "vars" && p.graph.groups[name] == nil && p.pending[name] == nil {
 		p.pending[name] = &mention{pos: p.pos}
 	}
-	if p.section, err = p.addGroup(name); err != nil || kind == "vars" || p.pending[name] == nil {
+	if p.section, err = p.graph.addGroup(name); err != nil || kind == "vars" || p.pending[name] == nil {
 		return err
 	}
 	for _, parent := range p.pending[name].parents {
-		if err := p.addChild(parent, p.section); err != nil {
+		if err := p.graph.addChild(parent, p.section); err != nil {
 			return err
 		}
 	}
@@ -138,9 +138,9 @@ func (p *iniParser) child(line string) error {
 			return fmt.Errorf("expected group name, got: %s", p.shown(line))
 		}
 	}
-	name = p.groupName(name)
-	if child := p.groups[name]; child != nil {
-		return p.addChild(p.section, child)
+	name = p.graph.groupName(name)
+	if child := p.graph.groups[name]; child != nil {
+		return p.graph.addChild(p.section, child)
 	}
 	if p.pending[name] == nil {
 		p.pending[name] = &mention{pos: p.pos}
@@ -171,7 +171,7 @@ func (p *iniParser) hostLine(line string) error {
 		}
 		vars.Put(p.str(key), literal.Parse(text, p.str))
 	}
-	return p.addHosts(hostNames, p.section, port, vars)
+	return p.graph.addHosts(hostNames, p.section, port, vars)
 }
 
 // withoutComment cuts a line at the first # outside quotes, even in the middle of a word.

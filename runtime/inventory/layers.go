@@ -51,67 +51,9 @@ type entity struct {
 func (h *host) entity() entity   { return entity{"host_vars", h.name, h.late} }
 func (gr *group) entity() entity { return entity{"group_vars", gr.name, gr.late} }
 
-// Layers returns a host's variables from lowest to highest precedence: those of its groups,
-// its own with inventory_hostname, inventory_hostname_short and group_names, and its host_vars.
-// Each of playbookDirs, unless it is "", is searched after the folders of the sources. Empty layers are
-// left out, and an unknown host has none. The caller owns the slice, but not the dicts.
-func (inv *Inventory) Layers(host string, playbookDirs ...string) ([]Layer, error) {
-	inv.mu.Lock()
-	defer inv.mu.Unlock()
-	g := inv.graph
-	h := g.find(host)
-	if h == nil {
-		return nil, nil
-	}
-	m := g.membershipOf(h)
-	key := strings.Join(playbookDirs, "\x00")
-	shared, ok := m.layers[key]
-	if !ok {
-		var err error
-		if shared, err = g.groupLayers(m, playbookDirs); err != nil {
-			return nil, err
-		}
-		remember(&m.layers, key, shared)
-	}
-	s := stack{graph: g, layers: append(make([]Layer, 0, len(shared)+3), shared...)}
-	s.hostLayers(h, playbookDirs)
-	return s.layers, s.err
-}
-
-// OwnLayers returns the variables that are set on one host or group itself, without the magic ones.
-func (inv *Inventory) OwnLayers(name string, isHost bool, playbookDirs ...string) ([]Layer, error) {
-	inv.mu.Lock()
-	defer inv.mu.Unlock()
-	s := stack{graph: inv.graph}
-	var own entity
-	if gr := s.groups[name]; gr != nil && !isHost {
-		own = gr.entity()
-		s.push("inventory vars of group "+name, gr.vars)
-	} else if h := s.find(name); h != nil && isHost {
-		own = h.entity()
-		s.push("inventory vars of the host", h.vars)
-	} else {
-		return nil, nil
-	}
-	s.fromSources(own)
-	s.besidePlaybook(playbookDirs, own)
-	return s.layers, s.err
-}
-
-// Merge flattens layers into one dict, as hash_behaviour says.
-func (inv *Inventory) Merge(layers []Layer) *value.Dict { return inv.options.merge(layers) }
-
-func (o *Options) merge(layers []Layer) *value.Dict {
-	merged := value.NewDict(0)
-	for _, layer := range layers {
-		merged = o.Files.Combine(merged, layer.Vars)
-	}
-	return merged
-}
-
 // stack gathers layers, and keeps the first error.
 type stack struct {
-	*graph
+	graph  *graph
 	layers []Layer
 	stage  string // taskStage if empty
 	err    error
@@ -129,14 +71,14 @@ func (s *stack) fromDir(dir, place string, entities ...entity) {
 			return
 		}
 		var vars *value.Dict
-		if vars, s.err = s.varsOf(dir, staged{e, cmp.Or(s.stage, taskStage)}); vars.Len() > 0 {
+		if vars, s.err = s.graph.varsOf(dir, staged{e, cmp.Or(s.stage, taskStage)}); vars.Len() > 0 {
 			s.push(e.folder+"/"+e.name+" beside the "+place, vars)
 		}
 	}
 }
 
 func (s *stack) fromSources(entities ...entity) {
-	for _, dir := range s.sourceDirs {
+	for _, dir := range s.graph.sourceDirs {
 		s.fromDir(dir, "inventory", entities...)
 	}
 }
@@ -144,7 +86,7 @@ func (s *stack) fromSources(entities ...entity) {
 func (s *stack) besidePlaybook(dirs []string, entities ...entity) {
 	for i, dir := range dirs {
 		// In the default order, the last source's folder has just given the same layers.
-		repeats := i == 0 && len(s.sourceDirs) > 0 && dir == s.sourceDirs[len(s.sourceDirs)-1] && !s.Config.IsSet("VARIABLE_PRECEDENCE")
+		repeats := i == 0 && len(s.graph.sourceDirs) > 0 && dir == s.graph.sourceDirs[len(s.graph.sourceDirs)-1] && !s.graph.options.Config.IsSet("VARIABLE_PRECEDENCE")
 		if dir != "" && !repeats {
 			s.fromDir(dir, "playbook", entities...)
 		}
@@ -153,7 +95,7 @@ func (s *stack) besidePlaybook(dirs []string, entities ...entity) {
 
 func (s *stack) hostLayers(h *host, playbookDirs []string) {
 	s.push("inventory vars of the host", h.vars)
-	s.push("magic variable", s.magicVars(h))
+	s.push("magic variable", s.graph.magicVars(h))
 	s.fromSources(h.entity())
 	s.besidePlaybook(playbookDirs, h.entity())
 }
@@ -174,7 +116,7 @@ func (g *graph) groupLayers(m *membership, playbookDirs []string) ([]Layer, erro
 	for i, gr := range groups {
 		entities[i] = gr.entity()
 	}
-	for _, level := range g.Config.List("VARIABLE_PRECEDENCE") {
+	for _, level := range g.options.Config.List("VARIABLE_PRECEDENCE") {
 		switch level {
 		case "all_inventory":
 			s.push("inventory vars of group all", g.all.vars)

@@ -227,7 +227,7 @@ func (g *graph) enumerate(expression string) ([]*host, error) {
 	}
 	if len(hosts) == 0 && !isGroup {
 		const mismatch = "Could not match supplied host pattern, ignoring: %s"
-		switch g.Config.String("HOST_PATTERN_MISMATCH") {
+		switch g.options.Config.String("HOST_PATTERN_MISMATCH") {
 		case "warning":
 			d := diag.Warnf(diag.Pos{}, mismatch, expression)
 			// A guess compares every name, which a stale limit file of thousands of hosts cannot afford.

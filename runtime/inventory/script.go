@@ -21,7 +21,7 @@ func (g *graph) isScript(src *source) bool {
 }
 
 func (g *graph) parseScript(src *source) error {
-	if g.shut {
+	if g.options.shut {
 		g.withheld = true
 		return errors.New("scripts are not run without --allow-exec")
 	}
@@ -36,7 +36,7 @@ func (g *graph) parseScript(src *source) error {
 func (g *graph) runScript(src *source, args ...string) (*value.Dict, error) {
 	var stderr bytes.Buffer
 	script := gate.Command(src.ctx, src.name, args...)
-	script.Dir, script.Env, script.Stderr = g.Config.Dir(), g.Config.Environ(), &stderr
+	script.Dir, script.Env, script.Stderr = g.options.Config.Dir(), g.options.Config.Environ(), &stderr
 	fail := func(format string, args ...any) error {
 		d := diag.Errorf(diag.Pos{}, format, args...)
 		if stderr.Len() > 0 {
@@ -59,8 +59,8 @@ func (g *graph) runScript(src *source, args ...string) (*value.Dict, error) {
 	if !ok {
 		return nil, fail("the script's answer to %s is a %s instead of a dict", args[0], answer.TypeName())
 	}
-	if args[0] == "--list" && g.Stderr != nil && g.Config.Bool("script.always_show_stderr") && stderr.Len() > 0 {
-		_, _ = fmt.Fprintf(g.Stderr, "[ERROR]: %s\n", bytes.TrimSpace(stderr.Bytes()))
+	if args[0] == "--list" && g.options.Stderr != nil && g.options.Config.Bool("script.always_show_stderr") && stderr.Len() > 0 {
+		_, _ = fmt.Fprintf(g.options.Stderr, "[ERROR]: %s\n", bytes.TrimSpace(stderr.Bytes()))
 	}
 	return object, nil
 }

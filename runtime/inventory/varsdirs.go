@@ -16,19 +16,19 @@ import (
 
 func (g *graph) configureVars() {
 	builtin := false
-	for _, plugin := range g.Config.List("VARIABLE_PLUGINS_ENABLED") {
+	for _, plugin := range g.options.Config.List("VARIABLE_PLUGINS_ENABLED") {
 		own := g.own("vars", plugin)
-		builtin = builtin || builtinName(plugin) == "host_group_vars" && (own == "" || g.shut)
+		builtin = builtin || builtinName(plugin) == "host_group_vars" && (own == "" || g.options.shut)
 		if builtinName(plugin) != "host_group_vars" || own != "" {
 			g.pythonVars = cmp.Or(own, plugin)
 		}
 	}
-	for _, dir := range g.Config.List("DEFAULT_VARS_PLUGIN_PATH") {
+	for _, dir := range g.options.Config.List("DEFAULT_VARS_PLUGIN_PATH") {
 		g.pythonVars = cmp.Or(g.pythonVars, activePlugin(dir))
 	}
-	g.atStart = g.Config.String("RUN_VARS_PLUGINS") == "start"
+	g.atStart = g.options.Config.String("RUN_VARS_PLUGINS") == "start"
 	g.onDemand = !g.atStart
-	if stage := g.Config.String("host_group_vars.stage"); stage != "" {
+	if stage := g.options.Config.String("host_group_vars.stage"); stage != "" {
 		g.atStart, g.onDemand = stage != "task", stage != "inventory"
 	}
 	g.atStart, g.onDemand = g.atStart && builtin, g.onDemand && builtin
@@ -40,8 +40,8 @@ func (g *graph) pythonPlugin(paths ...string) string {
 	for _, path := range paths {
 		dirs = append(dirs, filepath.Join(path, "vars_plugins"))
 	}
-	if g.Python != nil && len(paths) > 0 {
-		dirs = append(dirs, g.Python.VarsDirs()...)
+	if g.options.Python != nil && len(paths) > 0 {
+		dirs = append(dirs, g.options.Python.VarsDirs()...)
 	}
 	plugin := g.pythonVars
 	for _, dir := range dirs {
@@ -70,7 +70,7 @@ func (g *graph) absorbVarsFiles() error {
 	absorb := func(vars **value.Dict, e entity) {
 		s.layers = []Layer{{Vars: *vars}}
 		s.fromSources(e)
-		*vars = g.merge(s.layers)
+		*vars = g.options.merge(s.layers)
 	}
 	for _, gr := range g.groupOrder {
 		absorb(&gr.vars, gr.entity())
@@ -90,11 +90,11 @@ func (g *graph) openDir(path string) (*varsDir, error) {
 	dir := &varsDir{entries: map[string]map[string]bool{}, loaded: map[staged]*value.Dict{}}
 	plugin := g.pythonPlugin(path)
 	dir.python = plugin != ""
-	if dir.python && g.shut {
-		if dir.python, g.withheld = false, true; g.Warn != nil {
-			g.Warn(diag.Warnf(diag.Pos{}, "The vars plugin %s is not run without --allow-exec, so its variables are missing.", plugin))
+	if dir.python && g.options.shut {
+		if dir.python, g.withheld = false, true; g.options.Warn != nil {
+			g.options.Warn(diag.Warnf(diag.Pos{}, "The vars plugin %s is not run without --allow-exec, so its variables are missing.", plugin))
 		}
-	} else if dir.python && (g.Python == nil || g.Python.Missing() != nil) {
+	} else if dir.python && (g.options.Python == nil || g.options.Python.Missing() != nil) {
 		return nil, g.needsPython("vars", plugin)
 	}
 	for _, folder := range []string{"group_vars", "host_vars"} {
@@ -127,30 +127,14 @@ func (g *graph) varsOf(path string, e staged) (*value.Dict, error) {
 	} else if all, known := dir.plugged[e]; known {
 		return all, nil
 	}
-	before, after, err := g.Python.Vars(e.stage, path, e.name, e.folder == "host_vars")
+	before, after, err := g.options.Python.Vars(e.stage, path, e.name, e.folder == "host_vars")
 	if err != nil {
 		return nil, err
 	}
-	vars = g.Files.Combine(g.Files.Combine(before, vars), after)
+	vars = g.options.Files.Combine(g.options.Files.Combine(before, vars), after)
 	remember(&dir.plugged, e, vars)
-	g.plugged.Store(g.plugged.Load() || e.stage == taskStage)
+	g.options.plugged.Store(g.options.plugged.Load() || e.stage == taskStage)
 	return vars, nil
-}
-
-// AskPluginsAgain forgets what vars plugins have given for tasks, since a task has changed something that they may read.
-func (inv *Inventory) AskPluginsAgain() {
-	if !inv.options.plugged.Swap(false) {
-		return
-	}
-	inv.mu.Lock()
-	defer inv.mu.Unlock()
-	for _, dir := range inv.graph.dirs {
-		dir.plugged = nil
-	}
-	for _, m := range inv.graph.memberships {
-		m.layers = nil
-	}
-	inv.version.Add(1)
 }
 
 // filedVars returns what host_group_vars has for a host or group.
@@ -163,10 +147,10 @@ func (g *graph) filedVars(dir *varsDir, path string, e staged) (vars *value.Dict
 	if known || entries == nil {
 		return vars, nil
 	}
-	listed := slices.ContainsFunc(g.Files.VarsNames(e.name), func(name string) bool { return entries[name] })
+	listed := slices.ContainsFunc(g.options.Files.VarsNames(e.name), func(name string) bool { return entries[name] })
 	// A name can come from a host's facts, so it must not lead out of the folder.
 	if filepath.IsLocal(e.name) && (listed || e.late || strings.Contains(e.name, "/")) {
-		if vars, err = g.Files.LoadVars(filepath.Join(path, e.folder), e.name); err != nil {
+		if vars, err = g.options.Files.LoadVars(filepath.Join(path, e.folder), e.name); err != nil {
 			return nil, asParseError(err)
 		}
 	}

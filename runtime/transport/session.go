@@ -86,7 +86,7 @@ type line struct {
 
 // session is one login on a line, with an agent once a module needs it. It is replaced when a new one might differ.
 type session struct {
-	*line
+	line    *line
 	pool    *Pool
 	key     unique.Handle[login]
 	login   login
@@ -114,16 +114,16 @@ func newSession(ctx context.Context, p *Pool, t Target, replaced *session) *sess
 	s := &session{pool: p, key: t.login, login: t.login.Value(), address: t.address, terminalSoon: t.moduleTerminal}
 	s.began = agent.Login{Began: time.Now(), Epoch: p.epoch.now(), Keep: !t.IsLocal(), OpenFiles: s.login.openFiles}
 	ctx = context.WithoutCancel(ctx)
-	if replaced != nil && replaced.connected() && replaced.conn.value.Shared() {
+	if replaced != nil && replaced.line.connected() && replaced.line.conn.value.Shared() {
 		s.line = replaced.line
 	} else {
 		s.line = &line{shells: make(chan struct{}, maxShells)}
 		lasting, hangUp := context.WithCancel(ctx)
 		fresh := p.wasReset[t.login]
-		s.hangUp = hangUp
-		s.conn.start(func() (conn.Conn, error) { return s.connect(lasting, fresh) })
+		s.line.hangUp = hangUp
+		s.line.conn.start(func() (conn.Conn, error) { return s.connect(lasting, fresh) })
 	}
-	s.sessions.Add(1)
+	s.line.sessions.Add(1)
 	var end context.CancelFunc
 	s.ctx, end = context.WithCancel(ctx)
 	// What is still starting is left to the end of the contexts.
@@ -132,11 +132,11 @@ func newSession(ctx context.Context, p *Pool, t Target, replaced *session) *sess
 			s.agent.value.client.Close()
 			s.agent.value.console.Stop()
 		}
-		if end(); s.sessions.Add(-1) == 0 {
-			if s.conn.finished() && s.conn.err == nil {
-				s.conn.value.Close()
+		if end(); s.line.sessions.Add(-1) == 0 {
+			if s.line.conn.finished() && s.line.conn.err == nil {
+				s.line.conn.value.Close()
 			}
-			s.hangUp()
+			s.line.hangUp()
 		}
 	})
 	return s
@@ -149,16 +149,16 @@ func (l *line) connected() bool {
 // allowsTerminal reports whether the host would give the reference a terminal. The session has its connection.
 func (s *session) allowsTerminal(ctx context.Context) bool {
 	s.askForTerminal()
-	allowed, _ := s.terminal.wait(ctx) // the call meets the same end
+	allowed, _ := s.line.terminal.wait(ctx) // the call meets the same end
 	return allowed
 }
 
 func (s *session) askForTerminal() {
-	s.terminal.start(func() (bool, error) { return !s.conn.value.RefusesTerminal(s.ctx), nil })
+	s.line.terminal.start(func() (bool, error) { return !s.line.conn.value.RefusesTerminal(s.ctx), nil })
 }
 
 func (s *session) usable() bool {
-	if s.conn.finished() && !s.connected() {
+	if s.line.conn.finished() && !s.line.connected() {
 		return false
 	}
 	if !s.agent.finished() {
@@ -170,7 +170,7 @@ func (s *session) usable() bool {
 
 // settled reports whether no login or start of an agent is under way.
 func (s *session) settled() bool {
-	return s.agent.finished() || s.agent.signal() == nil && s.conn.finished()
+	return s.agent.finished() || s.agent.signal() == nil && s.line.conn.finished()
 }
 
 // watch says when the agent has been silent for the connection's timeout, and when it answers again.

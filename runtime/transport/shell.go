@@ -105,7 +105,7 @@ func (p *Pool) runDirect(ctx context.Context, t Target, sh *agent.Shell, call Sh
 		login, cancel = context.WithTimeoutCause(ctx, call.ConnectTimeout, s.unreachable("the login timed out"))
 		defer cancel()
 	}
-	c, err := s.conn.wait(login)
+	c, err := s.line.conn.wait(login)
 	if err != nil {
 		return agent.ShellResult{}, err
 	}
@@ -114,8 +114,8 @@ func (p *Pool) runDirect(ctx context.Context, t Target, sh *agent.Shell, call Sh
 	}
 	if s.login.kind == kindSSH {
 		select {
-		case s.shells <- struct{}{}:
-			defer func() { <-s.shells }()
+		case s.line.shells <- struct{}{}:
+			defer func() { <-s.line.shells }()
 		case <-ctx.Done():
 			return agent.ShellResult{}, context.Cause(ctx)
 		}

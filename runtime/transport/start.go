@@ -114,7 +114,7 @@ func serveInProcess() *launch.Process {
 func (s *session) startRemote() (_ *launch.Console, started launch.Agent, _ error) {
 	p := s.pool
 	images := p.agents().All() // a plain build hashes itself here, while the login goes on
-	c, err := s.conn.wait(s.ctx)
+	c, err := s.line.conn.wait(s.ctx)
 	if err != nil {
 		return nil, started, err
 	}

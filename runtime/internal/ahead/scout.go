@@ -115,7 +115,7 @@ func (s *scout) Start(c *invoke.Call) error {
 	case s.stopped || k.Async > 0 || k.Tries > 1 || !c.Found.IsNative():
 	case native == nil || native.Probes:
 		return nil
-	case native.Local && native.Effects&(ir.Changes|ir.ReadsController) == 0 && !c.Info().EditsInventory():
+	case native.Local && c.Effects()&(ir.Changes|ir.ReadsController) == 0 && !c.Info().EditsInventory():
 		return nil
 	}
 	return s.stop()

@@ -58,6 +58,9 @@ func (c *Call) IsLocal() bool {
 	return c.Found.Native != nil && c.Found.Native.Local && c.Found.Plugin == ""
 }
 
+// Effects are those of the call's instruction.
+func (c *Call) Effects() ir.Effects { return c.Turn.Host.Top().Fn.EffectsAt(c.Turn.frame.PC() - 1) }
+
 func (c *Call) change() error {
 	if c.changing {
 		return nil

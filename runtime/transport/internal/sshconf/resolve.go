@@ -101,7 +101,7 @@ func (l *Local) Resolve(ctx context.Context, args []string, host string) (*Confi
 		return nil, fmt.Errorf("the remote user %q contains invalid characters", c.Get("user"))
 	}
 
-	w := &walk{ctx: ctx, Config: c}
+	w := &walk{ctx: ctx, config: c}
 	err := w.files()
 	if err == nil && w.wantsFinal {
 		c.values["hostname"] = []string{strings.ReplaceAll(c.Host(), "%", "%%")}
@@ -259,19 +259,19 @@ func Unchanged(then, now fs.FileInfo) bool {
 
 // walk applies files to a Config. `Match final` asks for a second walk.
 type walk struct {
-	*Config
+	config            *Config
 	ctx               context.Context
 	final, wantsFinal bool
 }
 
 func (w *walk) files() error {
-	userFolder := filepath.Join(w.local.Home, ".ssh")
-	if w.File == "none" {
+	userFolder := filepath.Join(w.config.local.Home, ".ssh")
+	if w.config.File == "none" {
 		return nil
-	} else if w.File != "" {
-		return w.file(w.local.path(w.File, w.local.Dir), userFolder, 0)
+	} else if w.config.File != "" {
+		return w.file(w.config.local.path(w.config.File, w.config.local.Dir), userFolder, 0)
 	}
-	for _, path := range []string{filepath.Join(userFolder, "config"), w.local.SystemFile} {
+	for _, path := range []string{filepath.Join(userFolder, "config"), w.config.local.SystemFile} {
 		if err := w.file(path, filepath.Dir(path), 0); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
@@ -283,21 +283,21 @@ func (w *walk) file(path, base string, depth int) error {
 	if depth > maxIncludeDepth {
 		return fmt.Errorf("%s: Include is nested too deeply", path)
 	}
-	lines, err := w.local.read(path)
+	lines, err := w.config.local.read(path)
 	if err != nil {
 		return err
 	}
-	if depth == 0 && w.File == "" && path != w.local.SystemFile && othersCanWrite(path) {
-		w.refuse("other users can write to %s", path)
+	if depth == 0 && w.config.File == "" && path != w.config.local.SystemFile && othersCanWrite(path) {
+		w.config.refuse("other users can write to %s", path)
 		return nil
 	}
 	active := true
 	for _, l := range lines {
 		switch {
 		case l.name == "host" && w.final:
-			active = MatchAny(l.args, w.Host())
+			active = MatchAny(l.args, w.config.Host())
 		case l.name == "host":
-			active = MatchAny(l.args, w.Alias)
+			active = MatchAny(l.args, w.config.Alias)
 		case l.name == "match":
 			active = w.matches(l.args)
 		case !active:
@@ -306,7 +306,7 @@ func (w *walk) file(path, base string, depth int) error {
 				return err
 			}
 		default:
-			w.set(l)
+			w.config.set(l)
 		}
 	}
 	return nil
@@ -320,9 +320,9 @@ func othersCanWrite(path string) bool {
 func (w *walk) include(patterns []string, base string, depth int) error {
 	for _, pattern := range patterns {
 		if strings.ContainsAny(pattern, "%$") {
-			w.refuse("an Include has tokens")
+			w.config.refuse("an Include has tokens")
 		}
-		paths, _ := filepath.Glob(w.local.path(pattern, base)) // a bad pattern matches nothing
+		paths, _ := filepath.Glob(w.config.local.path(pattern, base)) // a bad pattern matches nothing
 		for _, path := range paths {
 			if err := w.file(path, base, depth+1); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
@@ -341,7 +341,7 @@ func (w *walk) matches(criteria []string) bool {
 		w.wantsFinal = w.wantsFinal || name == "final"
 		if !among(" all final canonical ", name) {
 			if len(criteria) == 0 || !among(" host originalhost user localuser exec ", name) {
-				w.refuse("a Match has the criterion %s", name)
+				w.config.refuse("a Match has the criterion %s", name)
 				return false
 			}
 			holds = all && w.holds(name, criteria[0])
@@ -355,13 +355,13 @@ func (w *walk) matches(criteria []string) bool {
 func (w *walk) holds(criterion, argument string) bool {
 	switch criterion {
 	case "host":
-		return MatchAny(strings.Split(strings.ToLower(argument), ","), w.Host())
+		return MatchAny(strings.Split(strings.ToLower(argument), ","), w.config.Host())
 	case "originalhost":
-		return MatchAny(strings.Split(strings.ToLower(argument), ","), strings.ToLower(w.Alias))
+		return MatchAny(strings.Split(strings.ToLower(argument), ","), strings.ToLower(w.config.Alias))
 	case "user":
-		return MatchAny(strings.Split(argument, ","), w.User())
+		return MatchAny(strings.Split(argument, ","), w.config.User())
 	case "localuser":
-		return MatchAny(strings.Split(argument, ","), w.local.User)
+		return MatchAny(strings.Split(argument, ","), w.config.local.User)
 	}
-	return w.local.Command(w.ctx, w.Tokens(argument)).Run() == nil
+	return w.config.local.Command(w.ctx, w.config.Tokens(argument)).Run() == nil
 }

@@ -30,7 +30,7 @@ func (l *login) authenticator() ssh.ClientAuthCallback {
 
 func (l *login) method(name string, laterStep bool) ssh.AuthMethod {
 	// A password that was refused one way is not tried another, since each try counts towards a lock-out.
-	mayTell := !l.keyChanged && (!l.sentSecret || laterStep) && (l.settings.Password.IsSet() || l.Prompt != nil)
+	mayTell := !l.keyChanged && (!l.sentSecret || laterStep) && (l.settings.Password.IsSet() || l.dialer.Prompt != nil)
 	switch {
 	case name == "publickey" && !l.config.Off("pubkeyauthentication"):
 		return ssh.PublicKeysCallback(func() ([]ssh.Signer, error) { return l.signers(), nil })
@@ -67,7 +67,7 @@ func (l *login) challenge(_, instruction string, questions []string, echoes []bo
 }
 
 func (l *login) answer(question string, echo bool) (answer string, err error) {
-	l.unhurried(func() { answer, err = l.ask(l.config, question, echo) })
+	l.unhurried(func() { answer, err = l.dialer.ask(l.config, question, echo) })
 	return answer, err
 }
 

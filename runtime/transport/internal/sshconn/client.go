@@ -45,9 +45,9 @@ type client struct {
 }
 
 func (l *login) newClient(connection *ssh.Client, wire *stream) *client {
-	c := &client{ssh: connection, wire: wire, host: l.config.Host(), term: l.local().Getenv("TERM"), closed: make(chan struct{})}
+	c := &client{ssh: connection, wire: wire, host: l.config.Host(), term: l.dialer.local().Getenv("TERM"), closed: make(chan struct{})}
 	c.shared = l.settings.shares(l.config)
-	for _, pair := range l.Environ {
+	for _, pair := range l.dialer.Environ {
 		if name, _, _ := strings.Cut(pair, "="); isSent(l.config.All("sendenv"), name) {
 			c.env = append(c.env, pair)
 		}
@@ -287,3 +287,20 @@ func exitStatus(requests <-chan *ssh.Request) (code *int) {
 type input struct{ ssh.Channel }
 
 func (in input) Close() error { return in.CloseWrite() }
+
+// jumpHost is a connection that all the hosts behind it share.
+type jumpHost struct {
+	done   chan struct{}
+	client *client
+	err    error
+	cancel context.CancelFunc
+}
+
+func (j *jumpHost) failed() bool {
+	select {
+	case <-j.done:
+		return j.err != nil || !j.client.Alive()
+	default:
+		return false
+	}
+}

@@ -1,12 +1,10 @@
 package sshconn
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"slices"
@@ -22,26 +20,6 @@ import (
 )
 
 var errDropped = errors.New("kex" + droppedWords + "Connection closed by remote host") // OpenSSH's words
-
-// login is one attempt of the built-in client.
-type login struct {
-	*Dialer
-	settings *Settings
-	config   *sshconf.Config
-	timeout  time.Duration
-	deadline *time.Timer // stopped while the user is asked something
-
-	direct       bool // no proxy is on the way
-	known        []*knownKey
-	knownExactly bool
-	hostKey      ssh.PublicKey // once it is accepted
-	keyChanged   bool          // and yet accepted, so no secret may be sent
-	keyAgent     io.Closer
-	offered      []string            // the server's ways to authenticate
-	passedOver   sshconf.Unsupported // a way that only OpenSSH has
-	sentSecret   bool
-	keyProblems  []string
-}
 
 // connect logs in with the built-in client. Hops, if there are any, replace the host's own ProxyJump.
 func (d *Dialer) connect(ctx context.Context, s *Settings, config *sshconf.Config, hops []string, depth int) (_ *client, err error) {
@@ -62,7 +40,7 @@ func (d *Dialer) connect(ctx context.Context, s *Settings, config *sshconf.Confi
 	}
 	defer func() { done(errors.Is(err, errDropped)) }()
 
-	l := &login{Dialer: d, settings: s, config: config, timeout: cmp.Or(config.Duration("connecttimeout"), s.Timeout)}
+	l := &login{dialer: d, settings: s, config: config, timeout: cmp.Or(config.Duration("connecttimeout"), s.Timeout)}
 	wire, err := l.open(ctx, through)
 	for left := config.Int("connectionattempts", 1) - 1; err != nil && left > 0 && ctx.Err() == nil; left-- {
 		time.Sleep(time.Second)
@@ -74,35 +52,15 @@ func (d *Dialer) connect(ctx context.Context, s *Settings, config *sshconf.Confi
 	return l.handshake(ctx, wire)
 }
 
-// stream is the byte stream under a connection. It counts reads, which show that the host is alive.
-type stream struct {
-	net.Conn
-	reads   atomic.Int64
-	greeted atomic.Bool // the server has sent its banner
-	start   []byte
-	near    bool
-	said    func() string // what a ProxyCommand printed
-}
-
-func (s *stream) Read(p []byte) (int, error) {
-	n, err := s.Conn.Read(p)
-	// The banner is read a byte at a time. A server that turns a client away may first say why.
-	if s.reads.Add(1); !s.greeted.Load() {
-		s.start = append(s.start[max(len(s.start)-3, 0):], p[:n]...)
-		s.greeted.Store(bytes.Contains(s.start, []byte("SSH-")))
-	}
-	return n, err
-}
-
 func (l *login) open(ctx context.Context, through *client) (*stream, error) {
 	c := l.config
 	if command := c.Named("proxycommand"); through == nil && command != "" {
 		// It keeps the terminal, on which it may ask questions, so it must ignore the terminal's Ctrl-C.
 		ignoreInterrupt := "trap '' INT; "
-		if strings.HasSuffix(l.local().Getenv("SHELL"), "csh") {
+		if strings.HasSuffix(l.dialer.local().Getenv("SHELL"), "csh") {
 			ignoreInterrupt = "onintr -; "
 		}
-		process, err := launch.Start(l.local().Command(context.WithoutCancel(ctx), ignoreInterrupt+"exec "+c.Tokens(command)))
+		process, err := launch.Start(l.dialer.local().Command(context.WithoutCancel(ctx), ignoreInterrupt+"exec "+c.Tokens(command)))
 		if err != nil {
 			return nil, fmt.Errorf("ProxyCommand: %w", err)
 		}
@@ -201,13 +159,6 @@ func (l *login) handshake(ctx context.Context, wire *stream) (*client, error) {
 		return nil, fmt.Errorf("%w\r\nConnection closed by %s port %s", errDropped, l.config.Host(), l.config.Port())
 	}
 	return nil, fmt.Errorf("the connection to %s port %s was closed: %w", l.config.Host(), l.config.Port(), err)
-}
-
-// unhurried runs f, which waits for the user, outside the time limit.
-func (l *login) unhurried(f func()) {
-	l.deadline.Stop()
-	defer l.deadline.Reset(l.timeout)
-	f()
 }
 
 func (l *login) clientConfig() (*ssh.ClientConfig, error) {

@@ -66,11 +66,11 @@ func (l *login) hostsFiles() []string {
 
 // knownKeys are the lines for the host. If its port has none, those for its bare name may vouch for it, as in OpenSSH.
 func (l *login) knownKeys() (keys []*knownKey, exact bool) {
-	keys = l.hosts.find(l.hostsFiles(), l.hostName())
+	keys = l.dialer.hosts.find(l.hostsFiles(), l.hostName())
 	if len(keys) > 0 || !strings.HasPrefix(l.hostName(), "[") {
 		return keys, true
 	}
-	return l.hosts.find(l.hostsFiles(), l.config.Host()), false
+	return l.dialer.hosts.find(l.hostsFiles(), l.config.Host()), false
 }
 
 func (l *login) checkHostKey(key ssh.PublicKey) error {
@@ -105,8 +105,8 @@ func (l *login) judge(presented ssh.PublicKey) (err error) {
 		return err
 	}
 	l.unhurried(func() {
-		l.hosts.adding.Lock()
-		defer l.hosts.adding.Unlock()
+		l.dialer.hosts.adding.Lock()
+		defer l.dialer.hosts.adding.Unlock()
 		known, exact := l.knownKeys() // another login may have added it meanwhile
 		var decided bool
 		if decided, err = l.judgeByFiles(key, certificate, known, exact); !decided {
@@ -142,7 +142,7 @@ func (l *login) judgeByFiles(key ssh.PublicKey, certificate *ssh.Certificate, kn
 	}
 	l.keyChanged = true
 	l.keyProblems = append(l.keyProblems, "passwords are not sent to a host whose key has changed")
-	l.Warn(&diag.Diagnostic{Severity: diag.Warning, Name: "host-key-changed", Text: change, Hint: "host key checking is off, so the login goes on"})
+	l.dialer.Warn(&diag.Diagnostic{Severity: diag.Warning, Name: "host-key-changed", Text: change, Hint: "host key checking is off, so the login goes on"})
 	return true, nil
 }
 
@@ -162,7 +162,7 @@ func (l *login) admit(key ssh.PublicKey) error {
 	case l.config.On("stricthostkeychecking"):
 		return hostKeyError(unknown)
 	default:
-		answer, err := l.ask(l.config, unknown+"\nAre you sure you want to continue connecting (yes/no/[fingerprint])? ", true)
+		answer, err := l.dialer.ask(l.config, unknown+"\nAre you sure you want to continue connecting (yes/no/[fingerprint])? ", true)
 		if err != nil {
 			return hostKeyError(unknown + " Add it to known_hosts, or log in once with ssh.")
 		}
@@ -171,8 +171,8 @@ func (l *login) admit(key ssh.PublicKey) error {
 		}
 	}
 	if files := l.userHostsFiles(); len(files) > 0 {
-		if err := l.hosts.add(files[0], l.hostName(), key, l.config.On("hashknownhosts")); err != nil {
-			l.Verbose(1, l.config.Alias, "could not record the host's key: "+err.Error())
+		if err := l.dialer.hosts.add(files[0], l.hostName(), key, l.config.On("hashknownhosts")); err != nil {
+			l.dialer.Verbose(1, l.config.Alias, "could not record the host's key: "+err.Error())
 		}
 	}
 	return nil

@@ -11,7 +11,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -22,35 +21,6 @@ import (
 
 var defaultIdentities = []string{
 	"~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa", "~/.ssh/id_ed25519_sk", "~/.ssh/id_ecdsa_sk",
-}
-
-// keyFiles keeps parsed keys by their content, so that a passphrase is asked for once in a run.
-type keyFiles struct{ byContent sync.Map }
-
-// privateKey is a key file, which may be locked.
-type privateKey struct {
-	pem    []byte
-	public ssh.PublicKey // nil if only unlocking can tell
-	err    error         // why it cannot be used
-
-	mu     sync.Mutex
-	signer ssh.Signer
-	asked  bool
-}
-
-func (k *keyFiles) parse(pem []byte) *privateKey {
-	if known, ok := k.byContent.Load(string(pem)); ok {
-		return known.(*privateKey)
-	}
-	key := &privateKey{pem: pem}
-	key.signer, key.err = ssh.ParsePrivateKey(pem)
-	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](key.err); ok {
-		key.public, key.err = locked.PublicKey, nil
-	} else if key.err == nil {
-		key.public = key.signer.PublicKey()
-	}
-	known, _ := k.byContent.LoadOrStore(string(pem), key)
-	return known.(*privateKey)
 }
 
 func (l *login) unlock(key *privateKey, name string) (signer ssh.Signer, err error) {
@@ -79,7 +49,7 @@ func (l *login) unlockLocked(key *privateKey, name string) (_ ssh.Signer, err er
 		return nil, errors.New("it was not unlocked; add it to ssh-agent")
 	default:
 		key.asked = true
-		if passphrase, err = l.ask(l.config, question, false); err != nil {
+		if passphrase, err = l.dialer.ask(l.config, question, false); err != nil {
 			return nil, fmt.Errorf("%w; add it to ssh-agent", err)
 		}
 	}
@@ -125,7 +95,7 @@ func (l *login) signers() []ssh.Signer {
 	var files, certificates []ssh.Signer
 	named := l.config.All("identityfile") != nil
 	if l.settings.Key.IsSet() {
-		files, named = l.signerFor(l.keys.parse([]byte(l.settings.Key.Reveal())), "in private_key", nil), true
+		files, named = l.signerFor(l.dialer.keys.parse([]byte(l.settings.Key.Reveal())), "in private_key", nil), true
 	}
 	certificateFiles := l.config.Paths("certificatefile")
 	for _, path := range l.config.Paths("identityfile", defaultIdentities...) {
@@ -172,7 +142,7 @@ func (l *login) identity(path string, held []ssh.Signer, named bool) []ssh.Signe
 		l.keyProblems = append(l.keyProblems, fmt.Sprintf("UNPROTECTED PRIVATE KEY FILE: permissions %04o for '%s' are too open, so the key is ignored; run chmod 600 on it", info.Mode().Perm(), path))
 		return nil
 	}
-	return l.signerFor(l.keys.parse(pem), path, held)
+	return l.signerFor(l.dialer.keys.parse(pem), path, held)
 }
 
 func (l *login) signerFor(key *privateKey, name string, held []ssh.Signer) []ssh.Signer {
@@ -238,7 +208,7 @@ func (l *login) agentSocket(option string) string {
 	case l.config.On(option):
 		return l.agentSocket("identityagent")
 	case setting == "SSH_AUTH_SOCK" || setting[0] == '$' && !strings.HasPrefix(setting, "${"):
-		return l.local().Getenv(strings.TrimPrefix(setting, "$"))
+		return l.dialer.local().Getenv(strings.TrimPrefix(setting, "$"))
 	}
 	return l.config.Path(setting)
 }

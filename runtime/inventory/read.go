@@ -17,27 +17,6 @@ import (
 	"playc/runtime/inventory/internal/address"
 )
 
-const unsupported = "unsupported-plugin"
-
-// errDeclined says that a source is not a plugin's kind of source.
-var errDeclined = errors.New("declined")
-
-// source is one file or list of hosts. Several plugins may try it, but it is read once.
-type source struct {
-	ctx  context.Context
-	name string
-	info fs.FileInfo // nil if it is no file
-	text func() (fileText, error)
-	data func() (value.Value, error)
-
-	untried string // an enabled plugin that might have taken it, had there been a bridge
-}
-
-type fileText struct {
-	content []byte
-	secret  bool
-}
-
 func read(ctx context.Context, sources []string, options *Options) (*graph, error) {
 	g := newGraph(options)
 	g.configureVars()
@@ -46,8 +25,8 @@ func read(ctx context.Context, sources []string, options *Options) (*graph, erro
 		if name == "" {
 			continue
 		}
-		if _, err := os.Stat(g.Config.Path(name)); err == nil || !strings.Contains(name, ",") {
-			name = g.Config.Path(name)
+		if _, err := os.Stat(g.options.Config.Path(name)); err == nil || !strings.Contains(name, ",") {
+			name = g.options.Config.Path(name)
 			dir := folderOf(name)
 			g.sourceDirs = append(slices.DeleteFunc(g.sourceDirs, func(d string) bool { return d == dir }), dir)
 		}
@@ -66,44 +45,25 @@ func read(ctx context.Context, sources []string, options *Options) (*graph, erro
 		for _, name := range g.hostOrder {
 			g.settleHost(g.hosts[name])
 		}
-	case g.Config.Bool("INVENTORY_UNPARSED_IS_FAILED"):
+	case g.options.Config.Bool("INVENTORY_UNPARSED_IS_FAILED"):
 		return nil, diag.Errorf(diag.Pos{}, "No inventory was parsed, please check your configuration and options.")
-	case g.Config.Bool("INVENTORY_UNPARSED_WARNING"):
+	case g.options.Config.Bool("INVENTORY_UNPARSED_WARNING"):
 		g.warnf("No inventory was parsed, only implicit localhost is available")
 	}
-	if g.loaded = true; g.atStart || !g.shut && g.pythonPlugin(g.sourceDirs...) != "" {
+	if g.loaded = true; g.atStart || !g.options.shut && g.pythonPlugin(g.sourceDirs...) != "" {
 		return g, g.absorbVarsFiles()
 	}
 	return g, nil
 }
 
-func folderOf(path string) string {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return path
-	}
-	return filepath.Dir(path)
-}
-
-// setSource decides inventory_file and inventory_dir for the hosts that come next.
-func (g *graph) setSource(name string) {
-	switch g.source = name; {
-	case name == "":
-		g.sourceVars = [2]value.Value{value.None, value.None}
-	case filepath.IsAbs(name):
-		g.sourceVars = [2]value.Value{value.String(name), value.String(filepath.Dir(name))}
-	default: // the reference gives a list of hosts the text "None" as its folder
-		g.sourceVars = [2]value.Value{value.String(name), value.String("None")}
-	}
-}
-
 func (g *graph) verbosef(level int, format string, args ...any) {
-	if g.Verbose != nil {
-		g.Verbose(level, fmt.Sprintf(format, args...))
+	if g.options.Verbose != nil {
+		g.options.Verbose(level, fmt.Sprintf(format, args...))
 	}
 }
 
 func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err error) {
-	if g.Files.Withhold != nil && filepath.IsAbs(name) && g.Files.Withhold(name) {
+	if g.options.Files.Withhold != nil && filepath.IsAbs(name) && g.options.Files.Withhold(name) {
 		g.withheld = true
 		return false, nil
 	}
@@ -115,14 +75,14 @@ func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err e
 		return false, g.unparsed(name, info)
 	}
 	src := g.open(ctx, name, info)
-	if g.shut && g.isScript(src) {
+	if g.options.shut && g.isScript(src) {
 		g.withheld = true
 		g.warnf("The inventory script %s is not run without --allow-exec, so its hosts and variables are missing.", name)
 		return false, nil
 	}
 	g.setSource(name)
 	var failures diag.List
-	for _, plugin := range g.Config.List("INVENTORY_ENABLED") {
+	for _, plugin := range g.options.Config.List("INVENTORY_ENABLED") {
 		err := g.runPlugin(plugin, src)
 		if err == nil {
 			g.verbosef(3, "Parsed %s inventory source with %s plugin", name, plugin)
@@ -152,7 +112,7 @@ func (g *graph) unparsed(name string, info fs.FileInfo) error {
 	if info == nil || !info.IsDir() { // a folder's files speak for themselves
 		g.failed = append(g.failed, name)
 	}
-	if g.Config.Bool("INVENTORY_ANY_UNPARSED_IS_FAILED") {
+	if g.options.Config.Bool("INVENTORY_ANY_UNPARSED_IS_FAILED") {
 		return diag.Errorf(diag.Pos{}, "Completely failed to parse inventory source %s", name)
 	}
 	d := diag.Warnf(diag.Pos{}, "Unable to parse %s as an inventory source", name)
@@ -168,7 +128,7 @@ func (g *graph) unparsed(name string, info fs.FileInfo) error {
 func (g *graph) open(ctx context.Context, name string, info fs.FileInfo) *source {
 	src := &source{ctx: ctx, name: name, info: info}
 	src.text = sync.OnceValues(func() (text fileText, err error) {
-		text.content, text.secret, err = g.Files.ReadSecret(name)
+		text.content, text.secret, err = g.options.Files.ReadSecret(name)
 		return text, err
 	})
 	src.data = sync.OnceValues(func() (value.Value, error) {
@@ -176,7 +136,7 @@ func (g *graph) open(ctx context.Context, name string, info fs.FileInfo) *source
 		if err != nil {
 			return nil, err
 		}
-		return g.Files.Parse(name, text.content, text.secret)
+		return g.options.Files.Parse(name, text.content, text.secret)
 	})
 	return src
 }
@@ -214,10 +174,10 @@ func (g *graph) readFolder(ctx context.Context, dir string) (anyParsed bool, err
 
 func (g *graph) ignores(name string) (bool, error) {
 	if name[0] == '.' || name == "group_vars" || name == "host_vars" || name == "vars_plugins" ||
-		slices.ContainsFunc(g.Config.List("INVENTORY_IGNORE_EXTS"), func(ext string) bool { return strings.HasSuffix(name, ext) }) {
+		slices.ContainsFunc(g.options.Config.List("INVENTORY_IGNORE_EXTS"), func(ext string) bool { return strings.HasSuffix(name, ext) }) {
 		return true, nil
 	}
-	for _, pattern := range g.Config.List("INVENTORY_IGNORE_PATTERNS") {
+	for _, pattern := range g.options.Config.List("INVENTORY_IGNORE_PATTERNS") {
 		re, err := pyre.Compile(pattern, 0)
 		if err != nil {
 			return false, fmt.Errorf("the inventory's ignore_patterns has %q: %w", pattern, err)
@@ -229,37 +189,13 @@ func (g *graph) ignores(name string) (bool, error) {
 	return false, nil
 }
 
-func builtinName(plugin string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(plugin, "ansible.builtin."), "ansible.legacy.")
-}
-
-// own returns the user's own plugin that hides the built-in one with that name, or "".
-func (g *graph) own(kind, plugin string) string {
-	short := strings.TrimPrefix(plugin, "ansible.legacy.")
-	if g.Python == nil || !slices.Contains(strings.Fields(builtinPlugins), short) {
-		return ""
-	}
-	return g.Python.Own(kind, short)
-}
-
-const builtinPlugins = "host_list advanced_host_list script auto yaml ini toml constructed generator host_group_vars"
-
-func (g *graph) needsPython(kind, plugin string) error {
-	d := diag.Parsef(diag.Pos{}, "The %s plugin %s is not built in, and the Python bridge is not available.", kind, plugin)
-	if g.Python != nil {
-		d.Text = fmt.Sprintf("The %s plugin %s needs ansible-core, but %v.", kind, plugin, g.Python.Missing())
-	}
-	d.Name = unsupported
-	return d.WithHint("Save the inventory with Ansible's `ansible-inventory --list --yaml`, and give that file to playc.")
-}
-
 func (g *graph) runPlugin(plugin string, src *source) error {
 	ext := filepath.Ext(src.name)
-	isConfig := ext == "" || ext == ".config" || slices.Contains(g.Config.List("YAML_FILENAME_EXTENSIONS"), ext)
+	isConfig := ext == "" || ext == ".config" || slices.Contains(g.options.Config.List("YAML_FILENAME_EXTENSIONS"), ext)
 	if own := g.own("inventory", plugin); own != "" {
-		if g.withheld = g.withheld || g.shut; g.shut {
+		if g.withheld = g.withheld || g.options.shut; g.options.shut {
 			g.warnf("The inventory plugin %s is not run without --allow-exec, and the built-in one stands in for it.", own)
-		} else if err := g.Python.Missing(); err != nil {
+		} else if err := g.options.Python.Missing(); err != nil {
 			return g.needsPython("inventory", own)
 		} else {
 			return g.runPython(plugin, src)
@@ -278,7 +214,7 @@ func (g *graph) runPlugin(plugin string, src *source) error {
 	case "auto":
 		parse, wanted = g.parseAuto, wanted && (ext == ".yml" || ext == ".yaml")
 	case "yaml":
-		parse, wanted = g.parseYAML, wanted && (ext == "" || slices.Contains(g.Config.List("yaml.yaml_extensions"), ext))
+		parse, wanted = g.parseYAML, wanted && (ext == "" || slices.Contains(g.options.Config.List("yaml.yaml_extensions"), ext))
 	case "ini":
 		parse, wanted = g.parseINI, wanted && ext != ".toml"
 	case "toml":
@@ -316,8 +252,8 @@ func (g *graph) listing() *value.Dict {
 }
 
 func (g *graph) runPython(plugin string, src *source) error {
-	if !g.shut && g.Python != nil && g.Python.Missing() == nil {
-		listing, err := g.Python.Inventory(src.ctx, plugin, src.name, g.listing())
+	if !g.options.shut && g.options.Python != nil && g.options.Python.Missing() == nil {
+		listing, err := g.options.Python.Inventory(src.ctx, plugin, src.name, g.listing())
 		if err != nil {
 			return err
 		} else if listing == nil {
@@ -325,32 +261,21 @@ func (g *graph) runPython(plugin string, src *source) error {
 		}
 		return g.addListing(listing, nil)
 	}
-	g.withheld = g.withheld || g.shut
+	g.withheld = g.withheld || g.options.shut
 	// Going on without the plugin's hosts would be a run that differs in silence.
-	if named, _ := pluginOf(src); named == plugin && g.shut {
+	if named, _ := pluginOf(src); named == plugin && g.options.shut {
 		return fmt.Errorf("the plugin %s is not run without --allow-exec", plugin)
 	} else if named == plugin {
 		return g.needsPython("inventory", plugin)
 	}
-	if !g.shut && g.Python != nil && g.Python.Own("inventory", plugin) != "" { // it might take the source, where a later one reads it otherwise
+	if !g.options.shut && g.options.Python != nil && g.options.Python.Own("inventory", plugin) != "" { // it might take the source, where a later one reads it otherwise
 		return g.needsPython("inventory", plugin)
 	}
-	if !g.shut && src.info != nil {
+	if !g.options.shut && src.info != nil {
 		src.untried = plugin
 	}
 	g.warnf("Failed to load inventory plugin, skipping %s", plugin)
 	return errDeclined
-}
-
-// pluginOf returns the plugin that a configuration file names, or "".
-func pluginOf(src *source) (string, *value.Dict) {
-	if src.info == nil {
-		return "", nil
-	}
-	data, _ := src.data() // the yaml plugin reports what is wrong with it
-	settings, _ := data.(*value.Dict)
-	name, _ := settings.At("plugin").(value.Str)
-	return name.Text, settings
 }
 
 func (g *graph) parseAuto(src *source) error {
