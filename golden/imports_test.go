@@ -44,7 +44,12 @@ func TestPackagesKeepToTheirJobs(t *testing.T) {
 	const internal = "playc/runtime/internal/"
 	for folder, barred := range map[string][]string{
 		"vm/play":                 {"os", "io", "net", "syscall", "playc/parse", "playc/modules"},
-		"runtime/project":         {"playc/runtime/engine", "playc/runtime/event", "playc/runtime/internal"},
+		"lower":                   {"os"}, // project files come through parse/source
+		"optimize":                {"os"},
+		"runtime/files":           {"os"},
+		"runtime/vars":            {"os"},
+		"runtime/template":        {"os"},
+		"runtime/project":         {"os", "playc/runtime/engine", "playc/runtime/event", "playc/runtime/internal"},
 		"runtime/internal/invoke": {"playc/parse", internal + "ahead", internal + "sched"},
 		"runtime/internal/ahead":  {"playc/parse", internal + "sched"},
 		"runtime/internal/sched":  {"playc/parse", "playc/builtins/actions", "playc/runtime/transport"},

@@ -3,7 +3,6 @@ package lower
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,33 +12,16 @@ import (
 	"playc/ir/value"
 	"playc/parse/kv"
 	"playc/parse/playbook"
+	"playc/parse/source"
 )
 
 var extensions = []string{".yml", ".yaml", ".json", ""}
-
-// within resolves name against dir, unless it is absolute or in a home folder.
-func within(dir, name string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
 
 // exists asks the file system once for each path, since a large project imports one file from hundreds of plays.
 func (u *unit) exists(path string) bool {
 	found, known := u.paths[path]
 	if !known {
-		if found = exists(path); u.paths == nil {
+		if found = source.Exists(path); u.paths == nil {
 			u.paths = map[string]bool{}
 		}
 		u.paths[path] = found
@@ -81,7 +63,7 @@ func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynami
 	}
 	name = kv.Unquote(name)
 	for i, dir := range dirs {
-		switch path := within(dir, name); {
+		switch path := source.Within(dir, name); {
 		case !exists(path):
 		case dynamic && i == 0 && strings.HasPrefix(name, ".") && (scope.Role != nil || len(nearby) > 0) && exists(dir+"/"+name):
 			return dir + "/" + name // the reference prints its first guess as it was written
@@ -89,7 +71,7 @@ func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynami
 			return path
 		}
 	}
-	return within(playDir, name)
+	return source.Within(playDir, name)
 }
 
 // importTasks reads the file of an import_tasks, and hands its tasks to lower.
@@ -131,22 +113,22 @@ func (u *unit) importScope(t *playbook.Task, parent *ir.Scope) *ir.Scope {
 // name given for it, if any. Where folders is set, a folder of that name stands for its files.
 func roleFiles(role *ir.Role, part, from string, folders bool) ([]string, error) {
 	dir, name, order := filepath.Join(role.Path, part), "main", extensions
-	if !exists(dir) {
+	if !source.Exists(dir) {
 		return nil, nil
 	}
 	if from != "" {
 		name, order = from, []string{"", ".yml", ".yaml", ".json"}
 	}
 	for _, ext := range order {
-		path := within(dir, name+ext)
-		info, err := os.Stat(path)
+		path := source.Within(dir, name+ext)
+		isDir := source.IsDir(path)
 		switch {
-		case err != nil || info.IsDir() && !folders:
+		case isDir && !folders || !source.Exists(path):
 			continue
 		case !strings.HasPrefix(path, dir+string(filepath.Separator)):
 			return nil, diag.Parsef(role.Pos, "Failed loading '%s' for role (%s) as it is not inside the expected role path: '%s'", path, role.Name, dir)
-		case info.IsDir():
-			return dataFiles(path, 0), nil
+		case isDir:
+			return source.DataFiles(path, extensions)
 		}
 		return []string{path}, nil
 	}
@@ -156,23 +138,6 @@ func roleFiles(role *ir.Role, part, from string, folders bool) ([]string, error)
 		return nil, missing
 	}
 	return nil, nil
-}
-
-func dataFiles(dir string, depth int) []string {
-	entries, _ := os.ReadDir(dir) // the folder was just seen; what cannot be listed has no files
-	var files []string
-	for _, entry := range entries {
-		path, ext := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
-		info, err := os.Stat(path)
-		switch {
-		case err != nil || strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(path, "~"):
-		case info.IsDir() && ext == "" && depth < maxImportDepth:
-			files = append(files, dataFiles(path, depth+1)...)
-		case !info.IsDir() && slices.Contains(extensions, ext):
-			files = append(files, path)
-		}
-	}
-	return files
 }
 
 // roleVariables loads a role's defaults or vars.

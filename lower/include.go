@@ -8,6 +8,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/playbook"
+	"playc/parse/source"
 )
 
 // Included is the code that a dynamic include brings in.
@@ -21,7 +22,7 @@ type Included struct {
 
 // IncludedFile returns the file that an include_tasks task of play means by name.
 func IncludedFile(play *ir.Play, task *ir.Task, name string) string {
-	return findTaskFile(play.Dir, task.Scope, name, task.Handler, true, exists)
+	return findTaskFile(play.Dir, task.Scope, name, task.Handler, true, source.Exists)
 }
 
 // IncludeTasks lowers the file at path for an include_tasks task. play.Roles are the play's roles so far.

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/playbook"
+	"playc/parse/source"
 )
 
 func (u *unit) lowerPlay(p *playbook.Play, dir string, from importer) (*ir.Play, error) {
@@ -203,7 +203,7 @@ func (u *unit) playArgumentCheck() (*playbook.Task, error) {
 	}
 	for _, ext := range extensions {
 		path := base + ".meta" + ext
-		if _, err := os.Stat(path); err != nil {
+		if !source.Exists(path) {
 			continue
 		}
 		data, err := u.Files.Load(path)

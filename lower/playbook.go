@@ -9,6 +9,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/playbook"
+	"playc/parse/source"
 )
 
 // Playbook lowers the playbook in a file, or the one with that name in a collection.
@@ -81,7 +82,7 @@ func (u *unit) importPlaybook(imp *playbook.Import, dir string, outer importer) 
 	}
 	path := u.Catalog.Playbook(name)
 	if path == "" {
-		path = within(dir, name)
+		path = source.Within(dir, name)
 	}
 	data, err := u.Files.Load(path)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/playbook"
+	"playc/parse/source"
 )
 
 // role is one use of a role, loaded and not yet laid out.
@@ -63,7 +64,7 @@ func (u *unit) findRole(r *ir.Role, name string, use roleUse) error {
 	dirs = append(dirs, u.play.Dir)
 	r.Name = name
 	for i, dir := range append(dirs, absolute(".")) {
-		if path, err := filepath.EvalSymlinks(within(dir, name)); err == nil && name != "" {
+		if path, err := filepath.EvalSymlinks(source.Within(dir, name)); err == nil && name != "" {
 			if r.Path = absolute(path); i == len(dirs) {
 				r.Name = filepath.Base(name)
 			}
@@ -182,7 +183,7 @@ func (u *unit) roleMeta(r *role, use roleUse) (*playbook.RoleMeta, error) {
 // checkArguments puts the check of the role's argument spec, if it has one, before its tasks.
 func (u *unit) checkArguments(r *role, meta *playbook.RoleMeta, entry string) error {
 	specs := meta.ArgumentSpecs
-	if slices.ContainsFunc(extensions[:3], func(ext string) bool { return exists(filepath.Join(r.Path, "meta", "argument_specs"+ext)) }) {
+	if slices.ContainsFunc(extensions[:3], func(ext string) bool { return source.Exists(filepath.Join(r.Path, "meta", "argument_specs"+ext)) }) {
 		_, data, err := u.roleFile(r.Role, "meta", "argument_specs")
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"playc/ir/value"
+	"playc/ir/value/shlex"
 	"playc/ir/value/wire"
 	"playc/modules/agent/launch"
 	"playc/modules/agent/login"
@@ -36,10 +37,10 @@ type Become struct {
 // Command is the command line that runs script as the user.
 func (b *Become) Command(script string) string {
 	if b.Shell != "" {
-		script = b.Shell + " -c " + launch.Quote(script)
+		script = b.Shell + " -c " + shlex.Quote(script)
 	}
 	if b.Quoted {
-		script = launch.Quote(script)
+		script = shlex.Quote(script)
 	}
 	return b.Before + " " + script
 }

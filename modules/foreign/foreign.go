@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"playc/ir/value"
-	"playc/modules/agent/launch"
+	"playc/ir/value/shlex"
 	"playc/modules/module"
 )
 
@@ -101,7 +101,7 @@ func runProgram(h *module.Handle, interpreter []string) (module.Output, error) {
 	path := filepath.Join(h.TempDir(), "AnsiballZ_"+filepath.Base(h.Str("name")))
 	command := module.Command{Args: append(interpreter, path), Effect: module.Reads, Module: true} // it is the module that honours check mode
 	given := strings.NewReplacer(`"_ansible_tmpdir": null`, `"_ansible_tmpdir": `+strconv.Quote(h.TempDir()+"/"),
-		" _ansible_tmpdir=None ", " _ansible_tmpdir="+launch.Quote(h.TempDir()+"/")+" ").Replace(h.Str("arguments"))
+		" _ansible_tmpdir=None ", " _ansible_tmpdir="+shlex.Quote(h.TempDir()+"/")+" ").Replace(h.Str("arguments"))
 	if h.Str("style") == Pasted {
 		program = []byte(strings.ReplaceAll(string(program), ArgumentsMarker, given))
 	} else {

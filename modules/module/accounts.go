@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"playc/modules/nss"
+	"playc/ir/nss"
 )
 
 // User is an entry of the passwd database.

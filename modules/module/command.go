@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"playc/ir/value/shlex"
 )
 
 // Effect is what a command may do. The zero Effect assumes the worst.
@@ -88,7 +90,7 @@ func (c Command) String() string {
 			words[i] = HideCredentials(words[i])
 		}
 	}
-	return JoinWords(words...)
+	return shlex.Join(words...)
 }
 
 // Prepare guards a command and sets it up, for a module that must attend to its streams itself.

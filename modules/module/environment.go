@@ -3,6 +3,8 @@ package module
 import (
 	"os"
 	"strings"
+
+	"playc/ir/value/pypath"
 )
 
 // Environment is a list of NAME=value, in which a later entry beats an earlier one.
@@ -25,53 +27,16 @@ func (e Environment) Get(name string) string {
 }
 
 // Expand replaces $NAME, ${NAME} and then a leading ~ or ~user. What is not known stays as it is.
-func (e Environment) Expand(path string) string { return e.ExpandHome(e.expandVariables(path)) }
-
-func (e Environment) expandVariables(text string) string {
-	if !strings.Contains(text, "$") {
-		return text
-	}
-	var out strings.Builder
-	for {
-		before, after, found := strings.Cut(text, "$")
-		if out.WriteString(before); !found {
-			return out.String()
-		}
-		size := len(after) - len(strings.TrimLeftFunc(after, isWordRune))
-		name := after[:size]
-		if end := strings.IndexByte(after, '}'); end > 0 && after[0] == '{' {
-			name, size = after[1:end], end+1
-		}
-		if replacement, ok := e.Lookup(name); ok && name != "" {
-			out.WriteString(replacement)
-		} else {
-			out.WriteString("$" + after[:size])
-		}
-		text = after[size:]
-	}
-}
-
-func isWordRune(r rune) bool {
-	return r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+func (e Environment) Expand(path string) string {
+	return e.ExpandHome(pypath.ExpandVars(path, e.Lookup))
 }
 
 // ExpandHome replaces a leading ~ or ~user.
 func (e Environment) ExpandHome(path string) string {
-	if !strings.HasPrefix(path, "~") {
-		return path
-	}
-	name, _, _ := strings.Cut(path[1:], "/")
-	home, known := e.Lookup("HOME")
-	if name != "" || !known {
-		accounts := accounts{env: e}
-		user := accounts.user(name, os.Getuid())
-		if user == nil {
-			return path
+	return pypath.ExpandUser(path, e.Lookup, func(name string) (string, bool) {
+		if user := (&accounts{env: e}).user(name, os.Getuid()); user != nil {
+			return user.Home, true
 		}
-		home = user.Home
-	}
-	if path = strings.TrimRight(home, "/") + path[1+len(name):]; path == "" {
-		return "/"
-	}
-	return path
+		return "", false
+	})
 }

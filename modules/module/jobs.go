@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"playc/ir/nss"
+	"playc/ir/value/pypath"
 )
 
 // JobFolder is where this user's async jobs keep their results, given the async_dir setting.
 func JobFolder(setting string) string {
-	folder := cmp.Or(setting, "~/.ansible_async")
-	if folder == "~" || strings.HasPrefix(folder, "~/") {
-		home, _ := os.UserHomeDir()
-		folder = home + folder[1:]
-	}
+	folder := pypath.ExpandUser(cmp.Or(setting, "~/.ansible_async"), os.LookupEnv, nss.Home)
 	if absolute, err := filepath.Abs(folder); err == nil {
 		return absolute
 	}

@@ -2,11 +2,11 @@ package module
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
+	"playc/ir/value/pyliteral"
 )
 
 func toJSON(v value.Value) (value.Value, error) {
@@ -22,42 +22,10 @@ func toJSON(v value.Value) (value.Value, error) {
 
 // parseDict reads a dict that is written as JSON or as Python prints it.
 func parseDict(text string) (value.Value, error) {
-	v, err := pyjson.Decode(text)
-	if err != nil {
-		v, err = pyjson.Decode(literalAsJSON(text))
+	if v, err := pyjson.Decode(text); err == nil {
+		return v, nil
+	} else if d, ok := pyliteral.Parse(text, value.String).(*value.Dict); ok {
+		return d, nil
 	}
-	if err != nil {
-		return nil, errors.New("unable to evaluate string as dictionary")
-	}
-	return v, nil
-}
-
-// literalAsJSON respells Python's quotes and constants.
-func literalAsJSON(text string) string {
-	constants := strings.NewReplacer("True", "true", "False", "false", "None", "null", "(", "[", ")", "]")
-	var out strings.Builder
-	for {
-		start := strings.IndexAny(text, `'"`)
-		if start < 0 {
-			return out.String() + constants.Replace(text)
-		}
-		out.WriteString(constants.Replace(text[:start]) + `"`)
-		quote := text[start]
-		for text = text[start+1:]; text != "" && text[0] != quote; {
-			r, _, rest, err := strconv.UnquoteChar(text, quote)
-			if err != nil {
-				return ""
-			}
-			if text = rest; r < ' ' || r == '"' || r == '\\' {
-				out.WriteString(`\u` + strconv.FormatInt(0x10000+int64(r), 16)[1:])
-			} else {
-				out.WriteRune(r)
-			}
-		}
-		if text == "" {
-			return ""
-		}
-		out.WriteByte('"')
-		text = text[1:]
-	}
+	return nil, errors.New("unable to evaluate string as dictionary")
 }

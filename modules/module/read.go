@@ -8,9 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"playc/ir/value/hashlib"
+	"playc/ir/value/pypath"
 )
 
 // Info is what stat says of a file.
@@ -210,41 +214,22 @@ func (h *Handle) RealPath(name string) string {
 
 // Glob lists the paths that match a shell pattern. A wildcard does not match a leading dot.
 func (h *Handle) Glob(pattern string) []string {
-	if !strings.ContainsAny(pattern, "*?[") {
-		if _, err := h.Lstat(pattern); err != nil {
-			return nil
-		}
-		return []string{pattern}
-	}
-	dir, base := path.Split(pattern)
-	dirs := []string{dir}
-	if strings.ContainsAny(dir, "*?[") {
-		dirs = h.Glob(strings.TrimRight(dir, "/"))
-		for i := range dirs {
-			dirs[i] += "/"
-		}
-	}
-	var found []string
-	for _, dir := range dirs {
-		if !strings.ContainsAny(base, "*?[") {
-			if _, err := h.Lstat(dir + base); err == nil {
-				found = append(found, dir+base)
-			}
-			continue
-		}
-		entries, _ := h.ReadDir(dir + ".")
+	found := pypath.Glob(pattern, func(folder string) (names []string) {
+		entries, _ := h.ReadDir(folder)
 		for _, entry := range entries {
-			if name := entry.Name(); (name[0] != '.' || base[0] == '.') && Match(base, name) {
-				found = append(found, dir+name)
-			}
+			names = append(names, entry.Name())
 		}
-	}
-	return found
+		return names
+	})
+	return slices.DeleteFunc(found, func(name string) bool {
+		_, err := h.Lstat(name)
+		return err != nil
+	})
 }
 
 // Digest returns a file's checksum in hexadecimal.
 func (h *Handle) Digest(name, algorithm string) (string, error) {
-	sum := NewHash(algorithm)
+	sum := hashlib.New(algorithm)
 	if sum == nil {
 		return "", fmt.Errorf("there is no checksum algorithm %q", algorithm)
 	}

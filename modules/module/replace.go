@@ -11,6 +11,9 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"playc/ir/value/pypath"
+	"playc/ir/value/shlex"
 )
 
 // Replacement says how Replace puts new content in place.
@@ -134,7 +137,7 @@ func inherit(name, from string, info Info) error {
 // the destination's folder, which a daemon may watch, and where the command may leave files of its own.
 func (h *Handle) validated(name string, content io.Reader, how Replacement) (*os.File, error) {
 	extension := path.Ext(name) // which validators go by
-	if len(extension) > 16 || strings.ContainsFunc(extension, func(r rune) bool { return r != '.' && !isWordRune(r) }) {
+	if len(extension) > 16 || pypath.Match("*[!a-zA-Z0-9_.]*", extension) {
 		extension = ""
 	}
 	folder := h.TempDir()
@@ -164,14 +167,14 @@ func (h *Handle) validate(draft string, how Replacement) {
 	if !strings.Contains(how.Validate, "%s") {
 		h.Fail("validate must contain %s: " + how.Validate)
 	}
-	words, err := SplitWords(how.Validate)
+	words, err := shlex.Split(how.Validate)
 	h.Must(err)
 	// The path goes in after splitting, so that its spaces stay text. A word that has spaces
 	// of its own is a script for a shell, where the path needs quotes.
 	for i, word := range words {
 		location := draft
 		if strings.Contains(word, " ") {
-			location = JoinWords(location)
+			location = shlex.Quote(location)
 		}
 		words[i] = strings.NewReplacer("%%", "%", "%s", location).Replace(h.Env.Expand(word))
 	}

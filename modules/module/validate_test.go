@@ -6,6 +6,7 @@ import (
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 )
 
 var sample = Spec{
@@ -94,7 +95,7 @@ func FuzzConvert(f *testing.F) {
 				}
 			}
 		}
-		if expanded := (Environment{}).expandVariables(text); expanded != text {
+		if expanded := pypath.ExpandVars(text, Environment{}.Lookup); expanded != text {
 			t.Errorf("%q expands to %q with no variables", text, expanded)
 		}
 	})

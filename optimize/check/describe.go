@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/shlex"
 	"playc/modules/module"
 	"playc/optimize/check/internal/guess"
 	"playc/optimize/policy"
@@ -130,7 +131,7 @@ func otherSpelling(view *policy.Task) *policy.Task {
 		return nil
 	}
 	if isLine {
-		split, _ := module.SplitWords(line) // a line that does not split is not run
+		split, _ := shlex.Split(line) // a line that does not split is not run
 		words = plain(value.Strings(split)).([]any)
 	} else {
 		texts := make([]string, len(words))

@@ -10,19 +10,13 @@ import (
 	"playc/ir/value"
 	"playc/optimize/check/internal/guess"
 	"playc/optimize/finding"
+	"playc/parse/source"
 	"playc/vm"
 )
 
 // searched lists the folders in which a relative name is looked for.
-func (*walker) searched(subdir string, path []string) []string {
-	var dirs []string
-	for _, dir := range path {
-		if parent := filepath.Dir(dir); filepath.Base(parent) == "tasks" {
-			dirs = append(dirs, parent)
-		}
-		dirs = append(dirs, filepath.Join(dir, subdir), dir)
-	}
-	return dirs
+func (w *walker) searched(subdir string, path []string) []string {
+	return source.Folders(path, subdir, w.task != nil && w.task.Scope.Role != nil)
 }
 
 var holesToGlob = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", guess.Hole, "*")

@@ -1,11 +1,12 @@
 package config
 
 import (
+	"errors"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"playc/ir/diag"
+	"playc/ir/value/pyini"
 )
 
 type iniKey struct{ section, key string }
@@ -21,68 +22,30 @@ type iniFile map[iniKey]iniOption
 func (f iniFile) get(section, key string) (iniOption, bool) {
 	option, ok := f[iniKey{section, key}]
 	if _, present := f[iniKey{section: section}]; !ok && present {
-		option, ok = f[iniKey{"DEFAULT", key}]
+		option, ok = f[iniKey{pyini.Defaults, key}]
 	}
 	return option, ok
 }
 
 func parseINI(path string, data []byte) (iniFile, error) {
-	pos := diag.Pos{File: path}
-	fail := func(format string, args ...any) *diag.Diagnostic {
-		return optionsError(pos, "Error reading config file: "+format, args...)
+	text := strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(data))
+	if !utf8.ValidString(text) { // no line is named, since it would be shown
+		return nil, optionsError(diag.Pos{File: path}, "Error reading config file: it is not UTF-8.")
 	}
-	if !utf8.Valid(data) {
-		return nil, fail("it is not UTF-8.")
+	sections, err := pyini.Dialect{InlineComments: true}.Parse(text)
+	if bad, ok := errors.AsType[*pyini.Error](err); ok {
+		d := optionsError(diag.Pos{File: path, Line: int32(bad.Line)}, "Error reading config file: %s.", bad.Text)
+		if bad.Fault == pyini.NoSection {
+			d.Hint = "Start the file with [defaults]."
+		}
+		return nil, d
 	}
 	file := iniFile{}
-	var current iniKey
-	indent, blanks := 0, 0
-	for line := range strings.Lines(strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(data))) {
-		pos.Line++
-		if strings.TrimSpace(line) == "" {
-			blanks++
+	for _, section := range sections {
+		file[iniKey{section: section.Name}] = iniOption{line: int32(section.Line)}
+		for _, option := range section.Options {
+			file[iniKey{section.Name, option.Name}] = iniOption{option.Value, int32(option.Line)}
 		}
-		text := stripComment(line)
-		if text == "" {
-			continue
-		}
-		depth := len(line) - len(strings.TrimLeftFunc(line, unicode.IsSpace))
-		if current.key != "" && depth > indent {
-			option := file[current]
-			option.text += strings.Repeat("\n", blanks+1) + text
-			file[current], blanks = option, 0
-			continue
-		}
-		indent, blanks = depth, 0
-		option := iniOption{line: pos.Line}
-		if end := strings.LastIndexByte(text, ']'); text[0] == '[' && end > 1 {
-			current = iniKey{section: text[1:end]}
-		} else if current.section == "" {
-			return nil, fail("this line is in no section.").WithHint("Start the file with [defaults].")
-		} else if at := strings.IndexAny(text, "=:"); at > 0 {
-			current.key, option.text = strings.ToLower(strings.TrimSpace(text[:at])), strings.TrimSpace(text[at+1:])
-		} else {
-			return nil, fail("expected `name = value` or `[section]`.")
-		}
-		if first, twice := file[current]; twice && current.key != "" {
-			return nil, fail("option '%s' in section '%s' already exists, on line %d.", current.key, current.section, first.line)
-		} else if twice && current.section != "DEFAULT" {
-			return nil, fail("section '%s' already exists, on line %d.", current.section, first.line)
-		}
-		file[current] = option
 	}
 	return file, nil
-}
-
-func stripComment(line string) string {
-	line = strings.TrimSpace(line)
-	if strings.HasPrefix(line, "#") {
-		return ""
-	}
-	for i := range len(line) {
-		if line[i] == ';' && (i == 0 || line[i-1] == ' ' || line[i-1] == '\t') {
-			return strings.TrimSpace(line[:i])
-		}
-	}
-	return line
 }

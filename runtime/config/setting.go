@@ -12,8 +12,9 @@ import (
 	"sync"
 
 	"playc/ir/diag"
+	"playc/ir/nss"
 	"playc/ir/value"
-	"playc/modules/nss"
+	"playc/ir/value/pypath"
 	"playc/parse/kv"
 )
 
@@ -179,52 +180,12 @@ func (c *Config) convert(t Type, text, base string, pos diag.Pos) value.Value {
 func (c *Config) Path(path string) string { return c.orDefaults().pathFrom(c.Dir(), path) }
 
 func (c *Config) pathFrom(base, path string) string {
-	path = c.expandUser(c.expandVariables(strings.ReplaceAll(path, "{{CWD}}", c.cwd)))
+	path = pypath.ExpandUser(pypath.ExpandVars(strings.ReplaceAll(path, "{{CWD}}", c.cwd), c.Env), c.Env, nss.Home)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(base, path)
 	}
 	if absolute, err := filepath.Abs(path); err == nil {
 		return absolute
-	}
-	return path
-}
-
-// expandVariables replaces $NAME and ${NAME}, and leaves those that are not set as they are.
-func (c *Config) expandVariables(text string) string {
-	var done strings.Builder
-	for {
-		before, after, found := strings.Cut(text, "$")
-		if !found {
-			return done.String() + text
-		}
-		rest := strings.TrimLeft(after, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
-		name := after[:len(after)-len(rest)]
-		if end := strings.IndexByte(after, '}'); end > 0 && after[0] == '{' {
-			name, rest = after[1:end], after[end+1:]
-		}
-		replacement, ok := c.env[name]
-		if !ok {
-			replacement, rest = "$", after
-		}
-		done.WriteString(before + replacement)
-		text = rest
-	}
-}
-
-func (c *Config) expandUser(path string) string {
-	if !strings.HasPrefix(path, "~") {
-		return path
-	}
-	name, rest, _ := strings.Cut(path[1:], "/")
-	if home, ok := c.env["HOME"]; ok && name == "" {
-		return home + "/" + rest
-	}
-	account := nss.User(name)
-	if name == "" {
-		account = nss.CurrentUser()
-	}
-	if account != nil {
-		return account.HomeDir + "/" + rest
 	}
 	return path
 }

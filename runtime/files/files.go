@@ -7,13 +7,12 @@ package files
 
 import (
 	"errors"
-	"io/fs"
-	"os"
 	"sync"
 
 	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/parse/source"
 	format "playc/parse/vault"
 	"playc/parse/yaml"
 	"playc/runtime/config"
@@ -38,8 +37,8 @@ type Loader struct {
 }
 
 type parsed struct {
-	info fs.FileInfo
-	load func() (value.Value, error)
+	version source.Version
+	load    func() (value.Value, error)
 }
 
 // New returns a Loader. Each argument may be nil.
@@ -75,8 +74,8 @@ func (l *Loader) ReadSecret(path string) (data []byte, secret bool, err error) {
 	if l.Withhold != nil && l.Withhold(path) {
 		return nil, false, nil
 	}
-	if data, err = os.ReadFile(path); err != nil {
-		return nil, false, unreadable(path, err)
+	if data, err = source.Read(path); err != nil {
+		return nil, false, err
 	}
 	if l.inputs.Add(path); !format.IsEncrypted(data) {
 		return data, false, nil
@@ -91,23 +90,16 @@ func (l *Loader) ReadSecret(path string) (data []byte, secret bool, err error) {
 	return data, true, nil
 }
 
-func unreadable(path string, err error) error {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return diag.Errorf(diag.Pos{}, "Could not find or access '%s' on the Ansible Controller: %w", path, err)
-}
-
 // Load reads a YAML or JSON file that the author wrote. The value is shared and must not be changed.
 func (l *Loader) Load(path string) (value.Value, error) {
-	info, err := os.Stat(path)
+	version, err := source.Stat(path)
 	if err != nil {
-		return nil, unreadable(path, err)
+		return nil, err
 	}
 	l.mu.Lock()
 	entry, ok := l.parsed[path]
-	if !ok || !unchanged(entry.info, info) {
-		entry = parsed{info, sync.OnceValues(func() (value.Value, error) {
+	if !ok || !version.Unchanged(entry.version) {
+		entry = parsed{version, sync.OnceValues(func() (value.Value, error) {
 			data, secret, err := l.ReadSecret(path)
 			if err != nil && secret && l.OnSealed != nil && !errors.Is(err, format.ErrFormat) {
 				l.OnSealed(path)
@@ -122,11 +114,6 @@ func (l *Loader) Load(path string) (value.Value, error) {
 	}
 	l.mu.Unlock()
 	return entry.load()
-}
-
-func unchanged(before, now fs.FileInfo) bool {
-	// A pipe can be read only once.
-	return !now.Mode().IsRegular() || os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
 }
 
 // Parse reads YAML or JSON text that the author wrote, under the run's settings.

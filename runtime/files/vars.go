@@ -1,22 +1,21 @@
 package files
 
 import (
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/parse/source"
 )
 
 // FindVars returns the files that hold the variables called name in dir: the first of name,
 // name.yml, name.yaml and name.json that exists, or everything in it if that is a folder.
 func (l *Loader) FindVars(dir, name string) ([]string, error) {
 	for _, path := range l.VarsNames(filepath.Join(dir, name)) {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			return l.varsIn(path)
-		} else if err == nil {
+		if source.IsDir(path) {
+			return source.DataFiles(path, l.extensions)
+		} else if source.Exists(path) {
 			return []string{path}, nil
 		}
 	}
@@ -33,31 +32,6 @@ func (l *Loader) VarsNames(name string) []string {
 		names = append(names, name+ext)
 	}
 	return names
-}
-
-func (l *Loader) varsIn(dir string) ([]string, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, unreadable(dir, err)
-	}
-	var found []string
-	for _, entry := range entries {
-		name := entry.Name()
-		path, ext := filepath.Join(dir, name), filepath.Ext(name)
-		info, err := os.Stat(path)
-		switch {
-		case err != nil || name[0] == '.' || strings.HasSuffix(name, "~"):
-		case info.IsDir() && ext == "":
-			below, err := l.varsIn(path)
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, below...)
-		case info.Mode().IsRegular() && (ext == "" || slices.Contains(l.extensions, ext)):
-			found = append(found, path)
-		}
-	}
-	return found, nil
 }
 
 // LoadVars combines the files that FindVars finds. It returns nil if there are no variables.

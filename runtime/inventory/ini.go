@@ -10,9 +10,9 @@ import (
 
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/modules/module"
+	"playc/ir/value/pyliteral"
+	"playc/ir/value/shlex"
 	"playc/runtime/inventory/internal/address"
-	"playc/runtime/inventory/internal/literal"
 )
 
 type iniParser struct {
@@ -98,7 +98,7 @@ func (p *iniParser) line(line string) error {
 		if !ok {
 			return fmt.Errorf("expected key=value, got: %s", p.shown(line))
 		}
-		return p.graph.setVar(p.section.name, p.str(strings.TrimSpace(key)), literal.Parse(strings.TrimSpace(text), p.str))
+		return p.graph.setVar(p.section.name, p.str(strings.TrimSpace(key)), pyliteral.Parse(strings.TrimSpace(text), p.str))
 	case "children":
 		return p.child(line)
 	}
@@ -150,7 +150,7 @@ func (p *iniParser) child(line string) error {
 }
 
 func (p *iniParser) hostLine(line string) error {
-	words, err := module.SplitWords(withoutComment(line))
+	words, err := shlex.Split(withoutComment(line))
 	if err != nil || len(words) == 0 {
 		return fmt.Errorf("error parsing host definition '%s': a quote is not closed, or a backslash ends the line", p.shown(line))
 	}
@@ -169,7 +169,7 @@ func (p *iniParser) hostLine(line string) error {
 		if !ok {
 			return fmt.Errorf("expected key=value host variable assignment, got: %s", p.shown(word))
 		}
-		vars.Put(p.str(key), literal.Parse(text, p.str))
+		vars.Put(p.str(key), pyliteral.Parse(text, p.str))
 	}
 	return p.graph.addHosts(hostNames, p.section, port, vars)
 }

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"playc/ir/diag"
+	"playc/ir/value/pypath"
 	"playc/ir/value/pyre"
 	"playc/runtime/inventory/internal/address"
 )
@@ -254,20 +255,19 @@ func (g *graph) groupNames() []string {
 
 // search matches a glob, or a regular expression after ~, against every name.
 func (g *graph) search(expression string) (groupNames, hostNames []string, err error) {
-	source, isRegexp := strings.CutPrefix(expression, "~")
-	if !isRegexp {
-		source = pyre.Glob(expression)
-	}
-	re, err := pyre.Compile(source, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	differs := func(name string) bool {
-		var m *pyre.Match
-		if err == nil {
-			m, err = re.Match(name)
+	differs := func(name string) bool { return !pypath.Match(expression, name) }
+	if source, isRegexp := strings.CutPrefix(expression, "~"); isRegexp {
+		var re *pyre.Regexp
+		if re, err = pyre.Compile(source, 0); err != nil {
+			return nil, nil, err
 		}
-		return m == nil
+		differs = func(name string) bool {
+			var m *pyre.Match
+			if err == nil {
+				m, err = re.Match(name)
+			}
+			return m == nil
+		}
 	}
 	groupNames, hostNames = slices.DeleteFunc(g.groupNames(), differs), slices.DeleteFunc(slices.Clone(g.hostOrder), differs)
 	return groupNames, hostNames, err

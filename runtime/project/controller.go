@@ -2,14 +2,13 @@ package project
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/parse/source"
 	"playc/runtime/python"
 	"playc/runtime/vars"
 )
@@ -44,33 +43,12 @@ func (c *Controller) SearchPath() []string {
 }
 
 func (c *Controller) FindFile(subdir, name string) (path string, tried []string) {
-	if home, err := os.UserHomeDir(); err == nil && (name == "~" || strings.HasPrefix(name, "~/")) {
-		name = home + name[1:]
-	}
-	if filepath.IsAbs(name) {
-		if _, err := os.Stat(name); err != nil {
-			return "", nil
-		}
-		return filepath.Clean(name), nil
-	}
 	// The reference's messages list the playbook's folder once as a task's and once as its own.
 	dirs := c.SearchPath()
 	if c.Scope == nil || filepath.Dir(c.Scope.Pos.File) == c.Dir {
 		dirs = append(dirs, c.Dir)
 	}
-	for _, dir := range dirs {
-		candidates := []string{filepath.Join(dir, subdir, name), filepath.Join(dir, name)}
-		if parent := filepath.Dir(dir); filepath.Base(parent) == "tasks" && c.Scope != nil && c.Scope.Role != nil {
-			candidates = slices.Concat([]string{filepath.Join(filepath.Dir(parent), subdir, name), filepath.Join(parent, name)}, candidates)
-		}
-		for _, candidate := range candidates {
-			if _, err := os.Stat(candidate); err == nil {
-				return candidate, nil
-			}
-			tried = append(tried, candidate)
-		}
-	}
-	return "", tried
+	return source.Find(source.Folders(dirs, subdir, c.Scope != nil && c.Scope.Role != nil), name)
 }
 
 func (c *Controller) ReadFile(path string) ([]byte, error) {

@@ -17,7 +17,7 @@ import (
 	"playc/builtins/catalog"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
-	"playc/modules/agent/launch"
+	"playc/ir/value/shlex"
 	"playc/modules/foreign"
 	"playc/modules/module"
 )
@@ -198,7 +198,7 @@ func (b *Bridge) arguments(call ModuleCall, m *moduleFile, version string) (stri
 	if !m.json {
 		var pairs strings.Builder
 		for name, v := range args.All() {
-			pairs.WriteString(name + "=" + launch.Quote(value.Text(v)) + " ")
+			pairs.WriteString(name + "=" + shlex.Quote(value.Text(v)) + " ")
 		}
 		return pairs.String(), nil
 	}

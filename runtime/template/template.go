@@ -9,13 +9,12 @@ package template
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 
 	"playc/builtins"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/lower/jinja"
+	"playc/parse/source"
 	"playc/runtime/config"
 	"playc/runtime/files"
 	"playc/runtime/vault"
@@ -106,19 +105,7 @@ func (c controller) Context() context.Context { return c.ctx }
 func (c controller) SearchPath() []string { return c.engine.options.SearchPath }
 
 func (c controller) FindFile(subdir, name string) (string, []string) {
-	candidates := []string{name}
-	if !filepath.IsAbs(name) {
-		candidates = nil
-		for _, dir := range c.SearchPath() {
-			candidates = append(candidates, filepath.Join(dir, subdir, name), filepath.Join(dir, name))
-		}
-	}
-	for _, path := range candidates {
-		if _, err := os.Stat(path); err == nil {
-			return path, nil
-		}
-	}
-	return "", candidates
+	return source.Find(source.Folders(c.SearchPath(), subdir, false), name)
 }
 
 func (c controller) ReadFile(path string) ([]byte, error) { return c.engine.loader.Read(path) }

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"playc/ir/nss"
 	"playc/ir/value"
-	"playc/modules/module"
-	"playc/modules/nss"
+	"playc/ir/value/shlex"
 	"playc/runtime/config"
 	"playc/runtime/transport/internal/become"
 	"playc/runtime/transport/internal/conn"
@@ -194,7 +194,7 @@ func (r *reader) int(o *option) int {
 // words splits an option as a shell would.
 func (r *reader) words(o *option) []string {
 	text := r.text(o)
-	words, err := module.SplitWords(text)
+	words, err := shlex.Split(text)
 	if err != nil {
 		r.fail(o, "arguments with balanced quotes", value.String(text))
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"playc/builtins/action"
+	"playc/ir/value/shlex"
 	"playc/modules/agent"
 	"playc/modules/agent/launch"
 	"playc/runtime/transport/internal/sshconn"
@@ -58,7 +59,7 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 		}
 	}
 	if l.kind == kindSSH && posix && sh.Become == nil {
-		sh.Command = l.shell + " -c " + launch.Quote(sh.Command)
+		sh.Command = l.shell + " -c " + shlex.Quote(sh.Command)
 	}
 	defer p.epoch.advance()
 	var result agent.ShellResult
@@ -80,7 +81,7 @@ func (p *Pool) sendEnvironment(ctx context.Context, t Target, call ShellCall) (f
 	file = "/tmp/playc-" + string(launch.NewMarker())
 	exports.WriteString("rm -f " + file + "\n") // first, since the task may change PATH
 	for _, pair := range call.Env {
-		exports.WriteString("export " + launch.Quote(pair) + "\n")
+		exports.WriteString("export " + shlex.Quote(pair) + "\n")
 	}
 	result, err := p.Shell(ctx, t, ShellCall{Direct: call.Direct, ShellCall: action.ShellCall{
 		Command: fmt.Sprintf("umask 077; set -C; dd bs=1 count=%d >%s", exports.Len(), file), Stdin: strings.NewReader(exports.String()),

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"playc/builtins/gate"
+	"playc/ir/value/shlex"
 	"playc/modules"
 	"playc/modules/agent"
 	"playc/modules/agent/launch"
@@ -124,7 +125,7 @@ func (s *session) startRemote() (_ *launch.Console, started launch.Agent, _ erro
 	marker := launch.NewMarker()
 	script := launch.CachedScript(marker, images, s.login.remoteTmp)
 	if s.login.kind == kindSSH {
-		script = "exec " + s.login.shell + " -c " + launch.Quote(script)
+		script = "exec " + s.login.shell + " -c " + shlex.Quote(script)
 		// sshd opens its PAM session once for a connection.
 		if s.began.Reads = agentlogin.Shell; !c.Shared() {
 			s.began.Reads |= agentlogin.Session

@@ -2,11 +2,10 @@ package vars
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/parse/source"
 )
 
 type loadedFiles struct {
@@ -61,7 +60,7 @@ func (v *View) loadFirst(candidates []value.Value) error {
 		if !ok {
 			return diag.Parsef(pos, "Invalid `vars_files` value of type '%s'.", rendered.TypeName()).WithHint("give a file's name, or a list of names to try")
 		}
-		if path := v.findVarsFile(name.Text); path != "" {
+		if path, _ := source.Find(source.Folders([]string{v.Dir}, "vars", false), name.Text); path != "" {
 			return v.load(path)
 		}
 	}
@@ -70,21 +69,6 @@ func (v *View) loadFirst(candidates []value.Value) error {
 		v.store.Warn(diag.Warnf(value.PosOf(value.NewList(candidates...), v.Play.Pos), "no file was found for this vars_files item"))
 	}
 	return nil
-}
-
-func (v *View) findVarsFile(name string) string {
-	candidates := []string{filepath.Join(v.Dir, "vars", name), filepath.Join(v.Dir, name)}
-	if filepath.IsAbs(name) {
-		candidates = []string{name}
-	} else if home, err := os.UserHomeDir(); err == nil && len(name) > 1 && name[:2] == "~/" {
-		candidates = []string{filepath.Join(home, name[2:])}
-	}
-	for _, path := range candidates {
-		if _, err := os.Stat(path); err == nil {
-			return path
-		}
-	}
-	return ""
 }
 
 func (v *View) load(path string) error {

@@ -2,12 +2,11 @@ package play
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 )
 
 // advance runs the instructions between tasks, until h waits at a task or has ended. It changes nothing but h.
@@ -83,9 +82,7 @@ func (b *Batch) takesPart(h *Host, t *ir.Task) bool {
 // sought reports whether --start-at-task names t.
 func (b *Batch) sought(t *ir.Task) bool {
 	return !t.Excluded && t.Kind != ir.MetaTask && slices.ContainsFunc([]string{value.TextOrEmpty(t.Name), t.Title(value.TextOrEmpty(t.Name))}, func(name string) bool {
-		// In a task's name, a slash is a character like any other.
-		matched, _ := path.Match(strings.ReplaceAll(b.seek, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
-		return name != "" && (name == b.seek || matched)
+		return name != "" && (name == b.seek || pypath.Match(b.seek, name))
 	})
 }
 

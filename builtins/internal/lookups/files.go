@@ -13,6 +13,7 @@ import (
 	"playc/builtins/internal/templating"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/ir/value/pystr"
 	"playc/vm"
 )
@@ -80,9 +81,9 @@ func template(env vm.Env, name string, o define.Options) ([]value.Value, error) 
 // fileGlob gives the matches in the first folder that has any. Only the last part of the pattern is one.
 func fileGlob(env vm.Env, pattern string, _ define.Options) ([]value.Value, error) {
 	var folders []string
-	if within := paths.Dir(pattern); within == "" {
+	if within := pypath.Dir(pattern); within == "" {
 		for _, folder := range env.Controller().SearchPath() {
-			folders = append(folders, paths.Join(folder, "files"), folder)
+			folders = append(folders, pypath.Join(folder, "files"), folder)
 		}
 	} else if folder, _ := env.Controller().FindFile("files", within); folder != "" {
 		folders = []string{folder}
@@ -90,7 +91,7 @@ func fileGlob(env vm.Env, pattern string, _ define.Options) ([]value.Value, erro
 		define.Warn(env, diag.Warning, "Unable to find '%s' in expected paths", within)
 	}
 	for _, folder := range folders {
-		if found := paths.Files(paths.Join(folder, paths.Base(pattern))); len(found) > 0 {
+		if found := paths.Files(pypath.Join(folder, pypath.Base(pattern))); len(found) > 0 {
 			return value.Strings(found).Items(), nil
 		}
 	}
@@ -180,7 +181,7 @@ func (s *search) addFiles(files []value.Value) error {
 	}
 	for _, folder := range folders {
 		for _, name := range names {
-			s.candidates = append(s.candidates, paths.Join(folder, name))
+			s.candidates = append(s.candidates, pypath.Join(folder, name))
 		}
 	}
 	return errors.Join(namesErr, foldersErr)

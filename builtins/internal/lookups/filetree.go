@@ -13,8 +13,10 @@ import (
 	"playc/builtins/internal/paths"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/ir/value/pyre"
 	"playc/modules/module"
+	"playc/parse/source"
 	"playc/vm"
 )
 
@@ -33,8 +35,8 @@ func fileTree(env vm.Env, terms define.Rest, o define.Options) ([]value.Value, e
 		w.exclude, err = pyre.Compile(pattern, 0)
 	}
 	for _, root := range roots {
-		if above, _ := env.Controller().FindFile("files", paths.Dir(root)); above != "" && err == nil {
-			err = w.walk(paths.Join(above, paths.Base(root)), "")
+		if above, _ := env.Controller().FindFile("files", pypath.Dir(root)); above != "" && err == nil {
+			err = w.walk(pypath.Join(above, pypath.Base(root)), "")
 		}
 	}
 	return w.entries, cmp.Or(err, o.Err())
@@ -42,7 +44,7 @@ func fileTree(env vm.Env, terms define.Rest, o define.Options) ([]value.Value, e
 
 func (w *treeWalk) walk(root, within string) error {
 	var folders, others []string
-	for _, name := range paths.List(paths.Join(root, within)) {
+	for _, name := range paths.List(pypath.Join(root, within)) {
 		if w.exclude != nil {
 			if m, err := w.exclude.Match(name); err != nil {
 				return err
@@ -50,7 +52,7 @@ func (w *treeWalk) walk(root, within string) error {
 				continue
 			}
 		}
-		if name = paths.Join(within, name); paths.IsDir(paths.Join(root, name)) {
+		if name = pypath.Join(within, name); source.IsDir(pypath.Join(root, name)) {
 			folders = append(folders, name)
 		} else {
 			others = append(others, name)
@@ -67,7 +69,7 @@ func (w *treeWalk) walk(root, within string) error {
 		}
 	}
 	for _, name := range folders {
-		if _, notLink := os.Readlink(paths.Join(root, name)); notLink != nil {
+		if _, notLink := os.Readlink(pypath.Join(root, name)); notLink != nil {
 			if err := w.walk(root, name); err != nil {
 				return err
 			}
@@ -77,7 +79,7 @@ func (w *treeWalk) walk(root, within string) error {
 }
 
 func describe(root, name string) (*value.Dict, error) {
-	path := paths.Join(root, name)
+	path := pypath.Join(root, name)
 	info, err := os.Lstat(path)
 	if err != nil {
 		return nil, err

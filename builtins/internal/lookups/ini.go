@@ -4,19 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"playc/builtins/internal/define"
 	"playc/ir/value"
+	"playc/ir/value/pyini"
 	"playc/ir/value/pyre"
 	"playc/ir/value/pystr"
 	"playc/vm"
-)
-
-const (
-	defaultSection    = "DEFAULT"
-	propertiesSection = "java_properties"
-	maxInterpolation  = 10 // levels, as in Python
 )
 
 func iniFile(env vm.Env, terms define.Rest, o define.Options) (found []value.Value, err error) {
@@ -64,110 +60,62 @@ func iniValue(env vm.Env, key string, o define.Options) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := iniParser{sections: map[string]*value.Dict{}, keepCase: value.Truth(o.Value("case_sensitive")), bareKeys: o.Bool("allow_no_value") || o.Bool("allow_none")}
-	name := o.Text("section")
+	dialect := pyini.Dialect{KeepCase: value.Truth(o.Value("case_sensitive")), BareNames: o.Bool("allow_no_value") || o.Bool("allow_none"), AnyBytes: true}
 	if kind := o.Text("type"); kind == "properties" {
-		name, p.section = propertiesSection, value.NewDict(0)
-		p.sections[name] = p.section
+		dialect.FirstSection = "java_properties"
 	} else if kind != "ini" {
 		return nil, fmt.Errorf("type must be ini or properties, not '%s'", kind)
 	}
-	for i, line := range strings.Split(text, "\n") {
-		if problem := p.read(line); problem != "" {
-			return nil, fmt.Errorf("%s:%d: %s", o.Text("file"), i+1, problem)
-		}
+	file, err := dialect.Parse(text)
+	if bad, ok := errors.AsType[*pyini.Error](err); ok && bad.Fault == pyini.RepeatedOption {
+		return nil, fmt.Errorf("Duplicate option in '%s': %w", o.Text("file"), err)
+	} else if ok {
+		return nil, fmt.Errorf("%s:%d: %s", o.Text("file"), bad.Line, bad.Text)
 	}
-	if p.sections[name] == nil && name != defaultSection {
+	name := cmp.Or(dialect.FirstSection, o.Text("section"))
+	if file.Index(name) < 0 && name != pyini.Defaults {
 		return nil, fmt.Errorf("No section '%s' in '%s'.", name, o.Text("file"))
 	}
-	view := iniSection{p.sections[defaultSection].Copy().Update(p.sections[name]), p.spell, o.Bool("interpolation")}
+	section := iniSection{dialect, file.Options(name), o.Bool("interpolation")}
 	if o.Bool("re") {
-		return view.matching(key)
-	} else if !view.values.Has(p.spell(key)) {
-		return o.Value("default"), nil
+		return section.matching(key, file.Options(pyini.Defaults))
 	}
-	return view.get(key, 0)
+	key = dialect.Spell(key)
+	if at := slices.IndexFunc(section.options, func(option pyini.Option) bool { return option.Name == key }); at >= 0 {
+		return section.value(section.options[at])
+	}
+	return o.Value("default"), nil
 }
 
-// iniParser reads lines as Python's configparser does.
-type iniParser struct {
-	keepCase, bareKeys bool
-	sections           map[string]*value.Dict
-	section            *value.Dict
-	key                string // the one that a deeper line continues
-	indent             int
-}
-
-func (p *iniParser) spell(key string) string {
-	if p.keepCase {
-		return key
-	}
-	return pystr.Lower(key)
-}
-
-func (p *iniParser) read(line string) (problem string) {
-	text := pystr.Strip(line)
-	if strings.IndexAny(text, "#;") == 0 {
-		return ""
-	}
-	indent := strings.Index(line, text)
-	if previous, ok := p.section.At(p.key).(value.Str); ok && (text == "" || indent > p.indent) {
-		p.section.Set(p.key, value.String(previous.Text+"\n"+text))
-		return ""
-	} else if text == "" {
-		return ""
-	}
-	p.indent = indent
-	if end := strings.LastIndexByte(text, ']'); text[0] == '[' && end > 1 {
-		name := text[1:end]
-		if p.sections[name] == nil {
-			p.sections[name] = value.NewDict(0)
-		} else if name != defaultSection {
-			return "the section '" + name + "' comes twice"
-		}
-		p.section, p.key = p.sections[name], ""
-		return ""
-	}
-	return p.assign(text)
-}
-
-func (p *iniParser) assign(text string) (problem string) {
-	v, sign := value.None, strings.IndexAny(text, "=:")
-	if sign >= 0 {
-		text, v = text[:sign], value.String(pystr.Strip(text[sign+1:]))
-	}
-	switch p.key = p.spell(pystr.Strip(text)); {
-	case p.section == nil:
-		return "a key comes before any [section]"
-	case p.key == "" || sign < 0 && !p.bareKeys:
-		return "expected key = value"
-	case p.section.Has(p.key):
-		return "Duplicate option in a section: '" + p.key + "'"
-	}
-	p.section.Set(p.key, v)
-	return ""
-}
-
-// iniSection is one section's keys over the defaults.
 type iniSection struct {
-	values      *value.Dict
-	spell       func(string) string
+	pyini.Dialect
+	options     []pyini.Option
 	interpolate bool
 }
 
-func (s iniSection) matching(pattern string) (value.Value, error) {
+// matching gives the values of the names that match. The names that the defaults have come first, in their order.
+func (s iniSection) matching(pattern string, defaults []pyini.Option) (value.Value, error) {
 	re, err := pyre.Compile(pattern, 0)
 	if err != nil {
 		return nil, err
 	}
-	found := value.NewList()
-	for key := range s.values.All() {
-		m, matchErr := re.Match(key)
-		v, getErr := s.get(key, 0)
-		if err := cmp.Or(matchErr, getErr); err != nil {
+	values := value.NewDict(len(s.options))
+	for _, option := range defaults {
+		values.Set(option.Name, value.None)
+	}
+	for _, option := range s.options {
+		v, err := s.value(option)
+		if err != nil {
 			return nil, err
-		} else if m != nil && v == value.None && s.interpolate {
-			found.Append(value.String(""))
+		} else if option.Bare && s.interpolate {
+			v = value.String("")
+		}
+		values.Set(option.Name, v)
+	}
+	found := value.NewList()
+	for name, v := range values.All() {
+		if m, err := re.Match(name); err != nil {
+			return nil, err
 		} else if m != nil {
 			found.Append(v)
 		}
@@ -175,33 +123,16 @@ func (s iniSection) matching(pattern string) (value.Value, error) {
 	return found, nil
 }
 
-// get returns a value with each %(key)s and %% filled in.
-func (s iniSection) get(key string, depth int) (value.Value, error) {
-	v, found := s.values.Get(s.spell(key))
-	if !found || depth > maxInterpolation {
-		return nil, fmt.Errorf("%%(%s)s refers to a key that is missing, or to itself", key)
-	} else if v == value.None {
-		return v, nil
+func (s iniSection) value(option pyini.Option) (value.Value, error) {
+	switch {
+	case option.Bare:
+		return value.None, nil
+	case !s.interpolate:
+		return value.String(option.Value), nil
 	}
-	var b strings.Builder
-	rest := strings.TrimRightFunc(value.Text(v), pystr.IsSpace)
-	for s.interpolate && strings.Contains(rest, "%") {
-		before, after, _ := strings.Cut(rest, "%")
-		b.WriteString(before)
-		if name, tail, closed := strings.Cut(after, ")s"); closed && after[0] == '(' {
-			inner, err := s.get(name[1:], depth+1)
-			if err != nil {
-				return nil, err
-			}
-			if b.WriteString(value.Text(inner)); b.Len() > value.MaxText {
-				return nil, value.ErrTooLarge
-			}
-			rest = tail
-		} else if rest, closed = strings.CutPrefix(after, "%"); closed {
-			b.WriteByte('%')
-		} else {
-			return nil, fmt.Errorf("in the value of '%s', '%%' must be followed by '%%' or '(': or pass interpolation=false", key)
-		}
+	text, err := s.Interpolate(option.Value, s.options)
+	if err != nil {
+		return nil, fmt.Errorf("in the value of '%s', %w; interpolation=false takes it as it is", option.Name, err)
 	}
-	return value.String(b.String() + rest), nil
+	return value.String(text), nil
 }

@@ -11,13 +11,14 @@ import (
 	"sync"
 
 	"playc/builtins/internal/define"
-	"playc/builtins/internal/paths"
 	"playc/builtins/internal/random"
 	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/crypt"
+	"playc/ir/value/pypath"
 	"playc/parse/kv"
+	"playc/parse/source"
 	"playc/vm"
 )
 
@@ -70,7 +71,7 @@ func password(env vm.Env, term string, o define.Options) ([]value.Value, error) 
 	if o = o.With(given); o.Err() != nil {
 		return nil, o.Err()
 	}
-	path := filepath.Clean(paths.Join(baseFolder(env), paths.ExpandUser(paths.ExpandVars(kv.Unquote(name)))))
+	path := filepath.Clean(pypath.Join(baseFolder(env), source.ExpandUser(pypath.ExpandVars(kv.Unquote(name), os.LookupEnv))))
 	s, err := storedPassword(path, o)
 	if scheme := o.Text("encrypt"); scheme != "" && err == nil {
 		s.password, err = crypt.Hash(scheme, s.password, crypt.Settings{Salt: s.salt, Ident: s.ident})

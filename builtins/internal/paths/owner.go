@@ -1,8 +1,8 @@
 package paths
 
 import (
+	"playc/ir/nss"
 	"playc/ir/value"
-	"playc/modules/nss"
 )
 
 // Owner holds the numbers of a file's user, group and device. They are 0 where the platform has none.

@@ -2,10 +2,11 @@ package remote
 
 import (
 	"cmp"
-	"playc/builtins/gate"
-	"playc/builtins/internal/paths"
-	"playc/ir/value"
 	"strings"
+
+	"playc/builtins/gate"
+	"playc/ir/value"
+	"playc/parse/source"
 )
 
 // option is a setting of the ssh connection to the task's own host.
@@ -53,7 +54,7 @@ func (s synchronization) knownKeys(address string, port value.Value) (lines stri
 	}
 	for _, file := range files {
 		// Without a line, ssh goes by the delegate's own files, and refuses a host that they lack.
-		found, _ := gate.Command(s.task.Context(), "ssh-keygen", "-F", address, "-f", paths.ExpandUser(file)).Output()
+		found, _ := gate.Command(s.task.Context(), "ssh-keygen", "-F", address, "-f", source.ExpandUser(file)).Output()
 		lines += string(found)
 	}
 	return lines

@@ -13,6 +13,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/ir/value/shlex"
 	"playc/modules/agent/launch"
 	"playc/modules/module"
 )
@@ -67,7 +68,7 @@ func runRaw(t action.Task) (*value.Dict, error) {
 	}
 	command := value.Text(given)
 	if executable := t.Args().At("executable"); value.Truth(executable) {
-		command = value.Text(executable) + " -c " + launch.Quote(command)
+		command = value.Text(executable) + " -c " + shlex.Quote(command)
 	}
 	return report(t.Shell(action.ShellCall{Command: command, Terminal: true}))
 }
@@ -98,7 +99,7 @@ func runScript(t action.Task) (*value.Dict, error) {
 		return nil, fmt.Errorf("chdir %s must be an absolute path for a Unix-aware remote node", chdir)
 	}
 	line := strings.TrimSpace(args.Str("_raw_params") + args.Str("cmd"))
-	words, err := module.SplitWords(line)
+	words, err := shlex.Split(line)
 	if err != nil || len(words) == 0 {
 		return nil, errors.Join(fmt.Errorf("%q does not name a script", line), err)
 	}
@@ -125,11 +126,11 @@ func runScript(t action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := args.Str("executable") + " " + launch.Quote(path.Join(folder, name)) + afterFirstWord(line)
+	command := args.Str("executable") + " " + shlex.Quote(path.Join(folder, name)) + afterFirstWord(line)
 	if chdir != "" {
-		command = "cd " + launch.Quote(chdir) + " && " + command
+		command = "cd " + shlex.Quote(chdir) + " && " + command
 	}
-	cleanUp := "trap " + launch.Quote("rm -rf "+launch.Quote(folder)) + " EXIT; trap 'exit 1' HUP TERM; "
+	cleanUp := "trap " + shlex.Quote("rm -rf "+shlex.Quote(folder)) + " EXIT; trap 'exit 1' HUP TERM; "
 	return report(t.Shell(action.ShellCall{Command: cleanUp + command, Terminal: true, WithEnv: true, Portable: true}))
 }
 
@@ -137,7 +138,7 @@ func runScript(t action.Task) (*value.Dict, error) {
 func afterFirstWord(line string) string {
 	for i, c := range line {
 		if c == ' ' || c == '\t' || c == '\n' {
-			if _, err := module.SplitWords(line[:i]); err == nil {
+			if _, err := shlex.Split(line[:i]); err == nil {
 				return line[i:]
 			}
 		}
@@ -167,16 +168,16 @@ func whySkipped(t action.Task, creates, removes string) (string, error) {
 func shellPath(name string) string {
 	for _, home := range []string{"~/", "$HOME/", "${HOME}/"} {
 		if rest, ok := strings.CutPrefix(name, home); ok {
-			return "~/" + launch.Quote(rest)
+			return "~/" + shlex.Quote(rest)
 		}
 	}
-	return launch.Quote(name)
+	return shlex.Quote(name)
 }
 
 // upload writes a script as the task's user, into a new folder that only that user can enter, and returns the folder.
 func upload(t action.Task, name string, content []byte) (string, error) {
 	marker := launch.NewMarker()
-	own, file := "playc-"+string(marker), launch.Quote("./"+name)
+	own, file := "playc-"+string(marker), shlex.Quote("./"+name)
 	var tries []string
 	for _, base := range []string{shellPath(shellOption(t, "remote_tmp")), "/var/tmp", "/tmp"} {
 		tries = append(tries, fmt.Sprintf("{ mkdir -p %[1]s && mkdir %[1]s/%[2]s && cd %[1]s/%[2]s; } 2>/dev/null", base, own))

@@ -13,7 +13,7 @@ import (
 	"playc/builtins/action"
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/agent/launch"
+	"playc/ir/value/shlex"
 	"playc/modules/module"
 )
 
@@ -115,7 +115,7 @@ func (r reboot) way() (rebootWay, error) {
 func (r reboot) command(way rebootWay) (string, error) {
 	line := way.command
 	if delay := max(r.Int("pre_reboot_delay"), 0); strings.Contains(line, "%") {
-		line = fmt.Sprintf(line, delay/60, delay, launch.Quote(r.Str("msg")))
+		line = fmt.Sprintf(line, delay/60, delay, shlex.Quote(r.Str("msg")))
 	}
 	line = cmp.Or(r.Str("reboot_command"), line)
 	program, arguments, _ := strings.Cut(line, " ")

@@ -9,6 +9,7 @@ import (
 
 	"playc/builtins/action"
 	"playc/ir/value"
+	"playc/ir/value/shlex"
 	"playc/modules"
 	"playc/modules/module"
 )
@@ -99,7 +100,7 @@ func (s synchronization) farEnd() action.Connection {
 	} else {
 		host.KeyFile = s.own("ansible_private_key_file", "ansible_ssh_private_key_file")
 		// Connecting reports arguments that do not split.
-		host.SSHArgs, _ = module.SplitWords(s.option("ssh_args") + " " + s.option("ssh_common_args") + " " + s.option("ssh_extra_args"))
+		host.SSHArgs, _ = shlex.Split(s.option("ssh_args") + " " + s.option("ssh_common_args") + " " + s.option("ssh_extra_args"))
 	}
 	if password := s.own("ansible_password", "ansible_ssh_pass"); password != "" {
 		host.Password = func() string { return password }
@@ -162,7 +163,7 @@ func (s synchronization) addLogin(args *value.Dict, host action.Connection) {
 		if user := cmp.Or(host.BecomeUser, host.User); user != "" {
 			command = append(command, "-u", user)
 		}
-		rsh := "--rsh=" + module.JoinWords(module.JoinWords(append(command, "-i")...))
+		rsh := "--rsh=" + shlex.Join(shlex.Join(append(command, "-i")...))
 		args.Set("rsync_opts", value.Strings(append(s.args.Strs("rsync_opts"), "--blocking-io", rsh)))
 		return
 	}
@@ -176,18 +177,18 @@ func (s synchronization) addLogin(args *value.Dict, host action.Connection) {
 		args.Set("_local_rsync_password", value.String(host.Password()))
 	}
 	if s.args.Bool("use_ssh_args") {
-		args.Set("_ssh_args", value.String(module.JoinWords(host.SSHArgs...)))
+		args.Set("_ssh_args", value.String(shlex.Join(host.SSHArgs...)))
 	}
 	if !s.args.Given("verify_host") && s.checksHostKey() {
 		if args.Set("verify_host", value.True); !s.args.Bool("use_ssh_args") {
-			args.Set("_ssh_args", value.String(module.JoinWords(hostKeyOptions(host.SSHArgs)...)))
+			args.Set("_ssh_args", value.String(shlex.Join(hostKeyOptions(host.SSHArgs)...)))
 		}
 		if s.delegated && s.through.Kind != "local" {
 			args.Set("_known_hosts", value.String(s.knownKeys(host.Address, args.At("dest_port"))))
 		}
 	}
 	if host.BecomeMethod == "sudo" && s.args.Str("rsync_path") == "" {
-		args.Set("rsync_path", value.String(module.JoinWords("sudo", "-u", cmp.Or(host.BecomeUser, "root"), "rsync")))
+		args.Set("rsync_path", value.String(shlex.Join("sudo", "-u", cmp.Or(host.BecomeUser, "root"), "rsync")))
 	}
 	if s.delegated && s.through.Kind != "local" && isLocalhost(host.Address) && host.Port == 0 {
 		args.Set("_substitute_controller", value.True)

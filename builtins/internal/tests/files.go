@@ -11,6 +11,7 @@ import (
 	"playc/builtins/internal/define"
 	"playc/builtins/internal/paths"
 	"playc/ir/value"
+	"playc/parse/source"
 	"playc/parse/vault"
 )
 
@@ -20,7 +21,7 @@ func fileRows() []define.Row {
 	}
 	return []define.Row{
 		define.New("abs is_abs", "path", define.Total1(path.IsAbs), "It is an absolute path."),
-		onController("directory is_dir", paths.IsDir, "It is a folder on the controller."),
+		onController("directory is_dir", source.IsDir, "It is a folder on the controller."),
 		onController("exists", func(p string) bool { _, err := os.Stat(p); return err == nil }, "It exists on the controller."),
 		onController("file is_file", paths.IsFile, "It is a regular file on the controller."),
 		onController("link is_link", isLink, "It is a symbolic link on the controller."),

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"playc/builtins/action"
-	"playc/builtins/internal/paths"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
 	"playc/modules"
 	"playc/modules/fragments"
 	"playc/modules/module"
+	"playc/parse/source"
 )
 
 // manifest is an offer with the names under which the copy module is to put it.
@@ -63,7 +63,7 @@ func runCopy(t action.Task) (*value.Dict, error) {
 		return nil, action.Failf("Unexpected AnsibleActionFail error: %w", err)
 	}
 	var m manifest
-	if path = filepath.Clean(path); paths.IsDir(path) {
+	if path = filepath.Clean(path); source.IsDir(path) {
 		top := filepath.Base(path)
 		if strings.HasSuffix(src, "/") {
 			top, path = "", path+"/"
@@ -129,7 +129,7 @@ func (m *manifest) addTree(t action.Task, dir, name string, above []string) erro
 			var target string
 			target, err = os.Readlink(path)
 			m.links = append(m.links, value.Strings([]string{inner, target}))
-		case entry.IsDir() || isLink && paths.IsDir(path):
+		case entry.IsDir() || isLink && source.IsDir(path):
 			m.folders = append(m.folders, value.String(inner))
 			err = m.addTree(t, path, inner, above)
 		default:
@@ -167,7 +167,7 @@ func runAssemble(t action.Task) (*value.Dict, error) {
 	dir, err := find(t, "files", valid.Str("src"))
 	if err != nil {
 		return nil, err
-	} else if !paths.IsDir(dir) {
+	} else if !source.IsDir(dir) {
 		return nil, action.Failf("Source (%s) is not a directory", dir)
 	}
 	read := t.Env().Controller().ReadFile

@@ -16,12 +16,12 @@ import (
 	"strings"
 
 	"playc/builtins/action"
-	"playc/builtins/internal/paths"
 	"playc/builtins/outfile"
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/modules/module"
+	"playc/parse/source"
 )
 
 var fetchSpec = module.Spec{
@@ -111,17 +111,17 @@ func remoteName(t action.Task, src string) (string, error) {
 
 func fetchDest(t action.Task, src string) (string, error) {
 	given := value.Text(t.Args().At("dest"))
-	root := paths.ExpandUser(given)
+	root := source.ExpandUser(given)
 	if !filepath.IsAbs(root) {
 		root = filepath.Join(value.Text(t.Env().Var("playbook_dir")), root)
 	}
 	var dest string
 	switch flat := flag(t.Args(), "flat", false); {
 	case flat && strings.HasSuffix(given, "/"):
-		if dest = filepath.Join(root, path.Base(src)); paths.IsDir(dest) {
+		if dest = filepath.Join(root, path.Base(src)); source.IsDir(dest) {
 			return "", fmt.Errorf("calculated dest '%s' is an existing directory, use another path that does not point to an existing directory", dest)
 		}
-	case flat && paths.IsDir(root):
+	case flat && source.IsDir(root):
 		return "", errors.New("dest is an existing directory, use a trailing slash if you want to fetch src into that directory")
 	case flat:
 		return filepath.Clean(root), nil

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"playc/builtins/action"
-	"playc/builtins/internal/paths"
 	"playc/ir/value"
 	"playc/modules/module"
+	"playc/parse/source"
 )
 
 // withSource calls a module and, unless remote_src is set, offers it the controller's file that src names.
@@ -22,7 +22,7 @@ func withSource(t action.Task, name string, src value.Value) (*value.Dict, error
 }
 
 func (o *offer) addNamed(t action.Task, name string) error {
-	path, err := find(t, "files", paths.ExpandUser(name))
+	path, err := find(t, "files", source.ExpandUser(name))
 	if err == nil {
 		_, err = o.addFile(t, path, true)
 	}
@@ -38,7 +38,7 @@ func runPatch(t action.Task) (*value.Dict, error) {
 		return failure("src is required"), nil
 	}
 	if !flag(t.Args(), "remote_src", false) {
-		if _, err := find(t, "files", paths.ExpandUser(value.Text(src))); err != nil {
+		if _, err := find(t, "files", source.ExpandUser(value.Text(src))); err != nil {
 			return failure(err.Error()), nil
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 	"sync"
+
+	"playc/ir/value/shlex"
 )
 
 // Flag is the first argument of every agent process.
@@ -111,7 +113,7 @@ func PathScript(m Marker, path string) string {
 	if path == "" {
 		return askForInstaller(m)
 	}
-	return fmt.Sprintf("test -x %[1]s && exec %[1]s %s serve %s; %s", Quote(path), Flag, m, askForInstaller(m))
+	return fmt.Sprintf("test -x %[1]s && exec %[1]s %s serve %s; %s", shlex.Quote(path), Flag, m, askForInstaller(m))
 }
 
 // ErrNowhere means that the far end has no folder from which a program may run.
@@ -223,7 +225,7 @@ func (in Installer) script(image Image, length int64, compressed bool) string {
 		fmt.Sprintf(`[ "$_mode" ] || for _d in %s; do [ -d "$_d" ] && _d=$_d/playc-%s && _try "$_d" 2>/dev/null && _mode=once && break; done`, once, m),
 		fmt.Sprintf(`[ "$_mode" ] || [ $(ulimit -f) = unlimited ] || [ $(ulimit -f) -gt %d ] || { %s; exit 1; }`, image.Size/512, m.Echo("large")),
 		fmt.Sprintf(`[ "$_mode" ] || { python3 -Ic 'from os import memfd_create' 2>/dev/null && exec python3 -Ic %s %s %s serve %s; %s; exit 1; }`,
-			Quote(runFromMemory), Quote(receive), Flag, m, m.Echo("nowhere")),
+			shlex.Quote(runFromMemory), shlex.Quote(receive), Flag, m, m.Echo("nowhere")),
 		`trap 'rm -f $_t; cd "$_w"; rmdir "$_d" 2>/dev/null' EXIT; trap 'exit 1' HUP PIPE TERM`,
 		`find . -type f \( -name 'agent-*' -o -name 'upload-*' \) -mtime +0 -exec rm -f {} + 2>/dev/null`,
 		fmt.Sprintf(`%s && [ $(wc -c <$_t) -eq %d ] && chmod 500 $_t && mv -f $_t $_a && exec ./$_a %s $_mode %s "$_w"`, store, image.Size, Flag, m),

@@ -10,6 +10,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/modules/module"
 )
 
@@ -55,7 +56,7 @@ func (l hostLine) covers(host string) (covered bool) {
 	}
 	for pattern := range strings.SplitSeq(strings.ToLower(l.hosts), ",") {
 		pattern, negated := strings.CutPrefix(pattern, "!")
-		if pattern != "" && module.Match(strings.ReplaceAll(pattern, "[", "[[]"), host) {
+		if pattern != "" && pypath.MatchSSH(pattern, host) {
 			if covered = true; negated {
 				return false
 			}

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"playc/ir/value/pypath"
 	"playc/modules/module"
 )
 
@@ -49,7 +50,7 @@ func (e *editor) checkPassword() {
 		length = map[string]int{"1": 22, "5": 43, "6": 86, "y": 43}[fields[1]]
 	}
 	digest := fields[len(fields)-1]
-	if len(fields) < 3 || strings.ContainsAny(password, "*!") || length != 0 && len(digest) != length || module.Match("*[!a-zA-Z0-9./=]*", digest) {
+	if len(fields) < 3 || strings.ContainsAny(password, "*!") || length != 0 && len(digest) != length || pypath.Match("*[!a-zA-Z0-9./=]*", digest) {
 		e.Warn("The input password appears not to have been hashed. The 'password' argument must be encrypted for this module to work properly.")
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
@@ -161,5 +162,5 @@ func settleMembers(h *module.Handle, members []string, dest string) (changed boo
 }
 
 func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return module.Match(pattern, name) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return pypath.Match(pattern, name) })
 }

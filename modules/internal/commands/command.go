@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/shlex"
 	"playc/modules/module"
 )
 
@@ -103,7 +104,7 @@ func commandOf(h *module.Handle, inShell bool) (module.Command, value.Value) {
 	}
 	if line != "" {
 		var err error
-		if words, err = module.SplitWords(line); err != nil {
+		if words, err = shlex.Split(line); err != nil {
 			h.Fail("Task failed: Module failed: " + err.Error())
 		}
 	}
@@ -111,7 +112,7 @@ func commandOf(h *module.Handle, inShell bool) (module.Command, value.Value) {
 		h.Fail("no command given", "rc", 257, "cmd", nil)
 	}
 	if inShell {
-		c.Args = []string{cmp.Or(h.Str("executable"), "/bin/sh"), "-c", module.JoinWords(words...)}
+		c.Args = []string{cmp.Or(h.Str("executable"), "/bin/sh"), "-c", shlex.Join(words...)}
 		return c, value.Strings(words)
 	}
 	if executable := h.Str("executable"); executable != "" {

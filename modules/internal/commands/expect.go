@@ -10,6 +10,7 @@ import (
 
 	"playc/ir/value"
 	"playc/ir/value/pyre"
+	"playc/ir/value/shlex"
 	"playc/modules/module"
 )
 
@@ -39,7 +40,7 @@ type prompt struct {
 
 func runExpect(h *module.Handle) *value.Dict {
 	line, patience, prompts := h.Str("command"), patienceOf(h), promptsOf(h)
-	words, err := module.SplitWords(line)
+	words, err := shlex.Split(line)
 	if h.Must(err); len(words) == 0 {
 		h.Fail("no command given", "rc", 256)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/shlex"
 	"playc/modules/module"
 )
 
@@ -59,5 +60,5 @@ func runMake(h *module.Handle) *value.Dict {
 	for _, name := range [...]string{"target", "targets", "params", "chdir", "file", "jobs"} {
 		result.Set(name, h.Arg(name))
 	}
-	return module.Add(result, "command", module.JoinWords(args...))
+	return module.Add(result, "command", shlex.Join(args...))
 }

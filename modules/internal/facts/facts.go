@@ -16,6 +16,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -115,7 +116,7 @@ func isForeign(name string) bool {
 // wants reports whether the filter lets a fact through.
 func (g *gatherer) wants(name string) bool {
 	return len(g.filters) == 0 || slices.ContainsFunc(g.filters, func(pattern string) bool {
-		return pattern == "" || module.Match(pattern, name) || module.Match("ansible_"+pattern, name)
+		return pattern == "" || pypath.Match(pattern, name) || pypath.Match("ansible_"+pattern, name)
 	})
 }
 

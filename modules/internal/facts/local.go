@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/ir/value/pyini"
 	"playc/ir/value/pyjson"
-	"playc/modules/internal/inifile"
 	"playc/modules/module"
 )
 
@@ -44,22 +44,23 @@ func (g *gatherer) localFact(file string) (value.Value, error) {
 	if fact, err := pyjson.Decode(content); err == nil {
 		return fact, nil
 	}
-	sections, err := inifile.Parse(content)
+	sections, err := pyini.Dialect{}.Parse(content)
 	if err != nil {
 		return nil, fmt.Errorf("error loading facts as JSON or ini - please check content: %s", file)
 	}
 	fact := value.NewDict(len(sections))
 	for _, section := range sections {
-		if section.Name == inifile.Defaults {
+		if section.Name == pyini.Defaults {
 			continue
 		}
-		options, err := sections.Interpolated(section)
-		if err != nil {
-			return nil, fmt.Errorf("error loading facts as ini - please check content: %s (%w)", file, err)
-		}
+		options := sections.Options(section.Name)
 		members := value.NewDict(len(options))
 		for _, option := range options {
-			members.Set(option.Name, text(option.Value))
+			filled, err := pyini.Dialect{}.Interpolate(option.Value, options)
+			if err != nil {
+				return nil, fmt.Errorf("error loading facts as ini - please check content: %s (%w)", file, err)
+			}
+			members.Set(option.Name, text(filled))
 		}
 		fact.Set(section.Name, members)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -51,7 +52,7 @@ func reportMounts(h *module.Handle) *value.Dict {
 	}
 	admits := func(param, name string) bool {
 		patterns := h.Strs(param)
-		return patterns == nil || slices.ContainsFunc(patterns, func(pattern string) bool { return module.Match(pattern, name) })
+		return patterns == nil || slices.ContainsFunc(patterns, func(pattern string) bool { return pypath.Match(pattern, name) })
 	}
 	uuids := (&gatherer{h: h}).uuidFinder()
 	points, all, seen := value.NewDict(32), value.NewList(), map[[2]string]bool{}

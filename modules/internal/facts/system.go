@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -23,7 +24,7 @@ func (g *gatherer) machine(facts *value.Dict) {
 	}
 	bits := g.userspaceBits()
 	facts.Set("userspace_bits", text(bits))
-	if module.Match("i[3-6]86", k.Machine) {
+	if pypath.Match("i[3-6]86", k.Machine) {
 		facts.Set("architecture", text("i386")).Set("userspace_architecture", text("i386"))
 	} else if k.Machine == "x86_64" && bits == "32" {
 		facts.Set("userspace_architecture", text("i386"))

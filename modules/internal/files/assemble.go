@@ -5,6 +5,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/hashlib"
 	"playc/modules/fragments"
 	"playc/modules/module"
 )
@@ -40,7 +41,7 @@ func runAssemble(h *module.Handle) *value.Dict {
 	}
 	content, err := fragments.Join(h.Abs(src), h.Args, h.ReadFile)
 	h.Must(err)
-	sha1, md5 := module.NewHash("sha1"), module.NewHash("md5")
+	sha1, md5 := hashlib.New("sha1"), hashlib.New("md5")
 	sha1.Write(content)
 	md5.Write(content)
 	result := module.Fields("src", src, "dest", dest, "checksum", hexOf(sha1), "md5sum", hexOf(md5))

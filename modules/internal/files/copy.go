@@ -11,6 +11,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/hashlib"
 	"playc/modules/module"
 )
 
@@ -99,7 +100,7 @@ func (o original) install(h *module.Handle, dest string, follow bool, result *va
 	if problem := unwritable(h, dirname(dest)); problem != "" {
 		o.fail(h, result, problem)
 	}
-	md5, backup := module.NewHash("md5"), ""
+	md5, backup := hashlib.New("md5"), ""
 	if differs := h.IsLink(dest) || !o.matches(h, dest); differs && !h.Check {
 		changed, backup = true, o.write(h, dest, md5, result)
 	} else {
@@ -183,7 +184,7 @@ func (o original) write(h *module.Handle, dest string, seen io.Writer, result *v
 	defer source.Close()
 	content := io.TeeReader(source, seen)
 	if !o.local {
-		content = &verified{content, module.NewHash("sha1"), o.sha1}
+		content = &verified{content, hashlib.New("sha1"), o.sha1}
 	}
 	if err := h.Replace(dest, content, how); err != nil {
 		o.fail(h, result, "Failed to copy '"+o.origin+"' to '"+dest+"': "+module.ErrorText(err))

@@ -13,6 +13,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/ir/value/pyre"
 	"playc/ir/value/pystr"
 	"playc/modules/module"
@@ -203,7 +204,7 @@ func (s *search) consider(name string) error {
 func (s *search) named(base string) (ok bool, err error) {
 	matches := func(pattern value.Value) bool {
 		if !s.h.Bool("use_regex") {
-			return module.Match(value.Text(pattern), base)
+			return pypath.Match(value.Text(pattern), base)
 		}
 		var match *pyre.Match
 		re, failure := pyre.Compile(value.Text(pattern), 0)

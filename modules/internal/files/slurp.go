@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/hashlib"
 	"playc/modules/module"
 )
 
@@ -57,7 +58,7 @@ func send(h *module.Handle, source string, content io.Reader) *value.Dict {
 	}
 	info, err := h.Stat(source)
 	h.Must(err)
-	sum := module.NewHash("sha1")
+	sum := hashlib.New("sha1")
 	h.Must(h.Send(io.TeeReader(content, sum)))
 	return module.Fields("source", source, "checksum", hexOf(sum), "sent", true, "mode", int(info.Perm()))
 }

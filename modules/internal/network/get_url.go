@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/hashlib"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
@@ -153,7 +154,7 @@ func wantedChecksum(h *module.Handle, result *value.Dict) (algorithm, digest str
 		return "", ""
 	case !found:
 		h.FailWith(result, "The checksum parameter has to be in format <algorithm>:<checksum>")
-	case module.NewHash(algorithm) == nil:
+	case hashlib.New(algorithm) == nil:
 		h.Failf("Could not hash file '%s' with algorithm '%s'. Available algorithms: blake2b, blake2s, md5, ripemd160, sha1, sha224, sha256, sha384, sha512, "+
 			"sha3_224, sha3_256, sha3_384, sha3_512", h.Str("dest"), algorithm)
 	}

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"playc/ir"
+	"playc/ir/nss"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
 	"playc/modules/module"
-	"playc/modules/nss"
 )
 
 var waitFor = module.Spec{

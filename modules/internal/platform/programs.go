@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"playc/ir/value/shlex"
 	"playc/modules/module"
 )
 
@@ -28,7 +29,7 @@ func Operands(h *module.Handle, names ...string) {
 
 // Words splits an argument that holds part of a command line.
 func Words(h *module.Handle, param string) []string {
-	words, err := module.SplitWords(h.Str(param))
+	words, err := shlex.Split(h.Str(param))
 	if err != nil {
 		h.Failf("cannot split %s into words: %v", param, err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/shlex"
 	"playc/modules/module"
 )
 
@@ -70,7 +71,7 @@ func run(h *module.Handle) *value.Dict {
 		h.Fail("either src or dest must be a localhost", "rc", 1)
 	}
 	line := strings.Join(commandLine(h, src, dest), " ")
-	args, err := module.SplitWords(line)
+	args, err := shlex.Split(line)
 	h.Must(err)
 	command := module.Command{Args: h.Expanded(args...)}
 	if h.Check {
@@ -145,9 +146,9 @@ func commandLine(h *module.Handle, src, dest string) (words []string) {
 	options := h.Strs("rsync_opts")
 	ownShell := slices.ContainsFunc(options, func(option string) bool { return strings.Contains(option, "--rsh") })
 	if strings.Contains(src+dest, ":") && !isDaemon(src) && !isDaemon(dest) && !ownShell {
-		add(true, "--rsh="+module.JoinWords(remoteShell(h)))
+		add(true, "--rsh="+shlex.Join(remoteShell(h)))
 	}
-	add(h.Str("rsync_path") != "", "--rsync-path="+module.JoinWords(h.Str("rsync_path")))
+	add(h.Str("rsync_path") != "", "--rsync-path="+shlex.Join(h.Str("rsync_path")))
 	add(true, options...)
 	add(h.Bool("partial"), "--partial")
 	add(len(h.Strs("link_dest")) > 0, "-H", "-vv")
@@ -155,12 +156,12 @@ func commandLine(h *module.Handle, src, dest string) (words []string) {
 		if parent := h.Abs(filepath.Dir(dest)); strings.HasPrefix(parent, h.Abs(folder)) {
 			h.Failf("Hardlinking into a subdirectory of the source would cause recursion. %s and %s", parent, dest)
 		}
-		add(true, module.JoinWords("--link-dest="+h.Abs(folder)))
+		add(true, shlex.Join("--link-dest="+h.Abs(folder)))
 	}
 	if strings.HasPrefix(src, "-") || strings.HasPrefix(dest, "-") {
 		h.Fail("src and dest must not start with a dash, which rsync would take for an option")
 	}
-	return append(words, "--out-format="+module.JoinWords(changeMark+"%i %n%L"), module.JoinWords(src, dest))
+	return append(words, "--out-format="+shlex.Join(changeMark+"%i %n%L"), shlex.Join(src, dest))
 }
 
 func remoteShell(h *module.Handle) string {
@@ -181,5 +182,5 @@ func remoteShell(h *module.Handle) string {
 		h.Must(h.WriteInPlace(file, keys, 0o600))
 		args = append(args, "-o", "GlobalKnownHostsFile="+file+" /etc/ssh/ssh_known_hosts")
 	}
-	return strings.TrimSpace(module.JoinWords(args...) + " " + h.Str("_ssh_args"))
+	return strings.TrimSpace(shlex.Join(args...) + " " + h.Str("_ssh_args"))
 }

@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/shlex"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -134,7 +135,7 @@ func sshCommand(h *module.Handle) string {
 		command += " -o StrictHostKeyChecking=accept-new"
 	}
 	if key := h.Str("key_file"); key != "" {
-		command += " -i " + module.JoinWords(key) + " -o IdentitiesOnly=yes"
+		command += " -i " + shlex.Join(key) + " -o IdentitiesOnly=yes"
 	}
 	return command
 }

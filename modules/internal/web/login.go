@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strings"
 
+	"playc/ir/value/hashlib"
+	"playc/ir/value/shlex"
 	"playc/modules/module"
 )
 
@@ -32,7 +34,7 @@ func newLogin(h *module.Handle, target address, o Options) login {
 func netrcLogin(netrc, host string) login {
 	var words []string
 	for line := range strings.Lines(netrc) {
-		if fields, err := module.SplitWords(line); err == nil && len(fields) > 0 && !strings.HasPrefix(fields[0], "#") {
+		if fields, err := shlex.Split(line); err == nil && len(fields) > 0 && !strings.HasPrefix(fields[0], "#") {
 			words = append(words, fields...)
 		}
 	}
@@ -103,7 +105,7 @@ func challengeFields(text string) map[string]string {
 // digest is RFC 7616's proof, for qop=auth or none.
 func (l login) digest(challenge map[string]string, method, uri string) string {
 	algorithm := cmp.Or(challenge["algorithm"], "MD5")
-	sum := module.NewHash(map[string]string{"MD5": "md5", "SHA": "sha1", "SHA-256": "sha256"}[strings.ToUpper(algorithm)])
+	sum := hashlib.New(map[string]string{"MD5": "md5", "SHA": "sha1", "SHA-256": "sha256"}[strings.ToUpper(algorithm)])
 	if sum == nil {
 		return ""
 	}

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"playc/ir/nss"
 	"playc/modules/module"
-	"playc/modules/nss"
 )
 
 // dial reaches a server or a proxy. The connection ends with the task.

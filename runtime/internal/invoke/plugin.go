@@ -11,7 +11,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/modules/agent/launch"
+	"playc/ir/value/shlex"
 	"playc/modules/module"
 	"playc/runtime/event"
 	"playc/runtime/internal/emit"
@@ -119,7 +119,7 @@ func (c *Call) otherDefaults() *value.List {
 
 // servePlugin does on the host what an action plugin asks for. As in the reference, files move as the login user.
 func (c *Call) servePlugin(question string, args *value.Dict) (value.Value, error) {
-	local, remote := value.TextOrEmpty(args.At("local")), launch.Quote(value.TextOrEmpty(args.At("remote")))
+	local, remote := value.TextOrEmpty(args.At("local")), shlex.Quote(value.TextOrEmpty(args.At("remote")))
 	switch question {
 	case "module":
 		return c.pluginModule(args)

@@ -10,13 +10,13 @@ import (
 	"playc/builtins/internal/define"
 	"playc/ir/value"
 	"playc/ir/value/crypt"
+	"playc/ir/value/hashlib"
 	"playc/ir/value/pystr"
-	"playc/modules/module"
 	"playc/parse/vault"
 )
 
 func digest(v value.Value, algorithm string) (string, error) {
-	h := module.NewHash(algorithm)
+	h := hashlib.New(algorithm)
 	if h == nil {
 		return "", fmt.Errorf("unsupported hash type %s", algorithm)
 	}

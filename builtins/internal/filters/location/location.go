@@ -4,6 +4,7 @@ package location
 import (
 	"cmp"
 	"errors"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,18 +13,20 @@ import (
 	"playc/builtins/internal/define"
 	"playc/builtins/internal/paths"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
+	"playc/parse/source"
 )
 
 // Rows lists the filters.
 func Rows() []define.Row {
 	return []define.Row{
-		define.New("basename", "p", define.Total1(paths.Base), "Gives what follows a path's last slash.", define.KeepsMarkup),
+		define.New("basename", "p", define.Total1(pypath.Base), "Gives what follows a path's last slash.", define.KeepsMarkup),
 		define.New("commonpath", "paths", define.F1(commonPath), "Gives the longest path that all start with."),
-		define.New("dirname", "p", define.Total1(paths.Dir), "Gives what precedes a path's last slash.", define.KeepsMarkup),
-		define.New("expanduser", "path", define.Total1(paths.ExpandUser), "Replaces a leading ~ with a home folder on the controller.", define.ReadsController),
-		define.New("expandvars", "path", define.Total1(paths.ExpandVars), "Fills in the controller's environment variables.", define.ReadsController),
+		define.New("dirname", "p", define.Total1(pypath.Dir), "Gives what precedes a path's last slash.", define.KeepsMarkup),
+		define.New("expanduser", "path", define.Total1(source.ExpandUser), "Replaces a leading ~ with a home folder on the controller.", define.ReadsController),
+		define.New("expandvars", "path", define.Total1(expandVars), "Fills in the controller's environment variables.", define.ReadsController),
 		define.New("fileglob", "pathname", define.Total1(paths.Files), "Lists the controller's files that match a pattern.", define.ReadsController),
-		define.New("normpath", "path", define.Total1(paths.Clean), "Removes . and .. and doubled slashes."),
+		define.New("normpath", "path", define.Total1(pypath.Clean), "Removes . and .. and doubled slashes."),
 		define.New("path_join", "paths", define.F1(joinPaths), "Joins the parts of a path.", define.Complains("path_join expects string or sequence"), define.KeepsMarkup),
 		define.New("realpath", "filename", define.F1(paths.Real), "Follows the links in a path on the controller.", define.ReadsController),
 		define.New("relpath", "path, start='.'", define.F2(relativePath), "Gives the way to a path from a folder.", define.ReadsController),
@@ -52,7 +55,7 @@ func joinPaths(v value.Value) (string, error) {
 		return s.Text, nil
 	}
 	parts, err := pathList(v)
-	return paths.Join(parts...), err
+	return pypath.Join(parts...), err
 }
 
 func sharedStart(a, b []string) (n int) {
@@ -67,12 +70,12 @@ func commonPath(v value.Value) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	common := paths.Components(all[0])
+	common := pypath.Components(all[0])
 	for _, p := range all {
 		if path.IsAbs(p) != path.IsAbs(all[0]) {
 			return "", errors.New("Can't mix absolute and relative paths")
 		}
-		common = common[:sharedStart(common, paths.Components(p))]
+		common = common[:sharedStart(common, pypath.Components(p))]
 	}
 	if path.IsAbs(all[0]) {
 		return "/" + strings.Join(common, "/"), nil
@@ -86,7 +89,7 @@ func relativePath(target, start string) (string, error) {
 	}
 	target, targetErr := filepath.Abs(target)
 	start, startErr := filepath.Abs(start)
-	to, from := paths.Components(filepath.ToSlash(target)), paths.Components(filepath.ToSlash(start))
+	to, from := pypath.Components(filepath.ToSlash(target)), pypath.Components(filepath.ToSlash(start))
 	shared := sharedStart(to, from)
 	steps := append(slices.Repeat([]string{".."}, len(from)-shared), to[shared:]...)
 	return cmp.Or(strings.Join(steps, "/"), "."), cmp.Or(targetErr, startErr)
@@ -97,7 +100,7 @@ func cutAt(p string, at int) *value.List {
 }
 
 func splitExtension(p string) *value.List {
-	return cutAt(p, len(p)-len(path.Ext(strings.TrimLeft(paths.Base(p), "."))))
+	return cutAt(p, len(p)-len(path.Ext(strings.TrimLeft(pypath.Base(p), "."))))
 }
 
 // driveLength measures C: or \\server\share at the start of a Windows path.
@@ -130,3 +133,5 @@ func windowsDir(p string) string {
 	}
 	return head[:root] + strings.TrimRight(head[root:], `\/`)
 }
+
+func expandVars(path string) string { return pypath.ExpandVars(path, os.LookupEnv) }

@@ -12,6 +12,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pystr"
+	"playc/ir/value/shlex"
 )
 
 // Rows lists the filters.
@@ -104,15 +105,10 @@ func indent(s string, width value.Value, first, blank bool) (string, error) {
 }
 
 func quote(v value.Value) string {
-	s := define.Raw(v)
 	if v == value.None {
-		s = ""
+		return shlex.Quote("")
 	}
-	special := func(r rune) bool { return r >= utf8.RuneSelf || !isWord(r) && !strings.ContainsRune("@%+=:,./-", r) }
-	if s != "" && !strings.ContainsFunc(s, special) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'"'"'`) + "'"
+	return shlex.Quote(define.Raw(v))
 }
 
 func replace(s, old, replacement define.Text, count value.Value) (string, error) {

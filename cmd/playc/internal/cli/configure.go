@@ -14,8 +14,8 @@ import (
 	"playc/builtins/gate"
 	"playc/builtins/outfile"
 	"playc/ir/diag"
+	"playc/ir/nss"
 	"playc/ir/value"
-	"playc/modules/nss"
 	"playc/runtime/config"
 	"playc/runtime/output"
 )

@@ -14,7 +14,7 @@ import (
 	"playc/cmd/playc/internal/pager"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/modules/agent/launch"
+	"playc/ir/value/shlex"
 	"playc/runtime/config"
 )
 
@@ -206,7 +206,7 @@ func (c *command) initial() (string, error) {
 			}
 		} else if names := strings.Fields(s.Env); len(names) > 0 {
 			if key = names[len(names)-1]; text != "" {
-				text = launch.Quote(text)
+				text = shlex.Quote(text)
 			}
 		}
 		if key == "" || seen[heading+key] {

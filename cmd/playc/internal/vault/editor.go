@@ -14,7 +14,7 @@ import (
 	"playc/builtins/gate"
 	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/cli"
-	"playc/modules/module"
+	"playc/ir/value/shlex"
 	format "playc/parse/vault"
 )
 
@@ -105,7 +105,7 @@ func (c *command) rescue(v opened, edited []byte, id string) {
 // A signal ends the editor too, or the process would be stopped with the plain text still there.
 // What had been saved by then comes with the error.
 func (c *command) runEditor(ctx context.Context, name string, text []byte) (edited []byte, err error) {
-	words, err := module.SplitWords(c.app.Config.String("EDITOR"))
+	words, err := shlex.Split(c.app.Config.String("EDITOR"))
 	if err != nil || len(words) == 0 {
 		return nil, cli.Optionsf("EDITOR must be a command, not %q", c.app.Config.String("EDITOR"))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/modules/internal/packages/dpkg"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
@@ -174,7 +175,7 @@ func summary(output string) *value.Dict {
 		start = slices.Index(lines, "Reading state information...")
 	}
 	lines = lines[start+1:]
-	if end := slices.IndexFunc(lines, func(line string) bool { return module.Match("[0-9]* upgraded, *", line) }); end >= 0 {
+	if end := slices.IndexFunc(lines, func(line string) bool { return pypath.Match("[0-9]* upgraded, *", line) }); end >= 0 {
 		lines = lines[:end+1]
 	}
 	return module.Fields("prepared", strings.Join(lines, "\n"))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/ir/value/shlex"
 	"playc/modules/internal/packages/dpkg"
 	"playc/modules/internal/web"
 	"playc/modules/module"
@@ -61,7 +62,7 @@ func (s session) installFiles() *value.Dict {
 	out := s.transact(args)
 	module.Add(result, "stdout", value.Text(result.At("stdout"))+out.Stdout, "stderr", value.Text(result.At("stderr"))+out.Stderr)
 	if out.Code != 0 {
-		s.Fail(module.JoinWords(args...)+" failed", "stdout", result.At("stdout"), "stderr", result.At("stderr"))
+		s.Fail(shlex.Join(args...)+" failed", "stdout", result.At("stdout"), "stderr", result.At("stderr"))
 	}
 	if diff, ok := result.At("diff").(*value.Dict); !ok {
 		result.Set("diff", summary(out.Stdout))

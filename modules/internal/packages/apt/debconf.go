@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -117,7 +118,7 @@ func selectPackage(h *module.Handle) *value.Dict {
 	name, wanted, status := h.Str("name"), h.Str("selection"), newSession(h).status
 	known := status.Find(name)
 	for i := 0; known == nil && i < len(status.Packages); i++ {
-		if module.Match(name, status.Packages[i].Name) {
+		if pypath.Match(name, status.Packages[i].Name) {
 			known = &status.Packages[i]
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/ir/value/pypath"
+	"playc/ir/value/shlex"
 	"playc/modules/internal/packages/dpkg"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
@@ -18,7 +20,7 @@ func (r request) String() string { return r.name + r.operator + r.version }
 func (r request) admits(version string) bool {
 	switch r.operator {
 	case "=":
-		return module.Match(r.version, version)
+		return pypath.Match(r.version, version)
 	case ">=":
 		return dpkg.Compare(version, r.version) >= 0
 	}
@@ -54,7 +56,7 @@ func (s session) parseRequests(items []string) []request {
 func (s session) expand(pattern string) []string {
 	var names []string
 	keep := func(name string) {
-		if strings.Contains(name, ":") == strings.Contains(pattern, ":") && module.Match(pattern, name) {
+		if strings.Contains(name, ":") == strings.Contains(pattern, ":") && pypath.Match(pattern, name) {
 			names = append(names, name)
 		}
 	}
@@ -100,7 +102,7 @@ func (s session) install(requests []request, result *value.Dict) *value.Dict {
 	if result.Set("changed", value.False); targets != nil {
 		args := slices.Concat(s.command("apt-get", s.installFlags()...), []string{verb}, targets)
 		out := s.transact(args)
-		if s.report(module.JoinWords(args...), out, result); verb == "build-dep" && didNothing(out.Stdout) {
+		if s.report(shlex.Join(args...), out, result); verb == "build-dep" && didNothing(out.Stdout) {
 			result.Set("changed", value.False)
 		}
 	}

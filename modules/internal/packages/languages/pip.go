@@ -11,6 +11,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -67,7 +68,7 @@ func (p *pip) command(effect module.Effect, args ...string) module.Command {
 func (p *pip) withoutWorkingFolder(args []string) []string {
 	const runModule = "import runpy, sys; runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
 	at := slices.IndexFunc(args, func(word string) bool { return strings.HasPrefix(word, "-m") })
-	isPython := func(word string) bool { return module.Match("*py[tp][hy]*", path.Base(word)) }
+	isPython := func(word string) bool { return pypath.Match("*py[tp][hy]*", path.Base(word)) }
 	if at < 0 || at > 1 && !slices.ContainsFunc(args[:at], isPython) {
 		return args
 	}

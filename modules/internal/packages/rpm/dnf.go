@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/ir/value/pypath"
 	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
 	"playc/modules/module"
@@ -145,7 +146,7 @@ func (d *dnf) install(names []string, latest bool) {
 
 // withoutDowngrades drops the names that ask for less than is installed, which dnf itself would grant.
 func (d *dnf) withoutDowngrades(names []string) []string {
-	hasVersion := func(name string) bool { return isFile(name) || module.Match("*[-<=][0-9 ]*", name) }
+	hasVersion := func(name string) bool { return isFile(name) || pypath.Match("*[-<=][0-9 ]*", name) }
 	if d.Bool("allow_downgrade") || !slices.ContainsFunc(names, hasVersion) {
 		return names
 	}
@@ -155,7 +156,7 @@ func (d *dnf) withoutDowngrades(names []string) []string {
 			builds := Query(d.Handle, "-p", "--nosignature", name)
 			return len(builds) == 1 && slices.Contains(downgrades, builds[0].Name)
 		}
-		return slices.ContainsFunc(downgrades, func(lower string) bool { return module.Match(lower+"[- <=][0-9 <=]*", name) })
+		return slices.ContainsFunc(downgrades, func(lower string) bool { return pypath.Match(lower+"[- <=][0-9 <=]*", name) })
 	})
 }
 
@@ -237,7 +238,7 @@ func (d *dnf) hasRepository(pattern string) bool {
 	if d.repos == nil {
 		d.repos = d.repositories(listAll)
 	}
-	return slices.ContainsFunc(d.repos, func(id string) bool { return module.Match(pattern, id) })
+	return slices.ContainsFunc(d.repos, func(id string) bool { return pypath.Match(pattern, id) })
 }
 
 func (d *dnf) repositories(verb string) []string {

@@ -7,7 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/internal/inifile"
+	"playc/ir/value/pyini"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -89,14 +89,14 @@ func manageRepository(h *module.Handle) *value.Dict {
 		h.Failf("Repo directory '%s' does not exist.", dir)
 	}
 	file := strings.TrimSuffix(dir, "/") + "/" + cmp.Or(h.Str("file"), id) + ".repo"
-	sections, err := inifile.Parse(platform.Content(h, file))
+	sections, err := pyini.Dialect{}.Parse(platform.Content(h, file))
 	if err != nil {
 		h.Failf("cannot read %s: %v", file, err)
 	}
 	before := canonical(sections)
-	sections = slices.DeleteFunc(sections, func(s inifile.Section) bool { return s.Name == id })
+	sections = slices.DeleteFunc(sections, func(s pyini.Section) bool { return s.Name == id })
 	if h.Str("state") == "present" {
-		sections = append(sections, inifile.Section{Name: id, Options: repositoryOptions(h)})
+		sections = append(sections, pyini.Section{Name: id, Options: repositoryOptions(h)})
 	}
 	after := canonical(sections)
 	changed := before != after
@@ -109,10 +109,10 @@ func manageRepository(h *module.Handle) *value.Dict {
 	return module.Fields("changed", changed, "repo", id, "state", h.Str("state"), "diff", module.TextDiff(file, before, after))
 }
 
-func repositoryOptions(h *module.Handle) []inifile.Option {
-	var options []inifile.Option
+func repositoryOptions(h *module.Handle) []pyini.Option {
+	var options []pyini.Option
 	for _, param := range repositoryParams[ownParams:] {
-		option := inifile.Option{Name: param.Name, Value: h.Str(param.Name)}
+		option := pyini.Option{Name: param.Name, Value: h.Str(param.Name)}
 		switch {
 		case !h.Given(param.Name):
 			continue
@@ -132,13 +132,13 @@ func repositoryOptions(h *module.Handle) []inifile.Option {
 	return sorted(options)
 }
 
-func sorted(options []inifile.Option) []inifile.Option {
-	return slices.SortedFunc(slices.Values(options), func(a, b inifile.Option) int { return strings.Compare(a.Name, b.Name) })
+func sorted(options []pyini.Option) []pyini.Option {
+	return slices.SortedFunc(slices.Values(options), func(a, b pyini.Option) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // canonical is a text that two files share if they mean the same.
-func canonical(file inifile.File) string {
-	file = slices.SortedFunc(slices.Values(file), func(a, b inifile.Section) int { return strings.Compare(a.Name, b.Name) })
+func canonical(file pyini.File) string {
+	file = slices.SortedFunc(slices.Values(file), func(a, b pyini.Section) int { return strings.Compare(a.Name, b.Name) })
 	for i := range file {
 		file[i].Options = sorted(file[i].Options)
 	}

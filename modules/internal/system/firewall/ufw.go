@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/ir/value/shlex"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -59,7 +60,7 @@ type ufw struct {
 
 func (u *ufw) run(effect module.Effect, args ...string) string {
 	args = append([]string{u.program}, slices.DeleteFunc(args, func(word string) bool { return word == "" })...)
-	u.commands = append(u.commands, module.JoinWords(args...))
+	u.commands = append(u.commands, shlex.Join(args...))
 	out := u.Run(module.Command{Args: u.Expanded(args...), Effect: effect})
 	if out.Code != 0 {
 		u.Fail(cmp.Or(out.Stderr, out.Stdout), "commands", u.commands)

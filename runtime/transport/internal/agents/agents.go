@@ -21,6 +21,7 @@ import (
 	"strings"
 	"sync"
 
+	"playc/ir/value/shlex"
 	"playc/modules/agent/launch"
 )
 
@@ -86,7 +87,7 @@ func (s *Set) For(uname string) (launch.Image, error) {
 			goos, goarch, _ := strings.Cut(p.name, "-")
 			return launch.Image{}, launch.NoAgentError(fmt.Sprintf(
 				"this playc has no agent for %s; build one in playc's source with: CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -o %s ./cmd/playc-agent",
-				uname, goos, goarch, launch.Quote(filepath.Join(s.folder, "playc-agent-"+p.name))))
+				uname, goos, goarch, shlex.Quote(filepath.Join(s.folder, "playc-agent-"+p.name))))
 		}
 	}
 	return launch.Image{}, launch.NoAgentError(fmt.Sprintf("playc's agent does not run on %.60q; without ansible-core only raw and script work there", uname))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"playc/ir/value/shlex"
 	"playc/modules/agent"
 	"playc/modules/agent/launch"
 	"playc/modules/module"
@@ -112,7 +113,7 @@ func (s Settings) Plan(remoteTmp string) *agent.Become {
 	flags := s.Flags
 	switch {
 	case m.OwnPrompt && s.Password.IsSet():
-		flags = withoutNonInteractive(flags) + " -p " + launch.Quote(prompt)
+		flags = withoutNonInteractive(flags) + " -p " + shlex.Quote(prompt)
 		b.Dialogue.Prompts = []string{prompt}
 	case m.Name == "doas" && !s.Password.IsSet() && !strings.Contains(flags, "-n"):
 		flags += " -n"
@@ -120,9 +121,9 @@ func (s Settings) Plan(remoteTmp string) *agent.Become {
 
 	var words []string
 	if s.Chdir != "" {
-		words = append(words, "cd", launch.Quote(s.Chdir), "&&")
+		words = append(words, "cd", shlex.Quote(s.Chdir), "&&")
 	}
-	fill := strings.NewReplacer("{exe}", s.Exe, "{flags}", flags, "{user}", launch.Quote(s.User), "{u}", "-u "+launch.Quote(s.User))
+	fill := strings.NewReplacer("{exe}", s.Exe, "{flags}", flags, "{user}", shlex.Quote(s.User), "{u}", "-u "+shlex.Quote(s.User))
 	for word := range strings.FieldsSeq(m.Form) {
 		if s.User != "" || !strings.Contains(word, "{u") {
 			words = append(words, fill.Replace(word))
@@ -138,7 +139,7 @@ func (s Settings) Plan(remoteTmp string) *agent.Become {
 
 // withoutNonInteractive drops sudo's -n, which forbids the prompt.
 func withoutNonInteractive(flags string) string {
-	words, err := module.SplitWords(flags)
+	words, err := shlex.Split(flags)
 	if err != nil {
 		return flags
 	}
@@ -148,7 +149,7 @@ func withoutNonInteractive(flags string) string {
 			word = strings.Replace(word, "n", "", 1)
 		}
 		if word != "-" && word != "--non-interactive" {
-			kept = append(kept, launch.Quote(word))
+			kept = append(kept, shlex.Quote(word))
 		}
 	}
 	return strings.Join(kept, " ")

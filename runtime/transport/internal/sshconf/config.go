@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"playc/ir/value/pypath"
 )
 
 // Unsupported names something that only the ssh program can honour.
@@ -199,7 +201,7 @@ func (c *Config) Algorithms(name string, standard, known []string) []string {
 	var named []string
 	for pattern := range strings.SplitSeq(strings.TrimLeft(list, "+-^"), ",") {
 		for _, algorithm := range known {
-			if Match(pattern, algorithm) && !slices.Contains(named, algorithm) {
+			if pypath.MatchSSH(pattern, algorithm) && !slices.Contains(named, algorithm) {
 				named = append(named, algorithm)
 			}
 		}
@@ -216,32 +218,12 @@ func (c *Config) Algorithms(name string, standard, known []string) []string {
 	return named
 }
 
-// Match reports whether text fits a pattern with * and ?.
-func Match(pattern, text string) bool {
-	p, t, star, resume := 0, 0, -1, 0
-	for t < len(text) {
-		switch {
-		case p < len(pattern) && pattern[p] == '*':
-			star, resume = p, t
-			p++
-		case p < len(pattern) && (pattern[p] == '?' || pattern[p] == text[t]):
-			p, t = p+1, t+1
-		case star >= 0:
-			resume++
-			p, t = star+1, resume
-		default:
-			return false
-		}
-	}
-	return strings.Trim(pattern[p:], "*") == ""
-}
-
 // MatchAny reports whether text fits one of the patterns, and none of those that start with an exclamation mark.
 func MatchAny(patterns []string, text string) bool {
 	found := false
 	for _, pattern := range patterns {
 		pattern, negated := strings.CutPrefix(pattern, "!")
-		if Match(pattern, text) {
+		if pypath.MatchSSH(pattern, text) {
 			if negated {
 				return false
 			}

@@ -16,7 +16,8 @@ import (
 	"unicode"
 
 	"playc/builtins/gate"
-	"playc/modules/nss"
+	"playc/ir/nss"
+	"playc/ir/value/pypath"
 )
 
 const maxIncludeDepth = 16
@@ -71,15 +72,7 @@ func (l *Local) Command(ctx context.Context, command string) *exec.Cmd {
 }
 
 func (l *Local) path(name, base string) string {
-	if rest, ok := strings.CutPrefix(name, "~"); ok {
-		owner, rest, _ := strings.Cut(rest, "/")
-		if owner == "" {
-			return filepath.Join(l.Home, rest)
-		} else if u := nss.User(owner); u != nil {
-			return filepath.Join(u.HomeDir, rest)
-		}
-	}
-	if filepath.IsAbs(name) {
+	if name = pypath.ExpandUser(name, func(string) (string, bool) { return l.Home, true }, nss.Home); filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(base, name)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
+	"playc/ir/value/pypath"
 	"playc/modules/agent/launch"
 	"playc/runtime/transport/internal/sshconf"
 )
@@ -68,7 +69,7 @@ func (l *login) newClient(connection *ssh.Client, wire *stream) *client {
 // isSent applies SendEnv, in which a pattern that starts with a dash takes back earlier ones.
 func isSent(patterns []string, name string) (sent bool) {
 	for _, pattern := range patterns {
-		if pattern, withdrawn := strings.CutPrefix(pattern, "-"); sshconf.Match(pattern, name) {
+		if pattern, withdrawn := strings.CutPrefix(pattern, "-"); pypath.MatchSSH(pattern, name) {
 			sent = !withdrawn
 		}
 	}

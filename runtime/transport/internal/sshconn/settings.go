@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"playc/modules/module"
+	"playc/ir/value/shlex"
 	"playc/runtime/transport/internal/conn"
 )
 
@@ -47,7 +47,7 @@ func (s *Settings) UserArgs() ([]string, error) { return split(s.Args, s.CommonA
 func split(texts ...string) ([]string, error) {
 	var args []string
 	for _, text := range texts {
-		words, err := module.SplitWords(text)
+		words, err := shlex.Split(text)
 		if err != nil {
 			return nil, fmt.Errorf("the SSH arguments %q: %w", text, err)
 		}

@@ -14,7 +14,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
-	"playc/ir/value/pyre"
+	"playc/ir/value/pypath"
 	"playc/modules/module"
 )
 
@@ -88,30 +88,21 @@ func (c *Collection) sourceTree(warn diag.Sink) (*tree, error) {
 	for _, pattern := range asList(c.info.At("build_ignore")).Items() {
 		patterns = append(patterns, value.Text(pattern))
 	}
-	for i, pattern := range patterns {
-		patterns[i] = pyre.Glob(pattern)
-	}
-	ignored, err := pyre.Compile(strings.Join(patterns, "|"), 0)
-	if err != nil {
-		return nil, fmt.Errorf("build_ignore: %w", err)
-	}
 	t := &tree{Collection: c}
-	if err := t.walk("", ignored, warn); err != nil {
+	if err := t.walk("", patterns, warn); err != nil {
 		return nil, err
 	}
 	return t, t.describe()
 }
 
-func (t *tree) walk(dir string, ignored *pyre.Regexp, warn diag.Sink) error {
+func (t *tree) walk(dir string, ignored []string, warn diag.Sink) error {
 	children, err := os.ReadDir(filepath.Join(t.Dir, dir))
 	if err != nil {
 		return err
 	}
 	for _, child := range children {
 		name := path.Join(dir, child.Name())
-		if m, err := ignored.Match(name); err != nil {
-			return err
-		} else if m != nil {
+		if slices.ContainsFunc(ignored, func(pattern string) bool { return pypath.Match(pattern, name) }) {
 			continue
 		}
 		info, err := os.Stat(filepath.Join(t.Dir, name))

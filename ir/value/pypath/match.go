@@ -1,59 +1,36 @@
-package module
+package pypath
 
 import (
-	"errors"
 	"strings"
 	"unicode/utf8"
 )
 
-// SplitWords splits a command line as a POSIX shell would, expanding nothing.
-func SplitWords(line string) ([]string, error) {
-	var words []string
-	var word []byte
-	var quote byte
-	started := false
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case quote != 0 && c == quote:
-			quote = 0
-		case c == '\\' && quote != '\'':
-			if i++; i == len(line) {
-				return nil, errors.New("No escaped character")
+// Glob is glob.glob, over the names that list gives for a folder. A wildcard does not match a leading dot.
+// What follows the last wildcard is not looked up, so the caller drops the paths that do not exist.
+func Glob(pattern string, list func(folder string) []string) []string {
+	if !hasWildcard(pattern) {
+		return []string{pattern}
+	}
+	var found []string
+	last := Base(pattern)
+	for _, folder := range Glob(Dir(pattern), list) {
+		if !hasWildcard(last) {
+			found = append(found, Join(folder, last))
+			continue
+		}
+		for _, name := range list(Join(folder, ".")) {
+			if (name[0] != '.' || last[0] == '.') && Match(last, name) {
+				found = append(found, Join(folder, name))
 			}
-			if quote == '"' && line[i] != '"' && line[i] != '\\' {
-				word = append(word, '\\')
-			}
-			word, started = append(word, line[i]), true
-		case quote == 0 && (c == '\'' || c == '"'):
-			quote, started = c, true
-		case quote == 0 && strings.IndexByte(" \t\r\n", c) >= 0:
-			if started {
-				words, word, started = append(words, string(word)), word[:0], false
-			}
-		default:
-			word, started = append(word, c), true
 		}
 	}
-	if quote != 0 {
-		return nil, errors.New("No closing quotation")
-	}
-	if started {
-		words = append(words, string(word))
-	}
-	return words, nil
+	return found
 }
 
-// JoinWords quotes words so that a shell reads them back.
-func JoinWords(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if word == "" || strings.ContainsFunc(word, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("@%+=:,./-", r) }) {
-			word = "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
-		}
-		quoted[i] = word
-	}
-	return strings.Join(quoted, " ")
-}
+func hasWildcard(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
+
+// MatchSSH is Match for OpenSSH's patterns, in which a bracket stands for itself.
+func MatchSSH(pattern, name string) bool { return Match(strings.ReplaceAll(pattern, "[", "[[]"), name) }
 
 // Match is Python's fnmatch: * and ? match any character, a slash too, and [!a-z] negates.
 func Match(pattern, name string) bool {

@@ -1,4 +1,5 @@
-package module
+// Package hashlib gives the hashes that Python's hashlib knows, by its names.
+package hashlib
 
 import (
 	"crypto/md5"
@@ -14,8 +15,8 @@ import (
 	"golang.org/x/crypto/ripemd160" //nolint:staticcheck // playbooks may ask for it
 )
 
-// NewHash returns the hash that hashlib has under a name, or nil.
-func NewHash(name string) hash.Hash {
+// New returns the hash that hashlib has under a name, or nil.
+func New(name string) hash.Hash {
 	switch strings.NewReplacer("sha2-", "sha", "sha-", "sha", "-", "_", "/", "_").Replace(strings.ToLower(name)) {
 	case "md5":
 		return md5.New()

@@ -1,5 +1,5 @@
-// Package literal reads the values of an INI inventory, which are Python literals where they can be.
-package literal
+// Package pyliteral reads Python's literals, as in an INI inventory or a module's argument.
+package pyliteral
 
 import (
 	"math/big"

@@ -77,6 +77,20 @@ func CurrentUser() *user.User {
 	return found
 }
 
+// Home returns the home folder of a user, or of this process's for "".
+func Home(name string) (string, bool) {
+	var account *user.User
+	if name == "" {
+		account = CurrentUser()
+	} else {
+		account = User(name)
+	}
+	if account == nil {
+		return "", false
+	}
+	return account.HomeDir, true
+}
+
 // GroupName returns the name of the group with a number, or "".
 func GroupName(gid int) string {
 	if found, err := user.LookupGroupId(strconv.Itoa(gid)); err == nil {

@@ -1,0 +1,90 @@
+// Package source finds and reads the files of a project. The compiler, a run and the static commands
+// all come here, so a name means the same file to each.
+//
+// It does not decide what may be read. The loader of runtime/files asks a static command's bounds before it calls Read.
+package source
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playc/ir/diag"
+)
+
+// Read returns a file's bytes. A missing file is fs.ErrNotExist.
+func Read(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	return data, unreadable(path, err)
+}
+
+// Version tells one state of a file from the next.
+type Version struct{ info fs.FileInfo }
+
+// Stat returns a file's Version. It fails as Read would.
+func Stat(path string) (Version, error) {
+	info, err := os.Stat(path)
+	return Version{info}, unreadable(path, err)
+}
+
+// Unchanged reports whether what was read at an earlier Version still stands. It does for a pipe, which can be read only once.
+func (v Version) Unchanged(since Version) bool {
+	now, before := v.info, since.info
+	return !now.Mode().IsRegular() || os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
+}
+
+func unreadable(path string, err error) error {
+	if err == nil {
+		return nil
+	} else if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return diag.Errorf(diag.Pos{}, "Could not find or access '%s' on the Ansible Controller: %w", path, err)
+}
+
+// Exists reports whether a path leads to anything.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// IsDir reports whether a path leads to a folder.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// DataFiles lists, in the order of their names, the files that a folder of variables stands for: those
+// with one of the extensions or with none, at any depth. Hidden files and editors' backups are left out.
+func DataFiles(dir string, extensions []string) ([]string, error) {
+	return dataFiles(dir, extensions, nil)
+}
+
+func dataFiles(dir string, extensions []string, above []fs.FileInfo) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, unreadable(dir, err)
+	}
+	var found []string
+	for _, entry := range entries {
+		name := entry.Name()
+		path, ext := filepath.Join(dir, name), filepath.Ext(name)
+		info, err := os.Stat(path)
+		switch {
+		case err != nil || name[0] == '.' || strings.HasSuffix(name, "~"):
+		case slices.ContainsFunc(above, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }): // a link in a circle
+		case info.IsDir() && ext == "":
+			below, err := dataFiles(path, extensions, append(above, info))
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, below...)
+		case info.Mode().IsRegular() && (ext == "" || slices.Contains(extensions, ext)):
+			found = append(found, path)
+		}
+	}
+	return found, nil
+}
