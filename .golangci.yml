@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [slow, bridge]
+
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
   enable:

@@ -11,7 +11,7 @@ LDFLAGS = -s -w -X playc/cmd/playc/internal/cli.version=$(VERSION)
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*' -not -path '*/testdata/*' -not -path '*/workloads/*')
 share = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: all agents controller example test test-bridge lint bench cross install uninstall dist clean
+.PHONY: all agents controller example test test-slow test-bridge lint bench cross install uninstall dist clean
 
 # Go's cache knows what is out of date, so every target always runs.
 all: agents
@@ -30,7 +30,13 @@ example: all
 test:
 	go test -count=1 $(TESTFLAGS) ./...
 
-# These need PostgreSQL and older releases of ansible-core, and are too slow for CI.
+# As root. Each of these takes a flag for more seeds or runs; CONTRIBUTING.md has them.
+test-slow: all
+	go run ./tools/faults -engine $(OUTPUT)
+	go test -count=1 -tags slow ./golden -run 'Rolling|Generated' -seeds 1000
+	go run ./tools/mutants
+
+# As root. These need PostgreSQL and older releases of ansible-core, which tools/bridge installs.
 test-bridge:
 	tools/bridge
 
