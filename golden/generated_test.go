@@ -27,6 +27,9 @@ var (
 // whole or by host.
 const recordedRuns = "generate/recorded.txt"
 
+// failureStands are the seeds that differ as docs/differences.md says: the reference forgets a failure when meta ends the host in a nested always.
+var failureStands = []int{405}
+
 func TestGeneratedPlaybooksEndAsUnderTheReference(t *testing.T) {
 	text, err := os.ReadFile(recordedRuns)
 	must(t, err)
@@ -51,7 +54,8 @@ func TestGeneratedPlaybooksEndAsUnderTheReference(t *testing.T) {
 			if seed >= len(recorded) || !strings.HasPrefix(recorded[seed], prefix) {
 				t.Fatal("this playbook has not been recorded; use -record-generated")
 			}
-			if recorded[seed] != prefix+digest(got) && recorded[seed] != prefix+"by-host "+digest(byHost(got)) {
+			same := recorded[seed] == prefix+digest(got) || recorded[seed] == prefix+"by-host "+digest(byHost(got))
+			if same == slices.Contains(failureStands, seed) {
 				if !*recording {
 					want = endingOf(t, files, filepath.Join(reference(t), "ansible-playbook"))
 				}

@@ -189,6 +189,9 @@ func routeText(d *value.Dict) string {
 
 // inCore finds what ansible-core has, or what a user's own file puts in its place.
 func (c *Catalog) inCore(short string, shadowed bool, redirects int) (*Action, error) {
+	if first, again, _ := strings.Cut(short, "."); first == again { // as in ansible.builtin.set_fact.set_fact, which the reference takes
+		short = first
+	}
 	switch short {
 	case "meta", "include_tasks", "include_role", "import_tasks", "import_role":
 		return &Action{Name: builtin + "." + short, Control: true}, nil

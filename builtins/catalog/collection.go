@@ -81,7 +81,7 @@ func (c *Catalog) Role(name string, search []string) (dir, collection, short str
 	for _, collection := range search {
 		if col := c.collection(collection); col != nil {
 			if dir := filepath.Join(col.dir, "roles", strings.ReplaceAll(name, ".", "/")); isDir(dir) {
-				return dir, collection, name
+				return dir, collection, filepath.Base(dir)
 			}
 		}
 	}

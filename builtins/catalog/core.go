@@ -36,7 +36,7 @@ func (c *Catalog) coreRoute(kind, short string) (redirect string) {
 		case depth < 4:
 			return ""
 		case depth == 4:
-			inEntry = string(text) == short+":"
+			inEntry = strings.Trim(string(text), "':") == short
 		case inEntry && bytes.HasPrefix(text, []byte("redirect: ")):
 			return string(text[len("redirect: "):])
 		}

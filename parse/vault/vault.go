@@ -50,7 +50,10 @@ func Parse(data []byte) (*Envelope, error) {
 	if !IsEncrypted(data) {
 		return nil, fmt.Errorf("%w: input is not vault encrypted data", ErrFormat)
 	}
-	header, body, _ := bytes.Cut(data, []byte("\n"))
+	header, body := data, []byte(nil)
+	if end := bytes.IndexAny(data, "\r\n"); end >= 0 {
+		header, body = data[:end], data[end:]
+	}
 	fields := strings.Split(string(header), ";")
 	if len(fields) < 3 {
 		return nil, fmt.Errorf("%w: the first line must be like %s;1.1;%s", ErrFormat, magic, cipherName)

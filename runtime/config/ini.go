@@ -29,8 +29,10 @@ func (f iniFile) get(section, key string) (iniOption, bool) {
 
 func parseINI(path string, data []byte) (iniFile, error) {
 	text := strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(data))
-	if !utf8.ValidString(text) { // no line is named, since it would be shown
-		return nil, optionsError(diag.Pos{File: path}, "Error reading config file: it is not UTF-8.")
+	for i, line := range strings.Split(text, "\n") {
+		if start := strings.TrimSpace(line); !utf8.ValidString(line) && start[0] != '#' && start[0] != ';' { // the line is not shown
+			return nil, optionsError(diag.Pos{File: path}, "Error reading config file: line %d is not UTF-8.", i+1).WithHint("Save the file as UTF-8.")
+		}
 	}
 	sections, err := pyini.Dialect{InlineComments: true}.Parse(text)
 	if bad, ok := errors.AsType[*pyini.Error](err); ok {

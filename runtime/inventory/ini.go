@@ -80,7 +80,7 @@ func isComment(text string) bool {
 }
 
 func (p *iniParser) line(line string) error {
-	if !utf8.ValidString(line) {
+	if names, _, _ := strings.Cut(line, "="); !utf8.ValidString(names) { // a value keeps its bytes
 		return errors.New("the line is not UTF-8")
 	}
 	if line[0] == '[' {

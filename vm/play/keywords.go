@@ -15,8 +15,10 @@ func (t *state) setKeyword(keyword ir.Keyword, v value.Value) (err error) {
 	if v = t.site.Keyword(keyword, v); !isUnknown(v) {
 		v, err = keyword.Convert(v)
 	}
-	if keyword == ir.DelegateTo && (v == value.Omit || v == value.None) {
+	if keyword == ir.DelegateTo && v == value.Omit {
 		a.DelegateName = ""
+	} else if keyword == ir.DelegateTo && v == value.None {
+		v = value.String("")
 	}
 	if err != nil || v == value.Omit || v == value.None {
 		return err

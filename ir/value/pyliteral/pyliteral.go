@@ -15,6 +15,9 @@ const maxDepth = 200
 // Parse reads text as Python's ast.literal_eval does, with tuples and sets as lists. Text
 // that is no literal is a string. Each string value is made by str.
 func Parse(text string, str func(string) value.Str) value.Value {
+	if !utf8.ValidString(text) {
+		return str(text)
+	}
 	p := parser{rest: text, str: str}
 	if v := p.tuple(""); v != nil && strings.TrimSpace(text) != "" && (p.rest == "" || p.rest[0] == '#') {
 		return v

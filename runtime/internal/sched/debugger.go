@@ -118,8 +118,11 @@ func (d *debugger) session(always bool) (redo bool, err error) {
 }
 
 func (d *debugger) evaluate(expression string) (value.Value, error) {
-	if strings.TrimSpace(expression) == "task" {
+	switch strings.TrimSpace(expression) {
+	case "task":
 		return value.String(prompt.Describe(d.step.event)), nil
+	case "host":
+		return value.String(d.outcome.Host.Name), nil
 	}
 	args := d.step.Task.Args.Copy()
 	if rendered, err := d.view.Env().Resolve(args); err == nil {
@@ -128,7 +131,7 @@ func (d *debugger) evaluate(expression string) (value.Value, error) {
 	d.edits.Apply(args)
 	result := emit.Shown(&d.outcome.Attempt, d.outcome.Status).Data
 	variables, _ := d.view.Lookup("vars")
-	names := value.NewDict(4).Set("task_vars", variables).Set("host", value.String(d.outcome.Host.Name)).
+	names := value.NewDict(4).Set("task_vars", variables).Set("host", value.NewDict(1).Set("name", value.String(d.outcome.Host.Name))).
 		Set("task", d.batch.taskFields(d.step, &d.outcome.Attempt).Set("args", asData(args))).
 		Set("result", value.NewDict(2).Set("_result", result).Set("result", result))
 	v, err := d.view.Env().With(names).Expression(value.Authored(expression, diag.Pos{}))

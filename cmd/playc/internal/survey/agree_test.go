@@ -131,10 +131,11 @@ func (a agreement) knownValues(s *survey.Survey, p *ir.Program, host string) {
 }
 
 // explained asks about the variables of the run's i'th turn, if that is its host's first at the task.
+// Under run_once, the host may have come to it before, unseen.
 func (a agreement) explained(i int) {
 	t := a.run[i]
 	name := value.Text(t.task.Source.Name)
-	if t.saw == nil || t.host == "d" || !strings.HasPrefix(name, "show") ||
+	if t.saw == nil || t.host == "d" || !strings.HasPrefix(name, "show") || t.task.Source.Setting(ir.RunOnce).IsSet() ||
 		slices.ContainsFunc(a.run[:i], func(earlier turn) bool { return earlier.host == t.host && earlier.task.Pos == t.task.Pos }) {
 		return
 	}
