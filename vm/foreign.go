@@ -9,7 +9,7 @@ import (
 // Foreign is a mapping whose members are rendered among other variables than its reader's, as those of hostvars are.
 // Lookup gives a member with all its templates rendered. With Written, the VM renders only those that are read.
 type Foreign interface {
-	// Written returns a member as it is written, or None, and the Env for its templates.
+	// Written returns a member as it is written, or None, and the Env for its templates, which is nil for the reader's.
 	Written(name string) (value.Value, Env)
 }
 
@@ -30,7 +30,7 @@ func foreignMember(v, key value.Value) value.Value {
 // bind ties the templates in v to env, whoever comes to read them.
 func bind(v value.Value, env Env) value.Value {
 	s, isText := v.(value.Str)
-	if !value.IsLazy(v) {
+	if env == nil || !value.IsLazy(v) {
 		return v
 	} else if !isText {
 		return mapMembers(v, false, func(member value.Value) value.Value { return bind(member, env) })

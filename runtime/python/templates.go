@@ -20,7 +20,7 @@ type InTask interface {
 }
 
 // evaluate makes a call in the worker of a turn. Without a turn, the call has a fresh worker to itself.
-func (b *Bridge) evaluate(ctx context.Context, s *Session, kind, name, function string, args *value.Dict) (value.Value, error) {
+func (b *Bridge) evaluate(ctx context.Context, s *Session, kind, name string, call sidecar.Call) (value.Value, error) {
 	r, err := b.start()
 	if err != nil {
 		return nil, err
@@ -29,9 +29,9 @@ func (b *Bridge) evaluate(ctx context.Context, s *Session, kind, name, function 
 		s = &Session{}
 		defer s.End()
 	}
-	call := sidecar.Call{Function: function, Args: module.Add(args, "kind", kind, "name", name), Warned: s.warned}
+	call.Args, call.Warned = module.Add(call.Args, "kind", kind, "name", name), s.warned
 	call.Attribute = func(pickled, wanted string) (value.Value, bool) {
-		found, err := b.evaluate(ctx, nil, kind, name, "templates.attribute", module.Fields("pickled", pickled, "wanted", wanted))
+		found, err := b.evaluate(ctx, nil, kind, name, sidecar.Call{Function: "templates.attribute", Args: module.Fields("pickled", pickled, "wanted", wanted)})
 		if list, _ := found.(*value.List); list.Len() == 1 {
 			return list.Items()[0], true
 		} else if err != nil {
@@ -69,7 +69,7 @@ func (b *Bridge) isInstalled(kind, name string) bool {
 // Builtin returns a stand-in that calls the filter, test or lookup with that name in the sidecar.
 func (b *Bridge) Builtin(kind vm.BuiltinKind, name string) *vm.Builtin {
 	return &vm.Builtin{
-		Name: name, Rest: true, Keywords: true, Sparing: true, Effects: ir.ReadsVariables | ir.ReadsController | ir.Changes,
+		Name: name, Rest: true, Keywords: true, Sparing: true, Shallow: true, Effects: ir.ReadsVariables | ir.ReadsController | ir.Changes,
 		Fn: func(env vm.Env, c vm.Call) (value.Value, error) {
 			dir, ok := env.Variables().Lookup("playbook_dir")
 			if !ok {
@@ -79,16 +79,18 @@ func (b *Bridge) Builtin(kind vm.BuiltinKind, name string) *vm.Builtin {
 			if task, ok := env.Controller().(InTask); ok {
 				session = task.PluginSession()
 			}
-			return b.evaluate(env.Controller().Context(), session, kind.String(), name, "templates.run", module.Fields(
-				"args", value.NewList(slices.Clone(c.Rest)...), "named", c.Keywords.Copy(),
+			members := &sidecar.Members{Env: env}
+			args := module.Fields(
+				"args", members.Withhold(value.NewList(slices.Clone(c.Rest)...)), "named", members.Withhold(c.Keywords.Copy()),
 				"variables", sidecar.Variables(env.Variables()), "basedir", dir, "for_loop", c.Loop,
-			))
+			)
+			return b.evaluate(env.Controller().Context(), session, kind.String(), name, sidecar.Call{Function: "templates.run", Args: args, Members: members})
 		},
 	}
 }
 
 // Defines reports whether plugins outside ansible-core have a filter or test with that name.
 func (b *Bridge) Defines(ctx context.Context, kind, name string) (bool, error) {
-	defined, err := b.evaluate(ctx, nil, kind, name, "templates.defines", &value.Dict{})
+	defined, err := b.evaluate(ctx, nil, kind, name, sidecar.Call{Function: "templates.defines", Args: &value.Dict{}})
 	return defined == value.True, err
 }

@@ -5,10 +5,13 @@ import (
 	"playc/vm"
 )
 
-// Written implements vm.Foreign, for another host's variables.
+// Written implements vm.Foreign. The members of vars are their reader's own.
 func (m variables) Written(name string) (value.Value, vm.Env) {
-	if raw, ok := m.view.Defined(name); ok && m.view.foreign {
-		return raw, m.env
+	raw, ok := m.view.Defined(name)
+	if !ok {
+		return value.None, nil
+	} else if !m.view.foreign {
+		return raw, nil
 	}
-	return value.None, nil
+	return raw, m.env
 }

@@ -18,6 +18,8 @@ type Call struct {
 	Trusting bool
 	// Attribute, if not nil, reads an attribute of an object in the result, which is named by its pickle.
 	Attribute func(pickled, name string) (value.Value, bool)
+	// Members, if not nil, has the templates that are withheld from Args.
+	Members *Members
 	// Warned, if not nil, is also told of each warning.
 	Warned func(text string)
 	// Serve, if not nil, answers the questions that are not about values.
@@ -98,7 +100,7 @@ func (l *line) exchange(call Call) (value.Value, error) {
 		case err != nil:
 			return nil, err
 		case reply.Has("result"):
-			return decoder{call.Trusting, call.Attribute}.decode(reply.At("result")), nil
+			return decoder{call.Trusting, call.Attribute, call.Members}.decode(reply.At("result")), nil
 		case value.Truth(reply.At("undefined")):
 			return nil, value.NewUndefined("%s", value.Text(reply.At("error"))).Err
 		case reply.Has("error"):
@@ -122,6 +124,8 @@ func (l *line) answer(call Call, question string, args *value.Dict) (value.Value
 		return value.Bytes(plain), err
 	case question == "keys" || question == "member":
 		return l.read(question, args)
+	case question == "render":
+		return call.Members.render(args.At("member")), nil
 	case call.Serve == nil:
 		return nil, fmt.Errorf("a plugin of this kind cannot ask playc for %s", question)
 	}

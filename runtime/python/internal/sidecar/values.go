@@ -45,6 +45,8 @@ func (c *codec) encode(v value.Value) value.Value {
 		return tagged("timedelta", value.Float(v.Seconds()))
 	case *object:
 		return tagged("object", value.String(v.pickled))
+	case member:
+		return tagged("member", value.Int(v))
 	case value.OmitType:
 		return tagged("omit", value.None)
 	case *value.Undefined:
@@ -98,6 +100,7 @@ func (c *codec) encodeDict(d *value.Dict) value.Value {
 type decoder struct {
 	trusting  bool // keep the trust that Python gives to strings; otherwise all are data
 	attribute func(pickled, name string) (value.Value, bool)
+	members   *Members
 }
 
 // object is one of Python's that playc has no type for.
@@ -157,6 +160,8 @@ func (c decoder) decodeTagged(kind string, content value.Value) value.Value {
 		if parts := list.Items(); len(parts) == 3 && c.attribute != nil {
 			return &object{value.Text(parts[0]), value.Text(parts[1]), value.Text(parts[2]), c.attribute}
 		}
+	case "member":
+		return c.members.template(content)
 	case "omit":
 		return value.Omit
 	case "undefined":

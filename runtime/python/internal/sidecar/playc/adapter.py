@@ -177,6 +177,11 @@ def undefined_message(value: object) -> str | None:
     return str(value._undefined_message)
 
 
+def as_written(container: Any) -> Any:
+    """Returns a list or a mapping whose members can be looked at without rendering them."""
+    return container._non_lazy_copy() if TAGGED and isinstance(container, _lazy_containers._AnsibleLazyTemplateMixin) else container
+
+
 def is_vaulted(value: object) -> bool:
     return type(value).__name__ in ("EncryptedString", "AnsibleVaultEncryptedUnicode")
 
@@ -212,8 +217,11 @@ def _engine(basedir: str) -> Any:
     return engine
 
 
-def evaluate(basedir: str, variables: Any, expression: str, names: Fields, finish: Callable[[Any], Any]) -> Any:
-    """Evaluates an expression that sees names, and returns what finish makes of its value while that is still alive."""
+def evaluate(basedir: str, variables: Any, expression: str, names: Fields, finish: Callable[[Any], Any], member: Callable[[int], Any]) -> Any:
+    """Evaluates an expression that sees names, and returns what finish makes of its value while that is still alive.
+
+    member is playc_member to the templates within names.
+    """
     finished: list[Any] = []
 
     def capture(value: Any) -> None:
@@ -222,6 +230,7 @@ def evaluate(basedir: str, variables: Any, expression: str, names: Fields, finis
     engine, expression = _engine(basedir), f"playc_capture({expression})"
     engine.available_variables = variables
     if TAGGED:
+        engine.environment.globals["playc_member"] = _jinja_plugins._DirectCall.mark(member)
         names = {name: _jinja_plugins._DirectCall.mark(v) if callable(v) else v for name, v in {**names, "playc_capture": capture}.items()}
         engine.evaluate_expression(trust_as_template(expression), local_variables=names)
     else:

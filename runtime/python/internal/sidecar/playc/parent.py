@@ -13,7 +13,7 @@ from typing import Any
 from ansible.plugins import loader as loaders
 
 from . import adapter
-from .values import Variables
+from .values import Variables, render_member
 
 
 def start(columns: int, coloured: bool) -> None:
@@ -30,7 +30,7 @@ def preload(kind: str, name: str) -> None:
             importlib.import_module("playc.actions").preload(name)
         elif kind == "templates":
             importlib.import_module("playc.templates")
-            adapter.evaluate(".", Variables(-1), "1", {}, str)
+            adapter.evaluate(".", Variables(-1), "1", {}, str, render_member)
         elif kind in ("filter", "test"):
             getattr(loaders, kind + "_loader").get(name)
         else:

@@ -10,20 +10,21 @@ from ansible.errors import AnsibleError
 from ansible.plugins import loader as loaders
 
 from . import adapter
-from .values import Encoded, decode
+from .values import Encoded, decode, render_member
 
 
 def _look_up(name: str, terms: list[Any], named: dict[str, Any], variables: Any, basedir: str, for_loop: bool) -> Any:
     raised: list[Exception] = []
 
-    def look_up() -> Any:
+    def look_up(terms: list[Any], named: dict[str, Any]) -> Any:
         try:
-            return adapter.run_lookup(basedir, name, terms, named, for_loop)
+            return adapter.run_lookup(basedir, name, list(terms), dict(named.items()), for_loop)
         except Exception as error:  # noqa: BLE001 - raised below, without what the expression would add to it
             raised.append(error)
             return []
 
-    result = adapter.evaluate(basedir, variables, "playc_look_up()", {"playc_look_up": look_up}, Encoded)
+    names = {"playc_look_up": look_up, "playc_args": terms, "playc_named": named}
+    result = adapter.evaluate(basedir, variables, "playc_look_up(playc_args, playc_named)", names, Encoded, render_member)
     if raised:
         raise raised[0]
     return result
@@ -36,7 +37,7 @@ def run(kind: str, name: str, args: list[Any], named: dict[str, Any], variables:
         raise AnsibleError(f"{name!r} is not the name of a filter or a test")
     expression = f"playc_input {'|' if kind == 'filter' else 'is'} {name}(*playc_args, **playc_named)"
     names = {"playc_input": args[0], "playc_args": args[1:], "playc_named": named}
-    return adapter.evaluate(basedir, variables, expression, names, Encoded)
+    return adapter.evaluate(basedir, variables, expression, names, Encoded, render_member)
 
 
 def defines(kind: str, name: str) -> bool:

@@ -6,6 +6,7 @@ import base64
 import copy
 import datetime
 import pickle
+import re
 from collections.abc import (
     Callable,
     ItemsView,
@@ -124,6 +125,24 @@ class Encoded:
         self.value = encode(value, _as_object)
 
 
+def render_member(index: int) -> Any:
+    """Has playc render a template within a plugin's arguments."""
+    return decode(link.ask("render", member=index))
+
+
+def _member(index: int) -> Any:
+    """Stands for such a template. Ansible's containers render it when it is read; before 2.19 they came rendered."""
+    return adapter.as_trusted(f"{{{{ playc_member({index}) }}}}") if adapter.TAGGED else render_member(index)
+
+
+def _encode_member(container: Any, written: Any, key: Any, other: Callable[[Any], Any]) -> Any:
+    """Hands a template that the plugin has not read back as it came."""
+    text = written[key]
+    if isinstance(text, str) and (unread := re.fullmatch(r"{{ playc_member\((\d+)\) }}", text)) and adapter.is_trusted(text):
+        return {"$": "member", "v": int(unread[1])}
+    return encode(container[key], other)
+
+
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     "trusted": adapter.as_trusted,
     "bytes": base64.b64decode,
@@ -136,6 +155,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "tuple": lambda items: tuple(decode(items)),
     "dict": lambda pairs: dict(decode(pairs)),
     "mapping": Variables,
+    "member": _member,
 }
 
 
@@ -180,10 +200,14 @@ def encode(value: Any, other: Callable[[Any], Any] = _as_text) -> Any:
     if isinstance(value, datetime.timedelta):
         return {"$": "timedelta", "v": value.total_seconds()}
     if isinstance(value, Mapping):
-        pairs = list(value.items())
+        written = adapter.as_written(value)
+        pairs = [(key, _encode_member(value, written, key, other)) for key in list(value)]
         if all(isinstance(key, str) and key != "$" for key, _ in pairs):
-            return {key: encode(member, other) for key, member in pairs}
-        return {"$": "dict", "v": [[encode(key), encode(member, other)] for key, member in pairs]}
+            return dict(pairs)
+        return {"$": "dict", "v": [[encode(key), member] for key, member in pairs]}
+    if isinstance(value, list):
+        written = adapter.as_written(value)
+        return [_encode_member(value, written, index, other) for index in range(len(value))]
     if isinstance(value, tuple):
         return {"$": "tuple", "v": [encode(item, other) for item in value]}
     if adapter.is_vaulted(value):
