@@ -292,9 +292,21 @@ func (c *constructor) mapping(node *goyaml.Node) (*value.Dict, error) {
 		c.warn(d.WithHint("Using last defined value only."))
 	}
 	if merged != nil {
-		return merged.Update(own), nil
+		return merged, c.override(merged, own, node)
 	}
 	return own, nil
+}
+
+// override lets a mapping's keys win over merged ones. That is what merging is for, so it gets no
+// warning, but the reference counts them as duplicates where those are errors.
+func (c *constructor) override(merged, over *value.Dict, node *goyaml.Node) error {
+	for _, e := range over.Entries() {
+		size := merged.Len()
+		if merged.Put(e.Key, e.Value); merged.Len() == size && c.opts.Duplicates == RefuseDuplicates {
+			return c.fail(node, "Found duplicate mapping key %s.", c.quote(e.Key)).WithHint("With duplicate_dict_key = error, a key that << merges cannot be overridden.")
+		}
+	}
+	return nil
 }
 
 func (c *constructor) key(node, parent *goyaml.Node) (value.Value, error) {
@@ -329,7 +341,9 @@ func (c *constructor) merge(into *value.Dict, node *goyaml.Node) error {
 		if !ok {
 			return c.fail(node, "Expected a mapping or list of mappings for merging, but found %s.", source.TypeName())
 		}
-		into.Update(d)
+		if err := c.override(into, d, node); err != nil {
+			return err
+		}
 	}
 	return nil
 }
