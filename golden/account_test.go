@@ -100,6 +100,39 @@ exit 1
 	contains(t, summaryOf(p, 0, "-i", "sources/good", "site.yml", "--tags", "real", "--detailed-exit-code"), "\n1 host is unchanged\n")
 }
 
+func TestLocalhostDoesNotVouchForAnEmptyInventory(t *testing.T) {
+	p := newProject(t, `
+-- hosts --
+db1
+-- script --
+#!/bin/sh
+echo {}
+-- unmounted/.keep --
+-- local.yml --
+- {hosts: localhost, gather_facts: false, tasks: [debug: ]}
+-- web.yml --
+- {hosts: web, tasks: [debug: ]}
+`)
+	contains(t, summaryOf(p, 1, "-i", "script", "local.yml", "web.yml"), "The inventory has no hosts")
+	contains(t, summaryOf(p, 1, "-i", "hosts", "-i", "unmounted", "local.yml"), "unmounted could not be read")
+	summaryOf(p, 0, "local.yml")
+	summaryOf(p, 0, "-i", "hosts", "local.yml", "web.yml")
+}
+
+func TestARunThatDoesNotStartLeavesNoOlderReport(t *testing.T) {
+	p := newProject(t, "-- good.yml --\n- {hosts: localhost, gather_facts: false, tasks: [{name: Marked, debug: }]}\n-- bad.yml --\n- {\n-- own.html --\nmine\n")
+	for code, flag := range map[int]string{4: "bad.yml", 1: "-e@absent.yml"} {
+		p.run(0, "ansible-playbook", "good.yml", "--report", "run.html")
+		p.run(code, "ansible-playbook", "good.yml", flag, "--report", "run.html")
+		if page := p.read("run.html"); strings.Contains(page, "Marked") || !strings.Contains(page, "The run did not start") {
+			t.Errorf("with %s the older page stays", flag)
+		}
+	}
+	if p.run(4, "ansible-playbook", "bad.yml", "--report", "own.html"); p.read("own.html") != "mine\n" {
+		t.Error("a file that is no report was replaced")
+	}
+}
+
 func TestOutputsSpareInputsAndDevices(t *testing.T) {
 	const playbook = "- {hosts: all, gather_facts: false, tasks: [{name: Marked, debug: }]}\n"
 	p := newProject(t, "-- hosts --\nhosts\n-- one.yml --\n"+playbook+"-- two.yml --\n"+playbook+"-- kept.html --\nold\n")

@@ -30,9 +30,12 @@ func read(ctx context.Context, sources []string, options *Options) (*graph, erro
 			dir := folderOf(name)
 			g.sourceDirs = append(slices.DeleteFunc(g.sourceDirs, func(d string) bool { return d == dir }), dir)
 		}
+		failures := len(g.failed)
 		parsed, err := g.readSource(ctx, name)
 		if err != nil {
 			return nil, err
+		} else if info, err := os.Stat(name); err == nil && info.IsDir() && !parsed && !g.withheld && len(g.failed) == failures {
+			g.failed = append(g.failed, name) // it has no source in it, as when a volume is not mounted
 		}
 		anyParsed = anyParsed || parsed
 	}

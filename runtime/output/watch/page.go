@@ -7,6 +7,7 @@ import (
 	_ "embed" // for the page's parts
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"playc/builtins/outfile"
+	"playc/runtime/event"
 )
 
 // The page is fixed. The run goes into it as JSON, which its script only ever shows as text.
@@ -116,6 +118,26 @@ func pageFile(inputs *outfile.Inputs) outfile.Options {
 	return outfile.Options{Inputs: inputs, Folders: 0o777}
 }
 
+// isPage reports whether the file at path is an earlier run's page.
+func isPage(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/") {
+		return false
+	}
+	old, _ := os.ReadFile(path)
+	return bytes.HasPrefix(old, []byte("<!DOCTYPE html>")) && bytes.Contains(old, []byte("<title>playc report</title>"))
+}
+
+// RetractReport is for a run that did not start. An earlier page at path would pass for its own, so it is replaced by one that says so.
+func RetractReport(path string) error {
+	if !isPage(path) {
+		return nil
+	}
+	r, now := newRecord(nil, false), time.Now()
+	r.start, r.end = now, now
+	r.close(&event.Account{}, errors.New("The run did not start"))
+	return r.writePage(path, nil)
+}
+
 func (r *record) writePage(path string, inputs *outfile.Inputs) error {
 	data, err := json.Marshal(r.pageData()) // which escapes every "<"
 	if err != nil {
@@ -129,6 +151,9 @@ func (r *record) writePage(path string, inputs *outfile.Inputs) error {
 		"{{policy}}", "default-src 'none'; style-src "+hash(pageStyle)+"; script-src "+hash(pageScript),
 		"{{style}}", pageStyle, "{{script}}", pageScript, "{{data}}", string(data),
 	).Replace(pageFrame)
+	if isPage(path) { // which a task may have copied elsewhere
+		inputs = nil
+	}
 	if err := outfile.Write(path, []byte(page), pageFile(inputs)); err != nil {
 		return fmt.Errorf("The report could not be written: %w", err)
 	}

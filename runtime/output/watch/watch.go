@@ -33,6 +33,8 @@ type Options struct {
 	Secrets *mask.Set
 	// Unparsed lists the sources of the inventory that could not be read. It may be nil.
 	Unparsed func() []string
+	// Hosts lists the hosts of the inventory. It may be nil.
+	Hosts func() []string
 }
 
 // Watcher is the consumer that does it. It belongs after the transcript's.
@@ -44,6 +46,7 @@ type Watcher struct {
 	record   *record
 	profile  profile
 	changed  bool
+	hostless bool // a play matched no host
 	account  *event.Account
 }
 
@@ -77,6 +80,8 @@ func (w *Watcher) Consume(e *event.Event) {
 		w.changed = true
 	} else if e.Kind == event.Ended {
 		w.account = e.Account
+	} else if e.Kind == event.NoHostsMatched {
+		w.hostless = true
 	}
 }
 
@@ -97,6 +102,8 @@ func (w *Watcher) Blind() error {
 	case w.account.Broken:
 	case len(w.account.Endings) == 0:
 		return diag.Errorf(diag.Pos{}, "No host matched, so nothing was looked at").WithHint("Check the inventory, the plays' hosts and --limit.")
+	case w.hostless && w.Hosts != nil && len(w.Hosts()) == 0:
+		return diag.Errorf(diag.Pos{}, "The inventory has no hosts, so only localhost was looked at").WithHint("Check the inventory.")
 	case !w.account.Selected && !slices.ContainsFunc(w.account.Endings, func(e event.Ending) bool { return e.Fate >= event.HostFailed }):
 		return diag.Errorf(diag.Pos{}, "No task was selected, so nothing was looked at").WithHint("Check --tags, --skip-tags and --start-at-task.")
 	}
@@ -128,7 +135,7 @@ func (w *Watcher) Close() error {
 		_ = w.Flush() // the page may go to stdout too; the buffer keeps its error
 		return w.record.writePage(w.Report, w.Inputs)
 	}
-	return nil
+	return RetractReport(w.Report)
 }
 
 func (w *Watcher) print(text string, tone output.Tone) {

@@ -15,6 +15,7 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/setup"
 	"playc/ir"
+	"playc/runtime/output/watch"
 )
 
 type options struct {
@@ -60,6 +61,13 @@ func New(app *cli.App) *cobra.Command {
 func Run(ctx context.Context, app *cli.App, flags *setup.Flags, names []string) error {
 	flags.Playbooks = names
 	session, err := flags.Start(ctx, app, false)
+	defer func() {
+		if session == nil || !session.Watched {
+			if unwritten := watch.RetractReport(app.Config.String("playc.report")); unwritten != nil {
+				app.Display.ReportError(unwritten)
+			}
+		}
+	}()
 	if err != nil {
 		return err
 	}

@@ -59,6 +59,8 @@ type Session struct {
 	Engine *engine.Engine
 	// Also, if set, gets each event too.
 	Also event.Consumer
+	// Watched says that a run has got far enough to account for itself.
+	Watched bool
 
 	app     *cli.App
 	formats output.Options
@@ -140,6 +142,7 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 	} else if unnamed != nil && !s.formats.AdHoc {
 		s.events = append(s.events, unnamed)
 	}
+	s.Watched = true
 	patient, done := app.Patient(ctx)
 	code, err := s.Engine.Run(patient, programs...)
 	done()
@@ -163,7 +166,7 @@ func (s *Session) watchOptions() watch.Options {
 	opts := watch.Options{
 		Live: cfg.Bool("playc.live"), Summary: cfg.Bool("playc.summary"), Profile: cfg.Bool("playc.profile"), Report: cfg.String("playc.report"),
 		Aside: strings.Contains(cfg.String("DEFAULT_STDOUT_CALLBACK"), "json"), Secrets: s.app.Display.Secrets,
-		Inputs: cfg.Inputs(), Unparsed: s.Inventory.Unparsed,
+		Inputs: cfg.Inputs(), Unparsed: s.Inventory.Unparsed, Hosts: s.Inventory.Hosts,
 	}
 	// ansible-runner and CI systems give a run a terminal that no person is looking at.
 	kind, _ := cfg.Env("TERM")
