@@ -376,6 +376,11 @@ func TestCheckFindsVaultsUnderAnotherPassword(t *testing.T) {
 	p.run(0, "playc", "vault", "encrypt", "--vault-id", "old", "group_vars/prod.yml")
 	contains(t, check(1, "--vault-id", "new"), "group_vars/prod.yml: error")
 	contains(t, check(0, "--vault-id", "new", "--limit", "web*"), "group_vars/prod.yml: warning")
+
+	p.write("page.j2", "text")
+	p.run(0, "playc", "vault", "encrypt", "--vault-id", "old", "page.j2")
+	p.write("site.yml", "[{hosts: web1, tasks: [template: {src: page.j2, dest: /x}]}]")
+	contains(t, check(0, "--vault-id", "new"), "page.j2: warning")
 }
 
 func TestABaselineIsOnlyWrittenWhole(t *testing.T) {
@@ -390,6 +395,9 @@ func TestABaselineIsOnlyWrittenWhole(t *testing.T) {
 	want := p.read("accepted.json")
 	write(1, "misspelt", "accepted.json")
 	write(1, "hosts", "notes.txt")
+	must(t, os.Remove(filepath.Join(p.dir, "more.yml")))
+	write(1, "hosts", "accepted.json")
+	contains(t, p.output("check -i hosts site.yml --baseline /dev/stdout"), "own output")
 	for _, name := range []string{"more.yml", "site.yml"} {
 		p.write(name, "- {")
 		write(4, "hosts", "accepted.json")

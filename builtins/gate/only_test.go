@@ -24,7 +24,8 @@ var starters = map[string][]string{
 }
 
 // exempt is the gate itself, and what is no part of the controller: the target's side, test servers and the tools of the build.
-var exempt = []string{"builtins/gate", "modules", "runtime/transport/sshtest", "runtime/transport/internal/agents/pack", "tools", "golden"}
+// ir/nss serves both sides and lies below the gate; cli.ShutGate stops its one program.
+var exempt = []string{"builtins/gate", "ir/nss", "modules", "runtime/transport/sshtest", "runtime/transport/internal/agents/pack", "tools", "golden"}
 
 // starts lists the places in a file that start a program, or that make an exec.Cmd to start.
 func starts(t *testing.T, name string, source any) (found []string) {

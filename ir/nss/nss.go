@@ -9,12 +9,18 @@ import (
 	"os/user"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
+var filesOnly atomic.Bool
+
+// KeepToFiles stops this process from starting getent, for good. It then knows only what the system's files say.
+func KeepToFiles() { filesOnly.Store(true) }
+
 // getent returns the system's answer, or "" if it has none. The program may also be in one of the folders.
 func getent(ctx context.Context, database, key string, folders ...string) string {
-	if key == "" || strings.HasPrefix(key, "-") {
+	if filesOnly.Load() || key == "" || strings.HasPrefix(key, "-") {
 		return ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)

@@ -44,11 +44,13 @@ func (o *options) applyBaseline(app *cli.App, r *report.Report, rules *policy.Po
 	}
 	var data []byte
 	info, err := os.Stat(path)
-	if err == nil && (info.Mode().IsRegular() || !o.writeBaseline) { // reading /dev/stdout would wait for ever
+	if own, _ := os.Stdout.Stat(); err == nil && !o.writeBaseline && os.SameFile(info, own) { // reading it would wait for ever
+		return fmt.Errorf("the baseline %s is the command's own output: add --write-baseline, or name a file", path)
+	} else if err == nil && (info.Mode().IsRegular() || !o.writeBaseline) {
 		data, err = os.ReadFile(path)
 	}
 	if o.writeBaseline {
-		if unseen := o.unseen(r); unseen != "" {
+		if unseen := o.unseen(r, data); unseen != "" {
 			app.Display.Report(diag.Errorf(diag.Pos{}, "The baseline is left as it is, because %s.", unseen))
 			if r.Failed = true; len(data) == 0 {
 				return nil
@@ -72,8 +74,8 @@ func (o *options) applyBaseline(app *cli.App, r *report.Report, rules *policy.Po
 }
 
 // unseen says why the findings are not all that the project has, so that a new baseline would lose some, or returns "".
-func (o *options) unseen(r *report.Report) string {
-	switch {
+func (o *options) unseen(r *report.Report, old []byte) string {
+	switch missing := r.Obscured(old); {
 	case slices.ContainsFunc(r.Findings, func(f *finding.Finding) bool { return f.Name == finding.Syntax }):
 		return "a file does not load"
 	case slices.ContainsFunc(r.Findings, func(f *finding.Finding) bool {
@@ -82,6 +84,8 @@ func (o *options) unseen(r *report.Report) string {
 		return "a vault does not open"
 	case len(o.unparsed) > 0:
 		return "the inventory " + o.unparsed[0] + " does not load"
+	case missing != nil:
+		return "it would lose findings while " + missing.Subject + " cannot be found"
 	}
 	return ""
 }

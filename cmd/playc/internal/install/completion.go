@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"playc/builtins/gate"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/setup"
 )
@@ -22,7 +21,7 @@ func NewCompletion(app *cli.App) *cobra.Command {
 		Example:   "  source <(playc completion bash)\n  source <(playc completion bash ansible-playbook)",
 		ValidArgs: shells,
 		Args: func(cmd *cobra.Command, args []string) error {
-			cmd.SetContext(gate.Shut(cmd.Context())) // a shell sources it in whatever folder it starts
+			cli.ShutGate(cmd) // a shell sources it in whatever folder it starts
 			_, err := new(setup.Flags).NewBounds(app, nil, nil)
 			return cmp.Or(cobra.RangeArgs(1, 2)(cmd, args), err)
 		},

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"playc/builtins/gate"
 	"playc/cmd/playc/internal/cli"
 	"playc/ir/value"
 	"playc/runtime/config"
@@ -27,7 +26,7 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 // completeFrom completes the last member of a list from the words that the project offers.
 func (f *Flags) completeFrom(app *cli.App, separators string, words func(*cobra.Command, *Project, []string) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		cmd.SetContext(gate.Shut(cmd.Context()))
+		cli.ShutGate(cmd)
 		project, err := f.openQuietly(cmd, app, args)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp

@@ -42,7 +42,7 @@ func (f *Flags) Add(app *cli.App, cmd *cobra.Command, first int) {
 		if err := valid(cmd, args); err != nil || f.allowExec {
 			return err
 		}
-		cmd.SetContext(gate.Shut(cmd.Context()))
+		cli.ShutGate(cmd)
 		var err error
 		f.bounds, err = f.NewBounds(app, args[first:], f.allowRead)
 		return err

@@ -12,11 +12,12 @@ import (
 
 // unread are the files that count as empty.
 type unread struct {
-	outside []string            // of the bounds
-	sealed  []string            // vaults that no password opens
-	needed  map[string]bool     // a run is sure to load them
-	of      map[string][]string // the sealed files of a host or a group
-	unsure  bool                // what is being loaded is not known to be needed
+	outside   []string            // of the bounds
+	sealed    []string            // vaults that no password opens
+	templates []string            // the same, where they hold no variables
+	needed    map[string]bool     // a run is sure to load them
+	of        map[string][]string // the sealed files of a host or a group
+	unsure    bool                // what is being loaded is not known to be needed
 }
 
 func newUnread() unread { return unread{needed: map[string]bool{}, of: map[string][]string{}} }
@@ -59,7 +60,7 @@ func (s *Survey) Unread(playbook string) (found []*finding.Finding) {
 			found = append(found, &finding.Finding{Diagnostic: *d, Subject: "outside the project"})
 		}
 	}
-	for _, path := range s.unread.sealed {
+	for _, path := range slices.Concat(s.unread.sealed, s.unread.templates) {
 		if len(s.Keyring.Secrets()) == 0 {
 			s.warnOfSealed(path)
 			continue

@@ -50,8 +50,15 @@ func (w *world) Groups() *value.Dict                    { return w.Inventory.Gro
 func (w *world) Sealed() bool {
 	return len(w.unread.sealed)+len(w.unread.outside) > 0 || w.Inventory.Withheld()
 }
-func (w *world) Read(path string) ([]byte, bool, error) { return w.Project.Files.ReadSecret(path) }
-func (w *world) Needs(path string)                      { w.unread.needed[path] = true }
+func (w *world) Needs(path string) { w.unread.needed[path] = true }
+
+func (w *world) Read(path string) (data []byte, secret bool, err error) {
+	data, secret, err = w.Project.Files.ReadSecret(path)
+	if err != nil && secret && len(w.Keyring.Secrets()) > 0 && !slices.Contains(w.unread.templates, path) {
+		w.unread.templates = append(w.unread.templates, path)
+	}
+	return data, secret, err
+}
 
 func (w *world) Load(path string) (v value.Value, err error) {
 	w.unread.inCase(func() { v, err = w.Project.Files.Load(path) })

@@ -50,6 +50,28 @@ func (r *Report) Baseline() []byte {
 	return indented(b)
 }
 
+// Obscured returns a role or a file of tasks that has gone missing since a baseline was written, if the baseline
+// lists findings that are not there now. They may have gone with it, unmended.
+func (r *Report) Obscured(data []byte) *finding.Finding {
+	var b baseline
+	_ = json.Unmarshal(data, &b) // what is no baseline lists nothing
+	gone, listed := map[identity]bool{}, map[identity]bool{}
+	for _, a := range b.Findings {
+		gone[a.identity], listed[a.identity] = true, true
+	}
+	var missing *finding.Finding
+	for _, f := range r.Findings {
+		id := r.identify(f)
+		if delete(gone, id); !listed[id] && (f.Name == finding.MissingRole || f.Name == finding.MissingInclude) {
+			missing = f
+		}
+	}
+	if len(gone) == 0 {
+		return nil
+	}
+	return missing
+}
+
 // Accept drops the findings that a baseline lists. Where there are now more of a kind than
 // it counts, all of them stay, since nothing tells which is the new one.
 func (r *Report) Accept(data []byte) error {

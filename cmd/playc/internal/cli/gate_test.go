@@ -1,0 +1,26 @@
+//go:build linux
+
+package cli
+
+import (
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"playc/builtins/gate"
+	"playc/ir/nss"
+)
+
+func TestAShutGateStartsNoGetent(t *testing.T) {
+	if nss.ByID("passwd", 0) == nil {
+		t.Fatal("getent does not know root")
+	}
+	var cmd cobra.Command
+	cmd.SetContext(t.Context())
+	if ShutGate(&cmd); !gate.IsShut(cmd.Context()) || nss.ByID("passwd", 0) != nil {
+		t.Error("a program can still be started")
+	}
+	if nss.UserWithID(0) == nil {
+		t.Error("the system's files are no longer read")
+	}
+}
