@@ -64,7 +64,7 @@ func serveStandardStreams(ctx context.Context, marker launch.Marker, temporary b
 		return err
 	}
 	if len(folder) > 0 && (!temporary || os.Geteuid() == 0) { // other users' agents make way by themselves
-		leaveSharedFolder(executable, temporary, []string{launch.Flag, "serve", string(marker), folder[0]})
+		leaveSharedFolder(executable, temporary, marker, folder[0])
 	}
 	if temporary {
 		path, _ := filepath.Abs(os.Args[0])

@@ -16,9 +16,9 @@ import (
 
 // leaveSharedFolder starts this agent again from memory if it runs from a folder such as /var/tmp, which it would keep
 // from being unmounted. It returns if there is no need, or the host forbids it.
-func leaveSharedFolder(executable string, temporary bool, args []string) {
+func leaveSharedFolder(executable string, temporary bool, marker launch.Marker, loginFolder string) {
 	path, _ := os.Readlink(executable)
-	if !slices.Contains(strings.Fields(launch.SharedFolders), filepath.Dir(filepath.Dir(path))) {
+	if !slices.Contains(strings.Fields(launch.SharedFolders), filepath.Dir(filepath.Dir(path))) && !holdsMount(path, loginFolder) {
 		return
 	}
 	file, err := os.Open(executable)
@@ -39,5 +39,15 @@ func leaveSharedFolder(executable string, temporary bool, args []string) {
 		_ = os.Remove(path)
 		_ = os.Remove(filepath.Dir(path))
 	}
-	_ = syscall.Exec(fmt.Sprint("/proc/self/fd/", fd), append([]string{"playc-agent"}, args...), os.Environ())
+	_ = syscall.Exec(fmt.Sprint("/proc/self/fd/", fd), []string{"playc-agent", launch.Flag, "serve", string(marker), loginFolder}, os.Environ())
+}
+
+// holdsMount reports whether an uploaded agent, as in remote_tmp, is on a file system that the login does not use anyway.
+func holdsMount(path, loginFolder string) bool {
+	device := func(name string) uint64 {
+		var s unix.Stat_t
+		_ = unix.Stat(name, &s)
+		return uint64(s.Dev) //nolint:unconvert // some platforms have 32 bits
+	}
+	return strings.HasPrefix(filepath.Base(path), "agent-") && device(path) != device("/") && device(path) != device(loginFolder)
 }

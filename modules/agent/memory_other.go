@@ -2,4 +2,6 @@
 
 package agent
 
-func leaveSharedFolder(string, bool, []string) {}
+import "playc/modules/agent/launch"
+
+func leaveSharedFolder(string, bool, launch.Marker, string) {}

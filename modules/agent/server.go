@@ -48,9 +48,9 @@ type server struct {
 	linked          context.Context // ends with the link
 	unlink          context.CancelFunc
 
-	// Only the reader uses these two.
-	view  *login.View
-	epoch uint64 // the highest for which the view is known to hold
+	// Only the reader uses these.
+	view              *login.View
+	epoch, childEpoch uint64 // the highest for which the view is known to hold, for the agent itself and for its children
 
 	mu         sync.Mutex
 	login      Login
@@ -207,12 +207,16 @@ func (s *server) handle(f frame) error {
 
 // current reports whether a new agent would do the call no differently.
 func (s *server) current(v envelope) bool {
-	if v.epoch > s.epoch && v.work != workCollect {
-		if s.view.Changed() {
+	epoch, changed := &s.epoch, s.view.Changed
+	if len(v.become) > 0 {
+		epoch, changed = &s.childEpoch, s.view.ChangedForChild
+	}
+	if v.epoch > max(s.epoch, *epoch) && v.work != workCollect {
+		if changed() {
 			s.children.makeWay("")() // they must not outlast this agent into the next one's call
 			return false
 		}
-		s.epoch = v.epoch
+		*epoch = v.epoch
 	}
 	if v.acts() {
 		s.view.Settle()
@@ -244,7 +248,7 @@ func (s *server) start(f frame) error {
 	if v.acts() {
 		ctx, group, makeWay = context.Background(), &s.acting, s.children.makeWay(child.user())
 	}
-	c := &running{acts: v.acts()}
+	c, view := &running{acts: v.acts()}, s.view
 	if v.limit > 0 {
 		ctx, c.cancel = context.WithTimeout(ctx, v.limit)
 	} else {
@@ -258,6 +262,7 @@ func (s *server) start(f frame) error {
 		context.AfterFunc(ctx, c.detach)
 		makeWay()
 		reply, err := s.answer(ctx, l, v, child)
+		view.Settle()
 		// Modules take a source in before they act on it, and put files in place whole, so one that lacks it can start again.
 		if l.cut.Load() && ctx.Err() == nil && !succeeded(reply) {
 			err = ErrNotRun

@@ -58,6 +58,8 @@ func (e notSentError) Unwrap() error { return e.error }
 func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.Dict, error) {
 	defer p.epoch.advance()
 	call.Epoch = p.epoch.now()
+	waiting, release := untilWithheld(ctx)
+	defer release()
 	var sink *resumingSink
 	if call.Streams.Sink != nil {
 		sink = &resumingSink{sink: call.Streams.Sink, given: sha256.New()}
@@ -65,10 +67,13 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.D
 	}
 	var loss error // why the last link closed
 	for range maxAgents {
-		s, a, err := p.agentAfter(ctx, t, loss != nil)
+		if loss != nil { // the call has begun
+			waiting = ctx
+		}
+		s, a, err := p.agentAfter(waiting, t, loss != nil)
 		switch {
 		case err == nil:
-		case ctx.Err() != nil || errors.Is(err, errClosed):
+		case waiting.Err() != nil || errors.Is(err, errClosed):
 			return nil, err
 		case loss != nil:
 			return nil, inFlight(loss, err)
@@ -83,7 +88,12 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.D
 			call.Request.Terminal = s.allowsTerminal(ctx)
 		}
 		p.lodgers.dismiss(ctx, t, a.client)
+		if err := withheld(ctx); err != nil && call.Collect == nil {
+			p.release(s)
+			return nil, err
+		}
 		p.lodgers.note(t, a.client)
+		p.shutdowns.note(t, call)
 		result, err := a.client.Call(ctx, call)
 		lost, wasLost := errors.AsType[*agent.LostError](err)
 		if _, malformed := errors.AsType[agent.ProtocolError](err); malformed {
@@ -120,8 +130,14 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.D
 }
 
 // agentAfter is agentFor. After a closed link it keeps trying for as long as the connection's timeout, since sshd may be restarting.
+// A host that was told to shut down gets one try.
 func (p *Pool) agentAfter(ctx context.Context, t Target, loss bool) (*session, *runningAgent, error) {
 	const lastLogin = 2 * time.Second // for one that begins just in time
+	if loss && p.shutdowns.expected(t) {
+		trying, cancel := context.WithTimeoutCause(ctx, lastLogin, &UnreachableError{Msg: "the host was told to shut down, and does not answer"})
+		defer cancel()
+		return p.agentFor(trying, t, true)
+	}
 	deadline := time.Now().Add(t.login.Value().ssh.Timeout)
 	s, a, err := p.agentFor(ctx, t, true)
 	for pause := 50 * time.Millisecond; loss && action.IsUnreachable(err) && !sshconn.IsDenial(err.Error()) && time.Until(deadline) > pause; pause = min(2*pause, time.Second) {

@@ -76,6 +76,63 @@ func TestHostThatHasForgotten(t *testing.T) {
 	equal(t, read(folder+"/starts"), "once\n")
 }
 
+func TestShutdownIsRecognised(t *testing.T) {
+	target := resolve(t, vars{})
+	for line, want := range map[string]bool{
+		"reboot": true, "sleep 2 && /sbin/shutdown -r now": true, "systemctl poweroff;": true, "sh -c 'init 6'": true, "echo b >/proc/sysrq-trigger": true,
+		"test -f /run/reboot-required": false, "/opt/tomcat/bin/shutdown.sh": false, "redis-cli shutdown": false, "systemctl restart ssh": false,
+	} {
+		var s shutdowns
+		if s.note(target, agent.Call{Request: request("shell", "_raw_params", line)}); s.expected(target) != want {
+			t.Errorf("%q: a shutdown is expected: %t", line, !want)
+		}
+	}
+}
+
+func TestCallIsWithheldWhileItLogsIn(t *testing.T) {
+	folder := t.TempDir()
+	shell := write(t, folder+"/shell", "#!/bin/sh\necho $$ >"+folder+"/pid; until test -e "+folder+"/open; do sleep 0.01; done; eval \"$2\"")
+	server, pool := sshtest.Start(t, sshtest.Options{Shell: shell}), newPool(t, Options{})
+	stop, interrupt := context.WithCancel(t.Context())
+	target, ended := resolve(t, reach(server)), make(chan error)
+	go func() {
+		_, err := try(Withhold(t.Context(), stop), pool, target, "echo ran >"+folder+"/ran")
+		ended <- err
+	}()
+	pidIn(t, folder+"/pid")
+	interrupt()
+	equal(t, <-ended, context.Canceled)
+	write(t, folder+"/open", "")
+	equal(t, run(t, pool, target, "cat "+folder+"/ran 2>/dev/null; true"), "")
+
+	stop, interrupt = context.WithCancel(t.Context())
+	w := startWaiter(t, ways(Withhold(t.Context(), stop), pool, target)[0])
+	interrupt()
+	w.mustFinish(t)
+	equal(t, <-w.ended, nil)
+}
+
+func TestLimitThatKillsTheAgentIsNamed(t *testing.T) {
+	for _, limit := range []string{"ulimit -d", "ulimit -v"} {
+		server := sshtest.Start(t, sshtest.Options{Shell: write(t, t.TempDir()+"/shell", "#!/bin/sh\n"+limit+" 30000; eval \"$2\"")})
+		_, err := try(t.Context(), newPool(t, Options{}), resolve(t, reach(server)), "true")
+		wantError(t, err, false, limit)
+	}
+}
+
+// Another login may change what the start-up files read as soon as this one has answered.
+func TestChangeRightAfterALoginIsSeen(t *testing.T) {
+	folder := t.TempDir()
+	// Only the agent's own run of the shell is slow.
+	shell := write(t, folder+"/shell", "#!/bin/sh\n[ \"$FROM_SSHD\" ] || sleep 0.3; . "+write(t, folder+"/profile", "export A=old")+"; eval \"$2\"")
+	server := sshtest.Start(t, sshtest.Options{Shell: shell, Env: []string{"SHELL=" + shell, "SSH_CLIENT=127.0.0.1 1 22", "FROM_SSHD=1"}})
+	pool, target := newPool(t, Options{}), resolve(t, reach(server))
+	pool.Warm(t.Context(), target)
+	must(pool.Batch(t.Context(), target, []*module.Request{request("ping")}))
+	run(t, pool, resolve(t, vars{"ansible_connection": "local"}), "echo export A=new >"+folder+"/profile")
+	equal(t, run(t, pool, target, "echo $A"), "new")
+}
+
 func wasInFlight(err error) bool {
 	unreachable, is := errors.AsType[*UnreachableError](err)
 	return is && unreachable.InFlight

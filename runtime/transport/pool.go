@@ -91,6 +91,7 @@ type Pool struct {
 	epoch       epoch
 	edits       edits
 	lodgers     lodgers
+	shutdowns   shutdowns
 	terminalEnv []string // what sshd adds to a login that has a terminal
 
 	mu       sync.Mutex
@@ -151,8 +152,9 @@ func (p *Pool) Call(ctx context.Context, t Target, request *module.Request, stre
 		result, _ := p.probe(ctx, t, request) // the real call will meet the same error, and report it
 		return result, context.Cause(ctx)
 	}
-	end, err := p.edits.begin(ctx, t, request)
-	if err != nil {
+	waiting, release := untilWithheld(ctx)
+	end, err := p.edits.begin(waiting, t, request)
+	if release(); err != nil {
 		return nil, err
 	}
 	defer end()

@@ -39,6 +39,7 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 			return action.ShellResult{}, err
 		}
 		call.Command = ". " + file + "; " + call.Command
+		ctx = Withhold(ctx, context.Background()) // only the command removes the file
 	}
 	l := t.login.Value()
 	sh := agent.Shell{Command: call.Command, Stdin: call.Stdin, Terminal: call.Terminal && t.terminal && call.Stdin == nil}
@@ -95,15 +96,16 @@ func (p *Pool) sendEnvironment(ctx context.Context, t Target, call ShellCall) (f
 
 // runDirect runs a command on a channel of its own.
 func (p *Pool) runDirect(ctx context.Context, t Target, sh *agent.Shell, call ShellCall) (agent.ShellResult, error) {
-	s, err := p.acquire(ctx, t, waitForRoom)
+	login, release := untilWithheld(ctx)
+	defer release()
+	s, err := p.acquire(login, t, waitForRoom)
 	if err != nil {
 		return agent.ShellResult{}, err
 	}
 	defer p.release(s)
-	login := ctx
 	if call.ConnectTimeout > 0 {
 		var cancel context.CancelFunc
-		login, cancel = context.WithTimeoutCause(ctx, call.ConnectTimeout, s.unreachable("the login timed out"))
+		login, cancel = context.WithTimeoutCause(login, call.ConnectTimeout, s.unreachable("the login timed out"))
 		defer cancel()
 	}
 	c, err := s.line.conn.wait(login)
@@ -120,6 +122,9 @@ func (p *Pool) runDirect(ctx context.Context, t Target, sh *agent.Shell, call Sh
 		case <-ctx.Done():
 			return agent.ShellResult{}, context.Cause(ctx)
 		}
+	}
+	if err := withheld(ctx); err != nil {
+		return agent.ShellResult{}, err
 	}
 	result, _, err := sh.Run(ctx, agent.Way{
 		Output: call.Output,

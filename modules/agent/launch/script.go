@@ -20,6 +20,18 @@ const Ready = "ready 2"
 // Limited is what an agent says in place of Ready, before the name of a limit under which it will not work.
 const Limited = "limited "
 
+// The limits that an agent names after Limited.
+const (
+	AddressLimit = "address space (ulimit -v); it needs 1.5 GiB"
+	DataLimit    = "data (ulimit -d); it needs 256 MiB"
+)
+
+// refuseLimits opens a first script. Under a very low limit an agent is killed before it can say anything.
+func refuseLimits(m Marker) string {
+	const check = "if { test `ulimit %s` -lt 262144; } 2>/dev/null; then %s; exit; fi; "
+	return fmt.Sprintf(check, "-v", m.Echo(`"`+Limited+AddressLimit+`"`)) + fmt.Sprintf(check, "-d", m.Echo(`"`+Limited+DataLimit+`"`))
+}
+
 // Agent is a running agent, as another one on its host can find it.
 type Agent struct {
 	Marker Marker
@@ -93,7 +105,7 @@ func askForInstaller(m Marker) string {
 // /bin/sh unharmed. It enters a folder before checking it, so that the folder cannot be swapped afterwards.
 func CachedScript(m Marker, images []Image, remoteTmp string) string {
 	var s strings.Builder
-	s.WriteString(`_w=$PWD _h=none; case $(uname -sm) in `)
+	s.WriteString(refuseLimits(m) + `_w=$PWD _h=none; case $(uname -sm) in `)
 	for _, image := range images {
 		fmt.Fprintf(&s, `"%s") _h=%s _c="%d %d";; `, strings.Join(image.Unames, `"|"`), image.SHA256, image.CRC, image.Size)
 	}
@@ -111,9 +123,9 @@ const privateFolder = `drwx--[-S]---*`
 // PathScript starts the agent at path if its user can, and otherwise asks for one. The path may be empty.
 func PathScript(m Marker, path string) string {
 	if path == "" {
-		return askForInstaller(m)
+		return refuseLimits(m) + askForInstaller(m)
 	}
-	return fmt.Sprintf("test -x %[1]s && exec %[1]s %s serve %s; %s", shlex.Quote(path), Flag, m, askForInstaller(m))
+	return refuseLimits(m) + fmt.Sprintf("test -x %[1]s && exec %[1]s %s serve %s; %s", shlex.Quote(path), Flag, m, askForInstaller(m))
 }
 
 // ErrNowhere means that the far end has no folder from which a program may run.

@@ -11,9 +11,12 @@ import (
 
 // rules is what the settings of PAM, NSS and sudo say about where else a login looks.
 type rules struct {
-	named  []string // files outside /etc
-	opaque bool     // a program, a server or a clock has a say
-	hidden bool     // this user cannot read them all
+	named    []string // files outside /etc
+	inEtc    []string // the members of /etc that they name
+	etc      string
+	included map[string]bool
+	opaque   bool // a program, a server or a clock has a say
+	hidden   bool // this user cannot read them all
 }
 
 var (
@@ -23,7 +26,7 @@ var (
 )
 
 func readRules(etc string, sudo bool) *rules {
-	r := &rules{}
+	r := &rules{etc: etc, included: map[string]bool{}}
 	for _, name := range []string{"pam.d", "security"} {
 		r.read(filepath.Join(etc, name), 0)
 	}
@@ -72,23 +75,29 @@ func (r *rules) read(path string, depth int) {
 		}
 		r.opaque = r.opaque || slices.ContainsFunc(opaqueWords, func(word string) bool { return strings.Contains(line, word) })
 		for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(" \t=,:\"", c) }) {
-			if word[0] == '/' && r.name(word) && includes {
+			if includes && word[0] != '/' {
+				word = filepath.Join(filepath.Dir(path), word)
+			}
+			if word[0] == '/' {
+				r.name(word)
+			}
+			if includes && !r.included[word] {
+				r.included[word] = true
 				r.read(word, depth+1)
 			}
 		}
 	}
 }
 
-// name notes a path unless it is known, or of a kind that changes all the time.
-func (r *rules) name(path string) bool {
+// name notes a path unless it is watched, or of a kind that changes all the time.
+func (r *rules) name(path string) {
+	r.inEtc = append(r.inEtc, namesIn(r.etc, []byte(path))...)
 	for _, elsewhere := range []string{"/etc/", "/dev/", "/proc/", "/var/log/"} {
 		if strings.HasPrefix(path, elsewhere) {
-			return false
+			return
 		}
 	}
-	if slices.Contains(r.named, path) {
-		return false
+	if !slices.Contains(r.named, path) {
+		r.named = append(r.named, path)
 	}
-	r.named = append(r.named, path)
-	return true
 }

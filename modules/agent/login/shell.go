@@ -1,6 +1,7 @@
 package login
 
 import (
+	"bufio"
 	"context"
 	"crypto/rand"
 	"os"
@@ -44,18 +45,29 @@ func isIdle(file string) bool {
 func runStartUp() string {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, os.Getenv("SHELL"), "-c", `exec /bin/sh -c 'echo playc-login; env; umask; ulimit -a; pwd'`)
-	cmd.Env, cmd.WaitDelay = []string{"PATH=/usr/local/bin:/usr/bin:/bin"}, 10*time.Millisecond
+	cmd := exec.CommandContext(ctx, os.Getenv("SHELL"), "-c", `exec /bin/sh -c 'echo playc-login; env; umask; ulimit -a; pwd; echo playc-end'`)
+	cmd.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin"}
 	for _, name := range []string{"HOME", "USER", "LOGNAME", "SHELL", "SSH_CLIENT", "SSH_CONNECTION", "BASH_ENV"} {
 		if text, set := os.LookupEnv(name); set {
 			cmd.Env = append(cmd.Env, name+"="+text)
 		}
 	}
 	launch.Detach(cmd)
-	out, _ := cmd.Output()
-	if _, inherited, ran := strings.Cut(string(out), "playc-login\n"); ran {
-		return inherited
+	out, err := cmd.StdoutPipe()
+	if err != nil || cmd.Start() != nil {
+		return rand.Text()
 	}
+	defer func() { _ = cmd.Wait() }() // the last line tells whether it worked
+	// A job that the files have started may hold the pipe for ever.
+	defer context.AfterFunc(ctx, func() { _ = out.Close() })()
+	var said strings.Builder
+	for lines := bufio.NewScanner(out); lines.Scan(); said.WriteString(lines.Text() + "\n") {
+		if lines.Text() == "playc-end" {
+			_, inherited, _ := strings.Cut(said.String(), "playc-login\n")
+			return inherited
+		}
+	}
+	_ = out.Close()
 	return rand.Text()
 }
 

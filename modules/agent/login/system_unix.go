@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"playc/modules/agent/launch"
 )
 
 // changeTime is when a file's content, owner or mode last changed, or the zero time if it is missing.
@@ -26,9 +28,9 @@ func hasTimeLimit() bool { return isBelow(syscall.RLIMIT_CPU, math.MaxInt32) }
 func TightLimit() string {
 	switch {
 	case math.MaxInt > math.MaxInt32 && isBelow(syscall.RLIMIT_AS, 1536<<20):
-		return "address space (ulimit -v); it needs 1.5 GiB"
+		return launch.AddressLimit
 	case isBelow(syscall.RLIMIT_DATA, 256<<20):
-		return "data (ulimit -d); it needs 256 MiB"
+		return launch.DataLimit
 	}
 	return ""
 }

@@ -2,8 +2,9 @@
 //
 // The reference starts a shell, a sudo and a Python for every task, so each task sees what earlier ones did to them.
 // A View tells when a new agent might differ from the running one. It goes by where logins get their settings, not by
-// which settings there are: anything in /etc, whatever the rules of PAM and sudo name elsewhere, the home's dot files,
-// and what the shell's start-up files give when they are run again. A login that asks a program or a server is always in doubt.
+// which settings there are: anything in /etc that the login's programs can find, whatever the rules of PAM and sudo name
+// elsewhere, the home's dot files, and what the shell's start-up files give when they are run again. A login that asks a
+// program or a server is always in doubt.
 package login
 
 import (
@@ -11,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"time"
 )
 
@@ -41,8 +43,10 @@ type View struct {
 	since    time.Time
 	folder   string // in which the login started
 	dotFiles string
-	startUp  func() string // what the shell's start-up files gave; nil if they do nothing
+	startUp  func() string   // what the shell's start-up files gave; nil if they do nothing
+	code     func() []string // the files of the become program; none if they are not known
 
+	named     []string // the members of etc that a login may read; nil for all
 	unwatched []string // files at the top of etc
 	rules     *rules
 	watcher   *watcher
@@ -53,7 +57,10 @@ type View struct {
 func Note(reads Reads, age time.Duration) *View { return note("/etc", reads, age) }
 
 func note(etc string, reads Reads, age time.Duration) *View {
-	v := &View{reads: reads, etc: etc, since: time.Now().Add(-age - clockTick)}
+	v := &View{reads: reads, etc: etc, since: time.Now().Add(-age - clockTick), code: func() []string { return nil }}
+	if reads&Shell == 0 {
+		v.code = parentCode
+	}
 	if v.folder, _ = os.Getwd(); reads != 0 {
 		v.dotFiles = dotFiles()
 	}
@@ -63,7 +70,8 @@ func note(etc string, reads Reads, age time.Duration) *View {
 	return v
 }
 
-// Settle returns once the view is complete. It comes before the agent's first change.
+// Settle returns once the view is complete. It comes before the agent's first change and its first answer, after which
+// another login may change something. It alone may be called at any time.
 func (v *View) Settle() {
 	if v.startUp != nil {
 		v.startUp()
@@ -72,9 +80,23 @@ func (v *View) Settle() {
 
 // Changed reports whether a new login might differ.
 func (v *View) Changed() bool {
-	v.changed = v.changed || v.clockWasSet() || v.folderMoved() || v.topChanged() || v.reads != 0 && dotFiles() != v.dotFiles ||
-		v.reads&Session != 0 && v.sessionChanged() || v.startUp != nil && v.startUp() != runStartUp()
+	v.changed = v.changed || v.clockWasSet() || v.topChanged() || v.reads&Session != 0 && v.sessionChanged() || v.shellChanged()
 	return v.changed
+}
+
+// ChangedForChild is Changed for a call that is passed to a child, which reads /etc for itself. On a connection that stays
+// open, Linux's sshd has done with /etc, and the child inherits only what the shell gives.
+func (v *View) ChangedForChild() bool {
+	if v.reads != Shell || runtime.GOOS != "linux" {
+		return v.Changed()
+	}
+	v.changed = v.changed || v.clockWasSet() || v.anyTouched([]string{v.etc + "/nologin", v.etc + "/ssh/sshrc"}) ||
+		v.startUp == nil && !startsIdle(v.etc) && v.topChanged() || v.shellChanged()
+	return v.changed
+}
+
+func (v *View) shellChanged() bool {
+	return v.folderMoved() || v.reads != 0 && dotFiles() != v.dotFiles || v.startUp != nil && v.startUp() != runStartUp()
 }
 
 // clockWasSet reports whether the times of files can no longer be compared with the login's.
@@ -135,7 +157,7 @@ func (v *View) sessionChanged() bool {
 		v.rules = readRules(v.etc, v.reads&Sudo != 0)
 	}
 	return v.rules.opaque || v.rules.hidden && time.Since(v.since) > unsureFor || hasTimeLimit() || v.anyTouched(v.rules.named) ||
-		!walked && v.treeChanged(v.etc)
+		!walked && v.foldersChanged()
 }
 
 // treeChanged walks a folder, and has the watcher spare later walks. A link changes only together with its folder.
@@ -148,6 +170,8 @@ func (v *View) treeChanged(folder string) bool {
 		path := folder + "/" + entry.Name()
 		if entry.IsDir() && entry.Name() != ".git" && v.treeChanged(path) || entry.Type().IsRegular() && v.touched(path) {
 			return true
+		} else if entry.Type() == fs.ModeSymlink && v.named != nil {
+			v.noteLink(path)
 		}
 	}
 	return false

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -58,6 +59,48 @@ func TestViewNoticesWhatALoginReads(t *testing.T) {
 			if run(c.change); v.Changed() != c.changed {
 				t.Errorf("%s, reading %03b, asked before: %t: changed is %t", c.change, c.reads, askedBefore, !c.changed)
 			}
+		}
+	}
+}
+
+func TestOnlyFoldersThatAreNamedCount(t *testing.T) {
+	const before = `cd etc; mkdir nginx built built.d ruled included linked second pam.d; ln -s ../linked/file built/link; ln -s $PWD/second linked/on
+		printf '\0%s/built\0%s/%%s\0' $PWD $PWD >../code; echo "session required pam_env.so envfile=$PWD/ruled/env" >pam.d/sudo
+		echo "@includedir included" >sudoers`
+	for folder, changed := range map[string]bool{
+		"nginx": false, "built": true, "built.d": true, "ruled": true, "included": true, "linked": true, "second": true, "pam.d": true,
+	} {
+		for _, askedBefore := range []bool{false, true} {
+			root := t.TempDir()
+			if out, err := exec.Command("sh", "-ec", "cd "+root+"; mkdir etc; "+before).CombinedOutput(); err != nil {
+				t.Fatalf("%v: %s", err, out)
+			}
+			t.Setenv("HOME", root)
+			t.Setenv("SSH_CLIENT", "")
+			time.Sleep(2 * clockTick)
+			v := note(root+"/etc", Session|Sudo, 0)
+			if v.code = func() []string { return []string{root + "/code"} }; askedBefore && v.Changed() {
+				t.Fatalf("%s: a change was seen before there was one", folder)
+			}
+			if err := os.WriteFile(root+"/etc/"+folder+"/file", nil, 0o600); err != nil || v.Changed() != changed {
+				t.Errorf("%s, asked before: %t: changed is %t (%v)", folder, askedBefore, !changed, err)
+			}
+		}
+	}
+}
+
+func TestChildInheritsOnlyFromTheShell(t *testing.T) {
+	for file, changed := range map[string]bool{"etc/hosts": runtime.GOOS != "linux", "etc/bash.bashrc": true, "etc/nologin": true, ".bashrc": true} {
+		root := t.TempDir()
+		t.Setenv("HOME", root)
+		t.Setenv("SHELL", "/bin/bash")
+		t.Setenv("SSH_CLIENT", "127.0.0.1 1 22")
+		if err := os.Mkdir(root+"/etc", 0o700); err != nil {
+			t.Fatal(err)
+		}
+		v := note(root+"/etc", Shell, 0)
+		if err := os.WriteFile(root+"/"+file, []byte("umask 077"), 0o600); err != nil || v.ChangedForChild() != changed || !v.Changed() {
+			t.Errorf("%s: changed for a child is not %t, or it is not for the agent (%v)", file, changed, err)
 		}
 	}
 }

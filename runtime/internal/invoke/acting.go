@@ -2,6 +2,7 @@ package invoke
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
@@ -34,8 +35,9 @@ type Acting struct {
 	Place  *forks.Place[Activity]
 	Waves  int      // how many rounds the reference's forks need for the task
 	Lag    pace.Lag // the host's, which the turn moves on
-	Held   bool     // the turn holds one of the forks
+	Begun  bool     // the turn may have changed something
 
+	held      bool // one of the forks
 	kind      pace.Kind
 	acted     bool   // the attempt in hand was let change the host
 	endChange func() // set while a call may
@@ -76,13 +78,14 @@ func (a *Acting) End(c *Call, err error) {
 		return
 	}
 	a.endChange()
+	a.Begun = a.Begun || c.sent || !errors.Is(err, context.Canceled)
 	lost, _ := errors.AsType[*transport.UnreachableError](err)
 	a.endChange, c.Turn.Attempt.InFlight = nil, lost != nil && lost.InFlight || err != nil && a.Runner.Patient.Err() != nil
 }
 
 // Change waits for the reference's pace and for a fork.
 func (a *Acting) Change(c *Call) error {
-	if a.Place.Behind() && !a.Held && c.Found.Module != nil {
+	if a.Place.Behind() && !a.held && c.Found.Module != nil {
 		if target, err := c.Turn.target(); err == nil {
 			a.Runner.Pool().Warm(a.Runner.Eager, target) // logging in needs no fork
 		}
@@ -99,13 +102,13 @@ func (a *Acting) Change(c *Call) error {
 
 // hold takes one of the forks, which the turn keeps to its end. From then on an interrupt lets its work finish.
 func (a *Acting) hold(t *Turn) error {
-	if a.Held {
+	if a.held {
 		return a.Runner.Eager.Err()
 	}
 	if err := a.Place.Hold(a.Runner.Eager, Activity{t.Shown.Task, t.Host.Name}); err != nil {
 		return err
 	}
-	a.Held, t.controller.Ctx = true, a.Runner.Patient
+	a.held, t.controller.Ctx = true, a.Runner.Patient
 	return nil
 }
 
@@ -154,7 +157,8 @@ func (a *Acting) Send(c *Call, target transport.Target, request *module.Request,
 	if err := c.change(); err != nil {
 		return nil, err
 	}
-	result, err := a.Runner.Pool().Call(c.ctx, target, request, streams)
+	result, err := a.Runner.Pool().Call(c.reach(), target, request, streams)
+	c.reached(err)
 	if a.Prober.Called(probe, result); result.Has(module.UnitStarted) {
 		a.Runner.Pacer.Started(pace.Start{Task: c.Info(), Host: c.Turn.Host.Name, Lag: a.Lag})
 	}
@@ -182,10 +186,16 @@ func (a *Acting) Admit(t *Turn, action string, args *value.Dict) error {
 
 // Impure has a builtin that may change something take a fork.
 func (a *Acting) Impure(t *Turn, changes bool) error {
-	if !changes || a.Held {
+	if !changes {
 		return nil
 	}
-	return a.hold(t)
+	if !a.held {
+		if err := a.hold(t); err != nil {
+			return err
+		}
+	}
+	a.Begun = true
+	return nil
 }
 
 // Report shows a try or an item, and tells the pace how an attempt has ended.

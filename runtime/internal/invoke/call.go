@@ -2,6 +2,7 @@ package invoke
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"playc/builtins/action"
@@ -47,6 +48,7 @@ type Call struct {
 	ctx      context.Context
 	args     *value.Dict
 	changing bool // it has been let change a host
+	sent     bool // a host may have heard of it
 	changed  bool // a module has said that it did
 	handOver bool // a native module has refused its arguments or the platform, before any change
 	detach   int  // the time limit of a job that Module is to leave running
@@ -68,6 +70,19 @@ func (c *Call) change() error {
 	err := c.effects.Change(c)
 	c.changing = err == nil
 	return err
+}
+
+// reach returns the context for work on a host. An interrupt withholds the call's first, and lets the rest follow.
+func (c *Call) reach() context.Context {
+	if c.sent {
+		return c.ctx
+	}
+	return transport.Withhold(c.ctx, c.Turn.Runner.Eager)
+}
+
+// reached hears how that work has ended.
+func (c *Call) reached(err error) {
+	c.sent = c.sent || !errors.Is(err, context.Canceled) || c.ctx.Err() != nil
 }
 
 func (c *Call) project() *project.Project { return c.Turn.Runner.Project }

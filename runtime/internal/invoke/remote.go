@@ -37,7 +37,9 @@ func (c *Call) Shell(call action.ShellCall) (action.ShellResult, error) {
 	if call.Terminal && !shell.Direct { // the user's own command, and not an action's
 		shell.Output = c.liveOutput()
 	}
-	return c.Turn.Runner.Pool().Shell(c.ctx, target, shell)
+	result, err := c.Turn.Runner.Pool().Shell(c.reach(), target, shell)
+	c.reached(err)
+	return result, err
 }
 
 // liveOutput shows what a running command prints. It is nil unless that is wanted and allowed.

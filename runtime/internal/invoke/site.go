@@ -171,7 +171,7 @@ func (s *site) Call(args *value.Dict) (*value.Dict, error) {
 		t.Attempt.Args = args.Copy()
 	}
 	c := &Call{Turn: t, Found: s.found, effects: s.effects, ctx: t.Runner.Patient, args: args}
-	if c.IsLocal() {
+	if c.IsLocal() || c.Found.Name == "ansible.builtin.wait_for_connection" { // an interrupt has nothing to wait for
 		c.ctx = t.Runner.Eager
 	}
 	return c.perform()

@@ -16,13 +16,13 @@ type loose struct {
 	handlers byName // notified, and not run
 }
 
-// note keeps a task that did not end well, if it may have left something behind. held says that it had a fork.
-func (l *loose) note(task string, o *play.Outcome, held bool) {
+// note keeps a task that did not end well, if it may have left something behind. begun says that it may have changed something.
+func (l *loose) note(task string, o *play.Outcome, begun bool) {
 	switch {
 	case o.Fatal == nil && o.Status < play.Failed || o.Ignored:
 	case o.InFlight:
 		l.inFlight.add(task, o.Host.Name)
-	case held && o.Fatal != nil:
+	case begun && o.Fatal != nil:
 		l.cutShort.add(task, o.Host.Name)
 	}
 }

@@ -75,7 +75,7 @@ type step struct {
 type result struct {
 	*play.Outcome
 	start, end time.Time
-	held       bool // one of the forks
+	begun      bool // it may have changed something
 }
 
 func (b *batch) place(at play.Where) vars.Place {

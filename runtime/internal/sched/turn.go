@@ -69,7 +69,7 @@ func (b *batch) take(t *turn) *result {
 	start := time.Now()
 	o := b.sites.Take(b.ctx, b.sched.Runner, t.setup, 0, &t.acting)
 	b.hosts[t.setup.Host.Index].lag = t.acting.Lag
-	return &result{o, start, time.Now(), t.acting.Held}
+	return &result{o, start, time.Now(), t.acting.Begun}
 }
 
 // commit hands a step's results to the machine. err is what ended the run during the step, if anything did.
@@ -77,7 +77,7 @@ func (b *batch) commit(s *step, results []*result, err error) (stop bool, _ erro
 	outcomes := make([]*play.Outcome, len(results))
 	for i, r := range results {
 		outcomes[i], b.sched.lag = r.Outcome, max(b.sched.lag, b.hosts[r.Host.Index].lag)
-		b.sched.loose.note(s.event.Name, r.Outcome, r.held)
+		b.sched.loose.note(s.event.Name, r.Outcome, r.begun)
 	}
 	if b.current = s; err != nil {
 		b.machine.Abandon(s.Step, outcomes)
