@@ -159,6 +159,55 @@ func TestStaticCommandsLeaveNoMark(t *testing.T) {
 	}
 }
 
+func TestStaticCommandsImportNothingOfAProjectsCollection(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+-- ansible.cfg --
+[defaults]
+inventory = hosts,source.yml
+collections_path = collections
+fact_caching = acme.site.mine
+stdout_callback = acme.site.mine
+vars_plugins_enabled = host_group_vars,acme.site.mine
+-- hosts --
+web1 ansible_connection=local
+-- source.yml --
+plugin: acme.site.mine
+-- site.yml --
+- hosts: all
+  gather_facts: false
+  vars: {x: "{{ lookup('acme.site.mine', 1) | acme.site.mine is acme.site.mine }}"}
+  tasks: [debug: {var: x}, acme.site.mine: ]
+`)
+	python := filepath.Join(reference(t), "python")
+	p.env = append(p.env, "PLAYC_PYTHON="+python, "ANSIBLE_PYTHON_INTERPRETER="+python)
+	plugins := map[string]string{
+		"filter":    "class FilterModule:\n    def filters(self):\n        return dict(mine=str)",
+		"test":      "class TestModule:\n    def tests(self):\n        return dict(mine=bool)",
+		"lookup":    "from ansible.plugins.lookup.list import LookupModule",
+		"inventory": "from ansible.plugins.inventory.host_list import InventoryModule",
+		"cache":     "from ansible.plugins.cache.memory import CacheModule",
+		"callback":  "from ansible.plugins.callback import CallbackBase\nclass CallbackModule(CallbackBase):\n    CALLBACK_VERSION, CALLBACK_TYPE = 2.0, 'stdout'",
+		"vars":      "from ansible.plugins.vars import BaseVarsPlugin\nclass VarsModule(BaseVarsPlugin):\n    def get_vars(self, *_):\n        return {}",
+		"modules":   "from ansible.module_utils.basic import AnsibleModule\nAnsibleModule({}).exit_json()",
+	}
+	for kind, body := range plugins {
+		p.write("collections/ansible_collections/acme/site/plugins/"+kind+"/mine.py", fmt.Sprintf("open(%q, 'w').close()\n%s\n", filepath.Join(p.dir, "mark-"+kind), body))
+	}
+	before := p.files()
+	for _, command := range staticCommands {
+		if p.output(command); !slices.Equal(before, p.files()) {
+			t.Fatalf("%s left a mark: %q", command, p.files())
+		}
+	}
+	transcript := p.output("run site.yml")
+	for kind := range plugins {
+		if !slices.Contains(p.files(), "mark-"+kind) {
+			t.Errorf("a run leaves no mark-%s either:\n%s", kind, transcript)
+		}
+	}
+}
+
 func TestAVaultScriptOutsideTheProjectIsTheUsersOwn(t *testing.T) {
 	t.Parallel()
 	user := newProject(t, "-- password.sh --\n#!/bin/sh\necho sesame\n")

@@ -32,7 +32,7 @@ var debconfSpec = module.Spec{
 }
 
 func answerQuestion(h *module.Handle) *value.Dict {
-	name, question, kind := h.Str("name"), h.Str("question"), h.Str("vtype")
+	name, question, kind := h.Word("name"), h.Str("question"), h.Str("vtype")
 	platform.Operands(h, name)
 	answers := value.NewDict(8)
 	for line := range strings.Lines(h.MustRun(module.Command{Args: []string{h.Require("debconf-show"), name}, Effect: module.Reads}).Stdout) {
@@ -115,7 +115,7 @@ var selectionsSpec = module.Spec{
 }
 
 func selectPackage(h *module.Handle) *value.Dict {
-	name, wanted, status := h.Str("name"), h.Str("selection"), newSession(h).status
+	name, wanted, status := h.Word("name"), h.Str("selection"), newSession(h).status
 	known := status.Find(name)
 	for i := 0; known == nil && i < len(status.Packages); i++ {
 		if pypath.Match(name, status.Packages[i].Name) {
