@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -87,16 +88,22 @@ func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
 		c.notify(task, names, pos)
 	case c.Plugin != nil && c.Library != nil:
 		for kind, name := range typing.Builtins(fn, pc) {
-			if c.Library.Find(kind, name) == nil {
-				c.refuseIf(c.Plugin(kind, name), pos, diag.ExitParse)
+			if c.Library.Find(kind, name) != nil {
+				continue
+			}
+			if reason := c.Plugin(kind, name); reason != "" {
+				_ = c.refuse(finding.Unsupported, pos, diag.ExitParse, reason)
 			}
 		}
 	}
 }
 
-func (c *preflight) refuseIf(reason string, pos diag.Pos, exit int) {
+// ErrRefusedValue is the cause of a refusal that quotes the value of an argument or a keyword.
+var ErrRefusedValue = errors.New("a value is refused")
+
+func (c *preflight) refuseValue(reason string, pos diag.Pos, exit int) {
 	if reason != "" {
-		_ = c.refuse(finding.Unsupported, pos, exit, reason)
+		c.refuse(finding.Unsupported, pos, exit, reason).Cause = ErrRefusedValue
 	}
 }
 
@@ -120,7 +127,7 @@ func (c *preflight) arguments(task *ir.Task) {
 				pos = key.Pos()
 			}
 		}
-		c.refuseIf(refusal.Message, pos, diag.ExitParse)
+		c.refuseValue(refusal.Message, pos, diag.ExitParse)
 	}
 }
 
@@ -129,10 +136,10 @@ func (c *preflight) keyword(task *ir.Task, keyword ir.Keyword, v value.Value, po
 	switch {
 	case !ok || name.IsTemplate():
 	case keyword == ir.Connection && c.Connection != nil:
-		c.refuseIf(c.Connection(name.Text), pos, diag.ExitParse)
+		c.refuseValue(c.Connection(name.Text), pos, diag.ExitParse)
 	case keyword == ir.BecomeMethod && c.BecomeMethod != nil:
 		if become, _ := task.Written("become"); become != value.False {
-			c.refuseIf(c.BecomeMethod(name.Text), pos, diag.ExitFailed)
+			c.refuseValue(c.BecomeMethod(name.Text), pos, diag.ExitFailed)
 		}
 	}
 }

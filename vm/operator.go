@@ -1,8 +1,8 @@
 package vm
 
 import (
+	"errors"
 	"fmt"
-	"strings"
 
 	"playc/ir"
 	"playc/ir/value"
@@ -152,8 +152,8 @@ func sameShape(x, y value.Value) bool {
 func (e *evaluator) order(op ir.Op, x, y value.Value) (value.Value, error) {
 	order, err := value.Compare(e.expand(x), e.expand(y))
 	if err != nil {
-		if text, ok := strings.CutPrefix(err.Error(), "'<'"); ok {
-			return nil, fmt.Errorf("'%s'%s", [...]string{"<", "<=", ">", ">="}[op-ir.OpLt], text)
+		if unordered, ok := errors.AsType[*value.UnorderedError](err); ok {
+			unordered.Operator = [...]string{"<", "<=", ">", ">="}[op-ir.OpLt]
 		}
 		return nil, err
 	}

@@ -90,7 +90,14 @@ func Compare(a, b Value) (int, error) {
 	if err := usable(a, b); err != nil {
 		return 0, err
 	}
-	return 0, fmt.Errorf("'<' not supported between instances of '%s' and '%s'", a.TypeName(), b.TypeName())
+	return 0, &UnorderedError{"<", a.TypeName(), b.TypeName()}
+}
+
+// UnorderedError says that two types have no order between them.
+type UnorderedError struct{ Operator, Left, Right string }
+
+func (e *UnorderedError) Error() string {
+	return fmt.Sprintf("'%s' not supported between instances of '%s' and '%s'", e.Operator, e.Left, e.Right)
 }
 
 func compareItems(a, b []Value) (int, error) {

@@ -19,10 +19,23 @@ type Validation struct {
 
 // Problem is one fault in the arguments, in the reference's words.
 type Problem struct {
+	Fault   Fault
 	Message string
 	Param   string   // the parameter at fault, where there is just one
 	Unknown []string // the arguments that no parameter answers to, if that is the fault
 }
+
+// Fault is the kind of a Problem.
+type Fault uint8
+
+// The faults.
+const (
+	Invalid       Fault = iota // an argument's value
+	Unknown                    // an argument's name
+	Conflicting                // two arguments exclude each other
+	Missing                    // the module, or an argument's value, asks for another argument
+	Unaccompanied              // an argument's presence asks for another
+)
 
 // Validate checks and converts args, which it leaves alone. A template or an undefined
 // value counts as given and is not looked at, so a task can be checked as it is written.
@@ -34,7 +47,7 @@ func Validate(params []Param, rules Rules, args *value.Dict, env Environment) Va
 		slices.Sort(v.unknown)
 		v.unknown = slices.Compact(v.unknown)
 		message := fmt.Sprintf("%s. Supported parameters include: %s.", strings.Join(v.unknown, ", "), listParams(v.supported))
-		v.Problems = append(v.Problems, Problem{Message: message, Unknown: v.unknown})
+		v.Problems = append(v.Problems, Problem{Fault: Unknown, Message: message, Unknown: v.unknown})
 	}
 	return v.Validation
 }
@@ -46,7 +59,7 @@ func (s *Spec) Validate(args *value.Dict) (Args, error) {
 }
 
 func (s *Spec) reject(name string, args *value.Dict, problems []Problem) error {
-	if len(problems) > 0 && problems[0].Unknown != nil {
+	if len(problems) > 0 && problems[0].Fault == Unknown {
 		return fmt.Errorf("Unsupported parameters for (%s) module: %s", name, problems[0].Message)
 	} else if len(problems) > 0 {
 		return errors.New(problems[0].Message)
@@ -76,7 +89,7 @@ func (v *validator) level(params []Param, rules Rules, given *value.Dict, contex
 			v.supported = params
 		}
 	}
-	v.report("", rules.exclusion(args), context)
+	v.report(Conflicting, "", rules.exclusion(args), context)
 	var missing []string
 	for i := range params {
 		if p := &params[i]; p.Default != nil && !args.Has(p.Name) {
@@ -86,17 +99,18 @@ func (v *validator) level(params []Param, rules Rules, given *value.Dict, contex
 		}
 	}
 	if slices.Sort(missing); len(missing) > 0 {
-		v.report("", "missing required arguments: "+strings.Join(missing, ", "), context)
+		v.report(Missing, "", "missing required arguments: "+strings.Join(missing, ", "), context)
 	}
 	for i := range params {
 		v.convert(&params[i], args, context)
 	}
 	for i := range params {
-		v.report(params[i].Name, params[i].choose(args), context)
+		v.report(Invalid, params[i].Name, params[i].choose(args), context)
 	}
-	for _, message := range [...]string{rules.together(args), rules.oneOf(args), rules.conditional(args), rules.implied(args)} {
-		v.report("", message, context)
-	}
+	v.report(Unaccompanied, "", rules.together(args), context)
+	v.report(Missing, "", rules.oneOf(args), context)
+	v.report(Missing, "", rules.conditional(args), context)
+	v.report(Unaccompanied, "", rules.implied(args), context)
 	for i := range params {
 		if !args.Has(params[i].Name) {
 			args.Set(params[i].Name, value.None)
@@ -108,14 +122,14 @@ func (v *validator) level(params []Param, rules Rules, given *value.Dict, contex
 	return args
 }
 
-func (v *validator) report(param, message string, context []string) {
+func (v *validator) report(fault Fault, param, message string, context []string) {
 	if message == "" {
 		return
 	}
 	if len(context) > 0 {
 		message += " found in " + strings.Join(context, " -> ")
 	}
-	v.Problems = append(v.Problems, Problem{Message: message, Param: param})
+	v.Problems = append(v.Problems, Problem{Fault: fault, Message: message, Param: param})
 }
 
 // gather puts a parameter's value under its own name. An alias beats the name.
@@ -152,7 +166,7 @@ func (v *validator) convert(p *Param, args *value.Dict, context []string) {
 		if within != "" {
 			within += "."
 		}
-		v.report(p.Name, fmt.Sprintf("argument '%s' is of type %s%s and we were unable to convert to %s: %v",
+		v.report(Invalid, p.Name, fmt.Sprintf("argument '%s' is of type %s%s and we were unable to convert to %s: %v",
 			p.Name, given.TypeName(), within, p.Type, err), nil)
 		return
 	}
@@ -160,7 +174,7 @@ func (v *validator) convert(p *Param, args *value.Dict, context []string) {
 		items := value.NewList()
 		for _, item := range list.Items() {
 			if element, err := convert(p.Elements, item, v.env); err != nil {
-				v.report(p.Name, fmt.Sprintf("Elements value for option '%s'%s is of type %s and we were unable to convert to %s: %v",
+				v.report(Invalid, p.Name, fmt.Sprintf("Elements value for option '%s'%s is of type %s and we were unable to convert to %s: %v",
 					p.Name, within, item.TypeName(), p.Elements, err), nil)
 			} else {
 				items.Append(element)

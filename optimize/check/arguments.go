@@ -77,16 +77,16 @@ func (w *walker) refusalFails(literal bool) bool {
 
 // dependsOnValues is true of a demand that follows from the presence of an argument which may turn out to be omit.
 func dependsOnValues(problem module.Problem, args *value.Dict) bool {
-	return (strings.Contains(problem.Message, "together") || strings.Contains(problem.Message, "required by")) && !guess.IsKnown(args)
+	return problem.Fault == module.Unaccompanied && !guess.IsKnown(args)
 }
 
 func problemName(problem module.Problem) string {
-	switch {
-	case problem.Unknown != nil:
+	switch problem.Fault {
+	case module.Unknown:
 		return finding.UnknownArgument
-	case strings.Contains(problem.Message, "mutually exclusive"):
+	case module.Conflicting:
 		return finding.ConflictingArguments
-	case problem.Param == "":
+	case module.Missing, module.Unaccompanied:
 		return finding.MissingArgument
 	}
 	return finding.InvalidArgument

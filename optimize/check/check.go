@@ -159,7 +159,7 @@ func (c *checker) report(name string, grave bool, pos diag.Pos, subject, format 
 func (c *checker) refusals(list diag.List) {
 	for _, d := range list {
 		f := c.report(cmp.Or(d.Name, finding.Unsupported), true, d.Pos, d.Text, "%s", d.Text)
-		f.Hint, f.Exit = d.Hint, d.Exit
+		f.Hint, f.Exit, f.Cause = d.Hint, d.Exit, d.Cause
 	}
 }
 

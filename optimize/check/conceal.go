@@ -1,11 +1,13 @@
 package check
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"playc/ir/diag"
+	"playc/optimize"
 	"playc/optimize/finding"
 )
 
@@ -34,7 +36,7 @@ func (r *Result) Conceal(findings []*finding.Finding) {
 		switch f.Name {
 		case finding.InvalidArgument, finding.DecimalMode, finding.RoleArgument, finding.TemplateSyntax, finding.MissingFile, finding.MissingInclude, finding.UnfollowedInclude:
 		case finding.Unsupported:
-			if !strings.Contains(f.Text, "playc does not support") {
+			if !errors.Is(f.Cause, optimize.ErrRefusedValue) {
 				continue
 			}
 		default: // the others name only variables, parameters and the like

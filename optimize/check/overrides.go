@@ -54,7 +54,7 @@ func (w *walker) noteWinner(name string, raw value.Value) {
 
 // surprises is false where overriding is the point: of role defaults, by -e, and within the inventory.
 func surprises(loser, winner Definition) bool {
-	return loser.Pos.Line > 0 && !strings.HasPrefix(loser.Label, "role defaults") && !winner.Outside
+	return loser.Pos.Line > 0 && loser.Level != ir.InRoleDefaults && winner.Level != ir.InInventory && winner.Level != ir.InExtraVars
 }
 
 func (c *checker) judgeOverrides() {

@@ -73,12 +73,11 @@ type Layer struct {
 
 // Definition is one place that sets a variable.
 type Definition struct {
-	Label   string // its level of precedence
-	Pos     diag.Pos
-	Value   value.Value // as written
-	Secret  bool        // it is in a vault
-	OfRole  bool        // it is among a role's defaults or variables
-	Outside bool        // it comes from the inventory or the command line
+	Label  string // its level of precedence
+	Pos    diag.Pos
+	Value  value.Value // as written
+	Secret bool        // it is in a vault
+	Level  ir.Level
 }
 
 // Action is what is known of a module or action.

@@ -163,7 +163,7 @@ func (w *walker) isDoubted(name string) bool {
 		}
 	}
 	definitions := w.place.Definitions(name)
-	return len(definitions) > 0 && definitions[0].OfRole
+	return len(definitions) > 0 && (definitions[0].Level == ir.InRoleDefaults || definitions[0].Level == ir.InRoleVars)
 }
 
 // sees reports whether a role has another's variables in any case: its own, and those of its dependencies.

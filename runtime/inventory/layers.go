@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"playc/ir"
 	"playc/ir/value"
 	"playc/runtime/inventory/internal/address"
 )
 
 // Layer is a set of variables that comes from one place.
 type Layer struct {
+	Level ir.Level
 	Label string // such as "group_vars/web beside the playbook"
 	Vars  *value.Dict
 }
@@ -61,7 +63,7 @@ type stack struct {
 
 func (s *stack) push(label string, vars *value.Dict) {
 	if vars.Len() > 0 {
-		s.layers = append(s.layers, Layer{label, vars})
+		s.layers = append(s.layers, Layer{ir.InInventory, label, vars})
 	}
 }
 

@@ -16,9 +16,11 @@ type roleLayers struct {
 }
 
 func defaultsOf(r *ir.Role) Layer {
-	return Layer{Label: "role defaults of " + r.FullName(), Vars: r.Defaults}
+	return Layer{Level: ir.InRoleDefaults, Label: "role defaults of " + r.FullName(), Vars: r.Defaults}
 }
-func varsOf(r *ir.Role) Layer { return Layer{Label: "role vars of " + r.FullName(), Vars: r.Vars} }
+func varsOf(r *ir.Role) Layer {
+	return Layer{Level: ir.InRoleVars, Label: "role vars of " + r.FullName(), Vars: r.Vars}
+}
 func entryOf(r *ir.Role) Layer {
 	return Layer{Label: "vars given to role " + r.FullName(), Vars: r.EntryVars}
 }

@@ -97,14 +97,14 @@ func (v *View) Defined(name string) (value.Value, bool) {
 	}
 	var found value.Value
 	var stronger []*value.Dict // under hash_behaviour=merge, dicts that reach down into weaker layers
-	last := ""
-	v.walk(func(label string, vars *value.Dict) bool {
+	last := ir.InPlaybook
+	v.walk(func(level ir.Level, _ string, vars *value.Dict) bool {
 		x, ok := vars.Get(name)
-		if !ok || label == last && (label == taskVars || label == includeParams) { // within these, the innermost replaces the rest
+		if !ok || level == last && (level == ir.InTaskVars || level == ir.InIncludeParams) { // within these, the innermost replaces the rest
 			return true
 		}
 		if d, isDict := x.(*value.Dict); isDict && v.store.MergeHashes {
-			stronger, last = append(stronger, d), label
+			stronger, last = append(stronger, d), level
 			return true
 		}
 		found = x
@@ -123,7 +123,7 @@ func (v *View) Defined(name string) (value.Value, bool) {
 // Names lists the variables, those of weaker layers first.
 func (v *View) Names() []string {
 	var layers [][]value.Value
-	v.walk(func(_ string, vars *value.Dict) bool {
+	v.walk(func(_ ir.Level, _ string, vars *value.Dict) bool {
 		layers = append(layers, vars.Keys())
 		return true
 	})
@@ -151,6 +151,7 @@ func (v *View) Names() []string {
 
 // Definition is one place that sets a variable.
 type Definition struct {
+	Level      ir.Level
 	Label      string
 	Key, Value value.Value // the Key has the position, if the author wrote it
 }
@@ -159,17 +160,17 @@ type Definition struct {
 func (v *View) Definitions(name string) []Definition {
 	var found []Definition
 	if x := v.magic(name); x != nil {
-		found = append(found, Definition{"magic variable", value.String(name), x})
+		found = append(found, Definition{ir.InPlaybook, "magic variable", value.String(name), x})
 	}
 	exact := *v
 	exact.exact = true
-	exact.walk(func(label string, vars *value.Dict) bool {
+	exact.walk(func(level ir.Level, label string, vars *value.Dict) bool {
 		if !vars.Has(name) {
 			return true
 		}
 		for _, e := range vars.Entries() {
 			if value.Text(e.Key) == name && !slices.ContainsFunc(found, func(d Definition) bool { return d.Key == e.Key && d.Label == label }) {
-				found = append(found, Definition{label, e.Key, e.Value})
+				found = append(found, Definition{level, label, e.Key, e.Value})
 			}
 		}
 		return true
@@ -177,18 +178,16 @@ func (v *View) Definitions(name string) []Definition {
 	return found
 }
 
-const taskVars, includeParams = "task or block vars", "include params"
-
-type visitor func(label string, vars *value.Dict) (goOn bool)
+type visitor func(level ir.Level, label string, vars *value.Dict) (goOn bool)
 
 // walk visits the layers from the strongest down. This is the order of precedence.
 func (v *View) walk(visit visitor) {
-	_ = visit("magic variable", v.store.Magic) &&
-		visit("extra vars", v.store.Extra) &&
+	_ = visit(ir.InPlaybook, "magic variable", v.store.Magic) &&
+		visit(ir.InExtraVars, "extra vars", v.store.Extra) &&
 		(v.inFiles || v.walkTask(visit)) &&
 		each(v.files, visit) &&
-		(v.Play == nil || visit("vars_prompt", v.Play.Prompted) && visit("play vars", v.Play.Scope.Vars)) &&
-		(v.Host == nil || visit("host facts", v.Host.currentFacts().variables)) &&
+		(v.Play == nil || visit(ir.InPlaybook, "vars_prompt", v.Play.Prompted) && visit(ir.InPlaybook, "play vars", v.Play.Scope.Vars)) &&
+		(v.Host == nil || visit(ir.InPlaybook, "host facts", v.Host.currentFacts().variables)) &&
 		each(v.inventory, visit) &&
 		(v.role == nil || v.eachOf(v.role.defaults, visit)) &&
 		(v.Play == nil || v.eachOf(v.Play.exported.Load().defaults, visit))
@@ -199,12 +198,12 @@ func (v *View) walkTask(visit visitor) bool {
 	items := v.Items
 	for s := v.Scope; s != nil; s = s.Parent {
 		if s.Dynamic && len(items) > 0 {
-			if !visit("an include's loop", items[len(items)-1]) {
+			if !visit(ir.InPlaybook, "an include's loop", items[len(items)-1]) {
 				return false
 			}
 			items = items[:len(items)-1]
 		}
-		if s.Params != nil && !visit(includeParams, s.Params) {
+		if s.Params != nil && !visit(ir.InIncludeParams, "include params", s.Params) {
 			return false
 		}
 	}
@@ -212,7 +211,7 @@ func (v *View) walkTask(visit visitor) bool {
 		return false
 	}
 	for s := v.Scope; s != nil && s.Parent != nil; s = s.Parent {
-		if s.Vars != nil && !s.Dynamic && !visit(taskVars, s.Vars) {
+		if s.Vars != nil && !s.Dynamic && !visit(ir.InTaskVars, "task or block vars", s.Vars) {
 			return false
 		}
 	}
@@ -222,7 +221,7 @@ func (v *View) walkTask(visit visitor) bool {
 func (h *Host) walk(visit visitor) bool {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	return visit("set_fact or register", h.set) && visit("include_vars", h.included)
+	return visit(ir.InPlaybook, "set_fact or register", h.set) && visit(ir.InPlaybook, "include_vars", h.included)
 }
 
 func (v *View) eachOf(t tier, visit visitor) bool {
@@ -234,7 +233,7 @@ func (v *View) eachOf(t tier, visit visitor) bool {
 
 func each(layers []Layer, visit visitor) bool {
 	for i := len(layers) - 1; i >= 0; i-- {
-		if !visit(layers[i].Label, layers[i].Vars) {
+		if !visit(layers[i].Level, layers[i].Label, layers[i].Vars) {
 			return false
 		}
 	}

@@ -138,9 +138,9 @@ func fetchDest(t action.Task, src string) (string, error) {
 
 func unfetched(refusal *value.Dict, src string, fail bool) *value.Dict {
 	msg := value.Text(refusal.At("msg"))
-	if strings.HasPrefix(msg, "File not found") {
+	if _, missing := refusal.Delete("_missing"); missing {
 		msg = "the remote file does not exist, not transferring, ignored"
-	} else if strings.HasPrefix(msg, "Source is a directory") {
+	} else if _, folder := refusal.Delete("_folder"); folder {
 		if msg = "remote file is a directory, fetch cannot work on directories"; !fail {
 			return module.Fields("msg", msg+", not transferring, ignored")
 		}

@@ -27,15 +27,21 @@ var slurpSpec = module.Spec{
 
 func runSlurp(h *module.Handle) *value.Dict {
 	source := h.Str("src")
+	refuse := func(msg, keyForFetch string) {
+		if h.Given("_unless") {
+			h.Fail(msg+source, keyForFetch, true)
+		}
+		h.Fail(msg + source)
+	}
 	if info, err := h.Stat(source); err == nil && info.IsDir() {
-		h.Fail("Source is a directory and must be a file: " + source)
+		refuse("Source is a directory and must be a file: ", "_folder")
 	} else if err == nil && (!info.IsRegular() || info.Size == 0) {
 		h.NoProbe() // reading a pipe uses it up, and /proc changes by itself
 	}
 	file, err := h.Open(source)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		h.Fail("File not found: " + source)
+		refuse("File not found: ", "_missing")
 	case errors.Is(err, fs.ErrPermission):
 		h.Fail("File is not readable: " + source)
 	case err != nil:

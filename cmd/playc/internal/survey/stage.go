@@ -3,7 +3,6 @@ package survey
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -86,12 +85,8 @@ func (p *place) Definitions(name string) []check.Definition {
 	for _, d := range p.View.Definitions(name) {
 		all = append(all, check.Definition{
 			Label: d.Label, Value: d.Value, Pos: value.PosOf(d.Key, value.PosOf(d.Value, diag.Pos{})),
-			Secret: secret.Vaulted(d.Key), Outside: isOutside(d.Label), OfRole: strings.HasPrefix(d.Label, "role defaults") || strings.HasPrefix(d.Label, "role vars"),
+			Secret: secret.Vaulted(d.Key), Level: d.Level,
 		})
 	}
 	return all
-}
-
-func isOutside(label string) bool {
-	return slices.ContainsFunc([]string{"extra vars", "inventory", "group_vars", "host_vars"}, func(word string) bool { return strings.Contains(label, word) })
 }
