@@ -143,7 +143,7 @@ func (w *walker) explain(name string, above map[string]bool, masked bool) *Expla
 		if w.Reveal == nil && (masked || d.Secret || secret.Name(name) && !value.IsWholeTemplate(d.Value)) {
 			source.Text = dump.Mask
 		}
-		if setter := w.host.setters[name]; setter != nil && d.Label == setByTask {
+		if setter := w.host.setters[name]; setter != nil && d.Level == ir.SetByTask {
 			source.Pos = setter.Pos
 		}
 		e.Definitions = append(e.Definitions, source)
@@ -153,7 +153,7 @@ func (w *walker) explain(name string, above map[string]bool, masked bool) *Expla
 	}
 	above[name] = true // and so explained once, however often it is read
 	written := definitions[0].Value
-	if setter := w.host.setters[name]; setter != nil && definitions[0].Label == setByTask {
+	if setter := w.host.setters[name]; setter != nil && definitions[0].Level == ir.SetByTask {
 		written, masked = setter.Args.At(name), masked || w.HidePasswords && setter.MayHideOutput()
 	}
 	for _, read := range w.namesIn(written) {
@@ -163,8 +163,6 @@ func (w *walker) explain(name string, above map[string]bool, masked bool) *Expla
 	}
 	return e
 }
-
-const setByTask = "set_fact or register"
 
 // namesIn lists the variables that the templates in v read.
 func (w *walker) namesIn(v value.Value) []string {

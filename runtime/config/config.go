@@ -29,6 +29,10 @@ type Config struct {
 	inputs  *outfile.Inputs
 }
 
+// Name names a row of the table. A misspelt one would read as a setting without a value,
+// so a test looks up every constant of this type in the module.
+type Name string
+
 type entry struct {
 	value  value.Value
 	origin string
@@ -198,11 +202,11 @@ func (c *Config) Unknown(known []Setting) diag.List {
 }
 
 // With returns a Config in which a command-line flag has given a setting the value v.
-func (c *Config) With(name string, v value.Value) *Config {
+func (c *Config) With(name Name, v value.Value) *Config {
 	changed := *c.orDefaults()
 	changed.set = map[string]entry{}
 	maps.Copy(changed.set, c.orDefaults().set)
-	changed.set[name] = entry{value: v, origin: "cli"}
+	changed.set[string(name)] = entry{value: v, origin: "cli"}
 	return &changed
 }
 
@@ -217,8 +221,8 @@ func (c *Config) Secrets() (values []value.Value) {
 }
 
 // IsSet reports whether the user gave the setting a value.
-func (c *Config) IsSet(name string) bool {
-	_, ok := c.orDefaults().set[name]
+func (c *Config) IsSet(name Name) bool {
+	_, ok := c.orDefaults().set[string(name)]
 	return ok
 }
 
@@ -255,19 +259,19 @@ func (c *Config) defaultOf(s *Setting) value.Value {
 	return c.convert(s.Type, text, c.cwd, diag.Pos{})
 }
 
-func (c *Config) get(name string) value.Value {
-	v, _, _ := c.Value(name)
+func (c *Config) get(name Name) value.Value {
+	v, _, _ := c.Value(string(name))
 	return v
 }
 
 // Bool returns a setting as a boolean.
-func (c *Config) Bool(name string) bool {
+func (c *Config) Bool(name Name) bool {
 	result, _ := value.ParseBool(c.get(name))
 	return result
 }
 
 // String returns a setting as text, which is "" if it has no value.
-func (c *Config) String(name string) string {
+func (c *Config) String(name Name) string {
 	if v := c.get(name); v != value.None {
 		return value.Text(v)
 	}
@@ -275,10 +279,10 @@ func (c *Config) String(name string) string {
 }
 
 // Int returns a setting as an integer, which is 0 if it has no value.
-func (c *Config) Int(name string) int { return int(c.Float(name)) }
+func (c *Config) Int(name Name) int { return int(c.Float(name)) }
 
 // Float returns a setting as a number, which is 0 if it has no value.
-func (c *Config) Float(name string) float64 {
+func (c *Config) Float(name Name) float64 {
 	switch v := c.get(name).(type) {
 	case value.Int:
 		return float64(v)
@@ -292,7 +296,22 @@ func (c *Config) Float(name string) float64 {
 }
 
 // List returns the items of a list or of a search path, without the empty ones.
-func (c *Config) List(name string) []string { return texts(c.get(name)) }
+func (c *Config) List(name Name) []string { return texts(c.get(name)) }
+
+// PluginPaths returns the folders that the settings name for a kind of plugin, such as "filter".
+func (c *Config) PluginPaths(kind string) []string {
+	switch kind {
+	case "modules":
+		return c.List("DEFAULT_MODULE_PATH")
+	case "module_utils":
+		return c.List("DEFAULT_MODULE_UTILS_PATH")
+	case "become":
+		return c.List("BECOME_PLUGIN_PATH")
+	case "doc_fragments":
+		return c.List("DOC_FRAGMENT_PLUGIN_PATH")
+	}
+	return c.List(Name("DEFAULT_" + strings.ToUpper(kind) + "_PLUGIN_PATH"))
+}
 
 func texts(v value.Value) []string {
 	list, _ := v.(*value.List)

@@ -10,6 +10,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/runtime/config"
+	"playc/runtime/display"
 	"playc/runtime/engine"
 	"playc/runtime/files"
 	"playc/runtime/inventory"
@@ -55,7 +56,7 @@ func (p *project) open(out *bytes.Buffer, env ...string) *engine.Engine {
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	events, err := output.New(output.NewDisplay(out, out, output.Style{Config: cfg}), output.Options{Config: cfg})
+	events, err := output.New(display.New(out, out, display.Style{Config: cfg}), output.Options{Config: cfg})
 	if err != nil {
 		p.t.Fatal(err)
 	}

@@ -4,26 +4,21 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/runtime/display"
 	"playc/runtime/output/internal/patch"
 )
 
-// piece is a stretch of text in one tone.
-type piece struct {
-	text string
-	tone Tone
-}
-
 // diffPieces renders a result's diff, which is one dict or a list of them.
-func (f *resultFormat) diffPieces(diffs value.Value) []piece {
+func (f *resultFormat) diffPieces(diffs value.Value) []display.Piece {
 	if list, ok := diffs.(*value.List); ok {
-		var pieces []piece
+		var pieces []display.Piece
 		for _, diff := range list.Items() {
 			pieces = append(pieces, f.diffPieces(diff)...)
 		}
 		return pieces
 	}
 	diff, _ := diffs.(*value.Dict)
-	var pieces []piece
+	var pieces []display.Piece
 	for _, reason := range [...]struct{ key, text string }{
 		{"dst_binary", "destination file appears to be binary"},
 		{"src_binary", "source file appears to be binary"},
@@ -34,20 +29,20 @@ func (f *resultFormat) diffPieces(diffs value.Value) []piece {
 			if strings.HasSuffix(reason.text, " ") {
 				reason.text += value.Text(limit)
 			}
-			pieces = append(pieces, piece{"diff skipped: " + reason.text + "\n", Plain})
+			pieces = append(pieces, display.Piece{Text: "diff skipped: " + reason.text + "\n", Tone: display.Plain})
 		}
 	}
 	if diff.Has("before") && diff.Has("after") {
 		lines := patch.Unified(f.diffSide(diff, "before"), f.diffSide(diff, "after"), diffHeader(diff, "before"), diffHeader(diff, "after"), f.diffContext)
 		for _, line := range lines {
-			pieces = append(pieces, piece{line, DiffTone(line)})
+			pieces = append(pieces, display.Piece{Text: line, Tone: DiffTone(line)})
 		}
 		if len(lines) > 0 {
-			pieces = append(pieces, piece{"\n", Plain})
+			pieces = append(pieces, display.Piece{Text: "\n", Tone: display.Plain})
 		}
 	}
 	if prepared := textAt(diff, "prepared"); prepared != "" {
-		pieces = append(pieces, piece{prepared, Plain})
+		pieces = append(pieces, display.Piece{Text: prepared, Tone: display.Plain})
 	}
 	return pieces
 }
@@ -73,33 +68,23 @@ func diffHeader(diff *value.Dict, side string) string {
 }
 
 // DiffTone is the tone of a line of a diff, which is not empty.
-func DiffTone(line string) Tone {
+func DiffTone(line string) display.Tone {
 	switch line[0] {
 	case '+':
-		return DiffAdd
+		return display.DiffAdd
 	case '-':
-		return DiffRemove
+		return display.DiffRemove
 	case '@':
-		return DiffLines
+		return display.DiffLines
 	}
-	return Plain
+	return display.Plain
 }
 
 // DiffText returns a result's diff as the plain text that --diff prints.
 func DiffText(diff value.Value) string {
 	var text strings.Builder
 	for _, piece := range newResultFormat(nil).diffPieces(diff) {
-		text.WriteString(piece.text)
+		text.WriteString(piece.Text)
 	}
 	return text.String()
-}
-
-func (d *Display) printPieces(pieces []piece) {
-	var screen, plain strings.Builder
-	for _, piece := range pieces {
-		text := d.Harmless(piece.text)
-		screen.WriteString(d.Paint(text, piece.tone))
-		plain.WriteString(text)
-	}
-	d.emit(strings.TrimSuffix(screen.String(), "\n"), plain.String(), Plain, toStdout|toLog)
 }

@@ -28,10 +28,11 @@ func newResultFormat(cfg *config.Config) *resultFormat {
 // chosenResultFormat returns the format that a callback's options ask for.
 func chosenResultFormat(cfg *config.Config, callback string) *resultFormat {
 	f := newResultFormat(cfg)
-	f.indent = cfg.Int(callback + ".result_indentation")
-	f.yaml = cfg.String(callback+".result_format") == "yaml"
+	option := func(name string) config.Name { return config.Name(callback + "." + name) }
+	f.indent = cfg.Int(option("result_indentation"))
+	f.yaml = cfg.String(option("result_format")) == "yaml"
 	f.pretty = f.yaml
-	if pretty := callback + ".pretty_results"; cfg.String(pretty) != "" {
+	if pretty := option("pretty_results"); cfg.String(pretty) != "" {
 		f.pretty, f.flat = cfg.Bool(pretty), !cfg.Bool(pretty)
 	}
 	return f

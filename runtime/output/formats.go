@@ -1,3 +1,7 @@
+// Package output has the formats, which turn a run's events into what a user or a calling program reads.
+//
+// Each is an event.Consumer that prints through a display.Display. Text that mirrors Ansible
+// keeps Ansible's wording to the byte, because other programs parse it.
 package output
 
 import (
@@ -8,27 +12,9 @@ import (
 	"strings"
 
 	"playc/ir/diag"
-	"playc/runtime/config"
+	"playc/runtime/display"
 	"playc/runtime/event"
 )
-
-// Options choose the formats of a run. The zero Options give the default transcript.
-type Options struct {
-	Config *config.Config // stdout_callback, callbacks_enabled and each format's options
-	Check  bool           // the whole run is in check mode
-	AdHoc  bool           // there is no playbook, and so no retry file
-	// Foreign, if set, is asked for each format that is not built in. It returns nil if it has none of that name.
-	Foreign func(name string, stdout bool) (event.Consumer, error)
-	// Hidden, if set, reports whether a callback of the user's own takes the place of the built-in format with that name.
-	Hidden func(name string) bool
-}
-
-// setup is what a format is made from.
-type setup struct {
-	Options
-	display *Display
-	errs    []error
-}
 
 // Format describes a built-in format.
 type Format struct {
@@ -76,11 +62,11 @@ func (s *setup) builtin(name string) (Format, bool) {
 }
 
 // New returns the consumer that prints a run in the chosen formats.
-func New(display *Display, opts Options) (event.Consumer, error) {
-	s := &setup{Options: opts, display: display}
+func New(out *display.Display, opts Options) (event.Consumer, error) {
+	s := &setup{Options: opts, display: out}
 	var all Tee
 	if !opts.AdHoc && s.Config.Bool("RETRY_FILES_ENABLED") {
-		all = append(all, &retryFile{Display: display, dir: s.Config.String("RETRY_FILES_SAVE_PATH")})
+		all = append(all, &retryFile{out: out, dir: s.Config.String("RETRY_FILES_SAVE_PATH")})
 	}
 	name := cmp.Or(s.Config.String("DEFAULT_STDOUT_CALLBACK"), "default")
 	main, err := s.build(name, true)
@@ -106,7 +92,7 @@ func New(display *Display, opts Options) (event.Consumer, error) {
 		} else { // the reference too goes on without it
 			problem := unknownFormat(name, false)
 			problem.Severity = diag.Warning
-			display.Report(problem)
+			out.Report(problem)
 		}
 	}
 	return all, errors.Join(s.errs...)

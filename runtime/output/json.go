@@ -7,12 +7,13 @@ import (
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/runtime/display"
 	"playc/runtime/event"
 )
 
 // jsonRun is ansible.posix.json, which prints the run at its end, and jsonl, which prints it as it goes.
 type jsonRun struct {
-	*Display
+	out               *display.Display
 	style             jsonStyle
 	lines, showCustom bool
 
@@ -43,7 +44,7 @@ func newJSONRun(s *setup, lines bool, indent int) *jsonRun {
 		indent = oneLine
 	}
 	return &jsonRun{
-		Display:    s.display,
+		out:        s.display,
 		style:      jsonStyle{indent: indent, ascii: true, tight: lines},
 		lines:      lines,
 		items:      loopItems{},
@@ -67,6 +68,8 @@ func heading(name string, pos diag.Pos, start time.Time) (head, times *value.Dic
 	head = value.NewDict(4).Set("name", value.String(name)).Set("id", value.String(newUUID()))
 	return head.Set("path", value.String(pos.String())).Set("duration", times), times
 }
+
+func (j *jsonRun) Flush() error { return j.out.Flush() }
 
 func (j *jsonRun) Consume(e *event.Event) {
 	switch e.Kind {
@@ -93,10 +96,10 @@ func (j *jsonRun) Consume(e *event.Event) {
 	case event.Result:
 		j.result(e)
 	case event.Message:
-		j.message(e)
+		printMessage(j.out, e)
 	case event.Problem:
 		if e.Task == nil {
-			j.Report(e.Diagnostic)
+			j.out.Report(e.Diagnostic)
 		}
 	case event.Recap:
 		j.recap(e)
@@ -199,7 +202,7 @@ func (j *jsonRun) recap(e *event.Event) {
 	if j.lines {
 		j.line(e, "v2_playbook_on_stats", document)
 	} else {
-		j.Print(dumpJSON(document.Set("plays", value.NewList(j.plays...)), j.style), Plain)
+		j.out.Print(dumpJSON(document.Set("plays", value.NewList(j.plays...)), j.style), display.Plain)
 	}
 }
 
@@ -226,6 +229,6 @@ func runStats(custom *value.Dict) *value.Dict {
 func (j *jsonRun) line(e *event.Event, name string, data *value.Dict) {
 	if j.lines {
 		data = data.Copy().Set("_event", value.String(name)).Set("_timestamp", value.String(isoTime(e.Time)+"Z"))
-		j.Print(dumpJSON(data, j.style), Plain)
+		j.out.Print(dumpJSON(data, j.style), display.Plain)
 	}
 }

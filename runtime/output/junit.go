@@ -10,12 +10,13 @@ import (
 
 	"playc/builtins/outfile"
 	"playc/ir/diag"
+	"playc/runtime/display"
 	"playc/runtime/event"
 )
 
 // junit writes a report at the end of each playbook.
 type junit struct {
-	*Display
+	out                                                    *display.Display
 	format                                                 *resultFormat
 	dir, relativeTo, outOfTree, prefix                     string
 	byFile, failOnChange, failOnIgnore, withSetup, hideArg bool
@@ -86,7 +87,7 @@ func (s seconds) MarshalText() ([]byte, error) {
 
 func newJUnit(s *setup) event.Consumer {
 	return &junit{
-		Display:      s.display,
+		out:          s.display,
 		format:       newResultFormat(s.Config),
 		dir:          s.Config.Path(s.Config.String("junit.output_dir")),
 		relativeTo:   s.Config.String("junit.task_relative_path"),
@@ -100,6 +101,8 @@ func newJUnit(s *setup) event.Consumer {
 		started:      map[*event.Task]time.Time{},
 	}
 }
+
+func (j *junit) Flush() error { return j.out.Flush() }
 
 func (j *junit) Consume(e *event.Event) {
 	switch e.Kind {
@@ -189,9 +192,9 @@ func (j *junit) write(now time.Time) {
 	report.Suite.junitCounts, report.Suite.junitTotals = report.junitCounts, report.junitTotals
 	text, err := xml.MarshalIndent(report, "", "\t")
 	if err != nil {
-		j.Report(diag.Warnf(diag.Pos{}, "Could not write the JUnit report: %v", err))
+		j.out.Report(diag.Warnf(diag.Pos{}, "Could not write the JUnit report: %v", err))
 		return
 	}
 	name := fmt.Sprintf("%s-%d.%06d.xml", j.playbook, now.Unix(), now.Nanosecond()/1000)
-	j.save(filepath.Join(j.dir, name), fmt.Appendf(nil, "<?xml version=\"1.0\" ?>\n%s\n", text), outfile.Options{})
+	save(j.out, filepath.Join(j.dir, name), fmt.Appendf(nil, "<?xml version=\"1.0\" ?>\n%s\n", text), outfile.Options{})
 }

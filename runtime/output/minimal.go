@@ -5,23 +5,26 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/runtime/display"
 	"playc/runtime/event"
 )
 
 // minimal is the format of ad hoc commands: results, with no banners and no recap.
 type minimal struct {
-	*Display
+	out     *display.Display
 	format  *resultFormat
 	oneLine bool
 }
 
 func newMinimal(s *setup) event.Consumer {
-	return &minimal{Display: s.display, format: chosenResultFormat(s.Config, "minimal")}
+	return &minimal{out: s.display, format: chosenResultFormat(s.Config, "minimal")}
 }
 
 func newOneLine(s *setup) event.Consumer {
-	return &minimal{Display: s.display, format: newResultFormat(s.Config), oneLine: true}
+	return &minimal{out: s.display, format: newResultFormat(s.Config), oneLine: true}
 }
+
+func (m *minimal) Flush() error { return m.out.Flush() }
 
 func (m *minimal) Consume(e *event.Event) {
 	switch e.Kind {
@@ -33,29 +36,29 @@ func (m *minimal) Consume(e *event.Event) {
 		}
 	case event.Diff:
 		if diff := e.Outcome.Data.At("diff"); !m.oneLine && value.Truth(diff) {
-			m.printPieces(m.format.diffPieces(diff))
+			m.out.PrintPieces(m.format.diffPieces(diff))
 		}
 	case event.Message:
-		m.message(e)
+		printMessage(m.out, e)
 	case event.Problem:
 		if !m.oneLine || e.Task == nil {
-			m.problem(e, toStdout)
+			printProblem(m.out, e, display.ToStdout)
 		}
 	}
 }
 
-func statusWord(status event.Status) (string, Tone) {
+func statusWord(status event.Status) (string, display.Tone) {
 	switch status {
 	case event.Changed:
-		return "CHANGED", Changed
+		return "CHANGED", display.Changed
 	case event.Skipped:
-		return "SKIPPED", Skip
+		return "SKIPPED", display.Skip
 	case event.Failed:
-		return "FAILED", Error
+		return "FAILED", display.Error
 	case event.Unreachable:
-		return "UNREACHABLE", Unreachable
+		return "UNREACHABLE", display.Unreachable
 	}
-	return "SUCCESS", OK
+	return "SUCCESS", display.OK
 }
 
 // ranCommand reports whether a result is shown as a command's output and not as data.
@@ -77,13 +80,13 @@ func (m *minimal) result(e *event.Event) {
 	data := e.Outcome.Data
 	switch {
 	case e.Outcome.Status == event.Skipped:
-		m.Print(e.Host+" | "+word, tone)
+		m.out.Print(e.Host+" | "+word, tone)
 	case ranCommand(e):
-		m.Print(commandHead(e)+" >>\n"+textAt(data, "stdout")+textAt(data, "stderr")+textAt(data, "msg")+"\n", tone)
+		m.out.Print(commandHead(e)+" >>\n"+textAt(data, "stdout")+textAt(data, "stderr")+textAt(data, "msg")+"\n", tone)
 	case e.Outcome.Status >= event.Failed:
-		m.Print(e.Host+" | "+word+"! => "+m.format.dumpIndented(reported(e), 4), tone)
+		m.out.Print(e.Host+" | "+word+"! => "+m.format.dumpIndented(reported(e), 4), tone)
 	default:
-		m.Print(e.Host+" | "+word+" => "+m.format.dumpIndented(tidied(e), 4), tone)
+		m.out.Print(e.Host+" | "+word+" => "+m.format.dumpIndented(tidied(e), 4), tone)
 	}
 }
 
@@ -92,10 +95,10 @@ func (m *minimal) resultLine(e *event.Event) {
 	data := e.Outcome.Data
 	switch {
 	case e.Outcome.Status == event.Skipped:
-		m.Print(e.Host+" | "+word, tone)
+		m.out.Print(e.Host+" | "+word, tone)
 		return
 	case e.Outcome.Status == event.Unreachable:
-		m.Print(e.Host+" | "+word+"!: "+textAt(data, "msg"), tone)
+		m.out.Print(e.Host+" | "+word+"!: "+textAt(data, "msg"), tone)
 		return
 	case ranCommand(e):
 		escape := strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace
@@ -103,15 +106,15 @@ func (m *minimal) resultLine(e *event.Event) {
 		if stderr := textAt(data, "stderr"); stderr != "" {
 			line += " (stderr) " + escape(stderr)
 		}
-		m.Print(line, tone)
+		m.out.Print(line, tone)
 		if e.Outcome.Status != event.Failed {
 			return
 		}
 	case e.Outcome.Status == event.Failed && !e.Outcome.Loop:
-		m.Print("An exception occurred during task execution. To see the full traceback, use -vvv. The error was: (traceback unavailable)", tone)
+		m.out.Print("An exception occurred during task execution. To see the full traceback, use -vvv. The error was: (traceback unavailable)", tone)
 	}
 	if e.Outcome.Status == event.Failed {
 		word += "!"
 	}
-	m.Print(e.Host+" | "+word+" => "+strings.ReplaceAll(m.format.dumpFlat(reported(e), isVerbose(e.Outcome)), "\n", ""), tone)
+	m.out.Print(e.Host+" | "+word+" => "+strings.ReplaceAll(m.format.dumpFlat(reported(e), isVerbose(e.Outcome)), "\n", ""), tone)
 }

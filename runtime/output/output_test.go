@@ -11,6 +11,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/runtime/config"
+	"playc/runtime/display"
 	"playc/runtime/event"
 )
 
@@ -27,10 +28,10 @@ func settings(t *testing.T, environ ...string) *config.Config {
 }
 
 // printed returns both streams, in the order in which they were written.
-func printed(t *testing.T, style Style, events ...*event.Event) string {
+func printed(t *testing.T, style display.Style, events ...*event.Event) string {
 	t.Helper()
 	var out strings.Builder
-	consumer, err := New(NewDisplay(&out, &out, style), Options{Config: style.Config})
+	consumer, err := New(display.New(&out, &out, style), Options{Config: style.Config})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +52,7 @@ func TestHostsCannotDriveTheTerminal(t *testing.T) {
 	data := value.NewDict(3).Set("stdout", text).Set("changed", value.True).Set("diff", diff)
 	outcome := &event.Outcome{Status: event.Changed, Data: data, Label: text, Verbose: true}
 	for _, format := range []string{"default", "minimal", "oneline", "debug", "yaml", "jsonl"} {
-		got := printed(t, Style{Config: settings(t, "ANSIBLE_STDOUT_CALLBACK="+format, "NO_COLOR=1"), Columns: 80},
+		got := printed(t, display.Style{Config: settings(t, "ANSIBLE_STDOUT_CALLBACK="+format, "NO_COLOR=1"), Columns: 80},
 			&event.Event{Kind: event.PlayStart, Play: &event.Play{Name: attack}},
 			&event.Event{Kind: event.TaskStart, Task: task},
 			&event.Event{Kind: event.Diff, Task: task, Host: attack, Outcome: outcome},
@@ -68,36 +69,16 @@ func TestHostsCannotDriveTheTerminal(t *testing.T) {
 
 func TestWarningsComeOnceAndInOrder(t *testing.T) {
 	warning := &event.Event{Kind: event.Problem, Diagnostic: diag.Warnf(diag.Pos{}, "mind")}
-	got := printed(t, Style{}, &event.Event{Kind: event.Message, Text: "one"}, warning, &event.Event{Kind: event.Message, Text: "two"}, warning)
+	got := printed(t, display.Style{}, &event.Event{Kind: event.Message, Text: "one"}, warning, &event.Event{Kind: event.Message, Text: "two"}, warning)
 	if want := "one\n" + diag.Render(warning.Diagnostic) + "two\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestColorFollowsTheTerminalAndTheSettings(t *testing.T) {
-	for _, test := range []struct {
-		columns int
-		environ []string
-		want    string
-	}{
-		{0, nil, "x"},
-		{80, nil, "\x1b[0;32mx\x1b[0m"},
-		{80, []string{"NO_COLOR=anything"}, "x"},
-		{80, []string{"TERM=dumb"}, "x"},
-		{0, []string{"ANSIBLE_FORCE_COLOR=1", "ANSIBLE_COLOR_OK=bright magenta"}, "\x1b[1;35mx\x1b[0m"},
-		{80, []string{"ANSIBLE_COLOR_OK=rgb520"}, "\x1b[38;5;208mx\x1b[0m"},
-	} {
-		display := NewDisplay(nil, nil, Style{Config: settings(t, test.environ...), Columns: test.columns})
-		if got := display.Paint("x", OK); got != test.want {
-			t.Errorf("%d columns, %q: got %q, want %q", test.columns, test.environ, got, test.want)
-		}
 	}
 }
 
 func TestTreeStaysInItsFolder(t *testing.T) {
 	dir := t.TempDir()
 	cfg := settings(t, "ANSIBLE_CALLBACKS_ENABLED=tree", "ANSIBLE_CALLBACK_TREE_DIR="+filepath.Join(dir, "tree"))
-	got := printed(t, Style{Config: cfg}, &event.Event{Kind: event.Result, Task: &event.Task{}, Host: "../out", Outcome: &event.Outcome{}})
+	got := printed(t, display.Style{Config: cfg}, &event.Event{Kind: event.Result, Task: &event.Task{}, Host: "../out", Outcome: &event.Outcome{}})
 	if _, err := os.Stat(filepath.Join(dir, "out")); !errors.Is(err, os.ErrNotExist) || !strings.Contains(got, "is not saved") {
 		t.Errorf("stat: %v; printed %q", err, got)
 	}
@@ -108,7 +89,7 @@ func TestTaskTimesAddUpBatchesAndRank(t *testing.T) {
 	task := func(name string, second int) *event.Event {
 		return &event.Event{Kind: event.TaskStart, Task: &event.Task{Name: name}, Time: start.Add(time.Duration(second) * time.Second)}
 	}
-	got := printed(t, Style{Config: settings(t, "ANSIBLE_CALLBACKS_ENABLED=ansible.posix.profile_tasks,timer")},
+	got := printed(t, display.Style{Config: settings(t, "ANSIBLE_CALLBACKS_ENABLED=ansible.posix.profile_tasks,timer")},
 		task("once", 0), task("twice", 40), task("twice", 70), &event.Event{Kind: event.Recap, Stats: &event.Stats{}, Time: start.Add(95 * time.Second)})
 	for _, want := range []string{
 		"Friday 02 January 2026  03:05:15 +0000 (0:00:30.000)       0:01:10.000 ******** \n",
@@ -127,7 +108,7 @@ func BenchmarkTranscript(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer null.Close()
-	consumer, _ := New(NewDisplay(null, null, Style{}), Options{})
+	consumer, _ := New(display.New(null, null, display.Style{}), Options{})
 	e := &event.Event{Kind: event.Result, Task: &event.Task{Name: "task"}, Host: "web1", Outcome: &event.Outcome{}}
 	b.ReportAllocs()
 	for b.Loop() {

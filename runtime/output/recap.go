@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"playc/ir/value"
+	"playc/runtime/display"
 	"playc/runtime/event"
 )
 
@@ -13,68 +15,62 @@ import (
 const wholeRun = "_run"
 
 func (t *transcript) recap(stats *event.Stats) {
-	t.Banner("PLAY RECAP")
-	var colorless Display
+	t.out.Banner("PLAY RECAP")
 	for _, host := range stats.Hosts {
-		host.Name = t.Harmless(host.Name)
-		screen := t.recapLine(host)
-		plain := screen
-		if t.color {
-			plain = colorless.recapLine(host)
-		}
-		t.emit(screen, plain, Plain, toStdout|toLog)
+		t.out.PrintPieces(t.recapLine(host))
 	}
-	t.print("", Plain, toStdout)
+	t.out.PrintTo("", display.Plain, display.ToStdout)
 	if t.showCustom && stats.Custom.Len() > 0 {
 		t.customStats(stats.Custom)
 	}
 	t.dryRunBanner()
 }
 
-func (d *Display) recapLine(host event.HostStats) string {
-	tone, width := OK, 26
+func (t *transcript) recapLine(host event.HostStats) []display.Piece {
+	tone, width := display.OK, 26
 	if host.Failed > 0 || host.Unreachable > 0 {
-		tone = Error
+		tone = display.Error
 	} else if host.Changed > 0 {
-		tone = Changed
+		tone = display.Changed
 	}
-	if d.color {
+	if t.out.HasColor() {
 		width += len("\x1b[0;32m\x1b[0m")
 	}
-	line := fmt.Appendf(nil, "%-*s :", width, d.Paint(host.Name, tone))
+	padding := strings.Repeat(" ", max(0, width-utf8.RuneCountInString(t.out.Paint(t.out.Harmless(host.Name), tone))))
+	line := []display.Piece{{Text: host.Name, Tone: tone}, {Text: padding + " :"}}
 	for _, count := range [...]struct {
 		name string
 		n    int
-		tone Tone
+		tone display.Tone
 	}{
-		{"ok", host.OK, OK}, {"changed", host.Changed, Changed}, {"unreachable", host.Unreachable, Unreachable},
-		{"failed", host.Failed, Error}, {"skipped", host.Skipped, Skip}, {"rescued", host.Rescued, OK}, {"ignored", host.Ignored, Warn},
+		{"ok", host.OK, display.OK}, {"changed", host.Changed, display.Changed}, {"unreachable", host.Unreachable, display.Unreachable},
+		{"failed", host.Failed, display.Error}, {"skipped", host.Skipped, display.Skip}, {"rescued", host.Rescued, display.OK}, {"ignored", host.Ignored, display.Warn},
 	} {
 		if count.n == 0 {
-			count.tone = Plain
+			count.tone = display.Plain
 		}
-		line = append(append(line, ' '), d.Paint(fmt.Sprintf("%s=%-4d", count.name, count.n), count.tone)...)
+		line = append(line, display.Piece{Text: " "}, display.Piece{Text: fmt.Sprintf("%s=%-4d", count.name, count.n), Tone: count.tone})
 	}
-	return string(line)
+	return line
 }
 
 func (t *transcript) customStats(custom *value.Dict) {
 	line := func(label, key string) {
 		data, _ := custom.At(key).(*value.Dict)
-		t.Print("\t"+label+": "+strings.ReplaceAll(t.format.dumpIndented(data, 1), "\n", ""), Plain)
+		t.out.Print("\t"+label+": "+strings.ReplaceAll(t.format.dumpIndented(data, 1), "\n", ""), display.Plain)
 	}
 	var hosts []string
 	for host := range without(custom, wholeRun).All() {
 		hosts = append(hosts, host)
 	}
 	slices.Sort(hosts)
-	t.Banner("CUSTOM STATS: ")
+	t.out.Banner("CUSTOM STATS: ")
 	for _, host := range hosts {
 		line(host, host)
 	}
 	if custom.Has(wholeRun) {
-		t.print("", Plain, toStdout)
+		t.out.PrintTo("", display.Plain, display.ToStdout)
 		line("RUN", wholeRun)
 	}
-	t.print("", Plain, toStdout)
+	t.out.PrintTo("", display.Plain, display.ToStdout)
 }

@@ -13,6 +13,7 @@ import (
 	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/runtime/display"
 	"playc/runtime/event"
 )
 
@@ -22,7 +23,7 @@ const runnerFormat = "awx_display"
 // text that it printed stands on stdout between two tokens, of which the first
 // names the file. The tokens move the cursor back over themselves, so a terminal hides them.
 type runner struct {
-	*Display
+	out      *display.Display
 	text     event.Consumer // prints the transcript
 	dir      string
 	jobIDs   *value.Dict
@@ -53,7 +54,7 @@ func newRunner(s *setup) event.Consumer {
 		return n
 	}
 	r := &runner{
-		Display:  s.display,
+		out:      s.display,
 		jobIDs:   value.NewDict(3),
 		maxRes:   number("MAX_EVENT_RES", "700000"),
 		showArgs: s.Config.Bool("DISPLAY_ARGS_TO_STDOUT"),
@@ -163,5 +164,5 @@ func (r *runner) token(json string) {
 	for chunk := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, []byte(json)), 78) {
 		token = fmt.Appendf(token, "%s\x1b[%dD", chunk, len(chunk))
 	}
-	_, _ = r.Write(append(token, "\x1b[K"...)) // Flush reports the error
+	_, _ = r.out.Write(append(token, "\x1b[K"...)) // Flush reports the error
 }

@@ -49,7 +49,7 @@ func (r *runner) describe(e *event.Event) (string, *value.Dict) {
 		r.play, r.lastTask = nil, nil
 		return "playbook_on_stats", r.context(nil).Update(runnerStats(e.Stats))
 	case event.Message:
-		if e.Verbosity > r.Verbosity() {
+		if e.Verbosity > r.out.Verbosity() {
 			return "", nil
 		}
 		return "verbose", r.context(r.lastTask).Set("verbosity", value.Int(e.Verbosity))

@@ -8,16 +8,19 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"playc/runtime/display"
 	"playc/runtime/event"
 )
 
 // timer tells how long the run took.
 type timer struct {
-	*Display
+	out   *display.Display
 	start time.Time
 }
 
-func newTimer(s *setup) event.Consumer { return &timer{Display: s.display} }
+func newTimer(s *setup) event.Consumer { return &timer{out: s.display} }
+
+func (t *timer) Flush() error { return t.out.Flush() }
 
 func (t *timer) Consume(e *event.Event) {
 	if t.start.IsZero() {
@@ -25,14 +28,14 @@ func (t *timer) Consume(e *event.Event) {
 	}
 	if e.Kind == event.Recap {
 		seconds := int(e.Time.Sub(t.start).Seconds())
-		t.Banner("PLAYBOOK RECAP")
-		t.Print(fmt.Sprintf("Playbook run took %d days, %d hours, %d minutes, %d seconds\n\n", seconds/86400, seconds/3600%24, seconds/60%60, seconds%60), Plain)
+		t.out.Banner("PLAYBOOK RECAP")
+		t.out.Print(fmt.Sprintf("Playbook run took %d days, %d hours, %d minutes, %d seconds\n\n", seconds/86400, seconds/3600%24, seconds/60%60, seconds%60), display.Plain)
 	}
 }
 
 // taskTimes is profile_tasks. A task lasts until the next one starts.
 type taskTimes struct {
-	*Display
+	out         *display.Display
 	limit       int // negative for all
 	order       string
 	summaryOnly bool
@@ -50,7 +53,7 @@ type taskTime struct {
 
 func newTaskTimes(s *setup) event.Consumer {
 	t := &taskTimes{
-		Display:     s.display,
+		out:         s.display,
 		limit:       s.Config.Int("profile_tasks.output_limit"),
 		order:       s.Config.String("profile_tasks.sort_order"),
 		summaryOnly: s.Config.Bool("profile_tasks.summary_only"),
@@ -62,6 +65,8 @@ func newTaskTimes(s *setup) event.Consumer {
 	return t
 }
 
+func (t *taskTimes) Flush() error { return t.out.Flush() }
+
 func (t *taskTimes) Consume(e *event.Event) {
 	if t.start.IsZero() {
 		t.start, t.last = e.Time, e.Time
@@ -69,7 +74,7 @@ func (t *taskTimes) Consume(e *event.Event) {
 	switch e.Kind {
 	case event.TaskStart:
 		if line := t.lap(e.Time); !t.summaryOnly {
-			t.Print(line, Plain)
+			t.out.Print(line, display.Plain)
 		}
 		place := [2]string{e.Task.Name, taskPath(e.Task)}
 		if t.byPlace[place] == nil {
@@ -78,9 +83,9 @@ func (t *taskTimes) Consume(e *event.Event) {
 		}
 		t.current = t.byPlace[place]
 	case event.Recap:
-		t.Banner("TASKS RECAP")
-		t.Print(t.lap(e.Time), Plain)
-		t.Print(strings.Repeat("=", 79)+" ", Plain)
+		t.out.Banner("TASKS RECAP")
+		t.out.Print(t.lap(e.Time), display.Plain)
+		t.out.Print(strings.Repeat("=", 79)+" ", display.Plain)
 		t.current = nil
 		t.ranking()
 	}
@@ -119,13 +124,13 @@ func (t *taskTimes) ranking() {
 	dashes := func(beside string, width int) string {
 		return strings.Repeat("-", max(0, width-utf8.RuneCountInString(beside)))
 	}
-	columns := max(79, t.style.Columns-1)
+	columns := max(79, t.out.Style().Columns-1)
 	for _, task := range tasks {
 		name, seconds := task.name+" ", fmt.Sprintf(" %.2fs", task.elapsed.Seconds())
 		line := name + dashes(name, columns-9) + dashes(seconds, 9) + seconds
-		if t.Verbosity() > 1 {
+		if t.out.Verbosity() > 1 {
 			line += "\n" + task.path + " " + dashes(task.path+" ", columns)
 		}
-		t.Print(line, Plain)
+		t.out.Print(line, display.Plain)
 	}
 }

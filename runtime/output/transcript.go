@@ -7,17 +7,18 @@ import (
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/runtime/display"
 	"playc/runtime/event"
 )
 
 // transcript is Ansible's default callback.
 type transcript struct {
-	*Display
+	out    *display.Display
 	format *resultFormat
 	check  bool
 
 	showOK, showSkipped, showArgs, showStarts, showPaths, showCustom, markCheck bool
-	failures                                                                    where
+	failures                                                                    display.Where
 
 	interleaved bool        // the play's hosts do not wait for each other
 	announced   *event.Task // whose banner came last
@@ -25,7 +26,7 @@ type transcript struct {
 
 func newTranscript(s *setup) *transcript {
 	t := &transcript{
-		Display:     s.display,
+		out:         s.display,
 		format:      chosenResultFormat(s.Config, "default"),
 		check:       s.Check,
 		showOK:      s.Config.Bool("default.display_ok_hosts"),
@@ -35,27 +36,29 @@ func newTranscript(s *setup) *transcript {
 		showPaths:   s.Config.Bool("default.show_task_path_on_failure"),
 		showCustom:  s.Config.Bool("default.show_custom_stats"),
 		markCheck:   s.Config.Bool("default.check_mode_markers"),
-		failures:    toStdout,
+		failures:    display.ToStdout,
 	}
 	if s.Config.Bool("default.display_failed_stderr") {
-		t.failures = toStderr
+		t.failures = display.ToStderr
 	}
 	return t
 }
 
+func (t *transcript) Flush() error { return t.out.Flush() }
+
 func (t *transcript) Consume(e *event.Event) {
 	switch e.Kind {
 	case event.PlaybookStart:
-		if t.Verbosity() > 1 {
-			t.Banner("PLAYBOOK: " + filepath.Base(e.Path))
+		if t.out.Verbosity() > 1 {
+			t.out.Banner("PLAYBOOK: " + filepath.Base(e.Path))
 		}
 		t.dryRunBanner()
 	case event.PlayStart:
 		t.playBanner(e.Play)
 	case event.NoHostsMatched:
-		t.Print("skipping: no hosts matched", Skip)
+		t.out.Print("skipping: no hosts matched", display.Skip)
 	case event.NoHostsRemaining:
-		t.Banner("NO MORE HOSTS LEFT")
+		t.out.Banner("NO MORE HOSTS LEFT")
 	case event.TaskStart:
 		// If some results are hidden, a banner waits for the first that is not.
 		if !t.interleaved && t.showOK && t.showSkipped {
@@ -64,7 +67,7 @@ func (t *transcript) Consume(e *event.Event) {
 		}
 	case event.HostStart:
 		if t.showStarts {
-			t.Print(fmt.Sprintf(" [started %s: %s on %s]", taskKind(e.Task), e.Task.Name, e.Host), OK)
+			t.out.Print(fmt.Sprintf(" [started %s: %s on %s]", taskKind(e.Task), e.Task.Name, e.Host), display.OK)
 		}
 	case event.Result:
 		t.result(e)
@@ -79,16 +82,16 @@ func (t *transcript) Consume(e *event.Event) {
 	case event.Included:
 		t.included(e)
 	case event.Notified:
-		if t.Verbosity() > 1 {
-			t.print("NOTIFIED HANDLER "+e.Task.Name+" for "+e.Host, Verbose, toStdout)
+		if t.out.Verbosity() > 1 {
+			t.out.PrintTo("NOTIFIED HANDLER "+e.Task.Name+" for "+e.Host, display.Verbose, display.ToStdout)
 		}
 	case event.Message:
-		t.message(e)
+		printMessage(t.out, e)
 	case event.Problem:
 		if e.Task != nil && e.Diagnostic.Severity == diag.Error {
 			t.announce(e.Task)
 		}
-		t.problem(e, t.failures)
+		printProblem(t.out, e, t.failures)
 	case event.Recap:
 		t.recap(e.Stats)
 	}
@@ -115,7 +118,7 @@ func (t *transcript) checkMark(check bool) string {
 
 func (t *transcript) dryRunBanner() {
 	if t.check && t.markCheck {
-		t.Banner("DRY RUN")
+		t.out.Banner("DRY RUN")
 	}
 }
 
@@ -125,7 +128,7 @@ func (t *transcript) playBanner(play *event.Play) {
 	if name := strings.TrimSpace(play.Name); name != "" {
 		title += " [" + name + "]"
 	}
-	t.Banner(title + t.checkMark(play.Check))
+	t.out.Banner(title + t.checkMark(play.Check))
 }
 
 // announce prints a task's banner, unless it was the last one.
@@ -141,22 +144,22 @@ func (t *transcript) announce(task *event.Task) {
 	if t.showArgs && !task.NoLog {
 		name += " " + argumentList(task)
 	}
-	t.Banner(title + name + "]" + t.checkMark(task.Check))
-	if t.Verbosity() > 1 {
+	t.out.Banner(title + name + "]" + t.checkMark(task.Check))
+	if t.out.Verbosity() > 1 {
 		t.printPath(task)
 	}
 }
 
 func (t *transcript) printPath(task *event.Task) {
 	if path := taskPath(task); path != "" {
-		t.Print("task path: "+path, Debug)
+		t.out.Print("task path: "+path, display.Debug)
 	}
 }
 
 // detail is the result that follows a line at -v, or at once if its action asks for that.
 func (t *transcript) detail(e *event.Event) string {
 	outcome := e.Outcome
-	if t.Verbosity() == 0 && !isVerbose(outcome) || outcome.Terse {
+	if t.out.Verbosity() == 0 && !isVerbose(outcome) || outcome.Terse {
 		return ""
 	}
 	data := tidied(e)
@@ -168,11 +171,11 @@ func (t *transcript) detail(e *event.Event) string {
 
 func isVerbose(outcome *event.Outcome) bool { return outcome.Verbose && !outcome.NoLog }
 
-func okWord(outcome *event.Outcome) (string, Tone) {
+func okWord(outcome *event.Outcome) (string, display.Tone) {
 	if outcome.Status == event.Changed {
-		return "changed", Changed
+		return "changed", display.Changed
 	}
-	return "ok", OK
+	return "ok", display.OK
 }
 
 func (t *transcript) result(e *event.Event) {
@@ -185,13 +188,13 @@ func (t *transcript) result(e *event.Event) {
 		t.announce(e.Task)
 		if !outcome.Loop && !e.Task.Include {
 			word, tone := okWord(outcome)
-			t.Print(word+": ["+hostLabel(e)+"]"+t.detail(e), tone)
+			t.out.Print(word+": ["+hostLabel(e)+"]"+t.detail(e), tone)
 		}
 		return
 	case event.Skipped:
 		if t.showSkipped {
 			t.announce(e.Task)
-			t.Print("skipping: ["+e.Host+"]"+t.detail(e), Skip)
+			t.out.Print("skipping: ["+e.Host+"]"+t.detail(e), display.Skip)
 		}
 		return
 	case event.Failed:
@@ -200,16 +203,16 @@ func (t *transcript) result(e *event.Event) {
 		if outcome.Loop && (data.Has("results") || outcome.NoLog) { // a loop of debug has lost them, and so fails once more
 			break
 		}
-		if t.showPaths && t.Verbosity() < 2 {
+		if t.showPaths && t.out.Verbosity() < 2 {
 			t.printPath(e.Task)
 		}
-		t.print("fatal: ["+hostLabel(e)+"]: FAILED! => "+t.format.dump(data, isVerbose(outcome)), Error, t.failures|toLog)
+		t.out.PrintTo("fatal: ["+hostLabel(e)+"]: FAILED! => "+t.format.dump(data, isVerbose(outcome)), display.Error, t.failures|display.ToLog)
 	case event.Unreachable:
 		t.announce(e.Task)
-		t.print("fatal: ["+hostLabel(e)+"]: UNREACHABLE! => "+t.format.dump(reported(e), false), Unreachable, t.failures|toLog)
+		t.out.PrintTo("fatal: ["+hostLabel(e)+"]: UNREACHABLE! => "+t.format.dump(reported(e), false), display.Unreachable, t.failures|display.ToLog)
 	}
 	if outcome.Ignored {
-		t.Print("...ignoring", Skip)
+		t.out.Print("...ignoring", display.Skip)
 	}
 }
 
@@ -221,16 +224,16 @@ func (t *transcript) item(e *event.Event) {
 		if !e.Task.Include && (t.showOK || outcome.Status == event.Changed) {
 			t.announce(e.Task)
 			word, tone := okWord(outcome)
-			t.Print(word+": ["+hostLabel(e)+"] => "+item+t.detail(e), tone)
+			t.out.Print(word+": ["+hostLabel(e)+"] => "+item+t.detail(e), tone)
 		}
 	case event.Skipped:
 		if t.showSkipped {
 			t.announce(e.Task)
-			t.Print("skipping: ["+e.Host+"] => "+item+" "+t.detail(e), Skip)
+			t.out.Print("skipping: ["+e.Host+"] => "+item+" "+t.detail(e), display.Skip)
 		}
 	case event.Failed, event.Unreachable:
 		t.announce(e.Task)
-		t.print("failed: ["+hostLabel(e)+"] "+item+" => "+t.format.dump(tidied(e), isVerbose(outcome)), Error, t.failures|toLog)
+		t.out.PrintTo("failed: ["+hostLabel(e)+"] "+item+" => "+t.format.dump(tidied(e), isVerbose(outcome)), display.Error, t.failures|display.ToLog)
 	}
 }
 
@@ -242,10 +245,10 @@ func (t *transcript) retry(e *event.Event) {
 		name = e.Task.Name
 	}
 	line := fmt.Sprintf("FAILED - RETRYING: [%s]: %s (%d retries left).", hostLabel(e), name, retries-attempts)
-	if (t.Verbosity() > 2 || isVerbose(e.Outcome)) && !e.Outcome.Terse {
+	if (t.out.Verbosity() > 2 || isVerbose(e.Outcome)) && !e.Outcome.Terse {
 		line += "Result was: " + t.format.dump(reported(e), isVerbose(e.Outcome))
 	}
-	t.Print(line, Debug)
+	t.out.Print(line, display.Debug)
 }
 
 func (t *transcript) diff(e *event.Event, data *value.Dict) {
@@ -254,7 +257,7 @@ func (t *transcript) diff(e *event.Event, data *value.Dict) {
 	}
 	if pieces := t.format.diffPieces(data.At("diff")); len(pieces) > 0 {
 		t.announce(e.Task)
-		t.printPieces(pieces)
+		t.out.PrintPieces(pieces)
 	}
 }
 
@@ -270,11 +273,11 @@ func (t *transcript) async(e *event.Event) {
 	job := " on " + e.Host + ": jid=" + value.Text(jobID(data))
 	switch e.Kind {
 	case event.AsyncPoll:
-		t.Print("ASYNC POLL"+job+" started="+value.Text(data.At("started"))+" finished="+value.Text(data.At("finished")), Debug)
+		t.out.Print("ASYNC POLL"+job+" started="+value.Text(data.At("started"))+" finished="+value.Text(data.At("finished")), display.Debug)
 	case event.AsyncOK:
-		t.Print("ASYNC OK"+job, Debug)
+		t.out.Print("ASYNC OK"+job, display.Debug)
 	default:
-		t.Print("ASYNC FAILED"+job, Debug)
+		t.out.Print("ASYNC FAILED"+job, display.Debug)
 	}
 }
 
@@ -283,20 +286,20 @@ func (t *transcript) included(e *event.Event) {
 	if outcome := e.Outcome; outcome != nil && outcome.InLoop && (outcome.NoLog || outcome.Label != nil && value.Truth(outcome.Label)) {
 		line += " => (item=" + itemLabel(outcome) + ")"
 	}
-	t.Print(line, Included)
+	t.out.Print(line, display.Included)
 }
 
-// message prints an event of that kind, as every format does.
-func (d *Display) message(e *event.Event) {
+// printMessage prints an event of that kind, as every format does.
+func printMessage(d *display.Display, e *event.Event) {
 	if e.Verbosity == 0 {
-		d.Print(e.Text, Plain)
+		d.Print(e.Text, display.Plain)
 	} else {
 		d.Verbose(e.Verbosity, e.Text)
 	}
 }
 
-// problem prints an event of that kind. The error of a failed task goes where its result does.
-func (d *Display) problem(e *event.Event, failures where) {
+// printProblem prints an event of that kind. The error of a failed task goes where its result does.
+func printProblem(d *display.Display, e *event.Event, failures display.Where) {
 	if e.Task == nil || e.Diagnostic.Severity != diag.Error {
 		d.Report(e.Diagnostic)
 		return
@@ -305,5 +308,5 @@ func (d *Display) problem(e *event.Event, failures where) {
 	if e.Task.NoLog {        // the task's lines may hold what it hides
 		problem.Pos, problem.Notes = diag.Pos{}, append([]diag.Note{{Pos: problem.Pos, Text: "the task is here"}}, problem.Notes...)
 	}
-	d.report(&problem, failures)
+	d.ReportTo(&problem, failures)
 }

@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"strings"
 
 	"playc/builtins"
 	"playc/builtins/catalog"
@@ -73,7 +72,7 @@ func (p *Project) openBridge() {
 	where := catalog.Options{
 		Site: p.Python.Site, PreferPython: !cfg.Bool("playc.native"), Load: options.Files.Load,
 		CollectionPaths: cfg.List("COLLECTIONS_PATHS"), IgnoredEndings: cfg.List("MODULE_IGNORE_EXTS"),
-		PluginPaths: func(kind string) []string { return cfg.List(pathSetting(kind)) },
+		PluginPaths: cfg.PluginPaths,
 	}
 	if cfg.Bool("COLLECTIONS_SCAN_SYS_PATH") {
 		where.ImportPath = p.Python.ImportPath
@@ -83,19 +82,4 @@ func (p *Project) openBridge() {
 	}
 	p.Catalog = catalog.New(where)
 	p.Python.Use(python.Run{Catalog: p.Catalog, Flags: p.flagsForPlugins, Variables: p.variablesForCallbacks})
-}
-
-// pathSetting names the setting with the folders for a kind of plugin.
-func pathSetting(kind string) string {
-	switch kind {
-	case "modules":
-		return "DEFAULT_MODULE_PATH"
-	case "module_utils":
-		return "DEFAULT_MODULE_UTILS_PATH"
-	case "become":
-		return "BECOME_PLUGIN_PATH"
-	case "doc_fragments":
-		return "DOC_FRAGMENT_PLUGIN_PATH"
-	}
-	return "DEFAULT_" + strings.ToUpper(kind) + "_PLUGIN_PATH"
 }

@@ -10,6 +10,7 @@ import (
 	"playc/ir/value"
 	"playc/lower"
 	"playc/optimize"
+	"playc/runtime/config"
 	"playc/runtime/vars"
 	"playc/vm/play"
 )
@@ -84,7 +85,7 @@ func (p *Project) checkPlay(ctx context.Context, written *ir.Play) diag.List {
 	var view vars.View
 	seen := map[string]bool{}
 	place := vars.Place{Play: variables, Controller: &Controller{Project: p, Ctx: ctx, Dir: written.Dir}}
-	check := func(keyword ir.Keyword, setting string, exit int, test func(string) error) {
+	check := func(keyword ir.Keyword, setting config.Name, exit int, test func(string) error) {
 		variable := "ansible_" + keyword.String()
 		v, set := view.Lookup(variable)
 		name, _ := v.(value.Str)

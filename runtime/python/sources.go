@@ -3,7 +3,6 @@ package python
 import (
 	"context"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"playc/builtins/catalog"
@@ -65,9 +64,7 @@ func (b *Bridge) Own(kind, name string) string { return b.early().OwnFile(kind, 
 
 // newEarlyCatalog knows the plugins that are there before any playbook is compiled.
 func (b *Bridge) newEarlyCatalog() *catalog.Catalog {
-	names := catalog.New(catalog.Options{PluginPaths: func(kind string) []string {
-		return b.options.Config.List("DEFAULT_" + strings.ToUpper(kind) + "_PLUGIN_PATH")
-	}})
+	names := catalog.New(catalog.Options{PluginPaths: b.options.Config.PluginPaths})
 	for _, dir := range b.namedDirs() {
 		names.AddPluginDir(dir)
 	}

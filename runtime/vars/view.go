@@ -221,7 +221,7 @@ func (v *View) walkTask(visit visitor) bool {
 func (h *Host) walk(visit visitor) bool {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	return visit(ir.InPlaybook, "set_fact or register", h.set) && visit(ir.InPlaybook, "include_vars", h.included)
+	return visit(ir.SetByTask, "set_fact or register", h.set) && visit(ir.InPlaybook, "include_vars", h.included)
 }
 
 func (v *View) eachOf(t tier, visit visitor) bool {

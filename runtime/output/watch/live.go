@@ -3,8 +3,8 @@ package watch
 import (
 	"strings"
 
+	"playc/runtime/display"
 	"playc/runtime/event"
-	"playc/runtime/output"
 )
 
 // live holds each stream's unfinished line, so that hosts never share a line and a secret is masked whole.
@@ -48,9 +48,9 @@ func (w *Watcher) consumeLive(e *event.Event) {
 }
 
 func (w *Watcher) printLive(from liveStream, text string) {
-	mark, tone := "| ", output.Plain
+	mark, tone := "| ", display.Plain
 	if from.stream == stderrStream {
-		mark, tone = "! ", output.Warn
+		mark, tone = "! ", display.Warn
 	}
 	for line := range strings.Lines(w.Secrets.Text(text)) {
 		line = strings.TrimRight(line, "\r\n")

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"playc/runtime/display"
 	"playc/runtime/event"
-	"playc/runtime/output"
 )
 
 // profile adds up where the time went. Hosts work side by side, so its sums can exceed the run's time.
@@ -72,12 +72,12 @@ func (w *Watcher) printProfile() {
 		if t.Total > 0 {
 			text += fmt.Sprintf(" %10s", rounded(t.Total))
 		}
-		w.print(text, output.Plain)
+		w.print(text, display.Plain)
 	}
-	heading := func(title string) { w.print(fmt.Sprintf("\n%-46s %8s %10s", title, "count", "time"), output.Plain) }
+	heading := func(title string) { w.print(fmt.Sprintf("\n%-46s %8s %10s", title, "count", "time"), display.Plain) }
 
 	w.banner("PROFILE")
-	w.print(fmt.Sprintf("The plays took %s. Times below are summed over the hosts.", rounded(p.end.Sub(p.start))), output.Plain)
+	w.print(fmt.Sprintf("The plays took %s. Times below are summed over the hosts.", rounded(p.end.Sub(p.start))), display.Plain)
 	heading("Phases")
 	for _, phase := range p.phases {
 		line(phase)
@@ -90,8 +90,8 @@ func (w *Watcher) printProfile() {
 	}) {
 		line(*module)
 	}
-	w.print("\n"+counted(len(p.bridged), "task", "tasks")+" went through the Python bridge.", output.Plain)
+	w.print("\n"+counted(len(p.bridged), "task", "tasks")+" went through the Python bridge.", display.Plain)
 	for _, task := range p.bridged {
-		w.print("  "+w.Secrets.Text(task), output.Plain)
+		w.print("  "+w.Secrets.Text(task), display.Plain)
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"playc/runtime/display"
 	"playc/runtime/event"
 	"playc/runtime/mask"
-	"playc/runtime/output"
 )
 
 // redrawEvery also means that a quick run never shows the line.
@@ -30,7 +30,7 @@ type progress struct {
 	running      map[string]time.Time
 }
 
-func startProgress(display *output.Display, columns func() int) *progress {
+func startProgress(out *display.Display, columns func() int) *progress {
 	p := &progress{quit: make(chan struct{}), ended: make(chan struct{}), running: map[string]time.Time{}}
 	go func() {
 		defer close(p.ended)
@@ -39,9 +39,9 @@ func startProgress(display *output.Display, columns func() int) *progress {
 		for {
 			select {
 			case now := <-ticker.C:
-				display.ShowStatus(p.line(now), columns())
+				out.ShowStatus(p.line(now), columns())
 			case <-p.quit:
-				display.ShowStatus("", 0)
+				out.ShowStatus("", 0)
 				return
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"playc/runtime/display"
 	"playc/runtime/event"
 	"playc/runtime/output"
 )
@@ -186,29 +187,29 @@ func listed(names []string, few int) string {
 
 func (w *Watcher) printSummary(s summary) {
 	w.banner("SUMMARY")
-	w.print(s.Headline, output.Plain)
+	w.print(s.Headline, display.Plain)
 	if s.Caveat != "" {
-		w.print(s.Caveat, output.Skip)
+		w.print(s.Caveat, display.Skip)
 	}
 	for _, g := range s.Groups {
-		tone := output.Error
+		tone := display.Error
 		if g.Kind == kindNames[event.Changed] {
-			tone = output.Changed
+			tone = display.Changed
 		}
-		w.print("", output.Plain)
+		w.print("", display.Plain)
 		switch g.Kind { // nothing else names the hosts that were left behind, so all of them are listed
 		case fateNames[event.Stopped]:
-			w.print(fmt.Sprintf("stopped at %s: %s", g.Task, strings.Join(g.Hosts, ", ")), output.Warn)
+			w.print(fmt.Sprintf("stopped at %s: %s", g.Task, strings.Join(g.Hosts, ", ")), display.Warn)
 		case fateNames[event.NotReached]:
-			w.print(fmt.Sprintf("not reached by the play %s: %s", g.Task, strings.Join(g.Hosts, ", ")), output.Warn)
+			w.print(fmt.Sprintf("not reached by the play %s: %s", g.Task, strings.Join(g.Hosts, ", ")), display.Warn)
 		default:
 			w.print(fmt.Sprintf("%s on %s: %s", g.Kind, listed(g.Hosts, 20), g.Task), tone)
 		}
 		for line := range strings.Lines(strings.TrimRight(g.Text, "\n")) {
-			if tone == output.Changed {
+			if tone == display.Changed {
 				w.print("    "+line, output.DiffTone(line))
 			} else {
-				w.print("    "+line, output.Plain)
+				w.print("    "+line, display.Plain)
 			}
 		}
 	}

@@ -14,9 +14,9 @@ import (
 	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/runtime/display"
 	"playc/runtime/event"
 	"playc/runtime/mask"
-	"playc/runtime/output"
 )
 
 // Options choose what is shown.
@@ -40,7 +40,7 @@ type Options struct {
 // Watcher is the consumer that does it. It belongs after the transcript's.
 type Watcher struct {
 	Options
-	display  *output.Display
+	display  *display.Display
 	progress *progress
 	live     live
 	record   *record
@@ -51,10 +51,10 @@ type Watcher struct {
 }
 
 // New returns a Watcher, which must be closed.
-func New(display *output.Display, opts Options) *Watcher {
-	w := &Watcher{Options: opts, display: display, account: &event.Account{}}
+func New(out *display.Display, opts Options) *Watcher {
+	w := &Watcher{Options: opts, display: out, account: &event.Account{}}
 	if opts.Columns != nil {
-		w.progress = startProgress(display, opts.Columns)
+		w.progress = startProgress(out, opts.Columns)
 	}
 	if opts.Summary || opts.Report != "" {
 		w.record = newRecord(opts.Secrets, opts.Report != "")
@@ -138,7 +138,7 @@ func (w *Watcher) Close() error {
 	return RetractReport(w.Report)
 }
 
-func (w *Watcher) print(text string, tone output.Tone) {
+func (w *Watcher) print(text string, tone display.Tone) {
 	if w.Aside {
 		w.display.Remark(text, tone)
 	} else {
@@ -148,7 +148,7 @@ func (w *Watcher) print(text string, tone output.Tone) {
 
 func (w *Watcher) banner(title string) {
 	if w.Aside {
-		w.display.Remark("\n"+title, output.Plain)
+		w.display.Remark("\n"+title, display.Plain)
 	} else {
 		w.display.Banner(title)
 	}

@@ -20,7 +20,7 @@ import (
 	"playc/ir/value/pyjson"
 	"playc/parse/kv"
 	"playc/parse/playbook"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 type options struct {
@@ -124,7 +124,7 @@ func (opts *options) run(ctx context.Context, app *cli.App, pattern string) erro
 }
 
 func printHosts(app *cli.App, hosts []string) {
-	app.Display.Print(strings.Join(append([]string{fmt.Sprintf("  hosts (%d):", len(hosts))}, hosts...), "\n    "), output.Plain)
+	app.Display.Print(strings.Join(append([]string{fmt.Sprintf("  hosts (%d):", len(hosts))}, hosts...), "\n    "), display.Plain)
 }
 
 func isFreeForm(module string) bool {

@@ -16,7 +16,8 @@ import (
 	"playc/cmd/playc/internal/doc"
 	"playc/cmd/playc/internal/setup"
 	"playc/ir/value"
-	"playc/runtime/output"
+	"playc/runtime/config"
+	"playc/runtime/display"
 )
 
 // console is one sitting of ansible-console.
@@ -60,12 +61,12 @@ func runConsole(ctx context.Context, app *cli.App, flags *setup.Flags, pattern s
 	}
 	c := &console{app: app, session: session, pattern: pattern, play: newPlay("Ansible Shell", pattern)}
 	session.Engine.Project().Catalog.AddPlaybookDir(playbookDir(app))
-	app.Display.Print("Welcome to the ansible console. Type help or ? to list commands.\n\n", output.Plain)
+	app.Display.Print("Welcome to the ansible console. Type help or ? to list commands.\n\n", display.Plain)
 	read := c.lineReader()
 	for {
 		line, err := read(ctx, c.prompt())
 		if line = strings.TrimSpace(line); errors.Is(err, io.EOF) || line == "exit" {
-			app.Display.Print("\nAnsible-console was exited.", output.Plain)
+			app.Display.Print("\nAnsible-console was exited.", display.Plain)
 			return nil
 		} else if err != nil {
 			return err
@@ -74,13 +75,13 @@ func runConsole(ctx context.Context, app *cli.App, flags *setup.Flags, pattern s
 		if _, failed := errors.AsType[cli.Exit](err); ctx.Err() != nil {
 			return err
 		} else if err != nil && !failed {
-			app.Display.Remark("[ERROR]: "+err.Error(), output.Error) // each time, unlike a run's errors
+			app.Display.Remark("[ERROR]: "+err.Error(), display.Error) // each time, unlike a run's errors
 		}
 	}
 }
 
 // keyword returns what a command has set, or else a setting.
-func (c *console) keyword(name, setting string) string {
+func (c *console) keyword(name string, setting config.Name) string {
 	if v, ok := c.play.Get(name); ok {
 		return value.Text(v)
 	}
@@ -93,9 +94,9 @@ func (c *console) hosts() []string {
 }
 
 func (c *console) prompt() string {
-	sign, tone := "$ ", output.Prompt
+	sign, tone := "$ ", display.Prompt
 	if c.keyword("become", "DEFAULT_BECOME") == "True" && c.keyword("become_user", "DEFAULT_BECOME_USER") == "root" {
-		sign, tone = "# ", output.Error
+		sign, tone = "# ", display.Error
 	}
 	user := cmp.Or(c.keyword("remote_user", "DEFAULT_REMOTE_USER"), c.app.User())
 	return c.app.Display.Paint(fmt.Sprintf("%s@%s (%d)[f:%d]%s", user, c.pattern, len(c.hosts()), c.app.Config.Int("DEFAULT_FORKS"), sign), tone)
@@ -135,7 +136,7 @@ func (c *console) execute(ctx context.Context, line string) error {
 	operand := strings.TrimSpace(line[len(name):])
 	for _, command := range consoleCommands() {
 		if command.name == name && operand == "" && command.operand[0] != '[' {
-			c.app.Display.Print("Usage: "+name+" "+command.operand, output.Plain)
+			c.app.Display.Print("Usage: "+name+" "+command.operand, display.Plain)
 			return nil
 		} else if command.name == name {
 			return command.run(c, name, operand)
@@ -167,7 +168,7 @@ func (c *console) cd(_, pattern string) error {
 	if len(hosts) > 0 {
 		c.pattern = pattern
 	} else if err == nil {
-		c.app.Display.Print("no host matched", output.Plain)
+		c.app.Display.Print("no host matched", display.Plain)
 	}
 	return err
 }
@@ -180,7 +181,7 @@ func (c *console) list(_, what string) error {
 		return errors.New("Usage: list [groups]")
 	}
 	for _, name := range names {
-		c.app.Display.Print(name, output.Plain)
+		c.app.Display.Print(name, display.Plain)
 	}
 	return nil
 }
@@ -196,7 +197,7 @@ func (c *console) toggle(name, text string) error {
 		return fmt.Errorf("Usage: %s yes|no", name)
 	}
 	if name != "become" {
-		c.app.Display.Print(name+" mode changed to "+value.Text(value.Bool(on)), output.Plain)
+		c.app.Display.Print(name+" mode changed to "+value.Text(value.Bool(on)), display.Plain)
 	}
 	c.play.Set(strings.Replace(name, "check", "check_mode", 1), value.Bool(on))
 	return nil
@@ -212,7 +213,7 @@ func (c *console) collections(name, text string) error {
 }
 
 func (c *console) number(name, text string) error {
-	setting, least := "DEFAULT_FORKS", 1
+	setting, least := config.Name("DEFAULT_FORKS"), 1
 	switch name {
 	case "timeout":
 		setting, least = "TASK_TIMEOUT", 0
@@ -246,6 +247,6 @@ func (c *console) help(_, topic string) error {
 			return fmt.Errorf("%s is not a valid command, use ? to list all valid commands.", topic)
 		}
 	}
-	c.app.Display.Print(text, output.Plain)
+	c.app.Display.Print(text, display.Plain)
 	return nil
 }

@@ -22,8 +22,9 @@ import (
 	"playc/cmd/playc/internal/setup"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/runtime/config"
+	"playc/runtime/display"
 	"playc/runtime/event"
-	"playc/runtime/output"
 )
 
 type pull struct {
@@ -77,7 +78,7 @@ func (p *pull) run(ctx context.Context, app *cli.App, playbooks []string) error 
 	if p.ListHosts {
 		return p.listHosts(ctx, app)
 	}
-	app.Display.Print(time.Now().Format("Starting Ansible Pull at 2006-01-02 15:04:05"), output.Plain)
+	app.Display.Print(time.Now().Format("Starting Ansible Pull at 2006-01-02 15:04:05"), display.Plain)
 	if err := p.wait(ctx, app); err != nil {
 		return err
 	}
@@ -88,7 +89,7 @@ func (p *pull) run(ctx context.Context, app *cli.App, playbooks []string) error 
 	case err != nil:
 		app.Display.Report(diag.Warnf(diag.Pos{}, "Unable to update repository. Continuing with (forced) run of playbook."))
 	case p.onlyIfChanged && !changed:
-		app.Display.Print("Repository has not changed, quitting.", output.Plain)
+		app.Display.Print("Repository has not changed, quitting.", display.Plain)
 		return nil
 	}
 	if playbooks, err = p.choose(playbooks); err != nil {
@@ -157,7 +158,7 @@ func (p *pull) wait(ctx context.Context, app *cli.App) error {
 	}
 	seconds := rand.IntN(max(1, most))
 	if seconds > 0 {
-		app.Display.Print(fmt.Sprintf("Sleeping for %d seconds...", seconds), output.Plain)
+		app.Display.Print(fmt.Sprintf("Sleeping for %d seconds...", seconds), display.Plain)
 	}
 	select {
 	case <-time.After(time.Duration(seconds) * time.Second):
@@ -208,12 +209,12 @@ func (f *changeFlag) Consume(e *event.Event) {
 // checkOut runs the repository's module on this machine, for real even under --check.
 func (p *pull) checkOut(ctx context.Context, outer *cli.App) (changed bool, err error) {
 	app := new(*outer) // with settings of its own
-	for _, setting := range [...]string{
+	for _, setting := range [...]config.Name{
 		"DEFAULT_ASK_PASS", "DEFAULT_BECOME_ASK_PASS", "DEFAULT_ASK_VAULT_PASS", "playc.summary", "playc.profile", "playc.detailed_exit_code",
 	} {
 		app.Config = app.Config.With(setting, value.False)
 	}
-	for _, setting := range [...]string{"CONNECTION_PASSWORD_FILE", "BECOME_PASSWORD_FILE", "playc.report"} {
+	for _, setting := range [...]config.Name{"CONNECTION_PASSWORD_FILE", "BECOME_PASSWORD_FILE", "playc.report"} {
 		app.Config = app.Config.With(setting, value.None)
 	}
 	app.Config = app.Config.With("DEFAULT_TRANSPORT", value.String("local"))
@@ -238,7 +239,7 @@ func (p *pull) checkOutHost(ctx context.Context, outer *cli.App) string {
 	})}
 	if len(flags.Inventory) > 0 {
 		app := new(*outer)
-		app.Display = output.NewDisplay(io.Discard, io.Discard, output.Style{}) // the playbook's run reads them again, aloud
+		app.Display = display.New(io.Discard, io.Discard, display.Style{}) // the playbook's run reads them again, aloud
 		if project, err := flags.Open(ctx, app); err == nil {
 			for _, host := range project.Inventory.Hosts() {
 				if slices.Contains(p.names, host) || host == "127.0.0.1" {

@@ -58,10 +58,10 @@ func (b *Bounds) Adopt(cfg *config.Config, warn diag.Sink) *config.Config {
 		}
 		text, _ := s.DefaultText()
 		places := filepath.SplitList(text)
-		if !fromProject(s.Name) && (cfg.IsSet(s.Name) || !fromProject("ANSIBLE_HOME")) {
-			places = append(places, cfg.List(s.Name)...)
-			if s.Type == config.Path && cfg.IsSet(s.Name) {
-				places = append(places, cfg.String(s.Name))
+		if !fromProject(s.Name) && (cfg.IsSet(config.Name(s.Name)) || !fromProject("ANSIBLE_HOME")) {
+			places = append(places, cfg.List(config.Name(s.Name))...)
+			if s.Type == config.Path && cfg.IsSet(config.Name(s.Name)) {
+				places = append(places, cfg.String(config.Name(s.Name)))
 			}
 		}
 		for _, place := range places {
@@ -86,18 +86,18 @@ func withoutVariables(cfg *config.Config, s *config.Setting, warn diag.Sink) *co
 	}
 	warn(diag.Warnf(diag.Pos{File: cfg.File()}, "A path of %s names a variable of the environment, and is left out without --allow-exec.", s.Name))
 	if s.Type == config.Path {
-		return cfg.With(s.Name, value.None)
+		return cfg.With(config.Name(s.Name), value.None)
 	}
 	separator := ","
 	if s.Type == config.PathSpec {
 		separator = string(os.PathListSeparator)
 	}
 	var kept []string
-	paths := cfg.List(s.Name)
+	paths := cfg.List(config.Name(s.Name))
 	for i, item := range strings.Split(written, separator) {
 		if i < len(paths) && !strings.Contains(plain.Replace(item), "$") {
 			kept = append(kept, paths[i])
 		}
 	}
-	return cfg.With(s.Name, value.Strings(kept))
+	return cfg.With(config.Name(s.Name), value.Strings(kept))
 }

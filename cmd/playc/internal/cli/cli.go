@@ -26,7 +26,7 @@ import (
 
 	"playc/ir/diag"
 	"playc/runtime/config"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 // Command is one row of the table of commands.
@@ -43,7 +43,7 @@ type App struct {
 	Environ        []string
 	Commands       []Command
 	// Display buffers stdout, and is also an io.Writer. Use it and not Stdout.
-	Display *output.Display
+	Display *display.Display
 	// Config is loaded before the command runs, and has the flags that stand for settings laid over it.
 	Config *config.Config
 
@@ -83,10 +83,10 @@ func Main(commands []Command) int {
 // Run runs one command line, whose first word is the program's name, and returns the exit code.
 func (app *App) Run(ctx context.Context, args []string) (code int) {
 	app.invokedAs, app.terminal = args[0], cmp.Or(app.terminal, &terminal{})
-	app.Display = output.NewDisplay(app.Stdout, app.Stderr, output.Style{})
+	app.Display = display.New(app.Stdout, app.Stderr, display.Style{})
 	defer func() {
 		if cause := recover(); cause != nil {
-			app.Display.Remark(fmt.Sprintf("[ERROR]: This is a bug in playc: %v\n\n%s", cause, debug.Stack()), output.Error)
+			app.Display.Remark(fmt.Sprintf("[ERROR]: This is a bug in playc: %v\n\n%s", cause, debug.Stack()), display.Error)
 			code = diag.ExitBug
 		}
 		if err := app.Display.Close(); err != nil && code == 0 {
@@ -110,7 +110,7 @@ func (app *App) exitCode(ctx context.Context, cmd *cobra.Command, err error) int
 	}
 	if usage, ok := errors.AsType[usageError](err); ok {
 		app.Display.Remark(fmt.Sprintf("usage: %s\n%s: error: %v\nRun '%[2]s --help' for the options.",
-			cmd.UseLine(), cmd.CommandPath(), usage), output.Plain)
+			cmd.UseLine(), cmd.CommandPath(), usage), display.Plain)
 		return exitUsage
 	}
 	app.Display.ReportError(err)

@@ -17,7 +17,7 @@ import (
 	"playc/ir/nss"
 	"playc/ir/value"
 	"playc/runtime/config"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 const settingsKey = "settings"
@@ -55,7 +55,7 @@ func (app *App) Configure(cmd *cobra.Command) error {
 			if choices := strings.Fields(config.Find(name).Choices); len(choices) > 0 {
 				err = cmp.Or(err, Choice("--"+flag.Name, flag.Value.String(), choices...))
 			}
-			cfg = cfg.With(name, settingValue(cfg, name, flag.Value.String()))
+			cfg = cfg.With(config.Name(name), settingValue(cfg, name, flag.Value.String()))
 		}
 	})
 	if err != nil {
@@ -68,7 +68,7 @@ func (app *App) Configure(cmd *cobra.Command) error {
 	if err := app.Display.Close(); err != nil {
 		return err
 	}
-	app.Display = output.NewDisplay(app.Stdout, app.Stderr, output.Style{Config: cfg, Columns: app.Columns()})
+	app.Display = display.New(app.Stdout, app.Stderr, display.Style{Config: cfg, Columns: app.Columns()})
 	// A command that is safe on a stranger's project must not write where that project says, nor show what its settings expand to.
 	trusted := cmd.Context() == nil || !gate.IsShut(cmd.Context())
 	filtered := slices.Contains(cfg.List("DEFAULT_LOG_FILTER"), "ansible") // the one logger that playc has

@@ -12,7 +12,7 @@ import (
 // namedInputs lists the files that flags and settings give a command to read.
 func namedInputs(cfg *config.Config, flags *pflag.FlagSet) (paths []string) {
 	sources := slices.Concat([]string{cfg.File()}, cfg.List("DEFAULT_HOST_LIST"), cfg.List("DEFAULT_VAULT_IDENTITY_LIST"))
-	for _, setting := range [...]string{"DEFAULT_VAULT_PASSWORD_FILE", "CONNECTION_PASSWORD_FILE", "BECOME_PASSWORD_FILE", "DEFAULT_PRIVATE_KEY_FILE", "playc.policy"} {
+	for _, setting := range [...]config.Name{"DEFAULT_VAULT_PASSWORD_FILE", "CONNECTION_PASSWORD_FILE", "BECOME_PASSWORD_FILE", "DEFAULT_PRIVATE_KEY_FILE", "playc.policy"} {
 		sources = append(sources, cfg.String(setting))
 	}
 	flags.Visit(func(flag *pflag.Flag) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"playc/ir/diag"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 // interrupt is why a command's context was cancelled.
@@ -18,12 +18,12 @@ type interrupt struct{ signal os.Signal }
 
 func (i interrupt) Error() string { return "stopped by the signal " + i.signal.String() }
 
-func (i interrupt) report(display *output.Display) int {
+func (i interrupt) report(out *display.Display) int {
 	if number, ok := i.signal.(syscall.Signal); ok && i.signal != os.Interrupt {
-		display.ReportError(i)
+		out.ReportError(i)
 		return 128 + int(number)
 	}
-	display.Report(&diag.Diagnostic{Text: "User interrupted execution"})
+	out.Report(&diag.Diagnostic{Text: "User interrupted execution"})
 	return diag.ExitInterrupted
 }
 
@@ -95,7 +95,7 @@ func (app *App) watchSignals() context.Context {
 		case <-time.After(grace):
 		}
 		app.terminal.restore()
-		os.Exit(stop.report(output.NewDisplay(app.Stdout, app.Stderr, output.Style{})))
+		os.Exit(stop.report(display.New(app.Stdout, app.Stderr, display.Style{})))
 	}()
 	return ctx
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playc/ir/value"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 // CoreVersion is the release of ansible-core that playc matches.
@@ -36,7 +36,7 @@ func (app *App) printVersion(cmd *cobra.Command) error {
 	if err := app.Configure(cmd); err != nil {
 		return err
 	}
-	app.Display.Print(app.versionText(), output.Plain)
+	app.Display.Print(app.versionText(), display.Plain)
 	return nil
 }
 

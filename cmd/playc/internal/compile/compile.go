@@ -18,7 +18,7 @@ import (
 	"playc/optimize/check"
 	"playc/optimize/finding"
 	"playc/optimize/policy"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 type options struct {
@@ -81,7 +81,7 @@ func (o *options) run(ctx context.Context, app *cli.App, name string) error {
 		text, err = o.dump(app, s, program)
 	}
 	if text != "" {
-		app.Display.Print(strings.TrimSuffix(text, "\n"), output.Plain)
+		app.Display.Print(strings.TrimSuffix(text, "\n"), display.Plain)
 	}
 	return err
 }

@@ -10,7 +10,7 @@ import (
 	"playc/ir/value/pyyaml"
 	"playc/modules/module"
 	"playc/runtime/config"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 func (c *command) encode(document value.Value) (string, error) {
@@ -143,9 +143,9 @@ func (c *command) display() string {
 		}
 		for _, entry := range shown {
 			field := func(name string) string { return value.Text(entry.(*value.Dict).At(name)) }
-			tone := output.Changed
+			tone := display.Changed
 			if field("origin") == "default" {
-				tone = output.OK
+				tone = display.OK
 			}
 			lines = append(lines, c.app.Display.Paint(fmt.Sprintf("%s(%s) = %s", field("name"), field("origin"), field("value")), tone))
 		}

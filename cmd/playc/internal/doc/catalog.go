@@ -62,7 +62,7 @@ func newCatalog(cfg *config.Config, opts options) *catalog {
 }
 
 // searchPath lists the folder beside the playbook, those from flags, and those from a setting.
-func (c *catalog) searchPath(flags []string, beside, setting string) (dirs []string) {
+func (c *catalog) searchPath(flags []string, beside string, setting config.Name) (dirs []string) {
 	if c.playbookDir != "" {
 		dirs = append(dirs, c.cfg.Path(filepath.Join(c.playbookDir, beside)))
 	}
@@ -82,7 +82,7 @@ func (c *catalog) entries() []*entry {
 	case "role":
 		return c.roles()
 	}
-	folder, own := c.kind, c.searchPath(nil, c.kind+"_plugins", "DEFAULT_"+strings.ToUpper(c.kind)+"_PLUGIN_PATH")
+	folder, own := c.kind, c.searchPath(nil, c.kind+"_plugins", config.Name("DEFAULT_"+strings.ToUpper(c.kind)+"_PLUGIN_PATH"))
 	switch c.kind {
 	case "module":
 		folder, own = "modules", c.searchPath(c.modulePaths, "library", "DEFAULT_MODULE_PATH")

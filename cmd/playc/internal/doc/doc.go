@@ -18,7 +18,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 var kinds = []string{
@@ -121,7 +121,7 @@ func notFound(entries []*entry, name string) *diag.Diagnostic {
 	return warning
 }
 
-func list(display *output.Display, opts options, entries []*entry, within []string) error {
+func list(out *display.Display, opts options, entries []*entry, within []string) error {
 	entries = slices.DeleteFunc(entries, func(e *entry) bool {
 		return len(within) > 0 && !slices.ContainsFunc(within, func(prefix string) bool {
 			return strings.HasPrefix(e.name, prefix+".") || prefix == "ansible.legacy" && strings.HasPrefix(e.name, builtin)
@@ -141,9 +141,9 @@ func list(display *output.Display, opts options, entries []*entry, within []stri
 		}
 	}
 	if opts.json {
-		return printJSON(display, listing)
+		return printJSON(out, listing)
 	} else if opts.kind == "role" && !opts.listFiles {
-		listRoles(display, listing)
+		listRoles(out, listing)
 		return nil
 	}
 	for name, summary := range listing.All() {
@@ -153,12 +153,12 @@ func list(display *output.Display, opts options, entries []*entry, within []stri
 				text = append(text[:room], '.', '.', '.')
 			}
 		}
-		display.Print(fmt.Sprintf("%-*s %-*s", width, name, room, string(text)), output.Plain)
+		out.Print(fmt.Sprintf("%-*s %-*s", width, name, room, string(text)), display.Plain)
 	}
 	return nil
 }
 
-func listRoles(display *output.Display, roles *value.Dict) {
+func listRoles(out *display.Display, roles *value.Dict) {
 	width := 0
 	for name := range roles.All() {
 		for point := range dictAt(dictAt(roles, name), "entry_points").All() {
@@ -170,9 +170,9 @@ func listRoles(display *output.Display, roles *value.Dict) {
 		if points.Len() > 0 {
 			name += ":\n  specs:"
 		}
-		display.Print(name, output.Plain)
+		out.Print(name, display.Plain)
 		for point, text := range points.All() {
-			display.Print(fmt.Sprintf("    %-*s: %s", width, point, plainText(value.Text(text))), output.Plain)
+			out.Print(fmt.Sprintf("    %-*s: %s", width, point, plainText(value.Text(text))), display.Plain)
 		}
 	}
 }
@@ -193,10 +193,10 @@ func listed(opts options, page *value.Dict) value.Value {
 	return value.String(strings.TrimSuffix(strings.TrimSpace(joined(dictAt(page, "doc").At("short_description"), " ")), "."))
 }
 
-func printJSON(display *output.Display, v value.Value) error {
+func printJSON(out *display.Display, v value.Value) error {
 	text, err := pyjson.Encode(v, pyjson.Options{Indent: "    ", SortKeys: true})
 	if err == nil {
-		display.Print(text, output.Plain)
+		out.Print(text, display.Plain)
 	}
 	return err
 }

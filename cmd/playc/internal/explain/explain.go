@@ -16,7 +16,7 @@ import (
 	"playc/ir/dump"
 	"playc/ir/value"
 	"playc/optimize/check"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 type options struct {
@@ -79,7 +79,7 @@ func (o *options) run(ctx context.Context, app *cli.App, variable, playbook stri
 	if from.Open {
 		p.WriteString("\nSomething that could not be read or followed may set these too; playc check names it.\n")
 	}
-	app.Display.Print(strings.TrimSuffix(p.String(), "\n"), output.Plain)
+	app.Display.Print(strings.TrimSuffix(p.String(), "\n"), display.Plain)
 	if explanation.Missing {
 		return cli.Exit(diag.ExitError)
 	}

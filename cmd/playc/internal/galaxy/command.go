@@ -20,7 +20,8 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/yaml"
-	"playc/runtime/output"
+	"playc/runtime/config"
+	"playc/runtime/display"
 )
 
 // command holds the flags of every action.
@@ -89,7 +90,7 @@ func (c *command) addInstallFlags(flags *pflag.FlagSet, fileFlag string) {
 }
 
 func (c *command) say(format string, args ...any) {
-	c.app.Display.Print(fmt.Sprintf(format, args...), output.Plain)
+	c.app.Display.Print(fmt.Sprintf(format, args...), display.Plain)
 	_ = c.app.Display.Flush() // the display reports a failed write when it is closed
 }
 
@@ -98,7 +99,7 @@ func (c *command) warnf(format string, args ...any) {
 }
 
 // searchPath is a setting with the folders of -p in front, the last flag first.
-func (c *command) searchPath(setting string) (dirs []string) {
+func (c *command) searchPath(setting config.Name) (dirs []string) {
 	for _, list := range slices.Backward(c.paths) {
 		for _, dir := range filepath.SplitList(list) {
 			dirs = append(dirs, c.app.Config.Path(dir))
@@ -117,15 +118,16 @@ func (c *command) connect() error {
 	cfg := c.app.Config
 	c.client = &remote.Client{Insecure: cfg.Bool("GALAXY_IGNORE_CERTS"), Timeout: time.Duration(cfg.Int("GALAXY_SERVER_TIMEOUT")) * time.Second, Environ: c.app.Environ}
 	for _, name := range cfg.List("GALAXY_SERVER_LIST") {
-		key, client := "galaxy_server."+name+".", *c.client
-		if cfg.IsSet(key + "validate_certs") {
-			client.Insecure = !cfg.Bool(key + "validate_certs")
+		client := *c.client
+		key := func(option string) config.Name { return config.Name("galaxy_server." + name + "." + option) }
+		if cfg.IsSet(key("validate_certs")) {
+			client.Insecure = !cfg.Bool(key("validate_certs"))
 		}
-		client.Timeout = cmp.Or(time.Duration(cfg.Int(key+"timeout"))*time.Second, client.Timeout)
+		client.Timeout = cmp.Or(time.Duration(cfg.Int(key("timeout")))*time.Second, client.Timeout)
 		server := &remote.Server{
-			Client: &client, Name: name, URL: cfg.String(key + "url"), Token: cfg.String(key + "token"),
-			Username: cfg.String(key + "username"), Password: cfg.String(key + "password"),
-			AuthURL: cfg.String(key + "auth_url"), ClientID: cfg.String(key + "client_id"), ClientSecret: cfg.String(key + "client_secret"),
+			Client: &client, Name: name, URL: cfg.String(key("url")), Token: cfg.String(key("token")),
+			Username: cfg.String(key("username")), Password: cfg.String(key("password")),
+			AuthURL: cfg.String(key("auth_url")), ClientID: cfg.String(key("client_id")), ClientSecret: cfg.String(key("client_secret")),
 		}
 		if server.URL == "" {
 			return cli.Optionsf("The Galaxy server %s has no url. Set it under [galaxy_server.%[1]s].", name)

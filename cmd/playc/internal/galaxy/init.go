@@ -20,6 +20,7 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pyre"
 	"playc/modules/module"
+	"playc/runtime/config"
 	"playc/runtime/template"
 	"playc/vm"
 )
@@ -76,7 +77,7 @@ func (c *command) addInit(parent *cobra.Command, kind string) {
 }
 
 func (s *starter) run(ctx context.Context, args []string) error {
-	name, namespace, builtin, setting := args[0], "", roleSkeleton, "GALAXY_ROLE_SKELETON"
+	name, namespace, builtin, setting := args[0], "", roleSkeleton, config.Name("GALAXY_ROLE_SKELETON")
 	if s.kind == "collection" {
 		if err := collection.CheckName(name); err != nil {
 			return err

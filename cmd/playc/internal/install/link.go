@@ -15,7 +15,7 @@ import (
 
 	"playc/cmd/playc/internal/cli"
 	"playc/ir/diag"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 // NewLink builds `playc link`.
@@ -81,7 +81,7 @@ func isLinkTo(path, self string) bool {
 	return err == nil && ownErr == nil && os.SameFile(target, own)
 }
 
-func link(display *output.Display, self string, paths []string) error {
+func link(out *display.Display, self string, paths []string) error {
 	paths = slices.DeleteFunc(paths, func(path string) bool { return isLinkTo(path, self) })
 	var taken diag.List
 	for _, path := range paths {
@@ -102,18 +102,18 @@ func link(display *output.Display, self string, paths []string) error {
 		if err := os.Symlink(self, path); err != nil {
 			return err
 		}
-		display.Print(path+" -> "+self, output.Plain)
+		out.Print(path+" -> "+self, display.Plain)
 	}
 	return nil
 }
 
-func unlink(display *output.Display, self string, paths []string) error {
+func unlink(out *display.Display, self string, paths []string) error {
 	for _, path := range paths {
 		if isLinkTo(path, self) {
 			if err := os.Remove(path); err != nil {
 				return err
 			}
-			display.Print("removed "+path, output.Plain)
+			out.Print("removed "+path, display.Plain)
 		}
 	}
 	return nil

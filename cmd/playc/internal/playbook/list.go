@@ -10,7 +10,7 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/ir"
 	"playc/ir/value"
-	"playc/runtime/output"
+	"playc/runtime/display"
 	"playc/runtime/project"
 )
 
@@ -45,7 +45,7 @@ func (opts *options) list(ctx context.Context, app *cli.App, names []string) err
 		}
 	}
 	for _, text := range listing {
-		app.Display.Print(text, output.Plain)
+		app.Display.Print(text, display.Plain)
 	}
 	return nil
 }

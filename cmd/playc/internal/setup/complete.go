@@ -12,7 +12,7 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/ir/value"
 	"playc/runtime/config"
-	"playc/runtime/output"
+	"playc/runtime/display"
 	"playc/runtime/project"
 	"playc/runtime/vault"
 )
@@ -62,7 +62,7 @@ func (f *Flags) openQuietly(cmd *cobra.Command, app *cli.App, args []string) (*P
 	if err != nil {
 		return nil, err
 	}
-	app.Stderr, app.Display = io.Discard, output.NewDisplay(app.Stdout, io.Discard, output.Style{})
+	app.Stderr, app.Display = io.Discard, display.New(app.Stdout, io.Discard, display.Style{})
 	cfg = within.Adopt(cfg, app.Display.Report).With("DEFAULT_VERBOSITY", value.Int(0))
 	// Among the configured sources of passwords, only plain files count.
 	sources := slices.Concat(cfg.List("DEFAULT_VAULT_IDENTITY_LIST"), f.Vault.IDs, f.Vault.PasswordFiles)

@@ -20,7 +20,7 @@ import (
 // passwords asks for the connection and become passwords, or reads them, as the settings say.
 func passwords(ctx context.Context, app *cli.App) (connection, become string, err error) {
 	cfg := app.Config
-	get := func(ask, file, prompt string) (string, error) {
+	get := func(ask, file config.Name, prompt string) (string, error) {
 		if cfg.Bool(ask) {
 			password, err := app.AskSecret(ctx, prompt)
 			if errors.Is(err, io.EOF) {

@@ -11,6 +11,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/runtime/config"
+	"playc/runtime/display"
 	"playc/runtime/engine"
 	"playc/runtime/event"
 	"playc/runtime/factcache"
@@ -42,7 +43,7 @@ func (f *Flags) ProjectOptions(app *cli.App, p *Project) project.Options {
 }
 
 // problems prints the warnings that come before a run.
-type problems struct{ *output.Display }
+type problems struct{ *display.Display }
 
 func (p problems) Consume(e *event.Event) {
 	if e.Kind == event.Problem {

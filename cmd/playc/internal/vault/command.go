@@ -17,7 +17,7 @@ import (
 	"playc/cmd/playc/internal/pager"
 	"playc/cmd/playc/internal/setup"
 	"playc/ir/diag"
-	"playc/runtime/output"
+	"playc/runtime/display"
 	"playc/runtime/vault"
 )
 
@@ -90,7 +90,7 @@ func (c *command) secret(ctx context.Context) (*vault.Secret, error) {
 // tell says something to a user who is watching.
 func (c *command) tell(stream any, text string) {
 	if cli.IsTerminal(stream) {
-		c.app.Display.Remark(text, output.Plain)
+		c.app.Display.Remark(text, display.Plain)
 	}
 }
 
@@ -202,6 +202,6 @@ func (c *command) rekey(ctx context.Context, names []string) error {
 			return err
 		}
 	}
-	c.app.Display.Remark("Rekey successful", output.Plain)
+	c.app.Display.Remark("Rekey successful", display.Plain)
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playc/cmd/playc/internal/cli"
-	"playc/runtime/output"
+	"playc/runtime/display"
 )
 
 type stringOptions struct {
@@ -50,7 +50,7 @@ func (c *command) encryptString(ctx context.Context, args []string) error {
 			return err
 		}
 		if len(texts) > 1 {
-			c.app.Display.Remark(fmt.Sprintf("# The encrypted version of the string #%d from %s.", i+1, t.from), output.Plain)
+			c.app.Display.Remark(fmt.Sprintf("# The encrypted version of the string #%d from %s.", i+1, t.from), display.Plain)
 		}
 		if t.name != "" {
 			out.WriteString(t.name + ": ")

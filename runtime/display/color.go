@@ -1,13 +1,10 @@
-package output
+package display
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/width"
+	"playc/runtime/config"
 )
 
 // Tone is the part that a text plays. Each has a colour.
@@ -33,7 +30,7 @@ const (
 	toneCount
 )
 
-var toneSettings = [toneCount]string{
+var toneSettings = [toneCount]config.Name{
 	OK:          "COLOR_OK",
 	Changed:     "COLOR_CHANGED",
 	Skip:        "COLOR_SKIP",
@@ -92,50 +89,4 @@ func (d *Display) Paint(text string, tone Tone) string {
 	}
 	start := "\x1b[" + d.codes[tone] + "m"
 	return start + strings.ReplaceAll(text, "\n", "\x1b[0m\n"+start) + "\x1b[0m"
-}
-
-// Harmless spells out the characters with which a host could drive the
-// terminal, hide a line or forge an event for ansible-runner.
-func (d *Display) Harmless(text string) string {
-	text = strings.ReplaceAll(text, "\r\n", "\n")
-	terminal := d.style.Columns > 0
-	harmful := func(r rune) bool {
-		if r == 0x1b || 0x80 <= r && r <= 0x9f && r != 0x85 {
-			return true
-		}
-		// The other control characters start no sequence, so a pipe may have them.
-		return terminal && r != '\n' && r != '\t' && unicode.IsControl(r)
-	}
-	if strings.IndexFunc(text, harmful) < 0 && utf8.ValidString(text) {
-		return text
-	}
-	var b strings.Builder
-	for _, r := range strings.ToValidUTF8(text, "?") {
-		if harmful(r) {
-			fmt.Fprintf(&b, `\u%04x`, r) // valid inside a JSON string too
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-// textWidth is the number of terminal cells that text fills.
-func textWidth(text string) int {
-	cells := 0
-	for _, r := range text {
-		switch {
-		case unicode.IsControl(r), r >= utf8.RuneSelf && unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
-		case r >= 0x1100 && isWide(r):
-			cells += 2
-		default:
-			cells++
-		}
-	}
-	return cells
-}
-
-func isWide(r rune) bool {
-	kind := width.LookupRune(r).Kind()
-	return kind == width.EastAsianWide || kind == width.EastAsianFullwidth
 }

@@ -1,9 +1,6 @@
-// Package output turns a run's events into what a user or a calling program reads.
-//
-// A Display owns the two streams and the log file, and every format prints
-// through one. Each format is an event.Consumer. Text that mirrors Ansible
-// keeps Ansible's wording to the byte, because other programs parse it.
-package output
+// Package display owns stdout, stderr and the log file. All that playc prints goes through a Display,
+// which colours it, and keeps a host's text from driving the terminal.
+package display
 
 import (
 	"bufio"
@@ -45,8 +42,8 @@ type Display struct {
 	holds  int             // how many prompts keep it away
 }
 
-// NewDisplay returns a Display. A colour name that it does not know leaves that tone uncoloured.
-func NewDisplay(stdout, stderr io.Writer, style Style) *Display {
+// New returns a Display. A colour name that it does not know leaves that tone uncoloured.
+func New(stdout, stderr io.Writer, style Style) *Display {
 	d := &Display{style: style, stdout: bufio.NewWriterSize(unreadIsFine{stdout}, 32<<10), stderr: stderr}
 	cfg := style.Config
 	d.verbosity = cfg.Int("DEFAULT_VERBOSITY")
@@ -71,33 +68,40 @@ func (w unreadIsFine) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// Style returns how d writes.
+func (d *Display) Style() Style { return d.style }
+
+// HasColor reports whether d colours its text.
+func (d *Display) HasColor() bool { return d.color }
+
 // Verbosity is the number of -v flags.
 func (d *Display) Verbosity() int { return d.verbosity }
 
 // SetVerbosity changes that number, between runs.
 func (d *Display) SetVerbosity(level int) { d.verbosity = level }
 
-// where says which of a Display's destinations get a text.
-type where uint8
+// Where says which of a Display's destinations get a text.
+type Where uint8
 
+// The destinations.
 const (
-	toStdout where = 1 << iota
-	toStderr
-	toLog
+	ToStdout Where = 1 << iota
+	ToStderr
+	ToLog
 )
 
 // Print writes text and ends the line. Control characters are shown as text.
-func (d *Display) Print(text string, tone Tone) { d.print(text, tone, toStdout|toLog) }
+func (d *Display) Print(text string, tone Tone) { d.PrintTo(text, tone, ToStdout|ToLog) }
 
 // Remark is Print for stderr.
-func (d *Display) Remark(text string, tone Tone) { d.print(text, tone, toStderr|toLog) }
+func (d *Display) Remark(text string, tone Tone) { d.PrintTo(text, tone, ToStderr|ToLog) }
 
 // Verbose prints text if there are at least level -v flags.
 func (d *Display) Verbose(level int, text string) {
 	switch {
 	case d.verbosity < level:
 		if d.log != nil && d.log.verbosity >= level {
-			d.print(text, Verbose, toLog)
+			d.PrintTo(text, Verbose, ToLog)
 		}
 	case d.style.Config.Bool("VERBOSE_TO_STDERR"):
 		d.Remark(text, Verbose)
@@ -114,7 +118,7 @@ func (d *Display) Banner(text string) {
 }
 
 // Report prints a warning or an error on stderr, unless it has been printed. It is a diag.Sink.
-func (d *Display) Report(problem *diag.Diagnostic) { d.report(d.masked(problem), toStderr) }
+func (d *Display) Report(problem *diag.Diagnostic) { d.ReportTo(d.masked(problem), ToStderr) }
 
 func (d *Display) masked(problem *diag.Diagnostic) *diag.Diagnostic {
 	masked := *problem
@@ -138,7 +142,8 @@ func (d *Display) ReportError(err error) {
 	}
 }
 
-func (d *Display) report(problem *diag.Diagnostic, stream where) {
+// ReportTo is Report for a chosen stream. It masks nothing.
+func (d *Display) ReportTo(problem *diag.Diagnostic, stream Where) {
 	tone := Error
 	switch problem.Severity {
 	case diag.Warning:
@@ -158,7 +163,7 @@ func (d *Display) report(problem *diag.Diagnostic, stream where) {
 	d.shown[text] = true
 	d.mu.Unlock()
 	if !repeated {
-		d.print(text, tone, stream|toLog)
+		d.PrintTo(text, tone, stream|ToLog)
 	}
 }
 
@@ -189,26 +194,44 @@ func (d *Display) Close() error {
 	return err
 }
 
-func (d *Display) print(text string, tone Tone, to where) {
+// PrintTo is Print for chosen destinations.
+func (d *Display) PrintTo(text string, tone Tone, to Where) {
 	text = d.Harmless(text)
 	d.emit(d.Paint(strings.TrimSuffix(text, "\n"), tone), text, tone, to)
 }
 
+// Piece is a stretch of text in one tone.
+type Piece struct {
+	Text string
+	Tone Tone
+}
+
+// PrintPieces is Print for a text of several tones.
+func (d *Display) PrintPieces(pieces []Piece) {
+	var screen, plain strings.Builder
+	for _, piece := range pieces {
+		text := d.Harmless(piece.Text)
+		screen.WriteString(d.Paint(text, piece.Tone))
+		plain.WriteString(text)
+	}
+	d.emit(strings.TrimSuffix(screen.String(), "\n"), plain.String(), Plain, ToStdout|ToLog)
+}
+
 // emit writes a line that is ready for the screen, and its plain form for the log.
-func (d *Display) emit(screen, plain string, tone Tone, to where) {
+func (d *Display) emit(screen, plain string, tone Tone, to Where) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.eraseStatus()
 	// The buffer keeps its first error for Flush, and there is nowhere to report one from stderr.
 	switch {
-	case to&toStdout != 0:
+	case to&ToStdout != 0:
 		_, _ = d.stdout.WriteString(screen)
 		_ = d.stdout.WriteByte('\n')
-	case to&toStderr != 0:
+	case to&ToStderr != 0:
 		_ = d.stdout.Flush()
 		_, _ = io.WriteString(d.stderr, screen+"\n")
 	}
-	if to&toLog != 0 && d.log != nil {
+	if to&ToLog != 0 && d.log != nil {
 		d.log.write(plain, tone)
 	}
 }
