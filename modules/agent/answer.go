@@ -25,7 +25,9 @@ func (s *server) answer(ctx context.Context, l *link, v envelope, child *child) 
 		return reply, err
 	case len(v.become) > 0: // a probe, for a user who has no agent yet
 	case v.work == workShell:
+		mark := module.WatchUnits()
 		result, err = answerShell(ctx, v.body, l)
+		result = mark(result)
 	default:
 		result, err = s.run(ctx, v.body, l)
 	}
@@ -86,9 +88,11 @@ func (run Runner) guarded(ctx context.Context, r *module.Request, l module.Link)
 			result = failure(fmt.Sprintf("playc has a bug in %s: %v\n%s", r.Module, cause, debug.Stack()))
 		}
 	}()
-	if r.Module != foreign.Spec.Name { // Python sees to its own, and other languages get none
-		r.Env = append(r.Env, login.Locale(append(os.Environ(), r.Env...))...)
+	if r.Module == foreign.Spec.Name { // Python sees to its own locale, and other languages get none
+		mark := module.WatchUnits()
+		return mark(run(ctx, r, l))
 	}
+	r.Env = append(r.Env, login.Locale(append(os.Environ(), r.Env...))...)
 	return run(ctx, r, l)
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"playc/ir/value"
 )
 
 // UnitStarted is a key of a result during whose call a service started. The controller then gives it a moment.
@@ -22,6 +24,18 @@ type unitWatch struct {
 
 // StartsService says that the module is about to start or reload a service.
 func (h *Handle) StartsService() { h.units.started = true }
+
+// WatchUnits watches work that starts its programs without a Handle. The function that it returns marks the result.
+func WatchUnits() (mark func(result *value.Dict) *value.Dict) {
+	var w unitWatch
+	w.begin()
+	return func(result *value.Dict) *value.Dict {
+		if result != nil && w.sawStart() {
+			result.Set(UnitStarted, value.True)
+		}
+		return result
+	}
+}
 
 func (w *unitWatch) begin() {
 	if w.watching {

@@ -12,6 +12,7 @@ import (
 	"playc/ir/value/shlex"
 	"playc/modules/agent"
 	"playc/modules/agent/launch"
+	"playc/modules/module"
 	"playc/runtime/transport/internal/sshconn"
 )
 
@@ -27,6 +28,8 @@ type ShellCall struct {
 	Direct bool
 	// Output, if set, also gets what the command writes to stream 1 or 2, as it comes.
 	Output func(stream int, data []byte)
+	// UnitStarted, if set, hears from an agent that a service started during the command.
+	UnitStarted func()
 }
 
 // Shell runs a command line through the host's shell. It needs no agent, but uses one where the host is known to have
@@ -55,6 +58,9 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 			sh.Env = p.terminalEnv
 		}
 		answer, err := p.deliver(ctx, t, agent.Call{Shell: &sh, Streams: Streams{Output: call.Output}})
+		if answer.Has(module.UnitStarted) && call.UnitStarted != nil {
+			call.UnitStarted()
+		}
 		if _, unsent := errors.AsType[notSentError](err); !unsent {
 			return action.ShellResult(agent.ShellResultOf(answer)), err
 		}

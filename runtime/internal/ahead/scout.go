@@ -167,6 +167,7 @@ func (s *scout) AsVariable(result *value.Dict) value.Value {
 
 func (s *scout) Change(*invoke.Call) error                       { return s.stop() }
 func (s *scout) Impure(*invoke.Turn, bool) error                 { return s.unknown() }
+func (*scout) UnitStarted(*invoke.Call)                          {}
 func (*scout) End(*invoke.Call, error)                           {}
 func (*scout) Admit(*invoke.Turn, string, *value.Dict) error     { return nil }
 func (*scout) Report(*invoke.Turn, play.Progress, *play.Attempt) {}

@@ -160,9 +160,14 @@ func (a *Acting) Send(c *Call, target transport.Target, request *module.Request,
 	result, err := a.Runner.Pool().Call(c.reach(), target, request, streams)
 	c.reached(err)
 	if a.Prober.Called(probe, result); result.Has(module.UnitStarted) {
-		a.Runner.Pacer.Started(pace.Start{Task: c.Info(), Host: c.Turn.Host.Name, Lag: a.Lag})
+		a.UnitStarted(c)
 	}
 	return result, err
+}
+
+// UnitStarted gives the unit its moment.
+func (a *Acting) UnitStarted(c *Call) {
+	a.Runner.Pacer.Started(pace.Start{Task: c.Info(), Host: c.Turn.Host.Name, Lag: a.Lag})
 }
 
 // Admit puts a call to the policy, with its real arguments.

@@ -27,6 +27,8 @@ type Effects interface {
 	Change(*Call) error
 	// Send gets a module's result. probe says that it may well have nothing to do.
 	Send(c *Call, target transport.Target, request *module.Request, streams transport.Streams, probe bool) (*value.Dict, error)
+	// UnitStarted hears that a service started during a command line.
+	UnitStarted(*Call)
 	// Admit comes before a module or action is given its arguments.
 	Admit(t *Turn, action string, args *value.Dict) error
 	// Impure comes before a builtin that reads the controller, and that may also change something.

@@ -34,6 +34,7 @@ func (c *Call) Shell(call action.ShellCall) (action.ShellResult, error) {
 		return action.ShellResult{}, err
 	}
 	shell := transport.ShellCall{ShellCall: call, Env: c.Turn.environment(), Dir: c.workingDir(target), Direct: c.Found.Name == "ansible.builtin.reboot"}
+	shell.UnitStarted = func() { c.effects.UnitStarted(c) }
 	if call.Terminal && !shell.Direct { // the user's own command, and not an action's
 		shell.Output = c.liveOutput()
 	}

@@ -22,7 +22,7 @@ type Kind uint8
 // The kinds.
 const (
 	Harmless Kind = iota // it reads and writes files
-	Asks                 // it asks a service, or asks about one
+	Asks                 // it asks a service, asks about one, or looks for what one leaves
 	Controls             // it starts and stops services, and says whether it did
 	Installs             // its packages may do so
 	Opaque               // it is a command, which may do anything and report anything
@@ -37,11 +37,13 @@ func (k Kind) Judges() bool { return k == Asks || k == Controls }
 // Of returns the kind and the cost of a native action that runs on a host, by its full name.
 func Of(action string) (Kind, Lag) {
 	switch action[strings.LastIndexByte(action, '.')+1:] {
-	case "copy", "template", "assemble", "unarchive", "fetch", "patch":
+	case "copy", "template", "assemble", "unarchive", "patch":
 		return Harmless, transferCost
+	case "fetch":
+		return Asks, transferCost
 	case "setup", "gather_facts":
 		return Harmless, factsCost
-	case "service_facts", "uri", "get_url":
+	case "service_facts", "uri", "get_url", "firewalld", "stat", "slurp", "find":
 		return Asks, moduleCost
 	case "service", "systemd_service", "sysvinit":
 		return Controls, moduleCost
