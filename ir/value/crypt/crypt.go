@@ -1,7 +1,6 @@
 // Package crypt makes and checks password hashes, under passlib's names and with its defaults.
 //
-// It is written out here because a playbook gives the salt, to get the same hash on
-// every run, and the libraries for Go choose the salt of bcrypt themselves.
+// A playbook may give the salt, to get the same hash on every run.
 package crypt
 
 import (

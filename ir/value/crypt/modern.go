@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/crypto/blowfish" //nolint:staticcheck // bcrypt is built on it
+	blowfish "github.com/go-crypt/x/bcrypt"
 )
 
 func unpadded(alphabet string) *base64.Encoding {
@@ -19,13 +19,15 @@ func unpadded(alphabet string) *base64.Encoding {
 
 const lettersAndDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
+// bcryptKeySize is how much of a secret counts.
+const bcryptKeySize = 72
+
 func bcrypt(secret string, s Settings) (string, error) {
 	ident := cmp.Or(strings.Trim(s.Ident, "$"), "2b")
-	key := []byte(secret + "\x00")
 	switch ident {
 	case "2a", "2b", "2y":
 	case "2":
-		key = key[:max(1, len(secret))] // the first version left the terminator out
+		secret = strings.Repeat(secret, bcryptKeySize) // the first version repeated it without a terminator
 	default:
 		return "", fmt.Errorf("the ident of bcrypt must be 2, 2a, 2b or 2y, not %q", s.Ident)
 	}
@@ -34,20 +36,8 @@ func bcrypt(secret string, s Settings) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	cipher, err := blowfish.NewSaltedCipher(key, salt)
-	if err != nil {
-		return "", err
-	}
-	for range uint64(1) << s.Rounds {
-		blowfish.ExpandKey(key, cipher)
-		blowfish.ExpandKey(salt, cipher)
-	}
-	sum := []byte("OrpheanBeholderScryDoubt")
-	for i := range 64 * len(sum) / blowfish.BlockSize {
-		block := sum[i*blowfish.BlockSize%len(sum):]
-		cipher.Encrypt(block, block)
-	}
-	return fmt.Sprintf("%s$%02d$%s%s", ident[1:], s.Rounds, encoding.EncodeToString(salt), encoding.EncodeToString(sum[:23])), nil
+	key, err := blowfish.Key([]byte(secret[:min(len(secret), bcryptKeySize)]), salt, s.Rounds)
+	return fmt.Sprintf("%s$%02d$%s%s", ident[1:], s.Rounds, encoding.EncodeToString(salt), key), err
 }
 
 func bcryptSettings(fields []string) Settings {

@@ -6,6 +6,8 @@ import (
 	"hash"
 	"strconv"
 	"strings"
+
+	keys "github.com/go-crypt/x/crypt"
 )
 
 // implicitRounds is the count that a SHA-crypt hash leaves out.
@@ -17,42 +19,6 @@ func digest(h hash.Hash, parts ...[]byte) []byte {
 		h.Write(part)
 	}
 	return h.Sum(nil)
-}
-
-// cycle repeats b up to a length.
-func cycle(b []byte, length int) []byte { return bytes.Repeat(b, length/len(b)+1)[:length] }
-
-// seed is the first digest: the start, then a piece for each bit of the secret's length.
-func seed(h hash.Hash, start [][]byte, length int, forOne, forZero []byte) []byte {
-	for ; length > 0; length >>= 1 {
-		if length&1 == 1 {
-			start = append(start, forOne)
-		} else {
-			start = append(start, forZero)
-		}
-	}
-	return digest(h, start...)
-}
-
-// stretch is the slow loop that MD5-crypt and SHA-crypt share.
-func stretch(h hash.Hash, sum, secret, salt []byte, rounds int) []byte {
-	for round := range rounds {
-		first, last := sum, secret
-		if round&1 == 1 {
-			first, last = secret, sum
-		}
-		h.Reset()
-		h.Write(first)
-		if round%3 != 0 {
-			h.Write(salt)
-		}
-		if round%7 != 0 {
-			h.Write(secret)
-		}
-		h.Write(last)
-		sum = h.Sum(sum[:0])
-	}
-	return sum
 }
 
 // encode writes the bytes of sum in the given order, six bits at a time from the low end.
@@ -68,11 +34,29 @@ func encode(sum []byte, order []int) string {
 	return string(append(text, alphabet[pending]))
 }
 
+// md5Crypt is written out because the prefix goes into the digest, and the library has only $1$, not Apache's.
 func md5Crypt(prefix string) func(string, Settings) (string, error) {
 	return func(text string, s Settings) (string, error) {
 		h, secret, salt := md5.New(), []byte(text), []byte(s.Salt)
-		start := [][]byte{secret, []byte(prefix), salt, cycle(digest(h, secret, salt, secret), len(secret))}
-		sum := stretch(h, seed(h, start, len(secret), []byte{0}, secret[:min(1, len(secret))]), secret, salt, 1000)
+		alternate := bytes.Repeat(digest(h, secret, salt, secret), len(secret)/md5.Size+1)
+		start := [][]byte{secret, []byte(prefix), salt, alternate[:len(secret)]}
+		for bits := len(secret); bits > 0; bits >>= 1 {
+			start = append(start, [2][]byte{secret[:1], {0}}[bits&1])
+		}
+		sum := digest(h, start...)
+		for round := range 1000 {
+			parts := [][]byte{sum, salt, secret, secret}
+			if round&1 == 1 {
+				parts[0], parts[3] = secret, sum
+			}
+			if round%3 == 0 {
+				parts[1] = nil
+			}
+			if round%7 == 0 {
+				parts[2] = nil
+			}
+			sum = digest(h, parts...)
+		}
 		return s.Salt + "$" + encode(sum, []int{12, 6, 0, 13, 7, 1, 14, 8, 2, 15, 9, 3, 5, 10, 4, 11}), nil
 	}
 }
@@ -81,7 +65,7 @@ func shaScheme(name, prefix string, rounds int, newHash func() hash.Hash) scheme
 	return scheme{
 		name: name, prefix: prefix, saltSize: 16, maxSalt: 16, rounds: rounds, minRounds: 1000, maxRounds: 999999999,
 		hash: func(secret string, s Settings) (string, error) {
-			text := s.Salt + "$" + shaCrypt(newHash(), []byte(secret), []byte(s.Salt), s.Rounds)
+			text := s.Salt + "$" + string(keys.KeySHACrypt(newHash, []byte(secret), []byte(s.Salt), s.Rounds))
 			if s.Rounds != implicitRounds {
 				text = "rounds=" + strconv.Itoa(s.Rounds) + "$" + text
 			}
@@ -95,30 +79,4 @@ func shaScheme(name, prefix string, rounds int, newHash func() hash.Hash) scheme
 			return Settings{Salt: fields[0], Rounds: implicitRounds}
 		},
 	}
-}
-
-func shaCrypt(h hash.Hash, secret, salt []byte, rounds int) string {
-	alternate := digest(h, secret, salt, secret)
-	sum := seed(h, [][]byte{secret, salt, cycle(alternate, len(secret))}, len(secret), alternate, secret)
-	secret = cycle(digest(h, bytes.Repeat(secret, len(secret))), len(secret))
-	salt = cycle(digest(h, bytes.Repeat(salt, 16+int(sum[0]))), len(salt))
-	return encode(stretch(h, sum, secret, salt, rounds), shaOrder(h.Size()))
-}
-
-// shaOrder takes one byte from each third of the digest in turn, and rotates which comes first.
-func shaOrder(size int) []int {
-	third, turn := size/3, 1
-	if size%3 == 2 {
-		turn = 2
-	}
-	var order []int
-	for i := range third {
-		for part := 2; part >= 0; part-- {
-			order = append(order, i+third*((part+i*turn)%3))
-		}
-	}
-	for i := 3 * third; i < size; i++ {
-		order = append(order, i)
-	}
-	return order
 }

@@ -2,13 +2,11 @@ package web
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/base64"
-	"encoding/hex"
-	"fmt"
 	"strings"
 
-	"playc/ir/value/hashlib"
+	"github.com/icholy/digest"
+
 	"playc/ir/value/shlex"
 	"playc/modules/module"
 )
@@ -78,50 +76,21 @@ func (l login) answer(challenges []string, method string, target address) string
 	}
 	proof := ""
 	for _, challenge := range challenges {
-		if scheme, fields, _ := strings.Cut(challenge, " "); strings.EqualFold(scheme, "Digest") {
-			return l.digest(challengeFields(fields), method, target.resource())
+		if asked, err := digest.ParseChallenge(challenge); err == nil {
+			for i, protection := range asked.QOP {
+				asked.QOP[i] = strings.TrimSpace(protection)
+			}
+			asked.Algorithm = cmp.Or(asked.Algorithm, "MD5") // the reference always names it
+			if answer, err := digest.Digest(asked, digest.Options{Method: method, URI: target.resource(), Username: l.user, Password: l.password}); err == nil {
+				return answer.String()
+			}
+		}
+		if digest.IsDigest(challenge) {
+			return "" // and not the password in clear, which a later challenge might take
 		}
 		if strings.Contains(strings.ToLower(challenge), "basic") {
 			proof = l.basic()
 		}
 	}
 	return proof
-}
-
-func challengeFields(text string) map[string]string {
-	fields := map[string]string{}
-	for text != "" {
-		key, rest, _ := strings.Cut(strings.TrimLeft(text, ", "), "=")
-		rest, quoted := strings.CutPrefix(rest, `"`)
-		end := ","
-		if quoted {
-			end = `"`
-		}
-		fields[strings.ToLower(key)], text, _ = strings.Cut(rest, end)
-	}
-	return fields
-}
-
-// digest is RFC 7616's proof, for qop=auth or none.
-func (l login) digest(challenge map[string]string, method, uri string) string {
-	algorithm := cmp.Or(challenge["algorithm"], "MD5")
-	sum := hashlib.New(map[string]string{"MD5": "md5", "SHA": "sha1", "SHA-256": "sha256"}[strings.ToUpper(algorithm)])
-	if sum == nil {
-		return ""
-	}
-	hash := func(parts ...string) string {
-		sum.Reset()
-		sum.Write([]byte(strings.Join(parts, ":")))
-		return hex.EncodeToString(sum.Sum(nil))
-	}
-	secret, nonce, request := hash(l.user, challenge["realm"], l.password), challenge["nonce"], hash(method, uri)
-	proof := fmt.Sprintf(`Digest username=%q, realm=%q, nonce=%q, uri=%q, algorithm=%s`, l.user, challenge["realm"], nonce, uri, algorithm)
-	if opaque, ok := challenge["opaque"]; ok {
-		proof += fmt.Sprintf(", opaque=%q", opaque)
-	}
-	if challenge["qop"] == "" {
-		return proof + fmt.Sprintf(", response=%q", hash(secret, nonce, request))
-	}
-	own := rand.Text()
-	return proof + fmt.Sprintf(", qop=auth, nc=00000001, cnonce=%q, response=%q", own, hash(secret, nonce, "00000001", own, "auth", request))
 }

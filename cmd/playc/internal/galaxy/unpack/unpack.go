@@ -17,12 +17,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ulikunitz/xz"
 )
 
 // maxSize bounds what one archive unpacks to.
 const maxSize = 4 << 30
 
-// Tar unpacks a tar file, which may be compressed with gzip or bzip2, into a new folder.
+// Tar unpacks a tar file, which may be compressed with gzip, bzip2 or xz, into a new folder.
 func Tar(archive, dir string) error {
 	f, err := os.Open(archive)
 	if err != nil {
@@ -65,8 +67,10 @@ func decompress(in *bufio.Reader) (io.Reader, error) {
 		return gzip.NewReader(in)
 	case string(magic) == "BZh":
 		return bzip2.NewReader(in), nil
-	case string(magic) == "\xfd7z" || string(magic) == "\x28\xb5\x2f":
-		return nil, errors.New("playc does not read xz or zstd; compress it with gzip or bzip2")
+	case string(magic) == "\xfd7z":
+		return xz.NewReader(in)
+	case string(magic) == "\x28\xb5\x2f":
+		return nil, errors.New("playc does not read zstd; compress it with gzip, bzip2 or xz")
 	}
 	return in, nil
 }
