@@ -143,6 +143,11 @@ func TestOutputsSpareInputsAndDevices(t *testing.T) {
 		}
 	}
 	p.run(0, "ansible", "all", "-i", "hosts", "-m", "debug", "--tree", ".")
+	p.write("index.html", "source")
+	p.write("copy.yml", "- {hosts: localhost, gather_facts: false, tasks: [copy: {src: index.html, dest: copied}]}")
+	if p.run(1, "ansible-playbook", "copy.yml", "--report", "index.html"); p.read("index.html") != "source" {
+		t.Error("the source of a copy was written over")
+	}
 	p.env = append(p.env, "ANSIBLE_LOG_PATH=one.yml")
 	p.run(0, "ansible-playbook", "-i", "hosts", "one.yml", "--report", "kept.html")
 	if p.read("one.yml") != playbook || p.read("two.yml") != playbook || p.read("hosts") != "hosts\n" {

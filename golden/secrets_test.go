@@ -38,7 +38,7 @@ func findsNoSecret(t *testing.T, where, text string) {
 func plantedProject(t *testing.T, tasks string) (p *project, flags []string) {
 	t.Helper()
 	var inventory, facts, added string
-	every := []string{"in_file", "nested[0].deep", "lines", "inline", "extra_token", "hushed", "said.stdout", "lookup('file', 'vault-password')"}
+	every := []string{"in_file", "nested[0].deep", "lines", "inline", "extra_token", "hushed", "said.stdout", "lookup('file', 'vault-password')", "lookup('password', 'stored')"}
 	for _, name := range secret.Logins {
 		inventory += fmt.Sprintf("      %s: %s\n", name, quoted("inventory_"+name))
 		facts += fmt.Sprintf("        %s: \"{{ lookup('env', 'FACT_%[1]s') }}\"\n", name)
@@ -82,6 +82,7 @@ lines: "ZqfirstZq line\r\nZqsecondZq line\n"
 	for _, name := range []string{"vault-password", "login-password", "become-password"} {
 		p.write(name, planted(strings.ReplaceAll(name, "-", "_")))
 	}
+	p.write("stored", planted("password_lookup"))
 	p.write("extra.yml", "extra_token: "+quoted("extra"))
 	p.run(0, "ansible-vault", "encrypt", "--vault-id", "vault-password", "vault.yml")
 	p.run(0, "ansible-vault", "encrypt_string", "--vault-id", "vault-password", "--output", "inline.yml", "-n", "inline", planted("inline")+"{#")

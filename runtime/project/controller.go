@@ -20,6 +20,8 @@ type Turn interface {
 	// WillRead comes before a file of the controller is read.
 	WillRead(path string) error
 	Warn(*diag.Diagnostic)
+	// Conceal is told of a secret that a lookup has made or read.
+	Conceal(secret string)
 	python.InTask
 }
 
@@ -42,7 +44,15 @@ func (c *Controller) SearchPath() []string {
 	return append(dirs, c.Dir)
 }
 
+// FindFile also keeps the run's outputs off the file that it finds.
 func (c *Controller) FindFile(subdir, name string) (path string, tried []string) {
+	if path, tried = c.search(subdir, name); path != "" {
+		c.Project.Config.Inputs().Add(path)
+	}
+	return path, tried
+}
+
+func (c *Controller) search(subdir, name string) (path string, tried []string) {
 	// The reference's messages list the playbook's folder once as a task's and once as its own.
 	dirs := c.SearchPath()
 	if c.Scope == nil || filepath.Dir(c.Scope.Pos.File) == c.Dir {
@@ -81,6 +91,13 @@ func (c *Controller) Warn(d *diag.Diagnostic) {
 		c.Turn.Warn(d)
 	} else {
 		c.Project.Warn(d)
+	}
+}
+
+// Conceal keeps a secret out of what playc shows beyond the transcript.
+func (c *Controller) Conceal(secret string) {
+	if c.Turn != nil {
+		c.Turn.Conceal(secret)
 	}
 }
 

@@ -78,4 +78,5 @@ type unseen struct{}
 func (unseen) Impure(bool) error              { return play.ErrUnknown }
 func (unseen) WillRead(string) error          { return nil }
 func (unseen) Warn(*diag.Diagnostic)          {}
+func (unseen) Conceal(string)                 {}
 func (unseen) PluginSession() *python.Session { return nil }

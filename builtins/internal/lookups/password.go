@@ -73,6 +73,9 @@ func password(env vm.Env, term string, o define.Options) ([]value.Value, error) 
 	}
 	path := filepath.Clean(pypath.Join(baseFolder(env), source.ExpandUser(pypath.ExpandVars(kv.Unquote(name), os.LookupEnv))))
 	s, err := storedPassword(path, o)
+	if run, ok := env.Controller().(interface{ Conceal(secret string) }); ok {
+		run.Conceal(s.password)
+	}
 	if scheme := o.Text("encrypt"); scheme != "" && err == nil {
 		s.password, err = crypt.Hash(scheme, s.password, crypt.Settings{Salt: s.salt, Ident: s.ident})
 	}

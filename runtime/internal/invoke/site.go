@@ -223,4 +223,5 @@ func (s *site) Report(p play.Progress, a *play.Attempt) { s.effects.Report(&s.tu
 func (s *site) Warn(d *diag.Diagnostic)                 { s.effects.Warn(d) }
 func (s *site) Impure(changes bool) error               { return s.effects.Impure(&s.turn, changes) }
 func (s *site) WillRead(path string) error              { return s.effects.WillRead(path) }
+func (s *site) Conceal(secret string)                   { s.turn.Runner.Secrets.Add(value.String(secret)) }
 func (s *site) PluginSession() *python.Session          { return &s.turn.plugins }
