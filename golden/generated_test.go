@@ -27,8 +27,9 @@ var (
 // whole or by host.
 const recordedRuns = "generate/recorded.txt"
 
-// failureStands are the seeds that differ as docs/differences.md says: the reference forgets a failure when meta ends the host in a nested always.
-var failureStands = []int{405}
+// listed are the seeds that differ as docs/differences.md says. In 565 the reference's hosts fall out of step, and so take the
+// items of an include in another order. In the others it forgets a failure when meta ends the host in a nested always.
+var listed = []int{405, 565, 616, 654}
 
 func TestGeneratedPlaybooksEndAsUnderTheReference(t *testing.T) {
 	text, err := os.ReadFile(recordedRuns)
@@ -55,7 +56,7 @@ func TestGeneratedPlaybooksEndAsUnderTheReference(t *testing.T) {
 				t.Fatal("this playbook has not been recorded; use -record-generated")
 			}
 			same := recorded[seed] == prefix+digest(got) || recorded[seed] == prefix+"by-host "+digest(byHost(got))
-			if same == slices.Contains(failureStands, seed) {
+			if same == slices.Contains(listed, seed) {
 				if !*recording {
 					want = endingOf(t, files, filepath.Join(reference(t), "ansible-playbook"))
 				}
