@@ -49,5 +49,6 @@ func holdsMount(path, loginFolder string) bool {
 		_ = unix.Stat(name, &s)
 		return uint64(s.Dev) //nolint:unconvert // some platforms have 32 bits
 	}
-	return strings.HasPrefix(filepath.Base(path), "agent-") && device(path) != device("/") && device(path) != device(loginFolder)
+	own := device(filepath.Dir(path)) // an overlay gives files the device of their layer
+	return strings.HasPrefix(filepath.Base(path), "agent-") && own != device("/") && own != device(loginFolder)
 }

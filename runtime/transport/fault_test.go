@@ -133,6 +133,29 @@ func TestChangeRightAfterALoginIsSeen(t *testing.T) {
 	equal(t, run(t, pool, target, "echo $A"), "new")
 }
 
+func TestRawOutlivesItsLinkWhereModulesFollow(t *testing.T) {
+	server, pool := sshtest.Start(t, sshtest.Options{OpenSSH: true}), newPool(t, Options{})
+	target := resolve(t, reach(server))
+	w := startWaiter(t, func(script string) (string, error) {
+		result, err := pool.Shell(t.Context(), target, ShellCall{ModulesFollow: true, ShellCall: action.ShellCall{Command: script, Terminal: true}})
+		return string(result.Stdout), err
+	})
+	server.Drop()
+	w.mustFinish(t)
+	equal(t, <-w.ended, nil)
+}
+
+func TestRawMayPrepareTheHostForTheAgent(t *testing.T) {
+	for _, obstacle := range []string{"ulimit -d 30000", `case $2 in exec*) exit 1; esac`} {
+		rc := write(t, t.TempDir()+"/rc", obstacle)
+		server, pool := sshtest.Start(t, sshtest.Options{Shell: write(t, t.TempDir()+"/shell", "#!/bin/sh\n. "+rc+"; eval \"$2\"")}), newPool(t, Options{})
+		target := resolve(t, reach(server))
+		must(pool.Shell(t.Context(), target, ShellCall{ModulesFollow: true, ShellCall: action.ShellCall{Command: ": >" + rc}}))
+		equal(t, run(t, pool, target, "echo on"), "on")
+		equal(t, server.Connections(), 1)
+	}
+}
+
 func wasInFlight(err error) bool {
 	unreachable, is := errors.AsType[*UnreachableError](err)
 	return is && unreachable.InFlight

@@ -261,6 +261,15 @@ func (p *Pool) isClosed() bool {
 	return p.closed
 }
 
+// forgetAgent has the next call try anew to start an agent that could not be started.
+func (p *Pool) forgetAgent(t Target) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s := p.current[t.login]; s != nil && s.agent.finished() && s.agent.err != nil {
+		s.outdated = true
+	}
+}
+
 func (p *Pool) hasHadAgent(t Target) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -94,7 +94,10 @@ type session struct {
 	began   agent.Login
 	ctx     context.Context // ends with the session
 	close   func()
-	users   int // under the pool's lock
+
+	// These two are under the pool's lock.
+	users    int
+	outdated bool // why its agent did not start may no longer hold
 
 	terminalSoon bool // a module will want one, so the host is asked while the agent starts
 	agent        attempt[*runningAgent]
@@ -158,7 +161,7 @@ func (s *session) askForTerminal() {
 }
 
 func (s *session) usable() bool {
-	if s.line.conn.finished() && !s.line.connected() {
+	if s.outdated || s.line.conn.finished() && !s.line.connected() {
 		return false
 	}
 	if !s.agent.finished() {

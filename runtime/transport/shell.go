@@ -26,6 +26,8 @@ type ShellCall struct {
 	Dir string   // the working folder of a local command; "" is the pool's
 	// Direct keeps the command from the agent, for an action that expects the connection to close.
 	Direct bool
+	// ModulesFollow says that the host is meant to run modules, and so is neither a switch nor bound to a forced command.
+	ModulesFollow bool
 	// Output, if set, also gets what the command writes to stream 1 or 2, as it comes.
 	Output func(stream int, data []byte)
 	// UnitStarted, if set, hears from an agent that a service started during the command.
@@ -50,7 +52,8 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 		sh.Become = t.plan()
 	}
 	posix := l.kind != kindSSH || sh.Become != nil || call.Portable || call.WithEnv
-	if !call.Direct && fitsCall(call.Stdin) && (posix || p.hasHadAgent(t)) {
+	known := posix || p.hasHadAgent(t)
+	if !call.Direct && fitsCall(call.Stdin) && (known || call.ModulesFollow) {
 		if sh.Cooked, sh.Dir = l.kind == kindSSH, call.Dir; posix {
 			sh.Program = l.shell
 		}
@@ -61,8 +64,11 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 		if answer.Has(module.UnitStarted) && call.UnitStarted != nil {
 			call.UnitStarted()
 		}
-		if _, unsent := errors.AsType[notSentError](err); !unsent {
+		if _, unsent := errors.AsType[notSentError](err); !unsent && (known || !failedAfterLogin(err)) {
 			return action.ShellResult(agent.ShellResultOf(answer)), err
+		}
+		if !known { // the command may be what prepares the host
+			defer p.forgetAgent(t)
 		}
 	}
 	if l.kind == kindSSH && posix && sh.Become == nil {
@@ -75,6 +81,12 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 		return err
 	})
 	return action.ShellResult(result), err
+}
+
+// failedAfterLogin reports whether err may only mean that the host's shell made nothing of the agent's script.
+func failedAfterLogin(err error) bool {
+	unreachable, is := errors.AsType[*UnreachableError](err)
+	return is && !unreachable.InFlight && !sshconn.IsLoginFailure(unreachable.Msg) && !sshconn.IsDenial(unreachable.Msg)
 }
 
 func fitsCall(stdin io.Reader) bool {

@@ -3,6 +3,7 @@ package login
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,9 +12,6 @@ import (
 
 // A become program looks only in those folders of /etc that something names: its own code, a library or PAM module that
 // it has loaded, its rules, or a link. A service's folder is not among them, so an edit there needs no new agent.
-
-// maxCode bounds what is read of a become program and its libraries.
-const maxCode = 64 << 20
 
 // alwaysRead are where rules may appear, and what the agent or its Python reads once.
 var alwaysRead = []string{"pam.d", "security", "sudo", "ssl", "pki", "python"}
@@ -36,21 +34,20 @@ func parentCode() (files []string) {
 
 // namesInCode returns the members of etc that the files name, or nil if that cannot be told.
 func namesInCode(etc string, files []string) (names []string) {
-	var code bytes.Buffer
+	const overlap = 256 // a name that is cut at a piece's end only stands for more
+	piece := make([]byte, 256<<10)
 	for _, name := range files {
 		file, err := os.Open(name)
 		if err != nil {
 			return nil
 		}
-		code.Reset()
-		if info, err := file.Stat(); err == nil && info.Size() < maxCode {
-			code.Grow(int(info.Size()) + bytes.MinRead)
-			_, _ = code.ReadFrom(file)
+		for at, n := int64(0), 0; err == nil; at += int64(n - overlap) {
+			n, err = file.ReadAt(piece, at)
+			names = append(names, namesIn(etc, piece[:n])...)
 		}
-		if _ = file.Close(); code.Len() == 0 {
+		if _ = file.Close(); err != io.EOF {
 			return nil
 		}
-		names = append(names, namesIn(etc, code.Bytes())...)
 	}
 	return names
 }
@@ -76,15 +73,28 @@ func (v *View) isNamed(member string) bool {
 	return slices.ContainsFunc(v.named, func(name string) bool { return strings.HasPrefix(member, name) })
 }
 
-// foldersChanged walks the folders of etc that a login may read: all of them, unless its code is known.
+// narrow makes the view heed only the folders that are named, and reports whether it could. Reading the code takes
+// as long as a new agent, so it is put off until something has changed. The times of files then tell what has.
+func (v *View) narrow() bool {
+	if v.named != nil || v.reads&Session == 0 {
+		return false
+	}
+	v.watcher.close()
+	if v.watcher = nil; v.topChanged() || v.rulesChanged() {
+		return false
+	}
+	names := namesInCode(v.etc, v.code())
+	if names == nil {
+		return false
+	}
+	v.named = slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, v.rules.inEtc, alwaysRead))))
+	return true
+}
+
+// foldersChanged walks the folders of etc that a login may read.
 func (v *View) foldersChanged() bool {
 	if v.named == nil {
-		if v.named = namesInCode(v.etc, v.code()); v.named == nil {
-			return v.treeChanged(v.etc)
-		}
-		v.named = slices.Concat(v.named, v.rules.inEtc, alwaysRead)
-		slices.Sort(v.named)
-		v.named = slices.Compact(v.named)
+		return v.treeChanged(v.etc)
 	}
 	entries, _ := os.ReadDir(v.etc)
 	walked := map[string]bool{}

@@ -80,7 +80,7 @@ func (v *View) Settle() {
 
 // Changed reports whether a new login might differ.
 func (v *View) Changed() bool {
-	v.changed = v.changed || v.clockWasSet() || v.topChanged() || v.reads&Session != 0 && v.sessionChanged() || v.shellChanged()
+	v.changed = v.changed || v.clockWasSet() || v.etcChanged() && (!v.narrow() || v.foldersChanged()) || v.shellChanged()
 	return v.changed
 }
 
@@ -151,13 +151,16 @@ func (v *View) topChanged() bool {
 	return v.touched(v.etc) || v.anyTouched(v.unwatched)
 }
 
-func (v *View) sessionChanged() bool {
-	walked := v.rules != nil && v.watcher.working()
+func (v *View) etcChanged() bool {
+	walked := v.watcher.working()
+	return v.topChanged() || v.reads&Session != 0 && (v.rulesChanged() || !walked && v.foldersChanged())
+}
+
+func (v *View) rulesChanged() bool {
 	if v.rules == nil {
 		v.rules = readRules(v.etc, v.reads&Sudo != 0)
 	}
-	return v.rules.opaque || v.rules.hidden && time.Since(v.since) > unsureFor || hasTimeLimit() || v.anyTouched(v.rules.named) ||
-		!walked && v.foldersChanged()
+	return v.rules.opaque || v.rules.hidden && time.Since(v.since) > unsureFor || hasTimeLimit() || v.anyTouched(v.rules.named)
 }
 
 // treeChanged walks a folder, and has the watcher spare later walks. A link changes only together with its folder.

@@ -18,7 +18,14 @@ func (w *watcher) add(folder string) {
 		return
 	}
 	if _, err := unix.InotifyAddWatch(w.fd, folder, changes); err != nil && err != unix.EACCES {
-		_ = unix.Close(w.fd)
+		w.close()
+	}
+}
+
+// close does not wait for the kernel, which takes some milliseconds.
+func (w *watcher) close() {
+	if w.working() {
+		go unix.Close(w.fd) //nolint:errcheck // nothing was written
 		w.fd = -1
 	}
 }

@@ -7,5 +7,6 @@ type watcher struct{}
 
 func newWatcher() *watcher       { return nil }
 func (*watcher) working() bool   { return false }
+func (*watcher) close()          {}
 func (*watcher) add(string)      {}
 func (*watcher) sawChange() bool { return true }

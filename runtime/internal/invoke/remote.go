@@ -8,6 +8,7 @@ import (
 
 	"playc/builtins/action"
 	"playc/builtins/catalog"
+	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/foreign"
 	"playc/modules/module"
@@ -34,6 +35,7 @@ func (c *Call) Shell(call action.ShellCall) (action.ShellResult, error) {
 		return action.ShellResult{}, err
 	}
 	shell := transport.ShellCall{ShellCall: call, Env: c.Turn.environment(), Dir: c.workingDir(target), Direct: c.Found.Name == "ansible.builtin.reboot"}
+	shell.ModulesFollow = c.Found.Name == rawAction && c.modulesFollow()
 	shell.UnitStarted = func() { c.effects.UnitStarted(c) }
 	if call.Terminal && !shell.Direct { // the user's own command, and not an action's
 		shell.Output = c.liveOutput()
@@ -41,6 +43,26 @@ func (c *Call) Shell(call action.ShellCall) (action.ShellResult, error) {
 	result, err := c.Turn.Runner.Pool().Shell(c.reach(), target, shell)
 	c.reached(err)
 	return result, err
+}
+
+const rawAction = "ansible.builtin.raw"
+
+// modulesFollow reports whether the play has a task that surely needs a POSIX shell where this one logs in.
+func (c *Call) modulesFollow() bool {
+	own := c.Info()
+	isPlain := func(task *ir.Task) bool {
+		return task.Scope.Vars.Len() == 0 && !task.Scope.Inherited(ir.DelegateTo).IsSet() &&
+			!slices.ContainsFunc([]ir.Keyword{ir.Connection, ir.RemoteUser, ir.Port}, func(k ir.Keyword) bool {
+				return value.Text(task.Scope.Inherited(k).Written) != value.Text(own.Scope.Inherited(k).Written)
+			})
+	}
+	return c.Turn.delegate == nil && isPlain(own) && slices.ContainsFunc(c.Turn.Play.Play.Body.Tasks, func(task *ir.Task) bool {
+		if task.Kind != ir.ActionTask || task.Resolved == "" || task.Resolved == rawAction || task.Implicit || task.Excluded || task.Conditional || !isPlain(task) {
+			return false
+		}
+		found, err := c.project().Catalog.Action(task.Resolved, nil)
+		return err == nil && found.IsNative() && (found.Native == nil || !found.Native.Local)
+	})
 }
 
 // liveOutput shows what a running command prints. It is nil unless that is wanted and allowed.
