@@ -426,6 +426,12 @@ func TestCheckFindsVaultsUnderAnotherPassword(t *testing.T) {
 	contains(t, check(1, "--vault-id", "new"), "group_vars/prod.yml: error")
 	contains(t, check(0, "--vault-id", "new", "--limit", "web*"), "group_vars/prod.yml: warning")
 
+	p.write("host_vars/web2.yml", sealed("old")+"\nansible_become_password: '{{ token }}'\n")
+	p.write("site.yml", "[{hosts: web2, tasks: [ping: ]}]")
+	contains(t, check(0, "--vault-id", "new"), "host_vars/web2.yml:1:8: warning")
+	p.write("site.yml", "[{hosts: web2, become: true, tasks: [ping: ]}]")
+	contains(t, check(1, "--vault-id", "new"), "host_vars/web2.yml:1:8: error")
+
 	p.write("page.j2", "text")
 	p.run(0, "playc", "vault", "encrypt", "--vault-id", "old", "page.j2")
 	p.write("site.yml", "[{hosts: web1, tasks: [template: {src: page.j2, dest: /x}]}]")

@@ -127,7 +127,7 @@ func mayEqual(a, b string) bool { return guess.Matches(a, b) || guess.Matches(b,
 
 func (*batchWalk) Gathered(string) bool   { return false }
 func (*batchWalk) RunsOnce(*ir.Task) bool { return false }
-func (*batchWalk) Close() {}
+func (*batchWalk) Close()                 {}
 func (*batchWalk) Tell(play.Notice)       {}
 
 // Load is never needed, since a site gives each target with its code, and nor is Refresh, since a walk only doubts.

@@ -52,6 +52,9 @@ func (w *walker) call(args *value.Dict) Action {
 		w.transfer(name, args)
 		w.foreignFacts(action)
 	}
+	if action.Effects&ir.ReadsHost != 0 && w.Undecryptable != nil {
+		w.openPasswords()
+	}
 	w.noteWritten(args)
 	return action
 }

@@ -1,6 +1,9 @@
 package check
 
 import (
+	"cmp"
+
+	"playc/ir"
 	"playc/ir/value"
 	"playc/optimize/finding"
 )
@@ -40,5 +43,21 @@ func (c *checker) judgeVaults() {
 	}
 	for v := range c.opened {
 		visit(v)
+	}
+}
+
+// openPasswords reads the passwords without which a task cannot reach its host.
+func (w *walker) openPasswords() {
+	var needed []string
+	if becomes, _ := value.ParseBool(cmp.Or(w.keyword(ir.Become), value.Value(value.Bool(w.Become)))); becomes {
+		needed = append(needed, "ansible_become_password", "ansible_become_pass")
+	}
+	if connection, set := w.place.Lookup("ansible_connection"); w.keywords[ir.Connection] == nil && (!set || value.Text(connection) == "ssh") {
+		needed = append(needed, "ansible_password", "ansible_ssh_pass", "ansible_ssh_password")
+	}
+	for _, name := range needed {
+		if v, set := w.place.Lookup(name); set && w.keywords[ir.DelegateTo] == nil {
+			w.resolve(v)
+		}
 	}
 }

@@ -184,6 +184,7 @@ func (a agreement) errors(s *survey.Survey, p *ir.Program) {
 func command(t *testing.T, build func(*cli.App, *cobra.Command)) {
 	var complaints strings.Builder
 	app := &cli.App{Stdout: io.Discard, Stderr: &complaints, Environ: []string{"PLAYC_PYTHON=none", "HOME=/nonexistent"}}
+	defer func() { *app = cli.App{} }() // cobra keeps what each flag's completion refers to, for ever
 	app.Commands = []cli.Command{{Name: "test", New: func(app *cli.App) *cobra.Command {
 		cmd := &cobra.Command{Use: "test", Args: cobra.ExactArgs(1)}
 		build(app, cmd)
@@ -223,6 +224,7 @@ func surveyed(t *testing.T, look func(*survey.Survey, *ir.Program)) {
 	command(t, func(app *cli.App, cmd *cobra.Command) {
 		var flags survey.Flags
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			defer func() { flags = survey.Flags{} }()
 			s, err := flags.Open(cmd.Context(), app)
 			if err != nil {
 				return err

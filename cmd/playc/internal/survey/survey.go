@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -77,16 +78,16 @@ type Survey struct {
 	unread  unread
 	shared  *shared
 	willRun bool // the inventory is about to serve a run
-	ballast []byte
 }
 
 // ballast is never touched, so it takes no memory. It spaces out the collections of a short-lived command,
 // which were a quarter of the time of a large check.
-const ballast = 96 << 20
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 96<<20) })
 
 // Open reads the project. A vault that no password opens counts as empty.
 func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
-	s := &Survey{app: app, ctx: ctx, bounds: f.bounds, unread: newUnread(), ballast: make([]byte, ballast)}
+	ballast()
+	s := &Survey{app: app, ctx: ctx, bounds: f.bounds, unread: newUnread()}
 	f.NoExec, f.OnSealed = gate.IsShut(ctx), s.unread.addSealed
 	// A play for which the inventory has no host is still checked.
 	app.Config = app.Config.With("HOST_PATTERN_MISMATCH", value.String("ignore"))
