@@ -29,7 +29,8 @@ func Encode(text, codec string) (string, error) {
 		if !utf8.ValidString(text) {
 			return "", errors.New("it holds bytes that are not UTF-8")
 		}
-		return e.NewEncoder().String(text)
+		signs := signsOf(codec)
+		return e.NewEncoder().String(swap(text, signs.python, signs.library))
 	})
 }
 
@@ -50,7 +51,11 @@ func Decode(data, codec string) (string, error) {
 		if strings.ContainsRune(text, utf8.RuneError) && !spells(data, text, canonical(codec)) {
 			return "", undecodable(text[:strings.IndexRune(text, utf8.RuneError)])
 		}
-		return text, err
+		if name := canonical(codec); (name == "big5" || name == "cp950") && hasVendorSigns(data) {
+			return "", errors.New("it has signs from C6A1 to C7FC, which each vendor reads in another way; convert it to UTF-8")
+		}
+		signs := signsOf(codec)
+		return swap(text, signs.library, signs.python), err
 	})
 }
 
