@@ -64,7 +64,7 @@ func (p *packing) encoded(members []member) io.ReadCloser {
 	return reader
 }
 
-// program is the host's bzip2 or xz, as a filter. Building them in would slow every start of playc.
+// program is the host's bzip2 or xz, as a filter. Go has no bzip2 writer, and its xz reads half as fast, which a converged run would pay.
 func (p *packing) program(operation string) *exec.Cmd {
 	name := strings.Replace(p.format, "bz2", "bzip2", 1)
 	cmd, err := p.h.Prepare(module.Command{Args: []string{p.h.Require(name), operation, "--stdout"}, Effect: module.Consults})
