@@ -59,23 +59,16 @@ func describesSecret(last string) bool {
 }
 
 // Vaulted reports whether v is or holds something that is in a vault or came out of one.
-func Vaulted(v value.Value) bool { return holds(v, false) }
-
-// Within reports whether v is Vaulted, or holds a member under a secret Name.
-func Within(v value.Value) bool { return holds(v, true) }
-
-func holds(v value.Value, byName bool) bool {
+func Vaulted(v value.Value) bool {
 	switch v := v.(type) {
 	case value.Str:
 		return v.Origin != nil && v.Origin.Secret
 	case *value.Vaulted:
 		return true
 	case *value.List:
-		return slices.ContainsFunc(v.Items(), func(item value.Value) bool { return holds(item, byName) })
+		return slices.ContainsFunc(v.Items(), Vaulted)
 	case *value.Dict:
-		return slices.ContainsFunc(v.Entries(), func(e value.Entry) bool {
-			return holds(e.Key, false) || byName && Name(value.Text(e.Key)) || holds(e.Value, byName)
-		})
+		return slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return Vaulted(e.Key) || Vaulted(e.Value) })
 	}
 	return false
 }

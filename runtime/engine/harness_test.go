@@ -68,7 +68,13 @@ func (p *project) open(out *bytes.Buffer, env ...string) *engine.Engine {
 }
 
 func (p *project) compile(e *engine.Engine) (*ir.Program, error) {
-	return e.Compile(p.t.Context(), p.dir+"/site.yml")
+	program, err := e.Compile(p.t.Context(), p.dir+"/site.yml")
+	if err == nil {
+		if broken := ir.Verify(program); broken != nil {
+			p.t.Error(broken)
+		}
+	}
+	return program, err
 }
 
 // run returns all that the run printed, and its exit code.

@@ -115,9 +115,7 @@ func Salt(size int) string {
 	return string(salt)
 }
 
-// Identify names the scheme of a hash. What has no known prefix is "plaintext".
-func Identify(hash string) string { return identify(hash).name }
-
+// identify finds the scheme of a hash. What has no known prefix is plaintext.
 func identify(hash string) scheme {
 	all := schemes()
 	return all[slices.IndexFunc(all, func(s scheme) bool { return strings.HasPrefix(hash, s.prefix) })]

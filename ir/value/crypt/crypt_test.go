@@ -19,7 +19,7 @@ func TestHashesArePasslibs(t *testing.T) {
 		if got, err := Hash(scheme, secret, Settings{Salt: row[2], Rounds: rounds}); got != want {
 			t.Errorf("%s of %q: got %s, %v; want %s", scheme, secret, got, err, want)
 		}
-		if Identify(want) != scheme || !Verify(secret, want) || Verify("x"+secret, want) {
+		if identify(want).name != scheme || !Verify(secret, want) || Verify("x"+secret, want) {
 			t.Errorf("%s is not told apart", want)
 		}
 	}

@@ -52,13 +52,6 @@ func DecodeAuthored(text, file string) (value.Value, error) {
 	return d.document()
 }
 
-// DecodePrefix reads the JSON value that text starts with, and returns what follows it.
-func DecodePrefix(text string) (v value.Value, rest string, err error) {
-	d := decoder{text: text}
-	v, err = d.value(0)
-	return v, text[d.at:], err
-}
-
 type decoder struct {
 	text     string
 	at       int

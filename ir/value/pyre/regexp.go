@@ -176,24 +176,6 @@ func (re *Regexp) find(s subject, at int, where anchoring) (*Match, int, error) 
 	return m, found.Index + found.Length, nil
 }
 
-// Split is re.split, with at most limit cuts unless that is 0. A group that took no part gives "".
-func (re *Regexp) Split(text string, limit int) ([]string, error) {
-	matches, err := re.all(text, limit)
-	if err != nil {
-		return nil, err
-	}
-	var parts []string
-	at := 0
-	for _, m := range matches {
-		parts = append(parts, text[at:m.Start()])
-		for i := range re.Groups() {
-			parts = append(parts, m.Group(i+1))
-		}
-		at = m.End()
-	}
-	return append(parts, text[at:]), nil
-}
-
 // Escape is re.escape.
 func Escape(text string) string {
 	var b strings.Builder

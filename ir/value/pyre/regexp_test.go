@@ -32,8 +32,7 @@ func observe(pattern, text, template string) (value.Value, error) {
 	}
 	start, _ := re.Match(text)
 	full, _ := re.FullMatch(text)
-	parts, _ := re.Split(text, 0)
-	return value.NewList(found, value.Bool(start != nil), value.Bool(full != nil), value.Strings(parts), value.String(replaced)), nil
+	return value.NewList(found, value.Bool(start != nil), value.Bool(full != nil), value.String(replaced)), nil
 }
 
 func TestMatchesArePythons(t *testing.T) {

@@ -46,9 +46,6 @@ func Decode(data []byte) (value.Value, error) {
 	return v, nil
 }
 
-// Err is the first error so far.
-func (d *Decoder) Err() error { return d.err }
-
 // Finish returns the first error. Bytes that were left unread are one.
 func (d *Decoder) Finish() error {
 	if len(d.rest) > 0 {

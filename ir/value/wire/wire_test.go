@@ -57,7 +57,7 @@ func TestTrustTravelsOnlyWhenAsked(t *testing.T) {
 		again := Encoder{Authored: true}
 		again.Value(d.Value())
 		if got, _ := again.Finish(); d.Finish() != nil || !bytes.Equal(got, data) {
-			t.Errorf("%s changed on the way: %v", v.TypeName(), d.Err())
+			t.Errorf("%s changed on the way: %v", v.TypeName(), d.Finish())
 		}
 	}
 	if _, err := Encode(value.Omit); err == nil {

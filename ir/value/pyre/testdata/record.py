@@ -31,7 +31,7 @@ for _ in range(int(sys.argv[1]) if sys.argv[1:] else 600):
     try:
         compiled = re.compile(source)
         want = [[[m[0], *m.groups("")] for m in compiled.finditer(text)], bool(compiled.match(text)),
-                bool(compiled.fullmatch(text)), [part or "" for part in compiled.split(text)], compiled.sub(template, text)]
+                bool(compiled.fullmatch(text)), compiled.sub(template, text)]
     except (re.error, IndexError):
         want = None
     print(json.dumps([source, text, template, want]))
