@@ -3,43 +3,65 @@ package golden
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 )
 
-var record = flag.Bool("record", false, "run the chosen cases with the reference, and write their want sections")
+var (
+	record = flag.Bool("record", false, "run the chosen cases with the reference, and write their want sections")
+	forks  = flag.Int("forks", 1, "run the cases with this many forks; with more than one, lines may come in any order")
+)
 
 func TestCases(t *testing.T) {
+	eachCase(t, "cases/", "*/*.txtar", func(t *testing.T, sandbox, path string) {
+		t.Parallel()
+		compareCase(t, sandbox, path, filepath.Base(filepath.Dir(path)) == "python")
+	})
+}
+
+func eachCase(t *testing.T, folder, pattern string, test func(t *testing.T, sandbox, path string)) {
 	sandbox := needSandbox(t)
-	paths, err := filepath.Glob("cases/*/*.txtar")
+	paths, err := filepath.Glob(folder + pattern)
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no cases: %v", err)
 	}
 	for _, path := range paths {
-		t.Run(strings.TrimSuffix(strings.TrimPrefix(path, "cases/"), ".txtar"), func(t *testing.T) {
-			t.Parallel()
-			archive, err := txtar.ParseFile(path)
-			must(t, err)
-			want := take(archive, "want")
-			needPrograms(t, string(archive.Comment))
-			got, stderr := runCase(t, sandbox, *archive, filepath.Base(filepath.Dir(path)) == "python")
-			if *record {
-				archive.Files = append(archive.Files, txtar.File{Name: "want", Data: []byte(got)})
-				must(t, os.WriteFile(path, txtar.Format(archive), 0o644))
-			} else if diff := cmp.Diff(strings.Split(want, "\n"), strings.Split(got, "\n")); diff != "" {
-				t.Errorf("golden/%s (-reference +playc):\n%s\nstderr:\n%s", path, diff, stderr)
-			}
-		})
+		t.Run(strings.TrimSuffix(strings.TrimPrefix(path, folder), ".txtar"), func(t *testing.T) { test(t, sandbox, path) })
+	}
+}
+
+// compareCase runs a case and compares what it prints with its want section, or records that.
+func compareCase(t *testing.T, sandbox, path string, bridge bool) {
+	archive, err := txtar.ParseFile(path)
+	must(t, err)
+	want := strings.Split(take(archive, "want"), "\n")
+	needPrograms(t, string(archive.Comment))
+	stdout, stderr := runCase(t, sandbox, *archive, bridge)
+	if *record {
+		archive.Files = append(archive.Files, txtar.File{Name: "want", Data: []byte(stdout)})
+		must(t, os.WriteFile(path, txtar.Format(archive), 0o644))
+		return
+	}
+	got := strings.Split(stdout, "\n")
+	if *forks > 1 {
+		slices.Sort(want)
+		slices.Sort(got)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("golden/%s (-reference +playc):\n%s\nstderr:\n%s", path, diff, stderr)
 	}
 }
 
@@ -113,7 +135,7 @@ func runCase(t *testing.T, sandbox string, archive txtar.Archive, bridge bool) (
 	cmd := exec.CommandContext(ctx, sandbox, "--keep", stage, "--keep", buildDir, "bash", "-c", caseScript, "bash", stage)
 	cmd.Env = append([]string{
 		"PATH=/srv/bin:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root", "USER=root", "LOGNAME=root",
-		"SHELL=/bin/bash", "LANG=C.UTF-8", "TZ=UTC", "ANSIBLE_FORKS=1", "ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3",
+		"SHELL=/bin/bash", "LANG=C.UTF-8", "TZ=UTC", "ANSIBLE_FORKS=" + strconv.Itoa(*forks), "ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3",
 		"PLAYC_PYTHON=" + python, "PLAYC_BOOTED=" + filepath.Join(filepath.Dir(sandbox), "booted"),
 	}, playcVariables()...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to prompt on
@@ -126,7 +148,7 @@ func runCase(t *testing.T, sandbox string, archive txtar.Archive, bridge bool) (
 }
 
 var (
-	lineBreak      = regexp.MustCompile(`\r\n|[\n\r\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
+	lineBreak      = regexp.MustCompile(`[\n\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
 	noticeStart    = regexp.MustCompile(`^\[(ERROR|WARNING|DEPRECATION WARNING)\]`)
 	transcriptLine = regexp.MustCompile(`^((ok|changed|skipping|fatal|failed|included|rescued): |\.\.\.ignoring|FAILED - RETRYING|ASYNC ` +
 		`|(PLAY|TASK|RUNNING HANDLER|NO MORE HOSTS|DRY RUN)\b.*\*\*\*|\[exit \d+\]|\S+ \| [A-Z]+|==|--- before)`)
@@ -138,11 +160,26 @@ var (
 func normalize(output string) string {
 	var kept strings.Builder
 	inNotice := false
-	for _, line := range lineBreak.Split(string([]rune(output)), -1) {
+	for _, line := range lineBreak.Split(output, -1) {
 		inNotice = noticeStart.MatchString(line) || inNotice && !transcriptLine.MatchString(line)
 		if !inNotice && strings.TrimSpace(line) != "" {
-			kept.WriteString(duration.ReplaceAllString(moment.ReplaceAllString(line, "<time>"), "<delta>") + "\n")
+			kept.WriteString(duration.ReplaceAllString(moment.ReplaceAllString(spelt(line), "<time>"), "<delta>") + "\n")
 		}
 	}
 	return kept.String()
+}
+
+// spelt writes out a carriage return and each byte that is not UTF-8, which an editor would lose from a case.
+func spelt(line string) string {
+	var text strings.Builder
+	for line != "" {
+		r, size := utf8.DecodeRuneInString(line)
+		if r == '\r' || r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&text, "<%02x>", line[0])
+		} else {
+			text.WriteRune(r)
+		}
+		line = line[size:]
+	}
+	return text.String()
 }
