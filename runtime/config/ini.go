@@ -34,7 +34,7 @@ func parseINI(path string, data []byte) (iniFile, error) {
 			return nil, optionsError(diag.Pos{File: path}, "Error reading config file: line %d is not UTF-8.", i+1).WithHint("Save the file as UTF-8.")
 		}
 	}
-	sections, err := pyini.Dialect{InlineComments: true}.Parse(text)
+	sections, err := pyini.Dialect{InlineComments: true, AnyBytes: true}.Parse(text)
 	if bad, ok := errors.AsType[*pyini.Error](err); ok {
 		d := optionsError(diag.Pos{File: path, Line: int32(bad.Line)}, "Error reading config file: %s.", bad.Text)
 		if bad.Fault == pyini.NoSection {
