@@ -47,7 +47,7 @@ lint:
 	$(if $(PYTHON_FILES),$(LINTERS)mypy --ignore-missing-imports --disallow-untyped-defs $(PYTHON_FILES))
 
 bench: all
-	go run ./tools/race -engine $(OUTPUT) $(BENCHFLAGS) $(WORKLOADS)
+	go run ./tools/bench -engine $(OUTPUT) $(BENCHFLAGS) $(WORKLOADS)
 
 # Shows that the other platforms compile. .ci/installs builds Linux amd64 and arm64 in full.
 cross:

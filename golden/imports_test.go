@@ -52,7 +52,7 @@ func TestPackagesKeepToTheirJobs(t *testing.T) {
 		"runtime/project":         {"os", "playc/runtime/engine", "playc/runtime/event", "playc/runtime/internal"},
 		"runtime/internal/invoke": {"playc/parse", internal + "ahead", internal + "sched"},
 		"runtime/internal/ahead":  {"playc/parse", internal + "sched"},
-		"runtime/internal/sched":  {"playc/parse", "playc/builtins/actions", "playc/runtime/transport"},
+		"runtime/internal/sched":  {"playc/parse", "playc/builtins/actiontable", "playc/runtime/transport"},
 		"runtime/engine":          {"playc/parse", "playc/modules"},
 	} {
 		eachImport(t, folder, func(file, imported string) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"playc/builtins/action"
-	"playc/builtins/actions"
+	"playc/builtins/actiontable"
 	"playc/ir/value"
 	"playc/modules"
 	"playc/modules/module"
@@ -261,7 +261,7 @@ func (c *Catalog) hiddenHelper(short string) string {
 }
 
 func native(name string) *Action {
-	found := &Action{Native: actions.Find(name), Module: modules.Find(name)}
+	found := &Action{Native: actiontable.Find(name), Module: modules.Find(name)}
 	switch {
 	case found.Native != nil:
 		found.Name = found.Native.Name
@@ -276,7 +276,7 @@ func native(name string) *Action {
 // NativeNames lists the short names of the native actions and modules, to suggest from.
 func NativeNames() []string {
 	names := []string{"meta", "include_tasks", "include_role", "import_tasks", "import_role"}
-	for _, a := range actions.All() {
+	for _, a := range actiontable.All() {
 		names = append(names, a.Name[strings.LastIndex(a.Name, ".")+1:])
 	}
 	for _, m := range modules.All() {

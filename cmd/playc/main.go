@@ -16,6 +16,7 @@ import (
 	"playc/cmd/playc/internal/install"
 	"playc/cmd/playc/internal/inventory"
 	"playc/cmd/playc/internal/playbook"
+	"playc/cmd/playc/internal/pull"
 	"playc/cmd/playc/internal/vault"
 	"playc/runtime/transport"
 )
@@ -24,7 +25,7 @@ var commands = []cli.Command{
 	{Name: "run", Program: "ansible-playbook", New: playbook.New},
 	{Name: "adhoc", Program: "ansible", New: adhoc.New},
 	{Name: "console", Program: "ansible-console", New: adhoc.NewConsole},
-	{Name: "pull", Program: "ansible-pull", New: adhoc.NewPull},
+	{Name: "pull", Program: "ansible-pull", New: pull.New},
 	{Name: "check", New: check.New},
 	{Name: "compile", New: compile.New},
 	{Name: "explain", New: explain.New},

@@ -19,12 +19,12 @@ import (
 
 // Info is what stat says of a file.
 type Info struct {
-	Mode                     uint32 // type and permissions, in Unix's bits
-	UID, GID                 int
-	Size, Blocks, BlockSize  int64
-	Inode, Device, Rdev      uint64
-	Links                    uint64
-	Accessed, Modified, Made time.Time // Made is ctime, the last change of the inode
+	Mode                        uint32 // type and permissions, in Unix's bits
+	UID, GID                    int
+	Size, Blocks, BlockSize     int64
+	Inode, Device, Rdev         uint64
+	Links                       uint64
+	Accessed, Modified, Changed time.Time // Changed is ctime, the last change of the inode
 }
 
 // The kinds of file, as Info.Kind gives them.

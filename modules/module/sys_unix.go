@@ -31,7 +31,7 @@ func stat(name string, follow bool) (Info, error) {
 	return Info{
 		Mode: uint32(st.Mode), UID: int(st.Uid), GID: int(st.Gid), Size: st.Size, Blocks: st.Blocks, BlockSize: int64(st.Blksize),
 		Inode: st.Ino, Device: uint64(st.Dev), Rdev: uint64(st.Rdev), Links: uint64(st.Nlink),
-		Accessed: time.Unix(st.Atim.Unix()), Modified: time.Unix(st.Mtim.Unix()), Made: time.Unix(st.Ctim.Unix()),
+		Accessed: time.Unix(st.Atim.Unix()), Modified: time.Unix(st.Mtim.Unix()), Changed: time.Unix(st.Ctim.Unix()),
 	}, nil
 }
 

@@ -44,7 +44,7 @@ func texts(items []value.Value) []string {
 
 func fetchURL(env vm.Env, address string, o define.Options) ([]value.Value, error) {
 	o = withURLSettings(env, o)
-	request := modules.FetchOptions{
+	request := modules.URLOptions{
 		Timeout: time.Duration(o.Float("timeout") * float64(time.Second)), Agent: o.Text("http_agent"),
 		User: o.Text("username"), Password: o.Text("password"), ForceBasic: o.Bool("force_basic_auth"),
 		NoNetrc: o.IsSet("use_netrc") && !o.Bool("use_netrc"), Unredirected: texts(o.List("unredirected_headers")),
@@ -64,7 +64,7 @@ func fetchURL(env vm.Env, address string, o define.Options) ([]value.Value, erro
 	if o.Bool("use_gssapi") || o.Err() != nil {
 		return nil, cmp.Or(o.Err(), errors.New("playc does not support use_gssapi"))
 	}
-	body, err := modules.Fetch(env.Controller().Context(), address, request)
+	body, err := modules.ReadURL(env.Controller().Context(), address, request)
 	if err != nil {
 		return nil, fmt.Errorf("Failed lookup url for %s : %w", module.HideCredentials(address), err)
 	} else if o.Bool("split_lines") {

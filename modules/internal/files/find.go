@@ -228,7 +228,7 @@ func (s *search) fits(info module.Info) bool {
 	case "atime":
 		stamp = info.Accessed
 	case "ctime":
-		stamp = info.Made
+		stamp = info.Changed
 	}
 	switch kind := h.Str("file_type"); {
 	case kind == "file" && !info.IsRegular(), kind == "directory" && !info.IsDir(), kind == "link" && !info.IsLink():

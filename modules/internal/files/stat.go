@@ -101,7 +101,7 @@ func addBasics(d *value.Dict, path string, info module.Info) *value.Dict {
 		"isdir", info.IsDir(), "ischr", kind == module.KindChar, "isblk", kind == module.KindBlock, "isreg", info.IsRegular(),
 		"isfifo", kind == module.KindFIFO, "islnk", info.IsLink(), "issock", kind == module.KindSocket,
 		"uid", info.UID, "gid", info.GID, "size", info.Size, "inode", info.Inode, "dev", info.Device, "nlink", info.Links,
-		"atime", seconds(info.Accessed), "mtime", seconds(info.Modified), "ctime", seconds(info.Made))
+		"atime", seconds(info.Accessed), "mtime", seconds(info.Modified), "ctime", seconds(info.Changed))
 }
 
 func addPermissions(d *value.Dict, info module.Info) *value.Dict {

@@ -4,7 +4,7 @@ package native
 import (
 	"strings"
 
-	"playc/builtins/actions"
+	"playc/builtins/actiontable"
 	"playc/ir"
 	"playc/modules"
 	"playc/modules/module"
@@ -49,7 +49,7 @@ func find(resolved string) Action {
 		return Action{Effects: ir.ReadsController}
 	}
 	a.Spec = modules.Find(resolved)
-	if controller := actions.Find(resolved); controller != nil {
+	if controller := actiontable.Find(resolved); controller != nil {
 		if a.Effects = controller.Effects; controller.Spec != nil {
 			a.Spec = controller.Spec
 		}

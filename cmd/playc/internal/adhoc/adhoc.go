@@ -1,5 +1,4 @@
-// Package adhoc holds the commands that run tasks with no playbook: ansible,
-// ansible-console, and ansible-pull, whose first step is one.
+// Package adhoc holds the commands that run tasks with no playbook: ansible and ansible-console.
 package adhoc
 
 import (
@@ -14,7 +13,7 @@ import (
 
 	"playc/builtins/catalog"
 	"playc/cmd/playc/internal/cli"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
@@ -24,7 +23,7 @@ import (
 )
 
 type options struct {
-	setup.Flags
+	startup.Flags
 	oneLine    bool
 	background int
 }
@@ -53,14 +52,14 @@ func New(app *cli.App) *cobra.Command {
 	return cmd
 }
 
-func addTaskFlags(app *cli.App, cmd *cobra.Command, flags *setup.Flags) {
+func addTaskFlags(app *cli.App, cmd *cobra.Command, flags *startup.Flags) {
 	flags.AddRun(app, cmd)
 	flags.AddPlaybookDir(cmd)
 	cli.Setting(cmd.Flags(), "task-timeout", "", "fail a task after so many `seconds`", "TASK_TIMEOUT")
 }
 
-// chooseFormats prints results alone, unless bin_ansible_callbacks lets the playbooks' callbacks in.
-func chooseFormats(app *cli.App, oneLine bool) {
+// ChooseFormats prints results alone, unless bin_ansible_callbacks lets the playbooks' callbacks in.
+func ChooseFormats(app *cli.App, oneLine bool) {
 	cfg, format := app.Config, "minimal"
 	var enabled []string
 	if cfg.Bool("DEFAULT_LOAD_CALLBACK_PLUGINS") {
@@ -79,7 +78,7 @@ func chooseFormats(app *cli.App, oneLine bool) {
 }
 
 func (opts *options) run(ctx context.Context, app *cli.App, pattern string) error {
-	chooseFormats(app, opts.oneLine)
+	ChooseFormats(app, opts.oneLine)
 	session, err := opts.Start(ctx, app, true)
 	if err != nil {
 		return err
@@ -88,7 +87,7 @@ func (opts *options) run(ctx context.Context, app *cli.App, pattern string) erro
 	hosts, err := session.Targets(app, pattern)
 	if err != nil && opts.Limit == "" {
 		warning := diag.Warnf(diag.Pos{}, "No hosts matched, nothing to do")
-		if !errors.Is(err, setup.ErrNoHosts) {
+		if !errors.Is(err, startup.ErrNoHosts) {
 			warning.Hint = err.Error()
 		}
 		app.Display.Report(warning)
@@ -96,7 +95,7 @@ func (opts *options) run(ctx context.Context, app *cli.App, pattern string) erro
 		return err
 	}
 	if opts.ListHosts {
-		printHosts(app, hosts)
+		PrintHosts(app, hosts)
 		return nil
 	}
 
@@ -116,14 +115,15 @@ func (opts *options) run(ctx context.Context, app *cli.App, pattern string) erro
 	session.Engine.Project().Catalog.AddPlaybookDir(playbookDir(app))
 	if _, err := session.Engine.Project().Catalog.Action(module, nil); errors.Is(err, catalog.ErrNotFound) && !strings.Contains(module, "{{") {
 		app.Display.ReportError(err)
-		task = newTask("ansible.builtin.fail", value.NewDict(1).Set("msg", value.String("Task failed: Cannot resolve '"+module+"' to an action or module.")))
+		task = NewTask("ansible.builtin.fail", value.NewDict(1).Set("msg", value.String("Task failed: Cannot resolve '"+module+"' to an action or module.")))
 	} else if opts.background > 0 {
 		task.Set("async", value.Int(opts.background)).Set("poll", value.Int(app.Config.Int("DEFAULT_POLL_INTERVAL")))
 	}
-	return runTask(ctx, app, session, newPlay("Ansible Ad-Hoc", pattern), task)
+	return RunTask(ctx, app, session, NewPlay("Ansible Ad-Hoc", pattern), task)
 }
 
-func printHosts(app *cli.App, hosts []string) {
+// PrintHosts is --list-hosts.
+func PrintHosts(app *cli.App, hosts []string) {
 	app.Display.Print(strings.Join(append([]string{fmt.Sprintf("  hosts (%d):", len(hosts))}, hosts...), "\n    "), display.Plain)
 }
 
@@ -131,8 +131,8 @@ func isFreeForm(module string) bool {
 	return slices.Contains([]string{"command", "shell", "raw", "script"}, playbook.ShortName(module))
 }
 
-// typed returns text from the command line, which may be a template as a playbook's may.
-func typed(text string) value.Str { return value.Authored(text, diag.Pos{File: "<command line>"}) }
+// Typed returns text from the command line, which may be a template as a playbook's may.
+func Typed(text string) value.Str { return value.Authored(text, diag.Pos{File: "<command line>"}) }
 
 func parseTask(module, arguments string) (*value.Dict, error) {
 	if playbook.ShortName(module) == "import_playbook" {
@@ -144,26 +144,29 @@ func parseTask(module, arguments string) (*value.Dict, error) {
 		args, err = pyjson.DecodeAuthored(arguments, "<command line>")
 	}
 	if args == nil || err != nil { // "{{ command }}" is no JSON
-		if args, err = kv.Parse(typed(arguments), isFreeForm(module)); err != nil {
+		if args, err = kv.Parse(Typed(arguments), isFreeForm(module)); err != nil {
 			return nil, diag.Parsef(diag.Pos{}, "The arguments of %s cannot be read: %w", module, err)
 		}
 	}
-	return newTask(module, args), nil
+	return NewTask(module, args), nil
 }
 
-func newTask(module string, args value.Value) *value.Dict {
-	return value.NewDict(4).Set("action", typed(module)).Set("args", args)
+// NewTask returns a task as a playbook would hold it.
+func NewTask(module string, args value.Value) *value.Dict {
+	return value.NewDict(4).Set("action", Typed(module)).Set("args", args)
 }
 
-func newPlay(name, pattern string) *value.Dict {
-	return value.NewDict(8).Set("name", value.String(name)).Set("hosts", typed(pattern)).Set("gather_facts", value.False)
+// NewPlay returns a play without tasks, which gathers no facts.
+func NewPlay(name, pattern string) *value.Dict {
+	return value.NewDict(8).Set("name", value.String(name)).Set("hosts", Typed(pattern)).Set("gather_facts", value.False)
 }
 
 func playbookDir(app *cli.App) string {
 	return cmp.Or(app.Config.String("PLAYBOOK_DIR"), app.Config.Dir())
 }
 
-func runTask(ctx context.Context, app *cli.App, session *setup.Session, play, task *value.Dict) error {
+// RunTask runs one task in a copy of play.
+func RunTask(ctx context.Context, app *cli.App, session *startup.Session, play, task *value.Dict) error {
 	program, err := session.Engine.Project().CompileData(ctx, "__adhoc_playbook__", playbookDir(app), value.NewList(play.Copy().Set("tasks", value.NewList(task))))
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/doc"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/ir/value"
 	"playc/runtime/config"
 	"playc/runtime/display"
@@ -23,14 +23,14 @@ import (
 // console is one sitting of ansible-console.
 type console struct {
 	app     *cli.App
-	session *setup.Session
+	session *startup.Session
 	pattern string
 	play    *value.Dict // the keywords that commands have set
 }
 
 // NewConsole builds `ansible-console`.
 func NewConsole(app *cli.App) *cobra.Command {
-	var flags setup.Flags
+	var flags startup.Flags
 	cmd := &cobra.Command{
 		Use:               "console [flags] [PATTERN]",
 		Short:             "Run a task for each line that you type",
@@ -45,8 +45,8 @@ func NewConsole(app *cli.App) *cobra.Command {
 	return cmd
 }
 
-func runConsole(ctx context.Context, app *cli.App, flags *setup.Flags, pattern string) error {
-	chooseFormats(app, false)
+func runConsole(ctx context.Context, app *cli.App, flags *startup.Flags, pattern string) error {
+	ChooseFormats(app, false)
 	session, err := flags.Start(ctx, app, true)
 	if err != nil {
 		return err
@@ -56,10 +56,10 @@ func runConsole(ctx context.Context, app *cli.App, flags *setup.Flags, pattern s
 	if err != nil {
 		return err
 	} else if flags.ListHosts {
-		printHosts(app, hosts)
+		PrintHosts(app, hosts)
 		return nil
 	}
-	c := &console{app: app, session: session, pattern: pattern, play: newPlay("Ansible Shell", pattern)}
+	c := &console{app: app, session: session, pattern: pattern, play: NewPlay("Ansible Shell", pattern)}
 	session.Engine.Project().Catalog.AddPlaybookDir(playbookDir(app))
 	app.Display.Print("Welcome to the ansible console. Type help or ? to list commands.\n\n", display.Plain)
 	read := c.lineReader()
@@ -156,7 +156,7 @@ func (c *console) execute(ctx context.Context, line string) error {
 		return err
 	}
 	c.session.Engine.Reset(c.app.Config)
-	return runTask(ctx, c.app, c.session, c.play.Set("hosts", typed(c.pattern)), task)
+	return RunTask(ctx, c.app, c.session, c.play.Set("hosts", Typed(c.pattern)), task)
 }
 
 func (c *console) cd(_, pattern string) error {

@@ -7,7 +7,7 @@ import (
 
 	"playc/cmd/playc/internal/check/report"
 	"playc/cmd/playc/internal/cli"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/cmd/playc/internal/survey"
 	"playc/ir"
 	"playc/ir/diag"
@@ -36,7 +36,7 @@ type breach struct {
 
 // Enforce applies a policy to programs that are about to run, and has the engine apply it again to each call that they make.
 // It fails if a rule denies a task, or if there is no policy. playbook is where the search for one starts.
-func Enforce(ctx context.Context, app *cli.App, session *setup.Session, playbook string, programs []*ir.Program) error {
+func Enforce(ctx context.Context, app *cli.App, session *startup.Session, playbook string, programs []*ir.Program) error {
 	rules, path, err := survey.FindPolicy(app.Config, nil, playbook)
 	if err != nil {
 		return err

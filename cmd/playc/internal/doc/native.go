@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"playc/builtins"
-	"playc/builtins/actions"
+	"playc/builtins/actiontable"
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules"
@@ -19,7 +19,7 @@ import (
 func nativeEntries(kind string) (found []*entry) {
 	switch kind {
 	case "module":
-		for _, action := range actions.All() { // first, since an action takes the task before its module does
+		for _, action := range actiontable.All() { // first, since an action takes the task before its module does
 			if spec := cmp.Or(action.Spec, modules.Find(action.Name)); spec != nil {
 				found = append(found, moduleEntry(action.Name, action.Aliases, spec, true))
 			}

@@ -15,7 +15,7 @@ import (
 
 	"playc/cmd/playc/internal/galaxy/collection"
 	"playc/cmd/playc/internal/galaxy/unpack"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
@@ -60,7 +60,7 @@ var (
 type starter struct {
 	*command
 	kind, parent, skeleton, roleType string
-	flags                            setup.Flags
+	flags                            startup.Flags
 }
 
 func (c *command) addInit(parent *cobra.Command, kind string) {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playc/cmd/playc/internal/cli"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 )
 
 // NewCompletion builds `playc completion`.
@@ -22,7 +22,7 @@ func NewCompletion(app *cli.App) *cobra.Command {
 		ValidArgs: shells,
 		Args: func(cmd *cobra.Command, args []string) error {
 			cli.ShutGate(cmd) // a shell sources it in whatever folder it starts
-			_, err := new(setup.Flags).NewBounds(app, nil, nil)
+			_, err := new(startup.Flags).NewBounds(app, nil, nil)
 			return cmp.Or(cobra.RangeArgs(1, 2)(cmd, args), err)
 		},
 		RunE: func(_ *cobra.Command, args []string) error {

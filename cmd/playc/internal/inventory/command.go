@@ -11,13 +11,13 @@ import (
 
 	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/cli"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/ir/value"
 	"playc/runtime/factcache"
 )
 
 type options struct {
-	setup.Flags
+	startup.Flags
 	list, graph, yaml, toml, vars bool
 	host, output                  string
 }

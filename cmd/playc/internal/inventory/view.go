@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/ir/value"
 	"playc/runtime/factcache"
 	"playc/runtime/inventory"
@@ -24,7 +24,7 @@ var reserved = []string{
 
 // view turns the inventory into documents, and keeps the first error.
 type view struct {
-	*setup.Project
+	*startup.Project
 	playbookDir string
 	export      bool
 	facts       *factcache.Cache

@@ -13,13 +13,13 @@ import (
 	"playc/builtins/catalog"
 	"playc/cmd/playc/internal/check"
 	"playc/cmd/playc/internal/cli"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/ir"
 	"playc/runtime/output/watch"
 )
 
 type options struct {
-	setup.Flags
+	startup.Flags
 	syntaxCheck, listTasks, listTags bool
 }
 
@@ -58,7 +58,7 @@ func New(app *cli.App) *cobra.Command {
 }
 
 // Run compiles playbooks and runs them.
-func Run(ctx context.Context, app *cli.App, flags *setup.Flags, names []string) error {
+func Run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string) error {
 	flags.Playbooks = names
 	session, err := flags.Start(ctx, app, false)
 	defer func() {
@@ -87,7 +87,7 @@ func Run(ctx context.Context, app *cli.App, flags *setup.Flags, names []string) 
 // compiler is an engine's Compile, or a project's.
 type compiler func(ctx context.Context, name string) (*ir.Program, error)
 
-func compile(ctx context.Context, app *cli.App, opened *setup.Project, installed *catalog.Catalog, lower compiler, names []string) ([]*ir.Program, error) {
+func compile(ctx context.Context, app *cli.App, opened *startup.Project, installed *catalog.Catalog, lower compiler, names []string) ([]*ir.Program, error) {
 	for _, name := range names {
 		info, err := os.Stat(name)
 		switch {

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playc/cmd/playc/internal/cli"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/cmd/playc/internal/survey"
 	"playc/golden/generate"
 	"playc/ir"
@@ -197,7 +197,7 @@ func command(t *testing.T, build func(*cli.App, *cobra.Command)) {
 
 func run(t *testing.T) (all turns) {
 	command(t, func(app *cli.App, cmd *cobra.Command) {
-		var flags setup.Flags
+		var flags startup.Flags
 		flags.AddRun(app, cmd)
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			return runInto(cmd.Context(), app, &flags, args[0], &all)
@@ -206,7 +206,7 @@ func run(t *testing.T) (all turns) {
 	return all
 }
 
-func runInto(ctx context.Context, app *cli.App, flags *setup.Flags, name string, all *turns) error {
+func runInto(ctx context.Context, app *cli.App, flags *startup.Flags, name string, all *turns) error {
 	session, err := flags.Start(ctx, app, false)
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ import (
 	"playc/builtins/gate"
 	"playc/cmd/playc/internal/bounds"
 	"playc/cmd/playc/internal/cli"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -29,7 +29,7 @@ import (
 
 // Flags are those that every surveying command takes.
 type Flags struct {
-	setup.Flags
+	startup.Flags
 	allowExec bool
 	allowRead []string
 	bounds    *bounds.Bounds // nil with --allow-exec
@@ -69,7 +69,7 @@ func (f *Flags) Bounds() *bounds.Bounds { return f.bounds }
 
 // Survey is a project that is only compiled.
 type Survey struct {
-	*setup.Project
+	*startup.Project
 	Compiler *project.Project
 
 	app     *cli.App
@@ -92,7 +92,7 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
 	// A play for which the inventory has no host is still checked.
 	app.Config = app.Config.With("HOST_PATTERN_MISMATCH", value.String("ignore"))
 	var err error
-	if s.Project, err = f.OpenStatic(ctx, app, setup.Static{Bounds: f.bounds, OnOutside: s.unread.addOutside, Warn: s.warn}); err != nil {
+	if s.Project, err = f.OpenStatic(ctx, app, startup.Static{Bounds: f.bounds, OnOutside: s.unread.addOutside, Warn: s.warn}); err != nil {
 		return nil, err
 	}
 	options := f.ProjectOptions(app, s.Project)
@@ -102,7 +102,7 @@ func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
 }
 
 // Of surveys a project that is about to be run.
-func Of(ctx context.Context, app *cli.App, session *setup.Session) *Survey {
+func Of(ctx context.Context, app *cli.App, session *startup.Session) *Survey {
 	return &Survey{Project: session.Project, Compiler: session.Engine.Project(), app: app, ctx: ctx, unread: newUnread(), willRun: true}
 }
 

@@ -15,14 +15,14 @@ import (
 
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/pager"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/ir/diag"
 	"playc/runtime/display"
 	"playc/runtime/vault"
 )
 
 type command struct {
-	setup.Flags
+	startup.Flags
 	app               *cli.App
 	output            string
 	newID, newFile    string

@@ -81,7 +81,7 @@ func watchFiles(pid int) (peak func() int) {
 }
 
 func (c *contender) time() (timing, error) {
-	scratch, err := os.MkdirTemp("", "race")
+	scratch, err := os.MkdirTemp("", "bench")
 	if err != nil {
 		return timing{}, err
 	}

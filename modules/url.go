@@ -9,12 +9,12 @@ import (
 	"playc/modules/module"
 )
 
-// FetchOptions shape a request of Fetch.
-type FetchOptions = web.Options
+// URLOptions shape a request of ReadURL.
+type URLOptions = web.Options
 
-// Fetch returns what a URL holds, from this process. It lends the modules' HTTP client to the
+// ReadURL returns what a URL holds, from this process. It lends the modules' HTTP client to the
 // url lookup, so that proxies, certificates and credentials work alike in both.
-func Fetch(ctx context.Context, address string, options FetchOptions) (body []byte, err error) {
+func ReadURL(ctx context.Context, address string, options URLOptions) (body []byte, err error) {
 	spec := &module.Spec{Name: "ansible.builtin.url", Run: func(h *module.Handle) *value.Dict {
 		body, err = web.Get(h, address, options)
 		return value.NewDict(0)

@@ -1,9 +1,9 @@
-// Package setup is what the commands that read an inventory or run tasks have
+// Package startup is what the commands that read an inventory or run tasks have
 // in common: their groups of flags, and the way from those flags to a Project
 // and on to the engine.
 //
 // A flag that stands for a setting goes into the App's Config. The others go into Flags.
-package setup
+package startup
 
 import (
 	"path/filepath"

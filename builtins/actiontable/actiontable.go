@@ -1,6 +1,6 @@
-// Package actions is the table of actions: the tasks that have a part on the controller.
+// Package actiontable is the table of actions: the tasks that have a part on the controller.
 // Each family of actions lives under builtins/internal and has one row here.
-package actions
+package actiontable
 
 import (
 	"slices"

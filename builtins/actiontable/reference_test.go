@@ -1,4 +1,4 @@
-package actions_test
+package actiontable_test
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"playc/builtins/actions"
+	"playc/builtins/actiontable"
 	"playc/modules"
 	"playc/modules/module"
 )
@@ -18,7 +18,7 @@ var directives = []string{"import_playbook", "import_role", "import_tasks", "inc
 // specs returns every task that has a spec, by full name. An action's spec beats its module's.
 func specs() []*module.Spec {
 	var all []*module.Spec
-	for _, a := range actions.All() {
+	for _, a := range actiontable.All() {
 		if spec := cmp.Or(a.Spec, modules.Find(a.Name)); spec != nil {
 			named := *spec
 			named.Name, named.Aliases = a.Name, slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Aliases, spec.Aliases))))
@@ -26,7 +26,7 @@ func specs() []*module.Spec {
 		}
 	}
 	for _, spec := range modules.All() {
-		if actions.Find(spec.Name) == nil {
+		if actiontable.Find(spec.Name) == nil {
 			all = append(all, spec)
 		}
 	}

@@ -1,4 +1,5 @@
-package adhoc
+// Package pull is ansible-pull: it checks a repository out with an ad hoc task, and runs a playbook from it.
+package pull
 
 import (
 	"cmp"
@@ -17,9 +18,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"playc/cmd/playc/internal/adhoc"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/playbook"
-	"playc/cmd/playc/internal/setup"
+	"playc/cmd/playc/internal/startup"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/runtime/config"
@@ -28,7 +30,7 @@ import (
 )
 
 type pull struct {
-	setup.Flags
+	startup.Flags
 	url, dir, revision, module, sleep             string
 	purge, onlyIfChanged, force                   bool
 	full, acceptHostKey, verify, clean, trackSubs bool
@@ -36,8 +38,8 @@ type pull struct {
 	names []string // of this machine: in full, then short
 }
 
-// NewPull builds `ansible-pull`.
-func NewPull(app *cli.App) *cobra.Command {
+// New builds `ansible-pull`.
+func New(app *cli.App) *cobra.Command {
 	var p pull
 	cmd := &cobra.Command{
 		Use:     "pull -U URL [flags] [PLAYBOOK...]",
@@ -191,10 +193,10 @@ func (p *pull) checkOutTask(app *cli.App) *value.Dict {
 	case "bzr":
 		source, revision = "name", "version"
 	}
-	give(source, typed(p.url))
-	give(revision, typed(p.revision))
+	give(source, adhoc.Typed(p.url))
+	give(revision, adhoc.Typed(p.revision))
 	give("force", value.Bool(p.clean))
-	return newTask(p.module, args)
+	return adhoc.NewTask(p.module, args)
 }
 
 // changeFlag notes whether a task changed anything.
@@ -218,8 +220,8 @@ func (p *pull) checkOut(ctx context.Context, outer *cli.App) (changed bool, err 
 		app.Config = app.Config.With(setting, value.None)
 	}
 	app.Config = app.Config.With("DEFAULT_TRANSPORT", value.String("local"))
-	chooseFormats(app, false)
-	flags := setup.Flags{Inventory: []string{p.checkOutHost(ctx, app) + ","}, ExtraVars: p.ExtraVars}
+	adhoc.ChooseFormats(app, false)
+	flags := startup.Flags{Inventory: []string{p.checkOutHost(ctx, app) + ","}, ExtraVars: p.ExtraVars}
 	flags.Vault.PasswordFiles = p.Vault.PasswordFiles
 	session, err := flags.Start(ctx, app, true)
 	if err != nil {
@@ -227,13 +229,13 @@ func (p *pull) checkOut(ctx context.Context, outer *cli.App) (changed bool, err 
 	}
 	defer session.Close()
 	session.Also = (*changeFlag)(&changed)
-	err = runTask(ctx, app, session, newPlay("Ansible Ad-Hoc", "all"), p.checkOutTask(app))
+	err = adhoc.RunTask(ctx, app, session, adhoc.NewPlay("Ansible Ad-Hoc", "all"), p.checkOutTask(app))
 	return changed, err
 }
 
 // checkOutHost is this machine's name in the inventories that exist before the checkout does, or else localhost.
 func (p *pull) checkOutHost(ctx context.Context, outer *cli.App) string {
-	flags := setup.Flags{NoExec: true, OnSealed: func(string) {}, Inventory: slices.DeleteFunc(slices.Clone(p.Inventory), func(source string) bool {
+	flags := startup.Flags{NoExec: true, OnSealed: func(string) {}, Inventory: slices.DeleteFunc(slices.Clone(p.Inventory), func(source string) bool {
 		_, err := os.Stat(source)
 		return err != nil && !strings.Contains(source, ",")
 	})}
@@ -285,7 +287,7 @@ func (p *pull) listHosts(ctx context.Context, app *cli.App) error {
 	}
 	hosts, err := project.Targets(app, "all")
 	if err == nil {
-		printHosts(app, hosts)
+		adhoc.PrintHosts(app, hosts)
 	}
 	return err
 }

@@ -29,7 +29,7 @@ func startHosts(count int) error {
 		ssh-keygen -q -t ed25519 -N '' -f /run/sshd/key
 		install -m 644 /root/.ssh/id_ed25519.pub /run/sshd/authorized
 		useradd -m -s /bin/sh -p '*' deploy
-		echo 'deploy ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/race`); err != nil {
+		echo 'deploy ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/bench`); err != nil {
 		return err
 	}
 	for n := range count {

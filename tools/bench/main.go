@@ -1,8 +1,8 @@
 //go:build linux
 
-// Command race times playc beside the reference, as root, in one sandbox.
+// Command bench times playc beside the reference, as root, in one sandbox.
 //
-//	go run ./tools/race -engine bin/playc [WORKLOAD...]
+//	go run ./tools/bench -engine bin/playc [WORKLOAD...]
 //
 // Each SSH host is its own OpenSSH server with its own home and /srv/app, and
 // every run starts with no connection open. The reference is tuned: pipelining,
@@ -29,7 +29,7 @@ import (
 //go:embed workloads
 var playbooks embed.FS
 
-const workDir = "/srv/race"
+const workDir = "/srv/bench"
 
 type workload struct {
 	name, playbook string
@@ -78,7 +78,7 @@ func main() {
 	flag.StringVar(&opts.playbook, "playbook", "", "the `file` for the workload own")
 	flag.StringVar(&opts.chart, "chart", "", "draw the times in this SVG `file`")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: race [flags] [WORKLOAD...], from the root of the checkout")
+		fmt.Fprintln(os.Stderr, "usage: bench [flags] [WORKLOAD...], from the root of the checkout")
 		for _, load := range slices.Concat(workloads, byName) {
 			fmt.Fprintf(os.Stderr, "  %-8s%s\n", load.name, load.summary)
 		}
@@ -86,7 +86,7 @@ func main() {
 	}
 	flag.Parse()
 	if err := run(opts, flag.Args()); err != nil {
-		fmt.Fprintln(os.Stderr, "race:", err)
+		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }

@@ -1,4 +1,4 @@
-package actions_test
+package actiontable_test
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ var update = flag.Bool("update", false, "rewrite the generated part of docs/modu
 
 const (
 	pagePath = "../../docs/modules.md"
-	marker   = "<!-- The rest is generated: go test ./builtins/actions -update -->\n"
+	marker   = "<!-- The rest is generated: go test ./builtins/actiontable -update -->\n"
 )
 
 func TestModulePageIsCurrent(t *testing.T) {
@@ -35,7 +35,7 @@ func TestModulePageIsCurrent(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if old != fresh {
-		t.Error("docs/modules.md is stale: run go test ./builtins/actions -update")
+		t.Error("docs/modules.md is stale: run go test ./builtins/actiontable -update")
 	}
 }
 
