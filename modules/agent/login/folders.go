@@ -54,7 +54,8 @@ func namesInCode(etc string, files []string) (names []string) {
 
 // namesIn returns the members of etc that text names. One that a format or a pattern completes is cut there.
 func namesIn(etc string, text []byte) (names []string) {
-	for prefix, found := []byte(etc+"/"), true; ; {
+	for prefix := []byte(etc + "/"); ; {
+		var found bool
 		if _, text, found = bytes.Cut(text, prefix); !found {
 			return names
 		}

@@ -25,7 +25,7 @@ func (w *watcher) add(folder string) {
 // close does not wait for the kernel, which takes some milliseconds.
 func (w *watcher) close() {
 	if w.working() {
-		go unix.Close(w.fd) //nolint:errcheck // nothing was written
+		go unix.Close(w.fd)
 		w.fd = -1
 	}
 }

@@ -56,7 +56,7 @@ func (c *Call) modulesFollow() bool {
 				return value.Text(task.Scope.Inherited(k).Written) != value.Text(own.Scope.Inherited(k).Written)
 			})
 	}
-	return c.Turn.delegate == nil && isPlain(own) && slices.ContainsFunc(c.Turn.Play.Play.Body.Tasks, func(task *ir.Task) bool {
+	return c.Turn.delegate == nil && isPlain(own) && slices.ContainsFunc(c.Turn.Play.Body.Tasks, func(task *ir.Task) bool {
 		if task.Kind != ir.ActionTask || task.Resolved == "" || task.Resolved == rawAction || task.Implicit || task.Excluded || task.Conditional || !isPlain(task) {
 			return false
 		}
