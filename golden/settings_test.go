@@ -26,7 +26,7 @@ func TestEverySettingThatIsReadExists(t *testing.T) {
 		check := func(x ast.Expr) {
 			if v := p.TypesInfo.Types[x].Value; v != nil && v.Kind() == constant.String {
 				name := constant.StringVal(v)
-				if seen++; config.Find(name) == nil && !strings.HasPrefix(name, "_") { // that is a suffix
+				if seen++; config.Find(name) == nil && name != "" && !strings.HasPrefix(name, "_") { // that is a suffix
 					t.Errorf("%s: there is no setting %s", p.Fset.Position(x.Pos()), name)
 				}
 			}

@@ -65,7 +65,7 @@ func (u *unit) findRole(r *ir.Role, name string, use roleUse) error {
 	r.Name = name
 	for i, dir := range append(dirs, absolute(".")) {
 		if path, err := filepath.EvalSymlinks(source.Within(dir, name)); err == nil && name != "" {
-			if r.Path = absolute(path); i == len(dirs) {
+			if r.Path = absolute(path); i == len(dirs) || name[0] == '~' { // it is a path, and no name in a folder of roles
 				r.Name = filepath.Base(name)
 			}
 			u.Catalog.AddPluginDir(r.Path)

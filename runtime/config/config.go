@@ -16,6 +16,7 @@ import (
 	"playc/builtins/outfile"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/parse/kv"
 )
 
 // Config is the settings of one run.
@@ -105,22 +106,37 @@ func (c *Config) readFile(warn diag.Sink) error {
 	return nil
 }
 
-func (c *Config) resolve(s *Setting) error {
-	var text, origin string
-	var pos diag.Pos
+// written finds the text that the user gave a setting. It has no origin if there is none, and a position if it is in the file.
+func (c *Config) written(s *Setting) (text, origin string, pos diag.Pos) {
 	for name := range strings.FieldsSeq(s.Env) {
 		if found, ok := c.env[name]; ok {
 			text, origin = found, "env: "+name
 		}
 	}
-	base := c.cwd
 	if origin == "" && c.file != "" {
 		for section, key := range s.Keys() {
 			if option, ok := c.ini.get(section, key); ok {
-				text, origin, base = option.text, c.file, filepath.Dir(c.file)
-				pos = diag.Pos{File: c.file, Line: option.line}
+				text, origin, pos = option.text, c.file, diag.Pos{File: c.file, Line: option.line}
 			}
 		}
+	}
+	return text, origin, pos
+}
+
+// Written returns the text that the environment or the file gives a setting, which need not be in the table. It is not converted.
+func (c *Config) Written(s *Setting) (string, bool) {
+	text, origin, pos := c.orDefaults().written(s)
+	if pos.File != "" {
+		text = kv.Unquote(text)
+	}
+	return text, origin != ""
+}
+
+func (c *Config) resolve(s *Setting) error {
+	text, origin, pos := c.written(s)
+	base := c.cwd
+	if pos.File != "" {
+		base = filepath.Dir(pos.File)
 	}
 	if origin == "" {
 		return nil

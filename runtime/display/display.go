@@ -88,6 +88,7 @@ const (
 	ToStdout Where = 1 << iota
 	ToStderr
 	ToLog
+	asProblem // the log gives it the level of its tone
 )
 
 // Print writes text and ends the line. Control characters are shown as text.
@@ -163,7 +164,7 @@ func (d *Display) ReportTo(problem *diag.Diagnostic, stream Where) {
 	d.shown[text] = true
 	d.mu.Unlock()
 	if !repeated {
-		d.PrintTo(text, tone, stream|ToLog)
+		d.PrintTo(text, tone, stream|ToLog|asProblem)
 	}
 }
 
@@ -232,6 +233,6 @@ func (d *Display) emit(screen, plain string, tone Tone, to Where) {
 		_, _ = io.WriteString(d.stderr, screen+"\n")
 	}
 	if to&ToLog != 0 && d.log != nil {
-		d.log.write(plain, tone)
+		d.log.write(plain, tone, to&asProblem != 0)
 	}
 }

@@ -30,10 +30,10 @@ func (d *Display) OpenLog(path, user string, verbosity int, inputs *outfile.Inpu
 	return nil
 }
 
-func (l *logFile) write(text string, tone Tone) {
+func (l *logFile) write(text string, tone Tone, isProblem bool) {
 	level := "INFO"
 	switch {
-	case tone == Error && strings.HasPrefix(text, "[ERROR]"):
+	case tone == Error && isProblem:
 		level = "ERROR"
 	case tone == Warn:
 		level = "WARNING"

@@ -72,20 +72,19 @@ func currentUser() string {
 
 // option says where one setting comes from, strongest source first. Within a source the last name wins.
 type option struct {
-	vars     string // separated by spaces, as env and ini are
-	key      string // of the task's keywords, and then of the flags
-	setting  string // the row of the settings' table that has the names of the next two
+	vars     string      // separated by spaces, as env and ini are
+	key      string      // of the task's keywords, and then of the flags
+	setting  config.Name // the row of the settings' table that has the names of the next two
 	env      string
 	ini      string // section.key
 	fallback string
 }
 
-func (o *option) names() (env, ini string) {
+func (o *option) row() *config.Setting {
 	if o.setting == "" {
-		return o.env, o.ini
+		return &config.Setting{Env: o.env, INI: o.ini}
 	}
-	row := config.Find(o.setting)
-	return row.Env, row.INI
+	return config.Find(string(o.setting))
 }
 
 func (d *Defaults) lookup(o *option) value.Value {
@@ -104,26 +103,10 @@ func (d *Defaults) text(o *option) (string, bool) {
 	if flag, ok := d.flags[o.key]; ok {
 		return flag.Reveal(), true
 	}
-	env, ini := o.names()
-	for _, name := range slices.Backward(strings.Fields(env)) {
-		if text, ok := d.config.Env(name); ok {
-			return text, true
-		}
-	}
-	for _, name := range slices.Backward(strings.Fields(ini)) {
-		dot := strings.LastIndexByte(name, '.')
-		if text, ok := d.config.INI(cmp.Or(name[:max(dot, 0)], "defaults"), name[dot+1:]); ok {
-			return unquote(text), true
-		}
+	if text, ok := d.config.Written(o.row()); ok {
+		return text, true
 	}
 	return o.fallback, o.fallback != ""
-}
-
-func unquote(text string) string {
-	if n := len(text); n > 1 && text[0] == text[n-1] && (text[0] == '"' || text[0] == '\'') && text[n-2] != '\\' {
-		return text[1 : n-1]
-	}
-	return text
 }
 
 // reader reads options for one host and task, and keeps the first error.
@@ -155,8 +138,7 @@ func (r *reader) value(o *option) value.Value {
 func isGiven(v value.Value) bool { return v != value.None && v != value.Omit }
 
 func (r *reader) fail(o *option, want string, got value.Value) {
-	env, _ := o.names()
-	if name, _, _ := strings.Cut(cmp.Or(o.vars, env), " "); r.err == nil {
+	if name, _, _ := strings.Cut(cmp.Or(o.vars, o.row().Env), " "); r.err == nil {
 		r.err = fmt.Errorf("%s must be %s, not %s", name, want, value.Repr(got))
 	}
 }
