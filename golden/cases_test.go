@@ -75,6 +75,13 @@ func needPrograms(t *testing.T, comment string) {
 	}
 }
 
+// releaseOf is the ansible-core that a case's comment names in a line "Release: 2.16", or "" for the reference.
+func releaseOf(archive txtar.Archive) string {
+	_, rest, _ := strings.Cut(string(archive.Comment), "\nRelease: ")
+	release, _, _ := strings.Cut(rest, "\n")
+	return release
+}
+
 // needSandbox returns the path of tools/sandbox, if it can work here.
 func needSandbox(t *testing.T) string {
 	t.Helper()
@@ -115,8 +122,9 @@ func runCase(t *testing.T, sandbox string, archive txtar.Archive, bridge bool) (
 		python = filepath.Join(reference(t), "python")
 	}
 	var commands string
+	release := releaseOf(archive)
 	if *record {
-		commands, limit = reference(t), 5*time.Minute
+		commands, limit = referenceOf(t, release), 5*time.Minute
 	} else {
 		commands = binaries(t)
 	}
@@ -138,6 +146,9 @@ func runCase(t *testing.T, sandbox string, archive txtar.Archive, bridge bool) (
 		"SHELL=/bin/bash", "LANG=C.UTF-8", "TZ=UTC", "ANSIBLE_FORKS=" + strconv.Itoa(*forks), "ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3",
 		"PLAYC_PYTHON=" + python, "PLAYC_BOOTED=" + filepath.Join(filepath.Dir(sandbox), "booted"),
 	}, playcVariables()...)
+	if release != "" {
+		cmd.Env = append(cmd.Env, "PLAYC_ANSIBLE_CORE="+release)
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to prompt on
 	var out, errOut strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &errOut

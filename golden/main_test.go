@@ -64,7 +64,13 @@ func linkCommands(dir string, target func(name string) string) error {
 // reference returns the folder of the reference's commands.
 func reference(t *testing.T) string {
 	t.Helper()
-	dir := filepath.Join(cmp.Or(os.Getenv("PLAYC_REFERENCE"), "/opt/playc-reference"), "bin")
+	return referenceOf(t, "")
+}
+
+// referenceOf is reference for another release of ansible-core, such as 2.16.
+func referenceOf(t *testing.T, release string) string {
+	t.Helper()
+	dir := filepath.Join(strings.TrimSuffix(cmp.Or(os.Getenv("PLAYC_REFERENCE"), "/opt/playc-reference")+"-"+release, "-"), "bin")
 	if _, err := os.Stat(filepath.Join(dir, "ansible-playbook")); err != nil {
 		t.Skip("needs the reference, which tools/reference installs")
 	}

@@ -9,6 +9,8 @@ import (
 type Builder struct {
 	Func *Func
 	Pos  diag.Pos // given to each new instruction
+	// Dialect is that of the machine which is to run the Func.
+	Dialect Dialect
 
 	nextReg Operand
 	labels  []Operand

@@ -7,6 +7,12 @@ const (
 	FromPlaybook           // neither: empty, or not a string
 )
 
+// The immediate of OpReread.
+const (
+	AsText Operand = iota
+	AsData
+)
+
 // The traits of OpMacro, which add up.
 const (
 	MacroVarargs Operand = 1 << iota // it reads varargs
@@ -50,8 +56,9 @@ const (
 	UnknownLookup
 	MissingRole
 	BadArguments
+	NestedTemplate // within an expression
 )
 
-var refusalNames = [...]string{"", "module", "lookup", "role", "arguments"}
+var refusalNames = [...]string{"", "module", "lookup", "role", "arguments", "nested"}
 
 func (r Refusal) String() string { return refusalNames[r] }

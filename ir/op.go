@@ -87,6 +87,10 @@ const (
 	OpEmbedded
 	OpFinish
 	OpCondition
+	OpReread
+	OpScalar
+	OpSplice
+	OpOmit
 
 	OpBuffer
 	OpEmit
@@ -186,6 +190,10 @@ var Ops = [...]OpInfo{
 	OpEmbedded:  {Name: "embedded", Operands: operands{Val}, Result: true, Effects: ReadsVariables, Doc: "Renders the string literal A, a template within a conditional or a lookup's term, and warns of it."},
 	OpFinish:    {Name: "finish", Operands: operands{Val}, Result: true, Doc: "Ends a template: gives A as plain data or omit, and fails if any of it is undefined. A variable that ran a lookup is evaluated anew after it."},
 	OpCondition: {Name: "condition", Operands: operands{Val, Imm}, Result: true, Doc: "Gives the conditional's verdict A, which must be a boolean. B says where A came from: 0 an expression, 1 a template, 2 the playbook's text."},
+	OpReread:    {Name: "reread", Operands: operands{Val, Val, Imm}, Result: true, Doc: "In an older dialect, gives a template's output A as text or, if C is 1, as what that text spells. If B is true, gives A itself."},
+	OpScalar:    {Name: "scalar", Operands: operands{Name}, Result: true, Effects: ReadsVariables, Doc: "In an older dialect, gives whether the variable A is written as a number, a boolean or None."},
+	OpSplice:    {Name: "splice", Operands: operands{Val}, Result: true, Doc: "In an older dialect, gives what the buffer A holds as the text of an expression, in which data is only ever a literal."},
+	OpOmit:      {Name: "omit", Operands: operands{Val, Imm}, Result: true, Doc: "In an older dialect, gives A with omit in the place of the string that stands for it, except in lists. B is 1 if A is a list's item."},
 
 	OpBuffer:    {Name: "buffer", Operands: operands{Imm}, Result: true, Doc: "Starts collecting output. If A is 1, emitting something undefined fails at once."},
 	OpEmit:      {Name: "emit", Operands: operands{Val, Val}, Doc: "Adds B to the buffer A."},

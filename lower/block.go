@@ -179,7 +179,7 @@ func (u *unit) handlers(nodes []playbook.Node, scope *ir.Scope) error {
 	u.region = nil
 	group := len(u.play.Handlers)
 	return u.eachHandler(nodes, scope, func() { group = len(u.play.Handlers) }, func(t *playbook.Task, scope *ir.Scope) error {
-		u.b = ir.NewBuilder("handler")
+		u.b = u.newBuilder("handler")
 		end := u.b.Label()
 		if err := u.task(t, scope, end, taskKind{handler: true}); err != nil {
 			return err

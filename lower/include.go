@@ -64,7 +64,7 @@ func (c *Compiler) include(play *ir.Play, task *ir.Task, name string, render Ren
 	defer c.mu.Unlock()
 	growing := *play
 	growing.Roles, growing.Handlers = slices.Clip(play.Roles), nil
-	u := &unit{Compiler: c, render: render, play: &growing, b: ir.NewBuilder(name)}
+	u := &unit{Compiler: c, render: render, play: &growing, b: c.newBuilder(name)}
 	own := task.Scope
 	scope := &ir.Scope{Parent: own.Parent, Pos: task.Pos, Vars: own.Vars, Params: own.Vars, Role: own.Role, Dynamic: true}
 	if apply, _ := task.Args.At("apply").(*value.Dict); apply.Len() > 0 {

@@ -17,7 +17,7 @@ func (u *unit) loop(t *playbook.Task, scope *ir.Scope, result ir.Operand, attemp
 	if playbook.ShortName(t.LoopWith) == "first_found" {
 		items = b.Const(t.Loop) // candidates that are undefined are passed over
 	} else {
-		items = jinja.Value(b, t.Loop)
+		items = jinja.Items(b, t.Loop)
 	}
 	b.Pos = value.PosOf(t.Loop, t.Pos)
 	b.Emit(ir.OpLoop, items, b.Name(t.LoopWith))

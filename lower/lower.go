@@ -40,6 +40,7 @@ type Options struct {
 	Catalog *catalog.Catalog
 	Parser  playbook.Parser
 	Warn    diag.Sink
+	Dialect ir.Dialect
 
 	RolesPath      []string
 	Tags, SkipTags []string
@@ -71,7 +72,14 @@ type parsedKey struct {
 
 // New returns a Compiler.
 func New(options Options) *Compiler {
+	options.Parser.Dialect = options.Dialect
 	return &Compiler{Options: options, parsed: map[parsedKey][]playbook.Node{}}
+}
+
+func (c *Compiler) newBuilder(name string) *ir.Builder {
+	b := ir.NewBuilder(name)
+	b.Dialect = c.Dialect
+	return b
 }
 
 // unit is the lowering of one play or one dynamic include.

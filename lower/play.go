@@ -32,7 +32,7 @@ func (u *unit) lowerPlay(p *playbook.Play, dir string, from importer) (*ir.Play,
 	if own := u.Catalog.CollectionOf(p.Pos.File); own != "" {
 		inherited.Set("collections", value.NewList(slices.Concat([]value.Value{value.String(own)}, value.Listed(inherited.At("collections")))...))
 	}
-	u.play, u.b, u.ordinals = play, ir.NewBuilder("play"), nil
+	u.play, u.b, u.ordinals = play, u.newBuilder("play"), nil
 
 	// An import's condition holds for the tasks, and not for the handlers.
 	tasks := play.Scope

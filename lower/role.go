@@ -155,7 +155,7 @@ func (u *unit) roleMeta(r *role, use roleUse) (*playbook.RoleMeta, error) {
 	if err != nil {
 		return nil, err
 	}
-	meta, err := playbook.ParseRoleMeta(path, data)
+	meta, err := u.Parser.RoleMeta(path, data)
 	if err != nil {
 		return nil, err
 	}

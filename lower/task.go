@@ -188,6 +188,9 @@ func (u *unit) resolve(t *playbook.Task, info *ir.Task) (*refusal, error) {
 		}
 		if playbook.ShortName(t.Action.Text) == "include" {
 			reason, exit = "The 'include' action has been removed. Use include_tasks or import_tasks instead.", diag.ExitError
+			if !u.Dialect.Has(ir.BareInclude) {
+				reason += " " + ir.BareInclude.Hint() + "."
+			}
 		} else if errors.Is(err, catalog.ErrNotFound) {
 			reason += ". This often indicates a misspelling, missing collection, or incorrect module path."
 			if near := diag.Nearest(playbook.ShortName(t.Action.Text), catalog.NativeNames()); near != "" {
@@ -338,7 +341,11 @@ func (u *unit) arguments(t *playbook.Task, info *ir.Task, result, done ir.Operan
 		}
 	}
 	var kept *value.Dict
-	for _, row := range unrendered {
+	rows := unrendered
+	if u.Dialect.Has(ir.NestedTemplates) {
+		rows = append(slices.Clip(rows), [2]string{"ansible.builtin.debug", "var"})
+	}
+	for _, row := range rows {
 		if v, ok := args.Get(row[1]); ok && row[0] == info.Resolved && value.IsLazy(v) {
 			args, kept = args.Copy(), value.NewDict(1).Set(row[1], v)
 			args.Delete(row[1])

@@ -10,8 +10,6 @@ import (
 	"playc/ir/value/pystr"
 )
 
-const brokenConditionalsHint = "Broken conditionals can be temporarily allowed with the `ALLOW_BROKEN_CONDITIONALS` configuration option."
-
 func isEmptyCondition(v value.Value) bool {
 	s, ok := v.(value.Str)
 	return v == value.None || ok && pystr.Strip(s.Text) == ""
@@ -21,6 +19,9 @@ func isEmptyCondition(v value.Value) bool {
 func (e *evaluator) verdict(v value.Value, from ir.Operand, pos diag.Pos) (value.Value, error) {
 	if _, ok := v.(value.Bool); ok && from != ir.FromTemplate {
 		return v, nil
+	}
+	if e.machine.Dialect.Has(ir.TruthyConditions) {
+		return e.verdictByTruth(v, from)
 	}
 	if from == ir.FromPlaybook && !isEmptyCondition(v) && !e.machine.AllowBrokenConditionals {
 		return nil, e.broken(pos, "Conditional expressions must be strings.")
@@ -46,10 +47,21 @@ func (e *evaluator) verdict(v value.Value, from ir.Operand, pos diag.Pos) (value
 		value.Text(result), v.TypeName()))
 }
 
+func (e *evaluator) verdictByTruth(v value.Value, from ir.Operand) (value.Value, error) {
+	switch _, isText := v.(value.Str); {
+	case from != ir.FromExpression && isEmptyCondition(v):
+		return value.Bool(from == ir.FromPlaybook), nil
+	case from == ir.FromTemplate && isText:
+		return e.condition(v)
+	}
+	holds, err := truth(v)
+	return value.Bool(holds), err
+}
+
 // broken reports a conditional that is not boolean, as an error unless those are allowed.
 func (e *evaluator) broken(pos diag.Pos, text string) error {
 	if !e.machine.AllowBrokenConditionals {
-		return &fault{cause: errors.New(text), pos: pos, hint: brokenConditionalsHint}
+		return &fault{cause: errors.New(text), pos: pos, hint: ir.TruthyConditions.Hint()}
 	}
 	e.deprecate(pos, text)
 	return nil
@@ -61,6 +73,9 @@ func (e *evaluator) deprecate(pos diag.Pos, text string) {
 
 // embedded renders a string literal that looks like a template, unless the settings forbid that.
 func (e *evaluator) embedded(literal value.Str) value.Value {
+	if e.machine.Dialect.Has(ir.NestedTemplates) {
+		return e.force(literal)
+	}
 	if allowed, ok := e.setting("ALLOW_EMBEDDED_TEMPLATES"); ok && !value.Truth(allowed) {
 		return value.String(literal.Text)
 	}

@@ -3,6 +3,7 @@ package vm
 import (
 	"context"
 
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 )
@@ -38,6 +39,7 @@ type Controller interface {
 type Env interface {
 	Controller() Controller
 	Variables() Variables
+	Dialect() ir.Dialect
 	// With returns an Env in which extra hides variables of the same names.
 	With(extra *value.Dict) Env
 
@@ -50,6 +52,8 @@ type Env interface {
 	Resolve(v value.Value) (value.Value, error)
 	// Expression evaluates the author's text as an expression. What cannot be had is a *value.Undefined.
 	Expression(source value.Str) (value.Value, error)
+	// Splice renders the templates within the author's expression, as ir.NestedTemplates has it.
+	Splice(source value.Str) (value.Str, error)
 	// Condition evaluates v as `when` does.
 	Condition(v value.Value) (bool, error)
 	// Render evaluates the text of a template file.
@@ -77,4 +81,5 @@ type TemplateOptions struct {
 	Newline                    string
 	NoTrimBlocks               bool
 	LStripBlocks               bool
+	Reread                     bool // in a dialect that Rereads, the output is read as a string's is
 }

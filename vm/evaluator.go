@@ -21,6 +21,8 @@ func (e *evaluator) Controller() Controller { return e.controller }
 
 func (e *evaluator) Variables() Variables { return e.vars }
 
+func (e *evaluator) Dialect() ir.Dialect { return e.machine.Dialect }
+
 func (e *evaluator) With(extra *value.Dict) Env { return &evaluator{e.session, overlay{extra, e.vars}} }
 
 // overlay hides some variables behind others.
@@ -74,7 +76,7 @@ func (e *evaluator) Resolve(v value.Value) (value.Value, error) {
 		return v, nil
 	}
 	outer := e.begin()
-	v, err := value.Finish(e.expandEach(v))
+	v, err := value.Finish(Omitted(e.machine.Dialect, e.expandEach(v), false))
 	return e.result(outer, v, err)
 }
 

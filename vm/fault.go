@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 )
@@ -83,6 +84,25 @@ func explain(err error, vars Variables) *diag.Diagnostic {
 		}
 	}
 	return d
+}
+
+// olderHint is the hint for a missing member of text that an older dialect would have read back, or "".
+func olderHint(err error, d ir.Dialect) string {
+	if missing, ok := errors.AsType[*value.UndefinedError](err); ok && !d.Rereads() {
+		return RereadHint(missing.Within)
+	}
+	return ""
+}
+
+// RereadHint is the hint for an error that comes of v being text, if that text spells a list or a dict, and otherwise "".
+func RereadHint(v value.Value) string {
+	if s, ok := v.(value.Str); ok {
+		switch literal(s, false).(type) {
+		case *value.List, *value.Dict:
+			return ir.TextResults.Hint()
+		}
+	}
+	return ""
 }
 
 func nearestName(missing *value.UndefinedError, vars Variables) string {

@@ -42,7 +42,7 @@ func (m *Machine) Fold(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (v
 	for _, o := range operands {
 		regs = max(regs, o+1)
 	}
-	s := &session{machine: &Machine{Library: m.Library}, entries: 1, framed: true, folding: true}
+	s := &session{machine: &Machine{Library: m.Library, Dialect: m.Dialect}, entries: 1, framed: true, folding: true}
 	s.controller = unknownWorld{s}
 	a := activation{evaluator: &evaluator{s, unknownWorld{s}}, fn: fn, pc: pc + 1, regs: make([]value.Value, regs)}
 	s.machine.Compiler = unknownWorld{s}

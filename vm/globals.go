@@ -15,7 +15,7 @@ import (
 
 // IsGlobal reports whether every template knows the name, unless a variable hides it.
 func IsGlobal(name string) bool {
-	_, ok := global(name)
+	_, ok := global(name, ir.Dialect{})
 	return ok
 }
 
@@ -26,9 +26,9 @@ func (function) TypeName() string { return "function" }
 
 func (f function) String() string { return "<function " + f.Name + ">" }
 
-func global(name string) (value.Value, bool) {
+func global(name string, d ir.Dialect) (value.Value, bool) {
 	if name == "omit" {
-		return value.Omit, true
+		return OmitIn(d), true
 	}
 	if b := findGlobal(name); b != nil {
 		return function{b}, true

@@ -154,6 +154,9 @@ func (a *activation) evaluate(in *ir.Instr) (value.Value, error) {
 		defer a.newTemplate()
 		return a.verdict(a.get(in.A), in.B, a.pos())
 	case ir.OpRaise:
+		if ir.Refusal(in.B) == ir.NestedTemplate {
+			return nil, &fault{cause: errors.New(a.fn.Text(in.A)), pos: a.pos(), hint: ir.NestedTemplates.Hint()}
+		}
 		return nil, errors.New(a.fn.Text(in.A))
 	}
 	return a.evaluateStatement(in)
@@ -165,6 +168,15 @@ func (a *activation) evaluateStatement(in *ir.Instr) (value.Value, error) {
 		return &buffer{strict: in.A == 1}, nil
 	case ir.OpCollect:
 		return a.concat(a.get(in.A).(*buffer).pieces), nil
+	case ir.OpReread:
+		return a.reread(a.get(in.A), a.get(in.B), in.C), nil
+	case ir.OpScalar:
+		written, ok := a.vars.Lookup(a.fn.Text(in.A))
+		return value.Bool(ok && IsScalar(written)), nil
+	case ir.OpSplice:
+		return a.splice(a.get(in.A).(*buffer).pieces, a.pos())
+	case ir.OpOmit:
+		return Omitted(a.machine.Dialect, a.expand(a.get(in.A)), in.B == 1), nil
 	case ir.OpIter:
 		recursion := a.recursion
 		a.recursion = nil

@@ -30,6 +30,7 @@ var ErrImpure = errors.New("the evaluation would read or change the controller")
 type Machine struct {
 	Compiler Compiler
 	Library  Library
+	Dialect  ir.Dialect // the one that the Compiler and the Library were made for
 
 	// AllowBrokenConditionals lets a conditional's result count by its truth.
 	AllowBrokenConditionals bool
@@ -66,6 +67,7 @@ const (
 	IncludedSource                     // a file that a template includes, imports or extends
 	ExpressionSource                   // an expression without delimiters
 	ConditionSource                    // an entry of `when`
+	SplicedSource                      // a template that spells an expression
 )
 
 // Find returns a builtin of the Library or one of the VM's own global functions, or nil.

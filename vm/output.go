@@ -3,6 +3,7 @@ package vm
 import (
 	"strings"
 
+	"playc/ir"
 	"playc/ir/value"
 )
 
@@ -35,7 +36,7 @@ func (e *evaluator) concat(pieces []value.Value) value.Value {
 			kept[i] = value.String("")
 		} else if data, isBytes := piece.(value.Bytes); isBytes {
 			kept[i] = value.String(string(data))
-		} else if kept[i], err = value.FinishForText(e.expand(piece)); err != nil {
+		} else if kept[i], err = e.forText(piece); err != nil {
 			return value.Defer(err)
 		}
 	}
@@ -44,6 +45,17 @@ func (e *evaluator) concat(pieces []value.Value) value.Value {
 		return value.Defer(err)
 	}
 	return text
+}
+
+func (e *evaluator) forText(piece value.Value) (value.Value, error) {
+	if piece = e.expand(piece); !e.machine.Dialect.Has(ir.PythonText) {
+		return value.FinishForText(piece)
+	}
+	piece = printable(piece)
+	if u, ok := piece.(*value.Undefined); ok {
+		return nil, u.Err
+	}
+	return piece, nil
 }
 
 func joinText(pieces []value.Value) (value.Value, error) {

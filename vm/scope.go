@@ -69,7 +69,7 @@ func (a *activation) lookup(name string) (value.Value, bool) {
 			return v, true
 		}
 	}
-	return global(name)
+	return global(name, a.machine.Dialect)
 }
 
 func (a *activation) load(name string) value.Value {
@@ -80,7 +80,9 @@ func (a *activation) load(name string) value.Value {
 	if !value.IsLazy(v) {
 		return v
 	}
-	v = a.force(v)
+	if v = a.force(v); a.machine.Dialect.Has(ir.WholeVariables) {
+		v = a.wholly(v)
+	}
 	if u, ok := v.(*value.Undefined); ok {
 		return &value.Undefined{Err: through(u.Err, a.pos(), "the variable", name), Broken: u.Broken}
 	}
@@ -105,7 +107,7 @@ func (a *activation) undefinedName(name string) *value.Undefined {
 func (a *activation) own(v value.Value, name string, isLiteral bool) value.Value {
 	a.lineage.mutates = true
 	switch {
-	case isLiteral:
+	case isLiteral && !a.machine.Dialect.Has(ir.SharedContainers):
 		return value.Own(v, value.Literal)
 	case name == "":
 		return value.Own(v, value.Adopted)

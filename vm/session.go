@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -76,7 +77,9 @@ func (e *evaluator) end(outer uint64, err error) error {
 		clear(e.memo)
 	}
 	if err != nil {
-		return explain(err, e.vars)
+		d := explain(err, e.vars)
+		d.Hint = cmp.Or(d.Hint, olderHint(err, e.machine.Dialect))
+		return d
 	}
 	return nil
 }

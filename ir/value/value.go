@@ -6,7 +6,8 @@
 // Trust lives in one place: a Str has an Origin only if the playbook's author
 // wrote it. Only such a string is ever a template or an expression. Every
 // operation that makes a new string leaves the Origin out, so data from hosts,
-// lookups and templates can never become code.
+// lookups and templates can never become code. The one exception is the VM's
+// splice instruction, in whose result data stands only as literals.
 package value
 
 import (
@@ -61,6 +62,7 @@ type Str struct {
 	Text   string
 	Origin *Origin // nil for data
 	Markup bool    // already safe in HTML, so the escape filter leaves it alone
+	Final  bool    // it stays text in a dialect that reads text back as a list or a dict
 }
 
 // Origin says where the author wrote a string.
@@ -68,6 +70,7 @@ type Origin struct {
 	Pos       diag.Pos
 	Templated bool // the text has Jinja markers
 	Secret    bool // the text came out of a vault
+	Spliced   bool // the text is an expression that a template spelt, so nothing in it is a template
 	Layout    Layout
 	Vault     *Vaulted      // the inline value that the text was decrypted from, if any
 	Render    *func() Value // set for a template that is rendered among other variables than its reader's

@@ -13,6 +13,8 @@ import (
 // Compiler compiles what is only known at run time. It is safe for concurrent use,
 // and compiles each text once for each place where it was written.
 type Compiler struct {
+	dialect ir.Dialect
+
 	mu    sync.RWMutex
 	cache map[cacheKey]func() *ir.Func
 }
@@ -24,8 +26,13 @@ type cacheKey struct {
 	options      vm.TemplateOptions
 }
 
-// NewCompiler returns a Compiler with an empty cache.
-func NewCompiler() *Compiler { return &Compiler{cache: map[cacheKey]func() *ir.Func{}} }
+// NewCompiler returns a Compiler for the newest dialect.
+func NewCompiler() *Compiler { return CompilerFor(ir.Dialect{}) }
+
+// CompilerFor returns a Compiler with an empty cache.
+func CompilerFor(d ir.Dialect) *Compiler {
+	return &Compiler{dialect: d, cache: map[cacheKey]func() *ir.Func{}}
+}
 
 // Compile implements vm.Compiler.
 func (c *Compiler) Compile(source vm.Source) *ir.Func {
@@ -48,7 +55,7 @@ func (c *Compiler) add(key cacheKey, source vm.Source) func() *ir.Func {
 	if c.cache[key] == nil {
 		c.cache[key] = sync.OnceValue(func() *ir.Func {
 			b := ir.NewBuilder("template")
-			b.Pos = source.Text.Pos()
+			b.Pos, b.Dialect = source.Text.Pos(), c.dialect
 			b.Emit(ir.OpReturn, lowerSource(b, source))
 			return b.Finish()
 		})
@@ -70,13 +77,15 @@ func lowerSource(b *ir.Builder, source vm.Source) ir.Operand {
 		return Condition(b, source.Text)
 	case vm.ExpressionSource:
 		return expression(b, source.Text, false)
+	case vm.SplicedSource:
+		return spliced(b, source.Text)
 	case vm.IncludedSource:
 		return included(b, source, s)
 	}
 	if !s.IsTemplate(source.Text.Text) {
 		return b.Const(value.String(source.Text.Text))
 	}
-	return template(b, source.Text, s)
+	return template(b, source.Text, s, readingOf(b, source.Kind == vm.FileSource && !o.Reread))
 }
 
 // included lowers a file that runs in scopes which the VM has prepared.
@@ -91,7 +100,7 @@ func included(b *ir.Builder, source vm.Source, s syntax.Syntax) ir.Operand {
 	if err != nil {
 		return raise(b, err)
 	}
-	u := &unit{origin: source.Text.Origin, header: source.Header, scoped: true, open: true}
+	u := &unit{origin: source.Text.Origin, header: source.Header, scoped: true, open: true, reading: readingOf(b, true)}
 	u.survey(body)
 	return (&lowerer{unit: u, b: b}).root(body)
 }

@@ -85,7 +85,7 @@ func (l *lowerer) constant(x *syntax.Const) ir.Operand {
 		return l.b.Const(x.Value)
 	}
 	if !l.embeds || !value.HasMarkers(s.Text) {
-		return l.b.Name(s.Text)
+		return l.written(s.Text)
 	}
 	s = value.Authored(s.Text, x.Pos)
 	s.Origin.Layout, s.Origin.Secret = value.Quoted, l.origin != nil && l.origin.Secret
@@ -223,7 +223,7 @@ func (l *lowerer) term(x syntax.Expr) ir.Operand {
 	switch x := x.(type) {
 	case *syntax.Const:
 		defer func(embeds bool) { l.embeds = embeds }(l.embeds)
-		l.embeds = true
+		l.embeds = l.origin == nil || !l.origin.Spliced
 	case *syntax.Dict:
 		return l.emit(x, ir.OpDict, terms(x.Items))
 	case *syntax.List:

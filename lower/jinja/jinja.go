@@ -23,32 +23,57 @@ import (
 
 // Value lowers a value as the playbook has it, with templates at any depth. The operand
 // holds plain data or Omit; anything undefined fails at run time.
-func Value(b *ir.Builder, v value.Value) ir.Operand {
+func Value(b *ir.Builder, v value.Value) ir.Operand { return valueAt(b, v, inArgument) }
+
+// Items is Value for what a loop goes over, in which an older dialect leaves omit as it is.
+func Items(b *ir.Builder, v value.Value) ir.Operand { return valueAt(b, v, inLoop) }
+
+// place is where a value stands, as far as omit depends on it.
+type place uint8
+
+const (
+	inArgument place = iota
+	inList
+	inLoop
+)
+
+func valueAt(b *ir.Builder, v value.Value, at place) ir.Operand {
 	if !value.IsLazy(v) {
 		return b.Const(v)
 	}
 	defer keepPosition(b)()
 	var members []ir.Operand
+	inDict := inArgument
+	if at == inLoop {
+		inDict = inLoop
+	}
 	switch v := v.(type) {
 	case *value.List:
 		for _, item := range v.Items() {
-			members = append(members, Value(b, item))
+			members = append(members, valueAt(b, item, max(at, inList)))
 		}
 		return b.Emit(ir.OpFinish, b.Emit(ir.OpList, b.List(members...)))
 	case *value.Dict:
 		for _, e := range v.Entries() {
-			members = append(members, b.Const(e.Key), Value(b, e.Value))
+			members = append(members, b.Const(e.Key), valueAt(b, e.Value, inDict))
 		}
 		return b.Emit(ir.OpFinish, b.Emit(ir.OpDict, b.List(members...)))
 	case value.Str:
 		// A secret stays whole, so that no dump shows its pieces.
 		if b.Pos = v.Pos(); !v.Origin.Secret {
-			return b.Emit(ir.OpFinish, template(b, v, syntax.Syntax{PlainBackslashes: true}))
+			return finish(b, template(b, v, syntax.Syntax{PlainBackslashes: true}, readingOf(b, false)), at)
 		}
 	case *value.Vaulted:
 		b.Pos = v.Pos
 	}
-	return b.Emit(ir.OpFinish, b.Const(v))
+	return finish(b, b.Const(v), at)
+}
+
+func finish(b *ir.Builder, output ir.Operand, at place) ir.Operand {
+	if b.Dialect.Has(ir.OmitAsText) && at != inLoop {
+		output = b.Emit(ir.OpOmit, output, flag(at == inList))
+	}
+	return b.Emit(ir.OpFinish, output)
 }
 
 // Condition lowers one entry of a keyword such as `when`. The operand holds a Bool.
@@ -66,11 +91,25 @@ func Condition(b *ir.Builder, v value.Value) ir.Operand {
 		return b.Emit(ir.OpCondition, b.Const(v), ir.FromPlaybook)
 	case source.Origin == nil:
 		return b.Emit(ir.OpRaise, b.Name("Encountered untrusted template or expression."))
+	case source.Origin.Spliced:
+		return b.Emit(ir.OpCondition, expression(b, source, false), ir.FromExpression)
+	case b.Dialect.Has(ir.NestedTemplates) && isNested(source):
+		return b.Emit(ir.OpCondition, spliced(b, source), ir.FromTemplate)
 	case isDelimited(text):
 		source.Text = text
-		return b.Emit(ir.OpCondition, template(b, source, syntax.Syntax{PlainBackslashes: true}), ir.FromTemplate)
+		return b.Emit(ir.OpCondition, template(b, source, syntax.Syntax{PlainBackslashes: true}, asIs), ir.FromTemplate)
 	}
 	return b.Emit(ir.OpCondition, expression(b, source, true), ir.FromExpression)
+}
+
+// isNested reports whether an expression holds a template. One such as `'{{' in x` holds none.
+func isNested(source value.Str) bool {
+	if !value.HasMarkers(source.Text) {
+		return false
+	}
+	_, asTemplate := syntax.Parse(source, syntax.Syntax{PlainBackslashes: true})
+	_, asExpression := syntax.ParseExpression(source)
+	return asTemplate == nil || asExpression != nil
 }
 
 func isDelimited(text string) bool {
@@ -88,13 +127,17 @@ func keepPosition(b *ir.Builder) func() {
 	return func() { b.Pos = pos }
 }
 
-func template(b *ir.Builder, source value.Str, s syntax.Syntax) ir.Operand {
+func template(b *ir.Builder, source value.Str, s syntax.Syntax, r reading) ir.Operand {
 	defer keepPosition(b)()
 	parsed, err := syntax.Parse(source, s)
 	if err != nil {
 		return raise(b, err)
 	}
-	result := lowerBody(b, &unit{origin: source.Origin, header: parsed.Header}, parsed.Body)
+	u := &unit{origin: source.Origin, header: parsed.Header, reading: r}
+	if r == asData && b.Dialect.Has(ir.TextResults) {
+		u.lone = loneName(source.Text)
+	}
+	result := lowerBody(b, u, parsed.Body)
 	// Jinja drops a final newline, and the reference puts back as many as the source had.
 	if newlines := len(source.Text) - len(strings.TrimRight(source.Text, "\n")); newlines > 0 {
 		if s.Newline == "" {
@@ -109,10 +152,14 @@ func expression(b *ir.Builder, source value.Str, isCondition bool) ir.Operand {
 	defer keepPosition(b)()
 	x, err := syntax.ParseExpression(source)
 	if err != nil {
-		return raise(b, err)
+		raised := raise(b, err)
+		if isCondition && !b.Dialect.Has(ir.NestedTemplates) && value.HasMarkers(source.Text) {
+			b.Func.Code[len(b.Func.Code)-1].B = ir.Operand(ir.NestedTemplate)
+		}
+		return raised
 	}
 	body := []syntax.Stmt{&syntax.Print{At: syntax.At{Pos: b.Pos}, X: x}}
-	return lowerBody(b, &unit{origin: source.Origin, embeds: isCondition}, body)
+	return lowerBody(b, &unit{origin: source.Origin, embeds: isCondition && !b.Dialect.Has(ir.NestedTemplates)}, body)
 }
 
 // lowerBody lowers a whole template inline if it can, and otherwise as a Func of its own.

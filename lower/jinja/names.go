@@ -33,7 +33,7 @@ func (l *lowerer) emit(at syntax.Node, op ir.Op, args ...ir.Operand) ir.Operand 
 // function lowers a nested Func, which returns what body gives.
 func (l *lowerer) function(name string, body func(*lowerer) ir.Operand) ir.Operand {
 	b := ir.NewBuilder(name)
-	b.Pos = l.b.Pos
+	b.Pos, b.Dialect = l.b.Pos, l.b.Dialect
 	b.Emit(ir.OpReturn, body(&lowerer{unit: l.unit, b: b}))
 	l.b.Func.Funcs = append(l.b.Func.Funcs, b.Finish())
 	return ir.Operand(len(l.b.Func.Funcs) - 1)

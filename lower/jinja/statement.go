@@ -21,12 +21,15 @@ func (l *lowerer) root(body []syntax.Stmt) ir.Operand {
 		l.defineBlock(block)
 	}
 	if l.extends {
-		return l.child(body)
+		return l.reread(l.child(body), "")
 	}
 	for _, name := range l.readBeforeSet(body) {
 		l.bind(name, l.b.Emit(ir.OpFunction, l.b.Name("undef"), l.b.List(l.b.Name("'"+name+"' is undefined")), l.b.List()))
 	}
-	return l.output(body, true)
+	if l.reading == asCode {
+		return l.splice(body)
+	}
+	return l.reread(l.output(body, true), l.lone)
 }
 
 // output lowers statements and returns what they print. If strict, nothing can rescue an undefined piece.
@@ -94,7 +97,7 @@ func (l *lowerer) statement(stmt syntax.Stmt) {
 	l.b.Pos = stmt.Position()
 	switch s := stmt.(type) {
 	case *syntax.Text:
-		l.unlessExtended(func() { l.print(s, l.b.Name(s.Text)) })
+		l.unlessExtended(func() { l.print(s, l.written(s.Text)) })
 	case *syntax.Print:
 		l.unlessExtended(func() { l.print(s, l.snapshot(l.expr(s.X))) })
 	case *syntax.Do:
@@ -147,7 +150,7 @@ func (l *lowerer) capture(s *syntax.Capture) {
 		if f, ok := x.(*syntax.Filter); ok {
 			return l.filter(f, filtered(f.X))
 		}
-		return l.output(s.Body, false)
+		return l.reread(l.output(s.Body, false), "")
 	}
 	if l.scope(func() { result = filtered(s.Filter) }); s.Target == nil {
 		l.print(s, result)
@@ -285,7 +288,7 @@ func (l *lowerer) macro(s *syntax.Macro) {
 				l.b.Mark(passed)
 			}
 		}
-		return l.output(s.Body, false)
+		return l.reread(l.output(s.Body, false), "")
 	})
 	var params []ir.Operand
 	for _, param := range s.Params {

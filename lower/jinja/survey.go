@@ -10,9 +10,11 @@ import (
 
 // unit is what holds for a whole template.
 type unit struct {
-	origin *value.Origin
-	header string // the #jinja2: settings, which included files inherit
-	embeds bool   // a string literal may itself be a template, as in a conditional
+	origin  *value.Origin
+	header  string // the #jinja2: settings, which included files inherit
+	embeds  bool   // a string literal may itself be a template, as in a conditional
+	reading reading
+	lone    string // the variable that is the whole template, if it may keep its type for that
 
 	scoped   bool            // names live in scopes, not in registers
 	open     bool            // other templates can set names that this one reads

@@ -108,7 +108,7 @@ func (b *batchWalk) Render(at play.Where, v value.Value) (value.Value, error) {
 	if w = w.at(at.Scope, at.Items); w == nil {
 		return guess.Of(ir.Any), nil
 	}
-	return w.expand(v), nil
+	return w.rendered(v), nil
 }
 
 func (*batchWalk) Same(a, b value.Value) reach {

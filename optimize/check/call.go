@@ -116,10 +116,10 @@ func (w *walker) setFacts(args *value.Dict, known bool) {
 			continue
 		}
 		w.setNamed(e.Key, func(key value.Str) {
-			if e.Value != value.Omit && w.conceals() {
-				w.set(key, guess.Hidden(e.Value), r)
-			} else if e.Value != value.Omit {
-				w.set(key, e.Value, r)
+			if v := w.storedFact(e.Value); v != value.Omit && w.conceals() {
+				w.set(key, guess.Hidden(v), r)
+			} else if v != value.Omit {
+				w.set(key, v, r)
 			}
 		})
 	}

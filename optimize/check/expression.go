@@ -2,12 +2,14 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"playc/ir"
 	"playc/ir/value"
 	"playc/optimize/check/internal/guess"
 	"playc/optimize/finding"
 	"playc/optimize/internal/typing"
+	"playc/vm"
 )
 
 // evaluate gives the result of one of Jinja's instructions.
@@ -32,8 +34,19 @@ func (w *walker) evaluate(f *frame, pc int) value.Value {
 		return w.finish(f, w.operand(f, in.A))
 	case ir.OpCondition:
 		return w.condition(f, pc)
+	case ir.OpReread:
+		return w.reread(f, pc)
+	case ir.OpScalar:
+		return w.isScalar(f.fn.Text(in.A))
+	case ir.OpSplice:
+		return guess.Derive(ir.Str, w.operand(f, in.A))
+	case ir.OpOmit:
+		return vm.Omitted(w.Machine.Dialect, w.expand(w.operand(f, in.A)), in.B == 1)
 	case ir.OpRaise:
-		_ = w.mistake(raised(ir.Refusal(in.B)), true, pos, f.fn.Text(in.A), "%s", f.fn.Text(in.A))
+		found := w.mistake(raised(ir.Refusal(in.B)), true, pos, f.fn.Text(in.A), "%s", f.fn.Text(in.A))
+		if ir.Refusal(in.B) == ir.NestedTemplate {
+			found.Hint = ir.NestedTemplates.Hint()
+		}
 		return guess.Of(ir.Any)
 	case ir.OpEmbedded:
 		return w.resolve(w.operand(f, in.A))
@@ -164,7 +177,7 @@ func (w *walker) condition(f *frame, pc int) value.Value {
 	if in.B == ir.FromTemplate && t.MayBe(ir.KindStr) {
 		return guess.Of(ir.Bool)
 	}
-	if !t.MayBe(ir.KindBool|ir.KindUndefined) && !w.BrokenConditionals {
+	if !t.MayBe(ir.KindBool|ir.KindUndefined) && !w.BrokenConditionals && !w.Machine.Dialect.Has(ir.TruthyConditions) {
 		literal := in.A.IsConst() || isUnknown(v) && !w.host.open
 		if def := definition(f.fn, pc, in.A); def >= 0 && f.fn.Code[def].Op != ir.OpMove {
 			anything := func(ir.Operand) ir.Type { return ir.Any }
@@ -173,7 +186,10 @@ func (w *walker) condition(f *frame, pc int) value.Value {
 			literal = false
 		}
 		w.mistake(finding.NonBooleanCondition, literal, f.fn.Pos[pc], "", "the conditional gives %s, and must give a boolean", ir.Type{Kinds: t.Kinds}).
-			Hint = "compare it with something, or add '| bool', '| length > 0' or 'is truthy'"
+			Hint = "compare it with something, or add '| bool', '| length > 0' or 'is truthy'. " + ir.TruthyConditions.Hint()
+	}
+	if text, _ := guess.Text(v); in.B == ir.FromPlaybook && (v == value.None || t.Is(ir.KindStr) && strings.TrimSpace(text) == "") {
+		return value.True
 	}
 	if truth, known := guess.Truth(v); known {
 		return value.Bool(truth)

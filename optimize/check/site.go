@@ -74,7 +74,7 @@ func (s *site) Reach() reach {
 	return maybe
 }
 
-func (s *site) Render(v value.Value) (value.Value, error) { return s.expand(v), nil }
+func (s *site) Render(v value.Value) (value.Value, error) { return s.rendered(v), nil }
 
 func (s *site) Items(terms value.Value, lookup string) (value.Value, error) {
 	s.loop = s.loopItems(terms, lookup, s.Pos())

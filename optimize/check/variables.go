@@ -43,14 +43,14 @@ func (w *walker) variable(name string) (value.Value, bool) {
 	raw, ok := w.place.Lookup(name)
 	switch {
 	case !ok && name == "omit":
-		return value.Omit, true
+		return vm.OmitIn(w.Machine.Dialect), true
 	case !ok:
 		return guess.Of(ir.Any), vm.IsGlobal(name) || w.declared[name] || w.mayBeFact(name)
 	case name == "hostvars" || name == "vars":
 		return w.anyVariables, true
 	}
 	w.noteWinner(name, raw)
-	v := w.resolve(w.veiled(raw))
+	v := w.wholly(w.resolve(w.veiled(raw)))
 	if w.HidePasswords && w.hides(name) {
 		return guess.Hidden(v), true
 	}

@@ -13,6 +13,7 @@ type Parser struct {
 	Warn diag.Sink
 	// Lenient makes a task's unknown keyword a warning, as invalid_task_attribute_failed=false does.
 	Lenient bool
+	Dialect ir.Dialect
 }
 
 func (p Parser) warn(d *diag.Diagnostic) {
@@ -30,7 +31,7 @@ func newHeader(d *value.Dict, outer diag.Pos) Header {
 }
 
 // set checks one keyword of a level and stores it.
-func (h *Header) set(key, v value.Value, level Level, what string) error {
+func (p Parser) set(h *Header, key, v value.Value, level Level, what string) error {
 	name, pos := value.Text(key), value.PosOf(key, h.Pos)
 	if !allowed(name, level) {
 		return unknownKeyword(pos, name, level, what)
@@ -47,7 +48,9 @@ func (h *Header) set(key, v value.Value, level Level, what string) error {
 		h.Name = v
 		return nil
 	case "vars":
-		h.Vars, err = variables(v, pos)
+		if v, err = p.listedVariables(v, pos); err == nil {
+			h.Vars, err = variables(v, pos)
+		}
 		return err
 	case "tags":
 		v, err = tags(v, pos)

@@ -29,7 +29,7 @@ func (p Parser) Playbook(path string, data value.Value) ([]Entry, error) {
 		}
 		var err error
 		if slices.ContainsFunc(d.Keys(), func(k value.Value) bool { return ShortName(value.Text(k)) == "import_playbook" }) {
-			entries[i], err = importPlaybook(d, pos)
+			entries[i], err = p.importPlaybook(d, pos)
 		} else {
 			entries[i], err = p.play(d, pos)
 		}
@@ -48,11 +48,11 @@ func ShortName(name string) string {
 	return strings.TrimPrefix(name, "ansible.legacy.")
 }
 
-func importPlaybook(d *value.Dict, outer diag.Pos) (*Import, error) {
+func (p Parser) importPlaybook(d *value.Dict, outer diag.Pos) (*Import, error) {
 	imp := &Import{Header: newHeader(d, outer)}
 	for _, e := range d.Entries() {
 		if ShortName(value.Text(e.Key)) != "import_playbook" {
-			if err := imp.set(e.Key, e.Value, OnImportPlaybook, "PlaybookInclude"); err != nil {
+			if err := p.set(&imp.Header, e.Key, e.Value, OnImportPlaybook, "PlaybookInclude"); err != nil {
 				return nil, err
 			}
 			continue
@@ -78,13 +78,13 @@ func (p Parser) play(d *value.Dict, outer diag.Pos) (*Play, error) {
 		case sections[name] != nil:
 			*sections[name], err = p.Tasks(e.Value, pos, name == "handlers")
 		case name == "roles":
-			play.Roles, err = roleRefs(e.Value, pos)
+			play.Roles, err = p.roleRefs(e.Value, pos)
 		case name == "user" && d.Has("remote_user"):
 			err = diag.Parsef(pos, "both 'user' and 'remote_user' are set for this play").WithHint("remove 'user'")
 		case name == "user":
 			play.Keywords.Set("remote_user", e.Value)
 		default:
-			err = play.set(e.Key, e.Value, OnPlay, "Play")
+			err = p.set(&play.Header, e.Key, e.Value, OnPlay, "Play")
 		}
 		if err != nil {
 			return nil, err

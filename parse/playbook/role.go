@@ -8,7 +8,7 @@ import (
 	"playc/ir/value"
 )
 
-func roleRefs(v value.Value, pos diag.Pos) ([]*RoleRef, error) {
+func (p Parser) roleRefs(v value.Value, pos diag.Pos) ([]*RoleRef, error) {
 	list, ok := v.(*value.List)
 	if !ok && v != value.None {
 		return nil, diag.Parsef(pos, "roles must be given as a list, not a %s", v.TypeName())
@@ -16,14 +16,14 @@ func roleRefs(v value.Value, pos diag.Pos) ([]*RoleRef, error) {
 	refs := make([]*RoleRef, list.Len())
 	for i, item := range list.Items() {
 		var err error
-		if refs[i], err = roleRef(item, value.PosOf(item, pos)); err != nil {
+		if refs[i], err = p.roleRef(item, value.PosOf(item, pos)); err != nil {
 			return nil, err
 		}
 	}
 	return refs, nil
 }
 
-func roleRef(v value.Value, pos diag.Pos) (*RoleRef, error) {
+func (p Parser) roleRef(v value.Value, pos diag.Pos) (*RoleRef, error) {
 	ref := &RoleRef{Header: newHeader(nil, pos), Params: &value.Dict{}}
 	switch v := v.(type) {
 	case value.Str:
@@ -43,7 +43,7 @@ func roleRef(v value.Value, pos diag.Pos) (*RoleRef, error) {
 		for _, e := range v.Entries() {
 			if !allowed(value.Text(e.Key), OnRole) {
 				ref.Params.Put(e.Key, e.Value)
-			} else if err := ref.set(e.Key, e.Value, OnRole, "RoleInclude"); err != nil {
+			} else if err := p.set(&ref.Header, e.Key, e.Value, OnRole, "RoleInclude"); err != nil {
 				return nil, err
 			}
 		}
@@ -53,8 +53,8 @@ func roleRef(v value.Value, pos diag.Pos) (*RoleRef, error) {
 	return nil, diag.Parsef(pos, "Invalid role definition.").WithHint("give the role's name, or a mapping with 'role:'")
 }
 
-// ParseRoleMeta parses the content of a role's meta/main.yml.
-func ParseRoleMeta(file string, data value.Value) (*RoleMeta, error) {
+// RoleMeta parses the content of a role's meta/main.yml.
+func (p Parser) RoleMeta(file string, data value.Value) (*RoleMeta, error) {
 	meta := &RoleMeta{}
 	if !value.Truth(data) {
 		return meta, nil
@@ -65,7 +65,7 @@ func ParseRoleMeta(file string, data value.Value) (*RoleMeta, error) {
 	}
 	h := newHeader(d, diag.Pos{File: file})
 	for _, e := range d.Entries() {
-		if err := h.set(e.Key, e.Value, OnRoleMeta, "RoleMetadata"); err != nil {
+		if err := p.set(&h, e.Key, e.Value, OnRoleMeta, "RoleMetadata"); err != nil {
 			return nil, err
 		}
 	}
@@ -84,7 +84,7 @@ func ParseRoleMeta(file string, data value.Value) (*RoleMeta, error) {
 		deps = named
 	}
 	var err error
-	meta.Dependencies, err = roleRefs(deps, h.Pos)
+	meta.Dependencies, err = p.roleRefs(deps, h.Pos)
 	return meta, err
 }
 

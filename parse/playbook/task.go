@@ -28,7 +28,7 @@ func (p Parser) Tasks(data value.Value, pos diag.Pos, handlers bool) ([]Node, er
 		if d.Has("block") || d.Has("rescue") || d.Has("always") {
 			node, err = p.Block(d, pos, handlers)
 		} else {
-			node, err = p.task(d, pos, handlers)
+			node, err = p.task(p.withoutBareInclude(d, handlers), pos, handlers)
 		}
 		if err != nil {
 			return nil, err
@@ -54,7 +54,7 @@ func (p Parser) Block(d *value.Dict, outer diag.Pos, handlers bool) (*Block, err
 		var err error
 		switch pos := value.PosOf(e.Key, b.Pos); {
 		case section == nil:
-			err = b.set(e.Key, e.Value, OnBlock, "Block")
+			err = p.set(&b.Header, e.Key, e.Value, OnBlock, "Block")
 		case e.Value == value.None:
 			err = diag.Parsef(pos, "A malformed block was encountered: '%s' has no tasks", value.Text(e.Key))
 		default:
@@ -89,7 +89,7 @@ func (p Parser) task(d *value.Dict, outer diag.Pos, handler bool) (*Task, error)
 		case name == "loop" || strings.HasPrefix(name, "with_"):
 			err = t.setLoop(name, e.Value)
 		case name == "loop_control":
-			t.LoopControl, err = loopControl(e.Value, value.PosOf(e.Key, t.Pos))
+			t.LoopControl, err = p.loopControl(e.Value, value.PosOf(e.Key, t.Pos))
 		case name == "listen" && handler:
 			t.Keywords.Put(e.Key, e.Value)
 		case name == "delegate_to" && d.Has("local_action"):
@@ -98,7 +98,7 @@ func (p Parser) task(d *value.Dict, outer diag.Pos, handler bool) (*Task, error)
 		case p.Lenient && !allowed(name, level):
 			p.warn(diag.Warnf(value.PosOf(e.Key, t.Pos), "Ignoring invalid attribute: %s", name))
 		default:
-			err = t.set(e.Key, e.Value, level, what)
+			err = p.set(&t.Header, e.Key, e.Value, level, what)
 		}
 		if err != nil {
 			return nil, err
@@ -126,14 +126,14 @@ func (t *Task) setLoop(keyword string, v value.Value) error {
 	return nil
 }
 
-func loopControl(v value.Value, pos diag.Pos) (*value.Dict, error) {
+func (p Parser) loopControl(v value.Value, pos diag.Pos) (*value.Dict, error) {
 	d, ok := v.(*value.Dict)
 	if !ok {
 		return nil, diag.Parsef(pos, "the `loop_control` value must be specified as a dictionary and cannot be a variable itself (though it can contain variables)")
 	}
 	h := newHeader(d, pos)
 	for _, e := range d.Entries() {
-		if err := h.set(e.Key, e.Value, OnLoopControl, "LoopControl"); err != nil {
+		if err := p.set(&h, e.Key, e.Value, OnLoopControl, "LoopControl"); err != nil {
 			return nil, err
 		}
 	}

@@ -56,6 +56,9 @@ func Load(environ []string, cwd string, warn diag.Sink) (*Config, error) {
 			return nil, err
 		}
 	}
+	if err := c.resolveRelease(); err != nil {
+		return nil, err
+	}
 	for _, server := range c.List("GALAXY_SERVER_LIST") {
 		for _, s := range ServerSettings(server) {
 			if err := c.resolve(&s); err != nil {
@@ -246,7 +249,7 @@ func (c *Config) IsSet(name Name) bool {
 // path. A setting without a value is None. It returns false for a name that is not in the table.
 func (c *Config) Value(name string) (v value.Value, origin string, ok bool) {
 	c = c.orDefaults()
-	if e, ok := c.set[name]; ok {
+	if e, ok := c.entryOf(name); ok {
 		return e.value, e.origin, true
 	}
 	if name == "CONFIG_FILE" {
@@ -346,14 +349,14 @@ func (c *Config) Refused() diag.List {
 	var refusals diag.List
 	for name, e := range c.set {
 		s := Find(name)
-		if s == nil || s.State != Refused || c.accepts(s, e.value) {
+		if s == nil || c.whyRefused(s, e.value) == "" {
 			continue
 		}
 		shown := ""
 		if !s.Secret {
 			shown = fmt.Sprintf(" = %s", value.Repr(e.value))
 		}
-		d := diag.Parsef(e.pos, "The setting %s%s (%s) is not supported: %s.", name, shown, e.origin, s.Note)
+		d := diag.Parsef(e.pos, "The setting %s%s (%s) is not supported: %s.", name, shown, e.origin, c.whyRefused(s, e.value))
 		d.Name = "unsupported-setting"
 		refusals = append(refusals, d.WithHint("Remove the setting to run with playc."))
 	}

@@ -88,7 +88,7 @@ var settings = [...]Setting{
 	{Name: "DEFAULT_INTERNAL_POLL_INTERVAL", Type: Float, Default: "0.001", INI: "internal_poll_interval", State: NoEffect, Note: noWorkers},
 	{Name: "DEFAULT_INVENTORY_PLUGIN_PATH", Type: PathSpec, Default: "{{HOME}}/plugins/inventory:/usr/share/ansible/plugins/inventory", Env: "ANSIBLE_INVENTORY_PLUGINS", INI: "inventory_plugins"},
 	{Name: "DEFAULT_JINJA2_EXTENSIONS", Type: List, Default: "", Env: "ANSIBLE_JINJA2_EXTENSIONS", INI: "jinja2_extensions", Accepts: "jinja2.ext.do jinja2.ext.loopcontrols jinja2.ext.i18n", State: Refused, Note: "only the do and loopcontrols extensions are built in; i18n may be named, but not used"},
-	{Name: "DEFAULT_JINJA2_NATIVE", Type: Boolean, Default: "true", Env: "ANSIBLE_JINJA2_NATIVE", INI: "jinja2_native", State: NoEffect, Note: retired},
+	{Name: "DEFAULT_JINJA2_NATIVE", Type: Boolean, Default: "true", Env: "ANSIBLE_JINJA2_NATIVE", INI: "jinja2_native", Note: "with an ansible_core before 2.19, where it is off unless it is set"},
 	{Name: "DEFAULT_KEEP_REMOTE_FILES", Type: Boolean, Default: "false", Env: "ANSIBLE_KEEP_REMOTE_FILES", INI: "keep_remote_files", State: NoEffect, Note: noPayload},
 	{Name: "DEFAULT_LIBVIRT_LXC_NOSECLABEL", Type: Boolean, Default: "false", Env: "ANSIBLE_LIBVIRT_LXC_NOSECLABEL", INI: "selinux.libvirt_lxc_noseclabel", State: NoEffect, Note: retired},
 	{Name: "DEFAULT_LOAD_CALLBACK_PLUGINS", Type: Boolean, Default: "false", Env: "ANSIBLE_LOAD_CALLBACK_PLUGINS", INI: "bin_ansible_callbacks"},
@@ -199,7 +199,7 @@ var settings = [...]Setting{
 	{Name: "SSH_AGENT", Default: "none", Env: "ANSIBLE_SSH_AGENT", INI: "connection.ssh_agent", Note: "a socket's path names the agent to use; with auto, " + ownKeys},
 	{Name: "SSH_AGENT_EXECUTABLE", Default: "ssh-agent", Env: "ANSIBLE_SSH_AGENT_EXECUTABLE", INI: "connection.ssh_agent_executable", State: NoEffect, Note: ownKeys},
 	{Name: "SSH_AGENT_KEY_LIFETIME", Type: Integer, Default: none, Env: "ANSIBLE_SSH_AGENT_KEY_LIFETIME", INI: "connection.ssh_agent_key_lifetime", State: NoEffect, Note: ownKeys},
-	{Name: "STRING_TYPE_FILTERS", Type: List, Default: "string,to_json,to_nice_json,to_yaml,to_nice_yaml,ppretty,json", Env: "ANSIBLE_STRING_TYPE_FILTERS", INI: "jinja2.dont_type_filters", State: NoEffect, Note: retired},
+	{Name: "STRING_TYPE_FILTERS", Type: List, Default: "string,to_json,to_nice_json,to_yaml,to_nice_yaml,ppretty,json", Env: "ANSIBLE_STRING_TYPE_FILTERS", INI: "jinja2.dont_type_filters", Note: "with an ansible_core before 2.19"},
 	{Name: "SYSTEM_WARNINGS", Type: Boolean, Default: "true", Env: "ANSIBLE_SYSTEM_WARNINGS", INI: "system_warnings", State: NoEffect, Note: noSuchMessage},
 	{Name: "TAGS_RUN", Type: List, Default: "", Env: "ANSIBLE_RUN_TAGS", INI: "tags.run"},
 	{Name: "TAGS_SKIP", Type: List, Default: "", Env: "ANSIBLE_SKIP_TAGS", INI: "tags.skip"},
@@ -330,6 +330,7 @@ var settings = [...]Setting{
 	{Name: "host_group_vars._valid_extensions", Type: List, Default: ".yml,.yaml,.json", Env: "ANSIBLE_YAML_FILENAME_EXT", INI: "yaml_valid_extensions"},
 
 	// playc's own
+	{Name: "playc.ansible_core", Default: none, Env: "PLAYC_ANSIBLE_CORE", INI: "playc.ansible_core", Note: "the `release` of ansible-core to follow, from 2.14 to 2.20 (default 2.20)"},
 	{Name: "playc.optimize", Type: Integer, Default: "1", Env: "PLAYC_OPTIMIZE", INI: "playc.optimize", Note: "0 turns off every optional pass and run-ahead"},
 	{Name: "playc.unsupported", Default: "refuse", Env: "PLAYC_UNSUPPORTED", INI: "playc.unsupported", Choices: "refuse when-reached", Note: "when to fail on what playc cannot run"},
 	{Name: "playc.batch_pause", Type: Float, Default: none, Env: "PLAYC_BATCH_PAUSE", INI: "playc.batch_pause", Note: "the `seconds` between one serial batch's last command or service change and the next one's first (default the reference's pace)"},

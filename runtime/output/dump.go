@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
 	"playc/ir/value/pyyaml"
@@ -12,6 +13,7 @@ import (
 
 // resultFormat is how results are written out: Ansible's result_format options.
 type resultFormat struct {
+	dialect      ir.Dialect
 	verbosity    int
 	indent       int
 	diffContext  int
@@ -22,7 +24,7 @@ type resultFormat struct {
 
 // newResultFormat returns the format of a callback that has no such options: JSON.
 func newResultFormat(cfg *config.Config) *resultFormat {
-	return &resultFormat{verbosity: cfg.Int("DEFAULT_VERBOSITY"), indent: 4, diffContext: max(0, cfg.Int("DIFF_CONTEXT"))}
+	return &resultFormat{dialect: cfg.Dialect(), verbosity: cfg.Int("DEFAULT_VERBOSITY"), indent: 4, diffContext: max(0, cfg.Int("DIFF_CONTEXT"))}
 }
 
 // chosenResultFormat returns the format that a callback's options ask for.

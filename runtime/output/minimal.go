@@ -86,7 +86,7 @@ func (m *minimal) result(e *event.Event) {
 	case e.Outcome.Status >= event.Failed:
 		m.out.Print(e.Host+" | "+word+"! => "+m.format.dumpIndented(reported(e), 4), tone)
 	default:
-		m.out.Print(e.Host+" | "+word+" => "+m.format.dumpIndented(tidied(e), 4), tone)
+		m.out.Print(e.Host+" | "+word+" => "+m.format.dumpIndented(m.format.tidied(e), 4), tone)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"playc/ir"
 	"playc/ir/value"
 	"playc/runtime/event"
 )
@@ -80,13 +81,15 @@ func reported(e *event.Event) *value.Dict {
 }
 
 // tidied is a result as the formats for people show it: of debug, only what it was asked to show.
-func tidied(e *event.Event) *value.Dict {
+func (f *resultFormat) tidied(e *event.Event) *value.Dict {
 	data := reported(e)
 	switch {
 	case !isBuiltin(e, "debug"):
 		return data
 	case data.Has("msg"):
 		return filtered(data, func(key string) bool { return key == "msg" })
+	case f.dialect.Has(ir.LoopShown):
+		return without(data, "changed", "skip_reason")
 	}
 	return without(data, "changed", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop")
 }

@@ -162,7 +162,7 @@ func (t *transcript) detail(e *event.Event) string {
 	if t.out.Verbosity() == 0 && !isVerbose(outcome) || outcome.Terse {
 		return ""
 	}
-	data := tidied(e)
+	data := t.format.tidied(e)
 	if outcome.Loop {
 		data.Delete("results")
 	}
@@ -199,7 +199,7 @@ func (t *transcript) result(e *event.Event) {
 		return
 	case event.Failed:
 		t.announce(e.Task)
-		data := tidied(e)
+		data := t.format.tidied(e)
 		if outcome.Loop && (data.Has("results") || outcome.NoLog) { // a loop of debug has lost them, and so fails once more
 			break
 		}
@@ -233,7 +233,7 @@ func (t *transcript) item(e *event.Event) {
 		}
 	case event.Failed, event.Unreachable:
 		t.announce(e.Task)
-		t.out.PrintTo("failed: ["+hostLabel(e)+"] "+item+" => "+t.format.dump(tidied(e), isVerbose(outcome)), display.Error, t.failures|display.ToLog)
+		t.out.PrintTo("failed: ["+hostLabel(e)+"] "+item+" => "+t.format.dump(t.format.tidied(e), isVerbose(outcome)), display.Error, t.failures|display.ToLog)
 	}
 }
 

@@ -18,12 +18,13 @@ import (
 
 // Open returns a Project, which must be closed.
 func Open(options Options) *Project {
-	p, cfg := &Project{Options: options, native: builtins.Library()}, options.Config
+	cfg, dialect := options.Config, options.Config.Dialect()
+	p := &Project{Options: options, native: builtins.LibraryFor(dialect, cfg.List("STRING_TYPE_FILTERS"))}
 	if p.Warn == nil {
 		p.Warn = func(*diag.Diagnostic) {}
 	}
 	p.Machine = &vm.Machine{
-		Compiler: jinja.NewCompiler(), Library: &library{Library: p.native, project: p, found: map[builtinKey]*vm.Builtin{}},
+		Dialect: dialect, Compiler: jinja.CompilerFor(dialect), Library: &library{Library: p.native, project: p, found: map[builtinKey]*vm.Builtin{}},
 		AllowBrokenConditionals: cfg.Bool("ALLOW_BROKEN_CONDITIONALS"), Recall: cfg.Int("playc.optimize") > 0, PureOnly: options.NoExec,
 	}
 	p.openBridge()
@@ -46,7 +47,7 @@ func (p *Project) Reconfigure(cfg *config.Config) {
 func (p *Project) lowerOptions() lower.Options {
 	cfg := p.Config
 	o := lower.Options{
-		Files: p.Files, Catalog: p.Catalog, Warn: p.Warn,
+		Files: p.Files, Catalog: p.Catalog, Warn: p.Warn, Dialect: p.Machine.Dialect,
 		Parser:    playbook.Parser{Warn: p.Warn, Lenient: !cfg.Bool("INVALID_TASK_ATTRIBUTE_FAILED")},
 		RolesPath: cfg.List("DEFAULT_ROLES_PATH"), Tags: p.Tags, SkipTags: p.SkipTags,
 		ForceHandlers: cfg.Bool("DEFAULT_FORCE_HANDLERS"), Strict: p.Listing, Unrunnable: p.Unrunnable,

@@ -54,6 +54,7 @@ func refusal(findings diag.List) diag.List {
 
 // preflight, before a run, lets a notify through unless the tags and the limit select its task.
 func (p *Project) preflight(ctx context.Context, running bool, programs []*ir.Program) diag.List {
+	p.Python.AdviseRelease()
 	findings, options := append(p.Config.Refused(), p.hiddenBuiltins(programs)...), p.OptimizeOptions()
 	if running {
 		options.HasHosts = func(play *ir.Play) bool {

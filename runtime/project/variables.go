@@ -15,8 +15,10 @@ import (
 
 func (p *Project) runVariables() *value.Dict {
 	o, cfg := p.Options, p.Config
-	version := value.NewDict(5).Set("string", value.String("2.20.3")).Set("full", value.String("2.20.3")).
-		Set("major", value.Int(2)).Set("minor", value.Int(20)).Set("revision", value.Int(3))
+	minor, revision := p.Machine.Dialect.Numbers()
+	full := value.String(p.Machine.Dialect.String())
+	version := value.NewDict(5).Set("string", full).Set("full", full).
+		Set("major", value.Int(2)).Set("minor", value.Int(minor)).Set("revision", value.Int(revision))
 	file, interpreter, tags := value.None, "/usr/bin/python3", o.Tags
 	if cfg.File() != "" {
 		file = value.String(cfg.File())

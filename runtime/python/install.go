@@ -2,6 +2,7 @@ package python
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +12,9 @@ import (
 	"strings"
 
 	"playc/builtins/gate"
+	"playc/ir"
 	"playc/ir/diag"
+	"playc/runtime/config"
 	"playc/runtime/python/internal/sidecar"
 )
 
@@ -61,6 +64,32 @@ func (b *Bridge) locate() (*install, error) {
 		return nil, fmt.Errorf("ansible-core was not found for %s; %s", chosen, installHint)
 	}
 	return nil, errors.New("ansible-core was not found; " + installHint)
+}
+
+// AdviseRelease says, once, that the installed ansible-core is older than the one that playc follows by default.
+// It starts no interpreter.
+func (b *Bridge) AdviseRelease() {
+	b.advised.Do(func() {
+		cfg := b.options.Config
+		if cfg.IsSet(config.Release) {
+			return
+		}
+		var found *install
+		if chosen := cfg.String("playc.python"); chosen == "" {
+			found, _ = b.install() // there is nothing to say without one
+		} else if path, _ := cfg.Env("PATH"); chosen != "none" {
+			for _, interpreter := range onPath(path, chosen) {
+				found = cmp.Or(found, b.inspect(interpreter))
+			}
+		}
+		if found == nil {
+			return
+		}
+		if d, err := ir.ParseDialect(found.version); err == nil && d.IsOlder() {
+			b.options.Warn(diag.Warnf(diag.Pos{}, "ansible-core %s is installed, but this project has chosen no release, so playc follows %s.", d, ir.Dialect{}).
+				WithHint("To follow the installed one, add `ansible_core = %s` under [playc] in ansible.cfg. Naming any release there ends this notice.", d))
+		}
+	})
 }
 
 func onPath(path, name string) []string {

@@ -113,7 +113,7 @@ func (b *Bridge) Module(call ModuleCall) (action.ModuleCall, error) {
 	if err != nil {
 		return out, err
 	}
-	name, blobs, version := filepath.Base(call.Module.Source), []blob{m.source}, "2.20.3"
+	name, blobs, version := filepath.Base(call.Module.Source), []blob{m.source}, b.options.Config.Dialect().String()
 	if m.style == foreign.Python {
 		found, err := b.ready()
 		if err != nil {

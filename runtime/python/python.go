@@ -66,6 +66,7 @@ type Bridge struct {
 	vars    sharedWorker
 
 	hasCallbacks atomic.Bool
+	advised      sync.Once
 }
 
 // running is a sidecar with its workers.

@@ -69,6 +69,7 @@ func outcome(v value.Value, err error) string {
 // inline runs a template as part of a play's own instructions, after the passes.
 func inline(t *testing.T, e *Engine, text string, vars *value.Dict) (value.Value, error) {
 	b := ir.NewBuilder("test")
+	b.Dialect = e.machine.Dialect
 	b.Emit(ir.OpReturn, jinja.Value(b, value.Authored(text, diag.Pos{File: "test", Line: 1, Col: 1})))
 	fn := b.Finish()
 	if err := errors.Join(ir.VerifyFunc(fn), optimize.Func(fn, optimize.Options{Level: 1, Verify: true, Library: e.machine.Library, Fold: e.machine.Fold})); err != nil {

@@ -47,9 +47,11 @@ func New(options Options) *Engine {
 	if options.Files == nil {
 		options.Files = files.New(options.Config, options.Keyring, options.Warn)
 	}
+	dialect := options.Config.Dialect()
 	return &Engine{options, options.Files, &vm.Machine{
-		Compiler:                jinja.NewCompiler(),
-		Library:                 builtins.Library(),
+		Dialect:                 dialect,
+		Compiler:                jinja.CompilerFor(dialect),
+		Library:                 builtins.LibraryFor(dialect, options.Config.List("STRING_TYPE_FILTERS")),
 		PureOnly:                options.PureOnly,
 		AllowBrokenConditionals: options.Config.Bool("ALLOW_BROKEN_CONDITIONALS"),
 	}}

@@ -10,6 +10,11 @@ import (
 	"playc/ir/value"
 )
 
+// NotAListError is the failure of a `loop` over v.
+func NotAListError(v value.Value) error {
+	return fmt.Errorf("The `loop` value must resolve to a 'list', not '%s'.", v.TypeName())
+}
+
 func (t *state) startLoop(terms value.Value, lookup string, first int) error {
 	items, err := t.site.Items(terms, lookup)
 	if err != nil {
@@ -17,7 +22,7 @@ func (t *state) startLoop(terms value.Value, lookup string, first int) error {
 	}
 	list, ok := items.(*value.List)
 	if !ok {
-		return fmt.Errorf("The `loop` value must resolve to a 'list', not '%s'.", items.TypeName())
+		return NotAListError(items)
 	}
 	if t.loop, t.outcome.Loop = (loopState{items: list, index: first - 1}), true; list.Len() == 0 {
 		return nil

@@ -5,8 +5,10 @@ import (
 
 	"playc/builtins/action"
 	"playc/ir"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/modules/module"
+	"playc/vm"
 )
 
 var debug = action.Action{Name: debugSpec.Name, Spec: &debugSpec, Local: true, Effects: ir.ReadsVariables, Run: runDebug}
@@ -23,6 +25,9 @@ var debugSpec = module.Spec{
 }
 
 func runDebug(t action.Task) (*value.Dict, error) {
+	if err := spliceVar(t); err != nil {
+		return nil, err
+	}
 	args, err := debugSpec.Validate(t.Args())
 	if err != nil {
 		return nil, invalid(t, &debugSpec, err)
@@ -48,11 +53,32 @@ func runDebug(t action.Task) (*value.Dict, error) {
 	return result.Set(showAlways, value.True).Set("failed", value.False), nil
 }
 
+// spliceVar renders the templates within `var`, which under ir.NestedTemplates arrives as it was written.
+func spliceVar(t action.Task) error {
+	written, ok := t.Args().At("var").(value.Str)
+	if !ok || !written.IsTemplate() || !t.Env().Dialect().Has(ir.NestedTemplates) {
+		return nil
+	}
+	expression, err := t.Env().Splice(written)
+	t.Args().Set("var", expression)
+	return err
+}
+
 // describe evaluates an expression, with a note in the place of whatever is undefined.
 func describe(t action.Task, expression value.Str) (value.Value, error) {
 	v, err := t.Env().Expression(expression)
 	if err != nil {
 		return nil, err
+	}
+	d := t.Env().Dialect()
+	if written, ok := t.Env().Variables().Lookup(expression.Text); d.Rereads() && (!ok || !vm.IsScalar(written)) {
+		v = vm.Reread(d, v)
+	}
+	if u := value.FirstUndefined(v); u != nil && !u.Broken && d.Has(ir.UndefinedShown) {
+		if t.Verbosity() > 0 {
+			return value.String("VARIABLE IS NOT DEFINED!: " + diag.Message(u.Err)), nil
+		}
+		return value.String("VARIABLE IS NOT DEFINED!"), nil
 	}
 	if v == value.Omit {
 		return value.String("<<Omit>>"), nil

@@ -7,6 +7,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/module"
+	"playc/vm"
 )
 
 var setFact = action.Action{
@@ -32,6 +33,11 @@ func runSetFact(t action.Task) (*value.Dict, error) {
 	facts, err := variables(t, args)
 	if err != nil {
 		return nil, err
+	}
+	if d := t.Env().Dialect(); d.Has(ir.FactBooleans) {
+		for _, e := range facts.Entries() {
+			facts.Put(e.Key, vm.StoredFact(d, e.Value))
+		}
 	}
 	return value.NewDict(4).Set("ansible_facts", facts).Set("_ansible_facts_cacheable", value.Bool(cacheable)), nil
 }

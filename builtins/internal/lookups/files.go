@@ -11,6 +11,7 @@ import (
 	"playc/builtins/internal/define"
 	"playc/builtins/internal/paths"
 	"playc/builtins/internal/templating"
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
@@ -70,11 +71,15 @@ func template(env vm.Env, name string, o define.Options) ([]value.Value, error) 
 	if err != nil {
 		return nil, err
 	}
+	reread := env.Dialect().Has(ir.TextResults) && o.Bool("convert_data")
 	rendered, err := templating.Render(env, templating.File{Name: name, Path: path, Vars: o.Dict("template_vars")}, vm.TemplateOptions{
 		VariableStart: o.Text("variable_start_string"), VariableEnd: o.Text("variable_end_string"),
 		CommentStart: o.Text("comment_start_string"), CommentEnd: o.Text("comment_end_string"),
-		NoTrimBlocks: !o.Bool("trim_blocks"),
+		NoTrimBlocks: !o.Bool("trim_blocks"), Reread: reread,
 	})
+	if s, ok := rendered.(value.Str); ok && env.Dialect().Rereads() && !reread {
+		rendered = value.Str{Text: s.Text, Final: true}
+	}
 	return []value.Value{rendered}, err
 }
 

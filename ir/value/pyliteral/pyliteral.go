@@ -25,14 +25,32 @@ func Parse(text string, str func(string) value.Str) value.Value {
 	return str(text)
 }
 
+// Read is Parse for text that may span lines. It keeps tuples, makes every string data, and returns nil for
+// what is no literal. With json, it also knows true, false and null.
+func Read(text string, json bool) value.Value {
+	p := parser{rest: text, str: value.String, lines: true, json: json}
+	if !utf8.ValidString(text) {
+		return nil
+	}
+	return p.tuple("")
+}
+
 // The parser's methods return nil for what is no literal.
 type parser struct {
 	rest  string
 	str   func(string) value.Str
 	depth int
+	// As for Read.
+	lines, json bool
 }
 
 func (p *parser) accept(token string) (found bool) {
+	for p.lines {
+		if p.rest = strings.TrimLeft(p.rest, " \t\r\n\f"); !strings.HasPrefix(p.rest, "#") {
+			break
+		}
+		_, p.rest, _ = strings.Cut(p.rest, "\n")
+	}
 	p.rest, found = strings.CutPrefix(strings.TrimLeft(p.rest, " \t"), token)
 	return found
 }
@@ -67,6 +85,8 @@ func (p *parser) tuple(end string) value.Value {
 		return nil
 	case len(items) == 1 && !comma && end != "]":
 		return items[0]
+	case p.lines && end != "]":
+		return value.NewTuple(items...)
 	}
 	return value.NewList(items...)
 }
@@ -83,7 +103,7 @@ func (p *parser) braces() value.Value {
 			member = p.value()
 			pairs++
 		}
-		if _, unhashable := key.(*value.Dict); key == nil || member == nil || unhashable {
+		if _, unhashable := key.(*value.Dict); key == nil || member == nil || unhashable || p.lines && value.Hashable(key) != nil {
 			return false
 		}
 		d.Put(key, member)
@@ -111,11 +131,11 @@ func (p *parser) value() value.Value {
 		return p.tuple(")")
 	case p.accept("{"):
 		return p.braces()
-	case p.accept("True"):
+	case p.accept("True"), p.json && p.accept("true"):
 		return value.True
-	case p.accept("False"):
+	case p.accept("False"), p.json && p.accept("false"):
 		return value.False
-	case p.accept("None"):
+	case p.accept("None"), p.json && p.accept("null"):
 		return value.None
 	case p.accept("-"):
 		return p.number("-")
@@ -140,7 +160,10 @@ func (p *parser) number(sign string) value.Value {
 	if p.rest == "" || p.rest[0] != '.' && (p.rest[0] < '0' || p.rest[0] > '9') {
 		return nil
 	}
-	end := strings.IndexAny(p.rest+" ", " \t,:#)]}")
+	end := strings.IndexAny(p.rest, " \t\r\n,:#)]}")
+	if end < 0 {
+		end = len(p.rest)
+	}
 	token := strings.ToLower(p.rest[:end])
 	p.rest = p.rest[end:]
 	prefixed := len(token) > 1 && strings.IndexByte("xob", token[1]) >= 0
@@ -179,6 +202,8 @@ func (p *parser) quoted() (string, bool) {
 			return string(text), true
 		}
 		switch {
+		case p.lines && body[0] == '\n' && len(quote) == 1:
+			return "", false
 		case body[0] != '\\' || len(body) == 1:
 			text, body = append(text, body[0]), body[1:]
 		case strings.Contains(prefix, "r"):

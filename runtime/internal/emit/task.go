@@ -20,6 +20,8 @@ func TaskName(env vm.Env, task *ir.Task) string {
 		return ""
 	} else if err == nil {
 		return value.TextOrEmpty(name)
+	} else if env.Dialect().Has(ir.UndefinedShown) {
+		return value.Text(task.Name)
 	}
 	notes := action.Placeholders{Controller: env.Controller(), Pos: task.Pos}
 	source, _ := task.Name.(value.Str)

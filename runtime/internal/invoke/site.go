@@ -75,6 +75,9 @@ func (s *site) Render(v value.Value) (value.Value, error) { return s.turn.frame.
 
 func (s *site) Items(terms value.Value, lookup string) (value.Value, error) {
 	if lookup == "" {
+		if hint := vm.RereadHint(terms); hint != "" && !s.turn.frame.Env().Dialect().Rereads() {
+			return nil, diag.Errorf(s.Pos(), "%w", play.NotAListError(terms)).WithHint("%s", hint)
+		}
 		return terms, nil
 	}
 	env := s.turn.frame.Env()

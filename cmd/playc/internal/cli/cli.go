@@ -140,7 +140,7 @@ func (app *App) execute(ctx context.Context, args []string) (*cobra.Command, err
 	if err != nil {
 		return cmd, err
 	} else if version {
-		return cmd, app.printVersion(cmd)
+		return cmd, app.printVersion(cmd, args)
 	}
 	app.prepare(cmd)
 	root.SetArgs(args)
@@ -236,4 +236,6 @@ func (app *App) tree(commands []Command) *cobra.Command {
 func (app *App) addCommonFlags(cmd *cobra.Command) {
 	cmd.PersistentFlags().CountVarP(&app.verbosity, "verbose", "v", "show more; repeat it for more still")
 	cmd.PersistentFlags().Bool("version", false, "show the version, the configuration file and the search paths")
+	Setting(cmd.PersistentFlags(), releaseFlag, "", config.Find(string(config.Release)).Note, string(config.Release))
+	Own(cmd.PersistentFlags(), releaseFlag)
 }

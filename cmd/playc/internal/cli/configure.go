@@ -13,6 +13,7 @@ import (
 
 	"playc/builtins/gate"
 	"playc/builtins/outfile"
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/nss"
 	"playc/ir/value"
@@ -51,6 +52,11 @@ func (app *App) Configure(cmd *cobra.Command) error {
 		cfg = cfg.With("DEFAULT_VERBOSITY", value.Int(cfg.Int("DEFAULT_VERBOSITY")+app.verbosity))
 	}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name == releaseFlag {
+			if _, invalid := ir.ParseDialect(flag.Value.String()); invalid != nil {
+				err = Usagef("argument --%s: %w", releaseFlag, invalid)
+			}
+		}
 		for _, name := range flag.Annotations[settingsKey] {
 			if choices := strings.Fields(config.Find(name).Choices); len(choices) > 0 {
 				err = cmp.Or(err, Choice("--"+flag.Name, flag.Value.String(), choices...))

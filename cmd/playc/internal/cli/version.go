@@ -15,8 +15,8 @@ import (
 	"playc/runtime/display"
 )
 
-// CoreVersion is the release of ansible-core that playc matches.
-const CoreVersion = "2.20.3"
+// releaseFlag chooses the release of ansible-core to follow.
+const releaseFlag = "ansible-core"
 
 // jinjaVersion is the release of Jinja that playc matches. Public roles read it from `ansible --version`.
 const jinjaVersion = "3.1.6"
@@ -32,7 +32,16 @@ func Version() string {
 	return cmp.Or(version, "devel")
 }
 
-func (app *App) printVersion(cmd *cobra.Command) error {
+// printVersion reads no flag but the release, so that it works on a command line that is otherwise wrong.
+func (app *App) printVersion(cmd *cobra.Command, args []string) error {
+	for i, arg := range args {
+		release, attached := strings.CutPrefix(arg, "--"+releaseFlag+"=")
+		if follows := i > 0 && args[i-1] == "--"+releaseFlag; attached || follows {
+			if err := cmd.Flags().Set(releaseFlag, release); err != nil {
+				return usageError{err}
+			}
+		}
+	}
 	if err := app.Configure(cmd); err != nil {
 		return err
 	}
@@ -47,7 +56,7 @@ func (app *App) versionText() string {
 		executable, _ = os.Executable()
 	}
 	return strings.Join([]string{
-		app.Program() + " [core " + CoreVersion + "]",
+		app.Program() + " [core " + app.Config.Dialect().String() + "]",
 		"config file = " + cmp.Or(app.Config.File(), "None"),
 		"configured module search path = " + value.Repr(value.Strings(app.Config.List("DEFAULT_MODULE_PATH"))),
 		"ansible collection location = " + strings.Join(app.Config.List("COLLECTIONS_PATHS"), string(filepath.ListSeparator)),

@@ -11,6 +11,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/vm"
 )
 
 // Unknown is a value that only a run will give. It never changes once it is made.
@@ -159,6 +160,9 @@ func Blur(v value.Value) *Unknown {
 	if u, ok := v.(*Unknown); ok {
 		copied := *u
 		return &copied
+	}
+	if vm.IsOmitText(v) {
+		v = value.Omit
 	}
 	u := &Unknown{Type: ir.TypeOf(v), Secret: IsSecret(v), Omits: v == value.Omit}
 	if !u.Secret {
