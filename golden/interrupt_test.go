@@ -72,6 +72,20 @@ func TestTheFirstInterruptWaitsAndStartsNothing(t *testing.T) {
 	}
 }
 
+func TestTheFirstInterruptLetsALookupsCommandFinish(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "-- site.yml --\n- hosts: all\n  gather_facts: false\n  tasks:\n"+
+		"    - set_fact: {x: \"{{ lookup('pipe', 'touch begun; until test -e go; do sleep 0.02; done; touch ended') }}\"}\n")
+	term := p.atTerminal("ansible-playbook", "-i", "a,", "site.yml")
+	p.await("begun")
+	term.press("\x03")
+	term.expect("still running")
+	p.write("go", "")
+	if term.finish(99); p.made("ended") == "" {
+		t.Error("the command was cut short")
+	}
+}
+
 func TestLeavingAtOnceLetsChangesFinish(t *testing.T) {
 	for code, leave := range map[int]func(*terminal){
 		99:  func(term *terminal) { term.press("\x03"); term.expect("still running"); term.press("\x03") },

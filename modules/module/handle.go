@@ -34,7 +34,7 @@ type Handle struct {
 	plain    bool
 	scratch  string // the private folder, once there is one
 	probe    allowance
-	wrote bool
+	wrote    bool
 	units    unitWatch
 }
 

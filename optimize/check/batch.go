@@ -148,7 +148,7 @@ func (b *batchWalk) Apply(write play.Write) error {
 	case play.AddRoles:
 		b.addRoles(write)
 	case play.DoubtAll:
-		c.regrouped = true
+		c.regrouped, c.retracted = true, c.retracted || write.Past
 		c.doubtAll()
 	}
 	return nil

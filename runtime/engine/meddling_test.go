@@ -154,3 +154,22 @@ func withoutRelogins(lines []string) (kept []string) {
 	}
 	return kept
 }
+
+// inHostOrder puts a's lines of each task before b's. A host that is slow, as on a busy machine, is not waited for to print.
+func inHostOrder(lines []string) (ordered []string) {
+	var later []string
+	isLater := false
+	for _, line := range lines {
+		if _, host, isResult := strings.Cut(line, ": ["); isResult && line[0] != ' ' {
+			isLater = host[0] == 'b'
+		} else if strings.HasSuffix(line, "***") {
+			ordered, later, isLater = append(ordered, later...), nil, false
+		}
+		if isLater {
+			later = append(later, line)
+		} else {
+			ordered = append(ordered, line)
+		}
+	}
+	return append(ordered, later...)
+}

@@ -124,7 +124,7 @@ func TestRunAheadIsInvisible(t *testing.T) {
 			if touched := traps.during(func() { printed, code = p.run(env...) }); code != 0 || len(touched) > 0 {
 				t.Errorf("seed %d: exit %d; %s\n%s", seed, code, strings.Join(touched, ", "), printed)
 			}
-			state = withoutRelogins(ending(printed, code))
+			state = inHostOrder(withoutRelogins(ending(printed, code)))
 			for _, name := range []string{"x", "y"} {
 				content, err := os.ReadFile(filepath.Join(shared, name))
 				state = append(state, fmt.Sprintf("%s: %q %v", name, content, err == nil))

@@ -104,7 +104,7 @@ func (l *Last) leavesRescueUnfinished() bool {
 // One for which that lies before now, where the others are, finishes the play after them.
 func (b *Batch) clearErrors(now []Position) {
 	if b.Run.Doubting { // a host that failed may have left out any task, and may come back at any time
-		b.apply(DoubtAll{})
+		b.apply(DoubtAll{Past: !b.Plan.unordered})
 		return
 	}
 	for _, h := range b.Hosts {

@@ -59,7 +59,8 @@ func NewPlan(play *ir.Play, render ir.Render, defaultStrategy string) (*Plan, er
 	if err := p.setStrategy(cmp.Or(value.TextOrEmpty(rendered[ir.Strategy]), defaultStrategy)); err != nil {
 		return nil, err
 	}
-	p.unordered = p.unordered || p.order == "shuffle" || !p.Strategy.InStep()
+	revives := slices.ContainsFunc(play.Body.Tasks, func(t *ir.Task) bool { return t.Meta == ir.ClearHostErrors }) // a host comes back behind the others
+	p.unordered = p.unordered || p.order == "shuffle" || !p.Strategy.InStep() || revives
 	for _, pattern := range value.Listed(rendered[ir.Hosts]) {
 		if strings.TrimSpace(value.TextOrEmpty(pattern)) == "" || pattern.TypeName() != "str" {
 			return nil, diag.Parsef(play.Pos, "Keyword 'hosts' is required, and takes only names and patterns, not %s", value.Repr(pattern))

@@ -107,8 +107,8 @@ type (
 		Host  string
 		Clock int
 	}
-	// DoubtAll says that from here on nothing can be told of any host's variables.
-	DoubtAll struct{}
+	// DoubtAll says that from here on nothing can be told of any host's variables. Past says that what was told before may not hold either.
+	DoubtAll struct{ Past bool }
 )
 
 func (SetVariables) write() {}

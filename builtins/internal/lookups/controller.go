@@ -113,7 +113,8 @@ const orphanWait = time.Minute
 
 // runCommand leaves the command out of its errors, since it may hold a secret.
 func runCommand(env vm.Env, command string) (string, error) {
-	shell := gate.Command(env.Controller().Context(), "/bin/sh", "-c", command)
+	// It keeps the terminal, to ask for a passphrase, but the first Ctrl-C there lets it finish.
+	shell := gate.Command(env.Controller().Context(), "/bin/sh", "-c", "trap '' INT; "+command)
 	shell.Dir, shell.Stderr = baseFolder(env), os.Stderr
 	shell.WaitDelay = orphanWait
 	output, err := shell.Output()

@@ -46,7 +46,7 @@ func Rows() []define.Row {
 		define.New("template", "template_vars=none, variable_start_string='{{', variable_end_string='}}', comment_start_string='{#', comment_end_string='#}', trim_blocks=true, convert_data=true, jinja2_native=true", eachText(template), "Renders each template file.", reads, evaluates, define.Sparing),
 		define.New("together", "", define.F1(together), "Sets the lists' items side by side.", define.Sparing, define.EachArgument(readsLists)),
 		define.New("unvault", "", eachText(unvault), "Gives the text of each file, decrypted and unstripped.", reads),
-		define.New("url", urlParams, eachText(fetchURL), "Gives the lines, or the whole text, at each URL.", reads),
+		define.New("url", urlParams, eachText(fetchURL), "Gives the lines, or the whole text, at each URL.", changes),
 		define.New("varnames", "", eachText(variableNames), "Lists the variables whose names match each pattern.", define.Has(ir.ReadsVariables), define.Complains("Invalid setting identifier")),
 		define.New("vars", "default=none", eachText(variable), "Gives the value of each variable.", evaluates),
 	}

@@ -145,12 +145,19 @@ func roots(h *module.Handle, caFile string) (*x509.CertPool, error) {
 			pool = system
 		}
 	}
-	for _, dir := range [...]string{h.Env.Get("SSL_CERT_DIR"), "/etc/pki/tls/certs", "/etc/ansible"} {
+	for _, dir := range [...]string{h.Env.Get("SSL_CERT_DIR"), "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted/pem", "/usr/share/ca-certificates/cacert.org", "/etc/ansible"} {
 		entries, _ := h.ReadDir(dir)
 		for _, entry := range entries {
 			if slices.Contains([]string{".pem", ".cer", ".crt", ".0"}, path.Ext(entry.Name())) {
 				add(dir + "/" + entry.Name())
 			}
+		}
+	}
+	// OpenSSL also trusts what is linked by its hash. The distribution's own are in the bundle already.
+	entries, _ := h.ReadDir("/etc/ssl/certs")
+	for _, entry := range entries {
+		if name := "/etc/ssl/certs/" + entry.Name(); path.Ext(name) == ".0" && !strings.HasPrefix(h.RealPath(name), "/usr/share/ca-certificates/") {
+			add(name)
 		}
 	}
 	return pool, nil
