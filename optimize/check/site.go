@@ -17,9 +17,10 @@ const maxItems = 100
 // site is a walker as the play machine drives it through one task.
 type site struct {
 	*walker
-	frame *frame
-	pc    int
-	outer reach // of the task
+	frame  *frame
+	pc     int
+	outer  reach // of the task
+	behind bool  // a host that is not walked comes first
 
 	exactItems int   // how many of the loop's items are the run's
 	standsIn   reach // of the item after those, if there is one
@@ -68,7 +69,7 @@ func (s *site) Reach() reach {
 	switch {
 	case !s.remote:
 		return s.now()
-	case s.frame.dead && (!s.isPartial() || s.task.Kind == ir.MetaTask):
+	case s.frame.dead && (!s.isPartial() || s.task.Kind == ir.MetaTask && !s.behind):
 		return dead
 	}
 	return maybe

@@ -98,7 +98,7 @@ func (w *walker) take(step *play.Step, h *play.Host, r reach) *play.Outcome {
 		r, w.remote, w.explore = dead, true, true
 	}
 	var turn play.Turn
-	outcome := turn.Take(step, h, &site{walker: w, outer: r})
+	outcome := turn.Take(step, h, &site{walker: w, outer: r, behind: h.Doubts.Behind})
 	if explore && !task.Implicit {
 		w.checkWritten()
 	}

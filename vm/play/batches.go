@@ -3,6 +3,7 @@ package play
 import (
 	"slices"
 
+	"playc/ir"
 	"playc/ir/diag"
 )
 
@@ -29,6 +30,7 @@ func (r *Run) Play(plan *Plan, selected []string, driver Driver) (stop bool, err
 	mayHaveEnded := false
 	for _, hosts := range batches {
 		if r.Absent != nil && !slices.ContainsFunc(hosts, func(name string) bool { return !r.Absent(name) }) {
+			mayHaveEnded = mayHaveEnded || slices.ContainsFunc(plan.Play.Body.Tasks, func(t *ir.Task) bool { return t.Meta == ir.EndPlay || t.Kind.Includes() })
 			continue
 		}
 		lost := len(r.Failed) + len(r.Unreachable)
