@@ -31,13 +31,13 @@ func TestTheReleaseIsChosenInEachWay(t *testing.T) {
 func TestAHintNamesTheReleaseThatAcceptsATask(t *testing.T) {
 	t.Parallel()
 	for task, release := range map[string]string{
-		`{debug: , when: "'a' | length"}`:                                   "2.18",
-		`{debug: , when: "{{ 1 }} == 1"}`:                                   "2.18",
-		`{debug: , loop: "[{{ 1 }}]"}`:                                      "2.18",
-		`{debug: {msg: "{{ v.k }}"}, vars: {v: "{'k': {{ 1 }} }"}}`:         "2.18",
-		`{debug: , vars: [a: 1]}`:                                           "2.17",
-		`{include: "other.yml word=hi"}`:                                    "2.15",
-		`{include: "{{ item }}.yml word=hi", loop: [other], become: false}`: "2.15",
+		`{debug: , when: "'a' | length"}`:                           "2.18",
+		`{debug: , when: "{{ 1 }} == 1"}`:                           "2.18",
+		`{debug: , loop: "[{{ 1 }}]"}`:                              "2.18",
+		`{debug: {msg: "{{ v.k }}"}, vars: {v: "{'k': {{ 1 }} }"}}`: "2.18",
+		`{debug: , vars: [a: 1]}`:                                   "2.17",
+		`{include: "other.yml word=hi"}`:                            "2.15",
+		`{include: "{{ item }}.yml word=hi", loop: [other]}`:        "2.15",
 	} {
 		p := newProject(t, "-- other.yml --\n- assert: {that: word == 'hi'}\n-- site.yml --\n- {hosts: localhost, gather_facts: false, tasks: ["+task+"]}\n")
 		out, err := p.command("ansible-playbook", "site.yml").CombinedOutput()

@@ -11,7 +11,10 @@ type Switch uint8
 
 // The switches. Switches describes each.
 const (
-	BareInclude Switch = iota
+	CallbackWhitelist Switch = iota
+	BareInclude
+	RetriesNeedUntil
+	SilentRoleIncludes
 	VarsAsList
 	TextResults
 	LiteralResults
@@ -54,7 +57,10 @@ const (
 
 // Switches is the one table that knows which release changed what.
 var Switches = [...]SwitchInfo{
+	CallbackWhitelist:      {"callback-whitelist", 15, EitherWay, "`callback_whitelist` and `ANSIBLE_CALLBACK_WHITELIST` are read."},
 	BareInclude:            {"bare-include", 16, EitherWay, "`include:` is `import_tasks`, or `include_tasks` if it has a loop or its file's name is a template."},
+	RetriesNeedUntil:       {"retries-need-until", 16, EitherWay, "Without `until`, `retries` has no effect."},
+	SilentRoleIncludes:     {"silent-role-includes", 17, EitherWay, "`include_role` prints no `included:` line, and does not count in the recap."},
 	VarsAsList:             {"vars-as-list", 18, EitherWay, "`vars:` may be a list of dictionaries."},
 	TextResults:            {"text-results", 19, UnlessNative, "A template gives text, in which None is empty. Text that spells a list, a dictionary, `True` or `False` is read back as one. Only `{{ name }}`, of a variable that is written as a number or None, keeps that type."},
 	LiteralResults:         {"literal-results", 19, IfNative, "A lone expression keeps its type, and text that spells a Python literal is read back as one."},

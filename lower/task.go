@@ -282,12 +282,19 @@ func (u *unit) all(conditions []value.Value) ir.Operand {
 
 func (u *unit) keywords(scope *ir.Scope) {
 	for _, keyword := range callKeywords {
-		u.keyword(scope, keyword)
+		if keyword != ir.Retries || u.mayRetry(scope.Keywords) {
+			u.keyword(scope, keyword)
+		}
 	}
 	for _, layer := range Accumulated(scope, "environment") {
 		// It is rendered at run time: each entry may be left out, and a play's would be compiled for every task.
 		u.b.Emit(ir.OpKeyword, ir.Operand(ir.Environment), u.b.Const(layer))
 	}
+}
+
+// mayRetry reports whether `retries` counts among a task's keywords.
+func (u *unit) mayRetry(keywords *value.Dict) bool {
+	return !u.Dialect.Has(ir.RetriesNeedUntil) || len(value.Listed(keywords.At("until"))) > 0
 }
 
 // keyword sets one keyword. A template that gives omit falls back on the value around it.
@@ -366,7 +373,7 @@ func (u *unit) arguments(t *playbook.Task, info *ir.Task, result, done ir.Operan
 func (u *unit) verdicts(t *playbook.Task, result, again, done ir.Operand) {
 	b := u.b
 	until := value.Listed(t.Keywords.At("until"))
-	retried := len(until) > 0 || t.Keywords.At("retries") != value.None
+	retried := len(until) > 0 || t.Keywords.At("retries") != value.None && u.mayRetry(t.Keywords)
 	judged := t.Keywords.At("changed_when") != value.None || t.Keywords.At("failed_when") != value.None
 	if !retried && !judged {
 		return

@@ -31,8 +31,9 @@ func (p Parser) listedVariables(v value.Value, pos diag.Pos) (value.Value, error
 }
 
 // withoutBareInclude returns a task with the import_tasks or include_tasks that its `include:` stands for.
+// A handler stays as it is, and is refused.
 func (p Parser) withoutBareInclude(d *value.Dict, handler bool) *value.Dict {
-	if !p.Dialect.Has(ir.BareInclude) {
+	if handler || !p.Dialect.Has(ir.BareInclude) {
 		return d
 	}
 	at := slices.IndexFunc(d.Entries(), func(e value.Entry) bool { return ShortName(value.Text(e.Key)) == "include" })
@@ -46,20 +47,11 @@ func (p Parser) withoutBareInclude(d *value.Dict, handler bool) *value.Dict {
 		return d
 	}
 	file, _ := params.Delete(ir.RawParams)
-	dynamic := handler && d.Has("name") || value.IsLazy(file) || slices.ContainsFunc(d.Keys(), func(key value.Value) bool {
+	dynamic := value.IsLazy(file) || slices.ContainsFunc(d.Keys(), func(key value.Value) bool {
 		return value.Text(key) == "loop" || strings.HasPrefix(value.Text(key), "with_")
 	})
-	task, handedDown := value.NewDict(d.Len()), value.NewDict(0)
-	for _, e := range d.Entries() {
-		name := value.Text(e.Key)
-		inherited := dynamic && allowed(name, OnBlock) && !allowed(name, OnInclude)
-		if inherited || dynamic && name == "tags" {
-			handedDown.Put(e.Key, e.Value)
-		}
-		if !inherited && name != value.Text(include.Key) {
-			task.Put(e.Key, e.Value)
-		}
-	}
+	task := d.Copy()
+	task.Delete(value.Text(include.Key))
 	if own, isDict := d.At("vars").(*value.Dict); params.Len() > 0 && (isDict || !d.Has("vars")) {
 		task.Set("vars", params.Update(own))
 	} else if params.Len() > 0 {
@@ -67,8 +59,11 @@ func (p Parser) withoutBareInclude(d *value.Dict, handler bool) *value.Dict {
 	}
 	action, args := "import_tasks", value.NewDict(2).Set("file", file)
 	if dynamic {
+		// In ansible-core 2.14 the tags select none of these out, and reach no task within.
 		action = "include_tasks"
-		args.Set("apply", handedDown)
+		if task.Set("tags", value.String("always")); !d.Has("name") {
+			task.Set("name", value.String(value.Text(include.Key)))
+		}
 	}
 	task.Put(value.Authored(action, value.PosOf(include.Key, diag.Pos{})), args)
 	return task

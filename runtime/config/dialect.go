@@ -10,11 +10,17 @@ import (
 // Release is the setting that names the ansible-core to follow.
 const Release Name = "playc.ansible_core"
 
-// pluralPaths is COLLECTIONS_PATHS with the spellings that it has under ir.PluralCollectionsPaths.
-var pluralPaths = Setting{
-	Name: "COLLECTIONS_PATHS, with its plural", Type: PathSpec,
-	Env: "ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH", INI: "collections_paths collections_path",
+// respelt are settings with all the spellings that they have under a switch.
+var respelt = [...]struct {
+	under          ir.Switch
+	name, env, ini string
+}{
+	{ir.CallbackWhitelist, "CALLBACKS_ENABLED", "ANSIBLE_CALLBACK_WHITELIST ANSIBLE_CALLBACKS_ENABLED", "callback_whitelist callbacks_enabled"},
+	{ir.PluralCollectionsPaths, "COLLECTIONS_PATHS", "ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH", "collections_paths collections_path"},
 }
+
+// olderSpelling ends the name under which such a setting is also kept, since a flag may yet choose the release.
+const olderSpelling = " (older)"
 
 // templateSettings have an effect under ir.TemplateSettings, and playc has none for them.
 var templateSettings = [...]string{"DEFAULT_NULL_REPRESENTATION", "DEFAULT_UNDEFINED_VAR_BEHAVIOR", "DEFAULT_ALLOW_UNSAFE_LOOKUPS"}
@@ -41,7 +47,12 @@ func (c *Config) resolveRelease() error {
 	} else if err := c.checkRelease(); err != nil {
 		return optionsError(e.pos, "Invalid value for config '%s' from '%s': %v.", Release, e.origin, err)
 	}
-	return c.resolve(&pluralPaths)
+	for _, r := range respelt {
+		if err := c.resolve(&Setting{Name: r.name + olderSpelling, Type: Find(r.name).Type, Env: r.env, INI: r.ini}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *Config) checkRelease() (err error) {
@@ -53,8 +64,10 @@ func (c *Config) checkRelease() (err error) {
 
 // entryOf returns what the user gave a setting, under the spellings that the dialect reads.
 func (c *Config) entryOf(name string) (entry, bool) {
-	if name == "COLLECTIONS_PATHS" && c.set[name].origin != "cli" && c.Dialect().Has(ir.PluralCollectionsPaths) {
-		name = pluralPaths.Name
+	for _, r := range respelt {
+		if r.name == name && c.set[name].origin != "cli" && c.Dialect().Has(r.under) {
+			name += olderSpelling
+		}
 	}
 	e, ok := c.set[name]
 	return e, ok

@@ -42,7 +42,11 @@ func runAssert(t action.Task) (*value.Dict, error) {
 	if !args.Bool("quiet") {
 		result.Set(showAlways, value.True)
 	}
-	for _, condition := range conditions(t, t.Args().At("that")) {
+	all, err := conditions(t, t.Args().At("that"))
+	if err != nil {
+		return nil, err
+	}
+	for _, condition := range all {
 		holds, err := t.Env().Condition(condition)
 		if errors.Is(err, value.ErrUndefined) {
 			return nil, fmt.Errorf("Error while evaluating conditional: %w", err)
@@ -60,16 +64,26 @@ func runAssert(t action.Task) (*value.Dict, error) {
 }
 
 // conditions lists the conditions of `that`, which arrives unrendered and may be a template that gives a list.
-func conditions(t action.Task, that value.Value) []value.Value {
+func conditions(t action.Task, that value.Value) ([]value.Value, error) {
+	nested := t.Env().Dialect().Has(ir.NestedTemplates)
 	if value.IsWholeTemplate(that) {
-		if list, ok := t.Env().Expand(that).(*value.List); ok {
-			return list.Items()
+		switch v := t.Env().Expand(that).(type) {
+		case *value.List:
+			return v.Items(), nil
+		case value.Bool:
+			if nested {
+				return []value.Value{v}, nil
+			}
 		}
 	}
 	if list, ok := that.(*value.List); ok {
-		return list.Items()
+		return list.Items(), nil
 	}
-	return []value.Value{that}
+	if source, ok := that.(value.Str); ok && nested { // a failure then shows it as it was rendered
+		expression, err := t.Env().Splice(source)
+		return []value.Value{expression}, err
+	}
+	return []value.Value{that}, nil
 }
 
 var fail = action.Action{

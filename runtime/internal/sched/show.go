@@ -52,6 +52,9 @@ func (b *batch) showInclude(included play.Included) {
 		}
 		return
 	}
+	if included.Step.Task.Kind == ir.IncludeRole && b.project.Machine.Dialect.Has(ir.SilentRoleIncludes) {
+		return
+	}
 	hosts := make([]string, len(included.Outcomes))
 	for i, o := range included.Outcomes {
 		hosts[i] = o.Host.Name
