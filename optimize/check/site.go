@@ -57,7 +57,7 @@ func (s *site) Get(o ir.Operand) value.Value { return s.operand(s.frame, o) }
 func (s *site) PC() int                      { return s.pc }
 func (s *site) Pos() diag.Pos                { return s.frame.fn.Pos[s.pc-1] }
 
-func (s *site) Set(o ir.Operand, v value.Value) { s.frame.regs[o], s.frame.state.result = v, o }
+func (s *site) Set(o ir.Operand, v value.Value) { s.frame.regs[o], s.frame.result = v, o }
 
 func (s *site) Jump(pc int) {
 	s.frame.jump(ir.Operand(pc), s.frame.state)
