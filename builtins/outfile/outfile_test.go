@@ -25,8 +25,11 @@ func shell(t *testing.T, script string) string {
 
 func TestAFileStaysWhatItWas(t *testing.T) {
 	const old = "echo the old content >"
-	inputs := &outfile.Inputs{}
-	inputs.Add("site.yml", "missing")
+	inputs := func() *outfile.Inputs {
+		in := &outfile.Inputs{}
+		in.Add("site.yml", "missing")
+		return in
+	}
 	for name, c := range map[string]struct {
 		before, look, want string
 		options            outfile.Options
@@ -43,8 +46,8 @@ func TestAFileStaysWhatItWas(t *testing.T) {
 		"shorter links": {before: "echo >out; ln out two", look: "cat two", want: "new"},
 		"device":        {before: "ln -s /dev/null out", look: "stat -L -c %F out", want: "character special file"},
 		"folder":        {before: "mkdir out", refused: true, look: "ls out"},
-		"input":         {before: old + "site.yml; ln site.yml out", options: outfile.Options{Inputs: inputs}, refused: true, look: "cat out", want: "the old content"},
-		"no input":      {before: old + "site.yml; cp site.yml out", options: outfile.Options{Inputs: inputs}, look: "cat out", want: "new"},
+		"input":         {before: old + "site.yml; ln site.yml out", options: outfile.Options{Inputs: inputs()}, refused: true, look: "cat out", want: "the old content"},
+		"no input":      {before: old + "site.yml; cp site.yml out", options: outfile.Options{Inputs: inputs()}, look: "cat out", want: "new"},
 		"exclusive":     {before: old + "out", options: outfile.Options{Exclusive: true}, refused: true, look: "cat out", want: "the old content"},
 		"owner and ACL": {
 			root: true, before: old + "out; chown 7:8 out; chmod 600 out; setfacl -m u:9:r out",
