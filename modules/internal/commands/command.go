@@ -65,7 +65,7 @@ func runCommand(h *module.Handle, inShell bool) *value.Dict {
 			h.FailWith(result, "Unable to change directory before execution.")
 		}
 	}
-	if path, state := needless(h, c.Dir, func(pattern string) bool { return h.Glob(pattern) != nil }); path != "" {
+	if path, state := needless(h, c.Dir, func(pattern string) bool { return len(h.Glob(pattern)) > 0 }); path != "" {
 		verb := "Did"
 		if h.Check {
 			verb = "Would"
