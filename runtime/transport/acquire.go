@@ -23,12 +23,25 @@ func (p *Pool) agentFor(ctx context.Context, t Target, connect bool) (s *session
 			s.warm(nil)
 		}
 		if a, err = s.agent.wait(ctx); a == nil {
+			if lost, is := errors.AsType[*UnreachableError](err); is && s.inherits {
+				err = oldLineError{lost}
+			}
 			p.release(s)
 			s = nil
 		}
 		return err
 	})
 	return s, a, err
+}
+
+// oldLineError says that a connection closed while a further agent was starting on it.
+type oldLineError struct{ *UnreachableError }
+
+func (e oldLineError) Unwrap() error { return e.UnreachableError }
+
+func wasDropped(err error) bool {
+	_, old := errors.AsType[oldLineError](err)
+	return old || sshconn.WasDropped(err.Error())
 }
 
 // maxDrops is how often a handshake that the server has dropped is tried again. The pauses add up to about six seconds.
@@ -43,7 +56,7 @@ func (p *Pool) withRetries(ctx context.Context, t Target, allowed bool, login fu
 		switch {
 		case !allowed || !mayRetry(t, err, retried):
 			return err
-		case sshconn.WasDropped(err.Error()) && drops < maxDrops:
+		case wasDropped(err) && drops < maxDrops:
 			drops++
 			pause = 8 * time.Millisecond << drops
 			pause += rand.N(pause)
@@ -63,7 +76,7 @@ func (p *Pool) withRetries(ctx context.Context, t Target, allowed bool, login fu
 func mayRetry(t Target, err error, retried int) bool {
 	unreachable, is := errors.AsType[*UnreachableError](err)
 	return is && !unreachable.InFlight &&
-		(sshconn.WasDropped(unreachable.Msg) || retried < t.login.Value().ssh.Retries && !sshconn.IsRefusal(unreachable.Msg))
+		(wasDropped(err) || retried < t.login.Value().ssh.Retries && !sshconn.IsRefusal(unreachable.Msg))
 }
 
 // want says what acquire does for a login that has no session that works.

@@ -94,6 +94,8 @@ type session struct {
 	began   agent.Login
 	ctx     context.Context // ends with the session
 	close   func()
+	// inherits says that the line has served an earlier session, so its closing says nothing of a new login.
+	inherits bool
 
 	// These two are under the pool's lock.
 	users    int
@@ -118,7 +120,7 @@ func newSession(ctx context.Context, p *Pool, t Target, replaced *session) *sess
 	s.began = agent.Login{Began: time.Now(), Epoch: p.epoch.now(), Keep: !t.IsLocal(), OpenFiles: s.login.openFiles}
 	ctx = context.WithoutCancel(ctx)
 	if replaced != nil && replaced.line.connected() && replaced.line.conn.value.Shared() {
-		s.line = replaced.line
+		s.line, s.inherits = replaced.line, true
 	} else {
 		s.line = &line{shells: make(chan struct{}, maxShells)}
 		lasting, hangUp := context.WithCancel(ctx)

@@ -55,7 +55,7 @@ func (s session) best(o offer, r request) string {
 
 // isPinned reports whether a pin names the version. It spares a call of apt-cache where nothing hints at one.
 func (s session) isPinned(name, version string, priority int) bool {
-	if (priority == 100 || priority == 500) && !s.Exists("/etc/apt/preferences") && s.Glob("/etc/apt/preferences.d/*") == nil {
+	if (priority == 100 || priority == 500) && !s.Exists("/etc/apt/preferences") && len(s.Glob("/etc/apt/preferences.d/*")) == 0 {
 		return false
 	}
 	return strings.Contains(s.pins(), " "+s.status.Short(name)+" -> "+version+" ")
