@@ -3,8 +3,13 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"playc/modules/agent"
 )
 
-func main() { os.Exit(agent.Main(os.Args[1:])) }
+func main() {
+	// The agent mostly waits for system calls, which hold no processor of Go's. More of those only wake one another.
+	runtime.GOMAXPROCS(1)
+	os.Exit(agent.Main(os.Args[1:]))
+}
