@@ -12,9 +12,10 @@ type keyFiles struct{ byContent sync.Map }
 
 // privateKey is a key file, which may be locked.
 type privateKey struct {
-	pem    []byte
-	public ssh.PublicKey // nil if only unlocking can tell
-	err    error         // why it cannot be used
+	pem       []byte
+	public    ssh.PublicKey // nil if only unlocking can tell
+	err       error         // why it cannot be used
+	encrypted bool
 
 	mu     sync.Mutex
 	signer ssh.Signer
@@ -28,7 +29,7 @@ func (k *keyFiles) parse(pem []byte) *privateKey {
 	key := &privateKey{pem: pem}
 	key.signer, key.err = ssh.ParsePrivateKey(pem)
 	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](key.err); ok {
-		key.public, key.err = locked.PublicKey, nil
+		key.public, key.err, key.encrypted = locked.PublicKey, nil, true
 	} else if key.err == nil {
 		key.public = key.signer.PublicKey()
 	}

@@ -64,6 +64,11 @@ type lockedSigner struct {
 	name  string
 }
 
+func needsPassphrase(signer ssh.Signer) bool {
+	s, inFile := signer.(lockedSigner)
+	return inFile && s.key.encrypted && !s.login.settings.Passphrase.IsSet()
+}
+
 func (s lockedSigner) PublicKey() ssh.PublicKey { return s.key.public }
 
 func (s lockedSigner) Sign(rand io.Reader, data []byte) (*ssh.Signature, error) {
@@ -99,9 +104,15 @@ func (l *login) signers() []ssh.Signer {
 	}
 	certificateFiles := l.config.Paths("certificatefile")
 	for _, path := range l.config.Paths("identityfile", defaultIdentities...) {
+		if _, isCertificate := readPublicKey(path).(*ssh.Certificate); isCertificate {
+			certificateFiles = append(certificateFiles, path)
+			continue
+		}
 		files = append(files, l.identity(path, held, named)...)
 		certificateFiles = append(certificateFiles, path+"-cert.pub")
 	}
+	// A key that the host accepts and that cannot be unlocked ends the login, so those with a passphrase come last.
+	files = slices.Concat(slices.DeleteFunc(slices.Clone(files), needsPassphrase), slices.DeleteFunc(files, func(s ssh.Signer) bool { return !needsPassphrase(s) }))
 	for _, path := range certificateFiles {
 		if certificate, ok := readPublicKey(path).(*ssh.Certificate); ok {
 			if signer := holder(slices.Concat(files, held), certificate.Key); signer != nil {

@@ -21,9 +21,10 @@ import (
 )
 
 const (
-	attempts   = 6
-	firstDelay = 500 * time.Millisecond
-	maxDelay   = time.Minute
+	attempts     = 6
+	maxRedirects = 10
+	firstDelay   = 500 * time.Millisecond
+	maxDelay     = time.Minute
 )
 
 // Client makes requests, and repeats those that may work a little later.
@@ -46,9 +47,11 @@ func (e *statusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("%s answered HTTP %d %s %s", e.url, e.code, http.StatusText(e.code), e.body))
 }
 
-func isNotFound(err error) bool {
+func isNotFound(err error) bool { return hasStatus(err, http.StatusNotFound) }
+
+func hasStatus(err error, code int) bool {
 	status, ok := errors.AsType[*statusError](err)
-	return ok && status.code == http.StatusNotFound
+	return ok && status.code == code
 }
 
 // Redacted is an address without the credentials in it, for messages.
@@ -75,7 +78,7 @@ func (c watchedConn) Read(p []byte) (int, error) {
 
 func (c *Client) client() *http.Client {
 	if c.http == nil {
-		c.http = &http.Client{Transport: &http.Transport{
+		c.http = &http.Client{CheckRedirect: keepCredentials, Transport: &http.Transport{
 			Proxy:           http.ProxyFromEnvironment,
 			TLSClientConfig: &tls.Config{InsecureSkipVerify: c.Insecure}, //nolint:gosec // the user's --ignore-certs
 			DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
@@ -90,6 +93,17 @@ func (c *Client) client() *http.Client {
 	return c.http
 }
 
+// keepCredentials lets them follow no redirect to another scheme, host or port. net/http looks at the host alone.
+func keepCredentials(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) >= maxRedirects {
+		return fmt.Errorf("it redirects more than %d times", maxRedirects)
+	}
+	if first := earlier[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+		next.Header.Del("Authorization")
+	}
+	return nil
+}
+
 type request struct {
 	url, authorization string
 	contentType, body  string // with a contentType, the request is a POST
@@ -99,7 +113,8 @@ type request struct {
 func (c *Client) do(ctx context.Context, r request, read func(io.Reader) error) error {
 	for attempt, delay := 1, firstDelay; ; attempt, delay = attempt+1, delay*2 {
 		err := c.once(ctx, r, read)
-		passing := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
+		passing := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) ||
+			errors.Is(err, os.ErrDeadlineExceeded) && attempt == 1
 		if status, ok := errors.AsType[*statusError](err); ok {
 			passing, delay = slices.Contains([]int{429, 502, 503, 504, 520}, status.code), max(delay, status.retryAfter)
 		}

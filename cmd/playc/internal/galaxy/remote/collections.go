@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"mime/multipart"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -52,7 +53,16 @@ func (s *Server) Fetch(ctx context.Context, release *Release, dir string) (strin
 	if err != nil {
 		return "", err
 	}
-	return s.download(ctx, request{url: release.DownloadURL, authorization: authorization}, dir, release.Artifact.SHA256)
+	r := request{url: release.DownloadURL, authorization: authorization}
+	path, err := s.download(ctx, r, dir, release.Artifact.SHA256)
+	downgrades := strings.HasPrefix(strings.ToLower(s.URL), "https:") && !strings.HasPrefix(r.url, "https:")
+	if authorization != "" || downgrades || !hasStatus(err, http.StatusUnauthorized) {
+		return path, err
+	}
+	if r.authorization, err = s.credentials(ctx); err != nil {
+		return "", err
+	}
+	return s.download(ctx, r, dir, release.Artifact.SHA256)
 }
 
 // Publish uploads a built collection, and returns the address of the server's task that imports it.

@@ -18,7 +18,7 @@ const (
 	maxPages  = 1000
 )
 
-// Server is a Galaxy server. Its credentials go to its own scheme, host and port, and nowhere else.
+// Server is a Galaxy server. Its credentials go to its own scheme, host and port, and to a download address of its choice that asks for them.
 type Server struct {
 	*Client
 	Name, URL              string
@@ -40,6 +40,10 @@ func (s *Server) authorization(ctx context.Context, address string) (string, err
 	if target, err := url.Parse(address); err != nil || own == nil || target.Scheme != own.Scheme || target.Host != own.Host {
 		return "", nil //nolint:nilerr // the request itself reports a bad address
 	}
+	return s.credentials(ctx)
+}
+
+func (s *Server) credentials(ctx context.Context) (string, error) {
 	switch {
 	case s.Username != "":
 		return "Basic " + base64.StdEncoding.EncodeToString([]byte(s.Username+":"+s.Password)), nil
