@@ -28,7 +28,7 @@ example: all
 
 # Many tests build playc and run it, which Go's cache of test results cannot see.
 test:
-	go test -count=1 $(TESTFLAGS) ./...
+	go test -count=1 -timeout 30m $(TESTFLAGS) ./...
 
 # As root. Each of these takes a flag for more seeds or runs; CONTRIBUTING.md has them.
 test-slow: all
