@@ -35,9 +35,9 @@ func (p *Pool) agentFor(ctx context.Context, t Target, connect bool) (s *session
 }
 
 // oldLineError says that a connection closed while a further agent was starting on it.
-type oldLineError struct{ *UnreachableError }
+type oldLineError struct{ error }
 
-func (e oldLineError) Unwrap() error { return e.UnreachableError }
+func (e oldLineError) Unwrap() error { return e.error }
 
 func wasDropped(err error) bool {
 	_, old := errors.AsType[oldLineError](err)
