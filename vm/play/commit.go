@@ -73,8 +73,8 @@ func (b *Batch) share(s *Step, o *Outcome, w SetVariables) {
 		if h.State == Unreachable || shadow && h == s.sharer && h.Reach() == Certain && !h.MayRejoin() { // if it is there, it has run the task itself
 			continue
 		}
-		if w.Host, w.Foreign, w.Unordered, w.Reach = h.Name, h != o.Host, h != o.Host && b.Unordered(o.Host), own; w.Foreign {
-			w.Reach = max(own, s.shares)
+		if w.Host, w.Unordered, w.Reach = h.Name, false, own; h != o.Host {
+			w.Unordered, w.Reach = b.Unordered(o.Host), max(own, s.shares)
 		}
 		b.apply(w)
 	}
@@ -114,7 +114,7 @@ func (b *Batch) keepFacts(s *Step, o *Outcome, a *Attempt) {
 		delegated := a.delegatesFacts()
 		if delegated != Never {
 			foreign := w
-			foreign.Host, foreign.Foreign, foreign.Unordered = a.Delegate, true, b.Unordered(o.Host)
+			foreign.Host, foreign.Unordered = a.Delegate, b.Unordered(o.Host)
 			foreign.Reach = max(w.Reach, delegated, min(Maybe, When(!b.Run.Doubting)))
 			b.apply(foreign)
 		}

@@ -72,8 +72,7 @@ type (
 		// The rest concerns a Doubting batch.
 		Reach     Reach
 		Clock     int  // for DoubtSince
-		Foreign   bool // another host's task made it
-		Unordered bool // and a run may make it earlier or later than the walk does
+		Unordered bool // another host's task made it, and a run may make it earlier or later than the walk does
 	}
 	// SetFailure shows a rescue section what it rescues from.
 	SetFailure struct {
