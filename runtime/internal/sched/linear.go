@@ -66,8 +66,11 @@ func (b *batch) takeTurns(s *step) ([]*result, error) {
 			r := b.take(t)
 			results[i] = r
 			order.Show(i, func() {
-				if !halted.Load() && b.show(s, r) != nil && b.ctx.Err() == nil {
-					halted.Store(true)
+				switch {
+				case !halted.Load():
+					halted.Store(b.show(s, r) != nil && b.ctx.Err() == nil)
+				case r.Fatal == nil: // it ran beside the host that ended the run, and has not got through the task either if its notify fails
+					r.Fatal = b.machine.Notify(r.Outcome)
 				}
 			}, true)
 		}
