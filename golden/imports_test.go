@@ -46,6 +46,7 @@ func TestPackagesKeepToTheirJobs(t *testing.T) {
 		"vm/play":                 {"os", "io", "net", "syscall", "playc/parse", "playc/modules"},
 		"lower":                   {"os"}, // project files come through parse/source
 		"optimize":                {"os"},
+		"optimize/abstract":       {"playc/optimize/check", "playc/optimize/finding", "playc/optimize/policy"}, // it judges nothing
 		"runtime/files":           {"os"},
 		"runtime/vars":            {"os"},
 		"runtime/template":        {"os"},

@@ -86,7 +86,7 @@ func TestRuntimeHasNoLargeCycleOfFiles(t *testing.T) {
 
 // A struct that embeds a pointer to the one that made it gets all its methods, and nobody can tell what it needs.
 func TestNoStructEmbedsItsParent(t *testing.T) {
-	for _, p := range slices.Concat(packagesUnder(t, "runtime"), packagesUnder(t, "vm/play")) {
+	for _, p := range slices.Concat(packagesUnder(t, "runtime"), packagesUnder(t, "vm/play"), packagesUnder(t, "optimize")) {
 		for _, name := range p.types.Scope().Names() {
 			fields, ok := p.types.Scope().Lookup(name).Type().Underlying().(*types.Struct)
 			for i := 0; ok && i < fields.NumFields(); i++ {

@@ -33,7 +33,7 @@ func (c constants) meet(other constants) {
 }
 
 type folder struct {
-	*session
+	session  *session
 	fn       *ir.Func
 	opaque   []bool
 	known    constants
@@ -114,12 +114,12 @@ func (f *folder) simplify(pc int, task *ir.Task) {
 		if v := f.fn.Const(in.A); value.IsPlain(v) {
 			decide(in, value.Truth(v) == (in.Op == ir.OpJumpIf))
 		}
-	case in.Op == ir.OpLoad && f.Known != nil && task != nil:
-		if v, ok := f.Known(task, f.fn.Text(in.A)); ok {
+	case in.Op == ir.OpLoad && f.session.Known != nil && task != nil:
+		if v, ok := f.session.Known(task, f.fn.Text(in.A)); ok {
 			f.replace(in, v)
 		}
-	case f.Fold != nil && in.Op.Info().Result && !in.Op.Info().Suspends && !f.readsSecret(pc) && !typing.Costly(f.fn, pc, f.fn.Const):
-		if v, ok := f.Fold(f.fn, pc, f.fn.Const); ok {
+	case f.session.Fold != nil && in.Op.Info().Result && !in.Op.Info().Suspends && !f.readsSecret(pc) && !typing.Costly(f.fn, pc, f.fn.Const):
+		if v, ok := f.session.Fold(f.fn, pc, f.fn.Const); ok {
 			f.replace(in, v)
 		}
 	}

@@ -43,7 +43,7 @@ func PreflightFunc(fn *ir.Func, o Options) diag.List {
 }
 
 type preflight struct {
-	*session
+	session  *session
 	answers  map[string]bool // the names that the play's handlers answer; nil if any might be
 	hasHosts func() bool
 	found    diag.List
@@ -86,12 +86,12 @@ func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
 	case in.Op == ir.OpNotify && c.answers != nil:
 		names, _ := task.Written("notify")
 		c.notify(task, names, pos)
-	case c.Plugin != nil && c.Library != nil:
+	case c.session.Plugin != nil && c.session.Library != nil:
 		for kind, name := range typing.Builtins(fn, pc) {
-			if c.Library.Find(kind, name) != nil {
+			if c.session.Library.Find(kind, name) != nil {
 				continue
 			}
-			if reason := c.Plugin(kind, name); reason != "" {
+			if reason := c.session.Plugin(kind, name); reason != "" {
 				_ = c.refuse(finding.Unsupported, pos, diag.ExitParse, reason)
 			}
 		}
@@ -112,12 +112,12 @@ var refusalNames = map[ir.Refusal]string{
 }
 
 func (c *preflight) arguments(task *ir.Task) {
-	spec := c.natives.Find(task.Resolved).Spec
+	spec := c.session.natives.Find(task.Resolved).Spec
 	if spec == nil {
 		return
 	}
 	refusals := spec.Refusals(task.Args)
-	if len(refusals) > 0 && c.HandsOver != nil && c.HandsOver(task.Resolved) {
+	if len(refusals) > 0 && c.session.HandsOver != nil && c.session.HandsOver(task.Resolved) {
 		return
 	}
 	for _, refusal := range refusals {
@@ -135,11 +135,11 @@ func (c *preflight) keyword(task *ir.Task, keyword ir.Keyword, v value.Value, po
 	name, ok := v.(value.Str)
 	switch {
 	case !ok || name.IsTemplate():
-	case keyword == ir.Connection && c.Connection != nil:
-		c.refuseValue(c.Connection(name.Text), pos, diag.ExitParse)
-	case keyword == ir.BecomeMethod && c.BecomeMethod != nil:
+	case keyword == ir.Connection && c.session.Connection != nil:
+		c.refuseValue(c.session.Connection(name.Text), pos, diag.ExitParse)
+	case keyword == ir.BecomeMethod && c.session.BecomeMethod != nil:
 		if become, _ := task.Written("become"); become != value.False {
-			c.refuseValue(c.BecomeMethod(name.Text), pos, diag.ExitFailed)
+			c.refuseValue(c.session.BecomeMethod(name.Text), pos, diag.ExitFailed)
 		}
 	}
 }
@@ -184,5 +184,5 @@ func answeredNames(play *ir.Play) map[string]bool {
 
 // selected reports whether a run may get to a task. Whether it gets to a handler is left to the run.
 func (c *preflight) selected(task *ir.Task) bool {
-	return c.HasHosts == nil || !task.Excluded && !task.Handler && c.hasHosts()
+	return c.session.HasHosts == nil || !task.Excluded && !task.Handler && c.hasHosts()
 }

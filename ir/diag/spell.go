@@ -1,6 +1,9 @@
 package diag
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // Nearest returns the candidate that name is most likely a misspelling of, or "".
 func Nearest(name string, candidates []string) string {
@@ -34,4 +37,30 @@ func distance(a, b string, limit int) int {
 		rest = min(rest, distance(a[2:], b[2:], limit-1))
 	}
 	return 1 + rest
+}
+
+// Misspelt returns the candidate that is one slip of the hand away from name, or "".
+// Names that differ in a digit, a leading underscore or a plural are often both meant.
+func Misspelt(name string, candidates []string) string {
+	const shortest = 4
+	best := ""
+	for _, candidate := range candidates {
+		a, b := name, candidate
+		if len(b) < shortest || len(a) > len(b)+1 || len(b) > len(a)+1 || best != "" && best < candidate {
+			continue
+		}
+		for a != "" && b != "" && a[0] == b[0] {
+			a, b = a[1:], b[1:]
+		}
+		for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+			a, b = a[:len(a)-1], b[:len(b)-1]
+		}
+		swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+		if !swapped && (len(a) > 1 || len(b) > 1 || a == b) || strings.ContainsFunc(a+b, unicode.IsDigit) ||
+			strings.TrimLeft(name, "_") == strings.TrimLeft(candidate, "_") || name == candidate+"s" || candidate == name+"s" {
+			continue
+		}
+		best = candidate
+	}
+	return best
 }

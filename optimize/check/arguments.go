@@ -8,13 +8,16 @@ import (
 	"strings"
 
 	"playc/ir"
+	"playc/ir/diag"
 	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/modules/module"
-	"playc/optimize/check/internal/guess"
+	"playc/optimize/abstract"
+	"playc/optimize/abstract/guess"
 	"playc/optimize/check/moduledoc"
 	"playc/optimize/finding"
 	"playc/parse/playbook"
+	"playc/vm/play"
 )
 
 // forValidation turns what is not known into what module.Validate passes over.
@@ -36,7 +39,7 @@ func forValidation(args *value.Dict, generous bool) *value.Dict {
 }
 
 // checkArguments validates a task's arguments: literal ones as they are written, or else as they were worked out.
-func (w *walker) checkArguments(action Action, args *value.Dict, literal bool) {
+func (c *checker) checkArguments(w *abstract.Walker, action abstract.Action, args *value.Dict, literal bool) {
 	spec := action.Spec
 	if spec == nil || spec.Open {
 		return
@@ -46,7 +49,7 @@ func (w *walker) checkArguments(action Action, args *value.Dict, literal bool) {
 		args.Delete(ir.RawParams)
 	}
 	// Arguments may come from elsewhere too.
-	partial := literal && w.task.ArgsFrom || w.task.Keywords.Has("module_defaults") || spec.Backend != nil || w.task.Args.Has(ir.RawParams)
+	partial := literal && w.Task.ArgsFrom || w.Task.Keywords.Has("module_defaults") || spec.Backend != nil || w.Task.Args.Has(ir.RawParams)
 	var problems []module.Problem
 	given := -1
 	for _, generous := range [...]bool{true, false} {
@@ -59,9 +62,9 @@ func (w *walker) checkArguments(action Action, args *value.Dict, literal bool) {
 			case generous == (name == finding.ConflictingArguments), name == finding.MissingArgument && (partial || dependsOnValues(problem, args)):
 			case name == finding.InvalidArgument && takes(action.Source, value.Text(args.At(problem.Param))):
 			case name == finding.UnknownArgument:
-				w.unknownArguments(action, args, problem.Unknown, literal)
+				c.unknownArguments(w, action, args, problem.Unknown, literal)
 			default:
-				_ = w.reportInTask(name, w.refusalFails(literal), keyPos(w.task.Args, problem.Param, w.task.Pos), problem.Param,
+				_ = c.reportInTask(w, name, c.refusalFails(w, literal), keyPos(w.Task.Args, problem.Param, w.Task.Pos), problem.Param,
 					"%s: %s", spec.ShortName(), problem.Message)
 			}
 		}
@@ -69,10 +72,10 @@ func (w *walker) checkArguments(action Action, args *value.Dict, literal bool) {
 }
 
 // refusalFails reports whether the play stops if the module refuses its arguments.
-func (w *walker) refusalFails(literal bool) bool {
-	verdict, _ := w.task.Written("failed_when")
+func (c *checker) refusalFails(w *abstract.Walker, literal bool) bool {
+	verdict, _ := w.Task.Written("failed_when")
 	fails, plain := value.ParseBool(verdict)
-	return (literal || w.sure()) && !w.tolerated() && (fails || !plain)
+	return (literal || w.Sure()) && !w.Tolerated() && (fails || !plain)
 }
 
 // dependsOnValues is true of a demand that follows from the presence of an argument which may turn out to be omit.
@@ -92,7 +95,7 @@ func problemName(problem module.Problem) string {
 	return finding.InvalidArgument
 }
 
-func (w *walker) unknownArguments(action Action, args *value.Dict, unknown []string, literal bool) {
+func (c *checker) unknownArguments(w *abstract.Walker, action abstract.Action, args *value.Dict, unknown []string, literal bool) {
 	var names []string
 	for _, p := range action.Params {
 		names = append(append(names, p.Name), p.Aliases...)
@@ -100,18 +103,18 @@ func (w *walker) unknownArguments(action Action, args *value.Dict, unknown []str
 	for _, name := range unknown {
 		last := name[strings.LastIndexByte(name, '.')+1:]
 		// Documentation may leave out what the code takes, and a backend takes more than its front.
-		if value.HasMarkers(name) || takes(action.Source, last) || action.Spec.Backend != nil && misspelling(name, names) == "" {
+		if value.HasMarkers(name) || takes(action.Source, last) || action.Spec.Backend != nil && diag.Misspelt(name, names) == "" {
 			continue
 		}
 		// One that is omitted does no harm.
 		u, _ := args.At(name).(*guess.Unknown)
 		mayOmit := u != nil && u.Omits || value.IsWholeTemplate(args.At(name)) && strings.Contains(value.Text(args.At(name)), "omit")
-		if mayOmit && literal && misspelling(last, names) == "" {
+		if mayOmit && literal && diag.Misspelt(last, names) == "" {
 			continue
 		}
 		short := action.Spec.ShortName()
-		grave := w.refusalFails(literal) && !mayOmit && short != "fetch" && short != "raw" // which ignore what they do not know
-		f := w.reportInTask(finding.UnknownArgument, grave, keyPos(w.task.Args, name, w.task.Pos), name, "%s has no parameter '%s'", short, name)
+		grave := c.refusalFails(w, literal) && !mayOmit && short != "fetch" && short != "raw" // which ignore what they do not know
+		f := c.reportInTask(w, finding.UnknownArgument, grave, keyPos(w.Task.Args, name, w.Task.Pos), name, "%s has no parameter '%s'", short, name)
 		if suggest(f, last, names); f.Hint == "" && name != "name" && playbook.FindKeyword(name) != nil {
 			f.Hint = "'" + name + "' is a keyword of the task: check its indentation"
 		}
@@ -127,17 +130,17 @@ func takes(source []byte, name string) bool {
 
 // checkMode reports a mode such as 644, which YAML reads as decimal. The value cannot tell 420
 // from 0644, so it is reported only if its digits make a sensible mode and its bits do not.
-func (w *walker) checkMode(args *value.Dict) {
+func (c *checker) checkMode(w *abstract.Walker, args *value.Dict) {
 	for _, name := range [...]string{"mode", "directory_mode"} {
 		n, ok := args.At(name).(value.Int)
 		meant, err := strconv.ParseInt(value.Text(n), 8, 32)
-		if spec := w.World.Action(w.task).Spec; !ok || err != nil || spec == nil || spec.Param(name) == nil || spec.Param(name).Type != module.Raw ||
+		if spec := c.walk.World.Action(w.Task).Spec; !ok || err != nil || spec == nil || spec.Param(name) == nil || spec.Param(name).Type != module.Raw ||
 			!sensibleMode(meant) || sensibleMode(int64(n)) {
 			continue
 		}
-		if literal := w.task.Args.At(name) == n; literal || w.now() != dead {
-			f := w.report(finding.DecimalMode, true, keyPos(w.task.Args, name, w.task.Pos), name, "the mode %d is a decimal number, and means %04o", n, int64(n))
-			f.Hint, f.Task = fmt.Sprintf("write \"%04o\", in quotes", meant), w.task.Pos
+		if literal := w.Task.Args.At(name) == n; literal || w.Now() != play.Never {
+			f := c.report(finding.DecimalMode, true, keyPos(w.Task.Args, name, w.Task.Pos), name, "the mode %d is a decimal number, and means %04o", n, int64(n))
+			f.Hint, f.Task = fmt.Sprintf("write \"%04o\", in quotes", meant), w.Task.Pos
 		}
 	}
 }
@@ -151,31 +154,33 @@ func sensibleMode(mode int64) bool {
 }
 
 // checkRoleArguments validates the variables that an argument spec describes.
-func (w *walker) checkRoleArguments(args *value.Dict) {
-	options, _ := w.task.Args.At("argument_spec").(*value.Dict)
+func (c *checker) checkRoleArguments(w *abstract.Walker, args *value.Dict) {
+	options, _ := w.Task.Args.At("argument_spec").(*value.Dict)
 	provided, _ := args.At("provided_arguments").(*value.Dict)
-	context, _ := w.task.Args.At("validate_args_context").(*value.Dict)
+	context, _ := w.Task.Args.At("validate_args_context").(*value.Dict)
 	owner := value.Text(context.At("type")) + " " + value.Text(context.At("name"))
 	params, given := moduledoc.Params(options), provided.Copy()
-	if context == nil || w.now() == dead {
+	if context == nil || w.Now() == play.Never {
 		return
 	}
 	for i := range params {
 		p := &params[i]
-		if v, ok := w.variable(p.Name); ok && !given.Has(p.Name) {
-			given.Set(p.Name, w.expand(v))
+		if v, ok := w.Variable(p.Name); ok && !given.Has(p.Name) {
+			given.Set(p.Name, w.Expand(v))
 		}
 		if slices.ContainsFunc(p.Choices, value.HasMarkers) {
 			p.Choices = nil
 		}
-		w.declared[p.Name] = w.declared[p.Name] || p.Required
-		p.Required = p.Required && w.host.name != StandIn
+		if p.Required {
+			c.walk.Declare(p.Name)
+		}
+		p.Required = p.Required && w.Host.Name != abstract.StandIn
 	}
 	for _, problem := range module.Validate(params, module.Rules{}, forValidation(given, true), nil).Problems {
 		if problem.Unknown != nil {
 			problem.Message = "there is no option " + strings.Join(problem.Unknown, ", ")
 		}
-		literal := provided.Has(problem.Param) && !value.IsLazy(w.task.Args.At("provided_arguments"))
-		_ = w.mistake(finding.RoleArgument, literal, w.task.Pos, problem.Message, "%s: %s", owner, problem.Message)
+		literal := provided.Has(problem.Param) && !value.IsLazy(w.Task.Args.At("provided_arguments"))
+		_ = c.mistake(w, finding.RoleArgument, literal, w.Task.Pos, problem.Message, "%s: %s", owner, problem.Message)
 	}
 }

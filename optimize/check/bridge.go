@@ -3,6 +3,8 @@ package check
 import (
 	"slices"
 	"strings"
+
+	"playc/optimize/abstract"
 )
 
 // Task is one task as it is written, however many plays and hosts share it.
@@ -22,30 +24,30 @@ func (t *Task) Runner() string {
 }
 
 // list enters the task that is being walked in Result.Written.
-func (w *walker) list() {
-	if w.task.Implicit {
+func (c *checker) list(w *abstract.Walker) {
+	if w.Task.Implicit {
 		return
 	}
-	w.result.Written[w.task.Pos] = &Task{Name: display(w.task.Name), Action: w.task.Action, NoLog: w.task.MayHideOutput()}
-	if w.task.Resolved != "" && w.World.Action(w.task).Bridged {
-		w.needsBridge(w.task.Resolved)
+	c.result.Written[w.Task.Pos] = &Task{Name: display(w.Task.Name), Action: w.Task.Action, NoLog: w.Task.MayHideOutput()}
+	if w.Task.Resolved != "" && c.walk.World.Action(w.Task).Bridged {
+		c.needsBridge(w, w.Task.Resolved)
 	}
 }
 
 // usesPlugin notes a Python plugin in fn. A template is searched for them once, and serves many tasks.
-func (w *walker) usesPlugin(f *frame, name string) {
-	if f.top {
-		w.needsBridge(name)
+func (c *checker) usesPlugin(w *abstract.Walker, at abstract.Explores, name string) {
+	if at.InTask {
+		c.needsBridge(w, name)
 	} else {
-		w.plugins[f.fn] = append(w.plugins[f.fn], name)
+		c.plugins[at.Fn] = append(c.plugins[at.Fn], name)
 	}
 }
 
-func (w *walker) needsBridge(names ...string) {
-	if len(names) == 0 || w.task == nil || w.task.Implicit {
+func (c *checker) needsBridge(w *abstract.Walker, names ...string) {
+	if len(names) == 0 || w.Task == nil || w.Task.Implicit {
 		return
 	}
-	task := w.result.Written[w.task.Pos]
+	task := c.result.Written[w.Task.Pos]
 	for _, name := range names {
 		if !slices.Contains(task.Bridge, name) {
 			task.Bridge = append(task.Bridge, name)

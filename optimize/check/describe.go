@@ -11,13 +11,15 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/shlex"
 	"playc/modules/module"
-	"playc/optimize/check/internal/guess"
+	"playc/optimize/abstract"
+	"playc/optimize/abstract/guess"
 	"playc/optimize/policy"
 	"playc/parse/playbook"
+	"playc/vm/play"
 )
 
 // newView fills in what rules see of a task as it is written.
-func newView(play *ir.Play, task *ir.Task, fqcn string, action Action) *policy.Task {
+func newView(play *ir.Play, task *ir.Task, fqcn string, action abstract.Action) *policy.Task {
 	view := &policy.Task{
 		Name: display(task.Name), Module: fqcn[strings.LastIndexByte(fqcn, '.')+1:], FQCN: fqcn, Args: map[string]any{},
 		Play: display(play.Name), Tags: task.Tags, Effects: effectNames(action.Effects), Handler: task.Handler,
@@ -45,7 +47,7 @@ type Call struct {
 }
 
 // Describe returns the call as rules see it.
-func (c Call) Describe(world World) []*policy.Task {
+func (c Call) Describe(world abstract.World) []*policy.Task {
 	action := world.Action(&ir.Task{Resolved: c.Action})
 	view := newView(c.Play, c.Task, c.Action, action)
 	view.Become, view.BecomeUser, view.DelegateTo, view.NoLog, view.Ignored = c.Become, c.BecomeUser, c.DelegateTo, c.NoLog, c.IgnoreErrors
@@ -58,32 +60,32 @@ func (c Call) Describe(world World) []*policy.Task {
 }
 
 // describe records the task as policies see it, once for each way that it comes out.
-func (w *walker) describe(action Action, args *value.Dict) {
-	task := w.task
+func (c *checker) describe(w *abstract.Walker, action abstract.Action, args *value.Dict) {
+	task := w.Task
 	if task.Implicit {
 		return
 	}
-	view := newView(w.play, task, cmp.Or(task.Resolved, task.Action), action)
-	view.Become, view.BecomeUser, view.DelegateTo = w.maySet(ir.Become, w.Become), cmp.Or(w.setting(ir.BecomeUser), "root"), w.setting(ir.DelegateTo)
-	view.NoLog, view.Ignored = w.keywords[ir.NoLog] != nil && w.keywords[ir.NoLog] != value.False, w.maySet(ir.IgnoreErrors, false)
-	view.Reached = w.now() != dead
+	view := newView(w.Play, task, cmp.Or(task.Resolved, task.Action), action)
+	view.Become, view.BecomeUser, view.DelegateTo = c.maySet(w, ir.Become, c.Become), cmp.Or(c.setting(w, ir.BecomeUser), "root"), c.setting(w, ir.DelegateTo)
+	view.NoLog, view.Ignored = w.Keywords[ir.NoLog] != nil && w.Keywords[ir.NoLog] != value.False, c.maySet(w, ir.IgnoreErrors, false)
+	view.Reached = w.Now() != play.Never
 	if args == nil {
 		args, view.Dynamic = task.Args, []string{"*"}
 	}
 	for _, variant := range describeArguments(view, action, args) {
 		key := fmt.Sprint(*variant)
-		if w.described[key] == nil {
-			w.described[key], w.result.Tasks = variant, append(w.result.Tasks, variant)
+		if c.described[key] == nil {
+			c.described[key], c.result.Tasks = variant, append(c.result.Tasks, variant)
 		}
-		if known := w.described[key]; view.Reached && w.host.name != StandIn && !slices.Contains(known.Hosts, w.host.name) {
-			known.Hosts = append(known.Hosts, w.host.alike...)
+		if known := c.described[key]; view.Reached && w.Host.Name != abstract.StandIn && !slices.Contains(known.Hosts, w.Host.Name) {
+			known.Hosts = append(known.Hosts, w.Host.Alike...)
 		}
 	}
 }
 
 // describeArguments fills in the arguments under their parameters' own names. One that
 // may spell several texts gives a further view for each, so that a rule sees them all.
-func describeArguments(view *policy.Task, action Action, args *value.Dict) []*policy.Task {
+func describeArguments(view *policy.Task, action abstract.Action, args *value.Dict) []*policy.Task {
 	others := map[string][]string{}
 	for name, v := range args.All() {
 		if v == value.Omit {
@@ -96,7 +98,7 @@ func describeArguments(view *policy.Task, action Action, args *value.Dict) []*po
 			if truth, ok := value.ParseBool(v); ok && p.Type == module.Bool {
 				v = value.Bool(truth)
 			}
-			if name = p.Name; name == "argv" && isUnknown(v) {
+			if name = p.Name; name == "argv" && guess.IsUnknown(v) {
 				v = value.NewList(v)
 			}
 		}
@@ -146,17 +148,9 @@ func otherSpelling(view *policy.Task) *policy.Task {
 	return &variant
 }
 
-// keyword gives a keyword's value, or that of the connection variable that beats it. It may be nil.
-func (w *walker) keyword(name ir.Keyword) value.Value {
-	if raw, ok := w.place.Lookup("ansible_" + name.String()); ok && (name == ir.Become || name == ir.BecomeUser) {
-		return w.resolve(raw)
-	}
-	return w.keywords[name]
-}
-
 // maySet takes a boolean keyword that is not known as true.
-func (w *walker) maySet(name ir.Keyword, fallback bool) bool {
-	v := w.keyword(name)
+func (c *checker) maySet(w *abstract.Walker, name ir.Keyword, fallback bool) bool {
+	v := w.Keyword(name)
 	if v == nil || v == value.Omit || v == value.None {
 		return fallback
 	}
@@ -164,7 +158,9 @@ func (w *walker) maySet(name ir.Keyword, fallback bool) bool {
 	return set || !known
 }
 
-func (w *walker) setting(name ir.Keyword) string { return display(w.keyword(name)) }
+func (c *checker) setting(w *abstract.Walker, name ir.Keyword) string {
+	return display(w.Keyword(name))
+}
 
 func display(v value.Value) string {
 	if v == nil || v == value.None || v == value.Omit {

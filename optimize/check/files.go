@@ -1,257 +1,80 @@
 package check
 
 import (
+	"errors"
+	"io/fs"
 	"path/filepath"
-	"slices"
-	"strings"
 
-	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
+	"playc/lower"
+	"playc/optimize"
+	"playc/optimize/abstract"
 	"playc/optimize/finding"
-	"playc/parse/source"
-	"playc/vm"
+	"playc/vm/play"
 )
 
-// searched lists the folders in which a relative name is looked for.
-func (w *walker) searched(subdir string, path []string) []string {
-	return source.Folders(path, subdir, w.task != nil && w.task.Scope.Role != nil)
+func (c *checker) notFound(w *abstract.Walker, e abstract.NotFound) {
+	switch e.What {
+	case abstract.VarsFile: // the reference goes on without the file
+		_ = c.report(finding.MissingFile, false, e.Pos, e.Name, "no file was found for the vars_files entry %s", e.Name)
+	case abstract.FirstFound:
+		_ = c.mistake(w, finding.MissingFile, false, e.Pos, e.Name, "first_found finds none of %s", e.Name)
+	case abstract.IncludedTemplate:
+		_ = c.mistake(w, finding.MissingFile, e.Literal, e.Pos, e.Name, "the template '%s' was not found", e.Name)
+	case abstract.Tasks:
+		c.suggestFile(c.mistake(w, finding.MissingInclude, e.Literal, e.Pos, e.Name, "the file of tasks '%s' was not found", e.Name), e)
+	case abstract.Template, abstract.File, abstract.Variables:
+		noun := [...]string{abstract.Template: "template", abstract.File: "file", abstract.Variables: "file of variables"}[e.What]
+		c.suggestFile(c.mistake(w, finding.MissingFile, e.Literal, e.Pos, filepath.Base(e.Name), "the %s '%s' was not found", noun, e.Name), e)
+	}
 }
 
-var holesToGlob = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", guess.Hole, "*")
-
-// find lists the files that a name, which may have holes, can mean. A hole never stands for a folder.
-func (w *walker) find(name string, dirs []string) []string {
-	if filepath.IsAbs(name) {
-		dirs = []string{""}
-	}
-	if name == guess.Hole || strings.HasPrefix(name, guess.Hole+"/") {
-		return nil
-	}
-	for _, dir := range dirs {
-		found := w.World.Files(holesToGlob.Replace(filepath.Join(dir, name)))
-		if strings.Contains(name, guess.Hole) {
-			found = slices.DeleteFunc(slices.Clone(found), func(path string) bool { return !plausible(name, path) })
-		}
-		if len(found) > 0 {
-			return found
-		}
-	}
-	return nil
-}
-
-const systems = "aix alma alpine amazon arch centos darwin debian dragonfly fedora flatcar freebsd gentoo linux mac netbsd openbsd opensuse " +
-	"openeuler oracle raspbian redhat rhel rocky scientific sles solaris sunos suse ubuntu void windows " +
-	"apt apk dnf yum zypper pacman systemd sysvinit openrc upstart"
-
-// plausible keeps a name that is all holes from matching every file in its folder.
-// Such a name is nearly always made of facts about the system.
-func plausible(name, path string) bool {
-	stem := func(name string) string { return strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)) }
-	if strings.Trim(stem(name), guess.Hole+"-_.") != "" {
-		return true
-	}
-	for system := range strings.FieldsSeq(systems) {
-		if strings.HasPrefix(strings.ToLower(stem(path)), system) {
-			return true
-		}
-	}
-	return false
-}
-
-// firstFound lists the files that may be the first of names to exist. It is exact if nothing was unknown up to there.
-func (w *walker) firstFound(names []value.Value, paths, dirs []string) (found []string, exact bool) {
-	exact = true
-	for _, path := range paths {
-		for _, name := range names {
-			if w.guards(name); guess.IsMissing(name) {
-				continue
-			}
-			known := guess.IsKnown(name) && !strings.Contains(path, guess.Hole)
-			exact = exact && known
-			for _, text := range guess.Texts(name) {
-				if !filepath.IsAbs(text) {
-					text = filepath.Join(path, text)
-				}
-				matches := w.find(text, dirs)
-				if found = append(found, matches...); known && len(matches) > 0 {
-					slices.Sort(found)
-					return slices.Compact(found), exact
-				}
-			}
-		}
-	}
-	slices.Sort(found)
-	return slices.Compact(found), exact
-}
-
-func (w *walker) lookupFirstFound(terms []value.Value, named *value.Dict, pos diag.Pos) value.Value {
-	var names []value.Value
-	var paths []string
-	skip := named.Has("errors")
-	var gather func(value.Value)
-	gather = func(term value.Value) {
-		switch term := term.(type) {
-		case *value.List:
-			for _, item := range term.Items() {
-				gather(item)
-			}
-		case *value.Dict:
-			gather(term.At("files"))
-			for _, path := range value.Listed(term.At("paths")) {
-				paths = append(paths, guess.Concat(ir.Str, path).Texts...)
-			}
-			skips, _ := value.ParseBool(term.At("skip"))
-			skip = skip || skips || isUnknown(term.At("skip"))
-		case value.NoneType:
-		default:
-			names = append(names, term)
-		}
-	}
-	gather(value.NewList(value.NewList(terms...), w.expand(named.Copy())))
-	if paths == nil {
-		paths = []string{""}
-	}
-	subdir := "files"
-	if w.task != nil && strings.Contains(w.task.Action, "template") {
-		subdir = "templates"
-	} else if w.task != nil && strings.Contains(w.task.Action, "var") {
-		subdir = "vars"
-	}
-	found, exact := w.firstFound(names, paths, w.searched(subdir, w.place.SearchPath()))
-	var result value.Value = &guess.Unknown{Type: ir.Str, Texts: found}
-	switch {
-	case exact && len(found) == 1:
-		result = value.String(found[0])
-	case exact && skip:
-		return value.NewList()
-	case exact && !slices.ContainsFunc(names, func(name value.Value) bool { return strings.ContainsAny(value.Text(name), ",;:~") }):
-		_ = w.mistake(finding.MissingFile, false, pos, spelt(names), "first_found finds none of %s", spelt(names))
-	case skip && len(found) == 0 && !slices.ContainsFunc(names, func(name value.Value) bool { return guess.Texts(name) == nil }):
-		return value.NewList()
-	}
-	if named.Has("wantlist") {
-		return value.NewList(result)
-	}
-	return result
-}
-
-// spelt writes names for a person to read.
-func spelt(names []value.Value) string {
-	var all []string
-	for _, name := range names {
-		for _, text := range guess.Concat(ir.Str, name).Texts {
-			all = append(all, "'"+guess.Spell(text)+"'")
-		}
-	}
-	return strings.Join(all, " or ")
-}
-
-// candidates lists the files that name may mean. It is exact if name is known.
-func (w *walker) candidates(name value.Value, dirs []string) (found []string, exact bool) {
-	for _, text := range guess.Texts(name) {
-		found = append(found, w.find(text, dirs)...)
-	}
-	slices.Sort(found)
-	return slices.Compact(found), guess.IsKnown(name)
-}
-
-// isLiteral reports whether the author wrote v in the task as it stands.
-func (w *walker) isLiteral(v value.Value) bool {
-	s, ok := v.(value.Str)
-	return ok && w.task != nil && slices.ContainsFunc(w.task.Args.Entries(), func(e value.Entry) bool {
-		written, ok := e.Value.(value.Str)
-		return ok && written.Text == s.Text
-	})
-}
-
-// needFile finds a file on the controller, and reports it if it is certainly not in the project.
-func (w *walker) needFile(name value.Value, subdir string, pos diag.Pos) []string {
-	dirs := w.searched(subdir, w.place.SearchPath())
-	found, exact := w.candidates(name, dirs)
-	text := value.Text(name)
-	if !exact || len(found) > 0 || guess.Texts(name) == nil || text == "" || !w.inProject(text) || w.mayBeWritten(text) {
-		return found
-	}
-	noun := map[string]string{"templates": "template", "files": "file", "vars": "file of variables"}[subdir]
-	f := w.mistake(finding.MissingFile, w.isLiteral(name), pos, filepath.Base(text), "the %s '%s' was not found", noun, text)
-	w.suggestFile(f, text, dirs)
-	return nil
-}
-
-// inProject is false for a path that depends on the machine that runs the playbook.
-func (w *walker) inProject(path string) bool {
-	if !filepath.IsAbs(path) {
-		return !strings.HasPrefix(path, "~") && !strings.Contains(path, "://")
-	}
-	return w.task != nil && w.task.Scope.Role != nil && strings.HasPrefix(path, w.task.Scope.Role.Path+string(filepath.Separator))
-}
-
-// mayBeWritten reports whether an earlier task may have made the file on the controller.
-func (w *walker) mayBeWritten(path string) bool {
-	return slices.ContainsFunc(w.written, func(text string) bool { return strings.Contains(text, filepath.Base(path)) })
-}
-
-func (w *walker) suggestFile(f *finding.Finding, name string, dirs []string) {
+func (c *checker) suggestFile(f *finding.Finding, e abstract.NotFound) {
 	var names []string
-	for _, dir := range dirs {
-		for _, path := range w.World.Files(filepath.Join(dir, filepath.Dir(name), "*")) {
+	for _, dir := range e.Dirs {
+		for _, path := range c.walk.World.Files(filepath.Join(dir, filepath.Dir(e.Name), "*")) {
 			names = append(names, filepath.Base(path))
 		}
 	}
-	suggest(f, filepath.Base(name), names)
+	suggest(f, filepath.Base(e.Name), names)
 }
 
-// needTemplate walks each template file that name may mean.
-func (w *walker) needTemplate(name value.Value, pos diag.Pos, options vm.TemplateOptions, extra *value.Dict) value.Value {
-	var results []value.Value
-	found := w.needFile(name, "templates", pos)
-	if !guess.IsKnown(name) {
-		// It may be meant for other variables than these, so only its text is judged.
-		w.frames = append(w.frames, &frame{outer: dead})
-		defer func() { w.frames = w.frames[:len(w.frames)-1] }()
+func (c *checker) unfollowed(e abstract.Unfollowed) {
+	what := "variables"
+	if e.What == abstract.Tasks {
+		what, c.notices.open = "tasks", true
 	}
-	for _, path := range found {
-		if result := w.templateFile(nil, path, options, extra); guess.IsKnown(name) {
-			results = append(results, result)
-		}
-	}
-	return guess.Derive(ir.Any, results...)
+	c.report(finding.UnfollowedInclude, false, e.Pos, e.Name, "the %s in %s could not be followed, and were not checked", what, e.Name).
+		Hint = "after this, a variable that nothing defines is only a warning"
 }
 
-// variablesIn loads a file of variables. It gives nil if the file does not load.
-func (w *walker) variablesIn(path string, pos diag.Pos) *value.Dict {
-	data, err := w.World.Load(path)
-	if err != nil {
-		w.failedToLoad(err, pos)
-		return nil
-	}
-	vars := value.NewDict(0)
-	for _, part := range value.Listed(data) {
-		d, _ := part.(*value.Dict)
-		w.learn(d)
-		vars.Update(d)
-	}
-	return vars
-}
-
-func (w *walker) failedToLoad(err error, pos diag.Pos) {
+func (c *checker) failedToLoad(err error, pos diag.Pos) {
 	loaded := FromError(err, pos)
-	f := w.report(loaded.Name, true, loaded.Pos, loaded.Subject, "%s", loaded.Text)
+	f := c.report(loaded.Name, true, loaded.Pos, loaded.Subject, "%s", loaded.Text)
 	f.Hint, f.Notes, f.Exit = loaded.Hint, loaded.Notes, loaded.Exit
-	w.host.open = true
 }
 
-// unfollowed says that something was not checked. From there on, any variable may be defined.
-func (w *walker) unfollowed(pos diag.Pos, what, name string) {
-	if w.now() == dead && !w.remote {
+func (c *checker) failedToInclude(w *abstract.Walker, e abstract.IncludeFails) {
+	pos, literal := w.Task.Pos, !value.IsLazy(w.Task.Args)
+	switch text := FromError(e.Err, pos).Text; {
+	case errors.Is(e.Err, lower.ErrNoRole):
+		_ = c.mistake(w, finding.MissingRole, literal, pos, e.Name, "%s", text)
+	case errors.Is(e.Err, fs.ErrNotExist):
+		_ = c.mistake(w, finding.MissingInclude, literal, pos, e.Name, "%s", text)
+	default:
+		c.failedToLoad(e.Err, pos)
+	}
+	c.notices.open = c.notices.open || w.Now() != play.Never
+}
+
+func (c *checker) included(w *abstract.Walker, e abstract.Includes) {
+	if c.notices.add(e.Included.Handlers); !e.First || !w.IsWatched() {
 		return
 	}
-	w.report(finding.UnfollowedInclude, false, pos, name, "the %s in %s could not be followed, and were not checked", what, name).
-		Hint = "after this, a variable that nothing defines is only a warning"
-	w.host.open = true
-	if what == "tasks" {
-		w.batch.notices.open = true
+	c.result.Includes[w.Task.Pos] = append(c.result.Includes[w.Task.Pos], e.Included)
+	c.refusals(optimize.PreflightFunc(e.Included.Body, c.Preflight))
+	for _, h := range e.Included.Handlers {
+		c.refusals(optimize.PreflightFunc(h.Body, c.Preflight))
 	}
 }

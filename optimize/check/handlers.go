@@ -9,8 +9,10 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
+	"playc/optimize/abstract"
+	"playc/optimize/abstract/guess"
 	"playc/optimize/finding"
+	"playc/vm/play"
 )
 
 // notices are the handlers of one play, and what its tasks notify.
@@ -49,37 +51,37 @@ func (n *notices) add(handlers []*ir.Handler) {
 	}
 }
 
-func (w *walker) notify(names value.Value, pos diag.Pos) {
-	written, _ := w.task.Written("notify")
-	live := w.now() != dead
+func (c *checker) notify(w *abstract.Walker, names value.Value, pos diag.Pos) {
+	written, _ := w.Task.Written("notify")
+	live := w.Now() != play.Never
 	for _, name := range value.Listed(names) {
 		if !live && value.IsLazy(written) && !guess.IsKnown(name) || name == value.Omit {
 			continue
 		}
 		for _, pattern := range guess.Concat(ir.Str, name).Texts {
-			n := notice{pattern, posOf(name, pos), guess.IsKnown(name) && pattern != "" && (w.sure() || !value.IsLazy(written))}
-			if !slices.Contains(w.batch.notices.sent, n) {
-				w.batch.notices.sent = append(w.batch.notices.sent, n)
+			n := notice{pattern, abstract.PosOf(name, pos), guess.IsKnown(name) && pattern != "" && (w.Sure() || !value.IsLazy(written))}
+			if !slices.Contains(c.notices.sent, n) {
+				c.notices.sent = append(c.notices.sent, n)
 			}
 		}
 	}
 }
 
 func answers(patterns []string, n notice) bool {
-	return slices.ContainsFunc(patterns, func(name string) bool { return mayEqual(name, n.pattern) })
+	return slices.ContainsFunc(patterns, func(name string) bool { return guess.MayEqual(name, n.pattern) })
 }
 
 // noteHandlerNames works out, at the end of a play, the names that each of its handlers may answer.
-func (w *walker) noteHandlerNames() {
-	n := w.batch.notices
+func (c *checker) noteHandlerNames(w *abstract.Walker) {
+	n := c.notices
 	for _, h := range n.handlers {
-		w := w.at(h.Body.Tasks[0].Scope, nil)
+		w := w.At(h.Body.Tasks[0].Scope, nil)
 		if w == nil {
 			continue
 		}
 		for _, name := range h.Names() {
-			texts := guess.Concat(ir.Str, w.resolve(name)).Texts
-			if value.IsLazy(name) && w.host.open {
+			texts := guess.Concat(ir.Str, w.Resolve(name)).Texts
+			if value.IsLazy(name) && w.Host.Open {
 				texts = []string{guess.Hole}
 			}
 			for _, text := range texts {
@@ -128,8 +130,8 @@ func (c *checker) roleMentions(handler *ir.Task) bool {
 	topics, _ := handler.Written("listen")
 	names := append([]value.Value{handler.Name}, value.Listed(cmp.Or(topics, value.None))...)
 	for _, pattern := range [...]string{"tasks/*", "tasks/*/*"} {
-		for _, path := range c.World.Files(filepath.Join(role.Path, pattern)) {
-			text, _, _ := c.World.Read(path) // what cannot be read names nothing
+		for _, path := range c.walk.World.Files(filepath.Join(role.Path, pattern)) {
+			text, _, _ := c.walk.World.Read(path) // what cannot be read names nothing
 			for _, after := range strings.Split(string(text), "notify:")[1:] {
 				after, _, _ = strings.Cut(after, "name:")
 				if slices.ContainsFunc(names, func(name value.Value) bool { return strings.Contains(after, value.Text(name)) }) {

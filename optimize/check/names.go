@@ -6,48 +6,42 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
+	"playc/optimize/abstract"
+	"playc/optimize/abstract/guess"
 	"playc/optimize/finding"
+	"playc/vm/play"
 )
 
 // names is what the whole walk shows about variables. A gap is judged only at the end,
 // when it is known whether anything anywhere defines its name, or tests for it.
 type names struct {
-	inputs    map[string]bool     // given from outside, or at a prompt
-	declared  map[string]bool     // demanded by an assert, a fail or an argument spec
-	shared    map[string]bool     // set on one host by another
-	grouped   bool                // by a group_by that the walk has followed
-	regrouped bool                // add_host or group_by has changed the groups
 	defined   map[string]diag.Pos // anywhere, for any host
-	inventory map[string]string   // the level at which the inventory sets it for some host
 	setBy     map[string]*ir.Task // a task that sets it for some host
 	tested    map[string]bool     // by "is defined", default and the like
 	suspects  map[gapKey]*suspect
 	order     []*suspect
 	learnt    map[*value.Dict]bool
-	arguments map[*value.Dict]bool    // of the tasks
-	opened    map[*value.Vaulted]bool // a run cannot do without them
-	veils     map[value.Value]value.Value
-	factNames []string
+	arguments map[*value.Dict]bool     // of the tasks
+	opened    map[*value.Vaulted]bool  // a run cannot do without them
+	waiting   map[hostsName][]*suspect // reads of variables that a later task may turn out to set
+}
 
-	anyVariables  value.Value // hostvars, one of its members, or vars
-	skippedResult *value.Dict
+type hostsName struct {
+	host *abstract.Host
+	name string
 }
 
 func newNames(inputs []string) names {
 	n := names{
-		inputs: map[string]bool{}, declared: map[string]bool{}, defined: map[string]diag.Pos{}, inventory: map[string]string{},
-		setBy: map[string]*ir.Task{}, tested: map[string]bool{}, suspects: map[gapKey]*suspect{}, learnt: map[*value.Dict]bool{},
-		arguments: map[*value.Dict]bool{}, opened: map[*value.Vaulted]bool{}, veils: map[value.Value]value.Value{},
-		factNames: strings.Fields(commonFacts), anyVariables: guess.Of(ir.Dict), skippedResult: skippedResult(),
+		defined: map[string]diag.Pos{}, setBy: map[string]*ir.Task{}, tested: map[string]bool{}, suspects: map[gapKey]*suspect{},
+		learnt: map[*value.Dict]bool{}, arguments: map[*value.Dict]bool{}, opened: map[*value.Vaulted]bool{}, waiting: map[hostsName][]*suspect{},
 	}
 	for _, name := range inputs {
-		n.inputs[name], n.defined[name] = true, diag.Pos{}
+		n.defined[name] = diag.Pos{}
 	}
 	return n
 }
@@ -63,7 +57,7 @@ func (n *names) learn(dicts ...*value.Dict) {
 		if d.Len() > 0 && !n.learnt[d] {
 			n.learnt[d] = true
 			for _, e := range d.Entries() {
-				n.learnName(value.Text(e.Key), posOf(e.Key, diag.Pos{}))
+				n.learnName(value.Text(e.Key), abstract.PosOf(e.Key, diag.Pos{}))
 			}
 		}
 	}
@@ -80,44 +74,6 @@ func (n *names) learnScope(scope *ir.Scope) {
 func (n *names) learnPlay(play *ir.Play) {
 	for _, role := range play.Roles {
 		n.learnScope(&ir.Scope{Role: role})
-	}
-	for _, prompt := range value.Listed(play.Keywords.At("vars_prompt")) {
-		if d, ok := prompt.(*value.Dict); ok {
-			n.inputs[value.Text(d.At("name"))] = true
-			n.learnName(value.Text(d.At("name")), value.PosOf(d, play.Pos))
-		}
-	}
-}
-
-func (c *checker) learnInventory(play *ir.Play) {
-	for _, layer := range c.World.InventoryVariables(play) {
-		if !c.learnt[layer.Vars] {
-			c.learn(layer.Vars)
-			for name := range layer.Vars.All() {
-				c.inventory[name] = layer.Label
-			}
-		}
-	}
-}
-
-// mention notes a variable that is asked for by its name as text.
-func (n *names) mention(name value.Value) {
-	if text, ok := guess.Text(name); ok {
-		n.tested[text] = true
-	}
-}
-
-// guards notes that the author allows for v being undefined.
-func (w *walker) guards(v value.Value) {
-	u, ok := v.(*guess.Unknown)
-	if !ok {
-		return
-	}
-	demands := w.asserting || w.task != nil && w.task.Resolved == "ansible.builtin.fail"
-	for _, gap := range u.Gaps {
-		if w.tested[gap.Name] = true; demands && w.now() != dead {
-			w.declared[gap.Name] = true
-		}
 	}
 }
 
@@ -139,60 +95,51 @@ type suspect struct {
 	skippedAt *ir.Task // the task that would have set it
 }
 
-// use is a gap in a value that is needed. It is exact if the value cannot be anything but undefined.
-type use struct {
-	gap   *guess.Gap
-	exact bool
-}
-
 // sees records a gap, whether or not anything comes to use it.
-func (w *walker) sees(gap *guess.Gap) *guess.Gap {
+func (c *checker) sees(w *abstract.Walker, gap *guess.Gap) {
 	key := gapKey{gap.Name, gap.Pos, gap.Kind}
-	s := w.suspects[key]
+	s := c.suspects[key]
 	if s == nil {
 		s = &suspect{Gap: gap, tolerated: true}
-		w.suspects[key], w.order = s, append(w.order, s)
+		c.suspects[key], c.order = s, append(c.order, s)
 	}
-	if w.task != nil && len(s.hosts) == 0 {
-		s.task = w.task.Pos
+	if w.Task != nil && len(s.hosts) == 0 {
+		s.task = w.Task.Pos
 	}
-	s.tolerated = s.tolerated && w.tolerated()
-	return gap
+	s.tolerated = s.tolerated && w.Tolerated()
 }
 
-func (w *walker) fails(u use) {
-	r, s := w.now(), w.suspects[gapKey{u.gap.Name, u.gap.Pos, u.gap.Kind}]
-	if r == dead || w.doomed {
+func (c *checker) fails(w *abstract.Walker, u abstract.Needs) {
+	r, s := w.Now(), c.suspects[gapKey{u.Gap.Name, u.Gap.Pos, u.Gap.Kind}]
+	if r == play.Never || w.Doomed {
 		return
 	}
-	if !slices.Contains(s.hosts, w.host.name) {
-		s.hosts, s.task = append(s.hosts, w.host.alike...), w.task.Pos
-		w.host.waiting[s.Name] = append(w.host.waiting[s.Name], s)
+	if !slices.Contains(s.hosts, w.Host.Name) {
+		s.hosts, s.task = append(s.hosts, w.Host.Alike...), w.Task.Pos
+		key := hostsName{w.Host, s.Name}
+		c.waiting[key] = append(c.waiting[key], s)
 	}
-	s.sure = s.sure || w.sure() && !w.tolerated()
-	s.certain = s.certain || r == certain && (u.exact || s.Kind == guess.MaybeSkipped)
+	s.sure = s.sure || w.Sure() && !w.Tolerated()
+	s.certain = s.certain || r == play.Certain && (u.Exact || s.Kind == guess.MaybeSkipped)
 	root, _, _ := strings.Cut(s.Name, ".")
-	if setter := w.host.setters[root]; setter != nil {
+	if setter := w.Host.Setter(root); setter != nil {
 		s.skippedAt = setter
 	}
 }
 
-func (w *walker) noteSetter(name string, r reach) {
-	if w.task == nil {
-		return
+func (c *checker) noteSetter(w *abstract.Walker, name string, r play.Reach) {
+	if r != play.Never {
+		c.setBy[name] = w.Task
 	}
-	if w.host.setters[name] = w.task; r != dead {
-		w.setBy[name] = w.task
-	}
-	for _, s := range w.host.waiting[name] {
-		if s.setLater == nil && s.skippedAt == nil && r != dead {
-			s.setLater = w.task
+	for _, s := range c.waiting[hostsName{w.Host, name}] {
+		if s.setLater == nil && s.skippedAt == nil && r != play.Never {
+			s.setLater = w.Task
 		}
 	}
 }
 
 func (c *checker) judgeGaps() {
-	candidates := slices.Concat(slices.Collect(maps.Keys(c.defined)), c.factNames, strings.Fields(commonMagic))
+	candidates := slices.Concat(slices.Collect(maps.Keys(c.defined)), abstract.CommonFacts, strings.Fields(commonMagic))
 	places := map[string]int{}
 	for _, s := range c.order {
 		places[s.Name]++
@@ -221,7 +168,7 @@ func (c *checker) judgeVariable(s *suspect, candidates []string, once bool) *fin
 	// An input that the playbook leaves to its user is seldom one slip away from another name, and read just once.
 	slip := ""
 	if !elsewhere && !tested && (once || used) {
-		slip = misspelling(s.Name, candidates)
+		slip = diag.Misspelt(s.Name, candidates)
 	}
 	grave := s.sure && (s.certain || !tested && s.skippedAt == nil) || slip != "" && once && !s.tolerated ||
 		s.setLater != nil && s.setLater.Keywords.Has("register") && !tested && !s.tolerated
@@ -236,9 +183,9 @@ func (c *checker) judgeVariable(s *suspect, candidates []string, once bool) *fin
 	case s.skippedAt != nil || c.setBy[s.Name] != nil && used:
 		f = c.report(finding.UndefinedForHosts, grave, s.Pos, s.Name, "'%s' is undefined for %s", s.Name, c.nameHosts(s.hosts))
 		f.Notes = []diag.Note{{Pos: cmp.Or(c.setBy[s.Name], s.skippedAt).Pos, Text: "the task that sets it does not run there"}}
-	case c.inventory[s.Name] != "":
+	case c.walk.InventoryLevel(s.Name) != "":
 		f = c.report(finding.UndefinedForHosts, grave, s.Pos, s.Name, "'%s' is undefined for %s", s.Name, c.nameHosts(s.hosts))
-		f.Notes = []diag.Note{{Pos: where, Text: "other hosts have it from " + c.inventory[s.Name]}}
+		f.Notes = []diag.Note{{Pos: where, Text: "other hosts have it from " + c.walk.InventoryLevel(s.Name)}}
 	case elsewhere:
 		f = c.report(finding.UndefinedVariable, grave, s.Pos, s.Name, "'%s' is undefined here", s.Name)
 		f.Notes = []diag.Note{{Pos: where, Text: "this definition does not reach that far"}}
@@ -286,7 +233,7 @@ func (c *checker) nameHosts(hosts []string) string {
 		return strings.Trim(hosts[0], "()")
 	}
 	sorted := slices.Sorted(slices.Values(hosts))
-	for group, members := range c.World.Groups().All() {
+	for group, members := range c.walk.World.Groups().All() {
 		if list, _ := members.(*value.List); list.Len() == len(hosts) && group != "all" && !slices.ContainsFunc(list.Items(), func(v value.Value) bool {
 			_, found := slices.BinarySearch(sorted, value.Text(v))
 			return !found
@@ -300,28 +247,9 @@ func (c *checker) nameHosts(hosts []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(sorted[:few], ", "), len(hosts)-few)
 }
 
-// misspelling returns the candidate that is one slip of the hand away from name, or "".
-// Names that differ in a digit, a leading underscore or a plural are often both meant.
-func misspelling(name string, candidates []string) string {
-	const shortest = 4
-	best := ""
-	for _, candidate := range candidates {
-		a, b := name, candidate
-		if len(b) < shortest || len(a) > len(b)+1 || len(b) > len(a)+1 || best != "" && best < candidate {
-			continue
-		}
-		for a != "" && b != "" && a[0] == b[0] {
-			a, b = a[1:], b[1:]
-		}
-		for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-			a, b = a[:len(a)-1], b[:len(b)-1]
-		}
-		swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
-		if !swapped && (len(a) > 1 || len(b) > 1 || a == b) || strings.ContainsFunc(a+b, unicode.IsDigit) ||
-			strings.TrimLeft(name, "_") == strings.TrimLeft(candidate, "_") || name == candidate+"s" || candidate == name+"s" {
-			continue
-		}
-		best = candidate
+// retract takes back what rests on a variable that a host has read, and that another may have set before that.
+func (n *names) retract(name string) {
+	for _, s := range n.order {
+		s.sure = s.sure && s.Name != name
 	}
-	return best
 }

@@ -6,6 +6,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/optimize/abstract"
 	"playc/optimize/finding"
 )
 
@@ -21,39 +22,39 @@ type overrideKey struct {
 	name   string
 	winner value.Value
 	play   *ir.Play
-	host   *host
+	host   *abstract.Host
 }
 
 type defeat struct {
 	name          string
-	loser, winner Definition
+	loser, winner abstract.Definition
 }
 
 func newOverrideUse() overrideUse {
 	return overrideUse{asked: map[overrideKey]bool{}, won: map[diag.Pos]bool{}, lost: map[diag.Pos]defeat{}}
 }
 
-func (w *walker) noteWinner(name string, raw value.Value) {
-	if _, set := w.host.setters[name]; set || strings.HasPrefix(name, "ansible_") {
+func (c *checker) noteWinner(w *abstract.Walker, name string, raw value.Value) {
+	if w.Host.Setter(name) != nil || strings.HasPrefix(name, "ansible_") {
 		return
 	}
-	key := overrideKey{name, raw, w.play, w.host}
-	if w.overrides.asked[key] {
+	key := overrideKey{name, raw, w.Play, w.Host}
+	if c.overrides.asked[key] {
 		return
 	}
-	w.overrides.asked[key] = true
-	definitions := w.place.Definitions(name)
+	c.overrides.asked[key] = true
+	definitions := w.Place.Definitions(name)
 	for i, d := range definitions {
 		if i == 0 || !surprises(d, definitions[0]) {
-			w.overrides.won[d.Pos] = true
+			c.overrides.won[d.Pos] = true
 		} else {
-			w.overrides.lost[d.Pos] = defeat{name, d, definitions[0]}
+			c.overrides.lost[d.Pos] = defeat{name, d, definitions[0]}
 		}
 	}
 }
 
 // surprises is false where overriding is the point: of role defaults, by -e, and within the inventory.
-func surprises(loser, winner Definition) bool {
+func surprises(loser, winner abstract.Definition) bool {
 	return loser.Pos.Line > 0 && loser.Level != ir.InRoleDefaults && winner.Level != ir.InInventory && winner.Level != ir.InExtraVars
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/optimize/abstract"
 	"playc/optimize/finding"
 )
 
@@ -47,17 +48,17 @@ func (c *checker) judgeVaults() {
 }
 
 // openPasswords reads the passwords without which a task cannot reach its host.
-func (w *walker) openPasswords() {
+func (c *checker) openPasswords(w *abstract.Walker) {
 	var needed []string
-	if becomes, _ := value.ParseBool(cmp.Or(w.keyword(ir.Become), value.Value(value.Bool(w.Become)))); becomes {
+	if becomes, _ := value.ParseBool(cmp.Or(w.Keyword(ir.Become), value.Value(value.Bool(c.Become)))); becomes {
 		needed = append(needed, "ansible_become_password", "ansible_become_pass")
 	}
-	if connection, set := w.place.Lookup("ansible_connection"); w.keywords[ir.Connection] == nil && (!set || value.Text(connection) == "ssh") {
+	if connection, set := w.Place.Lookup("ansible_connection"); w.Keywords[ir.Connection] == nil && (!set || value.Text(connection) == "ssh") {
 		needed = append(needed, "ansible_password", "ansible_ssh_pass", "ansible_ssh_password")
 	}
 	for _, name := range needed {
-		if v, set := w.place.Lookup(name); set && w.keywords[ir.DelegateTo] == nil {
-			w.resolve(v)
+		if v, set := w.Place.Lookup(name); set && w.Keywords[ir.DelegateTo] == nil {
+			w.Resolve(v)
 		}
 	}
 }

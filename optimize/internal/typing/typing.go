@@ -1,4 +1,4 @@
-// Package typing says what one instruction gives and does, for the types pass and for the checker.
+// Package typing says what one instruction gives and does, for the types pass and for the abstract world.
 package typing
 
 import (
@@ -11,6 +11,39 @@ import (
 	"playc/ir/value"
 	"playc/vm"
 )
+
+// Types gives the type of each instruction's result. A register that is set in several places is taken to hold anything.
+func Types(fn *ir.Func, library vm.Library) []ir.Type {
+	types, registers, definitions := make([]ir.Type, len(fn.Code)), make([]ir.Type, fn.Regs), make([]int, fn.Regs)
+	typeOf := func(o ir.Operand) ir.Type {
+		switch {
+		case o.IsConst():
+			return ir.TypeOf(fn.Const(o))
+		case definitions[o] == 1:
+			return registers[o]
+		}
+		return ir.Any
+	}
+	for span := range fn.Spans() {
+		code := fn.Code[span.Start:span.End]
+		for i := range code {
+			if code[i].Op.Info().Result {
+				definitions[code[i].Dst]++
+			}
+		}
+		for pc := span.Start; pc < span.End; pc++ {
+			if types[pc] = Result(fn, pc, typeOf, library); fn.Code[pc].Op.Info().Result {
+				registers[fn.Code[pc].Dst] = types[pc]
+			}
+		}
+		for i := range code {
+			if code[i].Op.Info().Result {
+				definitions[code[i].Dst], registers[code[i].Dst] = 0, ir.Any
+			}
+		}
+	}
+	return types
+}
 
 // Result is the type of the result of the instruction at pc, given those of its operands.
 func Result(fn *ir.Func, pc int, typeOf func(ir.Operand) ir.Type, library vm.Library) ir.Type {

@@ -11,6 +11,7 @@ import (
 	"playc/cmd/playc/internal/survey"
 	"playc/ir"
 	"playc/ir/diag"
+	"playc/optimize/abstract"
 	checker "playc/optimize/check"
 	"playc/optimize/finding"
 	"playc/optimize/policy"
@@ -21,7 +22,7 @@ type enforcer struct {
 	app    *cli.App
 	rules  *policy.Policy
 	report *report.Report
-	world  checker.World
+	world  abstract.World
 
 	mu       sync.Mutex
 	found    []*finding.Finding          // all so far, since a baseline counts them

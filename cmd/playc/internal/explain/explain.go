@@ -15,7 +15,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/dump"
 	"playc/ir/value"
-	"playc/optimize/check"
+	"playc/optimize/explain"
 	"playc/runtime/display"
 )
 
@@ -69,7 +69,7 @@ func (o *options) run(ctx context.Context, app *cli.App, variable, playbook stri
 			return value.String(string(plain)), err
 		}
 	}
-	explanation, from, err := check.Explain(program, s.World(false), settings, variable, o.task)
+	explanation, from, err := explain.Variable(program, s.World(false), settings.Options, variable, o.task)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ type printer struct {
 	strings.Builder
 }
 
-func (p *printer) viewpoint(host string, from check.Viewpoint) {
+func (p *printer) viewpoint(host string, from explain.Viewpoint) {
 	switch {
 	case from.Task == nil:
 		fmt.Fprintf(p, "For %s, at the end of the play at %s:\n\n", host, p.Place(from.Play.Pos))
@@ -102,7 +102,7 @@ func (p *printer) viewpoint(host string, from check.Viewpoint) {
 	}
 }
 
-func (p *printer) explanation(e *check.Explanation, indent string) {
+func (p *printer) explanation(e *explain.Explanation, indent string) {
 	if indent != "" {
 		e.Value = shortened(e.Value)
 	}

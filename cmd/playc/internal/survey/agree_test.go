@@ -21,7 +21,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/dump"
 	"playc/ir/value"
-	"playc/optimize/check"
+	"playc/optimize/explain"
 	"playc/runtime/event"
 )
 
@@ -143,7 +143,7 @@ func (a agreement) explained(i int) {
 		surveyed(a.T, func(s *survey.Survey, p *ir.Program) {
 			options := s.Options()
 			options.Host = t.host
-			e, from, err := check.Explain(p, s.World(false), options, variable, name)
+			e, from, err := explain.Variable(p, s.World(false), options.Options, variable, name)
 			if err != nil || from.Open || e.Partial || !e.Missing && e.Value == "" {
 				return
 			}

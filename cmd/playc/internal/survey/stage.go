@@ -9,7 +9,7 @@ import (
 	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/lower"
-	"playc/optimize/check"
+	"playc/optimize/abstract"
 	"playc/runtime/project"
 	"playc/runtime/vars"
 	"playc/vm/play"
@@ -17,9 +17,9 @@ import (
 
 // stage is one host in one play.
 type stage struct {
-	*world
-	play *vars.Play
-	host *vars.Host
+	world *world
+	play  *vars.Play
+	host  *vars.Host
 }
 
 type includeKey struct {
@@ -32,10 +32,10 @@ func (s *stage) Include(variables *value.Dict) { s.host.Include(variables) }
 
 func (s *stage) AddRoles(roles []*ir.Role) { s.play.AddRoles(roles) }
 
-func (s *stage) At(scope *ir.Scope, items []*value.Dict) (check.Place, error) {
+func (s *stage) At(scope *ir.Scope, items []*value.Dict) (abstract.Place, error) {
 	p := &place{}
-	return p, s.store.Open(&p.View, vars.Place{
-		Play: s.play, Host: s.host, Scope: scope, Items: items, Controller: &project.Controller{Project: s.Compiler, Ctx: s.ctx, Dir: s.play.Dir, Scope: scope},
+	return p, s.world.store.Open(&p.View, vars.Place{
+		Play: s.play, Host: s.host, Scope: scope, Items: items, Controller: &project.Controller{Project: s.world.survey.Compiler, Ctx: s.world.survey.ctx, Dir: s.play.Dir, Scope: scope},
 	})
 }
 
@@ -50,14 +50,14 @@ func (s *stage) IncludeRole(task *ir.Task, args *value.Dict, items []*value.Dict
 // include compiles once for all hosts, unless the outcome may depend on a loop's item.
 func (s *stage) include(task *ir.Task, target play.Target, items []*value.Dict) (included *lower.Included, err error) {
 	key := includeKey{task, target.Name}
-	if included = s.included[key]; included != nil {
+	if included = s.world.included[key]; included != nil {
 		return included, nil
 	}
-	if included, err = s.Compiler.Include(s.play, task, target, s.render(items)); err != nil {
+	if included, err = s.world.survey.Compiler.Include(s.play, task, target, s.render(items)); err != nil {
 		return nil, err
 	}
 	if included.Shareable || !slices.ContainsFunc(items, func(item *value.Dict) bool { return item != nil }) {
-		s.included[key] = included
+		s.world.included[key] = included
 	}
 	return included, nil
 }
@@ -65,9 +65,9 @@ func (s *stage) include(task *ir.Task, target play.Target, items []*value.Dict) 
 // render names the imports within an include. The items may hold values that only a run knows.
 func (s *stage) render(items []*value.Dict) lower.Render {
 	return func(play *ir.Play, scope *ir.Scope, v value.Value) (value.Value, error) {
-		rendered, err := s.Compiler.Renderer(s.ctx, items)(play, scope, v)
+		rendered, err := s.world.survey.Compiler.Renderer(s.world.survey.ctx, items)(play, scope, v)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", check.ErrNotStatic, err)
+			return nil, fmt.Errorf("%w: %w", abstract.ErrNotStatic, err)
 		}
 		return rendered, nil
 	}
@@ -80,10 +80,10 @@ type place struct {
 
 func (p *place) SearchPath() []string { return p.Controller.SearchPath() }
 
-func (p *place) Definitions(name string) []check.Definition {
-	var all []check.Definition
+func (p *place) Definitions(name string) []abstract.Definition {
+	var all []abstract.Definition
 	for _, d := range p.View.Definitions(name) {
-		all = append(all, check.Definition{
+		all = append(all, abstract.Definition{
 			Label: d.Label, Value: d.Value, Pos: value.PosOf(d.Key, value.PosOf(d.Value, diag.Pos{})),
 			Secret: secret.Vaulted(d.Key), Level: d.Level,
 		})

@@ -22,6 +22,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/optimize/abstract"
 	"playc/optimize/check"
 	"playc/runtime/project"
 	"playc/vm"
@@ -154,7 +155,7 @@ func isRole(dir string) bool {
 // Options are the checker's options as the project's settings have them.
 func (s *Survey) Options() check.Options {
 	return check.Options{
-		Machine: s.Compiler.Machine, Preflight: s.Compiler.OptimizeOptions(),
+		Options: abstract.Options{Machine: s.Compiler.Machine}, Preflight: s.Compiler.OptimizeOptions(),
 		Become: s.app.Config.Bool("DEFAULT_BECOME"), BrokenConditionals: s.app.Config.Bool("ALLOW_BROKEN_CONDITIONALS"),
 		Undecryptable: s.undecryptable,
 	}
@@ -162,7 +163,7 @@ func (s *Survey) Options() check.Options {
 
 // Check walks programs that have not been optimised.
 func (s *Survey) Check(o check.Options, programs ...*ir.Program) *check.Result {
-	return check.Run(programs, func() check.World { return s.World(o.Describe) }, o)
+	return check.Run(programs, func() abstract.World { return s.World(o.Describe) }, o)
 }
 
 // NeedHost fails unless the inventory has the host, and returns its own name for it.

@@ -1,4 +1,4 @@
-package check
+package abstract
 
 import (
 	"slices"
@@ -7,49 +7,20 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
-	"playc/optimize/finding"
-	"playc/optimize/internal/typing"
+	"playc/optimize/abstract/guess"
 	"playc/parse/playbook"
 	"playc/vm"
 )
 
-var builtinKinds = [...]struct{ finding, noun string }{
-	vm.Filter: {finding.UnknownFilter, "filter"},
-	vm.Test:   {finding.UnknownTest, "test"},
-	vm.Lookup: {finding.UnknownLookup, "lookup"},
-}
-
-// checkBuiltins reports a filter, test or lookup that is neither built in nor a plugin.
-func (w *walker) checkBuiltins(within *frame, pc int) {
-	for kind, name := range typing.Builtins(within.fn, pc) {
-		if w.World.IsPlugin(kind, name) {
-			w.usesPlugin(within, name)
-			continue
-		} else if w.Machine.Find(kind, name) != nil {
-			continue
-		}
-		k := builtinKinds[kind]
-		f := w.mistake(k.finding, true, within.fn.Pos[pc], name, "there is no %s named '%s'", k.noun, name)
-		var names []string
-		for _, full := range w.Machine.Library.Names(kind) {
-			names = append(names, full, full[strings.LastIndexByte(full, '.')+1:])
-		}
-		if suggest(f, name, names); f.Hint == "" && strings.Contains(name, ".") {
-			f.Hint = "install the collection that has it"
-		}
-	}
-}
-
 // apply gives the result of a filter or test. Those that guard against the undefined, and a few
 // that pass members through untouched, are worked out here. The VM does the rest.
-func (w *walker) apply(f *frame, pc int) value.Value {
+func (w *Walker) apply(f *frame, pc int) value.Value {
 	in := &f.fn.Code[pc]
 	kind, args := vm.Filter, w.operands(f, in.B)
 	if in.Op == ir.OpTest {
 		kind = vm.Test
 	}
-	b := w.Machine.Find(kind, f.fn.Text(in.A))
+	b := w.walk.Machine.Find(kind, f.fn.Text(in.A))
 	named, plain := dictOf(w.operands(f, in.C)).(*value.Dict)
 	if b == nil || len(args) == 0 || !plain || named.Has("*") || named.Has("**") {
 		return w.compute(f, pc)
@@ -65,7 +36,7 @@ func (w *walker) apply(f *frame, pc int) value.Value {
 		return guess.Of(ir.Bool)
 	case name == "ternary" && len(args) == 3 && named.Len() == 0:
 		return w.ternary(f, args)
-	case kind == vm.Test && args[0] == w.skippedResult && statusOfSkipped[name] != nil:
+	case kind == vm.Test && args[0] == w.walk.skippedResult && statusOfSkipped[name] != nil:
 		return statusOfSkipped[name]
 	case name == "mandatory":
 		return args[0]
@@ -77,9 +48,9 @@ func (w *walker) apply(f *frame, pc int) value.Value {
 		return all
 	case name == "dict2items" && len(args) == 1 && named.Len() == 0 && !isNoDict(args[0]):
 		return entries(args[0].(*value.Dict))
-	case name == "bool" && isUnknown(args[0]) && args[0].(*guess.Unknown).Truth == value.False:
+	case name == "bool" && guess.IsUnknown(args[0]) && args[0].(*guess.Unknown).Truth == value.False:
 		return value.False
-	case b.TakesUndefined && slices.ContainsFunc(args, isUnknown):
+	case b.TakesUndefined && slices.ContainsFunc(args, guess.IsUnknown):
 		for _, arg := range args {
 			w.guards(arg)
 		}
@@ -111,7 +82,7 @@ func isNoDict(v value.Value) bool {
 	return !ok
 }
 
-func (w *walker) withDefault(args []value.Value, named *value.Dict) value.Value {
+func (w *Walker) withDefault(args []value.Value, named *value.Dict) value.Value {
 	given, fallback, ifFalse := args[0], value.Value(value.String("")), named.At("boolean")
 	if v, ok := named.Get("default_value"); ok {
 		fallback = v
@@ -136,7 +107,7 @@ func (w *walker) withDefault(args []value.Value, named *value.Dict) value.Value 
 	return guess.Join(present, fallback)
 }
 
-func (w *walker) ternary(f *frame, args []value.Value) value.Value {
+func (w *Walker) ternary(f *frame, args []value.Value) value.Value {
 	if truth, known := guess.Truth(args[0]); known && truth {
 		return args[1]
 	} else if known {
@@ -147,7 +118,7 @@ func (w *walker) ternary(f *frame, args []value.Value) value.Value {
 }
 
 // lookup runs none. It knows what the ones that only find files or reshape their terms will give.
-func (w *walker) lookup(name string, terms []value.Value, named *value.Dict, pos diag.Pos) value.Value {
+func (w *Walker) lookup(name string, terms []value.Value, named *value.Dict, pos diag.Pos) value.Value {
 	lenient := named.Has("errors") || named == nil
 	switch playbook.ShortName(name) {
 	case "first_found":
@@ -175,7 +146,7 @@ func (w *walker) lookup(name string, terms []value.Value, named *value.Dict, pos
 		}
 	case "file":
 		if len(terms) == 1 && !lenient {
-			w.needFile(terms[0], "files", pos)
+			w.needFile(terms[0], File, pos)
 		}
 	}
 	if lenient {
@@ -187,7 +158,7 @@ func (w *walker) lookup(name string, terms []value.Value, named *value.Dict, pos
 func flattened(terms []value.Value) (*value.List, bool) {
 	items := value.NewList()
 	for _, term := range terms {
-		if isUnknown(term) && guess.TypeOf(term).MayBe(ir.KindList) {
+		if guess.IsUnknown(term) && guess.TypeOf(term).MayBe(ir.KindList) {
 			return nil, false
 		}
 		if list, ok := term.(*value.List); ok {

@@ -1,21 +1,22 @@
-package check
+package abstract
 
 import (
 	"slices"
 	"strings"
 
 	"playc/ir"
+	"playc/ir/diag"
 	"playc/ir/secret"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
+	"playc/optimize/abstract/guess"
 	"playc/vm/play"
 )
 
 // member gives a.b or a[b].
-func (w *walker) member(f *frame, pc int) value.Value {
+func (w *Walker) member(f *frame, pc int) value.Value {
 	in := &f.fn.Code[pc]
 	owner, key := w.operand(f, in.A), w.operand(f, in.B)
-	if owner == w.anyVariables && !guess.IsMissing(key) {
+	if owner == w.walk.anyVariables && !guess.IsMissing(key) {
 		w.mention(key)
 		if def := definition(f.fn, pc, in.A); def >= 0 && f.fn.Code[def].Op == ir.OpLoad && f.fn.Text(f.fn.Code[def].A) == "hostvars" {
 			return owner
@@ -39,16 +40,16 @@ func (w *walker) member(f *frame, pc int) value.Value {
 		return guess.Of(ir.Type{Kinds: ir.KindOther})
 	case *value.Undefined:
 	default:
-		if w.HidePasswords && secret.Name(value.Text(key)) {
-			return guess.Hidden(w.resolve(v))
+		if w.walk.HidePasswords && secret.Name(value.Text(key)) {
+			return guess.Hidden(w.Resolve(v))
 		}
-		return w.resolve(v)
+		return w.Resolve(v)
 	}
 	d, isDict := owner.(*value.Dict)
 	switch {
 	case !isDict:
 		return guess.Of(ir.Type{Kinds: ir.KindUndefined})
-	case d == w.skippedResult:
+	case d == w.walk.skippedResult:
 		return guess.Missing(gap(guess.Skipped, "", nil))
 	}
 	var keys []string
@@ -82,7 +83,7 @@ func field(owner *guess.Unknown, key value.Value, gap func(guess.GapKind, string
 		// Modules return more than they declare, so a field counts as missing only if it is
 		// a slip for another, or is one that people expect of every result.
 		certain := record.Name == loopResult || !record.Open && strings.Contains(failedResult+" stat results content ", " "+name+" ")
-		if !certain && misspelling(name, names) == "" && !slices.Contains(names, name+"s") && !exhaustive(record) {
+		if !certain && diag.Misspelt(name, names) == "" && !slices.Contains(names, name+"s") && !exhaustive(record) {
 			return result
 		}
 		return guess.Missing(gap(guess.Field, "the result of "+record.Name, names))
@@ -132,13 +133,13 @@ const (
 )
 
 // resultRecord is what the action declares, with what every result may have.
-func (w *walker) resultRecord() *ir.Record {
-	spec := w.World.Action(w.task).Spec
-	async, _ := w.task.Written("async")
+func (w *Walker) resultRecord() *ir.Record {
+	spec := w.walk.World.Action(w.Task).Spec
+	async, _ := w.Task.Written("async")
 	if spec == nil || spec.Result == nil || async != nil {
-		return w.openResult(w.task.Action)
+		return w.walk.openResult(w.Task.Action)
 	}
-	record := w.records[recordKey{base: spec.Result}]
+	record := w.walk.records[recordKey{base: spec.Result}]
 	if record == nil {
 		record = extended(spec.Result, moduleResult)
 		// What the scheduler and the module's frame add to any result that has these.
@@ -148,10 +149,10 @@ func (w *walker) resultRecord() *ir.Record {
 		if record.Field("path") != nil || record.Field("dest") != nil {
 			record = extended(record, "state mode owner group uid gid size secontext")
 		}
-		record.Name, w.records[recordKey{base: spec.Result}] = spec.ShortName(), record
+		record.Name, w.walk.records[recordKey{base: spec.Result}] = spec.ShortName(), record
 	}
-	if _, judged := w.task.Written("failed_when"); judged || w.tolerated() || w.task.Keywords.Has("retries") {
-		record = w.extended(record, failedResult)
+	if _, judged := w.Task.Written("failed_when"); judged || w.Tolerated() || w.Task.Keywords.Has("retries") {
+		record = w.walk.extended(record, failedResult)
 	}
 	return record
 }
@@ -162,21 +163,21 @@ type recordKey struct {
 	names string
 }
 
-func (c *checker) openResult(action string) *ir.Record {
+func (k *Walk) openResult(action string) *ir.Record {
 	key := recordKey{nil, action}
-	if c.records[key] == nil {
-		c.records[key] = extended(&ir.Record{Name: action, Open: true}, moduleResult)
+	if k.records[key] == nil {
+		k.records[key] = extended(&ir.Record{Name: action, Open: true}, moduleResult)
 	}
-	return c.records[key]
+	return k.records[key]
 }
 
 // extended is made once, so the caller must not change it.
-func (c *checker) extended(record *ir.Record, names string) *ir.Record {
+func (k *Walk) extended(record *ir.Record, names string) *ir.Record {
 	key := recordKey{record, names}
-	if c.records[key] == nil {
-		c.records[key] = extended(record, names)
+	if k.records[key] == nil {
+		k.records[key] = extended(record, names)
 	}
-	return c.records[key]
+	return k.records[key]
 }
 
 func extended(record *ir.Record, names string) *ir.Record {
@@ -191,16 +192,16 @@ func extended(record *ir.Record, names string) *ir.Record {
 }
 
 // unfinishedResult is what changed_when, failed_when and until see.
-func (w *walker) unfinishedResult() value.Value {
+func (w *Walker) unfinishedResult() value.Value {
 	record := w.resultRecord()
 	if record.Field("rc") == nil {
-		record = w.extended(record, failedResult)
+		record = w.walk.extended(record, failedResult)
 	}
 	return guess.Of(ir.Type{Kinds: ir.KindDict, Record: record})
 }
 
 // register returns what the task's variable holds after it, or nil if that is as before.
-func (w *walker) register(name string) value.Value {
+func (w *Walker) register(name string) value.Value {
 	result := guess.Of(ir.Type{Kinds: ir.KindDict, Record: w.resultRecord()})
 	if w.loop != nil {
 		item := extended(result.Type.Record, "item ansible_loop_var")
@@ -208,15 +209,15 @@ func (w *walker) register(name string) value.Value {
 		results := ir.Type{Kinds: ir.KindList, Elem: &ir.Type{Kinds: ir.KindDict, Record: item}}
 		result.Type.Record = extended(&ir.Record{Name: loopResult, Fields: []ir.Field{{Name: "results", Type: results}}}, anyResult)
 	}
-	key, r := value.Authored(name, w.task.Pos), w.now()
+	key, r := value.Authored(name, w.Task.Pos), w.Now()
 	delete(w.locals, name)
 	if r == dead || w.called || w.loop != nil {
 		if w.skipped && w.loop == nil {
-			result.Skippable = w.task
+			result.Skippable = w.Task
 		}
 		return w.assigned(play.SetFact, key, result, r)
 	}
-	skipped := w.assigned(play.SetFact, key, w.skippedResult, r)
-	w.host.ghosts[name] = result
+	skipped := w.assigned(play.SetFact, key, w.walk.skippedResult, r)
+	w.Host.ghosts[name] = result
 	return skipped
 }

@@ -1,20 +1,20 @@
-package check
+package abstract
 
 import (
 	"playc/ir"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
+	"playc/optimize/abstract/guess"
 	"playc/vm"
 )
 
 // reread asks the VM what a known output is read back as. Of any other, only the type is lost.
-func (w *walker) reread(f *frame, pc int) value.Value {
+func (w *Walker) reread(f *frame, pc int) value.Value {
 	in := &f.fn.Code[pc]
-	output, kept := w.expand(w.operand(f, in.A)), w.operand(f, in.B)
+	output, kept := w.Expand(w.operand(f, in.A)), w.operand(f, in.B)
 	if kept == value.True || guess.IsMissing(output) {
 		return output
 	}
-	if guess.IsKnown(output) && !isUnknown(kept) {
+	if guess.IsKnown(output) && !guess.IsUnknown(kept) {
 		return w.compute(f, pc)
 	}
 	if t := guess.TypeOf(output); in.C == ir.AsData && t.Is(ir.KindBool|ir.KindList|ir.KindDict|ir.KindUndefined) {
@@ -28,24 +28,24 @@ func (w *walker) reread(f *frame, pc int) value.Value {
 }
 
 // isScalar gives whether a variable is written as a number or None.
-func (w *walker) isScalar(name string) value.Value {
+func (w *Walker) isScalar(name string) value.Value {
 	written, ok := w.locals[name]
 	if !ok && !w.varies(name) && !w.isDoubted(name) {
-		written, ok = w.place.Lookup(name)
+		written, ok = w.Place.Lookup(name)
 	}
-	if !ok || isUnknown(written) {
+	if !ok || guess.IsUnknown(written) {
 		return guess.Of(ir.Bool)
 	}
 	return value.Bool(vm.IsScalar(written))
 }
 
 // wholly is a variable's value where a member that is undefined makes all of it so.
-func (w *walker) wholly(v value.Value) value.Value {
-	if !w.Machine.Dialect.Has(ir.WholeVariables) || !value.IsLazy(v) {
+func (w *Walker) wholly(v value.Value) value.Value {
+	if !w.walk.Machine.Dialect.Has(ir.WholeVariables) || !value.IsLazy(v) {
 		return v
 	}
 	var doubtful []value.Value
-	v = w.expand(v)
+	v = w.Expand(v)
 	guess.Each(v, func(u *guess.Unknown) {
 		if u.Gaps != nil {
 			doubtful = append(doubtful, u)
@@ -58,15 +58,15 @@ func (w *walker) wholly(v value.Value) value.Value {
 }
 
 // rendered is v as an argument or a keyword gets it.
-func (w *walker) rendered(v value.Value) value.Value {
-	return vm.Omitted(w.Machine.Dialect, w.expand(v), false)
+func (w *Walker) rendered(v value.Value) value.Value {
+	return vm.Omitted(w.walk.Machine.Dialect, w.Expand(v), false)
 }
 
 // storedFact is what set_fact makes of a value.
-func (w *walker) storedFact(v value.Value) value.Value {
+func (w *Walker) storedFact(v value.Value) value.Value {
 	u, unknown := v.(*guess.Unknown)
-	if !unknown || !w.Machine.Dialect.Has(ir.FactBooleans) || !u.Type.MayBe(ir.KindStr) {
-		return vm.StoredFact(w.Machine.Dialect, v)
+	if !unknown || !w.walk.Machine.Dialect.Has(ir.FactBooleans) || !u.Type.MayBe(ir.KindStr) {
+		return vm.StoredFact(w.walk.Machine.Dialect, v)
 	}
 	u = guess.Blur(u)
 	u.Type, u.Truth = u.Type.With(ir.KindBool), nil

@@ -1,4 +1,4 @@
-package check
+package abstract
 
 import (
 	"slices"
@@ -6,14 +6,13 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
-	"playc/optimize/finding"
+	"playc/optimize/abstract/guess"
 	"playc/optimize/internal/typing"
 	"playc/vm"
 )
 
 // evaluate gives the result of one of Jinja's instructions.
-func (w *walker) evaluate(f *frame, pc int) value.Value {
+func (w *Walker) evaluate(f *frame, pc int) value.Value {
 	in, pos := &f.fn.Code[pc], f.fn.Pos[pc]
 	switch in.Op {
 	case ir.OpMove:
@@ -41,20 +40,17 @@ func (w *walker) evaluate(f *frame, pc int) value.Value {
 	case ir.OpSplice:
 		return guess.Derive(ir.Str, w.operand(f, in.A))
 	case ir.OpOmit:
-		return vm.Omitted(w.Machine.Dialect, w.expand(w.operand(f, in.A)), in.B == 1)
+		return vm.Omitted(w.walk.Machine.Dialect, w.Expand(w.operand(f, in.A)), in.B == 1)
 	case ir.OpRaise:
-		found := w.mistake(raised(ir.Refusal(in.B)), true, pos, f.fn.Text(in.A), "%s", f.fn.Text(in.A))
-		if ir.Refusal(in.B) == ir.NestedTemplate {
-			found.Hint = ir.NestedTemplates.Hint()
-		}
+		w.tell(Raises{ir.Refusal(in.B), f.fn.Text(in.A), pos})
 		return guess.Of(ir.Any)
 	case ir.OpEmbedded:
-		return w.resolve(w.operand(f, in.A))
+		return w.Resolve(w.operand(f, in.A))
 	case ir.OpFilter, ir.OpTest:
 		return w.apply(f, pc)
 	case ir.OpLookup:
 		named, _ := dictOf(w.operands(f, in.C)).(*value.Dict)
-		return w.lookup(f.fn.Text(in.A), w.expand(value.NewList(w.operands(f, in.B)...)).(*value.List).Items(), named, pos)
+		return w.lookup(f.fn.Text(in.A), w.Expand(value.NewList(w.operands(f, in.B)...)).(*value.List).Items(), named, pos)
 	case ir.OpMethod:
 		return w.method(f, pc)
 	case ir.OpConcat, ir.OpTilde:
@@ -68,7 +64,7 @@ func (w *walker) evaluate(f *frame, pc int) value.Value {
 			return value.Bool(!truth)
 		}
 	case ir.OpIn:
-		if w.operand(f, in.B) == w.anyVariables {
+		if w.operand(f, in.B) == w.walk.anyVariables {
 			w.mention(w.operand(f, in.A))
 		}
 	case ir.OpAdd:
@@ -82,36 +78,34 @@ func (w *walker) evaluate(f *frame, pc int) value.Value {
 }
 
 // compute asks the VM if all operands are known, and otherwise derives what it can from their types.
-func (w *walker) compute(f *frame, pc int) value.Value {
+func (w *Walker) compute(f *frame, pc int) value.Value {
 	var at []ir.Operand
 	var operands []value.Value
 	known := true
 	for o := range f.fn.Reads(pc) {
 		v := w.operand(f, *o)
 		if !o.IsConst() {
-			v = w.expand(v)
+			v = w.Expand(v)
 		}
-		at, operands, known = append(at, *o), append(operands, v), known && (o.IsConst() && !isUnknown(v) || guess.IsKnown(v))
+		at, operands, known = append(at, *o), append(operands, v), known && (o.IsConst() && !guess.IsUnknown(v) || guess.IsKnown(v))
 	}
 	get := func(o ir.Operand) value.Value { return operands[slices.Index(at, o)] }
 	if known && !typing.Costly(f.fn, pc, get) {
-		if v, ok := w.Machine.Fold(f.fn, pc, get); ok {
+		if v, ok := w.walk.Machine.Fold(f.fn, pc, get); ok {
 			return v
 		}
 	}
-	t := typing.Result(f.fn, pc, func(o ir.Operand) ir.Type { return guess.TypeOf(get(o)) }, w.Machine.Library)
+	t := w.StaticType(f.fn, pc)
+	if op := f.fn.Code[pc].Op; op != ir.OpFilter && op != ir.OpTest { // an operator's type narrows with those of its operands
+		t = typing.Result(f.fn, pc, func(o ir.Operand) ir.Type { return guess.TypeOf(get(o)) }, w.walk.Machine.Library)
+	}
 	return guess.Derive(t, operands...)
-}
-
-func isUnknown(v value.Value) bool {
-	_, unknown := v.(*guess.Unknown)
-	return unknown
 }
 
 func dictOf(members []value.Value) value.Value {
 	d := value.NewDict(len(members) / 2)
 	for i := 0; i+1 < len(members); i += 2 {
-		if isUnknown(members[i]) || value.Hashable(members[i]) != nil {
+		if guess.IsUnknown(members[i]) || value.Hashable(members[i]) != nil {
 			return guess.Derive(ir.Dict, members[i])
 		}
 		d.Put(members[i], members[i+1])
@@ -119,19 +113,19 @@ func dictOf(members []value.Value) value.Value {
 	return d
 }
 
-func (w *walker) concat(f *frame, pc int) value.Value {
+func (w *Walker) concat(f *frame, pc int) value.Value {
 	pieces := w.operands(f, f.fn.Code[pc].A)
-	if len(pieces) == 1 && f.fn.Code[pc].Op == ir.OpConcat && isUnknown(pieces[0]) {
+	if len(pieces) == 1 && f.fn.Code[pc].Op == ir.OpConcat && guess.IsUnknown(pieces[0]) {
 		return pieces[0]
 	}
 	joined := w.compute(f, pc)
-	if isUnknown(joined) {
+	if guess.IsUnknown(joined) {
 		return guess.Concat(guess.TypeOf(joined), pieces...)
 	}
 	return joined
 }
 
-func (w *walker) add(f *frame, pc int) value.Value {
+func (w *Walker) add(f *frame, pc int) value.Value {
 	in := &f.fn.Code[pc]
 	a, b := w.operand(f, in.A), w.operand(f, in.B)
 	first, ok := a.(*value.List)
@@ -139,20 +133,20 @@ func (w *walker) add(f *frame, pc int) value.Value {
 		return value.NewList(slices.Concat(first.Items(), second.Items())...)
 	}
 	sum := w.compute(f, pc)
-	if isUnknown(sum) && (guess.TypeOf(a).Is(ir.KindStr|ir.KindUndefined) || guess.TypeOf(b).Is(ir.KindStr|ir.KindUndefined)) {
+	if guess.IsUnknown(sum) && (guess.TypeOf(a).Is(ir.KindStr|ir.KindUndefined) || guess.TypeOf(b).Is(ir.KindStr|ir.KindUndefined)) {
 		return guess.Concat(guess.TypeOf(sum), a, b)
 	}
 	return sum
 }
 
 // method knows dict.get, the one method that guards against what is missing.
-func (w *walker) method(f *frame, pc int) value.Value {
+func (w *Walker) method(f *frame, pc int) value.Value {
 	in := &f.fn.Code[pc]
 	args := w.operands(f, in.B)
 	if f.fn.Text(in.A) != "get" || len(args) < 2 {
 		return w.compute(f, pc)
 	}
-	if args[0] == w.anyVariables {
+	if args[0] == w.walk.anyVariables {
 		w.mention(args[1])
 	}
 	d, ok := args[0].(*value.Dict)
@@ -160,33 +154,31 @@ func (w *walker) method(f *frame, pc int) value.Value {
 		return guess.Derive(ir.Any, args[:2]...)
 	}
 	if v, found := d.Lookup(args[1]); found {
-		return w.resolve(v)
+		return w.Resolve(v)
 	}
 	return append(args, value.None)[2]
 }
 
-// condition gives a conditional's verdict, and reports one that cannot be a boolean.
-func (w *walker) condition(f *frame, pc int) value.Value {
+// condition gives a conditional's verdict.
+func (w *Walker) condition(f *frame, pc int) value.Value {
 	in := &f.fn.Code[pc]
 	v := w.operand(f, in.A)
-	if isUnknown(v) {
+	if guess.IsUnknown(v) {
 		w.use(f, v)
-		w.doomed = w.doomed || f.top && f.reach() == certain && guess.IsMissing(v)
+		w.Doomed = w.Doomed || f.top && f.reach() == certain && guess.IsMissing(v)
 	}
 	t := guess.TypeOf(v).Without(ir.KindUndefined)
 	if in.B == ir.FromTemplate && t.MayBe(ir.KindStr) {
 		return guess.Of(ir.Bool)
 	}
-	if !t.MayBe(ir.KindBool|ir.KindUndefined) && !w.BrokenConditionals && !w.Machine.Dialect.Has(ir.TruthyConditions) {
-		literal := in.A.IsConst() || isUnknown(v) && !w.host.open
+	if !t.MayBe(ir.KindBool | ir.KindUndefined) {
+		literal := in.A.IsConst() || guess.IsUnknown(v) && !w.Host.Open
 		if def := definition(f.fn, pc, in.A); def >= 0 && f.fn.Code[def].Op != ir.OpMove {
-			anything := func(ir.Operand) ir.Type { return ir.Any }
-			literal = literal && f.fn.Code[def].Op == ir.OpAttr || !typing.Result(f.fn, def, anything, w.Machine.Library).MayBe(ir.KindBool)
+			literal = literal && f.fn.Code[def].Op == ir.OpAttr || !w.StaticType(f.fn, def).MayBe(ir.KindBool)
 		} else if def >= 0 {
 			literal = false
 		}
-		w.mistake(finding.NonBooleanCondition, literal, f.fn.Pos[pc], "", "the conditional gives %s, and must give a boolean", ir.Type{Kinds: t.Kinds}).
-			Hint = "compare it with something, or add '| bool', '| length > 0' or 'is truthy'. " + ir.TruthyConditions.Hint()
+		w.tell(NoBoolean{t, literal, f.fn.Pos[pc]})
 	}
 	if text, _ := guess.Text(v); in.B == ir.FromPlaybook && (v == value.None || t.Is(ir.KindStr) && strings.TrimSpace(text) == "") {
 		return value.True
@@ -207,10 +199,13 @@ func definition(fn *ir.Func, pc int, reg ir.Operand) int {
 	return -1
 }
 
-// raised names the finding for a raise instruction, which lowering emits for two kinds of mistake.
-func raised(kind ir.Refusal) string {
-	if kind == ir.BadArguments {
-		return finding.InvalidArgument
+// StaticType is the type that the IR gives an instruction, whatever the variables are.
+func (w *Walker) StaticType(fn *ir.Func, pc int) ir.Type {
+	if fn.Types != nil {
+		return fn.Types[pc]
 	}
-	return finding.TemplateSyntax
+	if w.walk.types[fn] == nil { // a play's own code has been through no pass
+		w.walk.types[fn] = typing.Types(fn, w.walk.Machine.Library)
+	}
+	return w.walk.types[fn][pc]
 }

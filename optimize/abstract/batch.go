@@ -1,28 +1,26 @@
-package check
+package abstract
 
 import (
 	"slices"
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
+	"playc/optimize/abstract/guess"
 	"playc/vm/play"
 )
 
 // batchWalk is the world of one batch: it drives the play machine, and keeps what that writes.
 type batchWalk struct {
-	checker *checker
+	walk    *Walk
 	play    *ir.Play
 	members []string
-	notices *notices
 
 	machine   *play.Batch
-	nobody    *walker // for what belongs to no host
-	walkers   map[string]*walker
+	nobody    *Walker // for what belongs to no host
+	walkers   map[string]*Walker
 	unscanned []*deadCode
-	stoppedAt *ir.Task              // a meta task that ends the play whatever the variables are
 	doubted   map[string][]*ir.Role // the variables of public roles that may not have been included
-	readers   map[string][]*host    // who has read a variable where the order of hosts is not known
+	readers   map[string][]*Host    // who has read a variable where the order of hosts is not known
 }
 
 // deadCode is a Func whose tasks are walked as dead code wherever no host takes them.
@@ -33,12 +31,12 @@ type deadCode struct {
 }
 
 func (b *batchWalk) Open(hosts []string) play.World {
-	c := b.checker
-	b.walkers, b.stoppedAt, b.doubted, b.readers = map[string]*walker{}, nil, map[string][]*ir.Role{}, map[string][]*host{}
+	k := b.walk
+	b.walkers, b.doubted, b.readers = map[string]*Walker{}, map[string][]*ir.Role{}, map[string][]*Host{}
 	for _, name := range hosts {
-		if h := c.hosts[name]; h != nil {
-			b.walkers[name] = c.newWalker(b, h, true)
-			c.result.Walked[b.play] = c.result.Walked[b.play] || c.isWatched(h)
+		if h := k.hosts[name]; h != nil {
+			b.walkers[name] = k.newWalker(b, h, true)
+			b.walkers[name].tell(HostStarts{})
 		}
 	}
 	return b
@@ -71,7 +69,7 @@ func (b *batchWalk) Drive(machine *play.Batch) error {
 		b.scan(b.unscanned[i], len(b.unscanned[i].fn.Code))
 	}
 	for _, h := range machine.Hosts {
-		b.walkers[h.Name].endPlay()
+		b.walkers[h.Name].tell(HostEnds{})
 	}
 	return nil
 }
@@ -91,7 +89,7 @@ func (b *batchWalk) scanUpTo(p *play.Position) {
 }
 
 func (b *batchWalk) scan(code *deadCode, end int) {
-	w := b.walkers[b.checker.Host]
+	w := b.walkers[b.walk.Host]
 	if w == nil {
 		w = b.walkers[b.machine.Hosts[0].Name]
 	}
@@ -105,25 +103,23 @@ func (b *batchWalk) Render(at play.Where, v value.Value) (value.Value, error) {
 	if at.Host != "" {
 		w = b.walkers[at.Host]
 	}
-	if w = w.at(at.Scope, at.Items); w == nil {
+	if w = w.At(at.Scope, at.Items); w == nil {
 		return guess.Of(ir.Any), nil
 	}
 	return w.rendered(v), nil
 }
 
 func (*batchWalk) Same(a, b value.Value) reach {
-	if !isUnknown(a) && !isUnknown(b) {
+	if !guess.IsUnknown(a) && !guess.IsUnknown(b) {
 		return play.When(value.Text(a) == value.Text(b))
 	}
 	for _, pattern := range guess.Concat(ir.Str, a).Texts {
-		if slices.ContainsFunc(guess.Concat(ir.Str, b).Texts, func(other string) bool { return mayEqual(pattern, other) }) {
+		if slices.ContainsFunc(guess.Concat(ir.Str, b).Texts, func(other string) bool { return guess.MayEqual(pattern, other) }) {
 			return maybe
 		}
 	}
 	return dead
 }
-
-func mayEqual(a, b string) bool { return guess.Matches(a, b) || guess.Matches(b, a) }
 
 func (*batchWalk) Gathered(string) bool   { return false }
 func (*batchWalk) RunsOnce(*ir.Task) bool { return false }
@@ -139,7 +135,7 @@ func (*batchWalk) Refresh() error { return ErrNotStatic }
 func (b *batchWalk) Selected() ([]string, error) { return b.members, nil }
 
 func (b *batchWalk) Apply(write play.Write) error {
-	c := b.checker
+	k := b.walk
 	switch write := write.(type) {
 	case play.SetVariables:
 		b.setVariables(write)
@@ -148,28 +144,28 @@ func (b *batchWalk) Apply(write play.Write) error {
 	case play.AddRoles:
 		b.addRoles(write)
 	case play.DoubtAll:
-		c.regrouped, c.retracted = true, c.retracted || write.Past
-		c.doubtAll()
+		k.regrouped, k.Retracted = true, k.Retracted || write.Past
+		k.doubtAll()
 	}
 	return nil
 }
 
 func (b *batchWalk) setVariables(write play.SetVariables) {
-	c := b.checker
+	k := b.walk
 	if write.Layer == play.Facts {
 		return // they are never known
 	}
 	for name := range write.Vars.All() {
 		if write.Host == "" || write.Unordered {
-			c.shared[name] = true
+			k.shared[name] = true
 		}
-		if write.Unordered && slices.ContainsFunc(b.readers[name], func(h *host) bool { return h.name == write.Host || write.Host == "" }) {
-			c.retract(name)
+		if write.Unordered && slices.ContainsFunc(b.readers[name], func(h *Host) bool { return h.Name == write.Host || write.Host == "" }) {
+			k.retract(name)
 		}
 	}
 	w := b.walkers[write.Host]
-	if h := c.hosts[write.Host]; w == nil && h != nil {
-		w = c.newWalker(b, h, false)
+	if h := k.hosts[write.Host]; w == nil && h != nil {
+		w = k.newWalker(b, h, false)
 	}
 	if w != nil {
 		w.keep(write)

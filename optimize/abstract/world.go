@@ -1,4 +1,4 @@
-package check
+package abstract
 
 import (
 	"playc/ir"
@@ -9,7 +9,7 @@ import (
 	"playc/vm"
 )
 
-// World is everything outside the program. The checker reads no file and knows no
+// World is everything outside the program. The walk reads no file and knows no
 // precedence of its own, so it sees what a run would see.
 type World interface {
 	// Match returns the inventory's hosts that a pattern selects.

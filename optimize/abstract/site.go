@@ -1,4 +1,4 @@
-package check
+package abstract
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
+	"playc/optimize/abstract/guess"
 	"playc/parse/playbook"
 	"playc/vm/play"
 )
@@ -16,7 +16,7 @@ const maxItems = 100
 
 // site is a walker as the play machine drives it through one task.
 type site struct {
-	*walker
+	w      *Walker
 	frame  *frame
 	pc     int
 	outer  reach // of the task
@@ -28,8 +28,8 @@ type site struct {
 }
 
 func (s *site) Start(fn *ir.Func, pc int) {
-	s.frame = &frame{fn: fn, state: state{regs: make([]value.Value, fn.Regs), result: -1}, outer: s.outer, explore: s.explore, top: true}
-	s.frames, s.pc, s.holding = append(s.frames, s.frame), pc, s.task.Looped
+	s.frame = &frame{fn: fn, state: state{regs: make([]value.Value, fn.Regs), result: -1}, outer: s.outer, explore: s.w.explore, top: true}
+	s.w.frames, s.pc, s.w.holding = append(s.w.frames, s.frame), pc, s.w.Task.Looped
 }
 
 // Run walks on, through both ways of each branch, to the next instruction that is the machine's.
@@ -42,18 +42,18 @@ func (s *site) Run() (*ir.Instr, error) {
 		switch in := &f.fn.Code[pc]; {
 		case in.Op.Info().Suspends:
 			if f.explore {
-				s.checkBuiltins(f, pc)
+				s.w.tell(Explores{f.fn, pc, true})
 			}
 			return in, nil
 		case in.Op == ir.OpJump && f.fn.Code[in.A].Op == ir.OpNextItem:
 			s.pc = int(in.A)
 		default:
-			s.step(f, pc)
+			s.w.step(f, pc)
 		}
 	}
 }
 
-func (s *site) Get(o ir.Operand) value.Value { return s.operand(s.frame, o) }
+func (s *site) Get(o ir.Operand) value.Value { return s.w.operand(s.frame, o) }
 func (s *site) PC() int                      { return s.pc }
 func (s *site) Pos() diag.Pos                { return s.frame.fn.Pos[s.pc-1] }
 
@@ -67,32 +67,32 @@ func (s *site) Jump(pc int) {
 // Reach is at most Maybe for a host that only stands in for the first. Where other hosts are not walked, it stands in for their conditions too.
 func (s *site) Reach() reach {
 	switch {
-	case !s.remote:
-		return s.now()
-	case s.frame.dead && (!s.isPartial() || s.task.Kind == ir.MetaTask && !s.behind):
+	case !s.w.Remote:
+		return s.w.Now()
+	case s.frame.dead && (!s.w.walk.isPartial() || s.w.Task.Kind == ir.MetaTask && !s.behind):
 		return dead
 	}
 	return maybe
 }
 
-func (s *site) Render(v value.Value) (value.Value, error) { return s.rendered(v), nil }
+func (s *site) Render(v value.Value) (value.Value, error) { return s.w.rendered(v), nil }
 
 func (s *site) Items(terms value.Value, lookup string) (value.Value, error) {
-	s.loop = s.loopItems(terms, lookup, s.Pos())
-	s.use(s.frame, s.loop)
-	s.loop, s.holding = guess.Settled(s.loop), false
-	list, known := s.loop.(*value.List)
+	s.w.loop = s.w.loopItems(terms, lookup, s.Pos())
+	s.w.use(s.frame, s.w.loop)
+	s.w.loop, s.w.holding = guess.Settled(s.w.loop), false
+	list, known := s.w.loop.(*value.List)
 	items, most := list.Items(), maxItems
-	if s.now() == dead {
+	if s.w.Now() == dead {
 		most = 1
 	}
 	switch s.standsIn = maybe; {
 	case !known:
 		s.inexact = true
-		return value.NewList(guess.Element(s.loop)), nil
+		return value.NewList(guess.Element(s.w.loop)), nil
 	case len(items) > most:
 		s.inexact, s.exactItems = true, most
-	case len(items) == 0 && s.explore:
+	case len(items) == 0 && s.w.explore:
 		s.standsIn = dead
 	default:
 		s.exactItems = len(items)
@@ -102,10 +102,10 @@ func (s *site) Items(terms value.Value, lookup string) (value.Value, error) {
 }
 
 func (s *site) Defined(string) bool                 { return false }
-func (s *site) SetLocal(name string, v value.Value) { s.setLocal(name, v) }
+func (s *site) SetLocal(name string, v value.Value) { s.w.setLocal(name, v) }
 
 func (s *site) SetItem(variables *value.Dict) {
-	s.learnName(value.Text(variables.At("ansible_loop_var")), s.task.Pos)
+	s.w.tell(Defines{value.Text(variables.At("ansible_loop_var")), s.w.Task.Pos})
 	if index, ok := variables.At("ansible_index_var").(value.Str); ok && s.inexact {
 		variables.Set(index.Text, guess.Of(ir.Int))
 	}
@@ -118,15 +118,15 @@ func (s *site) SetItem(variables *value.Dict) {
 // SetLocals takes the values as they are: assigned has allowed for a call that may not happen.
 func (s *site) SetLocals(_ play.Layer, vars *value.Dict, _ reach) {
 	for name, v := range vars.All() {
-		s.setLocal(name, v)
+		s.w.setLocal(name, v)
 	}
 }
 
 func (s *site) AsVariable(_ *value.Dict, final bool) value.Value {
 	if final {
-		return s.register(s.task.Register())
+		return s.w.register(s.w.Task.Register())
 	}
-	return s.unfinishedResult()
+	return s.w.unfinishedResult()
 }
 
 func (s *site) Begin(_ *play.Attempt, _ *play.Keywords, item int, r reach) {
@@ -136,72 +136,72 @@ func (s *site) Begin(_ *play.Attempt, _ *play.Keywords, item int, r reach) {
 	if item >= s.exactItems {
 		r = max(r, s.standsIn)
 	}
-	s.frame.outer, s.frame.explore = max(s.outer, r), s.explore && (item == 0 || s.remote)
+	s.frame.outer, s.frame.explore = max(s.outer, r), s.w.explore && (item == 0 || s.w.Remote)
 }
 
 func (s *site) Report(progress play.Progress, a *play.Attempt) {
 	if progress == play.ItemEnded {
-		s.printed(a.Label, "as the loop's item")
+		s.w.tell(ItemEnds{a.Label})
 		s.frame.outer = s.outer
 	}
 }
 
 func (s *site) Keyword(keyword ir.Keyword, v value.Value) value.Value {
-	if v = s.expand(v); keyword == ir.Notify {
-		s.notify(v, s.Pos())
+	if v = s.w.Expand(v); keyword == ir.Notify {
+		s.w.tell(Notifies{v, s.Pos()})
 		return v
 	}
-	if s.keywords == nil {
-		s.keywords = map[ir.Keyword]value.Value{}
+	if s.w.Keywords == nil {
+		s.w.Keywords = map[ir.Keyword]value.Value{}
 	}
-	s.keywords[keyword] = v
+	s.w.Keywords[keyword] = v
 	return v
 }
 
 func (s *site) Refuse(_ *diag.Diagnostic, kind ir.Refusal) error {
-	s.host.open = s.host.open || kind == ir.MissingRole // it might define anything
+	s.w.Host.Open = s.w.Host.Open || kind == ir.MissingRole // it might define anything
 	return nil
 }
 
 func (s *site) Action(value.Value) (string, error) {
 	f := s.frame
-	if s.called = s.called || !f.dead; !f.dead {
-		s.skipped = f.isBypassed()
-		for _, u := range s.held {
-			s.fails(u)
+	if s.w.called = s.w.called || !f.dead; !f.dead {
+		s.w.skipped = f.isBypassed()
+		for _, u := range s.w.held {
+			s.w.tell(u)
 		}
 	}
-	return s.task.Resolved, nil
+	return s.w.Task.Resolved, nil
 }
 
 func (s *site) Call(args *value.Dict) (*value.Dict, error) {
-	if s.task.Kind == ir.MetaTask {
-		s.noteEnd()
+	if s.w.Task.Kind == ir.MetaTask {
+		s.w.tell(Steers{})
 		return nil, nil
 	}
-	s.sets = &value.Dict{}
-	action := s.call(args)
-	result := value.NewDict(4).Set("changed", guess.Of(ir.Bool)).Set("ansible_facts", s.sets)
-	if action.Spec != nil && action.Effects&(ir.ReadsHost|ir.Changes) == 0 && !s.task.EditsInventory() {
+	s.w.sets = &value.Dict{}
+	action := s.w.call(args)
+	result := value.NewDict(4).Set("changed", guess.Of(ir.Bool)).Set("ansible_facts", s.w.sets)
+	if action.Spec != nil && action.Effects&(ir.ReadsHost|ir.Changes) == 0 && !s.w.Task.EditsInventory() {
 		result.Set("changed", value.False)
 	}
-	if delegated := s.keywords[ir.DelegateFacts]; delegated != nil && delegated != value.False && s.isPartial() {
-		for _, name := range s.setNames { // a host that is not walked may set them for anyone
-			s.shared[name] = true
+	if delegated := s.w.Keywords[ir.DelegateFacts]; delegated != nil && delegated != value.False && s.w.walk.isPartial() {
+		for _, name := range s.w.setNames { // a host that is not walked may set them for anyone
+			s.w.walk.shared[name] = true
 		}
 	}
 	return result, nil
 }
 
 func (s *site) Include(args, item *value.Dict) ([]play.Target, error) {
-	s.call(args)
-	s.item, s.targets = item, nil
-	if s.task.Kind == ir.IncludeTasks {
-		s.includeTasks(args)
+	s.w.call(args)
+	s.w.item, s.w.targets = item, nil
+	if s.w.Task.Kind == ir.IncludeTasks {
+		s.w.includeTasks(args)
 	} else {
-		s.includeRole(args)
+		s.w.includeRole(args)
 	}
-	return s.targets, nil
+	return s.w.targets, nil
 }
 
 func (*site) Delegate(name string) (string, error)           { return name, nil }
@@ -210,20 +210,12 @@ func (*site) Wait(float64) error                             { return nil }
 func (*site) Warn(*diag.Diagnostic)                          {}
 func (*site) Fatal(error) error                              { return nil }
 
-// noteEnd keeps a meta task that ends the play whatever the variables are.
-func (s *site) noteEnd() {
-	ends := s.task.Meta == ir.EndPlay || s.task.Meta == ir.EndHost || s.task.Meta == ir.EndBatch
-	if ends && s.now() == certain && !s.task.Conditional && len(s.includes) == 0 && !s.task.Handler {
-		s.batch.stoppedAt = s.task
-	}
-}
-
-func (w *walker) loopItems(terms value.Value, lookup string, pos diag.Pos) value.Value {
+func (w *Walker) loopItems(terms value.Value, lookup string, pos diag.Pos) value.Value {
 	if lookup == "" {
 		return terms
 	}
-	if isUnknown(terms) && playbook.ShortName(lookup) == "items" {
+	if guess.IsUnknown(terms) && playbook.ShortName(lookup) == "items" {
 		return terms
 	}
-	return w.lookup(lookup, value.Listed(w.expand(terms)), value.NewDict(1).Set("wantlist", value.True), pos)
+	return w.lookup(lookup, value.Listed(w.Expand(terms)), value.NewDict(1).Set("wantlist", value.True), pos)
 }

@@ -90,3 +90,6 @@ func Matches(pattern, text string) bool {
 
 // Spell writes a pattern for a person to read.
 func Spell(pattern string) string { return strings.ReplaceAll(pattern, Hole, "{{ ... }}") }
+
+// MayEqual reports whether either of two patterns may stand for the other.
+func MayEqual(a, b string) bool { return Matches(a, b) || Matches(b, a) }

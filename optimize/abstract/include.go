@@ -1,4 +1,4 @@
-package check
+package abstract
 
 import (
 	"cmp"
@@ -12,9 +12,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/lower"
-	"playc/optimize"
-	"playc/optimize/check/internal/guess"
-	"playc/optimize/finding"
+	"playc/optimize/abstract/guess"
 	"playc/vm/play"
 )
 
@@ -25,33 +23,32 @@ type includeKey struct {
 	watched bool
 }
 
-func (w *walker) includeTasks(args *value.Dict) {
-	name, task := args.At(ir.RawParams), w.task
-	pos := posOf(task.Args.At(ir.RawParams), task.Pos)
-	dirs := []string{filepath.Dir(task.Pos.File), w.play.Dir}
+func (w *Walker) includeTasks(args *value.Dict) {
+	name, task := args.At(ir.RawParams), w.Task
+	pos := PosOf(task.Args.At(ir.RawParams), task.Pos)
+	dirs := []string{filepath.Dir(task.Pos.File), w.Play.Dir}
 	if role := task.Scope.Role; role != nil {
 		dirs = slices.Insert(dirs, 0, filepath.Join(role.Path, "tasks"))
 	}
 	if text, ok := guess.Text(name); ok {
-		name = value.String(lower.IncludedFile(w.play, task, text))
+		name = value.String(lower.IncludedFile(w.Play, task, text))
 	}
 	found, exact := w.candidates(name, dirs)
 	switch written := args.At(ir.RawParams); {
 	case len(found) > 0:
 	case exact && w.inProject(value.Text(written)):
-		f := w.mistake(finding.MissingInclude, w.isLiteral(written), pos, value.Text(written), "the file of tasks '%s' was not found", value.Text(written))
-		w.suggestFile(f, value.Text(written), dirs)
-		w.host.open = w.host.open || w.now() != dead
+		w.tell(NotFound{Tasks, value.Text(written), dirs, w.isLiteral(written), pos})
+		w.Host.Open = w.Host.Open || w.Now() != dead
 	default:
-		w.unfollowed(pos, "tasks", spelt([]value.Value{written}))
+		w.unfollowed(pos, Tasks, spelt([]value.Value{written}))
 	}
 	for _, path := range found {
 		w.follow(path, exact, args, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeTasks(task, path, items) })
 	}
 }
 
-func (w *walker) includeRole(args *value.Dict) {
-	task := w.task
+func (w *Walker) includeRole(args *value.Dict) {
+	task := w.Task
 	if args = args.Copy(); !guess.IsKnown(args.At("apply")) || value.IsLazy(args.At("apply")) {
 		args.Delete("apply")
 	}
@@ -62,7 +59,7 @@ func (w *walker) includeRole(args *value.Dict) {
 	}
 	args.Delete("role")
 	if args.Set("name", value.None); len(names) == 0 || !guess.IsKnown(args) {
-		w.unfollowed(task.Pos, "tasks", "the role "+spelt([]value.Value{given}))
+		w.unfollowed(task.Pos, Tasks, "the role "+spelt([]value.Value{given}))
 		return
 	}
 	for _, name := range names {
@@ -79,9 +76,9 @@ func (w *walker) includeRole(args *value.Dict) {
 
 // roleCandidates lists the roles, beside the playbook or the including role, that a name such as
 // "cloud-{{ provider }}" may mean. It gives none if some spelling of the name says nothing.
-func (w *walker) roleCandidates(name value.Value) (names []string) {
-	dirs := []string{filepath.Join(w.play.Dir, "roles")}
-	if role := w.task.Scope.Role; role != nil {
+func (w *Walker) roleCandidates(name value.Value) (names []string) {
+	dirs := []string{filepath.Join(w.Play.Dir, "roles")}
+	if role := w.Task.Scope.Role; role != nil {
 		dirs = append(dirs, filepath.Dir(role.Path))
 	}
 	for _, text := range guess.Texts(name) {
@@ -92,7 +89,7 @@ func (w *walker) roleCandidates(name value.Value) (names []string) {
 			return nil
 		}
 		for _, dir := range dirs {
-			for _, tasks := range w.World.Files(holesToGlob.Replace(filepath.Join(dir, text, "tasks"))) {
+			for _, tasks := range w.walk.World.Files(holesToGlob.Replace(filepath.Join(dir, text, "tasks"))) {
 				names = append(names, strings.TrimPrefix(filepath.Dir(tasks), dir+string(filepath.Separator)))
 			}
 		}
@@ -108,42 +105,35 @@ func named(args *value.Dict, name string) value.Value {
 
 // follow loads what an include brings in, and makes it a target. If it is one candidate among several, it only may run.
 // What only dead code includes is walked at once.
-func (w *walker) follow(name string, exact bool, args *value.Dict, compile func(items []*value.Dict) (*lower.Included, error)) {
-	key, r := includeKey{w.task.Pos, name, w.isWatched(w.host)}, w.now()
+func (w *Walker) follow(name string, exact bool, args *value.Dict, compile func(items []*value.Dict) (*lower.Included, error)) {
+	key, r := includeKey{w.Task.Pos, name, w.IsWatched()}, w.Now()
 	if !exact {
 		r = max(r, maybe)
 	}
-	first := !w.followed[key]
+	first := !w.walk.followed[key]
 	// A file that includes itself is walked twice, which shows what the second round reads.
-	if r == dead && !first && !w.remote || count(w.includes, name) > 1 || !exact && slices.Contains(w.includes, name) {
+	if r == dead && !first && !w.Remote || count(w.Includes, name) > 1 || !exact && slices.Contains(w.Includes, name) {
 		return
 	}
-	if w.budget < 0 || len(w.includes) > maxDepth {
-		w.unfollowed(w.task.Pos, "tasks", "'"+name+"'")
+	if w.walk.budget < 0 || len(w.Includes) > maxDepth {
+		w.unfollowed(w.Task.Pos, Tasks, "'"+name+"'")
 		return
 	}
-	w.followed[key] = true
+	w.walk.followed[key] = true
 	items := append(slices.Clip(w.items), w.item)
 	included, err := compile(items)
 	if err != nil {
 		w.failedToInclude(name, exact, err)
 		return
 	}
-	if first && key.watched {
-		w.result.Includes[w.task.Pos] = append(w.result.Includes[w.task.Pos], included)
-		w.refusals(optimize.PreflightFunc(included.Body, w.Preflight))
-		for _, h := range included.Handlers {
-			w.refusals(optimize.PreflightFunc(h.Body, w.Preflight))
-		}
-	}
-	w.budget -= len(included.Body.Tasks)
-	w.batch.notices.add(included.Handlers)
+	w.tell(Includes{included, first})
+	w.walk.budget -= len(included.Body.Tasks)
 	for _, h := range included.Handlers {
 		w.batch.expect(h.Body, items)
 	}
-	if r == dead && !w.remote {
+	if r == dead && !w.Remote {
 		for span := range included.Body.Spans() {
-			w.takeAside(included.Body, span, items, append(slices.Clip(w.includes), name))
+			w.takeAside(included.Body, span, items, append(slices.Clip(w.Includes), name))
 		}
 		return
 	}
@@ -164,40 +154,35 @@ func count(names []string, name string) int {
 	return n
 }
 
-func (w *walker) failedToInclude(name string, exact bool, err error) {
-	d, _ := errors.AsType[*diag.Diagnostic](err)
-	literal := !value.IsLazy(w.task.Args)
-	switch text := FromError(err, w.task.Pos).Text; {
-	case !exact && (errors.Is(err, lower.ErrNoRole) || errors.Is(err, fs.ErrNotExist)):
+func (w *Walker) failedToInclude(name string, exact bool, err error) {
+	_, placed := errors.AsType[*diag.Diagnostic](err)
+	switch absent := errors.Is(err, lower.ErrNoRole) || errors.Is(err, fs.ErrNotExist); {
+	case absent && !exact:
 		return // a run may never choose this candidate
-	case errors.Is(err, lower.ErrNoRole):
-		_ = w.mistake(finding.MissingRole, literal, w.task.Pos, name, "%s", text)
-	case errors.Is(err, fs.ErrNotExist):
-		_ = w.mistake(finding.MissingInclude, literal, w.task.Pos, name, "%s", text)
-	case d != nil && errors.Is(err, ErrNotStatic):
-		w.unfollowed(w.task.Pos, "tasks", "'"+name+"'")
-	default:
-		w.failedToLoad(err, w.task.Pos)
+	case !absent && placed && errors.Is(err, ErrNotStatic):
+		w.unfollowed(w.Task.Pos, Tasks, "'"+name+"'")
+		return
+	case !absent:
+		w.Host.Open = true
 	}
-	if w.now() != dead {
-		w.host.open, w.batch.notices.open = true, true
-	}
+	w.tell(IncludeFails{name, err})
+	w.Host.Open = w.Host.Open || w.Now() != dead
 }
 
 // ErrNotStatic is what a Stage wraps when an import within an include is named by something that only a run knows.
 var ErrNotStatic = errors.New("only a run can know it")
 
-func (w *walker) includeVars(args *value.Dict) {
+func (w *Walker) includeVars(args *value.Dict) {
 	name := cmp.Or(named(args, "file"), named(args, ir.RawParams))
-	pos, r := posOf(cmp.Or(named(w.task.Args, "file"), w.task.Args.At(ir.RawParams)), w.task.Pos), w.now()
+	pos, r := PosOf(cmp.Or(named(w.Task.Args, "file"), w.Task.Args.At(ir.RawParams)), w.Task.Pos), w.Now()
 	var found []string
 	if name != nil {
-		found = w.needFile(name, "vars", pos)
+		found = w.needFile(name, Variables, pos)
 	} else if name = args.At("dir"); guess.IsKnown(name) {
 		r = max(r, maybe) // since its other arguments may leave files out
-		for _, dir := range w.find(value.Text(name), w.searched("vars", w.place.SearchPath())) {
+		for _, dir := range w.find(value.Text(name), w.searched("vars", w.Place.SearchPath())) {
 			for _, pattern := range [...]string{"*.y*ml", "*.json", "*/*.y*ml"} {
-				found = append(found, w.World.Files(filepath.Join(dir, pattern))...)
+				found = append(found, w.walk.World.Files(filepath.Join(dir, pattern))...)
 			}
 		}
 	}
@@ -206,9 +191,9 @@ func (w *walker) includeVars(args *value.Dict) {
 	}
 	if len(found) == 0 && !args.Has("name") {
 		if guess.IsKnown(name) && w.inProject(value.Text(name)) {
-			w.host.open = w.host.open || r != dead
+			w.Host.Open = w.Host.Open || r != dead
 		} else {
-			w.unfollowed(pos, "variables", spelt([]value.Value{name}))
+			w.unfollowed(pos, Variables, spelt([]value.Value{name}))
 		}
 	}
 	if args.Has("hash_behaviour") {
@@ -218,8 +203,8 @@ func (w *walker) includeVars(args *value.Dict) {
 	members := value.NewDict(0) // of every candidate
 	for _, path := range found {
 		vars := w.variablesIn(path, pos)
-		if r == certain && !w.tolerated() {
-			w.World.Needs(path)
+		if r == certain && !w.Tolerated() {
+			w.walk.World.Needs(path)
 		}
 		if !nested {
 			w.include(vars, r)
@@ -229,7 +214,7 @@ func (w *walker) includeVars(args *value.Dict) {
 		}
 	}
 	if nested && len(found) > 0 && !args.Has("hash_behaviour") {
-		w.setNamed(under, func(key value.Str) { w.include(oneEntry(key, members), w.now()) })
+		w.setNamed(under, func(key value.Str) { w.include(oneEntry(key, members), w.Now()) })
 	} else if nested {
 		w.setNamed(under, func(key value.Str) { w.include(oneEntry(key, guess.Of(ir.Dict)), r) })
 	}

@@ -1,4 +1,4 @@
-// Package guess is the checker's model of a value before the run.
+// Package guess is the model of a value before the run.
 //
 // What is known exactly is an ordinary value.Value. What is not is an *Unknown,
 // which is a Value too, so it can stand in a list, a dict or a layer of variables.
@@ -59,6 +59,12 @@ func Of(t ir.Type) *Unknown { return &Unknown{Type: t} }
 // Missing returns what reading a gap gives.
 func Missing(gap *Gap) *Unknown {
 	return &Unknown{Type: ir.Type{Kinds: ir.KindUndefined}, Gaps: []*Gap{gap}}
+}
+
+// IsUnknown reports whether v itself is an Unknown. A container may hold some all the same.
+func IsUnknown(v value.Value) bool {
+	_, unknown := v.(*Unknown)
+	return unknown
 }
 
 // IsMissing reports whether v is certainly undefined.

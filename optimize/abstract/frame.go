@@ -1,11 +1,11 @@
-package check
+package abstract
 
 import (
 	"slices"
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
+	"playc/optimize/abstract/guess"
 )
 
 // state is the registers on the paths to one instruction.
@@ -97,7 +97,7 @@ func (f *frame) arrive(pc int) bool {
 	return !f.stopped
 }
 
-func (w *walker) run(f *frame, start, end int) {
+func (w *Walker) run(f *frame, start, end int) {
 	for pc := start; pc < end; pc++ {
 		if f.arrive(pc) {
 			w.step(f, pc)
@@ -105,10 +105,10 @@ func (w *walker) run(f *frame, start, end int) {
 	}
 }
 
-func (w *walker) step(f *frame, pc int) {
+func (w *Walker) step(f *frame, pc int) {
 	in := &f.fn.Code[pc]
 	if f.explore {
-		w.checkBuiltins(f, pc)
+		w.tell(Explores{f.fn, pc, f.top})
 	}
 	var result value.Value
 	switch in.Op {
@@ -140,18 +140,18 @@ func (w *walker) step(f *frame, pc int) {
 }
 
 // fork sends a path to a target. If it is known whether the jump is taken, the other way is dead.
-func (*walker) fork(f *frame, to ir.Operand, jumping state, taken, known bool) {
+func (*Walker) fork(f *frame, to ir.Operand, jumping state, taken, known bool) {
 	jumping.dead = f.dead || known && !taken
 	f.dead = f.dead || known && taken
 	f.jump(to, jumping)
 }
 
-func (w *walker) branch(f *frame, pc int) {
+func (w *Walker) branch(f *frame, pc int) {
 	in := &f.fn.Code[pc]
 	tested, jumpsOn := w.operand(f, in.A), in.Op == ir.OpJumpIf
 	truth, known := guess.Truth(tested)
 	jumping := f.state // one way alone is walked if the other is dead, and needs no registers of its own
-	if f.explore || isUnknown(tested) {
+	if f.explore || guess.IsUnknown(tested) {
 		jumping = f.clone()
 	}
 	if u, ok := tested.(*guess.Unknown); ok {
@@ -179,7 +179,7 @@ func withTruth(u *guess.Unknown, truth bool) value.Value {
 	return known
 }
 
-func (w *walker) operand(f *frame, o ir.Operand) value.Value {
+func (w *Walker) operand(f *frame, o ir.Operand) value.Value {
 	if !o.IsConst() {
 		if v := f.regs[o]; v != nil {
 			return v
@@ -187,12 +187,12 @@ func (w *walker) operand(f *frame, o ir.Operand) value.Value {
 		return guess.Of(ir.Any)
 	}
 	if v, ok := f.fn.Const(o).(*value.Vaulted); ok {
-		return w.resolve(v)
+		return w.Resolve(v)
 	}
 	return f.fn.Const(o)
 }
 
-func (w *walker) operands(f *frame, list ir.Operand) []value.Value {
+func (w *Walker) operands(f *frame, list ir.Operand) []value.Value {
 	values := make([]value.Value, len(f.fn.Lists[list]))
 	for i, o := range f.fn.Lists[list] {
 		values[i] = w.operand(f, o)
@@ -201,7 +201,7 @@ func (w *walker) operands(f *frame, list ir.Operand) []value.Value {
 }
 
 // use notes that all of v is needed here, so each gap in it is a failure.
-func (w *walker) use(f *frame, v value.Value) {
+func (w *Walker) use(f *frame, v value.Value) {
 	guess.Each(v, func(u *guess.Unknown) {
 		for _, gap := range u.Gaps {
 			switch {
@@ -209,17 +209,17 @@ func (w *walker) use(f *frame, v value.Value) {
 			case !f.top:
 				f.gaps = guess.AddGaps(f.gaps, []*guess.Gap{gap})
 			case w.holding:
-				w.held = append(w.held, use{gap, guess.IsMissing(u) && f.reach() == f.outer})
+				w.held = append(w.held, Needs{gap, guess.IsMissing(u) && f.reach() == f.outer})
 			default:
-				w.fails(use{gap, guess.IsMissing(u)})
+				w.tell(Needs{gap, guess.IsMissing(u)})
 			}
 		}
 	})
 }
 
 // finish ends one of the task's templates.
-func (w *walker) finish(f *frame, v value.Value) value.Value {
-	v = w.expand(v)
+func (w *Walker) finish(f *frame, v value.Value) value.Value {
+	v = w.Expand(v)
 	w.use(f, v)
 	if v = guess.Settled(v); guess.IsKnown(v) {
 		if finished, err := value.Finish(v); err == nil {

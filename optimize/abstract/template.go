@@ -1,4 +1,4 @@
-package check
+package abstract
 
 import (
 	"maps"
@@ -9,9 +9,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/optimize"
-	"playc/optimize/check/internal/guess"
-	"playc/optimize/finding"
+	"playc/optimize/abstract/guess"
 	"playc/vm"
 )
 
@@ -53,18 +51,18 @@ func (s *scopes) find(name string) (value.Value, bool) {
 }
 
 // template walks a compiled template, and gives its value with the gaps that it has used.
-func (w *walker) template(fn *ir.Func, s *scopes) value.Value {
+func (w *Walker) template(fn *ir.Func, s *scopes) value.Value {
 	if fn == nil || len(w.frames) > maxDepth {
 		return guess.Of(ir.Any)
 	}
-	f := &frame{fn: fn, state: state{regs: make([]value.Value, fn.Regs), result: -1}, explore: !w.visited[fn], scopes: s}
+	f := &frame{fn: fn, state: state{regs: make([]value.Value, fn.Regs), result: -1}, explore: !w.walk.visited[fn], scopes: s}
 	if f.explore && s == nil {
-		w.refusals(optimize.PreflightFunc(fn, w.Preflight))
+		w.tell(NewTemplate{fn})
 	}
-	w.visited[fn], w.frames = true, append(w.frames, f)
+	w.walk.visited[fn], w.frames = true, append(w.frames, f)
 	w.run(f, 0, len(fn.Code))
 	w.frames = w.frames[:len(w.frames)-1]
-	w.needsBridge(w.plugins[fn]...)
+	w.tell(Rendered{fn})
 	if f.value == nil {
 		f.value = guess.Of(ir.Any)
 	}
@@ -77,13 +75,13 @@ func (w *walker) template(fn *ir.Func, s *scopes) value.Value {
 }
 
 // statement carries out the instructions of Jinja's tags. It returns false for any other.
-func (w *walker) statement(f *frame, pc int) (value.Value, bool) {
+func (w *Walker) statement(f *frame, pc int) (value.Value, bool) {
 	in := &f.fn.Code[pc]
 	switch in.Op {
 	case ir.OpBuffer:
 		return value.None, true
 	case ir.OpEmit:
-		piece := w.expand(w.operand(f, in.B))
+		piece := w.Expand(w.operand(f, in.B))
 		w.use(f, piece)
 		f.regs[in.A] = appended(f.regs[in.A], guess.Settled(piece))
 	case ir.OpCollect:
@@ -92,7 +90,7 @@ func (w *walker) statement(f *frame, pc int) (value.Value, bool) {
 		return w.loopObject(f, w.operand(f, in.A)), true
 	case ir.OpOwn:
 		// It may be changed in place from here on.
-		if v := w.operand(f, in.A); isUnknown(v) || !guess.TypeOf(v).MayBe(ir.KindList|ir.KindDict) {
+		if v := w.operand(f, in.A); guess.IsUnknown(v) || !guess.TypeOf(v).MayBe(ir.KindList|ir.KindDict) {
 			return v, true
 		}
 		return guess.Blur(w.operand(f, in.A)), true
@@ -123,7 +121,7 @@ func (w *walker) statement(f *frame, pc int) (value.Value, bool) {
 func appended(content, piece value.Value) value.Value {
 	a, firstKnown := guess.Text(content)
 	b, secondKnown := guess.Text(piece)
-	const longest = 256 // a file's text is of no use to the checker
+	const longest = 256 // a file's text is of no use to the walk
 	switch {
 	case content == value.None || content == nil:
 		return piece
@@ -139,9 +137,9 @@ func appended(content, piece value.Value) value.Value {
 }
 
 // loopObject stands for a for loop. It is false if the loop has no items.
-func (w *walker) loopObject(f *frame, over value.Value) value.Value {
+func (w *Walker) loopObject(f *frame, over value.Value) value.Value {
 	loop := &guess.Unknown{Type: ir.Type{Kinds: ir.KindOther, Elem: &guess.Element(over).Type}, Secret: guess.IsSecret(over)}
-	if isUnknown(over) {
+	if guess.IsUnknown(over) {
 		w.use(f, over)
 	} else if !value.Truth(over) {
 		loop.Truth = value.False
@@ -149,7 +147,7 @@ func (w *walker) loopObject(f *frame, over value.Value) value.Value {
 	return loop
 }
 
-func (*walker) scopesFor(f *frame, fn *ir.Func) *scopes {
+func (*Walker) scopesFor(f *frame, fn *ir.Func) *scopes {
 	s := &scopes{stored: map[string]bool{}}
 	if f != nil && f.scopes != nil {
 		*s = *f.scopes
@@ -160,8 +158,8 @@ func (*walker) scopesFor(f *frame, fn *ir.Func) *scopes {
 }
 
 // aside walks a macro or a block as dead code: whether it is called, and with what, is not followed.
-func (w *walker) aside(f *frame, fn *ir.Func) {
-	if !w.visited[fn] {
+func (w *Walker) aside(f *frame, fn *ir.Func) {
+	if !w.walk.visited[fn] {
 		s := w.scopesFor(f, fn)
 		s.stack = s.stack[len(s.stack)-1:]
 		w.frames = append(w.frames, &frame{outer: dead})
@@ -170,7 +168,7 @@ func (w *walker) aside(f *frame, fn *ir.Func) {
 	}
 }
 
-func (w *walker) store(f *frame, name string, v value.Value) {
+func (w *Walker) store(f *frame, name string, v value.Value) {
 	if f.dead {
 		return
 	}
@@ -185,7 +183,7 @@ func (w *walker) store(f *frame, name string, v value.Value) {
 	f.scopes.stack[len(f.scopes.stack)-1][name] = v
 }
 
-func (w *walker) local(f *frame, name string, pos diag.Pos) value.Value {
+func (w *Walker) local(f *frame, name string, pos diag.Pos) value.Value {
 	s := f.scopes
 	if s == nil {
 		return w.load(f, name, pos)
@@ -200,7 +198,7 @@ func (w *walker) local(f *frame, name string, pos diag.Pos) value.Value {
 }
 
 // source follows an include in a template. What is imported or extended is left alone.
-func (w *walker) source(f *frame, pc int) value.Value {
+func (w *Walker) source(f *frame, pc int) value.Value {
 	in := &f.fn.Code[pc]
 	name, known := guess.Text(w.operand(f, in.A))
 	if f.scopes != nil && in.C&ir.SourceExtends != 0 {
@@ -209,7 +207,7 @@ func (w *walker) source(f *frame, pc int) value.Value {
 	if !known || in.C&ir.SourceInclude == 0 || in.C&ir.SourceIsolated != 0 || f.fn.Text(in.B) != "" {
 		return guess.Derive(ir.Any, w.operand(f, in.A))
 	}
-	dirs := w.searched("templates", append([]string{filepath.Dir(f.fn.Pos[pc].File)}, w.place.SearchPath()...))
+	dirs := w.searched("templates", append([]string{filepath.Dir(f.fn.Pos[pc].File)}, w.Place.SearchPath()...))
 	if found := w.find(name, dirs); len(found) > 0 {
 		var options vm.TemplateOptions
 		if f.scopes != nil {
@@ -218,7 +216,7 @@ func (w *walker) source(f *frame, pc int) value.Value {
 		return w.templateFile(f, found[0], options, nil)
 	}
 	if in.C&ir.SourceOptional == 0 {
-		_ = w.mistake(finding.MissingFile, in.A.IsConst(), f.fn.Pos[pc], name, "the template '%s' was not found", name)
+		w.tell(NotFound{What: IncludedTemplate, Name: name, Literal: in.A.IsConst(), Pos: f.fn.Pos[pc]})
 	}
 	return guess.Of(ir.Any)
 }
@@ -227,17 +225,17 @@ func (w *walker) source(f *frame, pc int) value.Value {
 const templateVariables = "ansible_managed template_host template_path template_mtime template_uid template_fullpath template_run_date template_destpath"
 
 // templateFile walks the template in a file. within is the template that includes it, if one does.
-func (w *walker) templateFile(within *frame, path string, options vm.TemplateOptions, extra *value.Dict) value.Value {
+func (w *Walker) templateFile(within *frame, path string, options vm.TemplateOptions, extra *value.Dict) value.Value {
 	key := templateKey{path: path, options: options, kind: vm.FileSource}
 	if within != nil {
 		key.kind = vm.IncludedSource
 	}
-	fn := w.compile(key)
+	fn := w.walk.compile(key)
 	if fn == nil {
 		return guess.Of(ir.Any)
 	}
-	if !w.visited[fn] {
-		w.refusals(optimize.PreflightFunc(fn, w.Preflight))
+	if !w.walk.visited[fn] {
+		w.tell(NewTemplate{fn})
 	}
 	locals, cache := w.locals, w.cache
 	defer func() { w.locals, w.cache = locals, cache }()

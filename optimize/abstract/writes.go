@@ -1,4 +1,4 @@
-package check
+package abstract
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 	"playc/ir"
 	"playc/ir/secret"
 	"playc/ir/value"
-	"playc/optimize/check/internal/guess"
+	"playc/optimize/abstract/guess"
 	"playc/vm/play"
 )
 
@@ -25,22 +25,22 @@ type write struct {
 }
 
 // set has the task's call set a variable as set_fact does. If it may not run, the old value may stay.
-func (w *walker) set(key value.Str, v value.Value, r reach) {
+func (w *Walker) set(key value.Str, v value.Value, r reach) {
 	if v = w.assigned(play.SetFact, key, v, r); v != nil {
 		w.sets.Put(key, v)
 	}
 }
 
 // include has it set variables as include_vars does: with their templates.
-func (w *walker) include(vars *value.Dict, r reach) {
+func (w *Walker) include(vars *value.Dict, r reach) {
 	for _, e := range vars.Entries() {
 		key, ok := e.Key.(value.Str)
 		v := e.Value
 		if r != certain && value.IsLazy(v) {
-			w.expand(v) // to see the names in it
+			w.Expand(v) // to see the names in it
 		}
-		if w.conceals() {
-			v = guess.Hidden(w.resolve(v))
+		if w.Conceals() {
+			v = guess.Hidden(w.Resolve(v))
 		}
 		if ok {
 			if v = w.assigned(play.IncludeVars, key, v, r); v != nil {
@@ -51,18 +51,21 @@ func (w *walker) include(vars *value.Dict, r reach) {
 }
 
 // assigned returns what a variable holds after a task that a run reaches as r sets it, or nil if it is as before.
-func (w *walker) assigned(layer play.Layer, key value.Str, v value.Value, r reach) value.Value {
+func (w *Walker) assigned(layer play.Layer, key value.Str, v value.Value, r reach) value.Value {
 	name := key.Text
-	w.learnName(name, posOf(key, w.play.Pos))
-	if w.setNames = append(w.setNames, name); w.remote {
+	w.tell(Defines{name, PosOf(key, w.Play.Pos)})
+	if w.setNames = append(w.setNames, name); w.Remote {
 		r, v = maybe, &guess.Unknown{Type: guess.TypeOf(w.unrendered(v)), Secret: guess.IsSecret(v) || secret.Vaulted(v)}
 	}
-	w.noteSetter(name, r)
+	if w.Task != nil {
+		w.Host.setters[name] = w.Task
+		w.tell(Sets{name, r})
+	}
 	if r == dead {
-		w.host.ghosts[name] = guess.Of(ir.Type{Record: guess.TypeOf(v).Record})
+		w.Host.ghosts[name] = guess.Of(ir.Type{Record: guess.TypeOf(v).Record})
 		return nil
 	}
-	if delete(w.host.ghosts, name); r == certain {
+	if delete(w.Host.ghosts, name); r == certain {
 		return v
 	}
 	earlier, set := w.sets.Get(name)
@@ -75,11 +78,11 @@ func (w *walker) assigned(layer play.Layer, key value.Str, v value.Value, r reac
 }
 
 // before is what a variable holds so far. A value from a weaker layer is never exact, since another place may see another.
-func (w *walker) before(s slot) value.Value {
-	if v, ok := w.host.own[s]; ok {
+func (w *Walker) before(s slot) value.Value {
+	if v, ok := w.Host.own[s]; ok {
 		return v
 	}
-	v, defined := w.place.Lookup(s.name)
+	v, defined := w.Place.Lookup(s.name)
 	if !defined {
 		return guess.Of(ir.Type{Kinds: ir.KindUndefined})
 	}
@@ -89,26 +92,26 @@ func (w *walker) before(s slot) value.Value {
 }
 
 // unrendered stands an Unknown in for a value that still holds templates, since they are rendered where it is read.
-func (w *walker) unrendered(v value.Value) value.Value {
+func (w *Walker) unrendered(v value.Value) value.Value {
 	if value.IsLazy(v) {
 		return &guess.Unknown{Secret: secret.Vaulted(v)}
 	}
-	return w.resolve(v)
+	return w.Resolve(v)
 }
 
-func (w *walker) either(a, b value.Value) value.Value {
+func (w *Walker) either(a, b value.Value) value.Value {
 	return guess.Join(w.unrendered(a), w.unrendered(b))
 }
 
 // keep takes a write of the play machine's.
-func (w *walker) keep(written play.SetVariables) {
-	if w = w.at(w.play.Scope, nil); w == nil {
+func (w *Walker) keep(written play.SetVariables) {
+	if w = w.At(w.Play.Scope, nil); w == nil {
 		return
 	}
 	for _, e := range written.Vars.Entries() {
 		s, v := slot{written.Layer, value.Text(e.Key)}, e.Value
 		if written.Reach == certain {
-			w.host.journal = append(w.host.journal, write{s, e.Key, written.Clock, w.before(s)})
+			w.Host.journal = append(w.Host.journal, write{s, e.Key, written.Clock, w.before(s)})
 		} else {
 			v = w.either(w.before(s), v)
 		}
@@ -116,8 +119,8 @@ func (w *walker) keep(written play.SetVariables) {
 	}
 }
 
-func (w *walker) put(s slot, key, v value.Value) {
-	w.host.own[s] = v
+func (w *Walker) put(s slot, key, v value.Value) {
+	w.Host.own[s] = v
 	if s.layer == play.IncludeVars {
 		w.stage.Include(oneEntry(key, v))
 	} else {
@@ -126,8 +129,8 @@ func (w *walker) put(s slot, key, v value.Value) {
 }
 
 // doubtSince lets each variable that was set from a step on also have what it had before.
-func (w *walker) doubtSince(clock int) {
-	h := w.host
+func (w *Walker) doubtSince(clock int) {
+	h := w.Host
 	for len(h.journal) > 0 && h.journal[len(h.journal)-1].clock >= clock {
 		last := h.journal[len(h.journal)-1]
 		h.journal = h.journal[:len(h.journal)-1]
@@ -136,23 +139,21 @@ func (w *walker) doubtSince(clock int) {
 }
 
 // doubtAll gives up telling any host's variables from here on.
-func (c *checker) doubtAll() {
-	for _, h := range c.hosts {
-		h.open = true
+func (k *Walk) doubtAll() {
+	for _, h := range k.hosts {
+		h.Open = true
 	}
 }
 
 // retract takes back what rests on a variable that a host has read, and that another may have set before that.
-func (c *checker) retract(name string) {
-	c.doubtAll()
-	c.retracted = true
-	for _, s := range c.order {
-		s.sure = s.sure && s.Name != name
-	}
+func (k *Walk) retract(name string) {
+	k.doubtAll()
+	k.Retracted = true
+	k.observer.Observe(nil, Retracts{name})
 }
 
 // isDoubted reports whether a variable may come from a role that the task is not in, and that may not have been included.
-func (w *walker) isDoubted(name string) bool {
+func (w *Walker) isDoubted(name string) bool {
 	roles := w.batch.doubted[name]
 	if len(roles) == 0 {
 		return false
@@ -162,7 +163,7 @@ func (w *walker) isDoubted(name string) bool {
 			return false
 		}
 	}
-	definitions := w.place.Definitions(name)
+	definitions := w.Place.Definitions(name)
 	return len(definitions) > 0 && (definitions[0].Level == ir.InRoleDefaults || definitions[0].Level == ir.InRoleVars)
 }
 

@@ -1,0 +1,105 @@
+package check
+
+import (
+	"playc/optimize"
+	"playc/optimize/abstract"
+	"playc/vm/play"
+)
+
+// Observe hands each event of the walk to what judges it.
+func (c *checker) Observe(w *abstract.Walker, event abstract.Event) {
+	c.observeCourse(w, event)
+	c.observeVariables(w, event)
+	c.observeTemplates(w, event)
+	c.observeFiles(w, event)
+}
+
+func (c *checker) observeCourse(w *abstract.Walker, event abstract.Event) {
+	switch e := event.(type) {
+	case abstract.PlayStarts:
+		c.learnPlay(w.Play)
+		c.notices = newNotices()
+		c.notices.add(w.Play.Handlers)
+	case abstract.PlayEnds:
+		c.judgeNotices(c.notices)
+	case abstract.HostStarts:
+		c.stoppedAt = nil
+		c.result.Walked[w.Play] = c.result.Walked[w.Play] || w.IsWatched()
+	case abstract.HostEnds:
+		c.noteHandlerNames(w)
+	case abstract.TaskStarts:
+		c.learnScope(w.Task.Scope)
+		if c.arguments[w.Task.Args] = true; e.First {
+			c.list(w)
+		}
+	case abstract.TaskEnds:
+		if e.First && !w.Task.Implicit {
+			c.checkWritten(w)
+		}
+	case abstract.Calls:
+		c.checkCall(w, e.Action, e.Args)
+	case abstract.Steers:
+		c.noteEnd(w)
+	case abstract.ItemEnds:
+		c.printed(w, e.Label, "as the loop's item")
+	case abstract.Notifies:
+		c.notify(w, e.Names, e.Pos)
+	case abstract.Includes:
+		c.included(w, e)
+	}
+}
+
+func (c *checker) observeVariables(w *abstract.Walker, event abstract.Event) {
+	switch e := event.(type) {
+	case abstract.Loads:
+		c.learn(e.Vars)
+	case abstract.Defines:
+		c.learnName(e.Name, e.Pos)
+	case abstract.Sets:
+		c.noteSetter(w, e.Name, e.Reach)
+	case abstract.Finds:
+		c.noteWinner(w, e.Name, e.Written)
+	case abstract.Reads:
+		c.noteRead(w, e)
+	case abstract.Tests:
+		c.tested[e.Name] = true
+	case abstract.Lacks:
+		c.sees(w, e.Gap)
+	case abstract.Needs:
+		c.fails(w, e)
+	case abstract.Retracts:
+		c.retract(e.Name)
+	case abstract.Opens:
+		if w.Task != nil && w.Now() == play.Certain && !w.Tolerated() {
+			c.opened[e.Vault] = true
+		}
+	}
+}
+
+func (c *checker) observeTemplates(w *abstract.Walker, event abstract.Event) {
+	switch e := event.(type) {
+	case abstract.NewTemplate:
+		c.refusals(optimize.PreflightFunc(e.Fn, c.Preflight))
+	case abstract.Explores:
+		c.checkBuiltins(w, e)
+	case abstract.Rendered:
+		c.needsBridge(w, c.plugins[e.Fn]...)
+	case abstract.Raises:
+		c.raised(w, e)
+	case abstract.NoBoolean:
+		c.noBoolean(w, e)
+	}
+}
+
+func (c *checker) observeFiles(w *abstract.Walker, event abstract.Event) {
+	switch e := event.(type) {
+	case abstract.NotFound:
+		c.notFound(w, e)
+	case abstract.Unfollowed:
+		c.unfollowed(e)
+	case abstract.LoadFails:
+		c.failedToLoad(e.Err, e.Pos)
+	case abstract.IncludeFails:
+		c.failedToInclude(w, e)
+	}
+}
