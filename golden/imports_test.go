@@ -48,6 +48,8 @@ func TestPackagesKeepToTheirJobs(t *testing.T) {
 		"optimize":                {"os"},
 		"optimize/abstract":       {"playc/optimize/check", "playc/optimize/finding", "playc/optimize/policy"}, // it judges nothing
 		"runtime/files":           {"os"},
+		"builtins/catalog":        {"os"},
+		"runtime/inventory":       {"os"},
 		"runtime/vars":            {"os"},
 		"runtime/template":        {"os"},
 		"runtime/project":         {"os", "playc/runtime/engine", "playc/runtime/event", "playc/runtime/internal"},

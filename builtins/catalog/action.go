@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"playc/ir/value"
 	"playc/modules"
 	"playc/modules/module"
+	"playc/parse/source"
 )
 
 // ErrNotFound says that nothing has the name.
@@ -72,8 +72,8 @@ func (c *Catalog) Action(name string, search []string) (*Action, error) {
 }
 
 func bypassesHostLoop(plugin string) bool {
-	source, _ := os.ReadFile(plugin) // running it reports a file that cannot be read
-	for line := range strings.Lines(string(source)) {
+	code, _ := source.Read(plugin) // running it reports a file that cannot be read
+	for line := range strings.Lines(string(code)) {
 		if strings.HasPrefix(strings.Join(strings.Fields(line), ""), "BYPASS_HOST_LOOP=True") {
 			return true
 		}

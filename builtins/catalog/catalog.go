@@ -4,7 +4,7 @@
 package catalog
 
 import (
-	"os"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +13,7 @@ import (
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/parse/source"
 )
 
 // Options say where to look.
@@ -84,8 +85,8 @@ func (c *Catalog) AddPluginDir(dir string) {
 		return
 	}
 	c.pluginDirs = append(c.pluginDirs, dir)
-	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has no plugins
-	if slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+	entries, _ := source.List(dir) // a folder that cannot be listed has no plugins
+	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		name := entry.Name()
 		return strings.HasSuffix(name, "_plugins") || name == "library" || name == "module_utils" || name == "doc_fragments"
 	}) {
@@ -112,7 +113,7 @@ func (c *Catalog) ownDirs(kind string) []string {
 	configured, known := c.configured[kind]
 	if !known && c.options.PluginPaths != nil {
 		for _, dir := range c.options.PluginPaths(kind) {
-			if !isDir(dir) {
+			if !source.IsDir(dir) {
 				continue
 			}
 			if kind != "module_utils" { // the reference also searches two levels below a configured folder, and those first
@@ -131,9 +132,9 @@ func (c *Catalog) ownDirs(kind string) []string {
 
 func subdirs(dir string) []string {
 	var dirs []string
-	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has no plugins
+	entries, _ := source.List(dir) // a folder that cannot be listed has no plugins
 	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); entry.Name()[0] != '.' && !entry.Type().IsRegular() && isDir(path) {
+		if path := filepath.Join(dir, entry.Name()); entry.Name()[0] != '.' && !entry.Type().IsRegular() && source.IsDir(path) {
 			dirs = append(dirs, path)
 		}
 	}
@@ -178,19 +179,14 @@ func (c *Catalog) listing(dir string) map[string]string {
 		return files
 	}
 	files = map[string]string{}
-	entries, _ := os.ReadDir(dir) // a folder that is missing has no plugins
+	entries, _ := source.List(dir) // a folder that is missing has no plugins
 	for _, entry := range entries {
 		path, ext := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
 		ignored := slices.ContainsFunc(c.options.IgnoredEndings, func(ending string) bool { return strings.HasSuffix(path, ending) })
-		if name := strings.TrimSuffix(entry.Name(), ext); !ignored && (files[name] == "" || ext == ".py") && (entry.Type().IsRegular() || !isDir(path)) {
+		if name := strings.TrimSuffix(entry.Name(), ext); !ignored && (files[name] == "" || ext == ".py") && (entry.Type().IsRegular() || !source.IsDir(path)) {
 			files[name] = path
 		}
 	}
 	c.listings[dir] = files
 	return files
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -1,12 +1,12 @@
 package catalog
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"playc/ir/value"
+	"playc/parse/source"
 )
 
 type collection struct {
@@ -46,7 +46,7 @@ func findCollection(name string, roots []string) *collection {
 		if filepath.Base(root) != "ansible_collections" {
 			root = filepath.Join(root, "ansible_collections")
 		}
-		if dir := filepath.Join(root, strings.Replace(name, ".", "/", 1)); isDir(dir) {
+		if dir := filepath.Join(root, strings.Replace(name, ".", "/", 1)); source.IsDir(dir) {
 			return &collection{name: name, dir: dir}
 		}
 	}
@@ -55,7 +55,7 @@ func findCollection(name string, roots []string) *collection {
 
 func (c *Catalog) runtimeOf(col *collection) (*value.Dict, error) {
 	path := filepath.Join(col.dir, "meta", "runtime.yml")
-	if _, err := os.Stat(path); col.loaded || err != nil {
+	if col.loaded || !source.Exists(path) {
 		return col.runtime, nil
 	}
 	data, err := c.options.Load(path)
@@ -80,7 +80,7 @@ func (c *Catalog) Role(name string, search []string) (dir, collection, short str
 	}
 	for _, collection := range search {
 		if col := c.collection(collection); col != nil {
-			if dir := filepath.Join(col.dir, "roles", strings.ReplaceAll(name, ".", "/")); isDir(dir) {
+			if dir := filepath.Join(col.dir, "roles", strings.ReplaceAll(name, ".", "/")); source.IsDir(dir) {
 				return dir, collection, filepath.Base(dir)
 			}
 		}
@@ -99,7 +99,7 @@ func (c *Catalog) Playbook(name string) string {
 	rest = strings.TrimSuffix(strings.TrimSuffix(rest, ".yml"), ".yaml")
 	base := filepath.Join(c.collection(collection).dir, "playbooks", strings.ReplaceAll(rest, ".", "/"))
 	for _, ext := range []string{".yml", ".yaml", ""} {
-		if info, err := os.Stat(base + ext); err == nil && !info.IsDir() {
+		if info := source.Info(base + ext); info != nil && !info.IsDir() {
 			return base + ext
 		}
 	}

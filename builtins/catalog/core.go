@@ -2,12 +2,12 @@ package catalog
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"playc/ir/value"
+	"playc/parse/source"
 )
 
 // coreRuntime is ansible-core's counterpart of a collection's meta/runtime.yml.
@@ -25,7 +25,7 @@ func (c *Catalog) core() string {
 // The table has 10,000 lines and is laid out regularly, so only the one entry is read.
 func (c *Catalog) coreRoute(kind, short string) (redirect string) {
 	if c.coreRouting == nil && c.core() != "" {
-		c.coreRouting, _ = os.ReadFile(filepath.Join(c.core(), "config", coreRuntime)) // without it nothing has moved
+		c.coreRouting, _ = source.Read(filepath.Join(c.core(), "config", coreRuntime)) // without it nothing has moved
 	}
 	_, section, _ := bytes.Cut(c.coreRouting, []byte("\n  "+kind+":\n"))
 	inEntry := false
@@ -94,7 +94,7 @@ func (c *Catalog) Generation() int32 { return c.generation.Load() }
 func (c *Catalog) OwnDirs(kind string) []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.DeleteFunc(c.ownDirs(kind), func(dir string) bool { return !isDir(dir) })
+	return slices.DeleteFunc(c.ownDirs(kind), func(dir string) bool { return !source.IsDir(dir) })
 }
 
 // MovedUtils returns where a collection's module_utils have moved, by their names below plugins.module_utils.

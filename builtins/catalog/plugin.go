@@ -1,13 +1,15 @@
 package catalog
 
 import (
+	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"playc/parse/source"
 )
 
 // PluginFile returns the Python file that has a plugin, or "". kind is "filter", "callback",
@@ -101,9 +103,9 @@ func (c *Catalog) pluginIn(dir, kind, name string) string {
 
 // documented reports whether dir has a page for a filter or test, if it has pages at all, as those of large collections do.
 func documented(dir, name string) bool {
-	entries, _ := os.ReadDir(dir) // it has been listed before
-	pages := slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) != ".yml" })
-	return len(pages) == 0 || slices.ContainsFunc(pages, func(page os.DirEntry) bool { return page.Name() == name+".yml" })
+	entries, _ := source.List(dir) // it has been listed before
+	pages := slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return filepath.Ext(entry.Name()) != ".yml" })
+	return len(pages) == 0 || slices.ContainsFunc(pages, func(page fs.DirEntry) bool { return page.Name() == name+".yml" })
 }
 
 // table is a file of filters or tests.
@@ -122,8 +124,8 @@ func (c *Catalog) tables(dir, kind string) []table {
 		if filepath.Ext(path) != ".py" || filepath.Base(path) == "__init__.py" {
 			continue
 		}
-		source, _ := os.ReadFile(path) // one that cannot be read has no plugins
-		t := table{path: path, source: string(source)}
+		code, _ := source.Read(path) // one that cannot be read has no plugins
+		t := table{path: path, source: string(code)}
 		_, t.method, _ = strings.Cut(t.source, "def "+kind+"s(")
 		_, returned, _ := strings.Cut(t.method, "return ")
 		returned = firstStatement(pythonComment().ReplaceAllString(returned, ""))
@@ -220,8 +222,8 @@ func (c *Catalog) SelfEnabledCallbacks() map[string]bool {
 	names := map[string]bool{}
 	for _, dir := range c.ownDirs("callback") {
 		for name, path := range c.listing(dir) {
-			source, _ := os.ReadFile(path) // one that cannot be read has no plugin
-			text := strings.NewReplacer(" ", "", "'", `"`).Replace(string(source))
+			code, _ := source.Read(path) // one that cannot be read has no plugin
+			text := strings.NewReplacer(" ", "", "'", `"`).Replace(string(code))
 			if filepath.Ext(path) == ".py" && strings.Contains(text, "CallbackModule") &&
 				!slices.ContainsFunc([]string{"NEEDS_ENABLED=True", "NEEDS_WHITELIST=True", `CALLBACK_TYPE="stdout"`}, func(mark string) bool { return strings.Contains(text, mark) }) {
 				names[name] = true

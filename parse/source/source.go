@@ -45,16 +45,28 @@ func unreadable(path string, err error) error {
 	return diag.Errorf(diag.Pos{}, "Could not find or access '%s' on the Ansible Controller: %w", path, err)
 }
 
-// Exists reports whether a path leads to anything.
-func Exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// Info describes what a path leads to. It is nil if that is nothing.
+func Info(path string) fs.FileInfo {
+	info, _ := os.Stat(path)
+	return info
 }
+
+// List returns a folder's entries, in the order of their names.
+func List(dir string) ([]fs.DirEntry, error) { return os.ReadDir(dir) }
+
+// Glob lists the paths that match a pattern in the syntax of filepath.Match. A malformed one matches nothing.
+func Glob(pattern string) []string {
+	found, _ := filepath.Glob(pattern)
+	return found
+}
+
+// Exists reports whether a path leads to anything.
+func Exists(path string) bool { return Info(path) != nil }
 
 // IsDir reports whether a path leads to a folder.
 func IsDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	info := Info(path)
+	return info != nil && info.IsDir()
 }
 
 // DataFiles lists, in the order of their names, the files that a folder of variables stands for: those

@@ -8,7 +8,6 @@ package config
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/kv"
+	"playc/parse/source"
 )
 
 // Config is the settings of one run.
@@ -79,7 +79,7 @@ func (c *Config) readFile(warn diag.Sink) error {
 	var candidates []string
 	if named, ok := c.env["ANSIBLE_CONFIG"]; ok {
 		named = c.Path(named)
-		if info, err := os.Stat(named); err == nil && info.IsDir() {
+		if source.IsDir(named) {
 			named = filepath.Join(named, "ansible.cfg")
 		}
 		candidates = append(candidates, named)
@@ -87,7 +87,7 @@ func (c *Config) readFile(warn diag.Sink) error {
 	local := filepath.Join(c.cwd, "ansible.cfg")
 	explicit := len(candidates)
 	for i, path := range append(candidates, local, c.Path("~/.ansible.cfg"), "/etc/ansible/ansible.cfg") {
-		data, err := os.ReadFile(path)
+		data, err := source.Read(path)
 		if err != nil {
 			continue
 		}

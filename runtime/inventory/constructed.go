@@ -11,7 +11,7 @@ import (
 )
 
 // pluginSettings returns a file that configures the named plugin.
-func pluginSettings(src *source, plugin string) (*value.Dict, error) {
+func pluginSettings(src *input, plugin string) (*value.Dict, error) {
 	named, settings := pluginOf(src)
 	if builtinName(named) != plugin {
 		return nil, errDeclined
@@ -20,7 +20,7 @@ func pluginSettings(src *source, plugin string) (*value.Dict, error) {
 }
 
 // templates returns what evaluates a plugin's templates against a set of variables.
-func (g *graph) templates(src *source) func(vars *value.Dict) vm.Env {
+func (g *graph) templates(src *input) func(vars *value.Dict) vm.Env {
 	engine := template.New(template.Options{SearchPath: []string{g.options.Config.Path(".")}, Config: g.options.Config, Files: g.options.Files, Warn: g.options.Warn, PureOnly: g.options.shut})
 	return func(vars *value.Dict) vm.Env { return engine.Env(src.ctx, vars) }
 }
@@ -35,7 +35,7 @@ type constructor struct {
 	leadingSeparator         bool
 }
 
-func (g *graph) parseConstructed(src *source) error {
+func (g *graph) parseConstructed(src *input) error {
 	settings, err := pluginSettings(src, "constructed")
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 )
 
 // parseGenerator makes one host for each combination of the layers' values.
-func (g *graph) parseGenerator(src *source) error {
+func (g *graph) parseGenerator(src *input) error {
 	settings, err := pluginSettings(src, "generator")
 	if err != nil {
 		return err

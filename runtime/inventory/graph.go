@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/parse/source"
 )
 
 type host struct {
@@ -384,7 +384,7 @@ func (g *graph) addHosts(hostNames []string, in *group, port int, vars *value.Di
 }
 
 func folderOf(path string) string {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if source.IsDir(path) {
 		return path
 	}
 	return filepath.Dir(path)

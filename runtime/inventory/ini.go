@@ -30,7 +30,7 @@ type mention struct {
 	parents []*group // none if it was named by a :vars section
 }
 
-func (g *graph) parseINI(src *source) error {
+func (g *graph) parseINI(src *input) error {
 	text, err := src.text()
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value/pypath"
 	"playc/ir/value/pyre"
+	"playc/parse/source"
 	"playc/runtime/inventory/internal/address"
 )
 
@@ -24,7 +24,7 @@ func (inv *Inventory) SetLimit(pattern string) error {
 			limit = append(limit, term)
 			continue
 		}
-		if info, err := os.Stat(inv.options.Config.Path(path)); err == nil && info.IsDir() {
+		if source.IsDir(inv.options.Config.Path(path)) {
 			return diag.Errorf(diag.Pos{}, `Limit starting with "@" must be a file, not a directory: %s`, path)
 		}
 		data, err := inv.options.Files.Read(inv.options.Config.Path(path))
@@ -256,9 +256,9 @@ func (g *graph) groupNames() []string {
 // search matches a glob, or a regular expression after ~, against every name.
 func (g *graph) search(expression string) (groupNames, hostNames []string, err error) {
 	differs := func(name string) bool { return !pypath.Match(expression, name) }
-	if source, isRegexp := strings.CutPrefix(expression, "~"); isRegexp {
+	if regexp, isRegexp := strings.CutPrefix(expression, "~"); isRegexp {
 		var re *pyre.Regexp
-		if re, err = pyre.Compile(source, 0); err != nil {
+		if re, err = pyre.Compile(regexp, 0); err != nil {
 			return nil, nil, err
 		}
 		differs = func(name string) bool {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
+	"playc/parse/source"
 	"playc/runtime/inventory/internal/address"
 )
 
@@ -25,7 +25,7 @@ func read(ctx context.Context, sources []string, options *Options) (*graph, erro
 		if name == "" {
 			continue
 		}
-		if _, err := os.Stat(g.options.Config.Path(name)); err == nil || !strings.Contains(name, ",") {
+		if source.Exists(g.options.Config.Path(name)) || !strings.Contains(name, ",") {
 			name = g.options.Config.Path(name)
 			dir := folderOf(name)
 			g.sourceDirs = append(slices.DeleteFunc(g.sourceDirs, func(d string) bool { return d == dir }), dir)
@@ -34,7 +34,7 @@ func read(ctx context.Context, sources []string, options *Options) (*graph, erro
 		parsed, err := g.readSource(ctx, name)
 		if err != nil {
 			return nil, err
-		} else if info, err := os.Stat(name); err == nil && info.IsDir() && !parsed && !g.withheld && len(g.failed) == failures {
+		} else if source.IsDir(name) && !parsed && !g.withheld && len(g.failed) == failures {
 			g.failed = append(g.failed, name) // it has no source in it, as when a volume is not mounted
 		}
 		anyParsed = anyParsed || parsed
@@ -70,8 +70,8 @@ func (g *graph) readSource(ctx context.Context, name string) (parsed bool, err e
 		g.withheld = true
 		return false, nil
 	}
-	info, statErr := os.Stat(name)
-	if statErr == nil && info.IsDir() {
+	info := source.Info(name)
+	if info != nil && info.IsDir() {
 		if parsed, err = g.readFolder(ctx, name); parsed || err != nil {
 			return parsed, err
 		}
@@ -128,8 +128,8 @@ func (g *graph) unparsed(name string, info fs.FileInfo) error {
 	return nil
 }
 
-func (g *graph) open(ctx context.Context, name string, info fs.FileInfo) *source {
-	src := &source{ctx: ctx, name: name, info: info}
+func (g *graph) open(ctx context.Context, name string, info fs.FileInfo) *input {
+	src := &input{ctx: ctx, name: name, info: info}
 	src.text = sync.OnceValues(func() (text fileText, err error) {
 		text.content, text.secret, err = g.options.Files.ReadSecret(name)
 		return text, err
@@ -157,7 +157,7 @@ func failure(plugin, name string, err error) *diag.Diagnostic {
 }
 
 func (g *graph) readFolder(ctx context.Context, dir string) (anyParsed bool, err error) {
-	entries, err := os.ReadDir(dir)
+	entries, err := source.List(dir)
 	if err != nil {
 		return false, diag.Errorf(diag.Pos{}, "Unable to read the inventory: %w", err)
 	}
@@ -192,7 +192,7 @@ func (g *graph) ignores(name string) (bool, error) {
 	return false, nil
 }
 
-func (g *graph) runPlugin(plugin string, src *source) error {
+func (g *graph) runPlugin(plugin string, src *input) error {
 	ext := filepath.Ext(src.name)
 	isConfig := ext == "" || ext == ".config" || slices.Contains(g.options.Config.List("YAML_FILENAME_EXTENSIONS"), ext)
 	if own := g.own("inventory", plugin); own != "" {
@@ -204,7 +204,7 @@ func (g *graph) runPlugin(plugin string, src *source) error {
 			return g.runPython(plugin, src)
 		}
 	}
-	var parse func(*source) error
+	var parse func(*input) error
 	wanted := src.info != nil
 	switch name := builtinName(plugin); name {
 	case "host_list", "advanced_host_list":
@@ -254,7 +254,7 @@ func (g *graph) listing() *value.Dict {
 	return listing.Set("_meta", value.NewDict(1).Set("hostvars", hostvars))
 }
 
-func (g *graph) runPython(plugin string, src *source) error {
+func (g *graph) runPython(plugin string, src *input) error {
 	if !g.options.shut && g.options.Python != nil && g.options.Python.Missing() == nil {
 		listing, err := g.options.Python.Inventory(src.ctx, plugin, src.name, g.listing())
 		if err != nil {
@@ -281,7 +281,7 @@ func (g *graph) runPython(plugin string, src *source) error {
 	return errDeclined
 }
 
-func (g *graph) parseAuto(src *source) error {
+func (g *graph) parseAuto(src *input) error {
 	plugin, _ := pluginOf(src)
 	if plugin == "" || builtinName(plugin) == "auto" {
 		return errDeclined

@@ -12,7 +12,7 @@ import (
 )
 
 // isScript tells a script from a plain inventory that only has the executable bit.
-func (g *graph) isScript(src *source) bool {
+func (g *graph) isScript(src *input) bool {
 	if src.info == nil || !src.info.Mode().IsRegular() || src.info.Mode()&0o111 == 0 {
 		return false
 	}
@@ -20,7 +20,7 @@ func (g *graph) isScript(src *source) bool {
 	return bytes.HasPrefix(text.content, []byte("#!"))
 }
 
-func (g *graph) parseScript(src *source) error {
+func (g *graph) parseScript(src *input) error {
 	if g.options.shut {
 		g.withheld = true
 		return errors.New("scripts are not run without --allow-exec")
@@ -33,7 +33,7 @@ func (g *graph) parseScript(src *source) error {
 }
 
 // runScript returns the JSON object that a script prints. Its path is absolute, so PATH plays no part.
-func (g *graph) runScript(src *source, args ...string) (*value.Dict, error) {
+func (g *graph) runScript(src *input, args ...string) (*value.Dict, error) {
 	var stderr bytes.Buffer
 	script := gate.Command(src.ctx, src.name, args...)
 	script.Dir, script.Env, script.Stderr = g.options.Config.Dir(), g.options.Config.Environ(), &stderr

@@ -17,8 +17,8 @@ const unsupported = "unsupported-plugin"
 // errDeclined says that a source is not a plugin's kind of source.
 var errDeclined = errors.New("declined")
 
-// source is one file or list of hosts. Several plugins may try it, but it is read once.
-type source struct {
+// input is one file or list of hosts. Several plugins may try it, but it is read once.
+type input struct {
 	ctx  context.Context
 	name string
 	info fs.FileInfo // nil if it is no file
@@ -34,7 +34,7 @@ type fileText struct {
 }
 
 // pluginOf returns the plugin that a configuration file names, or "".
-func pluginOf(src *source) (string, *value.Dict) {
+func pluginOf(src *input) (string, *value.Dict) {
 	if src.info == nil {
 		return "", nil
 	}

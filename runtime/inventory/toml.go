@@ -15,7 +15,7 @@ import (
 	"playc/ir/value"
 )
 
-func (g *graph) parseTOML(src *source) error {
+func (g *graph) parseTOML(src *input) error {
 	text, err := src.text()
 	if err != nil {
 		return err

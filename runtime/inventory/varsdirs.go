@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/parse/source"
 )
 
 func (g *graph) configureVars() {
@@ -52,10 +52,10 @@ func (g *graph) pythonPlugin(paths ...string) string {
 
 // activePlugin returns a vars plugin in dir that the reference would run without its being enabled, or "".
 func activePlugin(dir string) string {
-	entries, _ := os.ReadDir(dir) // there is seldom such a folder
+	entries, _ := source.List(dir) // there is seldom such a folder
 	for _, entry := range entries {
 		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".py" && entry.Name() != "__init__.py" {
-			if code, _ := os.ReadFile(path); !bytes.Contains(code, []byte("REQUIRES_ENABLED = True")) {
+			if code, _ := source.Read(path); !bytes.Contains(code, []byte("REQUIRES_ENABLED = True")) {
 				return path
 			}
 		}
@@ -98,7 +98,7 @@ func (g *graph) openDir(path string) (*varsDir, error) {
 		return nil, g.needsPython("vars", plugin)
 	}
 	for _, folder := range []string{"group_vars", "host_vars"} {
-		entries, err := os.ReadDir(filepath.Join(path, folder))
+		entries, err := source.List(filepath.Join(path, folder))
 		switch {
 		case errors.Is(err, fs.ErrNotExist) || !g.atStart && !g.onDemand:
 		case errors.Is(err, fs.ErrPermission):

@@ -32,7 +32,7 @@ func (g *graph) groupNamed(v value.Value) (*group, error) {
 	return g.addGroup(name)
 }
 
-func (g *graph) parseYAML(src *source) error {
+func (g *graph) parseYAML(src *input) error {
 	data, err := src.data()
 	if err != nil {
 		return err

@@ -3,9 +3,9 @@ package survey
 import (
 	"bytes"
 	"errors"
-	"os"
 
 	"playc/ir/diag"
+	"playc/parse/source"
 )
 
 // unquoted returns d with its place in a note, where no lines are quoted. They may be those of a task with no_log.
@@ -21,8 +21,8 @@ func unquoted(d *diag.Diagnostic) *diag.Diagnostic {
 // unquotedIfNoLog is for the error that ends a command. In a file that does not load, nothing tells which task a no_log belongs to.
 func unquotedIfNoLog(err error) error {
 	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Pos.Line > 0 {
-		if info, _ := os.Stat(d.Pos.File); info != nil && info.Mode().IsRegular() {
-			if text, _ := os.ReadFile(d.Pos.File); bytes.Contains(text, []byte("no_log")) {
+		if info := source.Info(d.Pos.File); info != nil && info.Mode().IsRegular() {
+			if text, _ := source.Read(d.Pos.File); bytes.Contains(text, []byte("no_log")) {
 				return unquoted(d)
 			}
 		}

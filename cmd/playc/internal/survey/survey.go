@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -24,6 +23,7 @@ import (
 	"playc/ir/value"
 	"playc/optimize/abstract"
 	"playc/optimize/check"
+	"playc/parse/source"
 	"playc/runtime/project"
 	"playc/vm"
 )
@@ -127,11 +127,11 @@ func (s *Survey) Compile(name string) (*ir.Program, error) {
 
 func (s *Survey) compile(name string) (*ir.Program, error) {
 	path := s.app.Config.Path(name)
-	info, err := os.Stat(path)
+	info := source.Info(path)
 	switch {
-	case err != nil && s.Compiler.Catalog.Playbook(name) == "":
+	case info == nil && s.Compiler.Catalog.Playbook(name) == "":
 		return nil, fmt.Errorf("the playbook: %s could not be found", name)
-	case err != nil:
+	case info == nil:
 		return s.Compiler.Compile(s.ctx, name)
 	case !info.IsDir():
 		return s.Compiler.Compile(s.ctx, path)
@@ -144,12 +144,7 @@ func (s *Survey) compile(name string) (*ir.Program, error) {
 }
 
 func isRole(dir string) bool {
-	for _, part := range [...]string{"tasks", "meta"} {
-		if info, err := os.Stat(filepath.Join(dir, part)); err == nil && info.IsDir() {
-			return true
-		}
-	}
-	return false
+	return source.IsDir(filepath.Join(dir, "tasks")) || source.IsDir(filepath.Join(dir, "meta"))
 }
 
 // Options are the checker's options as the project's settings have them.

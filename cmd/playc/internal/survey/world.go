@@ -1,7 +1,6 @@
 package survey
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"playc/optimize"
 	"playc/optimize/abstract"
 	"playc/optimize/check/moduledoc"
+	"playc/parse/source"
 	"playc/runtime/inventory"
 	"playc/runtime/vars"
 	"playc/vm"
@@ -120,7 +120,7 @@ func (w *world) InventoryVariables(play *ir.Play) []abstract.Layer {
 func (w *world) Files(pattern string) []string {
 	found, ok := w.survey.shared.files[pattern]
 	if !ok {
-		found, _ = filepath.Glob(pattern)   // a malformed pattern matches nothing
+		found = source.Glob(pattern)
 		if strings.Contains(pattern, "*") { // the names would be shown
 			found = slices.DeleteFunc(found, func(path string) bool { return !w.survey.bounds.Holds(filepath.Dir(path)) })
 		}
@@ -141,10 +141,10 @@ func (w *world) Action(task *ir.Task) abstract.Action {
 	a.Spec, a.Effects = optimize.Native(task.Resolved)
 	if found, err := w.survey.Compiler.Catalog.Action(task.Resolved, nil); err == nil && !found.IsNative() {
 		a.Spec, a.Bridged = nil, w.survey.Compiler.Python.Needed(found)
-		a.Source, _ = w.source(found.Source) // without it, less is checked
-		if found.Plugin == "" {              // an action plugin may take other arguments than its module
+		a.Source, _ = w.moduleText(found.Source) // without it, less is checked
+		if found.Plugin == "" {                  // an action plugin may take other arguments than its module
 			documented := a.Source
-			if beside, ok := w.source(strings.TrimSuffix(found.Source, filepath.Ext(found.Source)) + ".yml"); ok {
+			if beside, ok := w.moduleText(strings.TrimSuffix(found.Source, filepath.Ext(found.Source)) + ".yml"); ok {
 				documented = beside
 			}
 			a.Spec = moduledoc.Read(found.Name, documented, w.fragment)
@@ -158,15 +158,15 @@ func (w *world) Action(task *ir.Task) abstract.Action {
 }
 
 func (w *world) fragment(name string) ([]byte, bool) {
-	return w.source(w.survey.Compiler.Catalog.PluginFile("doc_fragments", name))
+	return w.moduleText(w.survey.Compiler.Catalog.PluginFile("doc_fragments", name))
 }
 
-// source reads the text of a module or its documentation.
-func (w *world) source(path string) ([]byte, bool) {
+// moduleText reads the text of a module or its documentation.
+func (w *world) moduleText(path string) ([]byte, bool) {
 	if path == "" || !w.survey.bounds.Holds(path) {
 		return nil, false
 	}
-	text, err := os.ReadFile(path)
+	text, err := source.Read(path)
 	return text, err == nil
 }
 
