@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 
+	"playc/runtime/transport/sshtest"
+
 	"golang.org/x/tools/txtar"
 )
 
@@ -107,7 +109,7 @@ type project struct {
 // newProject makes a project of the files in a txtar archive.
 func newProject(t *testing.T, archive string) *project {
 	t.Helper()
-	dir := t.TempDir()
+	dir := sshtest.Home(t)
 	writeFiles(t, dir, txtar.Parse([]byte(archive)).Files)
 	env := []string{"PATH=" + binaries(t) + ":" + os.Getenv("PATH"), "HOME=" + dir, "LANG=C.UTF-8", "PLAYC_PYTHON=none"}
 	return &project{t, dir, append(env, playcVariables()...)}

@@ -16,6 +16,7 @@ import (
 	"playc/runtime/inventory"
 	"playc/runtime/output"
 	"playc/runtime/transport"
+	"playc/runtime/transport/sshtest"
 )
 
 func TestMain(m *testing.M) {
@@ -32,7 +33,7 @@ type project struct {
 }
 
 func newProject(t testing.TB, content map[string]string) *project {
-	p := &project{t: t, dir: t.TempDir()}
+	p := &project{t: t, dir: sshtest.Home(t)}
 	p.write(map[string]string{"ansible.cfg": "", "hosts": "a ansible_connection=local\nb ansible_connection=local\nc ansible_connection=local\n"})
 	p.write(content)
 	return p

@@ -71,7 +71,7 @@ func resolve(t testing.TB, v vars) Target {
 }
 
 func reach(server *sshtest.Server) vars {
-	return vars{"ansible_ssh_common_args": "-F " + server.ConfigFile, "ansible_user": currentUser(), "ansible_control_path_dir": filepath.Dir(server.Home)}
+	return vars{"ansible_ssh_common_args": "-F " + server.ConfigFile, "ansible_user": currentUser(), "ansible_control_path_dir": filepath.Dir(server.KeyFile)}
 }
 
 func newPool(t testing.TB, options Options) *Pool {

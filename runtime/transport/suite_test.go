@@ -30,7 +30,7 @@ func standIn(name, arguments string, v vars) func(*testing.T) (Options, vars) {
 for want in %s; do [ "$1" = "$want" ] || { echo "got $1 for $want" >&2; exit 125; }; shift; done
 exec "$@"`, arguments))
 		t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-		return Options{Environ: append(os.Environ(), "HOME="+t.TempDir())}, v.with(vars{"ansible_connection": name})
+		return Options{Environ: append(os.Environ(), "HOME="+sshtest.Home(t))}, v.with(vars{"ansible_connection": name})
 	}
 }
 
@@ -76,7 +76,7 @@ func TestEveryTransport(t *testing.T) {
 			if os.Getuid() != 0 {
 				t.Skip("this test needs root")
 			}
-			return Options{Environ: append(os.Environ(), "HOME="+t.TempDir())}, vars{"ansible_connection": "chroot", "ansible_host": "/"}
+			return Options{Environ: append(os.Environ(), "HOME="+sshtest.Home(t))}, vars{"ansible_connection": "chroot", "ansible_host": "/"}
 		},
 	}
 	for name, setUp := range transports {

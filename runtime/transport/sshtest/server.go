@@ -16,7 +16,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -44,7 +43,6 @@ type Server struct {
 	ConfigFile string
 
 	options     Options
-	serving     atomic.Int64
 	connections atomic.Int64
 	flowing     sync.RWMutex
 
@@ -61,7 +59,7 @@ func Start(t testing.TB, options Options) *Server {
 	}
 	folder := t.TempDir()
 	s := &Server{
-		Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, options: options, Home: filepath.Join(folder, "home"),
+		Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, options: options, Home: Home(t),
 		KeyFile: filepath.Join(folder, "key"), KnownHosts: filepath.Join(folder, "known_hosts"), ConfigFile: filepath.Join(folder, "config"),
 	}
 	hostKey, hostPEM := NewKey(t)
@@ -69,7 +67,7 @@ func Start(t testing.TB, options Options) *Server {
 	clientConfig := fmt.Sprintf("HostName %s\nPort %d\nIdentityFile %q\nIdentityAgent none\nUserKnownHostsFile %q\nGlobalKnownHostsFile /dev/null\n",
 		s.Host, s.Port, s.KeyFile, s.KnownHosts)
 	if err := errors.Join(
-		os.Mkdir(s.Home, 0o700), os.WriteFile(s.KeyFile, userPEM, 0o600), os.WriteFile(s.ConfigFile, []byte(clientConfig), 0o600),
+		os.WriteFile(s.KeyFile, userPEM, 0o600), os.WriteFile(s.ConfigFile, []byte(clientConfig), 0o600),
 		os.WriteFile(s.KnownHosts, fmt.Appendf(nil, "[%s]:%d %s", s.Host, s.Port, ssh.MarshalAuthorizedKey(hostKey.PublicKey())), 0o600),
 	); err != nil {
 		t.Fatal(err)
@@ -77,10 +75,6 @@ func Start(t testing.TB, options Options) *Server {
 	config := s.serverConfig(hostKey, userKey.PublicKey())
 	t.Cleanup(func() {
 		_ = listener.Close()
-		// An agent whose link is cut writes to the home, which is about to be removed.
-		for end := time.Now().Add(300 * time.Millisecond); s.serving.Load() > 0 && time.Now().Before(end); {
-			time.Sleep(time.Millisecond)
-		}
 		s.Drop()
 	})
 	serve := func(c net.Conn) { s.serve(c, config) }
@@ -171,8 +165,7 @@ func (s *Server) accept(listener net.Listener, serve func(net.Conn)) {
 		s.mu.Lock()
 		s.open = append(s.open, c)
 		s.mu.Unlock()
-		s.serving.Add(1)
-		go func() { serve(c); s.serving.Add(-1) }()
+		go serve(c)
 	}
 }
 

@@ -26,7 +26,7 @@ func (s *Server) realServer(t testing.TB, hostKey []byte, userKey ssh.PublicKey)
 	if os.Getuid() == 0 {
 		_ = os.MkdirAll("/run/sshd", 0o755) // what sshd's own service does first
 	}
-	file := func(name string) string { return filepath.Join(filepath.Dir(s.Home), name) }
+	file := func(name string) string { return filepath.Join(filepath.Dir(s.KeyFile), name) }
 	config := strings.Join([]string{
 		"HostKey " + file("host_key"), "AuthorizedKeysFile " + file("authorized_keys"), "StrictModes no", "UsePAM no", "PermitUserRC no",
 		"PasswordAuthentication no", "KexAlgorithms curve25519-sha256", "SetEnv HOME=" + s.Home + " " + strings.Join(s.options.Env, " "), "",
