@@ -43,18 +43,35 @@ func eachCase(t *testing.T, folder, pattern string, test func(t *testing.T, sand
 	}
 }
 
-// compareCase runs a case and compares what it prints with its want section, or records that.
+// compareCase runs a case under each of its releases, and compares what it prints with its want sections, or records those.
 func compareCase(t *testing.T, sandbox, path string, bridge bool) {
 	archive, err := txtar.ParseFile(path)
 	must(t, err)
-	want := strings.Split(take(archive, "want"), "\n")
 	needPrograms(t, string(archive.Comment))
-	stdout, stderr := runCase(t, sandbox, *archive, bridge)
-	if *record {
-		archive.Files = append(archive.Files, txtar.File{Name: "want", Data: []byte(stdout)})
-		must(t, os.WriteFile(path, txtar.Format(archive), 0o644))
-		return
+	releases := strings.Split(releaseOf(*archive), " ")
+	wants := make([]txtar.File, len(releases))
+	for i, release := range releases {
+		if wants[i].Name = "want"; len(releases) > 1 {
+			wants[i].Name += " " + release
+		}
+		wants[i].Data = []byte(take(archive, wants[i].Name))
 	}
+	for i, release := range releases {
+		stdout, stderr := runCase(t, sandbox, txtar.Archive{Comment: []byte("\nRelease: " + release), Files: archive.Files}, bridge)
+		if *record {
+			wants[i].Data = []byte(stdout)
+		} else {
+			compareOutput(t, path+" "+release, string(wants[i].Data), stdout, stderr)
+		}
+	}
+	if *record {
+		archive.Files = append(archive.Files, wants...)
+		must(t, os.WriteFile(path, txtar.Format(archive), 0o644))
+	}
+}
+
+func compareOutput(t *testing.T, path, recorded, stdout, stderr string) {
+	want := strings.Split(recorded, "\n")
 	got := strings.Split(stdout, "\n")
 	if *forks > 1 {
 		slices.Sort(want)

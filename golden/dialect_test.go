@@ -1,10 +1,15 @@
 package golden
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"playc/ir"
 )
 
 func TestTheReleaseIsChosenInEachWay(t *testing.T) {
@@ -89,4 +94,29 @@ func TestAnOlderReleaseRefusesTheSettingsThatItWouldActOn(t *testing.T) {
 	p.run(0, "ansible-playbook", "site.yml")
 	_, stderr := p.run(4, "ansible-playbook", "site.yml", "--ansible-core", "2.16")
 	contains(t, stderr, "DEFAULT_UNDEFINED_VAR_BEHAVIOR", "2.16.3 acts on it")
+}
+
+// The recordings, and not the changelogs, say where each switch belongs. They cannot tell 2.18 from its neighbours.
+func TestEachSwitchIsRecordedOnBothSides(t *testing.T) {
+	archive, err := txtar.ParseFile("cases/releases/switches.txtar")
+	must(t, err)
+	probes := map[string]string{}
+	for _, file := range archive.Files {
+		for _, section := range strings.Split("\n"+string(file.Data), "\n== ")[1:] {
+			name, shown, _ := strings.Cut(section, "\n")
+			probes[file.Name+" "+name] += shown
+		}
+	}
+	for _, s := range ir.Switches {
+		before, after := s.Until-1, s.Until
+		if before == 18 {
+			before--
+		} else if after == 18 {
+			after++
+		}
+		earlier, later := probes[fmt.Sprintf("want 2.%d %s", before, s.Name)], probes[fmt.Sprintf("want 2.%d %s", after, s.Name)]
+		if earlier == later {
+			t.Errorf("%s: 2.%d and 2.%d both gave %q", s.Name, before, after, earlier)
+		}
+	}
 }

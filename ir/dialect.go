@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"sync"
 )
 
 // Switch is one thing that ansible-core did until some release, and does no longer.
@@ -12,10 +13,12 @@ type Switch uint8
 // The switches. Switches describes each.
 const (
 	CallbackWhitelist Switch = iota
+	StatMD5
 	BareInclude
 	RetriesNeedUntil
 	SilentRoleIncludes
 	VarsAsList
+	GatheringSettings
 	TextResults
 	LiteralResults
 	PythonText
@@ -34,7 +37,13 @@ const (
 	LoopShown
 	TemplateSettings
 	PluralCollectionsPaths
+	IgnoredINIFiles
+	LooseHeaders
+	LenientHostVars
+	ErrorEndsLoop
+	FormerWords
 	VaultIDOption
+	YumOptions
 )
 
 // SwitchInfo describes a switch once, for the dialects, the hints and the docs.
@@ -58,10 +67,12 @@ const (
 // Switches is the one table that knows which release changed what.
 var Switches = [...]SwitchInfo{
 	CallbackWhitelist:      {"callback-whitelist", 15, EitherWay, "`callback_whitelist` and `ANSIBLE_CALLBACK_WHITELIST` are read."},
+	StatMD5:                {"stat-md5", 16, EitherWay, "`stat` takes `get_md5`."},
 	BareInclude:            {"bare-include", 16, EitherWay, "`include:` is `import_tasks`, or `include_tasks` if it has a loop or its file's name is a template."},
 	RetriesNeedUntil:       {"retries-need-until", 16, EitherWay, "Without `until`, `retries` has no effect."},
 	SilentRoleIncludes:     {"silent-role-includes", 17, EitherWay, "`include_role` prints no `included:` line, and does not count in the recap."},
 	VarsAsList:             {"vars-as-list", 18, EitherWay, "`vars:` may be a list of dictionaries."},
+	GatheringSettings:      {"gathering-settings", 18, EitherWay, "The settings `gather_subset`, `gather_timeout` and `fact_path` apply to each play that has no such keyword."},
 	TextResults:            {"text-results", 19, UnlessNative, "A template gives text, in which None is empty. Text that spells a list, a dictionary, `True` or `False` is read back as one. Only `{{ name }}`, of a variable that is written as a number or None, keeps that type."},
 	LiteralResults:         {"literal-results", 19, IfNative, "A lone expression keeps its type, and text that spells a Python literal is read back as one."},
 	PythonText:             {"python-text", 19, EitherWay, "Within text a tuple prints as a tuple, and a `range` as a list."},
@@ -73,14 +84,20 @@ var Switches = [...]SwitchInfo{
 	UndefinedInTests:       {"undefined-in-tests", 19, EitherWay, "`is none`, `is string`, `is false` and the other tests of type are false of what is undefined."},
 	OmitAsText:             {"omit-as-text", 19, EitherWay, "`omit` is a string, which lasts through loops and lists. It removes only an argument, a keyword or a dictionary's entry in one."},
 	FactBooleans:           {"fact-booleans", 19, UnlessNative, "`set_fact` stores `yes`, `no`, `true` and `false`, in any case, as booleans."},
-	LooseFilters:           {"loose-filters", 19, EitherWay, "`bool` leaves None as it is and never warns. `default` takes any value for `boolean`."},
-	ListedTerms:            {"listed-terms", 19, EitherWay, "To the lookups `nested` and `together`, a string or a number is a list of one."},
+	LooseFilters:           {"loose-filters", 19, EitherWay, "`bool` leaves None as it is and never warns. `default` takes any value for `boolean`, and replaces an inline `if` that gives nothing."},
+	ListedTerms:            {"listed-terms", 19, EitherWay, "To the lookups `nested` and `together`, a string or a number is a list of one. `with_list` and `with_indexed_items` refuse a dictionary."},
 	TypeNames:              {"type-names", 19, EitherWay, "`type_debug` says `AnsibleUnicode` of a string that the author wrote, and `AnsibleUndefined`."},
 	UndefinedShown:         {"undefined-shown", 19, EitherWay, "`debug` says `VARIABLE IS NOT DEFINED!`, and a task's name that cannot be rendered is shown as written."},
 	LoopShown:              {"loop-shown", 19, EitherWay, "In a loop, `debug` with `var` also prints `ansible_loop_var`, `ansible_index_var` and `ansible_loop`."},
 	TemplateSettings:       {"template-settings", 19, EitherWay, "`null_representation`, `error_on_undefined_vars` and `allow_unsafe_lookups` have an effect, so playc refuses any but their defaults."},
 	PluralCollectionsPaths: {"plural-collections-paths", 19, EitherWay, "`collections_paths` and `ANSIBLE_COLLECTIONS_PATHS` are read."},
+	IgnoredINIFiles:        {"ignored-ini-files", 19, EitherWay, "In an inventory's folder, files that end in `.ini` are passed over."},
+	LooseHeaders:           {"loose-headers", 19, EitherWay, "A switch in a `#jinja2:` header counts by its truth, so `lstrip_blocks: \"True\"` is on, and so is `\"False\"`."},
+	LenientHostVars:        {"lenient-hostvars", 19, EitherWay, "Read through `hostvars`, a template that needs something undefined gives its own text."},
+	ErrorEndsLoop:          {"error-ends-loop", 19, EitherWay, "An item whose condition, keywords or arguments cannot be rendered ends the loop, and the task has no `results`."},
+	FormerWords:            {"former-words", 19, EitherWay, "Errors start with `ERROR!`, a failed task prints only its result, and the messages that playbooks match on have their former words, such as `'dict object' has no attribute`."},
 	VaultIDOption:          {"vaultid-option", 20, EitherWay, "The filters `vault` and `unvault` take `vaultid`."},
+	YumOptions:             {"yum-options", 20, EitherWay, "`yum_repository` takes `keepcache`, and `dnf` takes `install_repoquery`."},
 }
 
 // Hint is for an error that the switch would have prevented.
@@ -103,10 +120,12 @@ type Dialect struct {
 	on              uint64
 }
 
+var releasePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^2\.(\d\d)(?:\.(\d{1,3}))?$`) })
+
 // ParseDialect reads a release, such as 2.16 or 2.16.14. The revision only shows in its version.
 func ParseDialect(release string) (Dialect, error) {
 	var d Dialect
-	parts := regexp.MustCompile(`^2\.(\d\d)(?:\.(\d{1,3}))?$`).FindStringSubmatch(release)
+	parts := releasePattern().FindStringSubmatch(release)
 	if parts != nil {
 		d.minor, _ = strconv.Atoi(parts[1])
 	}
@@ -149,6 +168,14 @@ func (d Dialect) Numbers() (minor, revision int) {
 		return newestMinor, revisions[newestMinor]
 	}
 	return d.minor, d.revision
+}
+
+// Release is what ParseDialect reads, or "" if no switch is on.
+func (d Dialect) Release() string {
+	if !d.IsOlder() {
+		return ""
+	}
+	return d.String()
 }
 
 // String is the whole version, such as 2.16.3.

@@ -150,7 +150,8 @@ func (k Keyword) Convert(v value.Value) (value.Value, error) {
 	default:
 		return v, nil
 	}
-	return nil, &KeywordError{k, fmt.Errorf("The value %s could not be converted to '%s'.", value.Repr(v), Type{Kinds: kind})}
+	return nil, &KeywordError{k, diag.Formerly(fmt.Errorf("The value %s could not be converted to '%s'.", value.Repr(v), Type{Kinds: kind}),
+		"the field '%s' has an invalid value: %s is not a valid %s", k, value.Repr(v), strings.Replace(Type{Kinds: kind}.String(), "bool", "boolean", 1))}
 }
 
 func number(v value.Value) (float64, bool) {

@@ -41,6 +41,8 @@ type Options struct {
 	Parser  playbook.Parser
 	Warn    diag.Sink
 	Dialect ir.Dialect
+	// Gathering has the options for facts of a play that gives none itself.
+	Gathering *value.Dict
 
 	RolesPath      []string
 	Tags, SkipTags []string

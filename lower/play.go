@@ -149,6 +149,8 @@ func (u *unit) preamble(scope *ir.Scope, onFail ir.Operand) error {
 		for _, option := range []string{"gather_subset", "gather_timeout", "fact_path"} {
 			if v := play.Keywords.At(option); v != value.None {
 				t.Args.Set(option, v)
+			} else if v, ok := u.Gathering.Get(option); ok {
+				t.Args.Set(option, v)
 			}
 		}
 		if err := u.task(t, scope, onFail, taskKind{implicit: true}); err != nil {

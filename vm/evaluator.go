@@ -9,7 +9,8 @@ import (
 	"playc/ir/value"
 )
 
-var errUntrusted = errors.New("Encountered untrusted template or expression.")
+// ErrUntrusted refuses to evaluate text that the author did not write.
+var ErrUntrusted = errors.New("Encountered untrusted template or expression.")
 
 // evaluator is the Env.
 type evaluator struct {
@@ -101,7 +102,7 @@ func deferUndefined(v value.Value, err error) (value.Value, error) {
 func (e *evaluator) Expression(source value.Str) (value.Value, error) {
 	outer := e.begin()
 	if source.Origin == nil {
-		return e.result(outer, nil, errUntrusted)
+		return e.result(outer, nil, ErrUntrusted)
 	}
 	v, err := deferUndefined(e.render(e.machine.Compiler.Compile(Source{Text: source, Kind: ExpressionSource}), nil))
 	return e.result(outer, e.expand(v), err)
@@ -122,7 +123,7 @@ func (e *evaluator) condition(v value.Value) (value.Value, error) {
 		return e.verdict(v, ir.FromPlaybook, source.Pos())
 	}
 	if source.Origin == nil {
-		return nil, errUntrusted
+		return nil, ErrUntrusted
 	}
 	return e.render(e.machine.Compiler.Compile(Source{Text: source, Kind: ConditionSource}), nil)
 }

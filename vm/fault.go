@@ -50,7 +50,16 @@ func through(err error, pos diag.Pos, what, name string) error {
 }
 
 // failure puts a sentence of the reference's before the cause.
-func failure(sentence string, cause error) error { return fmt.Errorf("%s: %w", sentence, cause) }
+func failure(sentence string, cause error) error { return framed{sentence, cause} }
+
+type framed struct {
+	sentence string
+	cause    error
+}
+
+func (f framed) Error() string  { return f.sentence + ": " + f.cause.Error() }
+func (f framed) Unwrap() error  { return f.cause }
+func (f framed) Former() string { return diag.FormerMessage(f.cause) }
 
 // explain builds the diagnostic for err. vars, if not nil, offers the nearest name.
 func explain(err error, vars Variables) *diag.Diagnostic {

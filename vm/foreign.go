@@ -3,6 +3,7 @@ package vm
 import (
 	"sync"
 
+	"playc/ir"
 	"playc/ir/value"
 )
 
@@ -36,8 +37,19 @@ func bind(v value.Value, env Env) value.Value {
 		return mapMembers(v, false, func(member value.Value) value.Value { return bind(member, env) })
 	}
 	origin := *s.Origin
-	origin.Render = new(sync.OnceValue(func() value.Value { return env.Expand(s) }))
+	origin.Render = new(sync.OnceValue(func() value.Value { return ExpandForeign(env, s) }))
 	return value.Str{Text: s.Text, Origin: &origin}
+}
+
+// ExpandForeign renders another host's variable.
+func ExpandForeign(env Env, written value.Value) value.Value {
+	v := env.Expand(written)
+	if u := value.FirstUndefined(v); u == nil || u.Broken || !env.Dialect().Has(ir.LenientHostVars) {
+		return v
+	} else if s, isText := written.(value.Str); isText {
+		return value.String(s.Text)
+	}
+	return mapMembers(written, false, func(member value.Value) value.Value { return ExpandForeign(env, member) })
 }
 
 func (e *evaluator) Member(v, key value.Value) value.Value {

@@ -24,7 +24,7 @@ func (e *evaluator) splice(pieces []value.Value, pos diag.Pos) (value.Value, err
 			text.write(s.Text)
 			origin.Secret = origin.Secret || s.Origin.Secret
 		} else if !text.writeData(asText(piece).(value.Str).Text, isText) {
-			return nil, &fault{cause: errUntrusted, pos: pos, hint: "Text that was computed, or came from a host, is never evaluated. Use the variable itself, without {{ }}."}
+			return nil, &fault{cause: ErrUntrusted, pos: pos, hint: "Text that was computed, or came from a host, is never evaluated. Use the variable itself, without {{ }}."}
 		}
 		if text.Len() > value.MaxText {
 			return nil, value.ErrTooLarge

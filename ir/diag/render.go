@@ -40,9 +40,23 @@ func Render(err error) string {
 	return b.String()
 }
 
-func (d *Diagnostic) render(b *strings.Builder) {
-	label := [...]string{Error: "ERROR", Warning: "WARNING", Deprecation: "DEPRECATION WARNING"}[d.Severity]
-	fmt.Fprintf(b, "[%s]: %s\n", label, strings.TrimRight(d.Text, "\n"))
+// RenderFormer is Render in the words of before ansible-core 2.19.
+func RenderFormer(d *Diagnostic) string {
+	var b strings.Builder
+	shown, label := *d, labels[d.Severity]
+	if shown.Text = FormerMessage(d); d.Severity == Error {
+		label = "ERROR!"
+	}
+	shown.renderAs(&b, label)
+	return b.String()
+}
+
+var labels = [...]string{Error: "[ERROR]:", Warning: "[WARNING]:", Deprecation: "[DEPRECATION WARNING]:"}
+
+func (d *Diagnostic) render(b *strings.Builder) { d.renderAs(b, labels[d.Severity]) }
+
+func (d *Diagnostic) renderAs(b *strings.Builder, label string) {
+	fmt.Fprintf(b, "%s %s\n", label, strings.TrimRight(d.Text, "\n"))
 	if d.Pos.File != "" {
 		fmt.Fprintf(b, "Origin: %s\n", d.Pos)
 		if excerpt := Excerpt(d.Pos); excerpt != "" {

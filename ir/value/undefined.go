@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -14,6 +15,7 @@ type UndefinedError struct {
 	Within Value  // the value that lacks it; nil for a variable
 	Key    Value  // the key, if it is not a string
 	Reason string
+	Before string // the Reason before ansible-core 2.19, if that was another
 }
 
 func (e *UndefinedError) Error() string {
@@ -31,6 +33,21 @@ func (e *UndefinedError) Error() string {
 		return fmt.Sprintf("%s object has no element %s", e.Within.TypeName(), name)
 	}
 	return fmt.Sprintf("object of type '%s' has no attribute %s", e.Within.TypeName(), name)
+}
+
+// Former has Jinja's own words.
+func (e *UndefinedError) Former() string {
+	if e.Within == nil || e.Reason != "" {
+		return cmp.Or(e.Before, e.Error())
+	}
+	owner := e.Within.TypeName() + " object"
+	if e.Within == None {
+		owner = "None"
+	}
+	if e.Key != nil {
+		return owner + " has no element " + Repr(e.Key)
+	}
+	return fmt.Sprintf("'%s' has no attribute %s", owner, Repr(String(e.Name)))
 }
 
 // Is matches ErrUndefined.

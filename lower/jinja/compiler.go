@@ -70,7 +70,7 @@ func lowerSource(b *ir.Builder, source vm.Source) ir.Operand {
 		VariableStart: o.VariableStart, VariableEnd: o.VariableEnd,
 		CommentStart: o.CommentStart, CommentEnd: o.CommentEnd,
 		Newline: o.Newline, NoTrimBlocks: o.NoTrimBlocks, LStripBlocks: o.LStripBlocks,
-		PlainBackslashes: source.Kind == vm.StringSource,
+		PlainBackslashes: source.Kind == vm.StringSource, LooseHeader: b.Dialect.Has(ir.LooseHeaders),
 	}
 	switch source.Kind {
 	case vm.ConditionSource:

@@ -129,6 +129,7 @@ func keepPosition(b *ir.Builder) func() {
 
 func template(b *ir.Builder, source value.Str, s syntax.Syntax, r reading) ir.Operand {
 	defer keepPosition(b)()
+	s.LooseHeader = b.Dialect.Has(ir.LooseHeaders)
 	parsed, err := syntax.Parse(source, s)
 	if err != nil {
 		return raise(b, err)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/shlex"
 	"playc/ir/value/wire"
@@ -200,6 +201,7 @@ func encodeRequest(r *module.Request) ([]byte, error) {
 	e.Text(r.Audit.Facility)
 	e.Text(r.Audit.Prefix)
 	e.Bool(r.Terminal)
+	e.Text(r.Dialect.Release())
 	e.Count(len(r.Sources))
 	for _, source := range r.Sources {
 		e.Int(source.Size)
@@ -226,6 +228,9 @@ func decodeRequest(data []byte) (*module.Request, error) {
 		Check: d.Bool(), Diff: d.Bool(), Probe: d.Bool(), NoLog: d.Bool(), Verbosity: int(d.Int()),
 		Async: int(d.Int()), AsyncDir: d.Text(), Audit: module.Audit{On: d.Bool(), Facility: d.Text(), Prefix: d.Text()},
 		Terminal: d.Bool(),
+	}
+	if release := d.Text(); release != "" {
+		r.Dialect, _ = ir.ParseDialect(release) // the controller has checked it
 	}
 	for range d.Count() {
 		source := module.Source{Size: d.Int(), SHA1: d.Text()}

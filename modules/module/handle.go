@@ -91,6 +91,7 @@ func (h *Handle) call() (result *value.Dict) {
 		args = args.Copy()
 		h.spec = h.spec.Backend(h, args)
 	}
+	h.spec = h.spec.In(h.request.Dialect)
 	v := Validate(h.spec.AllParams(), h.spec.Rules, args, h.Env)
 	h.Args, h.warnings, h.secrets = v.Args, append(h.warnings, v.Warnings...), v.Secrets
 	name := h.spec.reportedName(h.request.Called)

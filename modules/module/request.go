@@ -3,6 +3,7 @@ package module
 import (
 	"io"
 
+	"playc/ir"
 	"playc/ir/value"
 )
 
@@ -18,6 +19,7 @@ type Request struct {
 	Probe     bool // stop at the first write, with a nil result: "unknown"
 	NoLog     bool
 	Verbosity int
+	Dialect   ir.Dialect
 	Async     int    // the time limit in seconds of a job that is left running; 0 waits for the result
 	AsyncDir  string // where such a job's results file goes; it may start with ~
 	Audit     Audit

@@ -41,6 +41,8 @@ type Spec struct {
 	// Backend, if set, picks on the host the module that does the work, which may be this one. It sees
 	// the arguments before validation and may edit them. Those that Params lack are the backend's to judge.
 	Backend func(h *Handle, args *value.Dict) *Spec
+	// Older says how earlier releases of ansible-core had the module.
+	Older []Amendment
 	// Run returns the result, with the reference's keys. It is nil in an action's Spec.
 	Run func(h *Handle) *value.Dict
 }

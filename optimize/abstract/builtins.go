@@ -97,7 +97,7 @@ func (w *Walker) withDefault(args []value.Value, named *value.Dict) value.Value 
 	strict, strictKnown := guess.Truth(ifFalse)
 	truth, truthKnown := guess.Truth(given)
 	switch {
-	case guess.IsMissing(given), strict && truthKnown && !truth:
+	case guess.IsMissing(given), given == value.Blank{} && w.walk.Machine.Dialect.Has(ir.LooseFilters), strict && truthKnown && !truth:
 		return fallback
 	case !guess.TypeOf(given).MayBe(ir.KindUndefined) && (strictKnown && !strict || truth):
 		return given

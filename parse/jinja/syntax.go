@@ -20,6 +20,7 @@ type Syntax struct {
 	KeepTrailingNewline        bool
 	// PlainBackslashes makes a backslash in a string between {{ and }} stand for itself, as it does in YAML.
 	PlainBackslashes bool
+	LooseHeader      bool // a switch in the header counts by its truth
 }
 
 const headerPrefix = "#jinja2:"
@@ -64,6 +65,9 @@ func (s Syntax) WithHeader(header string) (Syntax, error) {
 
 func (s *Syntax) set(key string, v value.Value) error {
 	flag, isFlag := v.(value.Bool)
+	if s.LooseHeader {
+		flag, isFlag = value.Bool(value.Truth(v)), true
+	}
 	text, isText := v.(value.Str)
 	ok := isText && text.Text != ""
 	switch key {

@@ -58,7 +58,8 @@ func (p Parser) set(h *Header, key, v value.Value, level Level, what string) err
 		err = checkModuleDefaults(v, pos)
 	case "register":
 		if s, ok := v.(value.Str); v != value.None && (!ok || !value.ValidName(s.Text)) {
-			err = diag.Parsef(value.PosOf(v, pos), "Invalid 'register' specified: Invalid variable name %s.", value.Repr(v)).WithHint(nameRule)
+			err = diag.Parsef(value.PosOf(v, pos), "Invalid 'register' specified: Invalid variable name %s.", value.Repr(v)).WithHint(nameRule).
+				Formerly("Invalid variable name in 'register' specified: %s", value.Repr(v))
 		}
 	}
 	h.Keywords.Put(key, v)

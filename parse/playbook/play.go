@@ -75,12 +75,14 @@ func (p Parser) play(d *value.Dict, outer diag.Pos) (*Play, error) {
 		name, pos := value.Text(e.Key), value.PosOf(e.Key, play.Pos)
 		var err error
 		switch {
+		case sections[name] != nil && e.Value != value.None && e.Value.TypeName() != "list":
+			err = notTasks(name, e.Value, pos)
 		case sections[name] != nil:
 			*sections[name], err = p.Tasks(e.Value, pos, name == "handlers")
 		case name == "roles":
 			play.Roles, err = p.roleRefs(e.Value, pos)
 		case name == "user" && d.Has("remote_user"):
-			err = diag.Parsef(pos, "both 'user' and 'remote_user' are set for this play").WithHint("remove 'user'")
+			err = diag.Parsef(pos, "both 'user' and 'remote_user' are set for this play.").WithHint("remove 'user'")
 		case name == "user":
 			play.Keywords.Set("remote_user", e.Value)
 		default:

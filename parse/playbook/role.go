@@ -11,7 +11,7 @@ import (
 func (p Parser) roleRefs(v value.Value, pos diag.Pos) ([]*RoleRef, error) {
 	list, ok := v.(*value.List)
 	if !ok && v != value.None {
-		return nil, diag.Parsef(pos, "roles must be given as a list, not a %s", v.TypeName())
+		return nil, diag.Parsef(pos, "roles must be given as a list, not a %s", v.TypeName()).Formerly("A malformed role declaration was encountered.")
 	}
 	refs := make([]*RoleRef, list.Len())
 	for i, item := range list.Items() {

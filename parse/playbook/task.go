@@ -1,18 +1,31 @@
 package playbook
 
 import (
+	"cmp"
 	"strings"
 
 	"playc/ir/diag"
 	"playc/ir/value"
 )
 
+func notTasks(section string, data value.Value, pos diag.Pos) error {
+	return diag.Parsef(value.PosOf(data, pos), "%s must be given as a list, not a %s", section, data.TypeName()).WithHint("start each task with '- '").
+		Formerly("A malformed block was encountered while loading %s: %s should be a list or None", section, cmp.Or(number(data), "this"))
+}
+
+// number spells v if it is one. Anything else might be a secret.
+func number(v value.Value) string {
+	if value.IsNumber(v) {
+		return value.Text(v)
+	}
+	return ""
+}
+
 // Tasks parses a list of tasks or handlers. pos stands in where data has no position.
 func (p Parser) Tasks(data value.Value, pos diag.Pos, handlers bool) ([]Node, error) {
 	list, ok := data.(*value.List)
 	if !ok && data != value.None {
-		return nil, diag.Parsef(value.PosOf(data, pos), "tasks must be given as a list, not a %s", data.TypeName()).
-			WithHint("start each task with '- '")
+		return nil, notTasks("tasks", data, pos)
 	}
 	nodes := make([]Node, 0, list.Len())
 	for _, item := range list.Items() {

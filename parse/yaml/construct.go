@@ -285,9 +285,9 @@ func (c *constructor) mapping(node *goyaml.Node) (*value.Dict, error) {
 			continue
 		}
 		if c.opts.Duplicates == RefuseDuplicates {
-			return nil, c.fail(pair[0], "Found duplicate mapping key %s.", c.quote(key))
+			return nil, c.fail(pair[0], "Found duplicate mapping key %s.", c.quote(key)).Formerly(formerDuplicate, strings.Trim(c.quote(key), "'"))
 		}
-		d := diag.Warnf(position(c.name, pair[0]), "Found duplicate mapping key %s.", c.quote(key))
+		d := diag.Warnf(position(c.name, pair[0]), "Found duplicate mapping key %s.", c.quote(key)).Formerly(formerDuplicate, strings.Trim(c.quote(key), "'"))
 		d.Name = "duplicate-key"
 		c.warn(d.WithHint("Using last defined value only."))
 	}
@@ -347,3 +347,5 @@ func (c *constructor) merge(into *value.Dict, node *goyaml.Node) error {
 	}
 	return nil
 }
+
+const formerDuplicate = "found a duplicate dict key (%s)"

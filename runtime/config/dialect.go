@@ -19,6 +19,23 @@ var respelt = [...]struct {
 	{ir.PluralCollectionsPaths, "COLLECTIONS_PATHS", "ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH", "collections_paths collections_path"},
 }
 
+// gathering are the settings of ir.GatheringSettings, under the names of the keywords that replaced them.
+var gathering = [...]Setting{
+	{Name: "gather_subset", Type: List, Env: "ANSIBLE_GATHER_SUBSET", INI: "gather_subset"},
+	{Name: "gather_timeout", Env: "ANSIBLE_GATHER_TIMEOUT", INI: "gather_timeout"},
+	{Name: "fact_path", Env: "ANSIBLE_FACT_PATH", INI: "fact_path"},
+}
+
+// Gathering returns the options that the settings give to the implicit gathering of facts. It may be nil.
+func (c *Config) Gathering() (options *value.Dict) {
+	for _, s := range gathering {
+		if e, ok := c.orDefaults().set[s.Name]; ok && c.Dialect().Has(ir.GatheringSettings) {
+			options = options.Copy().Set(s.Name, e.value)
+		}
+	}
+	return options
+}
+
 // olderSpelling ends the name under which such a setting is also kept, since a flag may yet choose the release.
 const olderSpelling = " (older)"
 
@@ -49,6 +66,11 @@ func (c *Config) resolveRelease() error {
 	}
 	for _, r := range respelt {
 		if err := c.resolve(&Setting{Name: r.name + olderSpelling, Type: Find(r.name).Type, Env: r.env, INI: r.ini}); err != nil {
+			return err
+		}
+	}
+	for i := range gathering {
+		if err := c.resolve(&gathering[i]); err != nil {
 			return err
 		}
 	}

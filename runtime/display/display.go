@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/runtime/config"
 	"playc/runtime/mask"
@@ -143,6 +144,9 @@ func (d *Display) ReportError(err error) {
 	}
 }
 
+// FormerWords reports whether errors are shown as before ansible-core 2.19.
+func (d *Display) FormerWords() bool { return d.style.Config.Dialect().Has(ir.FormerWords) }
+
 // ReportTo is Report for a chosen stream. It masks nothing.
 func (d *Display) ReportTo(problem *diag.Diagnostic, stream Where) {
 	tone := Error
@@ -156,6 +160,9 @@ func (d *Display) ReportTo(problem *diag.Diagnostic, stream Where) {
 		tone = Deprecate
 	}
 	text := diag.Render(problem)
+	if d.FormerWords() {
+		text = diag.RenderFormer(problem)
+	}
 	d.mu.Lock()
 	repeated := d.shown[text]
 	if d.shown == nil {

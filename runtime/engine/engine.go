@@ -115,6 +115,7 @@ func New(o Options) *Engine {
 func (e *Engine) configure(cfg *config.Config) {
 	s, r := e.sched, e.runner
 	s.Run = play.NewRun(play.Options{
+		Dialect:   cfg.Dialect(),
 		Gathering: cfg.String("DEFAULT_GATHERING"), ErrorsFatal: cfg.Bool("ANY_ERRORS_FATAL"), MissingHandlers: !cfg.Bool("ERROR_ON_MISSING_HANDLER"),
 		Defaults: play.Keywords{
 			Check: e.options.Check, Diff: cfg.Bool("DIFF_ALWAYS"), NoLog: cfg.Bool("DEFAULT_NO_LOG"), Timeout: cfg.Int("TASK_TIMEOUT"), Poll: cfg.Int("DEFAULT_POLL_INTERVAL"),

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
@@ -176,6 +177,9 @@ func (g *graph) readFolder(ctx context.Context, dir string) (anyParsed bool, err
 }
 
 func (g *graph) ignores(name string) (bool, error) {
+	if cfg := g.options.Config; cfg.Dialect().Has(ir.IgnoredINIFiles) && !cfg.IsSet("INVENTORY_IGNORE_EXTS") && strings.HasSuffix(name, ".ini") {
+		return true, nil
+	}
 	if name[0] == '.' || name == "group_vars" || name == "host_vars" || name == "vars_plugins" ||
 		slices.ContainsFunc(g.options.Config.List("INVENTORY_IGNORE_EXTS"), func(ext string) bool { return strings.HasSuffix(name, ext) }) {
 		return true, nil

@@ -304,6 +304,9 @@ func printProblem(d *display.Display, e *event.Event, failures display.Where) {
 		d.Report(e.Diagnostic)
 		return
 	}
+	if d.FormerWords() {
+		return // the result says it all
+	}
 	problem := *e.Diagnostic // it says what its result does, which the reference prints whole
 	if e.Task.NoLog {        // the task's lines may hold what it hides
 		problem.Pos, problem.Notes = diag.Pos{}, append([]diag.Note{{Pos: problem.Pos, Text: "the task is here"}}, problem.Notes...)

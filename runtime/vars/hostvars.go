@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"playc/ir"
 	"playc/ir/value"
 	"playc/vm"
 )
@@ -72,5 +73,9 @@ func (m variables) Lookup(key value.Value) (value.Value, bool) {
 	}
 	m.view.nesting++
 	defer func() { m.view.nesting-- }()
-	return m.env.Var(name.Text), true
+	v := m.env.Var(name.Text)
+	if m.view.foreign && m.env.Dialect().Has(ir.LenientHostVars) && value.FirstUndefined(v) != nil {
+		v = vm.ExpandForeign(m.env, raw)
+	}
+	return v, true
 }

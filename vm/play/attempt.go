@@ -33,6 +33,7 @@ type loopState struct {
 	extended, allItems bool
 	pause              float64
 	variables          *value.Dict // those of the item in hand, if the task is an include
+	broken             *value.Dict // the failure that has ended it early
 }
 
 // NoTraceback is what the reference keeps under a failed result's exception.

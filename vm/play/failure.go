@@ -2,6 +2,7 @@ package play
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"playc/ir"
@@ -34,7 +35,9 @@ func (t *state) failure(stage ir.Stage, err error) *value.Dict {
 	}
 	d := diag.From(err, t.site.Pos())
 	prefix, ownWords := t.failurePrefix(stage, err)
-	if prefix != "" {
+	if t.run.Dialect.Has(ir.FormerWords) {
+		d.Text = t.formerText(stage, err)
+	} else if prefix != "" {
 		d.Text = prefix + ": " + d.Text
 	}
 	d.Notes = append(d.Notes, t.trail(d.Pos)...)
@@ -78,6 +81,20 @@ func (t *state) failurePrefix(stage ir.Stage, err error) (prefix string, ownWord
 		return conditionFailed, true
 	}
 	return "", true
+}
+
+// formerText is a failure's message before ansible-core 2.19.
+func (t *state) formerText(stage ir.Stage, err error) string {
+	text := diag.FormerMessage(err)
+	switch seconds, late := errors.AsType[TimeoutError](err); {
+	case late:
+		return fmt.Sprintf("The %s action failed to execute in the expected time frame (%d) and was terminated", t.task.Action, int(seconds))
+	case stage == ir.InCondition || stage == ir.InKeywords && t.task.KeywordAt(t.site.Pos()) == "when":
+		return "The conditional check failed. The error was: error while evaluating conditional: " + text
+	case stage == ir.InArguments && errors.Is(err, value.ErrUndefined):
+		return "The task includes an option with an undefined variable. The error was: " + text
+	}
+	return text
 }
 
 // failedKeyword names the keyword that was being rendered, in the reference's words.

@@ -2,6 +2,7 @@ package play
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -89,8 +90,19 @@ func (l *loopState) details() *value.Dict {
 	return d
 }
 
+// noteItemError ends the loop if, under ir.ErrorEndsLoop, the item's templates have failed.
+func (t *state) noteItemError(stage ir.Stage, err error, failure *value.Dict) {
+	_, called := errors.AsType[callError](err)
+	if t.run.Dialect.Has(ir.ErrorEndsLoop) && t.loop.variables != nil && !called && holds(failure.At("failed")) && (stage == ir.InArguments || stage == ir.InKeywords) {
+		t.loop.broken, t.loop.goesOn = failure, Never
+	}
+}
+
 func (t *state) itemDone(result *value.Dict, label value.Value) {
 	l := &t.loop
+	if l.broken != nil {
+		return
+	}
 	a := t.endAttempt(result, ItemEnded)
 	if result.Update(l.variables); label == value.Omit {
 		label = l.variables.At(l.variable)
@@ -104,7 +116,9 @@ func (t *state) itemDone(result *value.Dict, label value.Value) {
 // loopResult sums up the items. A failure is ignored only if that of every item that failed is.
 func (t *state) loopResult() *value.Dict {
 	o := t.outcome
-	if len(o.Items) == 0 {
+	if t.loop.broken != nil {
+		return t.loop.broken
+	} else if len(o.Items) == 0 {
 		return value.NewDict(4).Set("changed", value.False).Set("skipped", value.True).
 			Set("skipped_reason", value.String("No items in the list")).Set("results", value.NewList())
 	}

@@ -11,6 +11,7 @@ type Options struct {
 	ErrorsFatal     bool   // the default of any_errors_fatal
 	MissingHandlers bool   // a notify that nothing answers is only a warning
 	Defaults        Keywords
+	Dialect         ir.Dialect
 	// Doubting is for a world with Unknown values.
 	Doubting bool
 	// Absent, if set, tells the hosts that a Doubting run leaves out.

@@ -127,7 +127,10 @@ func (t *Turn) raise(err error) {
 	}
 	if o.Fatal == nil {
 		t.caught = err
-		t.site.Set(t.catch.Dst, t.failure(ir.Stage(t.catch.B), err))
+		stage := ir.Stage(t.catch.B)
+		failure := t.failure(stage, err)
+		t.noteItemError(stage, err, failure)
+		t.site.Set(t.catch.Dst, failure)
 		t.site.Jump(int(t.catch.A))
 	}
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"errors"
 	"fmt"
 
 	"playc/builtins/action"
@@ -25,7 +26,10 @@ var debugSpec = module.Spec{
 }
 
 func runDebug(t action.Task) (*value.Dict, error) {
-	if err := spliceVar(t); err != nil {
+	written := t.Args().At("var")
+	if err := spliceVar(t); errors.Is(err, vm.ErrUntrusted) {
+		return echoVar(t, written)
+	} else if err != nil {
 		return nil, err
 	}
 	args, err := debugSpec.Validate(t.Args())
@@ -64,6 +68,19 @@ func spliceVar(t action.Task) error {
 	return err
 }
 
+// echoVar answers a `var` that is data, and so is not evaluated.
+func echoVar(t action.Task, written value.Value) (*value.Dict, error) {
+	v, err := t.Env().Resolve(written)
+	if err != nil {
+		return nil, err
+	}
+	name, shown := value.Text(v), "{{"+value.Text(v)+"}}"
+	if _, isText := v.(value.Str); !isText {
+		name, shown = "<class '"+v.TypeName()+"'>", "VARIABLE IS NOT DEFINED!"
+	}
+	return value.NewDict(3).Set(name, value.String(shown)).Set(showAlways, value.True).Set("failed", value.False), nil
+}
+
 // describe evaluates an expression, with a note in the place of whatever is undefined.
 func describe(t action.Task, expression value.Str) (value.Value, error) {
 	v, err := t.Env().Expression(expression)
@@ -76,7 +93,7 @@ func describe(t action.Task, expression value.Str) (value.Value, error) {
 	}
 	if u := value.FirstUndefined(v); u != nil && !u.Broken && d.Has(ir.UndefinedShown) {
 		if t.Verbosity() > 0 {
-			return value.String("VARIABLE IS NOT DEFINED!: " + diag.Message(u.Err)), nil
+			return value.String("VARIABLE IS NOT DEFINED!: " + diag.FormerMessage(u.Err)), nil
 		}
 		return value.String("VARIABLE IS NOT DEFINED!"), nil
 	}

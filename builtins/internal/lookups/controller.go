@@ -38,7 +38,9 @@ func variable(env vm.Env, name string, o define.Options) ([]value.Value, error) 
 	case o.IsSet("default"):
 		return []value.Value{o.Value("default")}, nil
 	}
-	return []value.Value{value.NewUndefined("No variable named '%s' was found.", name)}, nil
+	return []value.Value{value.Defer(&value.UndefinedError{
+		Reason: fmt.Sprintf("No variable named '%s' was found.", name), Before: "No variable found with this name: " + name,
+	})}, nil
 }
 
 func variableNames(env vm.Env, pattern string, _ define.Options) (names []value.Value, err error) {
@@ -78,7 +80,7 @@ func hostNames(env vm.Env, terms define.Rest) ([]string, error) {
 func setting(env vm.Env, name string, o define.Options) ([]value.Value, error) {
 	onMissing := o.Text("on_missing")
 	if onMissing != "error" && onMissing != "warn" && onMissing != "skip" {
-		return nil, fmt.Errorf("on_missing must be error, warn or skip, not '%s'", onMissing)
+		return nil, fmt.Errorf("on_missing is '%s', and its valid values are error, warn and skip", onMissing)
 	} else if o.IsSet("plugin_type") != o.IsSet("plugin_name") {
 		return nil, errors.New("Both plugin_type and plugin_name are required, cannot use one without the other.")
 	}
@@ -89,7 +91,7 @@ func setting(env vm.Env, name string, o define.Options) ([]value.Value, error) {
 	case known:
 		return []value.Value{v}, nil
 	case onMissing == "error":
-		return nil, fmt.Errorf("No config definition exists for setting '%s'", name)
+		return nil, diag.Formerly(fmt.Errorf("No config definition exists for '%s'.", name), "Unable to find setting %s", name)
 	case onMissing == "warn":
 		define.Warn(env, diag.Warning, "Skipping %s: there is no such setting.", name)
 	}

@@ -22,7 +22,8 @@ import (
 func find(env vm.Env, subdir, name string) (string, error) {
 	path, tried := env.Controller().FindFile(subdir, name)
 	if path == "" {
-		return "", fmt.Errorf("Unable to access the file '%s': File not found. Tried %s", name, cmp.Or(strings.Join(tried, ", "), name))
+		return "", diag.Formerly(fmt.Errorf("Unable to access the file '%s': File not found. Tried %s", name, cmp.Or(strings.Join(tried, ", "), name)),
+			"could not locate file in lookup: %s: file not found (No such file or directory)", name)
 	}
 	return path, nil
 }

@@ -50,7 +50,7 @@ func iniTerm(term string, o define.Options) (key string, given *value.Dict, err 
 		}
 	}
 	if key == "" {
-		return "", nil, errors.New("No key to look up was provided as first term")
+		return "", nil, errors.New("No key to lookup was provided as first term with in string inline options")
 	}
 	return key, given, nil
 }

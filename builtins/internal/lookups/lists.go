@@ -9,6 +9,7 @@ import (
 	"playc/builtins/internal/define"
 	"playc/builtins/internal/random"
 	"playc/builtins/internal/tuples"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/vm"
 )
@@ -66,7 +67,7 @@ func dictItems(terms define.Rest) (items []value.Value, err error) {
 	for _, term := range terms {
 		dict, err := define.Dict(term)
 		if err != nil {
-			return nil, err
+			return nil, diag.Formerly(fmt.Errorf("the 'dict' lookup plugin expects a dictionary: %w", err), "with_dict expects a dict")
 		}
 		keys, _ := value.Items(dict) // as data, whatever they look like
 		for i, entry := range dict.Entries() {
@@ -79,15 +80,15 @@ func dictItems(terms define.Rest) (items []value.Value, err error) {
 	return items, nil
 }
 
-func termLists(terms define.Rest) ([][]value.Value, error) {
+func termLists(lookup string, terms define.Rest) ([][]value.Value, error) {
 	if len(terms) == 0 {
-		return nil, errors.New("the lookup requires at least one element in each list")
+		return nil, fmt.Errorf("with_%s requires at least one element in each list", lookup)
 	}
 	return tuples.Lists(terms)
 }
 
 func together(terms define.Rest) ([]value.Value, error) {
-	lists, err := termLists(terms)
+	lists, err := termLists("together", terms)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func together(terms define.Rest) ([]value.Value, error) {
 
 // nested opens lists inside the terms' items once for each step in which the reference combines them.
 func nested(terms define.Rest) ([]value.Value, error) {
-	lists, err := termLists(terms)
+	lists, err := termLists("nested", terms)
 	if err != nil {
 		return nil, err
 	} else if len(lists) == 1 {
@@ -155,7 +156,7 @@ func subelements(terms define.Rest) (pairs []value.Value, err error) {
 		}
 	}
 	if !isList || !isText || len(terms) == 3 && flags == nil {
-		return nil, errors.New(usage)
+		return nil, diag.Formerly(errors.New(usage), "subelements lookup expects a dictionary or a list: %s", usage)
 	}
 	for _, item := range items.Items() {
 		parent, err := define.Dict(item)

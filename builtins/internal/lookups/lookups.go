@@ -6,6 +6,7 @@ package lookups
 
 import (
 	"cmp"
+	"slices"
 
 	"playc/builtins/internal/define"
 	"playc/ir"
@@ -26,7 +27,7 @@ func Rows() []define.Row {
 		define.New("community.general.flattened flattened", "", define.F1(flattened), "Gives the items of lists of any depth.", define.Sparing, define.EachArgument(readsLists)),
 		define.New("config", "on_missing='error', plugin_type=none, plugin_name=none, show_origin=false", eachText(setting), "Gives the value of each setting.", reads, define.Complains("Invalid setting identifier")),
 		define.New("csvfile", "file='ansible.csv', delimiter='TAB', col=1, keycol=0, default=none, encoding='utf-8'", define.F3(csvFile), "Gives a cell of the row with each key.", reads),
-		define.New("dict", "", define.F1(dictItems), "Gives each entry of a dictionary as key and value.", define.Sparing, define.Complains("the 'dict' lookup plugin expects a dictionary"), define.Opens(1)),
+		define.New("dict", "", define.F1(dictItems), "Gives each entry of a dictionary as key and value.", define.Sparing, define.Opens(1)),
 		define.New("env", "default=''", eachText(environment), "Gives each of the controller's environment variables.", reads, define.TakesUndefined),
 		define.New("file", "lstrip=false, rstrip=true", eachText(file), "Gives the text of each file.", reads),
 		define.New("fileglob", "", eachText(fileGlob), "Lists the files that match each pattern.", reads),
@@ -73,6 +74,9 @@ func lenient(b *vm.Builtin) {
 func eachText(one func(env vm.Env, term string, o define.Options) ([]value.Value, error)) define.Impl {
 	return define.F3(func(env vm.Env, terms define.Rest, o define.Options) (found []value.Value, err error) {
 		texts, err := define.Strings(terms)
+		if i := slices.IndexFunc(terms, func(term value.Value) bool { return term.TypeName() != "str" }); err != nil && i >= 0 {
+			err = diag.Formerly(err, "Invalid setting identifier, %q is not a string", value.Text(terms[i]))
+		}
 		for _, term := range texts {
 			more, err := one(env, term, o)
 			if err = cmp.Or(o.Err(), err); err != nil {

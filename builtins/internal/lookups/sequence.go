@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
 	"playc/builtins/internal/define"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/kv"
 )
@@ -29,11 +31,25 @@ func sequence(terms define.Rest, o define.Options) (numbers []value.Value, err e
 		if err == nil {
 			numbers, err = appendSequence(numbers, o.With(given))
 		}
-		if err = cmp.Or(o.Err(), err); err != nil {
+		if invalid := o.Err(); invalid != nil {
+			return nil, diag.Formerly(invalid, "%s", cmp.Or(formerComplaint(given, o), invalid.Error()))
+		} else if err != nil {
 			return nil, err
 		}
 	}
 	return numbers, err
+}
+
+// formerComplaint is what was said of a term's options before ansible-core 2.19, or "".
+func formerComplaint(given *value.Dict, o define.Options) string {
+	for name, v := range given.All() {
+		if !o.Has(name) {
+			return fmt.Sprintf("unrecognized arguments to with_sequence: ['%s']", name)
+		} else if _, err := strconv.Atoi(value.Text(v)); err != nil && name != "format" {
+			return fmt.Sprintf("can't parse %s=%s as integer", name, value.Text(v))
+		}
+	}
+	return ""
 }
 
 func sequenceTerm(term string) (*value.Dict, error) {

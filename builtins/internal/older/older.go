@@ -83,7 +83,9 @@ func quietBool(b *vm.Builtin) {
 
 func defaultByTruth(b *vm.Builtin) {
 	answer(b, func(args []value.Value) value.Value {
-		if _, undefined := args[2].(*value.Undefined); !undefined {
+		if _, blank := args[0].(value.Blank); blank {
+			return args[1]
+		} else if _, undefined := args[2].(*value.Undefined); !undefined {
 			args[2] = value.Bool(value.Truth(args[2]))
 		}
 		return nil

@@ -16,7 +16,7 @@ var command = module.Spec{
 	Name:     "ansible.builtin.command",
 	Doc:      "Runs a program, with no shell. In check mode it only tests `creates` and `removes`.",
 	FreeForm: true, Check: true,
-	Params: commandParams[:], Rules: commandRules, Result: &commandResult,
+	Params: commandParams[:], Rules: commandRules, Older: olderCommand, Result: &commandResult,
 	Run: func(h *module.Handle) *value.Dict { return runCommand(h, h.Bool("_uses_shell")) },
 }
 
@@ -24,7 +24,7 @@ var shell = module.Spec{
 	Name:     "ansible.builtin.shell",
 	Doc:      "Runs a script in /bin/sh or another shell. In check mode it only tests `creates` and `removes`.",
 	FreeForm: true, Check: true,
-	Params: commandParams[:len(commandParams)-1], Rules: commandRules, Result: &commandResult,
+	Params: commandParams[:len(commandParams)-1], Rules: commandRules, Older: olderCommand, Result: &commandResult,
 	Run: func(h *module.Handle) *value.Dict {
 		module.Add(h.Values(), "_uses_shell", true, "expand_argument_vars", true)
 		return runCommand(h, true)
@@ -52,6 +52,23 @@ var commandRules = module.Rules{
 	MutuallyExclusive: [][]string{{"_raw_params", "cmd", "argv"}},
 }
 
+// olderCommand judges in the module itself what is now a rule, so its result has an rc.
+var olderCommand = []module.Amendment{{Under: ir.FormerWords, Amend: func(spec *module.Spec) {
+	run := spec.Run
+	spec.Rules, spec.Run = module.Rules{}, func(h *module.Handle) *value.Dict {
+		line, words := strings.TrimSpace(cmp.Or(h.Str("_raw_params"), h.Str("cmd"))) != "", len(h.Strs("argv")) > 0
+		if line == words {
+			refusal := map[bool]string{false: "no command given", true: "only command or argv can be given, not both"}[line]
+			h.FailWith(module.Add(unstarted(value.None), "rc", 256), refusal)
+		}
+		return run(h)
+	}
+}}}
+
+func unstarted(shown value.Value) *value.Dict {
+	return module.Fields("changed", false, "stdout", "", "stderr", "", "rc", nil, "cmd", shown, "start", nil, "end", nil, "delta", nil, "msg", "")
+}
+
 var commandResult = ir.Record{Name: "command", Fields: []ir.Field{
 	{Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str}, {Name: "rc", Type: ir.Type{Kinds: ir.KindInt | ir.KindNone}},
 	{Name: "cmd"}, {Name: "start"}, {Name: "end"}, {Name: "delta"}, {Name: "msg", Type: ir.Str},
@@ -59,7 +76,7 @@ var commandResult = ir.Record{Name: "command", Fields: []ir.Field{
 
 func runCommand(h *module.Handle, inShell bool) *value.Dict {
 	c, shown := commandOf(h, inShell)
-	result := module.Fields("changed", false, "stdout", "", "stderr", "", "rc", nil, "cmd", shown, "start", nil, "end", nil, "delta", nil, "msg", "")
+	result := unstarted(shown)
 	if c.Dir != "" {
 		if _, err := h.Stat(c.Dir + "/."); err != nil {
 			h.FailWith(result, "Unable to change directory before execution.")

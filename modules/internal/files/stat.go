@@ -29,6 +29,7 @@ var statSpec = module.Spec{
 		{Name: "get_selinux_context", Type: module.Bool, Default: false, Doc: "Add the SELinux label."},
 		checksumAlgorithm,
 	},
+	Older:  []module.Amendment{{Under: ir.StatMD5, Params: []module.Param{{Name: "get_md5", Type: module.Bool, Doc: "Add the MD5 sum."}}}},
 	Result: &ir.Record{Name: "stat", Fields: []ir.Field{{Name: "stat", Type: ir.Type{Kinds: ir.KindDict, Record: &description}}}},
 	Run:    runStat,
 }
@@ -79,6 +80,11 @@ func runStat(h *module.Handle) *value.Dict {
 		sum, err := h.Digest(path, h.Str("checksum_algorithm"))
 		h.Must(err)
 		module.Add(d, "checksum", sum)
+	}
+	if info.IsRegular() && readable && h.Values().At("get_md5") == value.True {
+		sum, err := h.Digest(path, "md5")
+		h.Must(err)
+		module.Add(d, "md5", sum)
 	}
 	if h.Bool("get_mime") {
 		mimetype, charset := mimeOf(h, path)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"playc/builtins/action"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/runtime/event"
 )
@@ -14,7 +15,7 @@ import (
 func (c *Call) runAsync(run func() (*value.Dict, error)) (*value.Dict, error) {
 	limit := c.Turn.Keywords.Async
 	if native := c.Found.Native; native != nil && !native.Async {
-		return nil, action.Failf("This action (%s) does not support async.", c.Info().Action)
+		return nil, diag.Formerly(action.Failf("This action (%s) does not support async.", c.Info().Action), "async is not supported for this task.")
 	}
 	if spec := c.Found.Module; c.Check() && (spec == nil || !spec.FreeForm) && c.Found.Name != "ansible.builtin.shell" {
 		return nil, action.Failf("check mode and async cannot be used on same task.")

@@ -107,7 +107,7 @@ func (c *Call) module(found *catalog.Action, call action.ModuleCall) (result *va
 	}
 	request := &module.Request{
 		Args: args, Env: c.Turn.environment(), Dir: c.workingDir(target), Sources: call.Sources,
-		Check: c.Check(), Diff: c.Diff(), NoLog: c.Turn.Keywords.NoLog, Verbosity: c.Verbosity(),
+		Check: c.Check(), Diff: c.Diff(), NoLog: c.Turn.Keywords.NoLog, Verbosity: c.Verbosity(), Dialect: c.Env().Dialect(),
 		Async: cmp.Or(call.Async, c.detach), AsyncDir: cmp.Or(call.AsyncDir, c.asyncDir),
 	}
 	if request.Audit, err = c.audit(); err != nil {

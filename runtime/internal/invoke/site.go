@@ -3,6 +3,7 @@ package invoke
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -83,7 +84,9 @@ func (s *site) Items(terms value.Value, lookup string) (value.Value, error) {
 	env := s.turn.frame.Env()
 	terms = env.Expand(terms)
 	list, isList := terms.(*value.List)
-	if !isList {
+	if _, isDict := terms.(*value.Dict); isDict && env.Dialect().Has(ir.ListedTerms) && (lookup == "list" || lookup == "indexed_items") {
+		return nil, fmt.Errorf("with_%s expects a list", lookup)
+	} else if !isList {
 		list = value.NewList(terms)
 	}
 	var named *value.Dict

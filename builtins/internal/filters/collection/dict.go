@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"playc/builtins/internal/define"
+	"playc/ir/diag"
 	"playc/ir/value"
 )
 
@@ -149,7 +150,8 @@ func rekey(data, keyName value.Value, duplicates string) (*value.Dict, error) {
 			return nil, keyErr
 		}
 		if _, taken := dict.Lookup(key); taken && duplicates == "error" {
-			return nil, fmt.Errorf("Key %s is not unique, cannot convert to dict", value.Repr(key))
+			return nil, diag.Formerly(fmt.Errorf("Key %s is not unique, cannot convert to dict.", value.Repr(key)),
+				"Key %s is not unique, cannot correctly turn into dict", value.Text(key))
 		}
 		err = cmp.Or(err, put(dict, key, item))
 	}

@@ -54,7 +54,7 @@ func unique(items []value.Value, caseSensitive, attribute value.Value) ([]value.
 	for _, row := range withKeys(items, parsePath(attribute), value.None, value.Truth(caseSensitive)) {
 		if err := value.Hashable(row.key); err != nil {
 			if caseSensitive == value.False || value.Truth(attribute) {
-				return nil, fmt.Errorf("with case_sensitive=false or attribute, each key must be defined, and no list or dictionary: %v", err)
+				return nil, fmt.Errorf("with case_sensitive=false or attribute, unique cannot fall back on keys that are undefined, lists or dictionaries: %v", err)
 			}
 			return setOf(items).items, nil
 		}

@@ -151,6 +151,7 @@ func (w *world) Action(task *ir.Task) abstract.Action {
 		}
 	}
 	if a.Spec != nil {
+		a.Spec = a.Spec.In(w.survey.Compiler.Machine.Dialect)
 		a.Params = a.Spec.AllParams()
 	}
 	w.survey.shared.actions[task.Resolved] = a

@@ -16,7 +16,7 @@ var repositorySpec = module.Spec{
 	Name:  "ansible.builtin.yum_repository",
 	Doc:   "Writes and removes a section of a `.repo` file. Most parameters are the options of dnf.conf(5).",
 	Check: true, Diff: true, Files: true,
-	Params: repositoryParams,
+	Params: repositoryParams, Older: []module.Amendment{{Under: ir.YumOptions, Params: keepCache}},
 	Rules: module.Rules{RequiredIf: []module.Requirement{
 		{Param: "state", Value: "present", Needs: []string{"baseurl", "mirrorlist", "metalink"}, Any: true},
 		{Param: "state", Value: "present", Needs: []string{"description"}},
@@ -27,6 +27,8 @@ var repositorySpec = module.Spec{
 }
 
 const yumOnly = "Is written, but only the old yum reads it."
+
+var keepCache = []module.Param{{Name: "keepcache", Choices: []string{"0", "1"}, Doc: yumOnly}}
 
 // ownParams counts the parameters, at the start of repositoryParams, that are no option of a repository.
 const ownParams = 4
@@ -111,7 +113,10 @@ func manageRepository(h *module.Handle) *value.Dict {
 
 func repositoryOptions(h *module.Handle) []pyini.Option {
 	var options []pyini.Option
-	for _, param := range repositoryParams[ownParams:] {
+	for _, param := range slices.Concat(repositoryParams[ownParams:], keepCache) {
+		if !h.Values().Has(param.Name) {
+			continue
+		}
 		option := pyini.Option{Name: param.Name, Value: h.Str(param.Name)}
 		switch {
 		case !h.Given(param.Name):

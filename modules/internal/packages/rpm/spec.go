@@ -14,11 +14,15 @@ var dnfSpec = module.Spec{
 	Check:   true,
 	Params:  dnfParams[1:], Result: &dnfResult,
 	Rules:         module.Rules{MutuallyExclusive: [][]string{{"name", "list"}, {"best", "nobest"}, {"use", "use_backend"}}},
+	Older:         olderDNF,
 	TestedAgainst: "dnf 4 and rpm with a local repository",
 	Run:           func(h *module.Handle) *value.Dict { return managePackages(h, usesDNF5(h)) },
 }
 
+var olderDNF = []module.Amendment{{Under: ir.YumOptions, Params: []module.Param{{Name: "install_repoquery", Type: module.Bool, Doc: "It has no effect."}}}}
+
 var dnf5Spec = module.Spec{
+	Older:  olderDNF,
 	Name:   "ansible.builtin.dnf5",
 	Doc:    "Installs, upgrades, removes and lists RPM packages, with dnf5.",
 	Check:  true,
