@@ -53,6 +53,7 @@ func TestASuiteThatGoLacksIsNamed(t *testing.T) {
 openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=bmc
 openssl s_server -quiet -www -tls1_2 -cipher ECDHE-RSA-AES256-SHA384 -key key.pem -cert cert.pem -accept 127.0.0.1:8443 </dev/null >&2 &
 until (: </dev/tcp/127.0.0.1/8443) 2>/dev/null; do sleep 0.05; done
+rm /usr/bin/openssl
 ansible localhost -m uri -a 'url=https://127.0.0.1:8443/ method=POST validate_certs=no'
 `)), false)
 	contains(t, got+stderr, "playc does not support the server's TLS suites", "[exit 2]")

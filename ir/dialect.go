@@ -35,6 +35,7 @@ const (
 	TypeNames
 	UndefinedShown
 	LoopShown
+	PlainContainers
 	TemplateSettings
 	PluralCollectionsPaths
 	IgnoredINIFiles
@@ -89,6 +90,7 @@ var Switches = [...]SwitchInfo{
 	TypeNames:              {"type-names", 19, EitherWay, "`type_debug` says `AnsibleUnicode` of a string that the author wrote, and `AnsibleUndefined`."},
 	UndefinedShown:         {"undefined-shown", 19, EitherWay, "`debug` says `VARIABLE IS NOT DEFINED!`, and a task's name that cannot be rendered is shown as written."},
 	LoopShown:              {"loop-shown", 19, EitherWay, "In a loop, `debug` with `var` also prints `ansible_loop_var`, `ansible_index_var` and `ansible_loop`."},
+	PlainContainers:        {"plain-containers", 19, EitherWay, "`groupby` honours `default`, `maketrans` takes a dictionary, and `from_json` reads keys such as `__ansible_unsafe` as any other."},
 	TemplateSettings:       {"template-settings", 19, EitherWay, "`null_representation`, `error_on_undefined_vars` and `allow_unsafe_lookups` have an effect, so playc refuses any but their defaults."},
 	PluralCollectionsPaths: {"plural-collections-paths", 19, EitherWay, "`collections_paths` and `ANSIBLE_COLLECTIONS_PATHS` are read."},
 	IgnoredINIFiles:        {"ignored-ini-files", 19, EitherWay, "In an inventory's folder, files that end in `.ini` are passed over."},

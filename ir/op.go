@@ -102,6 +102,7 @@ const (
 	OpOwn
 	OpTemplate
 	OpExtension
+	OpKnown
 	OpEnter
 	OpLeave
 	OpStore
@@ -205,6 +206,7 @@ var Ops = [...]OpInfo{
 	OpOwn:       {Name: "own", Operands: operands{Val, Name, Imm}, Result: true, Effects: ReadsVariables, Doc: "Gives a copy of A that this template may change, always the same one if it is the variable B. C is 1 for a literal."},
 	OpTemplate:  {Name: "template", Operands: operands{FuncRef}, Result: true, Effects: ReadsVariables, Doc: "Renders A: a template that keeps names in scopes, or changes a value in place."},
 	OpExtension: {Name: "extension", Operands: operands{Name, Name}, Effects: ReadsController, Doc: "Fails unless the Jinja extension A, which brings the tag B, is enabled."},
+	OpKnown:     {Name: "known", Operands: operands{Name, Imm}, Effects: ReadsController, Doc: "Fails unless there is a filter A or, if B is 1, a test A."},
 	OpEnter:     {Name: "enter", Doc: "Opens a scope."},
 	OpLeave:     {Name: "leave", Doc: "Closes a scope."},
 	OpStore:     {Name: "store", Operands: operands{Name, Val}, Doc: "Sets the name A in the current scope to B."},

@@ -229,6 +229,10 @@ func (e *evaluator) callMethod(receiver value.Value, name string, args arguments
 		for i, v := range args.positional {
 			args.positional[i] = e.Open(v, pairLevels(v))
 		}
+	case "maketrans":
+		if err = args.replace(e.whole); len(args.positional) == 1 && !e.Dialect().Has(ir.PlainContainers) {
+			err = errors.New("maketrans takes no dictionary since ansible-core 2.19: give it two strings, or give translate a dictionary of code points")
+		}
 	case "format", "format_map":
 		err = args.replace(func(v value.Value) (value.Value, error) { return e.formatted(v), nil })
 	default:

@@ -35,6 +35,12 @@ type Controller interface {
 	Warn(*diag.Diagnostic)
 }
 
+// EnvironChanger is a Controller whose plugins can change the environment for the rest of their task.
+type EnvironChanger interface {
+	// ChangedEnviron returns the whole environment as NAME=value, or nil while it is still the process's.
+	ChangedEnviron() []string
+}
+
 // Env evaluates templates against one set of variables. It serves one goroutine at a time.
 type Env interface {
 	Controller() Controller

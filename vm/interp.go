@@ -22,6 +22,7 @@ type activation struct {
 	lineage   *lineage // nil in a template that keeps its names in registers
 	scope     *scope
 	recursion *object.Recursion // for the first loop of a recursive loop's Func
+	stepping  bool              // run is to stop after each instruction
 }
 
 func (a *activation) get(o ir.Operand) value.Value {
@@ -47,6 +48,9 @@ func (a *activation) pos() diag.Pos { return a.fn.Pos[max(a.pc-1, 0)] }
 
 // run executes up to an instruction that suspends or returns.
 func (a *activation) run() (*ir.Instr, error) {
+	if a.machine.Overseer != nil && !a.stepping {
+		return a.overseen()
+	}
 	top := a.top
 	for {
 		in := &a.fn.Code[a.pc]
@@ -71,6 +75,8 @@ func (a *activation) run() (*ir.Instr, error) {
 			err = object.SetAttr(a.get(in.A), a.fn.Text(in.B), a.get(in.C))
 		case ir.OpExtension:
 			err = a.requireExtension(a.fn.Text(in.A), a.fn.Text(in.B))
+		case ir.OpKnown:
+			_, err = a.builtin(Filter+BuiltinKind(in.B), a.fn.Text(in.A)) //nolint:gosec // B is 0 or 1
 		case ir.OpEnter:
 			a.scope = &scope{parent: a.scope}
 		case ir.OpLeave:
@@ -91,7 +97,7 @@ func (a *activation) run() (*ir.Instr, error) {
 			}
 			a.regs[in.Dst], a.top = v, top
 		}
-		if err != nil {
+		if err != nil || a.stepping {
 			return nil, at(err, a.pos())
 		}
 	}

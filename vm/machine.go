@@ -39,6 +39,8 @@ type Machine struct {
 	PureOnly bool
 	// Recall lets hosts share the result of a pure filter over a long list.
 	Recall bool
+	// Overseer, if not nil, drives the instructions.
+	Overseer Overseer
 
 	impureCalls atomic.Uint64
 	sites       sync.Map // from *ir.Func to its sites

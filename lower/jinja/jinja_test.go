@@ -35,7 +35,7 @@ func TestInlineCode(t *testing.T) {
 	}{
 		{Value, value.NewList(authored("plain"), value.String("{{ data }}")), ""},
 		{Value, authored("{{ root }}/etc"), "load concat finish"},
-		{Value, value.NewDict(1).Set("k", authored("{{ a.b | c }}")), "load attr filter finish dict finish"},
+		{Value, value.NewDict(1).Set("k", authored("{{ a.b | lower }}")), "load attr filter finish dict finish"},
 		{Value, authored("{% set x = a %}{{ x }}{{ x }}"), "load concat finish"},
 		{Value, authored("{% for i in l %}{{ i }}{% endfor %}"), "buffer load iter next emit jump collect finish"},
 		{Value, authored("{{ query('env', 'A') }}"), "lookup finish"},

@@ -17,6 +17,7 @@ func (l *lowerer) root(body []syntax.Stmt) ir.Operand {
 		}
 		l.emit(stmt, ir.OpExtension, l.b.Name("jinja2.ext."+extension), l.b.Name(tag))
 	}
+	l.requireForeign(false, body...)
 	for _, block := range l.blocks {
 		l.defineBlock(block)
 	}

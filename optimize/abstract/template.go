@@ -110,7 +110,7 @@ func (w *Walker) statement(f *frame, pc int) (value.Value, bool) {
 		w.aside(f, f.fn.Funcs[in.B])
 	case ir.OpSource:
 		return w.source(f, pc), true
-	case ir.OpKeep, ir.OpSetAttr, ir.OpExtension:
+	case ir.OpKeep, ir.OpSetAttr, ir.OpExtension, ir.OpKnown:
 	default:
 		return nil, false
 	}

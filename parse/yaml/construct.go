@@ -168,6 +168,9 @@ func (c *constructor) plain(node *goyaml.Node) (value.Value, error) {
 }
 
 func (c *constructor) tagged(node *goyaml.Node) (value.Value, error) {
+	if c.opts.StandardTags && !strings.HasPrefix(node.Tag, "!!") && node.Tag != "!" {
+		return nil, c.fail(node, "Could not determine a constructor for the tag %s.", c.quote(value.String(node.Tag)))
+	}
 	switch node.Tag {
 	case "!unsafe":
 		trusted := c.opts.Trusted

@@ -32,9 +32,11 @@ type Options struct {
 	// Trusted marks the author's text: each string outside !unsafe, mapping keys included, gets an Origin.
 	Trusted bool
 	// Secret marks text out of a vault: Origins say so, and no diagnostic quotes it.
-	Secret     bool
-	Duplicates Duplicates
-	Warn       diag.Sink // may be nil
+	Secret bool
+	// StandardTags refuses the tags that Ansible adds to YAML.
+	StandardTags bool
+	Duplicates   Duplicates
+	Warn         diag.Sink // may be nil
 }
 
 // Load reads one JSON or YAML document. Empty text gives None. An error is a *diag.Diagnostic.

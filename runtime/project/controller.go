@@ -101,6 +101,9 @@ func (c *Controller) Conceal(secret string) {
 	}
 }
 
+// ChangedEnviron implements vm.EnvironChanger.
+func (c *Controller) ChangedEnviron() []string { return c.PluginSession().ChangedEnviron() }
+
 // PluginSession implements python.InTask.
 func (c *Controller) PluginSession() *python.Session {
 	if c.Turn == nil {

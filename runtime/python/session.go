@@ -2,8 +2,11 @@ package python
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
+	"playc/ir/value"
 	"playc/runtime/python/internal/sidecar"
 )
 
@@ -14,6 +17,7 @@ type Session struct {
 	// idle are those of filters, tests and lookups. There is a second only if a plugin reads a variable that needs another.
 	idle     []*sidecar.Worker
 	warnings []string
+	environ  []string // nil until one of them changes it
 }
 
 // closeLimit is how long a connection plugin may take to close.
@@ -33,6 +37,28 @@ func (s *Session) put(w *sidecar.Worker) {
 		w.Forget()
 		s.idle = append(s.idle, w)
 	}
+}
+
+// takeEnviron hears that a plugin has changed its environment.
+func (s *Session) takeEnviron(question string, args *value.Dict) (value.Value, error) {
+	entries, ok := args.At("entries").(*value.List)
+	if question != "environ" || !ok {
+		return nil, fmt.Errorf("a plugin of this kind cannot ask playc for %s", question)
+	}
+	s.environ = make([]string, entries.Len())
+	for i, entry := range entries.Items() {
+		text, _ := entry.(value.Bytes)
+		s.environ[i] = string(text)
+	}
+	return value.None, nil
+}
+
+// ChangedEnviron implements vm.EnvironChanger.
+func (s *Session) ChangedEnviron() []string {
+	if s == nil {
+		return nil
+	}
+	return slices.Clone(s.environ)
 }
 
 func (s *Session) warned(text string) { s.warnings = append(s.warnings, text) }

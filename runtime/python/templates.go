@@ -69,8 +69,13 @@ func (b *Bridge) isInstalled(kind, name string) bool {
 // Builtin returns a stand-in that calls the filter, test or lookup with that name in the sidecar.
 func (b *Bridge) Builtin(kind vm.BuiltinKind, name string) *vm.Builtin {
 	return &vm.Builtin{
-		Name: name, Rest: true, Keywords: true, Sparing: true, Shallow: true, Effects: ir.ReadsVariables | ir.ReadsController | ir.Changes,
+		Name: name, Rest: true, Keywords: true, TakesUndefined: true, Sparing: true, Shallow: true,
+		Effects: ir.ReadsVariables | ir.ReadsController | ir.Changes,
 		Fn: func(env vm.Env, c vm.Call) (value.Value, error) {
+			undefined := firstUndefined(c)
+			if undefined != nil && undefined.Broken {
+				return undefined, nil
+			}
 			dir, ok := env.Variables().Lookup("playbook_dir")
 			if !ok {
 				dir = value.String(".")
@@ -82,11 +87,33 @@ func (b *Bridge) Builtin(kind vm.BuiltinKind, name string) *vm.Builtin {
 			members := &sidecar.Members{Env: env}
 			args := module.Fields(
 				"args", members.Withhold(value.NewList(slices.Clone(c.Rest)...)), "named", members.Withhold(c.Keywords.Copy()),
-				"variables", sidecar.Variables(env.Variables()), "basedir", dir, "for_loop", c.Loop,
+				"variables", sidecar.Variables(env.Variables()), "basedir", dir, "for_loop", c.Loop, "older", env.Dialect().Has(ir.UndefinedInTests),
 			)
-			return b.evaluate(env.Controller().Context(), session, kind.String(), name, sidecar.Call{Function: "templates.run", Args: args, Members: members})
+			call := sidecar.Call{Function: "templates.run", Args: args, Members: members}
+			if session != nil {
+				call.Args, call.Serve = module.Add(args, "environ", value.Strings(session.environ)), session.takeEnviron
+			}
+			result, err := b.evaluate(env.Controller().Context(), session, kind.String(), name, call)
+			if u, ok := result.(*value.Undefined); ok && undefined != nil && u.Err.Error() == undefined.Err.Error() {
+				return undefined, nil // which still knows its place
+			}
+			return result, err
 		},
 	}
+}
+
+// firstUndefined returns an undefined argument, and a broken one by preference. Only the sidecar knows whether the plugin takes such.
+func firstUndefined(c vm.Call) (first *value.Undefined) {
+	args := slices.Clone(c.Rest)
+	for _, v := range c.Keywords.All() {
+		args = append(args, v)
+	}
+	for _, v := range args {
+		if u, ok := v.(*value.Undefined); ok && (first == nil || u.Broken && !first.Broken) {
+			first = u
+		}
+	}
+	return first
 }
 
 // Defines reports whether plugins outside ansible-core have a filter or test with that name.

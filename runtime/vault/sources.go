@@ -46,9 +46,10 @@ const askSource = "prompt_ask_vault_pass"
 // Load gathers the passwords that the flags and the configuration name. As in the reference,
 // a file that gives no password is only a warning as long as another source gives one.
 func Load(ctx context.Context, cfg *config.Config, from Sources) (*Keyring, error) {
+	idMatch, _ := cfg.Written(config.Find("DEFAULT_VAULT_ID_MATCH")) // to the reference it is text, so even false is true
 	k := &Keyring{
 		defaultID: cfg.String("DEFAULT_VAULT_IDENTITY"),
-		matchID:   cfg.Bool("DEFAULT_VAULT_ID_MATCH"),
+		matchID:   idMatch != "",
 		salt:      []byte(cfg.String("VAULT_ENCRYPT_SALT")),
 	}
 	var failures, skipped []error

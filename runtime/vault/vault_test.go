@@ -23,7 +23,7 @@ func TestSourcesAndMatching(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, mustMatch := range []bool{false, true} {
-		cfg, err := config.Load([]string{fmt.Sprint("ANSIBLE_VAULT_ID_MATCH=", mustMatch)}, dir, nil)
+		cfg, err := config.Load([]string{"ANSIBLE_VAULT_ID_MATCH=" + map[bool]string{true: "true"}[mustMatch]}, dir, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -163,6 +163,17 @@ func (b *Batch) render(h *Handler) bool {
 	return value.TextOrEmpty(h.name) != ""
 }
 
+// Titled notes the name under which a step is shown. In the reference that becomes a handler's name for good,
+// so it is no longer one of a kind with the handlers whose names still cannot be rendered.
+func (b *Batch) Titled(s *Step, name string) {
+	host := s.Hosts[0]
+	if at := flushAt(host.Stack); at >= 0 {
+		if h := b.Handlers[host.Stack[at].Order]; h.name == nil && h.Task() == s.Task && value.IsLazy(s.Task.Name) {
+			h.name, b.byTopic = value.String(name), nil
+		}
+	}
+}
+
 // noteUnfinished keeps what a task that did not end well would have notified. A loop that fails
 // notifies nobody, though its first items have changed the host.
 func (h *Host) noteUnfinished(o *Outcome) {

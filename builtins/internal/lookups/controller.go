@@ -17,12 +17,12 @@ import (
 	"playc/vm"
 )
 
-func environment(_ vm.Env, term string, o define.Options) ([]value.Value, error) {
+func environment(env vm.Env, term string, o define.Options) ([]value.Value, error) {
 	words := pystr.Fields(term, 1)
 	if len(words) == 0 {
 		return nil, errors.New("the name of the environment variable is empty")
 	}
-	if text, set := os.LookupEnv(words[0]); set {
+	if text, set := define.Getenv(env)(words[0]); set {
 		return single(text), nil
 	}
 	if undefined, ok := o.Value("default").(*value.Undefined); ok && !undefined.Broken {
@@ -118,6 +118,7 @@ func runCommand(env vm.Env, command string) (string, error) {
 	// It keeps the terminal, to ask for a passphrase, but the first Ctrl-C there lets it finish.
 	shell := gate.Command(env.Controller().Context(), "/bin/sh", "-c", "trap '' INT; "+command)
 	shell.Dir, shell.Stderr = baseFolder(env), os.Stderr
+	shell.Env = append(define.Environ(env), "PWD="+shell.Dir)
 	shell.WaitDelay = orphanWait
 	output, err := shell.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

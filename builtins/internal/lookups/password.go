@@ -71,7 +71,7 @@ func password(env vm.Env, term string, o define.Options) ([]value.Value, error) 
 	if o = o.With(given); o.Err() != nil {
 		return nil, o.Err()
 	}
-	path := filepath.Clean(pypath.Join(baseFolder(env), source.ExpandUser(pypath.ExpandVars(kv.Unquote(name), os.LookupEnv))))
+	path := filepath.Clean(pypath.Join(baseFolder(env), source.ExpandUser(pypath.ExpandVars(kv.Unquote(name), define.Getenv(env)))))
 	s, err := storedPassword(path, o)
 	if run, ok := env.Controller().(interface{ Conceal(secret string) }); ok {
 		run.Conceal(s.password)

@@ -47,18 +47,19 @@ func (t *translator) escape(flags Flags) element {
 		return element{source: boundary(r, flags), anchor: true}
 	case category(r, flags) != "":
 		if unicode.IsUpper(r) {
-			return element{source: "[^" + category(unicode.ToLower(r), flags) + "]"}
+			return element{source: "[^" + category(unicode.ToLower(r), flags) + "]", width: 1}
 		}
-		return element{source: "[" + category(r, flags) + "]"}
+		return element{source: "[" + category(r, flags) + "]", width: 1}
 	case isDigit(r):
 		if group, size, octal := numericEscape(t.pattern[start+1:]); !octal {
 			t.at = start + 1 + size
-			return element{source: t.backreference(start, group)}
+			source := t.backreference(start, group)
+			return element{source: source, width: t.width}
 		}
 	}
 	t.at = start + 1
 	r := t.characterEscape()
-	return element{source: quote(r), literal: r}
+	return element{source: quote(r), literal: r, width: 1}
 }
 
 func boundary(letter rune, flags Flags) string {

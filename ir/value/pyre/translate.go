@@ -40,6 +40,8 @@ type translator struct {
 	at          int
 	open        []int // the groups that have not ended yet
 	depth       int
+	width       int          // of the group or branches that were read last
+	widths      map[int]int  // of each group that has ended
 	highestTest int          // the highest group that a conditional asks about
 	err         *SyntaxError // the first problem; the rest of the pattern is then skipped
 }
@@ -48,12 +50,16 @@ type translator struct {
 type element struct {
 	source   string
 	literal  rune // the one character that it matches, or 0
+	width    int  // how many characters it matches, or varies
 	anchor   bool
 	repeated bool
 }
 
+// varies is the width of what can match texts of different lengths.
+const varies = -1
+
 func translate(pattern string, flags Flags) (translation, error) {
-	t := translator{pattern: decode(pattern)}
+	t := translator{pattern: decode(pattern), widths: map[int]int{}}
 	flags = t.leadingFlags(flags)
 	t.source = withCase(strings.Join(t.branches(flags), "|"), 0, flags)
 	if t.more() {
@@ -167,12 +173,20 @@ func withCase(source string, outer, inner Flags) string {
 
 func (t *translator) branches(flags Flags) []string {
 	var branches []string
-	for {
-		elements := t.sequence(flags)
+	for common := 0; ; {
+		elements, width := t.sequence(flags), 0
 		var b strings.Builder
 		for _, e := range elements {
-			b.WriteString(e.source)
+			if b.WriteString(e.source); width == varies || e.width == varies {
+				width = varies
+			} else {
+				width += e.width
+			}
 		}
+		if branches != nil && width != common {
+			width = varies
+		}
+		common, t.width = width, width
 		if branches = append(branches, b.String()); !t.take("|") {
 			if t.depth == 0 && len(branches) == 1 && flags&IgnoreCase == 0 {
 				t.required = longestLiteral(elements)
@@ -212,10 +226,22 @@ func (t *translator) sequence(flags Flags) []element {
 			} else if t.take("+") {
 				source = "(?>" + source + ")"
 			}
-			elements[last] = element{source: source, repeated: true}
+			elements[last] = element{source: source, width: repeatedWidth(elements[last].width, quantifier), repeated: true}
 		}
 	}
 	return elements
+}
+
+func repeatedWidth(width int, quantifier string) int {
+	least, most, _ := strings.Cut(strings.Trim(quantifier, "{}"), ",")
+	switch times, err := strconv.Atoi(most); {
+	case width == 0 || err == nil && times == 0:
+		return 0
+	case width == varies || err != nil || least != strconv.Itoa(times):
+		return varies
+	default:
+		return width * times
+	}
 }
 
 // quantifier returns "" if none comes next. A brace that opens none is a literal.
@@ -251,19 +277,20 @@ func (t *translator) element(flags Flags) element {
 	case r == '\\':
 		return t.escape(flags)
 	case r == '[':
-		return element{source: t.class(flags)}
+		return element{source: t.class(flags), width: 1}
 	case r == '(':
-		return element{source: t.group(flags)}
+		source := t.group(flags)
+		return element{source: source, width: t.width}
 	case r == '.' && flags&DotAll != 0:
-		return element{source: "(?s:.)"}
+		return element{source: "(?s:.)", width: 1}
 	case r == '.':
-		return element{source: "."}
+		return element{source: ".", width: 1}
 	case (r == '^' || r == '$') && flags&Multiline != 0:
 		return element{source: "(?m:" + string(r) + ")", anchor: true}
 	case r == '^' || r == '$':
 		return element{source: string(r), anchor: true}
 	default:
-		return element{source: quote(r), literal: r}
+		return element{source: quote(r), literal: r, width: 1}
 	}
 }
 
@@ -275,7 +302,13 @@ func (t *translator) group(flags Flags) string {
 	}
 	for _, kind := range [...]string{":", "=", "!", "<=", "<!", ">"} {
 		if t.take(kind) {
-			return "(?" + kind + strings.Join(t.body(start, flags), "|") + ")"
+			source := "(?" + kind + strings.Join(t.body(start, flags), "|") + ")"
+			if kind[0] == '<' && t.width == varies {
+				t.fail(start, "look-behind requires fixed-width pattern")
+			} else if kind != ":" && kind != ">" {
+				t.width = 0
+			}
+			return source
 		}
 	}
 	switch {
@@ -321,6 +354,7 @@ func (t *translator) capture(start int, name string, flags Flags) string {
 	t.names = append(t.names, name)
 	t.open = append(t.open, len(t.names))
 	source := "(" + strings.Join(t.body(start, flags), "|") + ")"
+	t.widths[t.open[len(t.open)-1]] = t.width
 	t.open = t.open[:len(t.open)-1]
 	return source
 }
@@ -336,6 +370,8 @@ func (t *translator) conditional(start int, flags Flags) string {
 	branches := append(t.body(start, flags), "")
 	if len(branches) > 3 {
 		t.fail(start, "conditional backref with more than two branches")
+	} else if len(branches) == 2 && t.width != 0 {
+		t.width = varies
 	}
 	return fmt.Sprintf("(?(%d)(?:%s)|(?:%s))", group, branches[0], branches[1])
 }
@@ -370,5 +406,6 @@ func (t *translator) backreference(start, group int) string {
 	} else if slices.Contains(t.open, group) {
 		t.fail(start, "cannot refer to an open group")
 	}
+	t.width = t.widths[group]
 	return fmt.Sprintf(`\k<%d>`, group)
 }

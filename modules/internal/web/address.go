@@ -54,7 +54,7 @@ func (a address) port() string {
 }
 
 // resource is what the request line names.
-func (a address) resource() string { return escapeUnsendable(cmp.Or(a.path, "/") + a.query) }
+func (a address) resource() string { return cmp.Or(a.path, "/") + a.query }
 
 func (a address) credentials() (user, password string) {
 	user, password, _ = strings.Cut(a.login, ":")

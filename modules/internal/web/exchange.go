@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"compress/gzip"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"io"
 	"net/http"
@@ -23,7 +22,7 @@ type exchange struct {
 	Options
 	h      *module.Handle
 	tls    *tls.Config
-	roots  func() (*x509.CertPool, error)
+	roots  func() (*authorities, error)
 	jar    jar
 	origin address
 	login  login
@@ -35,7 +34,10 @@ func (e *exchange) follow(target address) (*Response, error) {
 	for hop := 0; ; hop++ {
 		answer, err := e.send(target, hop, e.login.upFront())
 		if err == nil && answer.Status == http.StatusUnauthorized && e.trusts(target) {
-			if proof := e.login.answer(answer.Header.Values("Www-Authenticate"), e.Method, target); proof != "" {
+			challenges := answer.Header.Values("Www-Authenticate")
+			if err = e.login.understands(challenges); err != nil {
+				answer.Body.Close()
+			} else if proof := e.login.answer(challenges, e.Method, target); proof != "" {
 				answer.Body.Close()
 				answer, err = e.send(target, hop, proof)
 			}
@@ -121,8 +123,10 @@ func (e *exchange) header(target address, hop int, authorization string) http.He
 func (e *exchange) send(target address, hop int, authorization string) (*Response, error) {
 	if target.host == "" {
 		return nil, invalidError(requestFailed("no host given").Error())
-	} else if strings.Contains(target.host, " ") || strings.ContainsFunc(target.String(), func(r rune) bool { return r < ' ' || r == '\x7f' }) {
+	} else if strings.ContainsFunc(target.host+target.path+target.query, func(r rune) bool { return r <= ' ' || r == '\x7f' }) {
 		return nil, invalidError("An unknown error occurred: URL can't contain control characters. " + strconv.Quote(target.String()))
+	} else if resource := target.resource(); resource != escapeUnsendable(resource) {
+		return nil, invalidError("the URL has characters beyond ASCII: escape them, as with the filter urlencode")
 	}
 	header := e.header(target, hop, authorization)
 	conn, resource, err := e.connect(target, header)

@@ -69,6 +69,18 @@ func (l login) upFront() string {
 	return l.basic()
 }
 
+// understands fails unless the first challenge, which is the server's choice, is one that a password can answer.
+func (l login) understands(challenges []string) error {
+	if l.user == "" || l.eager || len(challenges) == 0 {
+		return nil
+	}
+	scheme, _ := cutBefore(strings.TrimSpace(challenges[0]), " \t")
+	if scheme == "" || strings.EqualFold(scheme, "basic") || strings.EqualFold(scheme, "digest") {
+		return nil
+	}
+	return invalidError("the server asks for the scheme '" + scheme + "', which is not supported. If it also takes Basic, set force_basic_auth")
+}
+
 // answer is the Authorization header that meets one of the challenges, or "".
 func (l login) answer(challenges []string, method string, target address) string {
 	if l.user == "" || l.eager {

@@ -23,7 +23,7 @@ var olderSuites = []uint16{
 	tls.TLS_RSA_WITH_AES_128_CBC_SHA256, tls.TLS_RSA_WITH_AES_256_CBC_SHA, tls.TLS_RSA_WITH_AES_128_CBC_SHA,
 }
 
-// ErrNoCommonSuite says that a server took none of the suites that Go has, before anything was sent to it.
+// ErrNoCommonSuite says that a server took none of the suites that Go has, nor openssl, before anything was sent to it.
 var ErrNoCommonSuite = errors.New("the server's TLS suites, such as those with DHE, CCM or CBC with SHA-384")
 
 func tlsConfig(h *module.Handle, o Options) (*tls.Config, error) {
@@ -59,7 +59,7 @@ func (e *exchange) secure(conn net.Conn, host string) (net.Conn, error) {
 			return conn, err
 		}
 		config.VerifyConnection = func(state tls.ConnectionState) error {
-			if err := verify(state.PeerCertificates, trusted, host); err != nil {
+			if err := verify(state.PeerCertificates, trusted.pool, host); err != nil {
 				return &tls.CertificateVerificationError{Err: err}
 			}
 			return nil
@@ -67,7 +67,7 @@ func (e *exchange) secure(conn net.Conn, host string) (net.Conn, error) {
 	}
 	client := tls.Client(conn, config)
 	err := client.Handshake()
-	if err != nil && e.Ciphers == nil && !e.sent && client.ConnectionState().CipherSuite == 0 && isHandshakeFailure(err) {
+	if err != nil && e.Ciphers == nil && client.ConnectionState().CipherSuite == 0 && isHandshakeFailure(err) {
 		err = ErrNoCommonSuite
 	}
 	return client, err
@@ -126,23 +126,33 @@ func cipherSuite(h *module.Handle, name string) uint16 {
 	return 0
 }
 
+// authorities are the certificates that are trusted.
+type authorities struct {
+	pool  *x509.CertPool
+	files [][]byte // that the pool was filled from; none if it is the platform's
+}
+
 // roots reads the trusted certificates afresh, since the task before may have installed one.
-func roots(h *module.Handle, caFile string) (*x509.CertPool, error) {
-	pool := x509.NewCertPool()
+func roots(h *module.Handle, caFile string) (*authorities, error) {
+	trusted := &authorities{pool: x509.NewCertPool()}
 	add := func(name string) bool {
 		pem, _ := h.ReadFile(name)
-		return pool.AppendCertsFromPEM(pem)
+		if !trusted.pool.AppendCertsFromPEM(pem) {
+			return false
+		}
+		trusted.files = append(trusted.files, pem)
+		return true
 	}
 	if caFile != "" {
 		if !add(caFile) {
 			return nil, fmt.Errorf("%s holds no certificate that can be read", caFile)
 		}
-		return pool, nil
+		return trusted, nil
 	}
 	if !slices.ContainsFunc([]string{h.Env.Get("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
 		"/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}, add) {
 		if system, err := x509.SystemCertPool(); err == nil {
-			pool = system
+			trusted.pool = system
 		}
 	}
 	for _, dir := range [...]string{h.Env.Get("SSL_CERT_DIR"), "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted/pem", "/usr/share/ca-certificates/cacert.org", "/etc/ansible"} {
@@ -160,5 +170,5 @@ func roots(h *module.Handle, caFile string) (*x509.CertPool, error) {
 			add(name)
 		}
 	}
-	return pool, nil
+	return trusted, nil
 }

@@ -34,6 +34,17 @@ func (e *exchange) dial(host, port string) (conn net.Conn, err error) {
 
 // connect opens the way to target, and returns what the request line is to name. For a proxy it may add to the header.
 func (e *exchange) connect(target address, header http.Header) (conn net.Conn, resource string, err error) {
+	conn, resource, err = e.connectWith(e.secure, target, header)
+	if errors.Is(err, ErrNoCommonSuite) && e.h.Which("openssl") != "" {
+		conn, resource, err = e.connectWith(e.secureWithOpenSSL, target, header)
+	}
+	if errors.Is(err, ErrNoCommonSuite) && e.sent { // it is too late for another module to start over
+		err = invalidError(describe(err).Error())
+	}
+	return conn, resource, err
+}
+
+func (e *exchange) connectWith(secure func(net.Conn, string) (net.Conn, error), target address, header http.Header) (conn net.Conn, resource string, err error) {
 	proxy, next := address{}, target
 	if !e.NoProxy && e.UnixSocket == "" {
 		proxy = proxyFor(e.h.Env, target)
@@ -57,7 +68,7 @@ func (e *exchange) connect(target address, header http.Header) (conn net.Conn, r
 		resource = "http://" + target.host + resource
 	}
 	if err == nil && next.scheme == "https" {
-		conn, err = e.secure(conn, next.hostname())
+		conn, err = secure(conn, next.hostname())
 	}
 	if err != nil {
 		conn.Close()

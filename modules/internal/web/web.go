@@ -3,7 +3,6 @@
 package web
 
 import (
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -138,7 +137,7 @@ func Open(h *module.Handle, address string, o Options) (*Response, error) {
 		return nil, describe(err)
 	}
 	e := exchange{h: h, Options: o, tls: config, origin: target, login: newLogin(h, target, o)}
-	e.roots = sync.OnceValues(func() (*x509.CertPool, error) { return roots(h, o.CAFile) })
+	e.roots = sync.OnceValues(func() (*authorities, error) { return roots(h, o.CAFile) })
 	response, err := e.follow(target)
 	if err == nil { // the reference takes any URL that differs from the task's for a redirect
 		response.Redirected = response.URL != target.scheme+address[len(target.scheme):]

@@ -51,7 +51,7 @@ func FuzzAnswer(f *testing.F) {
 		if body, _ := readAnswer(text); len(body) > len(text) {
 			t.Errorf("the body %q is longer than the answer", body)
 		}
-		next := base.resolve(text)
+		next := base.resolve(escapeUnsendable(text))
 		if resource := next.resource(); strings.ContainsAny(resource, " \r\n") {
 			t.Errorf("%q would break the request line", resource)
 		}

@@ -25,7 +25,9 @@ func (b *batch) start(next *play.Step) (*step, error) {
 		}
 		env = view.Env()
 	}
-	s := &step{Step: next, event: b.describe(task, emit.TaskName(env, task), next.Check), waves: 1 + (len(next.Actors)-1)/b.sched.Forks}
+	name := emit.TaskName(env, task)
+	b.machine.Titled(next, name)
+	s := &step{Step: next, event: b.describe(task, name, next.Check), waves: 1 + (len(next.Actors)-1)/b.sched.Forks}
 	s.event.Index, b.current = b.places[h.Stack[0].TaskIndex()], s
 	return s, nil
 }

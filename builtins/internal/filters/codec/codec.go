@@ -17,7 +17,7 @@ func Rows() []define.Row {
 		define.New("b64decode", "string, encoding='utf-8', urlsafe=false", define.F3(decodeBase64), "Decodes base64."),
 		define.New("b64encode", "string, encoding='utf-8', urlsafe=false", define.F3(encodeBase64), "Encodes as base64.", define.Textual),
 		define.New("community.general.json_query json_query", "data, expr", define.F3(query), "Selects from data with a JMESPath expression.", define.Sparing, define.Opens(0)),
-		define.New("from_json", "a, profile=none", define.F3(fromJSON), "Reads JSON."),
+		define.New("from_json", "a, profile=none", define.F4(fromJSON), "Reads JSON."),
 		define.New("from_yaml", "data", define.F2(fromYAML), "Reads one YAML document."),
 		define.New("from_yaml_all", "data", define.F2(fromYAMLAll), "Reads every YAML document."),
 		define.New("hash", "data, hashtype='sha1'", define.F2(digest), "Gives a hexadecimal digest: md5, sha1, sha2, sha3, blake2 or ripemd160.", define.Textual),
@@ -26,9 +26,9 @@ func Rows() []define.Row {
 		define.New("sha1 checksum", "data", define.F1(digestWith("sha1")), "Gives the SHA-1 digest.", define.Textual),
 		define.New("to_json", "a", define.F2(toJSON), "Writes JSON; takes the options of json.dumps."),
 		define.New("to_nice_json", "a, indent=4, sort_keys=true", define.F4(toNiceJSON), "Writes indented JSON with sorted keys."),
-		define.New("to_nice_yaml", "a, indent=4", define.F4(toNiceYAML), "Writes YAML in block style.", define.Sparing),
+		define.New("to_nice_yaml", "a, indent=4", define.F4(toNiceYAML), "Writes YAML in block style.", define.Sparing, define.Textual),
 		define.New("to_uuid", "string, namespace='361E6D51-FAEC-444A-9079-341386DA8E2E'", define.F2(toUUID), "Gives the version 5 UUID of a name."),
-		define.New("to_yaml", "a", define.F3(toYAML), "Writes YAML; takes the options of yaml.dump.", define.Sparing),
+		define.New("to_yaml", "a", define.F3(toYAML), "Writes YAML; takes the options of yaml.dump.", define.Sparing, define.Textual),
 		define.New("tojson", "value, indent=none", define.F2(htmlSafeJSON), "Writes JSON that is safe in HTML."),
 		define.New("unvault", "vault, secret, vault_id='filter_default'", define.F3(unvault), "Decrypts vault text with a password.", define.ReadsController, define.TakesUndefined),
 		define.New("vault", "data, secret, salt=none, vault_id='filter_default', wrap_object=false", define.F5(encryptVault), "Encrypts text as a vault.", define.ReadsController),
@@ -37,7 +37,7 @@ func Rows() []define.Row {
 
 func encodeBase64(v value.Value, encoding string, urlSafe bool) (text string, err error) {
 	data := define.Raw(v)
-	if _, isBytes := v.(value.Bytes); !isBytes {
+	if !isBytes(v) {
 		data, err = pystr.Encode(data, encoding)
 	}
 	if urlSafe {

@@ -1,12 +1,16 @@
 package codec
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"playc/builtins/internal/define"
+	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
+	"playc/vm"
 )
 
 const maxIndent = 1024
@@ -17,7 +21,7 @@ func unsupported(option string) error {
 
 func isDefaultProfile(v value.Value) bool { return !value.Truth(v) || value.Text(v) == "tagless" }
 
-func fromJSON(v, profile value.Value, named define.Keywords) (value.Value, error) {
+func fromJSON(env vm.Env, v, profile value.Value, named define.Keywords) (value.Value, error) {
 	decode := pyjson.Decode
 	for name, given := range named.All() {
 		if name != "strict" {
@@ -33,7 +37,36 @@ func fromJSON(v, profile value.Value, named define.Keywords) (value.Value, error
 	if err != nil {
 		return nil, err
 	}
-	return decode(text)
+	decoded, err := decode(text)
+	if err == nil && strings.Contains(text, "__ansible_") && !define.InDialect(env, ir.PlainContainers) && holds(decoded, isTypeMarker) {
+		return nil, errors.New("an object with the key __ansible_type, __ansible_unsafe or __ansible_vault is not JSON deserializable")
+	}
+	return decoded, err
+}
+
+func isTypeMarker(v value.Value) bool {
+	d, ok := v.(*value.Dict)
+	return ok && (d.Has("__ansible_type") || d.Has("__ansible_unsafe") || d.Has("__ansible_vault"))
+}
+
+// holds reports whether v, or anything within it, fits.
+func holds(v value.Value, fits func(value.Value) bool) bool {
+	switch v := v.(type) {
+	case *value.List:
+		return slices.ContainsFunc(v.Items(), func(item value.Value) bool { return holds(item, fits) })
+	case *value.Dict:
+		for _, e := range v.Entries() {
+			if holds(e.Key, fits) || holds(e.Value, fits) {
+				return true
+			}
+		}
+	}
+	return fits(v)
+}
+
+func isBytes(v value.Value) bool {
+	_, ok := v.(value.Bytes)
+	return ok
 }
 
 func textOrBytes(v value.Value) (string, error) {
@@ -50,7 +83,11 @@ func toJSON(v value.Value, named define.Keywords) (string, error) {
 			return "", unsupported(name)
 		}
 	}
-	return pyjson.Encode(v, options)
+	text, err := pyjson.Encode(v, options) // first, since it bounds the depth
+	if err == nil && holds(v, isBytes) {
+		return "", errors.New("Object of type 'bytes' is not JSON serializable: decode it first")
+	}
+	return text, err
 }
 
 func setJSONOption(options *pyjson.Options, name string, given value.Value) (ok bool) {

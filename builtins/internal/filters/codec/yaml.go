@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"strings"
 
 	"playc/builtins/internal/define"
@@ -15,7 +16,7 @@ const yamlSource = "<the filter's input>"
 
 func fromYAML(env vm.Env, v value.Value) (value.Value, error) {
 	if s, ok := v.(value.Str); ok {
-		return yaml.LoadYAML(yamlSource, []byte(s.Text), yaml.Options{})
+		return yaml.LoadYAML(yamlSource, []byte(s.Text), yaml.Options{StandardTags: true})
 	} else if v != value.None {
 		define.Warn(env, diag.Deprecation, "The from_yaml filter ignored non-string input of type '%s'.", v.TypeName())
 	}
@@ -24,7 +25,7 @@ func fromYAML(env vm.Env, v value.Value) (value.Value, error) {
 
 func fromYAMLAll(env vm.Env, v value.Value) (value.Value, error) {
 	if s, ok := v.(value.Str); ok || v == value.None {
-		documents, err := yaml.LoadAll(yamlSource, []byte(s.Text), yaml.Options{})
+		documents, err := yaml.LoadAll(yamlSource, []byte(s.Text), yaml.Options{StandardTags: true})
 		return value.NewList(documents...), err
 	}
 	return fromYAML(env, v)
@@ -48,7 +49,16 @@ func dumpYAML(v value.Value, options pyyaml.Options, named *value.Dict) (string,
 	options.KeepVaults = true
 	// Only these are one object in the reference, which copies what it reads from a variable or is given as a literal.
 	options.Aliases = func(v value.Value) bool { return value.OwnershipOf(v) == value.Adopted }
-	return pyyaml.Dump(v, options)
+	text, err := pyyaml.Dump(v, options)
+	if err == nil && holds(v, isMarkup) {
+		return "", errors.New("cannot represent text that is marked safe, as by safe, escape or tojson, in YAML")
+	}
+	return text, err
+}
+
+func isMarkup(v value.Value) bool {
+	s, _ := v.(value.Str)
+	return s.Markup
 }
 
 func setYAMLOption(options *pyyaml.Options, name string, given value.Value) (ok bool) {

@@ -27,7 +27,7 @@ func Rows() []define.Row {
 		define.New("extract", "item, container, morekeys=none", define.F4(extract), "Looks the input up in a container.", define.Sparing, define.Reading(readsKeys)),
 		define.New("first", "seq", define.F1(first), "Gives the first item.", define.Shallow),
 		define.New("flatten", "mylist, levels=none, skip_nulls=true", define.F3(flatten), "Replaces nested lists with their items.", define.Sparing, define.Reading(readsLists)),
-		define.New("groupby", "value, attribute, default=none, case_sensitive=false", define.F4(groupBy), "Lists (grouper, list) pairs, sorted by an attribute.", define.Sparing, readsAttribute(1, vm.AllLevels)),
+		define.New("groupby", "value, attribute, default=none, case_sensitive=false", define.F5(groupBy), "Lists (grouper, list) pairs, sorted by an attribute.", define.Sparing, readsAttribute(1, vm.AllLevels)),
 		define.New("intersect", "a, b", define.F2(intersect), "Lists what is in both.", define.Visits(vm.AllLevels)),
 		define.New("items", "value", define.F1(pairs), "Lists a dictionary's entries as pairs.", define.Sparing, define.Opens(1)),
 		define.New("items2dict", "mylist, key_name='key', value_name='value'", define.F3(itemsToDict), "Makes a dictionary of a list of small dictionaries.", define.Sparing, define.Complains("items2dict requires a list of dictionaries"), define.Reading(readsKeyAndValue)),

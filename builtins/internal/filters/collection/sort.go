@@ -7,8 +7,10 @@ import (
 
 	"playc/builtins/internal/define"
 	"playc/builtins/internal/version"
+	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pystr"
+	"playc/vm"
 )
 
 // keyed is an item with what it is compared by.
@@ -90,7 +92,10 @@ func versionSort(items []value.Value, descending bool) ([]value.Value, error) {
 	return sorted(rows, descending)
 }
 
-func groupBy(items []value.Value, attribute, fallback value.Value, caseSensitive bool) ([]value.Value, error) {
+func groupBy(env vm.Env, items []value.Value, attribute, fallback value.Value, caseSensitive bool) ([]value.Value, error) {
+	if !define.InDialect(env, ir.PlainContainers) {
+		fallback = value.None // since 2.19 a missing attribute fails before the default is looked at
+	}
 	p := parsePath(attribute)
 	rows := withKeys(items, p, fallback, caseSensitive)
 	items, err := sorted(rows, false)

@@ -4,7 +4,6 @@ package location
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pypath"
 	"playc/parse/source"
+	"playc/vm"
 )
 
 // Rows lists the filters.
@@ -24,7 +24,7 @@ func Rows() []define.Row {
 		define.New("commonpath", "paths", define.F1(commonPath), "Gives the longest path that all start with."),
 		define.New("dirname", "p", define.Total1(pypath.Dir), "Gives what precedes a path's last slash.", define.KeepsMarkup),
 		define.New("expanduser", "path", define.Total1(source.ExpandUser), "Replaces a leading ~ with a home folder on the controller.", define.ReadsController),
-		define.New("expandvars", "path", define.Total1(expandVars), "Fills in the controller's environment variables.", define.ReadsController),
+		define.New("expandvars", "path", define.F2(expandVars), "Fills in the controller's environment variables.", define.ReadsController),
 		define.New("fileglob", "pathname", define.Total1(paths.Files), "Lists the controller's files that match a pattern.", define.ReadsController),
 		define.New("normpath", "path", define.Total1(pypath.Clean), "Removes . and .. and doubled slashes."),
 		define.New("path_join", "paths", define.F1(joinPaths), "Joins the parts of a path.", define.Complains("path_join expects string or sequence"), define.KeepsMarkup),
@@ -134,4 +134,6 @@ func windowsDir(p string) string {
 	return head[:root] + strings.TrimRight(head[root:], `\/`)
 }
 
-func expandVars(path string) string { return pypath.ExpandVars(path, os.LookupEnv) }
+func expandVars(env vm.Env, path string) (string, error) {
+	return pypath.ExpandVars(path, define.Getenv(env)), nil
+}

@@ -35,6 +35,10 @@ func urlEncode(v value.Value) (string, error) {
 			}
 			fields = append(fields, queryEscape(pair[0])+"="+queryEscape(pair[1]))
 		}
+	case value.Bytes:
+		if v != "" {
+			return "", define.Mismatch("text or pairs", v)
+		}
 	default:
 		return strings.NewReplacer("+", "%20", "%2F", "/").Replace(queryEscape(v)), nil
 	}

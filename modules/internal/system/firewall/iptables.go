@@ -165,6 +165,9 @@ func manageTables(h *module.Handle) *value.Dict {
 	} else if logs && jump != "LOG" {
 		h.Fail("Logging options can only be used with the LOG jump target.")
 	}
+	if h.Str("ip_version") == "both" && h.Str("icmp_type") != "" && h.Str("state") == "present" {
+		h.Fail("icmp_type cannot be used with ip_version both, since IPv4 and IPv6 number their types differently. Write a task for each.")
+	}
 	var icmpFlags []string
 	changed := false
 	for _, family := range [...]struct{ version, program, icmpFlag string }{{"ipv4", "iptables", "--icmp-type"}, {"ipv6", "ip6tables", "--icmpv6-type"}} {

@@ -52,6 +52,9 @@ func setHostname(h *module.Handle) *value.Dict {
 	case "systemd", "debian":
 		before = nameWithSystemd(h, name)
 	case "redhat":
+		if _, named := platform.Root.Settings("/etc/sysconfig/network")["HOSTNAME"]; !named {
+			h.Fail("Unable to locate HOSTNAME entry in /etc/sysconfig/network")
+		}
 		before = nameInVariable(h, "/etc/sysconfig/network", "HOSTNAME", name, "")
 	case "openrc":
 		before = nameInVariable(h, "/etc/conf.d/hostname", "hostname", name, `"`)

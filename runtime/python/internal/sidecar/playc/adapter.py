@@ -11,6 +11,7 @@ import functools
 import inspect
 import re
 import sys
+import types
 import uuid
 from collections import UserDict
 from collections.abc import Callable, Sequence
@@ -27,7 +28,7 @@ from ansible.utils.context_objects import CLIArgs
 from ansible.utils.display import Display
 from jinja2 import UndefinedError
 
-from . import link
+from . import lazy, link
 
 Fields = dict[str, Any]
 
@@ -177,8 +178,15 @@ def undefined_message(value: object) -> str | None:
     return str(value._undefined_message)
 
 
+def first_undefined(args: list[Any], named: Fields) -> Any:
+    given = [*as_written(args), *as_written(named).values()]
+    return next((value for value in given if undefined_message(value) is not None), None)
+
+
 def as_written(container: Any) -> Any:
     """Returns a list or a mapping whose members can be looked at without rendering them."""
+    if isinstance(container, (lazy.Dict, lazy.List)):
+        return container.written()
     return container._non_lazy_copy() if TAGGED and isinstance(container, _lazy_containers._AnsibleLazyTemplateMixin) else container
 
 
@@ -231,11 +239,12 @@ def evaluate(basedir: str, variables: Any, expression: str, names: Fields, finis
     engine.available_variables = variables
     if TAGGED:
         engine.environment.globals["playc_member"] = _jinja_plugins._DirectCall.mark(member)
-        names = {name: _jinja_plugins._DirectCall.mark(v) if callable(v) else v for name, v in {**names, "playc_capture": capture}.items()}
+        names = {name: _jinja_plugins._DirectCall.mark(v) if inspect.isfunction(v) else v for name, v in {**names, "playc_capture": capture}.items()}
         engine.evaluate_expression(trust_as_template(expression), local_variables=names)
     else:
-        engine.environment.globals.update(names, playc_capture=capture)
-        engine.do_template("{{ " + expression + " }}")
+        # Ansible would read a variable through and through, but leaves an object's attributes alone.
+        engine.environment.globals["playc"] = types.SimpleNamespace(**names, playc_capture=capture)
+        engine.do_template("{{ " + re.sub(r"\bplayc_", "playc.playc_", expression) + " }}")
     return finished[0]
 
 
@@ -248,6 +257,8 @@ def run_lookup(basedir: str, name: str, terms: list[Any], named: Fields, for_loo
         raise errors.AnsibleError(f"The lookup plugin {name!r} was not found.")
     if not TAGGED:
         return plugin.run(terms, variables=engine.available_variables, **named)
+    if not plugin.accept_args_markers and (missing := first_undefined(terms, named)) is not None:
+        return missing
     try:
         with _jinja_plugins._LookupContext(invoked_as_with=for_loop), JinjaCallContext(accept_lazy_markers=plugin.accept_lazy_markers):
             found = plugin.run(terms, variables=engine.available_variables, **named)

@@ -9,8 +9,8 @@ import ansible
 from ansible.errors import AnsibleError
 from ansible.plugins import loader as loaders
 
-from . import adapter
-from .values import Encoded, decode, render_member
+from . import adapter, link
+from .values import Encoded, decode, encode, render_member
 
 
 def _look_up(name: str, terms: list[Any], named: dict[str, Any], variables: Any, basedir: str, for_loop: bool) -> Any:
@@ -30,7 +30,22 @@ def _look_up(name: str, terms: list[Any], named: dict[str, Any], variables: Any,
     return result
 
 
-def run(kind: str, name: str, args: list[Any], named: dict[str, Any], variables: Any, basedir: str, for_loop: bool) -> Any:
+def run(environ: list[str] | None = None, **call: Any) -> Any:
+    """Runs a plugin. environ is that of its task, which playc's own lookups share; it is empty until a plugin changes it."""
+    if environ:
+        os.environ.clear()
+        os.environ.update(entry.partition("=")[::2] for entry in environ)
+    before = dict(os.environb)
+    try:
+        return _run(**call)
+    finally:
+        if environ is not None and os.environb != before:
+            link.ask("environ", entries=encode([name + b"=" + text for name, text in os.environb.items()]))
+
+
+def _run(kind: str, name: str, args: list[Any], named: dict[str, Any], variables: Any, basedir: str, for_loop: bool, older: bool) -> Any:
+    if not adapter.TAGGED and not older and (missing := adapter.first_undefined(args, named)) is not None:
+        return missing  # since 2.19 only a plugin that asks for them gets such values, and it had no way to ask before
     if kind == "lookup":
         return _look_up(name, args, named, variables, basedir, for_loop)
     if not args or not all(part.isidentifier() for part in name.split(".")):

@@ -22,7 +22,7 @@ from typing import Any
 
 from ansible.errors import AnsibleUndefinedVariable
 
-from . import adapter, link
+from . import adapter, lazy, link
 
 
 class Variables(dict[str, Any]):
@@ -131,13 +131,15 @@ def render_member(index: int) -> Any:
 
 
 def _member(index: int) -> Any:
-    """Stands for such a template. Ansible's containers render it when it is read; before 2.19 they came rendered."""
-    return adapter.as_trusted(f"{{{{ playc_member({index}) }}}}") if adapter.TAGGED else render_member(index)
+    """Stands for such a template. Ansible's containers render it when it is read; before 2.19 playc's own do."""
+    return adapter.as_trusted(f"{{{{ playc_member({index}) }}}}") if adapter.TAGGED else lazy.Unread(index, render_member)
 
 
 def _encode_member(container: Any, written: Any, key: Any, other: Callable[[Any], Any]) -> Any:
     """Hands a template that the plugin has not read back as it came."""
     text = written[key]
+    if isinstance(text, lazy.Unread):
+        return {"$": "member", "v": text.index}
     if isinstance(text, str) and (unread := re.fullmatch(r"{{ playc_member\((\d+)\) }}", text)) and adapter.is_trusted(text):
         return {"$": "member", "v": int(unread[1])}
     return encode(container[key], other)
@@ -153,7 +155,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "omit": lambda _: adapter.OMIT,
     "undefined": adapter.undefined,
     "tuple": lambda items: tuple(decode(items)),
-    "dict": lambda pairs: dict(decode(pairs)),
+    "dict": lambda pairs: lazy.holding({decode(key): decode(member) for key, member in pairs}),
     "mapping": Variables,
     "member": _member,
 }
@@ -163,11 +165,11 @@ def decode(value: Any) -> Any:
     if isinstance(value, str):
         return adapter.as_data(value)
     if isinstance(value, list):
-        return [decode(item) for item in value]
+        return lazy.holding([decode(item) for item in value])
     if isinstance(value, dict):
         if "$" in value:
             return _DECODERS[value["$"]](value["v"])
-        return {key: decode(member) for key, member in value.items()}
+        return lazy.holding({key: decode(member) for key, member in value.items()})
     return value
 
 
