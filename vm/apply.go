@@ -79,7 +79,7 @@ func (e *evaluator) callBuiltin(kind BuiltinKind, b *Builtin, written string, ar
 	}
 	if b.Effects&outsideEffects != 0 {
 		if e.impure++; e.folding {
-			return nil, e.stop(errNotConstant)
+			return nil, e.stop(ErrNotConstant)
 		} else if e.machine.PureOnly {
 			return nil, e.stop(ErrImpure)
 		}

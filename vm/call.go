@@ -217,7 +217,7 @@ func (e *evaluator) callMethod(receiver value.Value, name string, args arguments
 			receiver = value.Own(receiver, value.Adopted) // no name holds it, so the change is lost
 		}
 		if holdsItself(receiver, name, args) {
-			return nil, errors.New("a list or a dict cannot be put inside itself")
+			return nil, e.stop(errors.New("a list or a dict cannot be put inside itself")) // Python can, so it must not pass unseen
 		}
 	}
 	switch _, isList := receiver.(*value.List); name {

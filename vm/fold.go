@@ -10,15 +10,22 @@ import (
 	"playc/ir/value"
 )
 
-var errNotConstant = errors.New("the value is only known at run time")
+// ErrNotConstant says that only a run can evaluate an instruction.
+var ErrNotConstant = errors.New("the value is only known at run time")
 
 // Fold returns the result of the instruction at pc, if that is a constant which every host
 // would get, without an error or a warning. get returns an operand's value, or nil if unknown.
 func (m *Machine) Fold(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (value.Value, bool) {
+	v, err := m.Try(fn, pc, get)
+	return v, err == nil
+}
+
+// Try is Fold with the error that every host would get, or else ErrNotConstant.
+func (m *Machine) Try(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (value.Value, error) {
 	in := &fn.Code[pc]
 	info := in.Op.Info()
 	if !info.Result || info.Suspends || info.Effects != ir.Pure || in.Op == ir.OpNext {
-		return nil, false
+		return nil, ErrNotConstant
 	}
 	var operands []ir.Operand
 	for i, o := range in.Operands() {
@@ -36,7 +43,7 @@ func (m *Machine) Fold(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (v
 		return get(o)
 	}
 	if slices.ContainsFunc(operands, func(o ir.Operand) bool { return !isConstant(known(o)) }) {
-		return nil, false
+		return nil, ErrNotConstant
 	}
 	regs := in.Dst + 1 // a play has as many as its longest task needs
 	for _, o := range operands {
@@ -52,7 +59,13 @@ func (m *Machine) Fold(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (v
 		}
 	}
 	v, err := a.evaluate(in)
-	return v, err == nil && s.halt == nil && isConstant(v)
+	if u, failed := v.(*value.Undefined); failed && err == nil {
+		err = u.Err
+	}
+	if s.halt != nil || err == nil && !isConstant(v) {
+		err = ErrNotConstant
+	}
+	return v, err
 }
 
 func isConstant(v value.Value) bool {
@@ -65,7 +78,7 @@ func isConstant(v value.Value) bool {
 // unknownWorld stands in for all that is only known at run time. Touching it spoils the fold.
 type unknownWorld struct{ session *session }
 
-func (w unknownWorld) spoil() error { return w.session.stop(errNotConstant) }
+func (w unknownWorld) spoil() error { return w.session.stop(ErrNotConstant) }
 
 func (unknownWorld) Context() context.Context { return context.Background() }
 
