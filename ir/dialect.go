@@ -14,6 +14,7 @@ type Switch uint8
 const (
 	CallbackWhitelist Switch = iota
 	StatMD5
+	OrderedSets
 	BareInclude
 	RetriesNeedUntil
 	SilentRoleIncludes
@@ -69,6 +70,7 @@ const (
 var Switches = [...]SwitchInfo{
 	CallbackWhitelist:      {"callback-whitelist", 15, EitherWay, "`callback_whitelist` and `ANSIBLE_CALLBACK_WHITELIST` are read."},
 	StatMD5:                {"stat-md5", 16, EitherWay, "`stat` takes `get_md5`."},
+	OrderedSets:            {"ordered-sets", 16, EitherWay, "`union`, `intersect` and the differences keep the order of their lists, also for numbers."},
 	BareInclude:            {"bare-include", 16, EitherWay, "`include:` is `import_tasks`, or `include_tasks` if it has a loop or its file's name is a template."},
 	RetriesNeedUntil:       {"retries-need-until", 16, EitherWay, "Without `until`, `retries` has no effect."},
 	SilentRoleIncludes:     {"silent-role-includes", 17, EitherWay, "`include_role` prints no `included:` line, and does not count in the recap."},

@@ -21,6 +21,7 @@ type amendment struct {
 }
 
 var amendments = [...]amendment{
+	{ir.OrderedSets, vm.Filter, "difference intersect symmetric_difference union", keepOrder},
 	{ir.UndefinedInTests, vm.Test, "boolean false float integer mapping none number sameas sequence string true", falseOfUndefined},
 	{ir.LooseFilters, vm.Filter, "bool", quietBool},
 	{ir.LooseFilters, vm.Filter, "default", defaultByTruth},
@@ -51,6 +52,30 @@ func answer(b *vm.Builtin, first func(args []value.Value) value.Value) {
 			return v, nil
 		}
 		return run(env, call)
+	}
+}
+
+func keepOrder(b *vm.Builtin) {
+	run := b.Fn
+	b.Fn = func(env vm.Env, call vm.Call) (value.Value, error) {
+		v, err := run(env, call)
+		result, ok := v.(*value.List)
+		if !ok || slices.ContainsFunc(result.Items(), func(item value.Value) bool { return value.Hashable(item) != nil }) {
+			return v, err // what cannot be in a set has kept its order
+		}
+		members, ordered := value.NewDict(result.Len()), value.NewDict(result.Len())
+		for _, item := range result.Items() {
+			members.Put(item, value.None)
+		}
+		for _, given := range call.Args {
+			items, _ := value.Items(given) // run has read them
+			for _, item := range items {
+				if _, found := members.Lookup(item); found {
+					ordered.Put(item, value.None)
+				}
+			}
+		}
+		return value.NewList(ordered.Keys()...), nil
 	}
 }
 
