@@ -5,6 +5,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/vm/internal/object"
 )
 
 // Overseer drives the instructions of a Machine one by one, so that it can answer for those whose operands only a run knows.
@@ -76,4 +77,9 @@ func Evaluate(env Env, source Source) (value.Value, error) {
 	outer := e.begin()
 	v, err := e.render(e.machine.Compiler.Compile(source), file)
 	return e.result(outer, v, err)
+}
+
+// SetAttr sets an attribute of a namespace.
+func SetAttr(namespace value.Value, name string, v value.Value) error {
+	return object.SetAttr(namespace, name, v)
 }

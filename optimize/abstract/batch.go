@@ -11,6 +11,7 @@ import (
 
 // batchWalk is the world of one batch: it drives the play machine, and keeps what that writes.
 type batchWalk struct {
+	Offline
 	walk    *Walk
 	play    *ir.Play
 	members []string
@@ -48,23 +49,15 @@ func (b *batchWalk) Drive(machine *play.Batch) error {
 	for _, h := range b.play.Handlers {
 		b.expect(h.Body, nil)
 	}
-	for stop := false; !stop; {
-		step, err := machine.Next()
-		if step == nil || err != nil { // a keyword that fails here is the pre-flight's to report, or the run's
-			break
-		}
-		machine.Begin(step)
+	_ = Steps(machine, func(step *play.Step) (outcomes []*play.Outcome) { // a keyword that fails is the pre-flight's to report, or the run's
 		b.scanUpTo(step.Hosts[0].Top())
-		outcomes := make([]*play.Outcome, 0, len(step.Actors))
 		for _, h := range step.Actors {
 			if o := b.walkers[h.Name].take(step, h, h.Reach()); o != nil {
 				outcomes = append(outcomes, o)
-				_ = machine.Notify(o) // a name that nothing answers is judged over the whole play
 			}
 		}
-		stop, err = machine.Commit(step, outcomes)
-		stop = stop || err != nil
-	}
+		return outcomes
+	})
 	for i := 0; i < len(b.unscanned); i++ {
 		b.scan(b.unscanned[i], len(b.unscanned[i].fn.Code))
 	}
@@ -110,27 +103,8 @@ func (b *batchWalk) Render(at play.Where, v value.Value) (value.Value, error) {
 }
 
 func (*batchWalk) Same(a, b value.Value) reach {
-	if !guess.IsUnknown(a) && !guess.IsUnknown(b) {
-		return play.When(value.Text(a) == value.Text(b))
-	}
-	for _, pattern := range guess.Concat(ir.Str, a).Texts {
-		if slices.ContainsFunc(guess.Concat(ir.Str, b).Texts, func(other string) bool { return guess.MayEqual(pattern, other) }) {
-			return maybe
-		}
-	}
-	return dead
+	return Same(a, b, func(v value.Value) []string { return guess.Concat(ir.Str, v).Texts })
 }
-
-func (*batchWalk) Gathered(string) bool   { return false }
-func (*batchWalk) RunsOnce(*ir.Task) bool { return false }
-func (*batchWalk) Close()                 {}
-func (*batchWalk) Tell(play.Notice)       {}
-
-// Load is never needed, since a site gives each target with its code, and nor is Refresh, since a walk only doubts.
-func (*batchWalk) Load(*ir.Task, play.Target, []*value.Dict) (*play.Unit, error) {
-	return nil, ErrNotStatic
-}
-func (*batchWalk) Refresh() error { return ErrNotStatic }
 
 func (b *batchWalk) Selected() ([]string, error) { return b.members, nil }
 

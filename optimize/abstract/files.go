@@ -22,22 +22,7 @@ var holesToGlob = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", guess.
 
 // find lists the files that a name, which may have holes, can mean. A hole never stands for a folder.
 func (w *Walker) find(name string, dirs []string) []string {
-	if filepath.IsAbs(name) {
-		dirs = []string{""}
-	}
-	if name == guess.Hole || strings.HasPrefix(name, guess.Hole+"/") {
-		return nil
-	}
-	for _, dir := range dirs {
-		found := w.walk.World.Files(holesToGlob.Replace(filepath.Join(dir, name)))
-		if strings.Contains(name, guess.Hole) {
-			found = slices.DeleteFunc(slices.Clone(found), func(path string) bool { return !plausible(name, path) })
-		}
-		if len(found) > 0 {
-			return found
-		}
-	}
-	return nil
+	return Matching(w.walk.World, name, dirs, true)
 }
 
 const systems = "aix alma alpine amazon arch centos darwin debian dragonfly fedora flatcar freebsd gentoo linux mac netbsd openbsd opensuse " +

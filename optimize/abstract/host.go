@@ -20,14 +20,13 @@ type Host struct {
 	facts   []string               // patterns of the facts that its tasks have added
 	ghosts  map[string]value.Value // what dead code has set, for other dead code to read
 	setters map[string]*ir.Task
-	own     map[slot]value.Value // what its tasks have set
-	journal []write
+	journal Journal
 }
 
 func (k *Walk) newHost(name string) *Host {
 	return &Host{
 		Name: name, Alike: []string{name}, Open: name == StandIn,
-		ghosts: map[string]value.Value{}, setters: map[string]*ir.Task{}, own: map[slot]value.Value{},
+		ghosts: map[string]value.Value{}, setters: map[string]*ir.Task{},
 	}
 }
 

@@ -26,10 +26,7 @@ type includeKey struct {
 func (w *Walker) includeTasks(args *value.Dict) {
 	name, task := args.At(ir.RawParams), w.Task
 	pos := PosOf(task.Args.At(ir.RawParams), task.Pos)
-	dirs := []string{filepath.Dir(task.Pos.File), w.Play.Dir}
-	if role := task.Scope.Role; role != nil {
-		dirs = slices.Insert(dirs, 0, filepath.Join(role.Path, "tasks"))
-	}
+	dirs := TaskFolders(w.Play, task)
 	if text, ok := guess.Text(name); ok {
 		name = value.String(lower.IncludedFile(w.Play, task, text))
 	}

@@ -10,20 +10,6 @@ import (
 	"playc/vm/play"
 )
 
-// slot is a variable in one of the layers that tasks set.
-type slot struct {
-	layer play.Layer
-	name  string
-}
-
-// write is a certain write, which a failure before it may yet put in doubt.
-type write struct {
-	slot
-	key    value.Value
-	clock  int
-	before value.Value
-}
-
 // set has the task's call set a variable as set_fact does. If it may not run, the old value may stay.
 func (w *Walker) set(key value.Str, v value.Value, r reach) {
 	if v = w.assigned(play.SetFact, key, v, r); v != nil {
@@ -79,7 +65,7 @@ func (w *Walker) assigned(layer play.Layer, key value.Str, v value.Value, r reac
 
 // before is what a variable holds so far. A value from a weaker layer is never exact, since another place may see another.
 func (w *Walker) before(s slot) value.Value {
-	if v, ok := w.Host.own[s]; ok {
+	if v, ok := w.Host.journal.Own(s.layer, s.name); ok {
 		return v
 	}
 	v, defined := w.Place.Lookup(s.name)
@@ -111,31 +97,16 @@ func (w *Walker) keep(written play.SetVariables) {
 	for _, e := range written.Vars.Entries() {
 		s, v := slot{written.Layer, value.Text(e.Key)}, e.Value
 		if written.Reach == certain {
-			w.Host.journal = append(w.Host.journal, write{s, e.Key, written.Clock, w.before(s)})
+			w.Host.journal.Remember(s.layer, e.Key, written.Clock, w.before(s))
 		} else {
 			v = w.either(w.before(s), v)
 		}
-		w.put(s, e.Key, v)
+		w.Host.journal.Put(w.stage, s.layer, e.Key, v)
 	}
 }
 
-func (w *Walker) put(s slot, key, v value.Value) {
-	w.Host.own[s] = v
-	if s.layer == play.IncludeVars {
-		w.stage.Include(oneEntry(key, v))
-	} else {
-		w.stage.Set(oneEntry(key, v))
-	}
-}
-
-// doubtSince lets each variable that was set from a step on also have what it had before.
 func (w *Walker) doubtSince(clock int) {
-	h := w.Host
-	for len(h.journal) > 0 && h.journal[len(h.journal)-1].clock >= clock {
-		last := h.journal[len(h.journal)-1]
-		h.journal = h.journal[:len(h.journal)-1]
-		w.put(last.slot, last.key, w.either(last.before, h.own[last.slot]))
-	}
+	w.Host.journal.DoubtSince(w.stage, clock, func(before, now value.Value, _ int) value.Value { return w.either(before, now) })
 }
 
 // doubtAll gives up telling any host's variables from here on.
