@@ -21,13 +21,15 @@ var extensions = []string{".yml", ".yaml", ".json", ""}
 func (u *unit) exists(path string) bool {
 	found, known := u.paths[path]
 	if !known {
-		if found = source.Exists(path); u.paths == nil {
+		if found = source.Exists(path) || u.hides(path); u.paths == nil {
 			u.paths = map[string]bool{}
 		}
 		u.paths[path] = found
 	}
 	return found
 }
+
+func (u *unit) hides(path string) bool { return u.Hides != nil && u.Hides(path) }
 
 // located gives an error that has no line of its own the place that led to it.
 func located(err error, pos diag.Pos) error {
@@ -111,9 +113,14 @@ func (u *unit) importScope(t *playbook.Task, parent *ir.Scope) *ir.Scope {
 
 // roleFiles finds the files of one part of a role, such as tasks/main.yml. from is the
 // name given for it, if any. Where folders is set, a folder of that name stands for its files.
-func roleFiles(role *ir.Role, part, from string, folders bool) ([]string, error) {
+func (u *unit) roleFiles(role *ir.Role, part, from string, folders bool) ([]string, error) {
 	dir, name, order := filepath.Join(role.Path, part), "main", extensions
-	if !source.Exists(dir) {
+	if u.hides(dir) {
+		if part != "tasks" && u.hides(role.Path) { // one mention of the role will do
+			return nil, nil
+		}
+		return []string{filepath.Join(dir, "main.yml")}, nil
+	} else if !source.Exists(dir) {
 		return nil, nil
 	}
 	if from != "" {
@@ -121,9 +128,9 @@ func roleFiles(role *ir.Role, part, from string, folders bool) ([]string, error)
 	}
 	for _, ext := range order {
 		path := source.Within(dir, name+ext)
-		isDir := source.IsDir(path)
+		isDir := source.IsDir(path) && !u.hides(path)
 		switch {
-		case isDir && !folders || !source.Exists(path):
+		case isDir && !folders || !u.exists(path):
 			continue
 		case !strings.HasPrefix(path, dir+string(filepath.Separator)):
 			return nil, diag.Parsef(role.Pos, "Failed loading '%s' for role (%s) as it is not inside the expected role path: '%s'", path, role.Name, dir)
@@ -142,7 +149,7 @@ func roleFiles(role *ir.Role, part, from string, folders bool) ([]string, error)
 
 // roleVariables loads a role's defaults or vars.
 func (u *unit) roleVariables(role *ir.Role, part, from string) (*value.Dict, error) {
-	files, err := roleFiles(role, part, from, true)
+	files, err := u.roleFiles(role, part, from, true)
 	var all *value.Dict
 	for _, file := range files {
 		data, err := u.Files.Load(file)

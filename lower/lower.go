@@ -36,7 +36,9 @@ type Render func(play *ir.Play, scope *ir.Scope, v value.Value) (value.Value, er
 
 // Options are the settings and flags that bear on lowering.
 type Options struct {
-	Files   Files
+	Files Files
+	// Hides, if not nil, says that Files takes a path for an empty file. Nothing may then depend on whether it exists.
+	Hides   func(path string) bool
 	Catalog *catalog.Catalog
 	Parser  playbook.Parser
 	Warn    diag.Sink

@@ -63,14 +63,21 @@ func (u *unit) findRole(r *ir.Role, name string, use roleUse) error {
 	}
 	dirs = append(dirs, u.play.Dir)
 	r.Name = name
+	hidden := ""
 	for i, dir := range append(dirs, absolute(".")) {
-		if path, err := filepath.EvalSymlinks(source.Within(dir, name)); err == nil && name != "" {
+		if written := source.Within(dir, name); u.hides(written) {
+			hidden = cmp.Or(hidden, written)
+		} else if path, err := filepath.EvalSymlinks(written); err == nil && name != "" {
 			if r.Path = absolute(path); i == len(dirs) || name[0] == '~' { // it is a path, and no name in a folder of roles
 				r.Name = filepath.Base(name)
 			}
 			u.Catalog.AddPluginDir(r.Path)
 			return nil
 		}
+	}
+	if hidden != "" {
+		r.Path = absolute(hidden)
+		return nil
 	}
 	return fmt.Errorf("the role '%s' %w in %s", name, ErrNoRole, strings.Join(slices.Concat(use.collections, dirs), ":"))
 }
@@ -133,7 +140,7 @@ func canonical(d *value.Dict) string {
 }
 
 func (u *unit) roleFile(r *ir.Role, part, from string) (path string, data value.Value, err error) {
-	files, err := roleFiles(r, part, from, false)
+	files, err := u.roleFiles(r, part, from, false)
 	if len(files) == 0 {
 		return "", value.None, err
 	}
@@ -142,7 +149,7 @@ func (u *unit) roleFile(r *ir.Role, part, from string) (path string, data value.
 }
 
 func (u *unit) roleNodes(r *ir.Role, part, from string) ([]playbook.Node, error) {
-	files, err := roleFiles(r, part, from, false)
+	files, err := u.roleFiles(r, part, from, false)
 	if len(files) == 0 {
 		return nil, err
 	}
@@ -183,7 +190,10 @@ func (u *unit) roleMeta(r *role, use roleUse) (*playbook.RoleMeta, error) {
 // checkArguments puts the check of the role's argument spec, if it has one, before its tasks.
 func (u *unit) checkArguments(r *role, meta *playbook.RoleMeta, entry string) error {
 	specs := meta.ArgumentSpecs
-	if slices.ContainsFunc(extensions[:3], func(ext string) bool { return source.Exists(filepath.Join(r.Path, "meta", "argument_specs"+ext)) }) {
+	if slices.ContainsFunc(extensions[:3], func(ext string) bool {
+		path := filepath.Join(r.Path, "meta", "argument_specs"+ext)
+		return source.Exists(path) && !u.hides(path)
+	}) {
 		_, data, err := u.roleFile(r.Role, "meta", "argument_specs")
 		if err != nil {
 			return err

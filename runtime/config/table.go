@@ -191,7 +191,7 @@ var settings = [...]Setting{
 	{Name: "PLAYBOOK_DIR", Type: Path, Default: none, Env: "ANSIBLE_PLAYBOOK_DIR", INI: "playbook_dir"},
 	{Name: "PLAYBOOK_VARS_ROOT", Default: "top", Env: "ANSIBLE_PLAYBOOK_VARS_ROOT", INI: "playbook_vars_root", Choices: "top bottom all"},
 	{Name: "PLUGIN_FILTERS_CFG", Type: Path, Default: none, INI: "plugin_filters_cfg", State: Refused, Note: "playc reads no plugin filter file"},
-	{Name: "PYTHON_MODULE_RLIMIT_NOFILE", Default: "0", Env: "ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE", INI: "python_module_rlimit_nofile", State: NoEffect, Note: noPayload},
+	{Name: "PYTHON_MODULE_RLIMIT_NOFILE", Default: "0", Env: "ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE", INI: "python_module_rlimit_nofile"},
 	{Name: "RETRY_FILES_ENABLED", Type: Boolean, Default: "false", Env: "ANSIBLE_RETRY_FILES_ENABLED", INI: "retry_files_enabled"},
 	{Name: "RETRY_FILES_SAVE_PATH", Type: Path, Default: none, Env: "ANSIBLE_RETRY_FILES_SAVE_PATH", INI: "retry_files_save_path"},
 	{Name: "RUN_VARS_PLUGINS", Default: "demand", Env: "ANSIBLE_RUN_VARS_PLUGINS", INI: "run_vars_plugins", Choices: "demand start"},

@@ -25,6 +25,8 @@ type Loader struct {
 	OnSealed func(path string)
 	// Withhold, if set before the first use, is asked before each file is read. One for which it says true counts as empty.
 	Withhold func(path string) bool
+	// Outside, if set with Withhold, says the same of a path without taking note of it.
+	Outside func(path string) bool
 
 	keyring    *vault.Keyring
 	inputs     *outfile.Inputs
@@ -60,6 +62,24 @@ func New(cfg *config.Config, keyring *vault.Keyring, warn diag.Sink) *Loader {
 	return l
 }
 
+// Hides reports whether a path is withheld. Nothing may then depend on whether it exists.
+func (l *Loader) Hides(path string) bool { return l != nil && l.Outside != nil && l.Outside(path) }
+
+// Find is source.Find, to which a hidden file is always there.
+func (l *Loader) Find(folders []string, name string) (path string, tried []string) {
+	if l == nil || l.Outside == nil {
+		return source.Find(folders, name)
+	}
+	for _, dir := range folders {
+		if candidate := source.Within(dir, name); l.Hides(candidate) {
+			return candidate, nil
+		} else if source.Exists(candidate) {
+			break
+		}
+	}
+	return source.Find(folders, name)
+}
+
 // Decrypt opens vault text with the run's secrets.
 func (l *Loader) Decrypt(ciphertext []byte) ([]byte, error) { return l.keyring.Decrypt(ciphertext) }
 
@@ -92,6 +112,9 @@ func (l *Loader) ReadSecret(path string) (data []byte, secret bool, err error) {
 
 // Load reads a YAML or JSON file that the author wrote. The value is shared and must not be changed.
 func (l *Loader) Load(path string) (value.Value, error) {
+	if l.Withhold != nil && l.Withhold(path) {
+		return value.None, nil
+	}
 	version, err := source.Stat(path)
 	if err != nil {
 		return nil, err

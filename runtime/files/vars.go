@@ -13,7 +13,9 @@ import (
 // name.yml, name.yaml and name.json that exists, or everything in it if that is a folder.
 func (l *Loader) FindVars(dir, name string) ([]string, error) {
 	for _, path := range l.VarsNames(filepath.Join(dir, name)) {
-		if source.IsDir(path) {
+		if l.Hides(path) {
+			return []string{path}, nil
+		} else if source.IsDir(path) {
 			return source.DataFiles(path, l.extensions)
 		} else if source.Exists(path) {
 			return []string{path}, nil

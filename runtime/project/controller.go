@@ -58,7 +58,7 @@ func (c *Controller) search(subdir, name string) (path string, tried []string) {
 	if c.Scope == nil || filepath.Dir(c.Scope.Pos.File) == c.Dir {
 		dirs = append(dirs, c.Dir)
 	}
-	return source.Find(source.Folders(dirs, subdir, c.Scope != nil && c.Scope.Role != nil), name)
+	return c.Project.Files.Find(source.Folders(dirs, subdir, c.Scope != nil && c.Scope.Role != nil), name)
 }
 
 func (c *Controller) ReadFile(path string) ([]byte, error) {

@@ -47,7 +47,7 @@ func (p *Project) Reconfigure(cfg *config.Config) {
 func (p *Project) lowerOptions() lower.Options {
 	cfg := p.Config
 	o := lower.Options{
-		Files: p.Files, Catalog: p.Catalog, Warn: p.Warn, Dialect: p.Machine.Dialect, Gathering: cfg.Gathering(),
+		Files: p.Files, Hides: p.Files.Hides, Catalog: p.Catalog, Warn: p.Warn, Dialect: p.Machine.Dialect, Gathering: cfg.Gathering(),
 		Parser:    playbook.Parser{Warn: p.Warn, Lenient: !cfg.Bool("INVALID_TASK_ATTRIBUTE_FAILED")},
 		RolesPath: cfg.List("DEFAULT_ROLES_PATH"), Tags: p.Tags, SkipTags: p.SkipTags,
 		ForceHandlers: cfg.Bool("DEFAULT_FORCE_HANDLERS"), Strict: p.Listing, Unrunnable: p.Unrunnable,

@@ -60,7 +60,7 @@ func (v *View) loadFirst(candidates []value.Value) error {
 		if !ok {
 			return diag.Parsef(pos, "Invalid `vars_files` value of type '%s'.", rendered.TypeName()).WithHint("give a file's name, or a list of names to try")
 		}
-		if path, _ := source.Find(source.Folders([]string{v.Dir}, "vars", false), name.Text); path != "" {
+		if path, _ := v.store.Files.Find(source.Folders([]string{v.Dir}, "vars", false), name.Text); path != "" {
 			return v.load(path)
 		}
 	}

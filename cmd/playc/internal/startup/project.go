@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -67,9 +66,9 @@ func (f *Flags) openVariables(ctx context.Context, app *cli.App, static Static) 
 	}
 	p.Files = files.New(app.Config, p.Keyring, static.Warn)
 	if p.Files.OnSealed = f.OnSealed; static.Bounds != nil {
+		p.Files.Outside = func(path string) bool { return !static.Bounds.Holds(path) }
 		p.Files.Withhold = func(path string) bool {
-			_, err := os.Stat(path)
-			outside := err == nil && !static.Bounds.Holds(path)
+			outside := p.Files.Outside(path)
 			if outside {
 				static.OnOutside(path)
 			}

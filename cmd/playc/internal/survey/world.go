@@ -123,6 +123,8 @@ func (w *world) Files(pattern string) []string {
 		found = source.Glob(pattern)
 		if strings.Contains(pattern, "*") { // the names would be shown
 			found = slices.DeleteFunc(found, func(path string) bool { return !w.survey.bounds.Holds(filepath.Dir(path)) })
+		} else if !w.survey.bounds.Holds(pattern) {
+			found = []string{pattern} // whether or not it is there, which a stranger's project is not to learn
 		}
 		w.survey.shared.files[pattern] = found
 	}
