@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 )
 
 // ErrUndefined is found by errors.Is in every error that comes of using a missing name, key or attribute.
@@ -65,9 +66,24 @@ func Defer(err error) *Undefined {
 
 func missingMember(within, key Value) *Undefined {
 	if s, ok := key.(Str); ok {
+		if text, isText := within.(Str); isText && onlyPythonHas(text, s.Text) {
+			return Defer(fmt.Errorf("playc does not support the attribute '%s' of a time of day or of safe text", s.Text))
+		}
 		return &Undefined{Err: &UndefinedError{Name: s.Text, Within: within}}
 	}
 	return &Undefined{Err: &UndefinedError{Key: key, Within: within}}
+}
+
+// onlyPythonHas reports whether text stands for an object that has the attribute, which `default` must then not replace.
+func onlyPythonHas(text Str, name string) bool {
+	switch name {
+	case "unescape", "striptags", "escape":
+		return text.Markup
+	case "hour", "minute", "second", "microsecond", "tzinfo", "isoformat", "strftime":
+		_, err := time.Parse(time.TimeOnly, text.Text)
+		return err == nil && text.Origin == nil
+	}
+	return false
 }
 
 // FirstUndefined returns v, or its first member at any depth, that is undefined; otherwise nil.
