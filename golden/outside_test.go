@@ -43,6 +43,20 @@ roles_path = /srv/out
 	}
 }
 
+func TestAFolderOutsideDoesNotHideAMistake(t *testing.T) {
+	got, _ := runCase(t, needSandbox(t), *txtar.Parse([]byte(`-- cmd --
+ln -s "$(readlink -f /srv/bin/ansible)" /usr/sbin/playc
+cd /tmp && playc check /srv/case/site.yml
+-- site.yml --
+- {hosts: all, roles: [r, absent]}
+-- roles/r/tasks/main.yml --
+- import_tasks: shared.yml
+-- shared.yml --
+- copy: {src: nowhere, dest: /x}
+`)), false)
+	contains(t, got, "[missing-role]", "[missing-file]")
+}
+
 func TestTheLogSparesTheProjectsFiles(t *testing.T) {
 	got, stderr := runCase(t, needSandbox(t), *txtar.Parse([]byte(`-- cmd --
 for log in roles/r/tasks/main.yml roles/r/files/motd journal journal; do

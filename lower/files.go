@@ -43,7 +43,7 @@ func located(err error, pos diag.Pos) error {
 
 // findTaskFile finds the file that an import or include names. In a role an
 // import looks beside the importing file first, and an include in tasks/ first.
-func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynamic bool, exists func(string) bool) string {
+func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynamic bool, exists, hides func(string) bool) string {
 	var nearby []string
 	for s := scope; s != nil; s = s.Parent {
 		if s.Dir != "" && s.Role == scope.Role {
@@ -66,7 +66,7 @@ func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynami
 	name = kv.Unquote(name)
 	for i, dir := range dirs {
 		switch path := source.Within(dir, name); {
-		case !exists(path):
+		case !exists(path) || hides(path) && hides(dir):
 		case dynamic && i == 0 && strings.HasPrefix(name, ".") && (scope.Role != nil || len(nearby) > 0) && exists(dir+"/"+name):
 			return dir + "/" + name // the reference prints its first guess as it was written
 		default:
@@ -89,7 +89,7 @@ func (u *unit) importTasks(t *playbook.Task, parent *ir.Scope, handlers bool, lo
 		return diag.Parsef(t.Pos, "Error when evaluating variable in import path: %w", err).
 			WithHint("an import cannot use facts or inventory variables; use include_tasks, or set the variable in vars, vars_files or with -e")
 	}
-	path := findTaskFile(u.play.Dir, parent, name, handlers, false, u.exists)
+	path := findTaskFile(u.play.Dir, parent, name, handlers, false, u.exists, u.hides)
 	nodes, err := u.taskFile(path, handlers)
 	if err != nil {
 		return located(err, t.Pos)

@@ -66,7 +66,9 @@ func (u *unit) findRole(r *ir.Role, name string, use roleUse) error {
 	hidden := ""
 	for i, dir := range append(dirs, absolute(".")) {
 		if written := source.Within(dir, name); u.hides(written) {
-			hidden = cmp.Or(hidden, written)
+			if !u.hides(dir) || slices.Contains(u.RolesPath, dir) { // the role is not meant to be in, say, the working folder
+				hidden = cmp.Or(hidden, written)
+			}
 		} else if path, err := filepath.EvalSymlinks(written); err == nil && name != "" {
 			if r.Path = absolute(path); i == len(dirs) || name[0] == '~' { // it is a path, and no name in a folder of roles
 				r.Name = filepath.Base(name)

@@ -69,7 +69,11 @@ func Matching(world World, name string, dirs []string, ofSystem bool) []string {
 	if name == guess.Hole || strings.HasPrefix(name, guess.Hole+"/") {
 		return nil
 	}
+	bounds, bounded := world.(Bounded)
 	for _, dir := range dirs {
+		if bounded && dir != "" && bounds.Hides(dir) {
+			continue // or it would seem to hold every name
+		}
 		found := world.Files(holesToGlob.Replace(filepath.Join(dir, name)))
 		if ofSystem && strings.Contains(name, guess.Hole) {
 			found = slices.DeleteFunc(slices.Clone(found), func(path string) bool { return !plausible(name, path) })
@@ -88,4 +92,9 @@ func TaskFolders(written *ir.Play, task *ir.Task) []string {
 		dirs = slices.Insert(dirs, 0, filepath.Join(role.Path, "tasks"))
 	}
 	return dirs
+}
+
+// Bounded is a World that may not look everywhere. To its Files, a path that it hides is always there.
+type Bounded interface {
+	Hides(path string) bool
 }

@@ -7,6 +7,8 @@ package files
 
 import (
 	"errors"
+	"path/filepath"
+	"slices"
 	"sync"
 
 	"playc/builtins/outfile"
@@ -65,10 +67,13 @@ func New(cfg *config.Config, keyring *vault.Keyring, warn diag.Sink) *Loader {
 // Hides reports whether a path is withheld. Nothing may then depend on whether it exists.
 func (l *Loader) Hides(path string) bool { return l != nil && l.Outside != nil && l.Outside(path) }
 
-// Find is source.Find, to which a hidden file is always there.
+// Find is source.Find, to which a hidden file is always there. A hidden folder is not searched.
 func (l *Loader) Find(folders []string, name string) (path string, tried []string) {
 	if l == nil || l.Outside == nil {
 		return source.Find(folders, name)
+	}
+	if !filepath.IsAbs(source.ExpandUser(name)) {
+		folders = slices.DeleteFunc(slices.Clone(folders), l.Hides)
 	}
 	for _, dir := range folders {
 		if candidate := source.Within(dir, name); l.Hides(candidate) {

@@ -117,13 +117,16 @@ func (w *world) InventoryVariables(play *ir.Play) []abstract.Layer {
 	return all
 }
 
+// Hides implements abstract.Bounded.
+func (w *world) Hides(path string) bool { return !w.survey.bounds.Holds(path) }
+
 func (w *world) Files(pattern string) []string {
 	found, ok := w.survey.shared.files[pattern]
 	if !ok {
 		found = source.Glob(pattern)
 		if strings.Contains(pattern, "*") { // the names would be shown
 			found = slices.DeleteFunc(found, func(path string) bool { return !w.survey.bounds.Holds(filepath.Dir(path)) })
-		} else if !w.survey.bounds.Holds(pattern) {
+		} else if w.Hides(pattern) {
 			found = []string{pattern} // whether or not it is there, which a stranger's project is not to learn
 		}
 		w.survey.shared.files[pattern] = found
