@@ -90,8 +90,52 @@ web1
 `)
 	p.run(1, "playc", "check", "-i", "inventory", "site.yml")
 	p.write("inventory/cloud.sh", `#!/bin/sh
-echo '{"all": {"vars": {"region": "north"}}}'
+cat /var/cache/cloud.json
 `)
 	out, _ := p.run(0, "playc", "check", "-i", "inventory", "site.yml")
 	contains(t, out, "warning: nothing defines 'region'")
+}
+
+func TestCheckSumsUpTasksAndIsStrictOnRequest(t *testing.T) {
+	p := newProject(t, `
+-- site.yml --
+- hosts: all
+  tasks: [{ping: , when: false}, {action: "{{ ansible_facts.pkg_mgr }} name=git"}]
+-- other.yml --
+- hosts: all
+  tasks: [{block: [{ping: }, {ping: }]}]
+`)
+	out, _ := p.run(0, "playc", "check", "-i", "web1,", "site.yml")
+	contains(t, out, "2 tasks: 1 native, 1 not resolved", "reached 2 of the project's 4 tasks (50%)", "0 errors, 1 warning")
+	p.run(1, "playc", "check", "-i", "web1,", "site.yml", "--strict")
+	p.run(0, "playc", "check", "-i", "web1,", "other.yml", "--strict")
+}
+
+func TestExplainUsesCachedFactsAndNamesEachFile(t *testing.T) {
+	p := newProject(t, `
+-- ansible.cfg --
+[defaults]
+fact_caching = jsonfile
+fact_caching_connection = cache
+-- vars/Debian.yml --
+package: apache2
+-- vars/RedHat.yml --
+package: httpd
+-- site.yml --
+- hosts: all
+  tasks:
+    - include_vars: "{{ ansible_facts.os_family }}.yml"
+    - debug: {msg: "{{ package }}"}
+-- facts.yml --
+- hosts: all
+  gather_facts: false
+  tasks: [{set_fact: {os_family: Debian, cacheable: true}}]
+`)
+	explain := func() string {
+		out, _ := p.run(0, "playc", "explain", "package", "--host", "web1", "-i", "web1,", "site.yml")
+		return strings.Join(strings.Fields(out), " ")
+	}
+	contains(t, explain(), `set at vars/RedHat.yml:1 include_vars "httpd" or at vars/Debian.yml:1 include_vars "apache2"`)
+	p.run(0, "playc", "run", "-i", "web1,", "facts.yml")
+	contains(t, explain(), `package = "apache2" set at vars/Debian.yml:1`, "as the cache has them")
 }

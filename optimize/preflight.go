@@ -78,7 +78,11 @@ func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
 	in, pos := &fn.Code[pc], fn.Pos[pc]
 	switch {
 	case in.Op == ir.OpUnsupported:
-		_ = c.refuse(refusalNames[ir.Refusal(in.C)], pos, int(in.B), fn.Text(in.A))
+		if d := c.refuse(refusalNames[ir.Refusal(in.C)], pos, int(in.B), fn.Text(in.A)); task != nil && ir.Refusal(in.C) == ir.UnknownModule {
+			d.Cause = Absent{Plugin: task.Action}
+		} else if task != nil && ir.Refusal(in.C) == ir.MissingRole {
+			d.Cause = Absent{Role: value.Text(task.Name)}
+		}
 	case in.Op == ir.OpCall:
 		c.arguments(task)
 	case in.Op == ir.OpKeyword && in.B.IsConst():
@@ -97,6 +101,11 @@ func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
 		}
 	}
 }
+
+// Absent is the cause of a finding about something that is not there, and has its name as written. A module counts as a plugin.
+type Absent struct{ Role, Plugin, File, Handler string }
+
+func (a Absent) Error() string { return a.Role + a.Plugin + a.File + a.Handler + " is not there" }
 
 // ErrRefusedValue is the cause of a refusal that quotes the value of an argument or a keyword.
 var ErrRefusedValue = errors.New("a value is refused")
@@ -159,6 +168,7 @@ func (c *preflight) notify(task *ir.Task, names value.Value, pos diag.Pos) {
 		}
 		d := c.refuse(finding.MissingHandler, pos, diag.ExitError, fmt.Sprintf(
 			"The requested handler '%s' was not found in either the main handlers list nor in the listening handlers list", names.Text))
+		d.Cause = Absent{Handler: names.Text}
 		if near := diag.Nearest(names.Text, slices.Collect(maps.Keys(c.answers))); near != "" {
 			d.Hint = fmt.Sprintf("did you mean '%s'?", near)
 		}

@@ -25,7 +25,14 @@ func (w *Walker) apply(f *frame, pc int) value.Value {
 	if b == nil || len(args) == 0 || !plain || named.Has("*") || named.Has("**") {
 		return w.compute(f, pc)
 	}
-	switch name := playbook.ShortName(b.Name); {
+	if f.explore {
+		w.tryArguments(f, pc, b)
+	}
+	name := playbook.ShortName(b.Name)
+	if t := guess.TypeOf(args[0]); takesPattern(name) && t.Record != nil && t.Is(ir.KindDict|ir.KindUndefined) {
+		w.tell(Mismatch{"'" + name + "' takes text, and is given a dict: " + recordNoun(t.Record), f.fn.Pos[pc]})
+	}
+	switch {
 	case name == "default" || name == "d":
 		return w.withDefault(args, named)
 	case name == "defined" || name == "undefined":
@@ -104,7 +111,7 @@ func (w *Walker) withDefault(args []value.Value, named *value.Dict) value.Value 
 	}
 	present := guess.Blur(guess.Settled(given))
 	present.Type = present.Type.Without(ir.KindUndefined)
-	return guess.Join(present, fallback)
+	return guess.Join(present, w.guard(fallback))
 }
 
 func (w *Walker) ternary(f *frame, args []value.Value) value.Value {
@@ -114,7 +121,7 @@ func (w *Walker) ternary(f *frame, args []value.Value) value.Value {
 		return args[2]
 	}
 	w.use(f, args[0])
-	return guess.Join(args[1], args[2])
+	return guess.Join(w.guard(args[1]), w.guard(args[2]))
 }
 
 // lookup runs none. It knows what the ones that only find files or reshape their terms will give.

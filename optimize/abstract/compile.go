@@ -34,6 +34,7 @@ func (k *Walk) compile(key templateKey) *ir.Func {
 		}
 		source.Text = value.Authored(string(data), diag.Pos{File: key.path, Line: 1, Col: 1})
 	}
+	k.observer.Observe(nil, Compiles{source})
 	k.compiled[key] = k.Machine.Compiler.Compile(source)
 	return k.compiled[key]
 }

@@ -6,6 +6,7 @@ import (
 	"playc/ir/value"
 	"playc/lower"
 	"playc/optimize/abstract/guess"
+	"playc/vm"
 	"playc/vm/play"
 )
 
@@ -15,7 +16,7 @@ type Observer interface {
 	Observe(w *Walker, event Event)
 }
 
-// Event is one of the types in this file.
+// Event is one of the types in this file, or in failure.go.
 type Event any
 
 // The course of a run.
@@ -36,6 +37,11 @@ type (
 	Calls struct {
 		Action Action
 		Args   *value.Dict
+	}
+	// Loops has the items of a task's loop, which need not be a list.
+	Loops struct {
+		Items value.Value
+		Pos   diag.Pos
 	}
 	// Steers is the call of a meta task.
 	Steers struct{}
@@ -66,6 +72,8 @@ type (
 	Sets struct {
 		Name  string
 		Reach play.Reach
+		Key   value.Str // as it is written
+		Value value.Value
 	}
 	// Finds is a variable as it is written in the layer that wins.
 	Finds struct {
@@ -84,8 +92,9 @@ type (
 	Lacks struct{ Gap *guess.Gap }
 	// Needs is a gap in a value that the task needs. It is Exact if the value cannot be anything but undefined.
 	Needs struct {
-		Gap   *guess.Gap
-		Exact bool
+		Gap     *guess.Gap
+		Exact   bool
+		Guarded bool // it lies under a condition that only a run knows
 	}
 	// Retracts is a variable that a host has read, and that another may have set before that.
 	Retracts struct{ Name string }
@@ -95,6 +104,8 @@ type (
 
 // Templates.
 type (
+	// Compiles is the text of a template that has not been compiled before.
+	Compiles struct{ Source vm.Source }
 	// NewTemplate is a template that has not been walked before.
 	NewTemplate struct{ Fn *ir.Func }
 	// Explores is an instruction that is walked for the first time. InTask says that it is in the task's own code.
@@ -131,9 +142,10 @@ type (
 	}
 	// Unfollowed is a file of Tasks or Variables that only a run can name.
 	Unfollowed struct {
-		What Sought
-		Name string
-		Pos  diag.Pos
+		What    Sought
+		Name    string
+		Pos     diag.Pos
+		Guessed bool // what it may mean in the project has been walked as dead code
 	}
 	// LoadFails is a file of variables that does not load.
 	LoadFails struct {

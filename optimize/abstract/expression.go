@@ -42,7 +42,9 @@ func (w *Walker) evaluate(f *frame, pc int) value.Value {
 	case ir.OpOmit:
 		return vm.Omitted(w.walk.Machine.Dialect, w.Expand(w.operand(f, in.A)), in.B == 1)
 	case ir.OpRaise:
-		w.tell(Raises{ir.Refusal(in.B), f.fn.Text(in.A), pos})
+		if guard := f.fn.Code[max(pc-1, 0)]; guard.Op != ir.OpJumpUnless || int(guard.B) != pc+1 { // or else it is lowering's own test, as for a second extends
+			w.tell(Raises{ir.Refusal(in.B), f.fn.Text(in.A), pos})
+		}
 		return guess.Of(ir.Any)
 	case ir.OpEmbedded:
 		return w.Resolve(w.operand(f, in.A))
@@ -66,7 +68,13 @@ func (w *Walker) evaluate(f *frame, pc int) value.Value {
 	case ir.OpIn:
 		if w.operand(f, in.B) == w.walk.anyVariables {
 			w.mention(w.operand(f, in.A))
+		} else if d, ok := w.operand(f, in.B).(*value.Dict); ok && !w.walk.CachedFacts { // whose values need not be known
+			if key, known := guess.Text(w.operand(f, in.A)); known {
+				return value.Bool(d.Has(key))
+			}
 		}
+	case ir.OpEq, ir.OpNe:
+		w.compareTypes(f, pc)
 	case ir.OpAdd:
 		return w.add(f, pc)
 	default:
@@ -90,8 +98,12 @@ func (w *Walker) compute(f *frame, pc int) value.Value {
 		at, operands, known = append(at, *o), append(operands, v), known && (o.IsConst() && !guess.IsUnknown(v) || guess.IsKnown(v))
 	}
 	get := func(o ir.Operand) value.Value { return operands[slices.Index(at, o)] }
-	if known && !typing.Costly(f.fn, pc, get) {
-		if v, ok := w.walk.Machine.Fold(f.fn, pc, get); ok {
+	var err error
+	if !known {
+		err = w.typeFailure(f.fn, pc, get)
+	} else if !typing.Costly(f.fn, pc, get) {
+		var v value.Value
+		if v, err = w.walk.Machine.Try(f.fn, pc, get); err == nil {
 			return v
 		}
 	}
@@ -99,7 +111,20 @@ func (w *Walker) compute(f *frame, pc int) value.Value {
 	if op := f.fn.Code[pc].Op; op != ir.OpFilter && op != ir.OpTest { // an operator's type narrows with those of its operands
 		t = typing.Result(f.fn, pc, func(o ir.Operand) ir.Type { return guess.TypeOf(get(o)) }, w.walk.Machine.Library)
 	}
+	if isFailure(err) && w.hasBuiltins(f.fn, pc) {
+		return w.broken(f, pc, guess.Derive(t, operands...), err)
+	}
 	return guess.Derive(t, operands...)
+}
+
+// hasBuiltins reports whether each filter and test that an instruction names is one that the VM can fold.
+func (w *Walker) hasBuiltins(fn *ir.Func, pc int) bool {
+	for kind, name := range typing.Builtins(fn, pc) {
+		if w.walk.Machine.Find(kind, name) == nil || w.walk.World.IsPlugin(kind, name) {
+			return false
+		}
+	}
+	return true
 }
 
 func dictOf(members []value.Value) value.Value {
@@ -134,7 +159,9 @@ func (w *Walker) add(f *frame, pc int) value.Value {
 	}
 	sum := w.compute(f, pc)
 	if guess.IsUnknown(sum) && (guess.TypeOf(a).Is(ir.KindStr|ir.KindUndefined) || guess.TypeOf(b).Is(ir.KindStr|ir.KindUndefined)) {
-		return guess.Concat(guess.TypeOf(sum), a, b)
+		joined := guess.Concat(guess.TypeOf(sum), a, b)
+		joined.Gaps = guess.AddGaps(joined.Gaps, sum.(*guess.Unknown).Gaps)
+		return joined
 	}
 	return sum
 }
@@ -143,6 +170,9 @@ func (w *Walker) add(f *frame, pc int) value.Value {
 func (w *Walker) method(f *frame, pc int) value.Value {
 	in := &f.fn.Code[pc]
 	args := w.operands(f, in.B)
+	if err := methodFailure(args[0], f.fn.Text(in.A)); err != nil {
+		return w.broken(f, pc, guess.Derive(ir.Any, args...), err)
+	}
 	if f.fn.Text(in.A) != "get" || len(args) < 2 {
 		return w.compute(f, pc)
 	}

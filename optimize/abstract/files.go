@@ -29,11 +29,15 @@ const systems = "aix alma alpine amazon arch centos darwin debian dragonfly fedo
 	"openeuler oracle raspbian redhat rhel rocky scientific sles solaris sunos suse ubuntu void windows " +
 	"apt apk dnf yum zypper pacman systemd sysvinit openrc upstart"
 
+func stem(name string) string { return strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)) }
+
+// saysLittle is true of a file's name that is all holes.
+func saysLittle(name string) bool { return strings.Trim(stem(name), guess.Hole+"-_.") == "" }
+
 // plausible keeps a name that is all holes from matching every file in its folder.
 // Such a name is nearly always made of facts about the system.
 func plausible(name, path string) bool {
-	stem := func(name string) string { return strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)) }
-	if strings.Trim(stem(name), guess.Hole+"-_.") != "" {
+	if !saysLittle(name) {
 		return true
 	}
 	for system := range strings.FieldsSeq(systems) {
@@ -108,6 +112,8 @@ func (w *Walker) lookupFirstFound(terms []value.Value, named *value.Dict, pos di
 	switch {
 	case exact && len(found) == 1:
 		result = value.String(found[0])
+	case (exact || len(found) == 0) && named.Has("errors") && !named.Has("wantlist"):
+		return guess.Of(ir.Any) // null, where nothing is found
 	case exact && skip:
 		return value.NewList()
 	case exact && !slices.ContainsFunc(names, func(name value.Value) bool { return strings.ContainsAny(value.Text(name), ",;:~") }):
@@ -216,7 +222,12 @@ func (w *Walker) failedToLoad(err error, pos diag.Pos) {
 // unfollowed gives up on a file. From there on, any variable may be defined.
 func (w *Walker) unfollowed(pos diag.Pos, what Sought, name string) {
 	if w.Now() != dead || w.Remote {
-		w.tell(Unfollowed{what, name, pos})
+		w.tell(Unfollowed{What: what, Name: name, Pos: pos})
 		w.Host.Open = true
 	}
+}
+
+// FilesNamed lists the files that the src of a copy or a template task means.
+func (w *Walker) FilesNamed(name string) []string {
+	return w.find(name, w.searched(map[bool]string{true: "templates", false: "files"}[w.Builtin() == "template"], w.Place.SearchPath()))
 }

@@ -13,13 +13,14 @@ type state struct {
 	regs []value.Value
 	dead bool // no run takes those paths
 	// result is the register with the task's result. Of two, the later path's counts: that of the call, and not of a skip.
-	result ir.Operand
+	result   ir.Operand
+	premises premises
 }
 
-func (s state) clone() state { return state{slices.Clone(s.regs), s.dead, s.result} }
+func (s state) clone() state { return state{slices.Clone(s.regs), s.dead, s.result, s.premises} }
 
 // join merges another path into s. A dead path adds nothing to a live one.
-func (s *state) join(other state) {
+func (s *state) join(other state, m *meanings) {
 	if s.dead != other.dead {
 		if s.dead {
 			*s = other
@@ -28,15 +29,21 @@ func (s *state) join(other state) {
 	}
 	for i, v := range other.regs {
 		if v != nil && s.regs[i] != nil && (ir.Operand(i) != s.result || other.result != s.result) {
-			s.regs[i] = guess.Join(s.regs[i], v)
+			own := s.regs[i]
+			s.regs[i] = guess.Join(own, v)
+			if joined, ok := s.regs[i].(*guess.Unknown); ok && own != v && !s.dead {
+				m.merge(joined, [...]value.Value{own, v}, [...]premises{s.premises, other.premises})
+			}
 		}
 	}
+	s.premises = s.premises.shared(other.premises)
 }
 
 // frame walks one Func, or one task of it, forwards and once: paths wait at their targets
 // until the walk gets there, and a loop's body is walked with an item that is not known.
 type frame struct {
-	fn *ir.Func
+	fn       *ir.Func
+	meanings *meanings
 	state
 	stopped bool           // no path leads to this instruction
 	ahead   map[int]*state // the paths that have jumped
@@ -74,7 +81,7 @@ func (f *frame) jump(to ir.Operand, s state) {
 		return
 	}
 	if waiting := f.ahead[int(to)]; waiting != nil {
-		waiting.join(s)
+		waiting.join(s, f.meanings)
 		return
 	}
 	if f.ahead == nil {
@@ -90,7 +97,7 @@ func (f *frame) arrive(pc int) bool {
 		if f.stopped {
 			f.state, f.stopped = *waiting, false
 		} else {
-			f.join(*waiting)
+			f.join(*waiting, f.meanings)
 		}
 	}
 	f.stopped = f.stopped || f.dead && !f.explore
@@ -98,6 +105,7 @@ func (f *frame) arrive(pc int) bool {
 }
 
 func (w *Walker) run(f *frame, start, end int) {
+	f.meanings = w.meanings
 	for pc := start; pc < end; pc++ {
 		if f.arrive(pc) {
 			w.step(f, pc)
@@ -133,6 +141,9 @@ func (w *Walker) step(f *frame, pc int) {
 		f.stopped = true
 	default:
 		result = w.evaluate(f, pc)
+		if u, ok := result.(*guess.Unknown); ok && w.Task != nil && !f.dead {
+			w.relate(f, pc, u)
+		}
 	}
 	if in.Op.Info().Result {
 		f.regs[in.Dst] = result
@@ -155,7 +166,10 @@ func (w *Walker) branch(f *frame, pc int) {
 		jumping = f.clone()
 	}
 	if u, ok := tested.(*guess.Unknown); ok {
-		w.use(f, u)
+		if w.use(f, u); !known {
+			truth, known = w.assumed(u)
+		}
+		jumping.premises, f.premises = f.premises.with(w.meanings.tells(u, jumpsOn)...), f.premises.with(w.meanings.tells(u, !jumpsOn)...)
 		// Each way learns the truth, which makes "unknown and false" false.
 		for i, v := range f.regs {
 			if v == tested {
@@ -207,11 +221,14 @@ func (w *Walker) use(f *frame, v value.Value) {
 			switch {
 			case f.dead:
 			case !f.top:
+				if f.reach() != certain {
+					w.guard(u)
+				}
 				f.gaps = guess.AddGaps(f.gaps, []*guess.Gap{gap})
 			case w.holding:
-				w.held = append(w.held, Needs{gap, guess.IsMissing(u) && f.reach() == f.outer})
+				w.held = append(w.held, Needs{gap, guess.IsMissing(u) && f.reach() == f.outer, w.meanings.guarded[gap]})
 			default:
-				w.tell(Needs{gap, guess.IsMissing(u)})
+				w.tell(Needs{gap, guess.IsMissing(u), w.meanings.guarded[gap]})
 			}
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,47 +38,51 @@ func (w *Walker) includeTasks(args *value.Dict) {
 		w.tell(NotFound{Tasks, value.Text(written), dirs, w.isLiteral(written), pos})
 		w.Host.Open = w.Host.Open || w.Now() != dead
 	default:
-		w.unfollowed(pos, Tasks, spelt([]value.Value{written}))
+		w.guessing(pos, spelt([]value.Value{written}), func() bool { return w.guessFiles(name, dirs, args) })
 	}
 	for _, path := range found {
-		w.follow(path, exact, args, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeTasks(task, path, items) })
+		w.followFile(path, exact, args)
+	}
+	if len(found) > 0 && !exact && slices.ContainsFunc(guess.Texts(name), saysLittle) && !w.namesSystem() {
+		w.guessing(pos, spelt([]value.Value{name}), func() bool { return w.guessFiles(name, dirs, args) })
 	}
 }
 
+// namesSystem reports whether the task's arguments are made of facts.
+func (w *Walker) namesSystem() bool {
+	return strings.Contains(value.Text(w.Task.Args.At(ir.RawParams)), "ansible_")
+}
+
 func (w *Walker) includeRole(args *value.Dict) {
-	task := w.Task
 	if args = args.Copy(); !guess.IsKnown(args.At("apply")) || value.IsLazy(args.At("apply")) {
 		args.Delete("apply")
 	}
 	given := cmp.Or(named(args, "name"), args.At("role"))
-	names, exact := []string{value.Text(given)}, guess.IsKnown(given)
-	if !exact {
-		names = w.roleCandidates(given)
-	}
 	args.Delete("role")
+	if args.Set("name", given); guess.IsKnown(args) {
+		w.followRole(true, args)
+		return
+	}
+	names := w.roleCandidates(given)
 	if args.Set("name", value.None); len(names) == 0 || !guess.IsKnown(args) {
-		w.unfollowed(task.Pos, Tasks, "the role "+spelt([]value.Value{given}))
+		w.guessing(w.Task.Pos, "the role "+spelt([]value.Value{given}), func() bool { return w.guessRoles(given, args) })
 		return
 	}
 	for _, name := range names {
-		args := args.Copy().Set("name", value.String(name))
-		if exact {
-			args.Set("name", given)
-		}
-		if from := args.At("tasks_from"); from != value.None {
-			name += "/" + value.Text(from)
-		}
-		w.follow(name, exact, args, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeRole(task, args, items) })
+		w.followRole(false, args.Copy().Set("name", value.String(name)))
 	}
 }
 
-// roleCandidates lists the roles, beside the playbook or the including role, that a name such as
-// "cloud-{{ provider }}" may mean. It gives none if some spelling of the name says nothing.
-func (w *Walker) roleCandidates(name value.Value) (names []string) {
-	dirs := []string{filepath.Join(w.Play.Dir, "roles")}
-	if role := w.Task.Scope.Role; role != nil {
-		dirs = append(dirs, filepath.Dir(role.Path))
+func (w *Walker) followRole(exact bool, args *value.Dict) {
+	name := value.Text(args.At("name"))
+	if from := args.At("tasks_from"); from != value.None {
+		name += "/" + value.Text(from)
 	}
+	w.follow(name, exact, args, func(items []*value.Dict) (*lower.Included, error) { return w.stage.IncludeRole(w.Task, args, items) })
+}
+
+// roleCandidates lists the roles that a name such as "cloud-{{ provider }}" may mean. It gives none if some spelling of the name says nothing.
+func (w *Walker) roleCandidates(name value.Value) (names []string) {
 	for _, text := range guess.Texts(name) {
 		if !strings.Contains(text, guess.Hole) {
 			names = append(names, text)
@@ -85,14 +90,29 @@ func (w *Walker) roleCandidates(name value.Value) (names []string) {
 		} else if strings.Trim(text, guess.Hole+"-_./") == "" {
 			return nil
 		}
-		for _, dir := range dirs {
-			for _, tasks := range w.walk.World.Files(holesToGlob.Replace(filepath.Join(dir, text, "tasks"))) {
-				names = append(names, strings.TrimPrefix(filepath.Dir(tasks), dir+string(filepath.Separator)))
-			}
+		for role := range w.rolesLike(text) {
+			names = append(names, role)
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// rolesLike yields the name and folder of each role that a pattern fits: beside the playbook or the including role, or in the roles path.
+func (w *Walker) rolesLike(pattern string) iter.Seq2[string, string] {
+	dirs := append([]string{filepath.Join(w.Play.Dir, "roles")}, w.walk.RolesPath...)
+	if role := w.Task.Scope.Role; role != nil {
+		dirs = append(dirs, filepath.Dir(role.Path))
+	}
+	return func(yield func(string, string) bool) {
+		for _, dir := range dirs {
+			for _, tasks := range w.walk.World.Files(holesToGlob.Replace(filepath.Join(dir, pattern, "tasks"))) {
+				if !yield(strings.TrimPrefix(filepath.Dir(tasks), filepath.Clean(dir)+string(filepath.Separator)), filepath.Dir(tasks)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func named(args *value.Dict, name string) value.Value {
@@ -106,6 +126,9 @@ func (w *Walker) follow(name string, exact bool, args *value.Dict, compile func(
 	key, r := includeKey{w.Task.Pos, name, w.IsWatched()}, w.Now()
 	if !exact {
 		r = max(r, maybe)
+	}
+	if !exact && r == dead && !w.Remote {
+		key.task = diag.Pos{} // a guess shows the same from every task
 	}
 	first := !w.walk.followed[key]
 	// A file that includes itself is walked twice, which shows what the second round reads.

@@ -47,8 +47,12 @@ func (w *Walker) member(f *frame, pc int) value.Value {
 	}
 	d, isDict := owner.(*value.Dict)
 	switch {
+	case !isDict && isPlainScalar(guess.TypeOf(owner), key):
+		return guess.Missing(gap(guess.Key, "'"+path(f.fn, pc, in.A)+"', which is "+Noun(guess.TypeOf(owner))+",", nil))
 	case !isDict:
 		return guess.Of(ir.Type{Kinds: ir.KindUndefined})
+	case w.walk.CachedFacts && path(f.fn, pc, in.A) == "ansible_facts":
+		return guess.Of(ir.Any) // a task may add it
 	case d == w.walk.skippedResult:
 		return guess.Missing(gap(guess.Skipped, "", nil))
 	}
@@ -65,6 +69,9 @@ func field(owner *guess.Unknown, key value.Value, gap func(guess.GapKind, string
 	name, named := guess.Text(key)
 	switch {
 	case guess.IsMissing(result):
+		return result
+	case isPlainScalar(owner.Type, key) && !slices.ContainsFunc(samples(owner), func(v value.Value) bool { return value.HasMethod(v, name) }):
+		result.Gaps = guess.AddGaps(result.Gaps, []*guess.Gap{gap(guess.Key, Noun(owner.Type), nil)})
 		return result
 	case !named || record == nil:
 		if _, isIndex := key.(value.Int); isIndex {
@@ -83,16 +90,32 @@ func field(owner *guess.Unknown, key value.Value, gap func(guess.GapKind, string
 		// Modules return more than they declare, so a field counts as missing only if it is
 		// a slip for another, or is one that people expect of every result.
 		certain := record.Name == loopResult || !record.Open && strings.Contains(failedResult+" stat results content ", " "+name+" ")
+		if strings.HasPrefix(record.Name, factPrefix) { // within ansible_facts, facts have no prefix
+			certain = !record.Open || strings.HasPrefix(name, "ansible_") && record.Field(strings.TrimPrefix(name, "ansible_")) != nil
+		}
 		if !certain && diag.Misspelt(name, names) == "" && !slices.Contains(names, name+"s") && !exhaustive(record) {
 			return result
 		}
-		return guess.Missing(gap(guess.Field, "the result of "+record.Name, names))
+		return guess.Missing(gap(guess.Field, recordNoun(record), names))
 	}
 	result.Type = found.Type.With(ir.KindUndefined)
 	if owner.Skippable != nil && !slices.Contains(skippedFields, name) {
 		result.Gaps = guess.AddGaps(result.Gaps, []*guess.Gap{gap(guess.MaybeSkipped, "", nil)})
 	}
 	return result
+}
+
+// isPlainScalar is true of text, a number, a list or null that is asked for a field by name.
+func isPlainScalar(owner ir.Type, key value.Value) bool {
+	name, named := guess.Text(key)
+	return named && owner.Without(ir.KindUndefined).Is(ir.KindNone|ir.KindBool|ir.KindInt|ir.KindStr|ir.KindList) && name != "real" && !strings.HasPrefix(name, "_")
+}
+
+func recordNoun(record *ir.Record) string {
+	if strings.HasPrefix(record.Name, factPrefix) {
+		return record.Name
+	}
+	return "the result of " + record.Name
 }
 
 const loopResult = "a loop"
@@ -185,7 +208,7 @@ func extended(record *ir.Record, names string) *ir.Record {
 	wider := &ir.Record{Name: record.Name, Open: record.Open, Fields: append(fields, record.Fields...)}
 	for name := range strings.FieldsSeq(names) {
 		if record.Field(name) == nil {
-			wider.Fields = append(wider.Fields, ir.Field{Name: name})
+			wider.Fields = append(wider.Fields, ir.Field{Name: name, Type: map[bool]ir.Type{true: ir.Strs}[strings.HasSuffix(name, "_lines")]})
 		}
 	}
 	return wider

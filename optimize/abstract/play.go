@@ -5,6 +5,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/optimize/abstract/guess"
 	"playc/vm/play"
 )
 
@@ -76,7 +77,7 @@ func plainPlan(written *ir.Play) *play.Plan { return &play.Plan{Play: written, S
 
 // newWalker enters a play. Its vars_files are named here, since their names may hold lookups or facts.
 func (k *Walk) newWalker(b *batchWalk, h *Host, real bool) *Walker {
-	w, play, hosts := &Walker{walk: k, batch: b, Host: h, Play: b.play, real: real}, b.play, b.members
+	w, play, hosts := &Walker{walk: k, batch: b, Host: h, Play: b.play, real: real, turn: turn{meanings: new(meanings)}}, b.play, b.members
 	var files []value.Value
 	open := func() {
 		resolved := *play
@@ -119,7 +120,7 @@ func (w *Walker) varsFile(entry value.Value) string {
 			w.include(w.variablesIn(path, pos), maybe)
 		}
 		w.keep(play.SetVariables{Layer: play.IncludeVars, Vars: w.sets, Reach: maybe})
-	case exact:
+	case exact && !slices.ContainsFunc(names, guess.IsMissing):
 		w.tell(NotFound{What: VarsFile, Name: spelt(names), Pos: pos})
 		w.Host.Open = true
 	default:

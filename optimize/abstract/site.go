@@ -28,7 +28,7 @@ type site struct {
 }
 
 func (s *site) Start(fn *ir.Func, pc int) {
-	s.frame = &frame{fn: fn, state: state{regs: make([]value.Value, fn.Regs), result: -1}, outer: s.outer, explore: s.w.explore, top: true}
+	s.frame = &frame{fn: fn, meanings: s.w.meanings, state: state{regs: make([]value.Value, fn.Regs), result: -1}, outer: s.outer, explore: s.w.explore, top: true}
 	s.w.frames, s.pc, s.w.holding = append(s.w.frames, s.frame), pc, s.w.Task.Looped
 }
 
@@ -81,6 +81,7 @@ func (s *site) Items(terms value.Value, lookup string) (value.Value, error) {
 	s.w.loop = s.w.loopItems(terms, lookup, s.Pos())
 	s.w.use(s.frame, s.w.loop)
 	s.w.loop, s.w.holding = guess.Settled(s.w.loop), false
+	s.w.tell(Loops{s.w.loop, s.Pos()})
 	list, known := s.w.loop.(*value.List)
 	items, most := list.Items(), maxItems
 	if s.w.Now() == dead {
@@ -136,6 +137,7 @@ func (s *site) Begin(_ *play.Attempt, _ *play.Keywords, item int, r reach) {
 	if item >= s.exactItems {
 		r = max(r, s.standsIn)
 	}
+	s.frame.premises = nil
 	s.frame.outer, s.frame.explore = max(s.outer, r), s.w.explore && (item == 0 || s.w.Remote)
 }
 
@@ -159,7 +161,7 @@ func (s *site) Keyword(keyword ir.Keyword, v value.Value) value.Value {
 }
 
 func (s *site) Refuse(_ *diag.Diagnostic, kind ir.Refusal) error {
-	s.w.Host.Open = s.w.Host.Open || kind == ir.MissingRole // it might define anything
+	s.w.Host.Open = s.w.Host.Open || kind == ir.MissingRole || IsRemovedInclude(s.w.Task) // it might define anything
 	return nil
 }
 
@@ -218,4 +220,9 @@ func (w *Walker) loopItems(terms value.Value, lookup string, pos diag.Pos) value
 		return terms
 	}
 	return w.lookup(lookup, value.Listed(w.Expand(terms)), value.NewDict(1).Set("wantlist", value.True), pos)
+}
+
+// IsRemovedInclude reports whether a task is the `include` that the reference no longer has.
+func IsRemovedInclude(task *ir.Task) bool {
+	return task.Resolved == "" && playbook.ShortName(task.Action) == "include"
 }

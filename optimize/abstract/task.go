@@ -19,6 +19,7 @@ type turn struct {
 	locals    map[string]value.Value    // the loop's variables, and the result so far
 	cache     map[value.Str]value.Value // rendered templates
 	frames    []*frame
+	meanings  *meanings
 	explore   bool // the task is met for the first time, so its dead code is walked too
 	Remote    bool // it is run once, by another host
 
@@ -45,7 +46,7 @@ func (w *Walker) At(scope *ir.Scope, items []*value.Dict) *Walker {
 		w.failedToLoad(err, scope.Pos)
 		return nil
 	}
-	here.turn = turn{scope: scope, Place: place, items: items}
+	here.turn = turn{scope: scope, Place: place, items: items, meanings: new(meanings)}
 	return &here
 }
 
@@ -118,7 +119,7 @@ func (w *Walker) Tolerated() bool {
 
 // Sure reports whether a run can get here with the very values that the walk has.
 func (w *Walker) Sure() bool {
-	return w.Now() != dead && !w.Doomed && !w.Host.Open && !w.walk.World.Sealed()
+	return w.Now() != dead && !w.Doomed && !w.Host.Open && !w.stage.Sealed()
 }
 
 func (w *Walker) setLocal(name string, v value.Value) {
@@ -126,6 +127,14 @@ func (w *Walker) setLocal(name string, v value.Value) {
 		w.locals = map[string]value.Value{}
 	}
 	w.locals[name], w.cache = v, nil
+}
+
+// Sealed reports whether some of the host's variables could not be read.
+func (w *Walker) Sealed() bool { return w.stage.Sealed() }
+
+// Batches reports whether the play's hosts may take it in several batches.
+func (w *Walker) Batches() bool {
+	return len(w.batch.machine.Hosts) < len(w.batch.members) && !w.walk.partial || (w.walk.partial || w.Host.Name == StandIn) && w.Play.Keywords.Has("serial")
 }
 
 // Local reports whether a variable is the task's own: an item of its loop, or its result so far.

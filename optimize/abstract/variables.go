@@ -32,15 +32,16 @@ func (w *Walker) Variable(name string) (value.Value, bool) {
 	if v, ok := w.Host.ghosts[name]; ok && w.Now() == dead {
 		return v, true
 	}
-	if w.varies(name) || w.isDoubted(name) {
-		return guess.Of(ir.Any), true
-	}
 	raw, ok := w.Place.Lookup(name)
 	switch {
+	case name == "ansible_facts" && w.walk.CachedFacts && value.Truth(raw):
+		return raw, true
+	case w.varies(name) || w.isDoubted(name):
+		return w.named(name, factType(name)), true
 	case !ok && name == "omit":
 		return vm.OmitIn(w.walk.Machine.Dialect), true
 	case !ok:
-		return guess.Of(ir.Any), vm.IsGlobal(name) || w.walk.declared[name] || w.mayBeFact(name)
+		return w.named(name, factType(name)), vm.IsGlobal(name) || w.walk.declared[name] || w.mayBeFact(name)
 	case name == "hostvars" || name == "vars":
 		return w.walk.anyVariables, true
 	}
@@ -172,13 +173,19 @@ func (w *Walker) render(source value.Str) value.Value {
 	}
 	cache := w.cache
 	cache[source] = guess.Of(ir.Any) // for a template that leads back to itself
-	cache[source] = w.template(w.walk.compile(templateKey{source: source}), nil)
-	return cache[source]
+	decided := w.meanings.decided
+	v := w.template(w.walk.compile(templateKey{source: source}), nil)
+	if cache[source] = v; decided != w.meanings.decided { // it holds only on this path
+		delete(cache, source)
+	}
+	return v
 }
 
 // sees tells of a gap, whether or not anything comes to use it.
 func (w *Walker) sees(gap *guess.Gap) *guess.Gap {
-	w.tell(Lacks{gap})
+	if w.tell(Lacks{gap}); w.Now() != certain {
+		put(&w.meanings.guarded, gap, true)
+	}
 	return gap
 }
 

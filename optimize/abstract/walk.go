@@ -20,6 +20,8 @@ type Options struct {
 	Inputs        []string // variables that a run is given, with values that are not known
 	Host          string   // is walked even if others could stand for it
 	HidePasswords bool     // treat variables that are named like passwords as secrets
+	RolesPath     []string // the project's own folders of roles
+	CachedFacts   bool     // take the facts that the host has from a cache as its facts
 	// Reveal, if not nil, opens vaulted values, and nothing is treated as a secret.
 	Reveal func(*value.Vaulted) (value.Value, error)
 }

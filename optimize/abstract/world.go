@@ -49,6 +49,8 @@ type Stage interface {
 	// Set stores variables as set_fact and register do, and Include as include_vars does.
 	Set(vars *value.Dict)
 	Include(vars *value.Dict)
+	// Sealed is the World's, for the variables of this host alone.
+	Sealed() bool
 	// AddRoles gives the play the roles that an include has brought.
 	AddRoles(roles []*ir.Role)
 
@@ -82,10 +84,11 @@ type Definition struct {
 
 // Action is what is known of a module or action.
 type Action struct {
-	Spec    *module.Spec   // nil if there is none to rely on
-	Params  []module.Param // all of the Spec's
-	Effects ir.Effects
-	Bridged bool // it needs an installed ansible-core
+	Spec       *module.Spec   // nil if there is none to rely on
+	Params     []module.Param // all of the Spec's
+	Effects    ir.Effects
+	Bridged    bool // it needs an installed ansible-core
+	PowerShell bool
 	// Source is the text of a module that is not native. Its Spec then comes from its documentation.
 	Source []byte
 }

@@ -45,7 +45,7 @@ func (w *Walker) assigned(layer play.Layer, key value.Str, v value.Value, r reac
 	}
 	if w.Task != nil {
 		w.Host.setters[name] = w.Task
-		w.tell(Sets{name, r})
+		w.tell(Sets{name, r, key, v})
 	}
 	if r == dead {
 		w.Host.ghosts[name] = guess.Of(ir.Type{Record: guess.TypeOf(v).Record})

@@ -75,7 +75,7 @@ func (c *checker) checkArguments(w *abstract.Walker, action abstract.Action, arg
 func (c *checker) refusalFails(w *abstract.Walker, literal bool) bool {
 	verdict, _ := w.Task.Written("failed_when")
 	fails, plain := value.ParseBool(verdict)
-	return (literal || w.Sure()) && !w.Tolerated() && (fails || !plain)
+	return (literal || isSure(w)) && !w.Tolerated() && (fails || !plain)
 }
 
 // dependsOnValues is true of a demand that follows from the presence of an argument which may turn out to be omit.
@@ -119,6 +119,14 @@ func (c *checker) unknownArguments(w *abstract.Walker, action abstract.Action, a
 			f.Hint = "'" + name + "' is a keyword of the task: check its indentation"
 		}
 	}
+}
+
+func takesText(action abstract.Action, name string) bool {
+	if action.Spec == nil || action.Spec.Param(name) == nil {
+		return false
+	}
+	t := action.Spec.Param(name).Type
+	return t == module.Path || t == module.Str && name != "content" && name != "msg"
 }
 
 // takes reports whether a module's code has the name as a string or as a keyword argument.

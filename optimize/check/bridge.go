@@ -11,13 +11,20 @@ import (
 type Task struct {
 	Name, Action string
 	NoLog        bool // it may have no_log
+	// Unresolved says that its action is named by a template, or is not installed. PowerShell says that it runs on Windows.
+	Unresolved, PowerShell bool
 	// Bridge names the module, filters, tests and lookups that need the Python bridge. It is empty for a native task.
 	Bridge []string
 }
 
-// Runner says what runs the task: "native", or "bridge:" and what needs it.
+// Runner says what runs the task: "native", "unresolved", "powershell", or "bridge:" and what needs it.
 func (t *Task) Runner() string {
-	if len(t.Bridge) == 0 {
+	switch {
+	case t.Unresolved:
+		return "unresolved"
+	case t.PowerShell:
+		return "powershell"
+	case len(t.Bridge) == 0:
 		return "native"
 	}
 	return "bridge: " + strings.Join(t.Bridge, ", ")
@@ -28,8 +35,11 @@ func (c *checker) list(w *abstract.Walker) {
 	if w.Task.Implicit {
 		return
 	}
-	c.result.Written[w.Task.Pos] = &Task{Name: display(w.Task.Name), Action: w.Task.Action, NoLog: w.Task.MayHideOutput()}
-	if w.Task.Resolved != "" && c.walk.World.Action(w.Task).Bridged {
+	action := c.walk.World.Action(w.Task)
+	c.result.Written[w.Task.Pos] = &Task{
+		Name: display(w.Task.Name), Action: w.Task.Action, NoLog: w.Task.MayHideOutput(), Unresolved: w.Task.Resolved == "", PowerShell: action.PowerShell,
+	}
+	if w.Task.Resolved != "" && action.Bridged {
 		c.needsBridge(w, w.Task.Resolved)
 	}
 }

@@ -3,9 +3,9 @@
 // It watches a walk of the abstract world, and judges what that meets. In dead code
 // only mistakes in the text itself count.
 //
-// An error means that a run with these inputs fails if it gets there. Where the
-// checker cannot see all that may define a variable, or where the failure would
-// be rescued or ignored, it warns. In doubt it says nothing.
+// An error means that a run with these inputs fails if it gets there. Where that rests on
+// a condition that only a run knows, or the failure would be rescued or ignored, it warns,
+// as it does of what runs and does the wrong thing. In doubt it says nothing.
 package check
 
 import (
@@ -15,6 +15,7 @@ import (
 	"playc/lower"
 	"playc/optimize"
 	"playc/optimize/abstract"
+	"playc/optimize/check/corpus"
 	"playc/optimize/finding"
 	"playc/optimize/policy"
 )
@@ -28,6 +29,12 @@ type Options struct {
 
 	BrokenConditionals bool // allow_broken_conditionals is on
 	Describe           bool // fill in Result.Tasks
+	// InputsUnknown says that nobody has told how the playbooks are run, so that a variable which nothing defines may come from -e.
+	InputsUnknown bool
+	// Project, if not nil, returns the text of all the project's files.
+	Project func() []corpus.File
+	// Installed, if not nil, is true of a file that is not the project's to mend. Only what is sure to fail there is reported.
+	Installed func(path string) bool
 	// Undecryptable, if not nil, says why a vaulted value cannot be opened, or returns nil. It is sure if a run has no further password.
 	Undecryptable func(*value.Vaulted) (sure bool, cause error)
 }
@@ -40,6 +47,8 @@ type Result struct {
 	Includes map[diag.Pos][]*lower.Included
 	// Written has every task that was met, under its place.
 	Written map[diag.Pos]*Task
+	// Templates has the files that were read as templates.
+	Templates map[string]bool
 	// Walked has the plays that a host took part in.
 	Walked map[*ir.Play]bool
 
@@ -60,6 +69,8 @@ func Run(programs []*ir.Program, worldOf func() abstract.World, o Options) *Resu
 	c.judgeHandlers()
 	c.judgeOverrides()
 	c.judgeVaults()
+	c.judgeLoops()
+	c.judgeDryRun()
 	finding.Sort(c.result.Findings)
 	return c.result
 }
@@ -75,8 +86,16 @@ type checker struct {
 	described map[string]*policy.Task
 	notices   *notices // of the play in hand
 	stoppedAt *ir.Task // a meta task that ends the batch in hand whatever the variables are
+	takenOut  *ir.Task // the task that has last taken a host out of a balancer, if none has put it back
+	sinceOut  int      // calls
+	corpus    *corpus.Corpus
+	blind     *finding.Finding   // the first that tells of something which could not be seen
+	looked    map[*ir.Scope]bool // for slips
+	lookedAt  map[*value.Origin]bool
 
 	names
+	loops     loopUse
+	dryRun    dryRun
 	handlers  handlerUse
 	overrides overrideUse
 }
@@ -86,9 +105,12 @@ func newChecker(o Options) *checker {
 		Options: o,
 		result: &Result{
 			Includes: map[diag.Pos][]*lower.Included{}, Written: map[diag.Pos]*Task{}, Walked: map[*ir.Play]bool{}, known: map[read]value.Value{},
+			Templates: map[string]bool{},
 		},
 		reported: map[reportKey]*finding.Finding{}, described: map[string]*policy.Task{}, plugins: map[*ir.Func][]string{},
 		notices: newNotices(), names: newNames(o.Inputs), handlers: newHandlerUse(), overrides: newOverrideUse(),
+		corpus: corpus.New(o.Project), looked: map[*ir.Scope]bool{}, lookedAt: map[*value.Origin]bool{},
+		loops: loopUse{unread: map[diag.Pos]*ir.Task{}}, dryRun: dryRun{skipped: map[*ir.Task]*ir.Task{}},
 	}
 	c.walk = abstract.New(o.Options, c)
 	return c

@@ -34,7 +34,8 @@ func (r *Result) Conceal(findings []*finding.Finding) {
 		}
 		f.Concealed = true
 		switch f.Name {
-		case finding.InvalidArgument, finding.DecimalMode, finding.RoleArgument, finding.TemplateSyntax, finding.MissingFile, finding.MissingInclude, finding.UnfollowedInclude:
+		case finding.InvalidArgument, finding.DecimalMode, finding.RoleArgument, finding.TemplateSyntax, finding.MissingFile, finding.MissingInclude, finding.UnfollowedInclude,
+			finding.FailingExpression, finding.MissingBraces, finding.ConstantCondition:
 		case finding.Unsupported:
 			if !errors.Is(f.Cause, optimize.ErrRefusedValue) {
 				continue

@@ -4,10 +4,12 @@ import (
 	"strings"
 
 	"playc/ir"
+	"playc/optimize"
 	"playc/optimize/abstract"
 	"playc/optimize/finding"
 	"playc/optimize/internal/typing"
 	"playc/vm"
+	"playc/vm/play"
 )
 
 var builtinKinds = [...]struct{ finding, noun string }{
@@ -34,6 +36,7 @@ func (c *checker) checkBuiltins(w *abstract.Walker, at abstract.Explores) {
 		if suggest(f, name, names); f.Hint == "" && strings.Contains(name, ".") {
 			f.Hint = "install the collection that has it"
 		}
+		f.Cause = optimize.Absent{Plugin: name}
 	}
 }
 
@@ -50,7 +53,11 @@ func (c *checker) raised(w *abstract.Walker, e abstract.Raises) {
 
 func (c *checker) noBoolean(w *abstract.Walker, e abstract.NoBoolean) {
 	if !c.BrokenConditionals && !c.Machine.Dialect.Has(ir.TruthyConditions) {
-		c.mistake(w, finding.NonBooleanCondition, e.Literal, e.Pos, "", "the conditional gives %s, and must give a boolean", ir.Type{Kinds: e.Type.Kinds}).
-			Hint = "compare it with something, or add '| bool', '| length > 0' or 'is truthy'. " + ir.TruthyConditions.Hint()
+		const text = "the conditional gives %s, and must give a boolean"
+		f := c.mistake(w, finding.NonBooleanCondition, e.Literal, e.Pos, "", text, ir.Type{Kinds: e.Type.Kinds})
+		if !e.Literal && w.Now() == play.Never && e.Type.Is(ir.KindList|ir.KindDict) { // other inputs will hardly make it a boolean
+			f = c.reportInTask(w, finding.NonBooleanCondition, false, e.Pos, "", text, ir.Type{Kinds: e.Type.Kinds})
+		}
+		f.Hint = "compare it with something, or add '| bool', '| length > 0' or 'is truthy'. " + ir.TruthyConditions.Hint()
 	}
 }

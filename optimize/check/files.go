@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -15,18 +17,25 @@ import (
 )
 
 func (c *checker) notFound(w *abstract.Walker, e abstract.NotFound) {
+	var f *finding.Finding
 	switch e.What {
 	case abstract.VarsFile: // the reference goes on without the file
-		_ = c.report(finding.MissingFile, false, e.Pos, e.Name, "no file was found for the vars_files entry %s", e.Name)
+		f = c.report(finding.MissingFile, false, e.Pos, e.Name, "no file was found for the vars_files entry %s", e.Name)
+		c.blinds(f)
 	case abstract.FirstFound:
-		_ = c.mistake(w, finding.MissingFile, false, e.Pos, e.Name, "first_found finds none of %s", e.Name)
+		f = c.mistake(w, finding.MissingFile, false, e.Pos, e.Name, "first_found finds none of %s", e.Name)
 	case abstract.IncludedTemplate:
-		_ = c.mistake(w, finding.MissingFile, e.Literal, e.Pos, e.Name, "the template '%s' was not found", e.Name)
+		f = c.mistake(w, finding.MissingFile, e.Literal, e.Pos, e.Name, "the template '%s' was not found", e.Name)
 	case abstract.Tasks:
-		c.suggestFile(c.mistake(w, finding.MissingInclude, e.Literal, e.Pos, e.Name, "the file of tasks '%s' was not found", e.Name), e)
+		f = c.mistake(w, finding.MissingInclude, e.Literal, e.Pos, e.Name, "the file of tasks '%s' was not found", e.Name)
+		c.blinds(f)
 	case abstract.Template, abstract.File, abstract.Variables:
 		noun := [...]string{abstract.Template: "template", abstract.File: "file", abstract.Variables: "file of variables"}[e.What]
-		c.suggestFile(c.mistake(w, finding.MissingFile, e.Literal, e.Pos, filepath.Base(e.Name), "the %s '%s' was not found", noun, e.Name), e)
+		f = c.mistake(w, finding.MissingFile, e.Literal, e.Pos, filepath.Base(e.Name), "the %s '%s' was not found", noun, e.Name)
+	}
+	f.Cause = optimize.Absent{File: strings.Trim(e.Name, "'")}
+	if f.Name != "" {
+		c.suggestFile(f, e)
 	}
 }
 
@@ -45,21 +54,45 @@ func (c *checker) unfollowed(e abstract.Unfollowed) {
 	if e.What == abstract.Tasks {
 		what, c.notices.open = "tasks", true
 	}
-	c.report(finding.UnfollowedInclude, false, e.Pos, e.Name, "the %s in %s could not be followed, and were not checked", what, e.Name).
-		Hint = "after this, a variable that nothing defines is only a warning"
+	if e.Guessed && !c.Describe { // a policy's rules must know of what they have not seen with its variables
+		return
+	}
+	f := c.report(finding.UnfollowedInclude, false, e.Pos, e.Name, "the %s in %s could not be followed, and were not checked", what, e.Name)
+	f.Hint = "after this, a variable that nothing defines may come from there"
+	c.blinds(f)
+}
+
+// blinds notes a finding about something that could not be seen.
+func (c *checker) blinds(f *finding.Finding) {
+	if c.blind == nil && f.Name != "" {
+		c.blind = f
+	}
+}
+
+// noteUnloaded allows for what a removed `include` would have brought in.
+func (c *checker) noteUnloaded(w *abstract.Walker) {
+	if abstract.IsRemovedInclude(w.Task) {
+		c.notices.open = true
+		if i := slices.IndexFunc(c.result.Findings, func(f *finding.Finding) bool { return f.Name == finding.UnknownModule && f.Pos == w.Task.Pos }); i >= 0 {
+			c.blinds(c.result.Findings[i])
+		}
+	}
 }
 
 func (c *checker) failedToLoad(err error, pos diag.Pos) {
 	loaded := FromError(err, pos)
 	f := c.report(loaded.Name, true, loaded.Pos, loaded.Subject, "%s", loaded.Text)
-	f.Hint, f.Notes, f.Exit = loaded.Hint, loaded.Notes, loaded.Exit
+	f.Hint, f.Notes, f.Exit, f.Cause = loaded.Hint, loaded.Notes, loaded.Exit, loaded.Cause
+	c.blinds(f)
 }
 
 func (c *checker) failedToInclude(w *abstract.Walker, e abstract.IncludeFails) {
 	pos, literal := w.Task.Pos, !value.IsLazy(w.Task.Args)
 	switch text := FromError(e.Err, pos).Text; {
 	case errors.Is(e.Err, lower.ErrNoRole):
-		_ = c.mistake(w, finding.MissingRole, literal, pos, e.Name, "%s", text)
+		f := c.mistake(w, finding.MissingRole, literal, pos, e.Name, "%s", text)
+		f.Cause = optimize.Absent{Role: strings.TrimSuffix(e.Name, "/"+value.Text(w.Task.Args.At("tasks_from")))}
+		c.blinds(f)
 	case errors.Is(e.Err, fs.ErrNotExist):
 		_ = c.mistake(w, finding.MissingInclude, literal, pos, e.Name, "%s", text)
 	default:

@@ -2,15 +2,16 @@ package check
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/optimize"
 	"playc/optimize/abstract"
 	"playc/optimize/abstract/guess"
+	"playc/optimize/check/corpus"
 	"playc/optimize/finding"
 	"playc/vm/play"
 )
@@ -104,7 +105,9 @@ func (c *checker) judgeNotices(n *notices) {
 	}
 	for _, sent := range n.sent {
 		if sent.exact && !n.open && !answers(all, sent) && !c.isReported(finding.MissingHandler, sent.pos) {
-			suggest(c.report(finding.MissingHandler, !c.Preflight.AllowMissingHandlers, sent.pos, sent.pattern, "no handler answers '%s'", sent.pattern), sent.pattern, all)
+			f := c.report(finding.MissingHandler, !c.Preflight.AllowMissingHandlers, sent.pos, sent.pattern, "no handler answers '%s'", sent.pattern)
+			f.Cause = optimize.Absent{Handler: sent.pattern}
+			suggest(f, sent.pattern, all)
 		}
 	}
 }
@@ -114,30 +117,28 @@ func (c *checker) isReported(name string, pos diag.Pos) bool {
 }
 
 func (c *checker) judgeHandlers() {
+	inUse := map[string]bool{}
+	for pos := range c.handlers.used {
+		inUse[pos.File] = true
+	}
 	for pos, task := range c.handlers.all {
-		if name := value.Text(task.Name); !c.handlers.used[pos] && c.Host == "" && !c.roleMentions(task) {
+		// A role that notifies some of its handlers keeps the others in stock, for those who use it.
+		offered := task.Scope.Role != nil && inUse[pos.File]
+		if name := value.Text(task.Name); !c.handlers.used[pos] && c.Host == "" && !offered && !c.isMentioned(task) {
 			_ = c.report(finding.UnusedHandler, false, pos, name, "nothing notifies the handler '%s'", name)
 		}
 	}
 }
 
-// roleMentions reports whether a file of the handler's role names it. Another entry point may notify it.
-func (c *checker) roleMentions(handler *ir.Task) bool {
-	role := handler.Scope.Role
-	if role == nil {
-		return false
-	}
+// isMentioned reports whether the project names a handler anywhere else. Another playbook or entry point may notify it.
+func (c *checker) isMentioned(handler *ir.Task) bool {
 	topics, _ := handler.Written("listen")
-	names := append([]value.Value{handler.Name}, value.Listed(cmp.Or(topics, value.None))...)
-	for _, pattern := range [...]string{"tasks/*", "tasks/*/*"} {
-		for _, path := range c.walk.World.Files(filepath.Join(role.Path, pattern)) {
-			text, _, _ := c.walk.World.Read(path) // what cannot be read names nothing
-			for _, after := range strings.Split(string(text), "notify:")[1:] {
-				after, _, _ = strings.Cut(after, "name:")
-				if slices.ContainsFunc(names, func(name value.Value) bool { return strings.Contains(after, value.Text(name)) }) {
-					return true
-				}
-			}
+	for _, name := range append([]value.Value{handler.Name}, value.Listed(cmp.Or(topics, value.None))...) {
+		if value.IsLazy(name) || slices.ContainsFunc(c.corpus.Uses(value.TextOrEmpty(name)), func(u corpus.Use) bool {
+			key := strings.TrimRight(u.Before, `"' `)
+			return !strings.HasSuffix(key, "name:") && !strings.HasSuffix(key, "listen:") && (u.Pos.File != handler.Pos.File || u.Pos.Line != abstract.PosOf(name, handler.Pos).Line)
+		}) {
+			return true
 		}
 	}
 	return false

@@ -3,11 +3,15 @@ package check
 import (
 	"playc/optimize"
 	"playc/optimize/abstract"
+	"playc/optimize/finding"
 	"playc/vm/play"
 )
 
 // Observe hands each event of the walk to what judges it.
 func (c *checker) Observe(w *abstract.Walker, event abstract.Event) {
+	if c.loops.open != nil {
+		c.observeLoop(w, event)
+	}
 	c.observeCourse(w, event)
 	c.observeVariables(w, event)
 	c.observeTemplates(w, event)
@@ -18,7 +22,7 @@ func (c *checker) observeCourse(w *abstract.Walker, event abstract.Event) {
 	switch e := event.(type) {
 	case abstract.PlayStarts:
 		c.learnPlay(w.Play)
-		c.notices = newNotices()
+		c.notices, c.takenOut = newNotices(), nil
 		c.notices.add(w.Play.Handlers)
 	case abstract.PlayEnds:
 		c.judgeNotices(c.notices)
@@ -29,8 +33,10 @@ func (c *checker) observeCourse(w *abstract.Walker, event abstract.Event) {
 		c.noteHandlerNames(w)
 	case abstract.TaskStarts:
 		c.learnScope(w.Task.Scope)
+		c.dryRun.read = nil
 		if c.arguments[w.Task.Args] = true; e.First {
 			c.list(w)
+			c.noteUnloaded(w)
 		}
 	case abstract.TaskEnds:
 		if e.First && !w.Task.Implicit {
@@ -38,6 +44,9 @@ func (c *checker) observeCourse(w *abstract.Walker, event abstract.Event) {
 		}
 	case abstract.Calls:
 		c.checkCall(w, e.Action, e.Args)
+	case abstract.Loops:
+		c.items[loopVariable(w.Task)] = true
+		c.startLoop(w, e)
 	case abstract.Steers:
 		c.noteEnd(w)
 	case abstract.ItemEnds:
@@ -59,8 +68,10 @@ func (c *checker) observeVariables(w *abstract.Walker, event abstract.Event) {
 		c.noteSetter(w, e.Name, e.Reach)
 	case abstract.Finds:
 		c.noteWinner(w, e.Name, e.Written)
+		c.checkVariable(w, e)
 	case abstract.Reads:
 		c.noteRead(w, e)
+		c.dryRun.reads(w, e.Name)
 	case abstract.Tests:
 		c.tested[e.Name] = true
 	case abstract.Lacks:
@@ -78,6 +89,12 @@ func (c *checker) observeVariables(w *abstract.Walker, event abstract.Event) {
 
 func (c *checker) observeTemplates(w *abstract.Walker, event abstract.Event) {
 	switch e := event.(type) {
+	case abstract.Compiles:
+		c.checkSource(e.Source)
+	case abstract.Fails:
+		_ = c.mistake(w, finding.FailingExpression, true, e.Pos, "", "%s", e.Text)
+	case abstract.Mismatch:
+		_ = c.reportInTask(w, finding.WrongType, false, e.Pos, "", "%s", e.Text)
 	case abstract.NewTemplate:
 		c.refusals(optimize.PreflightFunc(e.Fn, c.Preflight))
 	case abstract.Explores:

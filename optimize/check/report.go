@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/optimize"
 	"playc/optimize/abstract"
 	"playc/optimize/finding"
 	"playc/vm/play"
@@ -21,7 +23,7 @@ type reportKey struct {
 func (c *checker) report(name string, grave bool, pos diag.Pos, subject, format string, args ...any) *finding.Finding {
 	key := reportKey{name, subject, pos}
 	f, seen := c.reported[key]
-	if seen && (f.Severity == diag.Error || !grave) {
+	if seen && (f.Severity == diag.Error || !grave) || !grave && name != finding.UnfollowedInclude && c.isInstalled(pos) {
 		return &finding.Finding{} // the caller's notes go nowhere
 	}
 	if !seen {
@@ -35,10 +37,14 @@ func (c *checker) report(name string, grave bool, pos diag.Pos, subject, format 
 	return f
 }
 
+func (c *checker) isInstalled(pos diag.Pos) bool { return c.Installed != nil && c.Installed(pos.File) }
+
 func (c *checker) refusals(list diag.List) {
 	for _, d := range list {
 		f := c.report(cmp.Or(d.Name, finding.Unsupported), true, d.Pos, d.Text, "%s", d.Text)
-		f.Hint, f.Exit, f.Cause = d.Hint, d.Exit, d.Cause
+		if f.Hint, f.Exit, f.Cause = d.Hint, d.Exit, d.Cause; d.Name == finding.MissingRole {
+			c.blinds(f)
+		}
 	}
 }
 
@@ -49,6 +55,9 @@ func FromError(err error, pos diag.Pos) *finding.Finding {
 		if f.Text, f.Hint, f.Notes = d.Text, d.Hint, d.Notes; d.Pos.File != "" {
 			f.Pos = d.Pos
 		}
+	}
+	if absent, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
+		f.Cause = optimize.Absent{File: absent.Path}
 	}
 	f.Name, f.Subject = finding.Syntax, f.Text
 	return f
@@ -79,11 +88,11 @@ func (c *checker) mistake(w *abstract.Walker, name string, literal bool, pos dia
 	if pos.File == "" && w.Task != nil {
 		pos = w.Task.Pos
 	}
-	return c.reportInTask(w, name, (literal || w.Sure()) && !w.Tolerated(), pos, subject, format, args...)
+	return c.reportInTask(w, name, (literal || isSure(w)) && !w.Tolerated(), pos, subject, format, args...)
 }
 
 func (c *checker) reportInTask(w *abstract.Walker, name string, grave bool, pos diag.Pos, subject, format string, args ...any) *finding.Finding {
-	f := c.report(name, grave, pos, subject, format, args...)
+	f := c.report(name, grave && (w.Now() == play.Certain || !c.isInstalled(pos)), pos, subject, format, args...)
 	if w.Task != nil {
 		f.Task = w.Task.Pos
 	}

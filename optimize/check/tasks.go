@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"slices"
 
 	"playc/ir"
@@ -22,6 +23,15 @@ func (c *checker) checkCall(w *abstract.Walker, action abstract.Action, args *va
 		c.checkArguments(w, action, args, false)
 	}
 	c.checkMode(w, args)
+	c.checkResultsAsText(w, action, args)
+	c.checkRunOnce(w, action)
+	c.checkBalancer(w, args)
+	c.dryRun.calls(w, action)
+	if _, seen := c.factModules[w.Task.Resolved]; !seen && action.Source != nil {
+		if c.factModules[w.Task.Resolved] = ""; bytes.Contains(action.Source, []byte("ansible_facts")) {
+			c.factModules[w.Task.Resolved] = string(action.Source)
+		}
+	}
 	switch w.Builtin() {
 	case "validate_argument_spec":
 		c.checkRoleArguments(w, args)
@@ -50,6 +60,7 @@ func (c *checker) printed(w *abstract.Walker, v value.Value, how string) {
 
 // checkWritten judges what is wrong with a task whatever the variables are.
 func (c *checker) checkWritten(w *abstract.Walker) {
+	c.checkText(w)
 	if w.Task.Args != nil {
 		c.checkArguments(w, c.walk.World.Action(w.Task), w.Task.Args, true)
 	}

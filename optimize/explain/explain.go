@@ -34,6 +34,8 @@ type Source struct {
 	Label string
 	Pos   diag.Pos
 	Text  string // "" if a task computes it
+	// Alternative says that it counts only in some runs, and the next one in others.
+	Alternative bool
 }
 
 // Viewpoint is the place from which a variable was explained.
@@ -49,7 +51,7 @@ const maxVariables = 60
 // Variable walks o.Host up to the task with a name. Without one it stops at the first task that
 // reads the variable, or else at the end of the first play in which the variable is defined.
 func Variable(p *ir.Program, world abstract.World, o abstract.Options, variable, taskName string) (*Explanation, Viewpoint, error) {
-	e := &explainer{variable: variable, taskName: taskName}
+	e := &explainer{variable: variable, taskName: taskName, possible: map[string][]abstract.Sets{}}
 	e.walk = abstract.New(o, e)
 	e.walk.Program(p, world)
 	if found := cmp.Or(e.atTask, e.atEnd); found != nil {
@@ -71,6 +73,7 @@ type explainer struct {
 	variable, taskName string
 	atTask, atEnd      *sighting
 	names              []string
+	possible           map[string][]abstract.Sets // what tasks may have set since the last that is sure to have, the latest first
 	walked, busy       bool
 	settled            bool // no run comes to the task before it comes to it as atTask has it
 }
@@ -87,6 +90,8 @@ func (x *explainer) Observe(w *abstract.Walker, event abstract.Event) {
 	switch event := event.(type) {
 	case abstract.TaskStarts:
 		x.taskStarts(w)
+	case abstract.Sets:
+		x.sets(event)
 	case abstract.Reads:
 		x.reads(w, event.Name)
 	case abstract.HostEnds:
@@ -94,6 +99,28 @@ func (x *explainer) Observe(w *abstract.Walker, event abstract.Event) {
 			x.playEnds(w)
 		}
 	}
+}
+
+func (x *explainer) sets(e abstract.Sets) {
+	switch e.Reach {
+	case play.Certain:
+		x.possible[e.Name] = []abstract.Sets{e}
+	case play.Maybe:
+		others := slices.DeleteFunc(x.possible[e.Name], func(earlier abstract.Sets) bool { return earlier.Key.Pos() == e.Key.Pos() })
+		x.possible[e.Name] = slices.Insert(others, 0, e)
+	case play.Never:
+	}
+}
+
+// alternatives gives each value that tasks may have set its own place, where d has them all as one.
+func (x *explainer) alternatives(name string, d abstract.Definition) (all []abstract.Definition) {
+	if len(x.possible[name]) < 2 || !guess.IsUnknown(d.Value) {
+		return nil
+	}
+	for _, e := range x.possible[name] {
+		all = append(all, abstract.Definition{Label: d.Label, Pos: e.Key.Pos(), Value: e.Value, Secret: secret.Vaulted(e.Key)})
+	}
+	return all
 }
 
 func (x *explainer) sight(w *abstract.Walker) *sighting {
@@ -150,8 +177,14 @@ func (x *explainer) explain(w *abstract.Walker, name string, above map[string]bo
 	if w.Local(name) {
 		definitions = slices.Insert(definitions, 0, abstract.Definition{Label: "the task's loop", Pos: w.Task.Pos, Value: v})
 	}
-	for _, d := range definitions {
-		source := Source{Label: d.Label, Pos: d.Pos, Text: x.spell(d.Value)}
+	listed, alternatives := definitions, 0
+	if len(definitions) > 0 && !w.Local(name) {
+		if all := x.alternatives(name, definitions[0]); all != nil {
+			listed, alternatives = append(all, definitions[1:]...), len(all)
+		}
+	}
+	for i, d := range listed {
+		source := Source{Label: d.Label, Pos: d.Pos, Text: x.spell(d.Value), Alternative: i+1 < alternatives}
 		if x.walk.Reveal == nil && (masked || d.Secret || secret.Name(name) && !value.IsWholeTemplate(d.Value)) {
 			source.Text = dump.Mask
 		}

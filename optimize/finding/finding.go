@@ -29,6 +29,29 @@ func Sort(findings []*Finding) {
 	})
 }
 
+// Merge sorts findings, and keeps the gravest of those that several checks of the same files have made.
+func Merge(findings []*Finding) []*Finding {
+	type key struct {
+		pos           diag.Pos
+		name, subject string
+	}
+	gravest := map[key]*Finding{}
+	keyOf := func(f *Finding) key {
+		if f.Pos.Line == 0 {
+			return key{f.Pos, f.Name, f.Text}
+		}
+		return key{f.Pos, f.Name, f.Subject + f.Plain}
+	}
+	for _, f := range findings {
+		if kept := gravest[keyOf(f)]; kept == nil || kept.Severity != diag.Error && f.Severity == diag.Error {
+			gravest[keyOf(f)] = f
+		}
+	}
+	findings = slices.DeleteFunc(findings, func(f *Finding) bool { return gravest[keyOf(f)] != f })
+	Sort(findings)
+	return findings
+}
+
 // The names.
 const (
 	Syntax               = "syntax"
@@ -60,6 +83,20 @@ const (
 	OverriddenVariable   = "overridden-variable"
 	SecretInOutput       = "secret-in-output"
 	UndecryptableVault   = "undecryptable-vault"
+	FailingExpression    = "failing-expression"
+	WrongType            = "wrong-type"
+	MisspeltVariable     = "misspelt-variable"
+	ConstantCondition    = "constant-condition"
+	MisboundFilter       = "misbound-filter"
+	MissingBraces        = "missing-braces"
+	StrayQuote           = "stray-quote"
+	MisplacedKeyword     = "misplaced-keyword"
+	DuplicateKey         = "duplicate-key"
+	UnreadItem           = "unread-item"
+	CopiedTemplate       = "copied-template"
+	SkippedInCheckMode   = "skipped-in-check-mode"
+	RunOncePerBatch      = "run-once-per-batch"
+	LeftOutOfBalancer    = "left-out-of-balancer"
 )
 
 // Kind describes the findings of one name.
@@ -96,6 +133,20 @@ var All = [...]Kind{
 	{OverriddenVariable, "A variable is set where a higher level always overrides it."},
 	{SecretInOutput, "A value from a vault reaches the output of a task without no_log."},
 	{UndecryptableVault, "A vault is damaged, or none of the given passwords opens it."},
+	{FailingExpression, "An expression must fail, for its constants or its types."},
+	{WrongType, "A value is used as one of another type, which runs and makes no sense."},
+	{MisspeltVariable, "A default hides a name that nothing defines, and that is close to a defined one."},
+	{ConstantCondition, "A part of a condition is always true, or never."},
+	{MisboundFilter, "A filter takes the operand before it, where the whole was meant."},
+	{MissingBraces, "An expression is taken as text, since it has no braces."},
+	{StrayQuote, "A value ends in a quote that nothing opens."},
+	{MisplacedKeyword, "A keyword is taken as a variable, by its indentation or for lack of a colon."},
+	{DuplicateKey, "A mapping has a key twice, and the first is lost."},
+	{UnreadItem, "Nothing reads a loop's item."},
+	{CopiedTemplate, "A template is copied without being rendered."},
+	{SkippedInCheckMode, "What a task reports with --check depends on a command that is skipped there."},
+	{RunOncePerBatch, "Under serial, a run_once task runs once in each batch."},
+	{LeftOutOfBalancer, "A failure would leave a host out of its balancer."},
 }
 
 // Names lists the names in All.

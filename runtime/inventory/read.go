@@ -49,7 +49,7 @@ func read(ctx context.Context, sources []string, options *Options) (*graph, erro
 		for _, name := range g.hostOrder {
 			g.settleHost(g.hosts[name])
 		}
-	case g.options.Config.Bool("INVENTORY_UNPARSED_IS_FAILED"):
+	case g.options.Config.Bool("INVENTORY_UNPARSED_IS_FAILED") && !g.withheld:
 		return nil, diag.Errorf(diag.Pos{}, "No inventory was parsed, please check your configuration and options.")
 	case g.options.Config.Bool("INVENTORY_UNPARSED_WARNING"):
 		g.warnf("No inventory was parsed, only implicit localhost is available")
@@ -116,7 +116,7 @@ func (g *graph) unparsed(name string, info fs.FileInfo) error {
 	if info == nil || !info.IsDir() { // a folder's files speak for themselves
 		g.failed = append(g.failed, name)
 	}
-	if g.options.Config.Bool("INVENTORY_ANY_UNPARSED_IS_FAILED") {
+	if g.options.Config.Bool("INVENTORY_ANY_UNPARSED_IS_FAILED") && !g.withheld {
 		return diag.Errorf(diag.Pos{}, "Completely failed to parse inventory source %s", name)
 	}
 	d := diag.Warnf(diag.Pos{}, "Unable to parse %s as an inventory source", name)

@@ -57,10 +57,12 @@ var byName = []workload{
 	{"items", "items.yml", 0, 0, false, 100000, "a loop of 100,000 items"},
 	{"peers", "peers.yml", 0, 0, false, 5000, "5,000 hosts that each compute the same thing from all the others"},
 	{"own", "", 1, delayedPort, true, 0, "the playbook that -playbook names, on the converged SSH host web0, 50 ms away"},
+	{checkWorkload, "", 0, 0, true, 0, "playc check on the project that -project names, beside the reference's --syntax-check"},
 }
 
 type options struct {
 	engine, mitogen, reference, playbook, chart string
+	project, arguments                          string
 	alone, json, inside                         bool
 	runs, size                                  int
 }
@@ -76,6 +78,8 @@ func main() {
 	flag.IntVar(&opts.runs, "runs", 3, "runs of each workload")
 	flag.IntVar(&opts.size, "size", 0, "another number of hosts, tasks or items for scale, crowd, tasks, items and peers")
 	flag.StringVar(&opts.playbook, "playbook", "", "the `file` for the workload own")
+	flag.StringVar(&opts.project, "project", "", "the `folder` for the workload check")
+	flag.StringVar(&opts.arguments, "arguments", "-i hosts site.yml", "the inventory and playbook within that folder, as command-line `words`")
 	flag.StringVar(&opts.chart, "chart", "", "draw the times in this SVG `file`")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: bench [flags] [WORKLOAD...], from the root of the checkout")
@@ -99,6 +103,8 @@ func run(opts options, names []string) error {
 	switch {
 	case slices.Contains(names, "own") != (opts.playbook != ""):
 		return errors.New("-playbook and the workload own go together")
+	case slices.Contains(names, checkWorkload) != (opts.project != ""):
+		return errors.New("-project and the workload check go together")
 	case len(chosen) < len(names):
 		return fmt.Errorf("not every one of %q is a workload; -help lists them", names)
 	case opts.runs < 1:
@@ -150,6 +156,9 @@ func enterSandbox(opts options) error {
 		opts.reference = strings.TrimSpace(string(out))
 	}
 	args := []string{"tools/sandbox", "--keep", filepath.Dir(self), "--keep", filepath.Dir(opts.engine)}
+	if opts.project != "" {
+		args = append(args, "--keep", opts.project)
+	}
 	if opts.chart != "" {
 		args = append(args, "--keep", filepath.Dir(opts.chart))
 	}
@@ -158,7 +167,7 @@ func enterSandbox(opts options) error {
 }
 
 func prepare(opts *options) (err error) {
-	for _, path := range []*string{&opts.engine, &opts.mitogen, &opts.playbook} {
+	for _, path := range []*string{&opts.engine, &opts.mitogen, &opts.playbook, &opts.project} {
 		if *path != "" {
 			if *path, err = filepath.Abs(*path); err != nil {
 				return err

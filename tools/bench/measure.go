@@ -20,6 +20,7 @@ import (
 type contender struct {
 	name      string
 	argv, env []string
+	dir       string // if it is not workDir
 	runs      []timing
 }
 
@@ -34,6 +35,9 @@ const engine, floor = "playc", "floor"
 
 // contenders returns playc and then its peers.
 func contenders(opts options, load workload) []*contender {
+	if load.name == checkWorkload {
+		return checkers(opts)
+	}
 	python := "none"
 	if load.name == "python" {
 		python = opts.reference + "/python"
@@ -92,7 +96,7 @@ func (c *contender) time() (timing, error) {
 	}
 	defer out.Close()
 	cmd := exec.Command(c.argv[0], c.argv[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = workDir, out, out
+	cmd.Dir, cmd.Stdout, cmd.Stderr = cmp.Or(c.dir, workDir), out, out
 	cmd.Env = append(slices.Clone(c.env), "ANSIBLE_SSH_CONTROL_PATH_DIR="+scratch+"/sockets")
 
 	start := time.Now()
@@ -157,7 +161,7 @@ func measure(opts options, load workload) ([]*contender, error) {
 			if err := c.lap(load); err != nil {
 				return nil, err
 			}
-			if got, want := c.runs[len(c.runs)-1].recap, field[0].runs[0].recap; c.name != floor && (got != want || got == "") {
+			if got, want := c.runs[len(c.runs)-1].recap, field[0].runs[0].recap; c.name != floor && load.name != checkWorkload && (got != want || got == "") {
 				return nil, fmt.Errorf("the recaps differ. playc:\n%.1000s\n%s:\n%.1000s", want, c.name, got)
 			}
 		}

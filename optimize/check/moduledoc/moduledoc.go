@@ -42,14 +42,6 @@ func Read(name string, source []byte, fragments Fragments) *module.Spec {
 	}
 	spec.FreeForm = options.Has("free_form") || options.Has("free-form")
 	spec.Params = Params(options)
-	// No test holds a project's own module to its documentation, so its code must agree.
-	for i := range spec.Params {
-		if p := &spec.Params[i]; p.Required && strings.HasPrefix(name, "ansible.legacy.") {
-			_, declaration, _ := strings.Cut(string(source), p.Name+"=dict(")
-			declaration, _, _ = strings.Cut(declaration, ")")
-			p.Required = strings.Contains(declaration, "required=True")
-		}
-	}
 	return spec
 }
 
@@ -74,22 +66,26 @@ func merge(all, options *value.Dict) {
 
 // section loads the YAML in the Python string that is assigned to name, or under that key of a YAML file.
 func section(source []byte, name string) *value.Dict {
-	text, offset := string(source), 0
+	text := string(source)
+	if strings.HasPrefix(text, name+":") || strings.Contains(text, "\n"+name+":") {
+		return dict(load(text).At(name))
+	}
+	return load(strings.TrimPrefix(pythonString(text, name), "\\"))
+}
+
+// pythonString returns what is between the triple quotes that are assigned to name, or "".
+func pythonString(text, name string) string {
+	offset := 0
 	for line := range strings.Lines(text) {
-		start := offset
 		offset += len(line)
 		rest, named := strings.CutPrefix(strings.TrimLeft(line, " "), name)
-		if named && strings.TrimSpace(rest) == ":" {
-			return dict(load(text).At(name))
-		}
 		rest, assigned := strings.CutPrefix(strings.TrimLeft(rest, " "), "=")
-		if rest = strings.TrimLeft(rest, " ru"); !named || !assigned || !strings.HasPrefix(rest, `"""`) && !strings.HasPrefix(rest, "'''") {
-			continue
+		if rest = strings.TrimLeft(rest, " ru"); named && assigned && (strings.HasPrefix(rest, `"""`) || strings.HasPrefix(rest, "'''")) {
+			body, _, _ := strings.Cut(text[offset-len(rest)+3:], rest[:3])
+			return body
 		}
-		body, _, _ := strings.Cut(text[start+len(line)-len(rest)+3:], rest[:3])
-		return load(strings.TrimPrefix(body, "\\"))
 	}
-	return nil
+	return ""
 }
 
 func load(text string) *value.Dict {

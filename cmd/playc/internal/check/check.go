@@ -2,16 +2,17 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"playc/cmd/playc/internal/bounds"
 	"playc/cmd/playc/internal/check/report"
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/survey"
-	"playc/ir"
 	"playc/ir/diag"
 	checker "playc/optimize/check"
 	"playc/optimize/finding"
@@ -24,6 +25,7 @@ type options struct {
 	inputs, ignore   []string
 	writeBaseline    bool
 	listTasks        bool
+	strict           bool
 
 	unparsed []string // the inventory's sources that gave nothing
 }
@@ -32,11 +34,12 @@ type options struct {
 func New(app *cli.App) *cobra.Command {
 	var opts options
 	cmd := &cobra.Command{
-		Use:   "check [flags] PLAYBOOK|ROLE...",
+		Use:   "check [flags] [PLAYBOOK|ROLE...]",
 		Short: "Find the mistakes in playbooks without running them",
-		Example: "  playc check -i inventory site.yml\n" +
+		Example: "  playc check\n" +
+			"  playc check -i inventory site.yml\n" +
 			"  playc check roles/web --format github",
-		Args: cobra.MinimumNArgs(1),
+		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error { return opts.run(cmd.Context(), app, names) },
 	}
 	opts.Add(app, cmd, 0)
@@ -47,6 +50,7 @@ func New(app *cli.App) *cobra.Command {
 	flags.StringVar(&opts.baseline, "baseline", "", "report only the findings that this `file` does not list")
 	flags.BoolVar(&opts.writeBaseline, "write-baseline", false, "accept the present findings, by writing them to the baseline")
 	flags.BoolVar(&opts.listTasks, "list-tasks", false, "say of each task whether it is native or needs the Python bridge")
+	flags.BoolVar(&opts.strict, "strict", false, "fail on warnings too")
 	cli.Setting(flags, "policy", "", "the policy `file` (default the nearest "+policy.FileName+")", "playc.policy")
 	return cmd
 }
@@ -56,7 +60,7 @@ func (o *options) run(ctx context.Context, app *cli.App, names []string) error {
 	if format < 0 {
 		return cli.Usagef("--format must be text, json, sarif or github, not %q", o.format)
 	}
-	rules, path, err := survey.FindPolicy(app.Config, o.Bounds(), names[0])
+	rules, path, err := survey.FindPolicy(app.Config, o.Bounds(), append(names, ".")[0])
 	if err != nil {
 		return err
 	}
@@ -67,9 +71,9 @@ func (o *options) run(ctx context.Context, app *cli.App, names []string) error {
 		rules.Ignore = append(rules.Ignore, policy.Ignore{Name: name})
 	}
 	rules.Inputs = append(rules.Inputs, o.inputs...)
-	r := newReport(app, path)
-	r.ListTasks = o.listTasks
-	if err := o.find(ctx, app, rules, names, r); err != nil {
+	r := newReport(app, path, names...)
+	r.ListTasks, r.Strict = o.listTasks, o.strict
+	if err := o.check(ctx, app, rules, names, r); err != nil {
 		return err
 	}
 	r.Apply(rules)
@@ -82,38 +86,18 @@ func (o *options) run(ctx context.Context, app *cli.App, names []string) error {
 	return cli.Exit(r.ExitCode())
 }
 
-func newReport(app *cli.App, policyPath string) *report.Report {
-	r := &report.Report{Dir: app.Config.Dir(), Root: app.Config.Dir()}
+func newReport(app *cli.App, policyPath string, playbooks ...string) *report.Report {
+	r := &report.Report{Dir: app.Config.Dir(), Root: app.Config.Dir(), Tasks: map[diag.Pos]*checker.Task{}}
 	if policyPath != "" {
 		r.Root = filepath.Dir(policyPath)
 	}
+	home, _ := app.Config.Env("HOME")
+	r.Folders = []report.Folder{{Path: projectOf(app, playbooks), Word: "$PROJECT"}, {Path: home, Word: "$HOME"}}
 	return r
 }
 
-func (o *options) find(ctx context.Context, app *cli.App, rules *policy.Policy, names []string, r *report.Report) error {
-	s, err := o.Open(ctx, app)
-	if err != nil {
-		return err
-	}
-	var found []*finding.Finding
-	var programs []*ir.Program
-	for _, name := range names {
-		if program, err := s.Compile(name); err != nil {
-			found = append(found, checker.FromError(err, diag.Pos{File: name}))
-		} else {
-			programs = append(programs, program)
-		}
-	}
-	options := s.Options()
-	options.Inputs, options.Describe, options.Refusals = rules.Inputs, len(rules.Rules) > 0, s.Compiler.Preflight(ctx, programs...)
-	result := s.Check(options, programs...)
-	denied, err := rules.Enforce(result.Tasks)
-	r.Findings, r.Tasks = slices.Concat(found, result.Findings, denied, s.Unread(names[0])), result.Written
-	result.Conceal(r.Findings)
-	s.Soften(r.Findings)
-	if !s.Inventory.Withheld() {
-		o.unparsed = s.Inventory.Unparsed()
-	}
-	finding.Sort(r.Findings)
-	return err
+// projectOf returns the folder of the project that the first playbook is in.
+func projectOf(app *cli.App, playbooks []string) string {
+	home, _ := app.Config.Env("HOME")
+	return cmp.Or(bounds.New(app.Config.Dir(), home, playbooks[:min(1, len(playbooks))]).Project(), app.Config.Dir())
 }

@@ -69,6 +69,9 @@ func (o *options) run(ctx context.Context, app *cli.App, variable, playbook stri
 			return value.String(string(plain)), err
 		}
 	}
+	if settings.CachedFacts, err = s.UseFactCache(settings.Host); err != nil {
+		return err
+	}
 	explanation, from, err := explain.Variable(program, s.World(false), settings.Options, variable, o.task)
 	if err != nil {
 		return err
@@ -76,6 +79,9 @@ func (o *options) run(ctx context.Context, app *cli.App, variable, playbook stri
 	p := printer{Survey: s}
 	p.viewpoint(settings.Host, from)
 	p.explanation(explanation, "")
+	if settings.CachedFacts {
+		p.WriteString("\nFacts are as the cache has them; a run that gathers them may find others.\n")
+	}
 	if from.Open {
 		p.WriteString("\nSomething that could not be read or followed may set these too; playc check names it.\n")
 	}
@@ -119,7 +125,9 @@ func (p *printer) explanation(e *explain.Explanation, indent string) {
 	table, verb := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0), "set at"
 	for _, d := range e.Definitions {
 		fmt.Fprintf(table, "%s  %s\t%s\t%s\t%s\n", indent, verb, cmp.Or(p.Place(d.Pos), "-"), d.Label, shortened(cmp.Or(d.Text, "(at run time)")))
-		verb = "overrides"
+		if verb = "overrides"; d.Alternative {
+			verb = "or at"
+		}
 	}
 	_ = table.Flush() // a strings.Builder takes every write
 	if len(e.From) > 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"playc/ir/diag"
+	"playc/optimize/finding"
 	"playc/parse/source"
 )
 
@@ -30,4 +31,13 @@ func unquotedIfNoLog(err error) error {
 	return err
 }
 
-func (s *Survey) warn(d *diag.Diagnostic) { s.app.Display.Report(unquoted(d)) }
+func (s *Survey) warn(d *diag.Diagnostic) {
+	if s.keepsDuplicates && d.Name == finding.DuplicateKey {
+		s.duplicates = append(s.duplicates, &finding.Finding{Diagnostic: *d, Subject: d.Text})
+		return
+	}
+	s.app.Display.Report(unquoted(d))
+}
+
+// Duplicates returns a finding for each key that stands twice in a mapping, if the Flags say to keep them.
+func (s *Survey) Duplicates() []*finding.Finding { return s.duplicates }

@@ -2,7 +2,9 @@ package survey
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -89,4 +91,20 @@ func (p *place) Definitions(name string) []abstract.Definition {
 		})
 	}
 	return all
+}
+
+// Sealed leaves out the vaults of other hosts and groups.
+func (s *stage) Sealed() bool {
+	survey := s.world.survey
+	if !s.world.Sealed() || s.host.Name == abstract.StandIn || len(survey.unread.outside) > 0 || survey.Inventory.Withheld() {
+		return s.world.Sealed()
+	}
+	own := append(value.Strings([]string{"all", s.host.Name}).Items(), survey.Inventory.GroupNames(s.host.Name).Items()...)
+	return slices.ContainsFunc(survey.unread.sealed, func(path string) bool {
+		parts := strings.Split(filepath.ToSlash(path), "/")
+		i := max(slices.Index(parts, "group_vars"), slices.Index(parts, "host_vars"))
+		return i < 0 || i+1 == len(parts) || slices.ContainsFunc(own, func(name value.Value) bool {
+			return parts[i+1] == value.Text(name) || strings.TrimSuffix(parts[i+1], filepath.Ext(path)) == value.Text(name)
+		})
+	})
 }

@@ -23,7 +23,9 @@ import (
 	"playc/ir/value"
 	"playc/optimize/abstract"
 	"playc/optimize/check"
+	"playc/optimize/finding"
 	"playc/parse/source"
+	"playc/runtime/factcache"
 	"playc/runtime/project"
 	"playc/vm"
 )
@@ -31,9 +33,11 @@ import (
 // Flags are those that every surveying command takes.
 type Flags struct {
 	startup.Flags
-	allowExec bool
-	allowRead []string
-	bounds    *bounds.Bounds // nil with --allow-exec
+	// KeepDuplicates holds back the warnings of keys that stand twice, for Survey.Duplicates.
+	KeepDuplicates bool
+	allowExec      bool
+	allowRead      []string
+	bounds         *bounds.Bounds // nil with --allow-exec
 }
 
 // Add adds the flags to cmd, whose operands from the first'th on are playbooks. Once cmd.Args has passed them,
@@ -79,6 +83,10 @@ type Survey struct {
 	unread  unread
 	shared  *shared
 	willRun bool // the inventory is about to serve a run
+
+	facts           *factcache.Cache
+	keepsDuplicates bool
+	duplicates      []*finding.Finding
 }
 
 // ballast is never touched, so it takes no memory. It spaces out the collections of a short-lived command,
@@ -88,7 +96,7 @@ var ballast = sync.OnceValue(func() []byte { return make([]byte, 96<<20) })
 // Open reads the project. A vault that no password opens counts as empty.
 func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
 	ballast()
-	s := &Survey{app: app, ctx: ctx, bounds: f.bounds, unread: newUnread()}
+	s := &Survey{app: app, ctx: ctx, bounds: f.bounds, unread: newUnread(), keepsDuplicates: f.KeepDuplicates}
 	f.NoExec, f.OnSealed = gate.IsShut(ctx), s.unread.addSealed
 	// A play for which the inventory has no host is still checked.
 	app.Config = app.Config.With("HOST_PATTERN_MISMATCH", value.String("ignore"))
@@ -109,7 +117,10 @@ func Of(ctx context.Context, app *cli.App, session *startup.Session) *Survey {
 
 // Compile lowers a playbook or, given a role's folder, a play that applies that role to all hosts.
 func (s *Survey) Compile(name string) (*ir.Program, error) {
+	library := s.Compiler.Machine.Library
+	s.Compiler.Machine.Library = seeingFiles{library, s}
 	program, err := s.compile(name)
+	s.Compiler.Machine.Library = library
 	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && errors.Is(err, vm.ErrImpure) {
 		d.Hint = "a lookup is only run with --allow-exec"
 	} else if ok && slices.Contains(s.unread.outside, d.Pos.File) {
@@ -149,8 +160,9 @@ func isRole(dir string) bool {
 
 // Options are the checker's options as the project's settings have them.
 func (s *Survey) Options() check.Options {
+	own := slices.DeleteFunc(slices.Clone(s.app.Config.List("DEFAULT_ROLES_PATH")), func(dir string) bool { return !s.bounds.InProject(dir) })
 	return check.Options{
-		Options: abstract.Options{Machine: s.Compiler.Machine}, Preflight: s.Compiler.OptimizeOptions(),
+		Options: abstract.Options{Machine: s.Compiler.Machine, RolesPath: own}, Preflight: s.Compiler.OptimizeOptions(),
 		Become: s.app.Config.Bool("DEFAULT_BECOME"), BrokenConditionals: s.app.Config.Bool("ALLOW_BROKEN_CONDITIONALS"),
 		Undecryptable: s.undecryptable,
 	}

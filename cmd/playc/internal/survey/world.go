@@ -26,7 +26,7 @@ type shared struct {
 	native  vm.Library
 }
 
-// world is one run as a walk sees it. It has variables of its own, and no fact cache.
+// world is one run as a walk sees it. It has variables of its own, and no fact cache unless UseFactCache has opened it.
 type world struct {
 	survey   *Survey
 	store    *vars.Store
@@ -41,7 +41,7 @@ func (s *Survey) World(byValue bool) abstract.World {
 		s.shared = &shared{actions: map[string]abstract.Action{}, files: map[string][]string{}, native: builtins.Library()}
 	}
 	options := s.Compiler.Store.Options
-	options.Cache = nil
+	options.Cache = s.facts
 	return &world{survey: s, store: vars.NewStore(options), byValue: byValue, included: map[includeKey]*lower.Included{}}
 }
 
@@ -147,12 +147,18 @@ func (w *world) Action(task *ir.Task) abstract.Action {
 	if found, err := w.survey.Compiler.Catalog.Action(task.Resolved, nil); err == nil && !found.IsNative() {
 		a.Spec, a.Bridged = nil, w.survey.Compiler.Python.Needed(found)
 		a.Source, _ = w.moduleText(found.Source) // without it, less is checked
-		if found.Plugin == "" {                  // an action plugin may take other arguments than its module
+		a.PowerShell = filepath.Ext(found.Source) == ".ps1" || found.Source != "" && source.Exists(strings.TrimSuffix(found.Source, ".py")+".ps1")
+		if a.PowerShell { // its documentation lies beside it, as Python or YAML
+			a.Source, _ = w.moduleText(strings.TrimSuffix(found.Source, filepath.Ext(found.Source)) + ".ps1")
+		}
+		if found.Plugin == "" { // an action plugin may take other arguments than its module
 			documented := a.Source
-			if beside, ok := w.moduleText(strings.TrimSuffix(found.Source, filepath.Ext(found.Source)) + ".yml"); ok {
-				documented = beside
+			for _, extension := range [...]string{".py", ".yml"} {
+				if beside, ok := w.moduleText(strings.TrimSuffix(found.Source, filepath.Ext(found.Source)) + extension); ok {
+					documented = beside
+				}
 			}
-			a.Spec = moduledoc.Read(found.Name, documented, w.fragment)
+			a.Spec = moduledoc.Confirm(moduledoc.Read(found.Name, documented, w.fragment), a.Source, a.PowerShell)
 		}
 	}
 	if a.Spec != nil {

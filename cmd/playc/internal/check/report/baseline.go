@@ -11,7 +11,8 @@ import (
 
 const baselineVersion = 1
 
-// baseline lists the findings that a project has accepted. It has no line numbers, so edits elsewhere leave it valid.
+// baseline lists the findings that a project has accepted. It has no line numbers and no path
+// of the machine, so it stays valid after edits elsewhere, and in another checkout.
 type baseline struct {
 	Version  int        `json:"version"`
 	Findings []accepted `json:"findings"`
@@ -28,8 +29,8 @@ type accepted struct {
 	Count int `json:"count"`
 }
 
-func (r *Report) identify(f *finding.Finding) identity {
-	return identity{File: relative(r.Root, f.Pos.File), Name: f.Name, Subject: f.Subject}
+func (r *Report) identify(f *finding.Finding, subject string) identity {
+	return identity{File: r.portable(relative(r.Root, f.Pos.File)), Name: f.Name, Subject: r.portable(subject)}
 }
 
 // Baseline returns the content of a baseline that accepts the present findings.
@@ -37,7 +38,7 @@ func (r *Report) Baseline() []byte {
 	counts := map[identity]int{}
 	for _, f := range r.Findings {
 		if f.Name != finding.Syntax {
-			counts[r.identify(f)]++
+			counts[r.identify(f, f.Subject)]++
 		}
 	}
 	b := baseline{Version: baselineVersion, Findings: []accepted{}}
@@ -55,13 +56,14 @@ func (r *Report) Baseline() []byte {
 func (r *Report) Obscured(data []byte) *finding.Finding {
 	var b baseline
 	_ = json.Unmarshal(data, &b) // what is no baseline lists nothing
+	r.migrate(&b)
 	gone, listed := map[identity]bool{}, map[identity]bool{}
 	for _, a := range b.Findings {
 		gone[a.identity], listed[a.identity] = true, true
 	}
 	var missing *finding.Finding
 	for _, f := range r.Findings {
-		id := r.identify(f)
+		id := r.identify(f, f.Subject)
 		if delete(gone, id); !listed[id] && (f.Name == finding.MissingRole || f.Name == finding.MissingInclude) {
 			missing = f
 		}
@@ -82,14 +84,15 @@ func (r *Report) Accept(data []byte) error {
 	if b.Version != baselineVersion {
 		return fmt.Errorf("it is of version %d, and this playc reads version %d", b.Version, baselineVersion)
 	}
+	r.migrate(&b)
 	spare := map[identity]int{}
 	for _, a := range b.Findings {
 		spare[a.identity] += a.Count
 	}
 	listed := make(map[*finding.Finding]identity, len(r.Findings))
 	for _, f := range r.Findings {
-		id := r.identify(f)
-		if plain := (identity{id.File, id.Name, f.Plain}); f.Plain != "" && spare[plain] > 0 {
+		id := r.identify(f, f.Subject)
+		if plain := r.identify(f, f.Plain); f.Plain != "" && spare[plain] > 0 {
 			id = plain
 		}
 		listed[f] = id

@@ -24,22 +24,32 @@ func (r *Report) listTasks(w io.Writer) {
 	fmt.Fprintln(w)
 }
 
-// bridgeUse counts the tasks that need the bridge: in all, and for each module or plugin.
-func (r *Report) bridgeUse() (bridged int, uses map[string]int) {
-	uses = map[string]int{}
+// countTasks counts the tasks by what runs them, and the uses of each module or plugin that needs the bridge.
+func (r *Report) countTasks() jsonTasks {
+	n := jsonTasks{Bridge: map[string]int{}, Reached: r.Reached, InProject: r.InProject}
 	for _, task := range r.Tasks {
-		bridged += min(1, len(task.Bridge))
-		for _, name := range task.Bridge {
-			uses[name]++
+		switch {
+		case task.Unresolved:
+			n.Unresolved++
+		case task.PowerShell:
+			n.PowerShell++
+		case len(task.Bridge) == 0:
+			n.Native++
+		default:
+			n.Bridged++
+			for _, name := range task.Bridge {
+				n.Bridge[name]++
+			}
 		}
 	}
-	return bridged, uses
+	return n
 }
 
 func (r *Report) sumUpBridge(w io.Writer) {
 	const most = 8
-	bridged, uses := r.bridgeUse()
-	if bridged == 0 {
+	n := r.countTasks()
+	uses := n.Bridge
+	if n.Native == len(r.Tasks) {
 		fmt.Fprintf(w, "%s, all native\n", counted(len(r.Tasks), "task"))
 		return
 	}
@@ -50,8 +60,17 @@ func (r *Report) sumUpBridge(w io.Writer) {
 	if len(names) > most {
 		names = append(names[:most], fmt.Sprintf("and %d more, which --list-tasks shows", len(names)-most))
 	}
-	fmt.Fprintf(w, "%s: %d native, %d through the Python bridge for %s\n",
-		counted(len(r.Tasks), "task"), len(r.Tasks)-bridged, bridged, strings.Join(names, ", "))
+	fmt.Fprintf(w, "%s: %d native", counted(len(r.Tasks), "task"), n.Native)
+	if n.PowerShell > 0 {
+		fmt.Fprintf(w, ", %d in PowerShell", n.PowerShell)
+	}
+	if n.Unresolved > 0 {
+		fmt.Fprintf(w, ", %d not resolved", n.Unresolved)
+	}
+	if n.Bridged > 0 {
+		fmt.Fprintf(w, ", %d through the Python bridge for %s", n.Bridged, strings.Join(names, ", "))
+	}
+	fmt.Fprintln(w)
 }
 
 type jsonTask struct {
@@ -63,15 +82,18 @@ type jsonTask struct {
 }
 
 type jsonTasks struct {
-	Native  int            `json:"native"`
-	Bridged int            `json:"bridged"`
-	Bridge  map[string]int `json:"bridge"`
-	List    []jsonTask     `json:"list,omitempty"`
+	Native     int            `json:"native"`
+	Bridged    int            `json:"bridged"`
+	PowerShell int            `json:"powershell"`
+	Unresolved int            `json:"unresolved"`
+	Bridge     map[string]int `json:"bridge"`
+	Reached    int            `json:"reached"`
+	InProject  int            `json:"project"`
+	List       []jsonTask     `json:"list,omitempty"`
 }
 
 func (r *Report) jsonTasks() jsonTasks {
-	bridged, uses := r.bridgeUse()
-	tasks := jsonTasks{Native: len(r.Tasks) - bridged, Bridged: bridged, Bridge: uses}
+	tasks := r.countTasks()
 	if r.ListTasks {
 		for _, pos := range r.taskPlaces() {
 			task := r.Tasks[pos]

@@ -48,6 +48,9 @@ func (r *Report) text() []byte {
 	if len(r.Tasks) > 0 {
 		r.sumUpBridge(&b)
 	}
+	if r.Reached < r.InProject {
+		fmt.Fprintf(&b, "reached %d of the project's %s (%d%%)\n", r.Reached, counted(r.InProject, "task"), 100*r.Reached/r.InProject)
+	}
 	fmt.Fprintf(&b, "%s, %s", counted(errors, "error"), counted(len(r.Findings)-errors, "warning"))
 	if r.Silenced > 0 {
 		fmt.Fprintf(&b, ", %d silenced", r.Silenced)
@@ -71,7 +74,7 @@ func (r *Report) excerpt(f *finding.Finding) string {
 	pos := f.Pos
 	line := strings.ReplaceAll(r.line(pos.File, pos.Line), "\t", " ")
 	// In a file that does not load, nothing tells which task a no_log belongs to.
-	if f.Concealed || f.Name == finding.Syntax && slices.ContainsFunc(r.sources[pos.File], func(line string) bool { return strings.Contains(line, "no_log") }) {
+	if f.Concealed || (f.Name == finding.Syntax || f.Name == finding.DuplicateKey) && slices.ContainsFunc(r.sources[pos.File], func(line string) bool { return strings.Contains(line, "no_log") }) {
 		return ""
 	}
 	for word := range strings.FieldsSeq(line) {

@@ -18,13 +18,17 @@ import (
 type Report struct {
 	Dir      string // paths are printed relative to this folder
 	Root     string // the policy's folder, to which its paths and the baseline's are relative
+	Folders  []Folder
 	Findings []*finding.Finding
 	Silenced int  // by the policy or by a comment
 	Accepted int  // by the baseline
 	Failed   bool // the command did not do what it was asked to, whatever the findings
+	Strict   bool // warnings fail it too
 
 	Tasks     map[diag.Pos]*check.Task
 	ListTasks bool // show each of them, and not only their sum
+	// Reached and InProject count the project's own tasks: those that were checked, and all. Both are 0 if that is not known.
+	Reached, InProject int
 
 	sources map[string][]string
 }
@@ -95,7 +99,7 @@ func (r *Report) line(file string, number int32) string {
 func (r *Report) ExitCode() int {
 	var refusals diag.List
 	code := 0
-	if r.Failed {
+	if r.Failed || r.Strict && len(r.Findings) > 0 {
 		code = diag.ExitError
 	}
 	for _, f := range r.Findings {

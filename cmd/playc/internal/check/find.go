@@ -1,0 +1,105 @@
+package check
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"playc/cmd/playc/internal/check/report"
+	"playc/cmd/playc/internal/check/repository"
+	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/survey"
+	"playc/ir"
+	"playc/optimize/check/corpus"
+	"playc/optimize/finding"
+	"playc/optimize/policy"
+)
+
+// checking gathers the findings of one command, which may look at several inventories and configurations.
+type checking struct {
+	*options
+	ctx        context.Context
+	app        *cli.App
+	rules      *policy.Policy
+	report     *report.Report
+	whole      bool // no playbook was named
+	repository func() *repository.Repository
+	templates  map[string]bool // that tasks render
+	texts      func() []corpus.File
+}
+
+func (o *options) check(ctx context.Context, app *cli.App, rules *policy.Policy, names []string, r *report.Report) (err error) {
+	root := projectOf(app, names)
+	c := &checking{options: o, ctx: ctx, app: app, rules: rules, report: r, whole: len(names) == 0, templates: map[string]bool{}}
+	c.repository = sync.OnceValue(func() *repository.Repository { return repository.Read(root) })
+	c.texts = sync.OnceValue(func() (all []corpus.File) {
+		for _, f := range c.repository().Files {
+			all = append(all, corpus.File(f))
+		}
+		return all
+	})
+	go c.repository() // while the playbooks are compiled
+	if c.whole {
+		err = c.findAll()
+	} else {
+		err = c.find(names)
+	}
+	r.Findings = c.sumUpAbsent(finding.Merge(r.Findings))
+	if project := c.repository(); !project.Partial {
+		seen := map[string]int{}
+		for pos := range r.Tasks {
+			seen[pos.File]++
+		}
+		r.Reached, r.InProject = project.CountTasks(seen)
+	}
+	return err
+}
+
+// find checks playbooks or roles with the present flags and settings.
+func (c *checking) find(names []string) error {
+	return c.findIn(names, (*survey.Survey).Compile)
+}
+
+func (c *checking) findIn(names []string, compile func(*survey.Survey, string) (*ir.Program, error)) error {
+	if len(names) == 0 {
+		return nil
+	}
+	c.Playbooks, c.KeepDuplicates = names, true
+	s, err := c.Open(c.ctx, c.app)
+	if err != nil {
+		return err
+	}
+	var found []*finding.Finding
+	var programs []*ir.Program
+	for _, name := range names {
+		if program, err := compile(s, name); err != nil {
+			found = append(found, unloaded(err, name))
+		} else {
+			programs = append(programs, program)
+		}
+	}
+	if c.whole {
+		programs = outermost(programs)
+	}
+	options := s.Options()
+	options.Inputs, options.Describe, options.Refusals = c.rules.Inputs, len(c.rules.Rules) > 0, s.Compiler.Preflight(c.ctx, programs...)
+	options.Project, options.InputsUnknown = c.texts, c.whole
+	options.Installed = func(path string) bool {
+		return filepath.IsAbs(path) && !c.Bounds().InProject(path) && c.Bounds() != nil
+	}
+	result := s.Check(options, programs...)
+	denied, err := c.rules.Enforce(result.Tasks)
+	found = slices.Concat(found, result.Findings, denied, s.Unread(names[0]), s.Duplicates())
+	result.Conceal(found)
+	forgetInstalled(found, s.Compiler.Catalog)
+	maps.Copy(c.templates, result.Templates)
+	s.Soften(found)
+	if !s.Inventory.Withheld() {
+		c.unparsed = append(c.unparsed, s.Inventory.Unparsed()...)
+	}
+	c.report.Findings = append(c.report.Findings, found...)
+	maps.Copy(c.report.Tasks, result.Written)
+	return err
+}

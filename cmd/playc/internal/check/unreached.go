@@ -1,0 +1,84 @@
+package check
+
+import (
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playc/cmd/playc/internal/check/repository"
+	"playc/cmd/playc/internal/survey"
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/optimize"
+	checker "playc/optimize/check"
+	"playc/optimize/finding"
+)
+
+func (c *checking) reachedFiles() map[string]bool {
+	reached := map[string]bool{}
+	for pos := range c.report.Tasks {
+		reached[pos.File] = true
+	}
+	return reached
+}
+
+// revise lets keep change or drop the findings that find adds.
+func (c *checking) revise(find func() error, keep func(*finding.Finding) bool) error {
+	before := len(c.report.Findings)
+	err := find()
+	added := slices.DeleteFunc(c.report.Findings[before:], func(f *finding.Finding) bool { return !keep(f) })
+	c.report.Findings = c.report.Findings[:before+len(added)]
+	return err
+}
+
+// findAlone checks each role that no playbook has come to. Its caller may bring handlers, and notify its own.
+func (c *checking) findAlone(site *repository.Site) error {
+	reached := map[string]bool{}
+	for path := range c.reachedFiles() {
+		reached[site.RoleOf(path)] = true
+	}
+	roles := slices.DeleteFunc(slices.Clone(site.Roles), func(role string) bool { return reached[role] })
+	return c.revise(func() error { return c.find(roles) }, func(f *finding.Finding) bool {
+		absent, _ := errors.AsType[optimize.Absent](f.Cause)
+		return f.Name != finding.UnusedHandler && (absent.Handler == "" || !slices.ContainsFunc(c.repository().Files, func(file repository.File) bool {
+			return (strings.Contains(file.Text, "handlers:") || strings.Contains(file.Path, "handlers")) && strings.Contains(file.Text, absent.Handler)
+		}))
+	})
+}
+
+// findUnreached checks the text of the files of tasks and the templates that are left. No run fails on them, so it only warns.
+func (c *checking) findUnreached(site *repository.Site) error {
+	reached := c.reachedFiles()
+	files := slices.DeleteFunc(slices.Clone(site.TaskFiles), func(path string) bool { return reached[path] })
+	compile := func(s *survey.Survey, path string) (*ir.Program, error) {
+		text := func(s string) value.Value { return value.Authored(s, diag.Pos{File: path}) }
+		task := value.NewDict(2).Set("include_tasks", text(path))
+		if role := site.RoleOf(path); role != "" {
+			from, _ := filepath.Rel(filepath.Join(role, "tasks"), path) // both are absolute
+			task = value.NewDict(2).Set("include_role", value.NewDict(3).Set("name", text(role)).Set("tasks_from", text(from)).Set("rolespec_validate", value.False))
+		}
+		play := value.NewDict(3).Set("hosts", text("all")).Set("gather_facts", value.False).Set("tasks", value.NewList(task))
+		return s.Compiler.CompileData(c.ctx, path, site.Dir, value.NewList(play))
+	}
+	find := func() error {
+		err := c.findIn(files, compile)
+		for _, f := range site.Templates {
+			if !c.templates[f.Path] {
+				c.report.Findings = append(c.report.Findings, checker.Template(f.Path, f.Text)...)
+			}
+		}
+		maps.DeleteFunc(c.report.Tasks, func(pos diag.Pos, _ *checker.Task) bool { return pos.Line == 0 })
+		return err
+	}
+	return c.revise(find, func(f *finding.Finding) bool {
+		_, absent := errors.AsType[optimize.Absent](f.Cause)
+		plainName := f.Name == finding.UndefinedVariable && f.Severity == diag.Error
+		f.Severity, f.Exit = diag.Warning, 0
+		f.Notes = append(f.Notes, diag.Note{Text: "no playbook was seen to come to this file"})
+		needsCaller := []string{finding.UndefinedVariable, finding.UsedBeforeSet, finding.UnusedHandler, finding.UnfollowedInclude, finding.MissingInclude, finding.SkippedInCheckMode}
+		return f.Pos.Line > 0 && !reached[f.Pos.File] && (!absent || f.Name == finding.UnknownModule) && (plainName || !slices.Contains(needsCaller, f.Name))
+	})
+}

@@ -1,0 +1,82 @@
+package check
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"playc/builtins/catalog"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/optimize"
+	checker "playc/optimize/check"
+	"playc/optimize/finding"
+	"playc/vm"
+)
+
+// unloaded is the finding for a playbook that does not compile. One that only a run can put together is no mistake.
+func unloaded(err error, playbook string) *finding.Finding {
+	f := checker.FromError(err, diag.Pos{File: playbook})
+	if errors.Is(err, vm.ErrImpure) || errors.Is(err, value.ErrUndefined) {
+		f.Name, f.Severity, f.Exit = finding.UnfollowedInclude, diag.Warning, 0
+		f.Text = "the playbook was not checked, since only a run can name what it imports: " + f.Text
+	}
+	return f
+}
+
+// forgetInstalled keeps a misspelt name in an installed collection from being taken for a collection that is missing.
+func forgetInstalled(findings []*finding.Finding, installed *catalog.Catalog) {
+	for _, f := range findings {
+		absent, _ := errors.AsType[optimize.Absent](f.Cause)
+		if name := collectionOf(absent.Plugin + absent.Role); name == "ansible.builtin" || name == "ansible.legacy" || name != "" && installed.CollectionDir(name) != "" {
+			f.Cause = nil
+		}
+	}
+}
+
+func collectionOf(name string) string {
+	if parts := strings.SplitN(name, ".", 3); len(parts) == 3 && !strings.Contains(name, "/") {
+		return parts[0] + "." + parts[1]
+	}
+	return ""
+}
+
+// sumUpAbsent leaves one finding for each role, collection or file of variables that is not there,
+// and one warning for all that the project expects to be installed or to be made by its user.
+func (c *checking) sumUpAbsent(findings []*finding.Finding) []*finding.Finding {
+	expected, first := sync.OnceValue(c.repository().Expected), map[string]*finding.Finding{}
+	var summary *finding.Finding
+	var names []string
+	findings = slices.DeleteFunc(findings, func(f *finding.Finding) bool {
+		absent, ok := errors.AsType[optimize.Absent](f.Cause)
+		if !ok || absent.Handler != "" || f.Concealed && absent.File != "" {
+			return false
+		}
+		name := cmp.Or(collectionOf(absent.Role+absent.Plugin), absent.Role, absent.File)
+		if source := expected().Source(name, absent.File != ""); source != "" && name != "" {
+			if !slices.Contains(names, source) {
+				names = append(names, source)
+			}
+			summary = cmp.Or(summary, f)
+			return summary != f
+		} else if name == "" || absent.File != "" && f.Severity == diag.Error {
+			return false
+		}
+		if first[name] = cmp.Or(first[name], f); first[name] != f {
+			first[name].Severity = min(first[name].Severity, f.Severity)
+			first[name].Notes = append(first[name].Notes, diag.Note{Pos: f.Pos, Text: "it is needed here too"})
+		}
+		return first[name] != f
+	})
+	if summary != nil {
+		if summary.Name == finding.Syntax {
+			summary.Name = finding.MissingInclude
+		}
+		summary.Severity, summary.Exit = diag.Warning, 0
+		summary.Text = "what the project keeps outside its repository is not there, and was not checked: " + strings.Join(names, ", ")
+		summary.Hint = "install its requirements and submodules, and make the files that git ignores"
+	}
+	return findings
+}

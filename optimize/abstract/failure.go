@@ -1,0 +1,159 @@
+package abstract
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/secret"
+	"playc/ir/value"
+	"playc/optimize/abstract/guess"
+	"playc/parse/playbook"
+	"playc/vm"
+)
+
+// Expressions that go wrong.
+type (
+	// Fails is an operation that fails whatever the variables are. One that fails for their values leaves a guess.Broken gap.
+	Fails struct {
+		Text string
+		Pos  diag.Pos
+	}
+	// Mismatch is an operation that runs, on a type for which it makes no sense.
+	Mismatch struct {
+		Text string
+		Pos  diag.Pos
+	}
+)
+
+// isFailure is false for what a run may yet get past.
+func isFailure(err error) bool {
+	return err != nil && !errors.Is(err, vm.ErrNotConstant) && !errors.Is(err, value.ErrUndefined)
+}
+
+// broken gives result the gap of an instruction that must fail.
+func (w *Walker) broken(f *frame, pc int, result *guess.Unknown, err error) *guess.Unknown {
+	literal, text, kind := true, err.Error(), guess.Broken
+	for o := range f.fn.Reads(pc) {
+		if v := w.operand(f, *o); !o.IsConst() && guess.IsKnown(v) && !value.Truth(v) {
+			kind = guess.BrokenByNull
+		}
+		if literal = literal && o.IsConst(); secret.Name(path(f.fn, pc, *o)) {
+			text = "the operation fails for this value" // the error may quote it
+		}
+	}
+	if literal {
+		w.tell(Fails{text, f.fn.Pos[pc]})
+		return result
+	}
+	result.Gaps = guess.AddGaps(result.Gaps, []*guess.Gap{w.sees(&guess.Gap{Kind: kind, Name: f.fn.Code[pc].Op.String() + "()", Pos: f.fn.Pos[pc], Owner: text})})
+	return result
+}
+
+// samples gives a value of each kind that v may have, or nil if it may have others.
+func samples(v value.Value) (all []value.Value) {
+	t := guess.TypeOf(v).Without(ir.KindUndefined)
+	if t.MayBe(ir.KindOther | ir.KindUndefined) {
+		return nil
+	} else if guess.IsKnown(v) {
+		return []value.Value{v}
+	}
+	for _, sample := range [...]value.Value{value.None, value.True, value.Int(1), value.Float(1), value.String("a"), value.NewList(), value.NewDict(0)} {
+		if t.MayBe(ir.TypeOf(sample).Kinds) {
+			all = append(all, sample)
+		}
+	}
+	return all
+}
+
+// typeFailure asks the VM about an operator on samples of its operands' types. It returns the error if all fail.
+func (w *Walker) typeFailure(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (err error) {
+	in := &fn.Code[pc]
+	switch in.Op {
+	case ir.OpLt, ir.OpLe, ir.OpGt, ir.OpGe, ir.OpAdd, ir.OpSub, ir.OpDiv, ir.OpIn:
+	default:
+		return nil
+	}
+	rights := samples(get(in.B))
+	for _, left := range samples(get(in.A)) {
+		for _, right := range rights {
+			_, err = w.walk.Machine.Try(fn, pc, func(o ir.Operand) value.Value { return map[bool]value.Value{true: left, false: right}[o == in.A] })
+			if !isFailure(err) {
+				return nil
+			}
+		}
+	}
+	return err
+}
+
+// methodFailure is the error of a method that only another type has.
+func methodFailure(owner value.Value, name string) error {
+	has := func(v value.Value) bool { return value.HasMethod(v, name) }
+	if all := samples(owner); all == nil || slices.ContainsFunc(all, has) || !has(value.String("")) && !has(value.NewList()) && !has(value.NewDict(0)) {
+		return nil
+	}
+	return fmt.Errorf("%s has no method '%s'", Noun(guess.TypeOf(owner)), name)
+}
+
+// Noun names a type's kind for a person.
+func Noun(t ir.Type) string {
+	switch t = t.Without(ir.KindUndefined); {
+	case t.Is(ir.KindNone):
+		return "null"
+	case t.Is(ir.KindBool):
+		return "a boolean"
+	case t.Is(ir.KindInt | ir.KindFloat):
+		return "a number"
+	case t.Is(ir.KindStr):
+		return "text"
+	case t.Is(ir.KindList):
+		return "a list"
+	case t.Is(ir.KindDict):
+		return "a dict"
+	}
+	return "a value of the type " + t.String()
+}
+
+// takesPattern is true of the builtins whose failure, for any text, lies in their other arguments.
+func takesPattern(name string) bool {
+	return slices.Contains([]string{"match", "search", "regex", "regex_replace", "regex_search", "regex_findall", "version"}, name)
+}
+
+// idle is a library whose one builtin does nothing, so that only the binding of its arguments can fail.
+type idle struct {
+	vm.Library
+	builtin vm.Builtin
+}
+
+func (l *idle) Find(vm.BuiltinKind, string) *vm.Builtin { return &l.builtin }
+
+// tryArguments calls a filter or test on a sample, to see whether it refuses the arguments as they are written.
+func (w *Walker) tryArguments(f *frame, pc int, b *vm.Builtin) {
+	in, machine := &f.fn.Code[pc], w.walk.Machine
+	written := slices.Concat(f.fn.Lists[in.B][1:], f.fn.Lists[in.C])
+	if b.Effects != ir.Pure {
+		return
+	}
+	if !takesPattern(playbook.ShortName(b.Name)) || slices.ContainsFunc(written, func(o ir.Operand) bool { return !o.IsConst() }) || f.fn.Lists[in.B][0].IsConst() {
+		library := &idle{machine.Library, *b}
+		library.builtin.Fn = func(vm.Env, vm.Call) (value.Value, error) { return value.None, nil }
+		machine = &vm.Machine{Library: library, Dialect: machine.Dialect}
+	}
+	if _, err := machine.Try(f.fn, pc, func(ir.Operand) value.Value { return value.String("1.0.0") }); isFailure(err) {
+		w.tell(Fails{err.Error(), f.fn.Pos[pc]})
+	}
+}
+
+// compareTypes tells of an equality between a constant and a value whose type it can never have.
+func (w *Walker) compareTypes(f *frame, pc int) {
+	in := &f.fn.Code[pc]
+	if u, ok := w.operand(f, in.A).(*guess.Unknown); ok && in.B.IsConst() && f.explore {
+		const number = ir.KindBool | ir.KindInt | ir.KindFloat
+		t, constant := u.Type.Without(ir.KindUndefined|ir.KindNone), guess.TypeOf(w.operand(f, in.B))
+		if constant.Is(number) && t.Is(ir.KindStr|ir.KindList|ir.KindDict) || constant.Is(ir.KindStr) && t.Is(number|ir.KindList|ir.KindDict) {
+			w.tell(Mismatch{fmt.Sprintf("%s is compared with %s, which it never equals", Noun(t), Noun(constant)), f.fn.Pos[pc]})
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/optimize/abstract"
+	"playc/optimize/finding"
+	"playc/vm/play"
+)
+
+// dryRun follows the results of the commands that only look, and that --check skips all the same.
+type dryRun struct {
+	skipped map[*ir.Task]*ir.Task // such a command under itself, and under each set_fact that is made of its result
+	read    *ir.Task              // one whose result the task in hand has read
+	found   []dependence
+}
+
+type dependence struct{ command, reader *ir.Task }
+
+func isCommand(builtin string) bool {
+	return slices.Contains([]string{"command", "shell", "raw", "script"}, builtin)
+}
+
+// saysOnlyLooks is true of a task with changed_when: false.
+func saysOnlyLooks(task *ir.Task) bool {
+	changes, plain := value.ParseBool(task.Scope.Keywords.At("changed_when"))
+	return plain && !changes
+}
+
+// conditionsSay reports whether a task's conditions hold any of some words.
+func conditionsSay(task *ir.Task, words ...string) bool {
+	for scope := task.Scope; scope != nil; scope = scope.Parent {
+		for _, condition := range value.Listed(scope.Keywords.At("when")) {
+			if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(value.Text(condition), word) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (d *dryRun) reads(w *abstract.Walker, name string) {
+	if len(d.skipped) > 0 && w.Task != nil {
+		if command := d.skipped[w.Host.Setter(name)]; command != nil && command != w.Task {
+			d.read = command
+		}
+	}
+}
+
+func (d *dryRun) calls(w *abstract.Walker, action abstract.Action) {
+	task, builtin := w.Task, w.Builtin()
+	if d.read == nil && !isCommand(builtin) || w.Now() == play.Never || task.Keywords.Has("check_mode") || conditionsSay(task, "check_mode", "skipped") {
+		return
+	}
+	switch {
+	case isCommand(builtin):
+		if saysOnlyLooks(task) && task.Register() != "" && !task.Args.Has("creates") && !task.Args.Has("removes") {
+			d.skipped[task] = task
+		}
+	case builtin == "set_fact":
+		d.skipped[task] = d.read
+	case action.Effects&ir.Changes != 0 && action.Spec != nil && builtin != "uri" && !saysOnlyLooks(task) || builtin == "assert" || builtin == "fail":
+		if !slices.ContainsFunc(d.found, func(other dependence) bool { return other.command.Pos == d.read.Pos }) {
+			d.found = append(d.found, dependence{d.read, task})
+		}
+	}
+}
+
+// judgeDryRun reports each such command if the project is run with --check. If nothing says so, the first stands for all.
+func (c *checker) judgeDryRun() {
+	for i, found := range c.dryRun.found {
+		f := c.report(finding.SkippedInCheckMode, false, found.command.Pos, found.command.Register(),
+			"--check skips this command, so a task that depends on '%s' reports what a run would not do", found.command.Register())
+		f.Task, f.Hint = found.command.Pos, "it changes nothing, so give it check_mode: false"
+		f.Notes = []diag.Note{{Pos: found.reader.Pos, Text: "this task depends on it"}}
+		if i == 0 && len(c.corpus.Uses("check_mode"))+len(c.corpus.Uses("ansible_check_mode"))+len(c.corpus.Uses("--check")) == 0 {
+			for _, other := range c.dryRun.found[1:] {
+				f.Notes = append(f.Notes, diag.Note{Pos: other.command.Pos, Text: "the same holds for this one"})
+			}
+			return
+		}
+	}
+}

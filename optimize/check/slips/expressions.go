@@ -1,0 +1,241 @@
+package slips
+
+import (
+	"slices"
+	"strings"
+
+	"playc/ir/value"
+	"playc/optimize/finding"
+	"playc/parse/jinja"
+	"playc/parse/playbook"
+)
+
+// Template looks through a template. One that does not parse is the walk's to report.
+func (r Reporter) Template(source value.Str) {
+	if mayHaveSlips(source.Text) {
+		t, _ := jinja.Parse(source, jinja.Syntax{})
+		jinja.Walk(r.node, t.Body...)
+	}
+}
+
+// Conditions looks through conditionals that must all hold.
+func (r Reporter) Conditions(conditions []value.Value) {
+	var all []jinja.Expr
+	for _, condition := range conditions {
+		if source, ok := condition.(value.Str); ok && source.IsTemplate() {
+			r.Template(source)
+		} else if ok && mayHaveSlips(source.Text) {
+			if x, err := jinja.ParseExpression(source); err == nil {
+				all = append(all, operands(x, "and")...)
+				r.tested(x)
+				jinja.Walk(r.node, x)
+			}
+		}
+	}
+	r.exclusive(all, "==")
+}
+
+// mayHaveSlips spares most templates a second parse.
+func mayHaveSlips(text string) bool {
+	return slices.ContainsFunc([]string{"==", "!=", " in ", "not ", " or ", " and ", " is ", "if "}, func(word string) bool { return strings.Contains(text, word) }) &&
+		strings.ContainsAny(text, `'"`) || pipesLiteral(text)
+}
+
+func pipesLiteral(text string) bool {
+	for _, before := range strings.Split(text, "|")[:strings.Count(text, "|")] {
+		if before = strings.TrimRight(before, " "); before != "" && strings.IndexByte(`'"0123456789`, before[len(before)-1]) >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (r Reporter) node(n jinja.Node) bool {
+	switch n := n.(type) {
+	case *jinja.If:
+		r.tested(n.Test)
+	case *jinja.Choice:
+		r.tested(n.Test)
+	case *jinja.Compare:
+		r.misbound(n.Ops[0], n.Operands[0], n.Operands[1])
+		r.factValues(n)
+	case *jinja.Tilde:
+		r.misbound("~", n.Items[0], n.Items[len(n.Items)-1])
+	case *jinja.Binary:
+		if r.misbound(n.Op, n.X, n.Y); n.Op == "and" {
+			r.exclusive(operands(n, "and"), "==")
+		} else if n.Op == "or" {
+			r.exclusive(operands(n, "or"), "!=")
+		}
+	case *jinja.Filter:
+		if _, quoted := text(n.X); quoted && n.Test && (n.Name == "defined" || n.Name == "undefined") {
+			r.tell(finding.ConstantCondition, n.X.Position(), "take the quotes away", "text in quotes is always defined")
+		}
+	}
+	return true
+}
+
+// operands flattens a chain of `and` or of `or`.
+func operands(x jinja.Expr, op string) []jinja.Expr {
+	if b, ok := x.(*jinja.Binary); ok && b.Op == op {
+		return append(operands(b.X, op), operands(b.Y, op)...)
+	}
+	return []jinja.Expr{x}
+}
+
+func text(x jinja.Expr) (string, bool) {
+	if c, ok := x.(*jinja.Const); ok {
+		s, ok := c.Value.(value.Str)
+		return s.Text, ok
+	}
+	return "", false
+}
+
+// tested looks for quoted text among the parts of a condition.
+func (r Reporter) tested(x jinja.Expr) {
+	var parts []jinja.Expr
+	if b, ok := x.(*jinja.Binary); ok && (b.Op == "and" || b.Op == "or") {
+		parts = []jinja.Expr{b.X, b.Y}
+	} else if u, ok := x.(*jinja.Unary); ok && u.Op == "not" {
+		parts = []jinja.Expr{u.X}
+	}
+	for _, part := range parts {
+		if s, quoted := text(part); quoted && s != "" && !value.HasMarkers(s) {
+			r.tell(finding.ConstantCondition, part.Position(), "compare it with something, or take the quotes away", "text in quotes is always true, whatever it says")
+		}
+		r.tested(part)
+	}
+}
+
+// spelling writes a variable with its fields and plain filters, or gives "".
+func spelling(x jinja.Expr) string {
+	extend := func(owner jinja.Expr, part string) string {
+		if s := spelling(owner); s != "" {
+			return s + part
+		}
+		return ""
+	}
+	switch x := x.(type) {
+	case *jinja.Name:
+		return x.Name
+	case *jinja.Attr:
+		return extend(x.X, "."+x.Name)
+	case *jinja.Item:
+		if key, ok := text(x.Key); ok {
+			return extend(x.X, "."+key)
+		}
+	case *jinja.Filter:
+		if !x.Test && len(x.Positional)+len(x.Named) == 0 && x.Name != "random" {
+			return extend(x.X, "|"+x.Name)
+		}
+	}
+	return ""
+}
+
+// exclusive looks for one value that is to equal two texts at once, or to differ from one or the other.
+func (r Reporter) exclusive(parts []jinja.Expr, op string) {
+	wanted := map[string]string{}
+	for _, part := range parts {
+		c, ok := part.(*jinja.Compare)
+		if !ok || len(c.Ops) != 1 || c.Ops[0] != op {
+			continue
+		}
+		name := spelling(c.Operands[0])
+		literal, quoted := text(c.Operands[1])
+		variable := strings.TrimSuffix(name, "|lower")
+		if earlier, seen := wanted[variable]; name == "" || !quoted {
+			continue
+		} else if !seen || strings.EqualFold(earlier, literal) {
+			wanted[variable] = literal
+		} else if op == "==" {
+			r.tell(finding.ConstantCondition, c.Position(), "join them with 'or', or use 'in'", "this is never true: '%s' cannot equal two texts at once", variable)
+		} else {
+			r.tell(finding.ConstantCondition, c.Position(), "join them with 'and', or use 'not in'", "this is always true: '%s' differs from one text or the other", variable)
+		}
+	}
+}
+
+// misbound looks for a filter on the literal right of an operator, where it can only have been meant for the whole.
+func (r Reporter) misbound(op string, left, right jinja.Expr) {
+	f, _ := right.(*jinja.Filter)
+	for f != nil {
+		inner, chained := f.X.(*jinja.Filter)
+		if !chained {
+			break
+		}
+		f = inner
+	}
+	if _, constant := left.(*jinja.Const); f == nil || f.Test || constant && op != "~" && op != "+" {
+		return
+	}
+	literal, ok := f.X.(*jinja.Const)
+	if !ok {
+		return
+	}
+	_, isText := literal.Value.(value.Str)
+	_, isFloat := literal.Value.(value.Float)
+	name, wrong := playbook.ShortName(f.Name), false
+	switch op {
+	case "==", "!=", "<", "<=", ">", ">=", "in", "not in":
+		wrong = name == "ternary" || name == "default" || name == "d"
+	case "/", "*", "+", "-", "~":
+		wrong = !isText && (op == "/" || op == "*" && isFloat) && (name == "int" || name == "round") && !convertsToo(left, name) ||
+			isText && slices.Contains([]string{"default", "d", "b64encode", "hash", "md5", "sha1", "checksum", "password_hash", "to_uuid", "realpath", "dirname", "basename"}, name)
+	}
+	if wrong {
+		r.tell(finding.MisboundFilter, literal.Position(), "put the whole in parentheses", "'%s' takes only the literal before it, and not the result of '%s'", name, op)
+	}
+}
+
+// convertsToo is true of `a | int / 2 | int`, whose author converts each operand, and not the result.
+func convertsToo(left jinja.Expr, name string) bool {
+	f, ok := left.(*jinja.Filter)
+	return ok && f.Name == name
+}
+
+// factValues has what some facts can be. Other systems have further names, so only a near miss counts.
+var factValues = map[string]string{
+	"os_family":    "RedHat Debian Suse Archlinux Alpine Gentoo Darwin FreeBSD OpenBSD NetBSD Solaris Windows AIX",
+	"distribution": "RedHat CentOS Fedora Rocky AlmaLinux OracleLinux Amazon Debian Ubuntu Archlinux Alpine Gentoo SLES MacOSX FreeBSD OpenBSD NetBSD",
+	"system":       "Linux Darwin FreeBSD OpenBSD NetBSD SunOS",
+}
+
+func (r Reporter) factValues(c *jinja.Compare) {
+	name, lowered := strings.CutSuffix(spelling(c.Operands[0]), "|lower")
+	literals := c.Operands[1:2]
+	if list, ok := literals[0].(*jinja.List); ok && strings.HasSuffix(c.Ops[0], "in") {
+		literals = list.Items
+	} else if c.Ops[0] != "==" && c.Ops[0] != "!=" {
+		return
+	}
+	fact := strings.TrimPrefix(strings.TrimPrefix(name, "ansible_facts."), "ansible_")
+	var written []string
+	for _, literal := range literals {
+		s, _ := text(literal)
+		written = append(written, s)
+	}
+	for i, s := range written {
+		right := ""
+		if lowered {
+			right = strings.ToLower(s)
+		} else if fact != name {
+			right = nameOfSystem(fact, s)
+		}
+		if right != "" && !slices.Contains(written, right) {
+			r.tell(finding.ConstantCondition, literals[i].Position(), "write '"+right+"'", "'%s' is never '%s'", spelling(c.Operands[0]), s)
+		}
+	}
+}
+
+// nameOfSystem returns the value of a fact that is meant by a text, or "".
+func nameOfSystem(fact, text string) string {
+	for known := range strings.FieldsSeq(factValues[fact]) {
+		if strings.EqualFold(known, strings.ReplaceAll(text, " ", "")) {
+			return known
+		}
+	}
+	if fact == "os_family" {
+		return map[string]string{"Ubuntu": "Debian", "CentOS": "RedHat", "Fedora": "RedHat"}[text]
+	}
+	return ""
+}

@@ -1,0 +1,123 @@
+package slips
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"playc/ir/value"
+	"playc/optimize/finding"
+)
+
+// Meaning is what a name stands for where a text is read.
+type Meaning uint8
+
+// The meanings.
+const (
+	Nothing  Meaning = iota
+	Variable         // that a file or a task sets
+	Result           // that a task registers, or the item of a loop
+)
+
+// Value looks through the texts in an argument, a keyword or a variable.
+func (r Reporter) Value(key string, v value.Value, meaning func(name string) Meaning) {
+	switch v := v.(type) {
+	case *value.List:
+		for _, item := range v.Items() {
+			r.Value(key, item, meaning)
+		}
+	case *value.Dict:
+		for key, member := range v.All() {
+			r.Value(key, member, meaning)
+		}
+	case value.Str:
+		if v.Origin != nil && !v.Origin.Secret && !takesNames(key) {
+			r.strayQuote(v)
+			r.missingBraces(key, v, meaning)
+		}
+	}
+}
+
+// strayQuote looks for a scalar without quotes that ends in one.
+func (r Reporter) strayQuote(s value.Str) {
+	if len(s.Text) < 2 || s.Origin.Layout != value.Verbatim {
+		return
+	}
+	quote, before := s.Text[len(s.Text)-1:], s.Text[len(s.Text)-2]
+	if (quote == `"` || quote == "'" && before == '}') && before != '\\' && strings.Count(s.Text, quote)%2 == 1 && !strings.Contains(s.Text, `\`+quote) &&
+		strings.Count(outsideBraces(s.Text), quote) == 1 && !inches().MatchString(s.Text) {
+		r.tell(finding.StrayQuote, s.Pos(), "take it away, or quote the whole value", "the value ends in a quote that nothing opens, and that becomes part of it")
+	}
+}
+
+var (
+	braces = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\{[{%].*?[%}]\}`) })
+	inches = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^| )[\d.]+"$`) })
+	// expression is a name, its fields, and what makes the rest an expression.
+	expression = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:\{ *|not )?([A-Za-z_]\w*)((?:\.\w+|\[['"\w]+\])*)( *\| *(?:bool|int|default|d|length|join|list|lower|string|first|last)\b.*| (?:and|or|==|!=) .*| *\}\}?)?$`)
+	})
+)
+
+func outsideBraces(text string) string { return braces().ReplaceAllString(text, "") }
+
+// takesNames is true of the arguments and keys in which the name of a variable, or an expression, is at home.
+func takesNames(key string) bool {
+	return slices.Contains([]string{"var", "that", "when", "until", "changed_when", "failed_when", "register", "tags", "notify", "listen", "role", "tasks_from"}, key) ||
+		strings.HasSuffix(key, "var") || strings.HasSuffix(key, "vars") || strings.Contains(key, "variable") || strings.Contains(key, "condition")
+}
+
+// missingBraces looks for a text that is an expression, with nothing to make it one.
+func (r Reporter) missingBraces(key string, s value.Str, meaning func(string) Meaning) {
+	if s.IsTemplate() || len(s.Text) > 200 || !strings.ContainsAny(s.Text, "_.|[}") && s.Text != "item" {
+		return
+	}
+	match := expression().FindStringSubmatch(s.Text)
+	if match == nil {
+		return
+	}
+	name, fields, rest := match[1], match[2], match[3]
+	missing := false
+	switch is := meaning(name); {
+	case is == Nothing:
+	case strings.Contains(rest, "|") || strings.Contains(rest, "}"):
+		missing = true
+	case is == Result && name == "item":
+		missing = (rest == "" || fields != "") && !slices.Contains(strings.Fields(".j2 .yml .yaml .json .xml .html .txt .sh .py .cfg .conf"), path.Ext(fields))
+	case is == Result:
+		field, _, _ := strings.Cut(strings.TrimLeft(fields, `.['"`), ".")
+		missing = slices.ContainsFunc([]string{"stdout", "stderr", "rc", "stat", "results", "changed", "content", "path", "files"}, func(known string) bool {
+			return strings.HasPrefix(field, known) && !strings.HasPrefix(field, "status")
+		})
+	case strings.Contains(name, "_") && fields == "":
+		missing = rest != "" && !strings.Contains(key, "msg") && key != "name" || takesValues(key)
+	}
+	if missing {
+		r.tell(finding.MissingBraces, s.Pos(), `write "{{ `+strings.Trim(s.Text, "{} ")+` }}"`, "this is taken as text, though '%s' is a variable", name)
+	}
+}
+
+// takesValues is true of the keys in which a lone word that names a variable is hardly ever meant as a word.
+func takesValues(key string) bool {
+	return strings.HasPrefix(key, "with_") || slices.Contains([]string{
+		"loop", "delegate_to", "become", "become_user", "ignore_errors", "no_log", "check_mode", "run_once", "environment",
+		"key", "content", "dest", "path", "url", "owner", "password", "port", "version", "state", "enabled", "mode",
+	}, key)
+}
+
+// Keys looks for a task's keyword among the names of variables. isRead is true of one that is meant as a variable.
+func (r Reporter) Keys(variables *value.Dict, isRead func(name string) bool) {
+	for _, e := range variables.Entries() {
+		key, _ := e.Key.(value.Str)
+		word, rest, _ := strings.Cut(key.Text, " ")
+		switch {
+		case key.Origin == nil || key.IsTemplate():
+		case rest != "" && (word == "when" || word == "tags" || word == "become"):
+			r.tell(finding.MisplacedKeyword, key.Pos(), "write '"+word+":'", "without its colon, '%s' and what follows is the name of a variable", word)
+		case slices.Contains([]string{"when", "register", "loop", "with_items", "run_once", "delegate_to", "changed_when", "failed_when", "ignore_errors", "become", "become_user", "no_log"}, key.Text) && !isRead(key.Text):
+			r.tell(finding.MisplacedKeyword, key.Pos(), "check its indentation", "'%s' is a variable here, and no keyword", key.Text)
+		}
+	}
+}

@@ -1,0 +1,232 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"playc/ir/diag"
+	"playc/ir/secret"
+	"playc/optimize/abstract"
+	"playc/optimize/abstract/guess"
+	"playc/optimize/check/corpus"
+	"playc/optimize/finding"
+)
+
+const commonMagic = "inventory_hostname inventory_hostname_short inventory_dir group_names groups hostvars playbook_dir role_path role_name"
+
+// twin is a defined name that an undefined one may have been meant for.
+type twin struct {
+	name  string
+	plain bool // nothing else can have been meant
+	close bool // it is a slip of the hand away
+}
+
+// twins finds and remembers them.
+type twins struct {
+	candidates []string
+	of         map[string]twin
+}
+
+func (c *checker) judgeGaps() {
+	c.twins = twins{slices.Concat(slices.Collect(maps.Keys(c.defined)), abstract.CommonFacts, strings.Fields(commonMagic)), map[string]twin{}}
+	c.twins.candidates = slices.Compact(slices.Sorted(slices.Values(append(c.twins.candidates, c.corpus.Variables()...))))
+	var unseen []*suspect
+	for _, s := range c.order {
+		var f *finding.Finding
+		switch {
+		case s.Kind != guess.Variable:
+			f = c.judgeField(s)
+		case c.isReturnedFact(s.Name):
+		default:
+			var mayBeGiven bool
+			if f, mayBeGiven = c.judgeVariable(s); mayBeGiven {
+				unseen = append(unseen, s)
+			}
+		}
+		s.locate(f)
+	}
+	c.judgeUnseen(unseen)
+}
+
+func (s *suspect) locate(f *finding.Finding) {
+	if f == nil {
+		return
+	}
+	if f.Task, f.Hosts = s.task, s.hosts; s.task.File != s.Pos.File && s.task.File != "" {
+		f.Notes = append(f.Notes, diag.Note{Pos: s.task, Text: "this task needs it"})
+	}
+}
+
+// isReturnedFact reports whether a module that returns facts, and that a task has called, has the name in its text.
+func (c *checker) isReturnedFact(name string) bool {
+	for _, source := range c.factModules {
+		if corpus.HasWord(source, name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *checker) twinOf(name string) twin {
+	t, known := c.twins.of[name]
+	if known {
+		return t
+	}
+	slip, near := diag.Misspelt(name, c.twins.candidates), cmp.Or(diag.Nearest(name, c.twins.candidates), oneWordApart(name, c.twins.candidates))
+	own, other := differingWords(name, near)
+	setter := c.setBy[near]
+	const longWord = 5 // shorter ones are one letter from other words, as uid and gid are
+	switch {
+	case near == "" || c.corpus.Provides(name):
+	case (c.itemBeside[name] == near || setter != nil && setter.Register() == near) && len(near) > 3 && (slip == near || strings.TrimRight(name, "s0123456789") == strings.TrimRight(near, "s0123456789")):
+		t = twin{near, true, true} // which no file of variables holds
+	case slip != "" && (!c.items[slip] || !c.tested[name]):
+		own, other = differingWords(name, slip)
+		t = twin{slip, min(len(own), len(other)) >= longWord || c.defined[slip].Line > 0 && !c.corpus.Reads(slip), true}
+	case strings.ContainsFunc(own+other, unicode.IsDigit) || c.items[near]:
+	case own == other+"s" || other == own+"s":
+		t = twin{name: near, close: !c.corpus.Reads(near)}
+	case own == "" || other == "" || strings.EqualFold(own, other) || strings.ReplaceAll(own, "_", "") == strings.ReplaceAll(other, "_", "") || !c.corpus.Reads(near):
+		t = twin{name: near, close: strings.EqualFold(strings.ReplaceAll(own, "_", ""), strings.ReplaceAll(other, "_", "")) && own != ""}
+	}
+	c.twins.of[name] = t
+	return t
+}
+
+// oneWordApart returns a candidate that has one word more or less than a name of several words, or "".
+func oneWordApart(name string, candidates []string) (best string) {
+	const fewest = 3
+	for _, candidate := range candidates {
+		if min(strings.Count(name, "_"), strings.Count(candidate, "_")) < fewest-1 || candidate[:2] != name[:2] || candidate[len(candidate)-2:] != name[len(name)-2:] {
+			continue
+		}
+		if own, other := differingWords(name, candidate); (own == "") != (other == "") && !strings.Contains(own+other, "_") && (best == "" || candidate < best) {
+			best = candidate
+		}
+	}
+	return best
+}
+
+func isSecretName(name string) bool { return secret.Name(name) || strings.Contains(name, "vault") }
+
+// readsAsResult reports whether a name is read as only a registered result is, and nothing in the project registers it.
+func (c *checker) readsAsResult(s *suspect) bool {
+	return !c.corpus.Provides(s.Name) && slices.ContainsFunc(c.corpus.Uses(s.Name), func(u corpus.Use) bool {
+		return u.Pos.File == s.Pos.File && slices.ContainsFunc([]string{".stdout", ".stat.", ".rc ", ".changed", " is changed", " is succe", " is failed"}, func(use string) bool {
+			return strings.HasPrefix(u.After+" ", use)
+		})
+	})
+}
+
+// differingWords returns what is left of two names without the words that they start and end with alike.
+func differingWords(a, b string) (string, string) {
+	first, second := strings.Split(a, "_"), strings.Split(b, "_")
+	for len(first) > 0 && len(second) > 0 && first[0] == second[0] {
+		first, second = first[1:], second[1:]
+	}
+	for len(first) > 0 && len(second) > 0 && first[len(first)-1] == second[len(second)-1] {
+		first, second = first[:len(first)-1], second[:len(second)-1]
+	}
+	return strings.Join(first, "_"), strings.Join(second, "_")
+}
+
+// judgeVariable reports a read of a variable that is not there, unless a run may well be given it.
+func (c *checker) judgeVariable(s *suspect) (f *finding.Finding, mayBeGiven bool) {
+	_, elsewhere := c.defined[s.Name]
+	used := len(s.hosts) > 0
+	if c.tested[s.Name] && !(s.certain && used) {
+		if elsewhere {
+			return nil, false
+		} else if t := c.twinOf(s.Name); t.close && (t.plain || !c.corpus.Reads(t.name)) {
+			f = c.report(finding.MisspeltVariable, false, s.Pos, s.Name, "nothing defines '%s', so its default always counts", s.Name)
+			c.suggestTwin(f, t.name)
+		}
+		return f, false
+	} else if elsewhere {
+		return c.judgeOutOfReach(s), false
+	}
+	t := c.twinOf(s.Name)
+	grave := !s.tolerated && t.plain && (s.unguarded || len(c.corpus.Uses(s.Name)) <= 1) || s.sure && (t.close || !c.InputsUnknown && !c.corpus.Provides(s.Name))
+	switch {
+	case grave, t.plain, c.readsAsResult(s), (used || len(c.corpus.Uses(s.Name)) == 1) && t.name != "" && (t.close || !s.sealed || !isSecretName(s.Name)):
+	case slices.Contains([]string{"present", "absent", "latest", "yes", "no", "null", "started", "stopped"}, s.Name) && !s.sealed:
+		f = c.report(finding.UndefinedVariable, s.sure, s.Pos, s.Name, "nothing defines '%s'", s.Name)
+		f.Hint = "if the word itself is meant, put it in quotes"
+		return f, false
+	case !used || c.corpus.Provides(s.Name):
+		return nil, false
+	case s.open || c.InputsUnknown && len(c.corpus.Uses(s.Name)) > 1:
+		return nil, true
+	}
+	f = c.report(finding.UndefinedVariable, grave, s.Pos, s.Name, "nothing defines '%s'", s.Name)
+	f.Hint = "define it or give it a default; if it comes from -e, declare it with --input"
+	c.suggestTwin(f, cmp.Or(t.name, diag.Nearest(s.Name, c.twins.candidates)))
+	return f, false
+}
+
+func (c *checker) suggestTwin(f *finding.Finding, near string) {
+	if near == "" {
+		return
+	}
+	if f.Hint = fmt.Sprintf("did you mean '%s'?", near); c.defined[near].Line > 0 {
+		text := "'%s' is defined here"
+		if !c.corpus.Reads(near) {
+			text += ", and nothing reads it"
+		}
+		f.Notes = []diag.Note{{Pos: c.defined[near], Text: fmt.Sprintf(text, near)}}
+	}
+}
+
+// judgeOutOfReach is for a variable that other hosts have, or that is defined later or in another scope.
+func (c *checker) judgeOutOfReach(s *suspect) (f *finding.Finding) {
+	where, level := c.defined[s.Name], c.walk.InventoryLevel(s.Name)
+	grave := s.sure && (s.certain || s.skippedAt == nil) && !c.InputsUnknown
+	switch {
+	case len(s.hosts) == 0:
+	case s.setLater != nil && (!s.open || s.setLater.Register() == s.Name):
+		f = c.report(finding.UsedBeforeSet, grave || s.unguarded && !s.tolerated && s.setLater.Register() == s.Name, s.Pos, s.Name, "'%s' is read before the task that sets it", s.Name)
+		f.Notes = []diag.Note{{Pos: s.setLater.Pos, Text: "it is set here"}}
+	case s.open || !s.unguarded:
+	case c.InputsUnknown && s.skippedAt == nil && c.setBy[s.Name] == nil: // it may come from -e, or the play be meant for fewer hosts
+	case s.skippedAt != nil || c.setBy[s.Name] != nil:
+		f = c.report(finding.UndefinedForHosts, grave, s.Pos, s.Name, "'%s' is undefined for %s", s.Name, c.nameHosts(s.hosts))
+		f.Notes = []diag.Note{{Pos: cmp.Or(c.setBy[s.Name], s.skippedAt).Pos, Text: "the task that sets it does not run there"}}
+	case level != "":
+		f = c.report(finding.UndefinedForHosts, grave, s.Pos, s.Name, "'%s' is undefined for %s", s.Name, c.nameHosts(s.hosts))
+		f.Notes = []diag.Note{{Pos: where, Text: "other hosts have it from " + level}}
+	default:
+		f = c.report(finding.UndefinedVariable, grave, s.Pos, s.Name, "'%s' is undefined here", s.Name)
+		f.Notes = []diag.Note{{Pos: where, Text: "this definition does not reach that far"}}
+	}
+	return f
+}
+
+// judgeUnseen gives one line to all the names that may come from what the check cannot see. If that has a finding, the line is a note of it.
+func (c *checker) judgeUnseen(unseen []*suspect) {
+	unseen = slices.DeleteFunc(unseen, func(s *suspect) bool { return s.sealed && isSecretName(s.Name) })
+	var names []string
+	for _, s := range unseen {
+		if name := "'" + s.Name + "'"; !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return
+	}
+	const few = 8
+	listed := strings.Join(names[:min(few, len(names))], ", ")
+	if len(names) > few {
+		listed += fmt.Sprintf(" and %d more", len(names)-few)
+	}
+	if c.blind != nil {
+		c.blind.Notes = append(c.blind.Notes, diag.Note{Pos: unseen[0].Pos, Text: "it may define what nothing else does: " + listed})
+		return
+	}
+	f := c.report(finding.UndefinedVariable, false, unseen[0].Pos, unseen[0].Name, "nothing defines %s", listed)
+	f.Hint = "they may come from -e, or from an inventory or a vault that was not read; declare them with --input"
+	unseen[0].locate(f)
+}

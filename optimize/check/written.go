@@ -1,0 +1,144 @@
+package check
+
+import (
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/optimize/abstract"
+	"playc/optimize/abstract/guess"
+	"playc/optimize/check/slips"
+	"playc/optimize/finding"
+	"playc/parse/jinja"
+	"playc/vm"
+)
+
+// slipsAt reports the slips in a task's text, or in that of a variable or a template if w is nil.
+func (c *checker) slipsAt(w *abstract.Walker) slips.Reporter {
+	return func(s slips.Slip) {
+		f := c.report(s.Name, false, s.Pos, "", "%s", s.Text)
+		if f.Hint = s.Hint; w != nil && w.Task != nil {
+			f.Task = w.Task.Pos
+		}
+	}
+}
+
+// checkSource looks through a template that is not a task's own.
+func (c *checker) checkSource(source vm.Source) {
+	if source.Kind == vm.FileSource || source.Kind == vm.IncludedSource {
+		c.result.Templates[source.Text.Pos().File] = true
+	}
+	if source.Options == (vm.TemplateOptions{}) && source.Kind != vm.ConditionSource && source.Kind != vm.ExpressionSource && (source.Text.Origin == nil || !source.Text.Origin.Secret) {
+		c.slipsAt(nil).Template(source.Text)
+	}
+}
+
+// checkText looks through what is written on a task, and on each scope around it that no other task has shown.
+func (c *checker) checkText(w *abstract.Walker) {
+	r, task := c.slipsAt(w), w.Task
+	meaning := func(name string) slips.Meaning {
+		_, defined := w.Place.Lookup(name)
+		switch setter := w.Host.Setter(name); {
+		case task.Looped && name == loopVariable(task), setter != nil && setter.Register() == name:
+			return slips.Result
+		case defined || setter != nil || name == "inventory_hostname":
+			return slips.Variable
+		}
+		return slips.Nothing
+	}
+	look := func(key string, v value.Value) {
+		r.Value(key, v, meaning)
+		guess.Map(v, func(leaf value.Value) value.Value {
+			if source, ok := leaf.(value.Str); ok && source.IsTemplate() && !source.Origin.Secret {
+				r.Template(source)
+			}
+			return leaf
+		})
+	}
+	look("", task.Args.Copy()) // which may be nil
+	if task.Loop != nil {
+		if _, isList := task.Loop.(*value.List); isList {
+			look("", task.Loop)
+		} else {
+			look("loop", task.Loop)
+		}
+	}
+	switch w.Builtin() {
+	case "set_fact":
+		r.Keys(task.Args, c.corpus.Prints)
+	case "assert":
+		r.Conditions(value.Listed(task.Args.At("that")))
+	case "copy":
+		c.checkCopy(w)
+	}
+	for scope := task.Scope; scope != nil && !c.looked[scope]; scope = scope.Parent {
+		c.looked[scope] = true
+		for _, keyword := range [...]string{"when", "changed_when", "failed_when", "until"} {
+			r.Conditions(value.Listed(scope.Keywords.At(keyword)))
+		}
+		r.Value("", scope.Keywords, meaning)
+		variables := []*value.Dict{scope.Vars, scope.Params}
+		if scope.Role != nil && (scope.Parent == nil || scope.Parent.Role != scope.Role) {
+			variables = append(variables, scope.Role.Params, scope.Role.EntryVars)
+		}
+		for _, d := range variables {
+			r.Keys(d, c.corpus.Prints)
+			r.Value("", d, meaning)
+		}
+	}
+}
+
+// checkVariable looks through a variable's value, the first time that something reads it.
+func (c *checker) checkVariable(w *abstract.Walker, e abstract.Finds) {
+	if s, ok := e.Written.(value.Str); ok && s.Origin != nil && !c.lookedAt[s.Origin] {
+		c.lookedAt[s.Origin] = true
+		c.slipsAt(nil).Value("", s, func(name string) slips.Meaning {
+			if _, defined := w.Place.Lookup(name); defined && name != e.Name {
+				return slips.Variable
+			}
+			return slips.Nothing
+		})
+	}
+}
+
+// checkCopy reports a file that prints one of the host's variables, and is copied as it is.
+func (c *checker) checkCopy(w *abstract.Walker) {
+	args := w.Task.Args
+	src, dest := value.Text(args.At("src")), value.Text(args.At("dest"))
+	if strings.Contains(dest, ".j2") || strings.Contains(dest, "templ") || strings.HasSuffix(dest, "/") || args.Has("remote_src") || value.IsLazy(args.At("src")) {
+		return
+	}
+	for _, path := range w.FilesNamed(src) {
+		for _, printed := range strings.Split(c.corpus.Text(path), "{{")[1:] {
+			name := strings.TrimSpace(printed[:max(0, strings.IndexAny(printed, "}|.["))])
+			if _, defined := w.Place.Lookup(name); (defined || w.Host.Setter(name) != nil) && (strings.Contains(name, "_") || strings.HasSuffix(src, ".j2")) && !strings.HasSuffix(src, ".yml") {
+				c.reportInTask(w, finding.CopiedTemplate, false, keyPos(args, "src", w.Task.Pos), "", "copy leaves '{{ %s }}' in the file as it is", name).Hint = "use the template module"
+			}
+		}
+	}
+}
+
+// checkResultsAsText reports a whole result in a parameter that takes text.
+func (c *checker) checkResultsAsText(w *abstract.Walker, action abstract.Action, args *value.Dict) {
+	for name, v := range args.All() {
+		if t := guess.TypeOf(v); t.Record != nil && t.Is(ir.KindDict|ir.KindUndefined) && takesText(action, name) && action.Effects&ir.Changes != 0 {
+			c.reportInTask(w, finding.WrongType, false, keyPos(w.Task.Args, name, w.Task.Pos), name, "'%s' takes text, and is given a whole dict", name).
+				Hint = "name one of its fields"
+		}
+	}
+}
+
+// Template looks through a template that no task was seen to render.
+func Template(path, text string) (found []*finding.Finding) {
+	source := value.Authored(text, diag.Pos{File: path, Line: 1, Col: 1})
+	if _, err := jinja.Parse(source, jinja.Syntax{}); err != nil {
+		f := FromError(err, source.Pos())
+		f.Name = finding.TemplateSyntax
+		return []*finding.Finding{f}
+	}
+	slips.Reporter(func(s slips.Slip) {
+		found = append(found, &finding.Finding{Diagnostic: diag.Diagnostic{Severity: diag.Warning, Name: s.Name, Pos: s.Pos, Text: s.Text, Hint: s.Hint}})
+	}).Template(source)
+	return found
+}
