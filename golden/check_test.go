@@ -100,7 +100,7 @@ func TestCheckSumsUpTasksAndIsStrictOnRequest(t *testing.T) {
 	p := newProject(t, `
 -- site.yml --
 - hosts: all
-  tasks: [{ping: , when: false}, {action: "{{ ansible_facts.pkg_mgr }} name=git"}]
+  tasks: [{ping: , when: 1 == 2}, {action: "{{ ansible_facts.pkg_mgr }} name=git"}]
 -- other.yml --
 - hosts: all
   tasks: [{block: [{ping: }, {ping: }]}]
@@ -138,4 +138,26 @@ package: httpd
 	contains(t, explain(), `set at vars/RedHat.yml:1 include_vars "httpd" or at vars/Debian.yml:1 include_vars "apache2"`)
 	p.run(0, "playc", "run", "-i", "web1,", "facts.yml")
 	contains(t, explain(), `package = "apache2" set at vars/Debian.yml:1`, "as the cache has them")
+}
+
+func TestCheckTriesTheVaultsThatAreSentOrBorrowed(t *testing.T) {
+	p := newProject(t, `
+-- first --
+one
+-- second --
+two
+-- key --
+secret
+-- site.yml --
+- hosts: web
+  tasks:
+    - copy: {src: key, dest: /etc/key}
+    - copy: {content: "{{ hostvars['db'].pin }}", dest: /etc/pin}
+`)
+	pin, _ := p.run(0, "playc", "vault", "encrypt_string", "--vault-password-file", "first", "1234", "-n", "pin")
+	p.write("host_vars/db.yml", pin)
+	p.run(0, "playc", "vault", "encrypt", "--vault-password-file", "first", "key")
+	out, _ := p.run(1, "playc", "check", "-i", "web,db", "--vault-password-file", "second", "site.yml")
+	contains(t, out, "key: error: none of the given passwords", "2 errors")
+	p.run(0, "playc", "check", "-i", "web,db", "--vault-password-file", "first", "site.yml", "--strict")
 }

@@ -29,7 +29,7 @@ func (w *Walker) apply(f *frame, pc int) value.Value {
 		w.tryArguments(f, pc, b)
 	}
 	name := playbook.ShortName(b.Name)
-	if t := guess.TypeOf(args[0]); takesPattern(name) && t.Record != nil && t.Is(ir.KindDict|ir.KindUndefined) {
+	if t := guess.TypeOf(args[0]); isAnchored(name) && t.Record != nil && t.Is(ir.KindDict|ir.KindUndefined) {
 		w.tell(Mismatch{"'" + name + "' takes text, and is given a dict: " + recordNoun(t.Record), f.fn.Pos[pc]})
 	}
 	switch {

@@ -121,6 +121,9 @@ func takesPattern(name string) bool {
 	return slices.Contains([]string{"match", "search", "regex", "regex_replace", "regex_search", "regex_findall", "version"}, name)
 }
 
+// isAnchored is true of those for which the text of a whole dict can never do.
+func isAnchored(name string) bool { return name == "match" || name == "version" }
+
 // idle is a library whose one builtin does nothing, so that only the binding of its arguments can fail.
 type idle struct {
 	vm.Library

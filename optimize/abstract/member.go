@@ -20,6 +20,8 @@ func (w *Walker) member(f *frame, pc int) value.Value {
 		w.mention(key)
 		if def := definition(f.fn, pc, in.A); def >= 0 && f.fn.Code[def].Op == ir.OpLoad && f.fn.Text(f.fn.Code[def].A) == "hostvars" {
 			return owner
+		} else if def >= 0 && w.walk.OpensVaults && (f.fn.Code[def].Op == ir.OpItem || f.fn.Code[def].Op == ir.OpAttr) && strings.HasPrefix(path(f.fn, pc, in.A), "hostvars") {
+			w.borrow(w.operand(f, f.fn.Code[def].B), key)
 		}
 	}
 	gap := func(kind guess.GapKind, lacking string, others []string) *guess.Gap {
@@ -61,6 +63,20 @@ func (w *Walker) member(f *frame, pc int) value.Value {
 		keys = append(keys, name)
 	}
 	return guess.Missing(gap(guess.Key, "'"+path(f.fn, pc, in.A)+"'", keys))
+}
+
+// borrow tells of an inline vault in the inventory's variables of a known host.
+func (w *Walker) borrow(host, key value.Value) {
+	name, known := guess.Text(host)
+	if hosts, _ := w.walk.World.Match(name); !known || !slices.Equal(hosts, []string{name}) || !guess.IsKnown(key) {
+		return
+	}
+	if place, err := w.walk.World.Enter(w.Play, w.batch.members, name).At(w.Play.Scope, nil); err == nil {
+		v, _ := place.Lookup(value.Text(key))
+		if vault, ok := v.(*value.Vaulted); ok {
+			w.tell(Opens{vault})
+		}
+	}
 }
 
 // field looks into a value of which at most the type is known.

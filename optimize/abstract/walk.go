@@ -22,6 +22,7 @@ type Options struct {
 	HidePasswords bool     // treat variables that are named like passwords as secrets
 	RolesPath     []string // the project's own folders of roles
 	CachedFacts   bool     // take the facts that the host has from a cache as its facts
+	OpensVaults   bool     // tell also of the vaults that a host reads through hostvars
 	// Reveal, if not nil, opens vaulted values, and nothing is treated as a secret.
 	Reveal func(*value.Vaulted) (value.Value, error)
 }

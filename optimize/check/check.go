@@ -35,6 +35,8 @@ type Options struct {
 	Project func() []corpus.File
 	// Installed, if not nil, is true of a file that is not the project's to mend. Only what is sure to fail there is reported.
 	Installed func(path string) bool
+	// Sends, if not nil, is told of each file that a task decrypts on its way to a host, and whether a run is sure to.
+	Sends func(path string, sure bool)
 	// Undecryptable, if not nil, says why a vaulted value cannot be opened, or returns nil. It is sure if a run has no further password.
 	Undecryptable func(*value.Vaulted) (sure bool, cause error)
 }
@@ -82,16 +84,18 @@ type checker struct {
 	result   *Result
 	reported map[reportKey]*finding.Finding
 
-	plugins   map[*ir.Func][]string // the Python filters, tests and lookups in each template
-	described map[string]*policy.Task
-	notices   *notices // of the play in hand
-	stoppedAt *ir.Task // a meta task that ends the batch in hand whatever the variables are
-	takenOut  *ir.Task // the task that has last taken a host out of a balancer, if none has put it back
-	sinceOut  int      // calls
-	corpus    *corpus.Corpus
-	blind     *finding.Finding   // the first that tells of something which could not be seen
-	looked    map[*ir.Scope]bool // for slips
-	lookedAt  map[*value.Origin]bool
+	plugins      map[*ir.Func][]string // the Python filters, tests and lookups in each template
+	described    map[string]*policy.Task
+	notices      *notices // of the play in hand
+	stoppedAt    *ir.Task // a meta task that ends the batch in hand whatever the variables are
+	takenOut     *ir.Task // the task that has last taken a host out of a balancer, if none has put it back
+	sinceOut     int      // calls
+	corpus       *corpus.Corpus
+	blind        *finding.Finding            // the first that tells of something which could not be seen
+	looked       map[*ir.Scope]bool          // for slips
+	unfollowedAs map[string]*finding.Finding // the first of each name
+	slipped      map[reportKey]bool
+	lookedAt     map[*value.Origin]bool
 
 	names
 	loops     loopUse
@@ -109,7 +113,7 @@ func newChecker(o Options) *checker {
 		},
 		reported: map[reportKey]*finding.Finding{}, described: map[string]*policy.Task{}, plugins: map[*ir.Func][]string{},
 		notices: newNotices(), names: newNames(o.Inputs), handlers: newHandlerUse(), overrides: newOverrideUse(),
-		corpus: corpus.New(o.Project), looked: map[*ir.Scope]bool{}, lookedAt: map[*value.Origin]bool{},
+		corpus: corpus.New(o.Project), unfollowedAs: map[string]*finding.Finding{}, slipped: map[reportKey]bool{}, looked: map[*ir.Scope]bool{}, lookedAt: map[*value.Origin]bool{},
 		loops: loopUse{unread: map[diag.Pos]*ir.Task{}}, dryRun: dryRun{skipped: map[*ir.Task]*ir.Task{}},
 	}
 	c.walk = abstract.New(o.Options, c)

@@ -72,12 +72,19 @@ func (d *dryRun) calls(w *abstract.Walker, action abstract.Action) {
 
 // judgeDryRun reports each such command if the project is run with --check. If nothing says so, the first stands for all.
 func (c *checker) judgeDryRun() {
-	for i, found := range c.dryRun.found {
+	if len(c.dryRun.found) == 0 {
+		return
+	}
+	unused := len(c.corpus.Uses("check_mode"))+len(c.corpus.Uses("ansible_check_mode"))+len(c.corpus.Uses("--check")) == 0
+	if unused && c.InputsUnknown {
+		return
+	}
+	for _, found := range c.dryRun.found {
 		f := c.report(finding.SkippedInCheckMode, false, found.command.Pos, found.command.Register(),
 			"--check skips this command, so a task that depends on '%s' reports what a run would not do", found.command.Register())
 		f.Task, f.Hint = found.command.Pos, "it changes nothing, so give it check_mode: false"
 		f.Notes = []diag.Note{{Pos: found.reader.Pos, Text: "this task depends on it"}}
-		if i == 0 && len(c.corpus.Uses("check_mode"))+len(c.corpus.Uses("ansible_check_mode"))+len(c.corpus.Uses("--check")) == 0 {
+		if unused {
 			for _, other := range c.dryRun.found[1:] {
 				f.Notes = append(f.Notes, diag.Note{Pos: other.command.Pos, Text: "the same holds for this one"})
 			}

@@ -17,6 +17,9 @@ import (
 )
 
 func (c *checker) notFound(w *abstract.Walker, e abstract.NotFound) {
+	if !e.Literal && !w.Sure() && strings.ContainsAny(e.Name, "<>") { // a placeholder, for the inventory to replace
+		return
+	}
 	var f *finding.Finding
 	switch e.What {
 	case abstract.VarsFile: // the reference goes on without the file
@@ -57,7 +60,14 @@ func (c *checker) unfollowed(e abstract.Unfollowed) {
 	if e.Guessed && !c.Describe { // a policy's rules must know of what they have not seen with its variables
 		return
 	}
+	if first := c.unfollowedAs[e.Name]; first != nil && !c.Describe {
+		if note := (diag.Note{Pos: e.Pos, Text: "nor here"}); first.Pos != e.Pos && !slices.Contains(first.Notes, note) {
+			first.Notes = append(first.Notes, note)
+		}
+		return
+	}
 	f := c.report(finding.UnfollowedInclude, false, e.Pos, e.Name, "the %s in %s could not be followed, and were not checked", what, e.Name)
+	c.unfollowedAs[e.Name] = f
 	f.Hint = "after this, a variable that nothing defines may come from there"
 	c.blinds(f)
 }

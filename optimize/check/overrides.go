@@ -35,7 +35,7 @@ func newOverrideUse() overrideUse {
 }
 
 func (c *checker) noteWinner(w *abstract.Walker, name string, raw value.Value) {
-	if w.Host.Setter(name) != nil || strings.HasPrefix(name, "ansible_") {
+	if w.Host.Setter(name) != nil || strings.HasPrefix(name, "ansible_") || c.items[name] {
 		return
 	}
 	key := overrideKey{name, raw, w.Play, w.Host}

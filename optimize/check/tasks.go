@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -45,6 +46,9 @@ func (c *checker) checkCall(w *abstract.Walker, action abstract.Action, args *va
 	case "command", "shell", "raw":
 		c.printed(w, value.NewList(args.At(ir.RawParams), args.At("cmd"), args.At("argv")), "in the command line, if it fails or with -v")
 	}
+	if c.Sends != nil && w.Now() != play.Never {
+		c.noteSent(w, args)
+	}
 	if action.Effects&ir.ReadsHost != 0 && c.Undecryptable != nil {
 		c.openPasswords(w)
 	}
@@ -77,11 +81,11 @@ func (c *checker) checkWritten(w *abstract.Walker) {
 	}
 }
 
-// neverHolds is true of a condition that reads nothing and is false.
+// neverHolds is true of an expression that reads nothing and is false.
 func neverHolds(w *abstract.Walker, condition value.Value) bool {
 	source, ok := condition.(value.Str)
-	if !ok || source.IsTemplate() {
-		return condition == value.False
+	if !ok || source.IsTemplate() || strings.EqualFold(source.Text, "false") {
+		return false // a plain false is meant as it stands
 	}
 	fn := w.Compile(source, vm.ConditionSource)
 	return fn != nil && !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op.Info().Effects != ir.Pure }) &&

@@ -81,7 +81,9 @@ func (c *checker) twinOf(name string) twin {
 	setter := c.setBy[near]
 	const longWord = 5 // shorter ones are one letter from other words, as uid and gid are
 	switch {
-	case near == "" || c.corpus.Provides(name):
+	case !c.tested[name] && c.joined(name) != "":
+		t = twin{c.joined(name), true, true}
+	case near == "" || c.corpus.Provides(name) || name == strings.ToUpper(name) && near != strings.ToUpper(near):
 	case (c.itemBeside[name] == near || setter != nil && setter.Register() == near) && len(near) > 3 && (slip == near || strings.TrimRight(name, "s0123456789") == strings.TrimRight(near, "s0123456789")):
 		t = twin{near, true, true} // which no file of variables holds
 	case slip != "" && (!c.items[slip] || !c.tested[name]):
@@ -90,25 +92,39 @@ func (c *checker) twinOf(name string) twin {
 	case strings.ContainsFunc(own+other, unicode.IsDigit) || c.items[near]:
 	case own == other+"s" || other == own+"s":
 		t = twin{name: near, close: !c.corpus.Reads(near)}
-	case own == "" || other == "" || strings.EqualFold(own, other) || strings.ReplaceAll(own, "_", "") == strings.ReplaceAll(other, "_", "") || !c.corpus.Reads(near):
+	case own == "" || other == "" || min(len(own), len(other)) >= longWord && diag.Nearest(own, []string{other}) != "" || strings.EqualFold(own, other) || strings.ReplaceAll(own, "_", "") == strings.ReplaceAll(other, "_", "") || !c.corpus.Reads(near):
 		t = twin{name: near, close: strings.EqualFold(strings.ReplaceAll(own, "_", ""), strings.ReplaceAll(other, "_", "")) && own != ""}
 	}
 	c.twins.of[name] = t
 	return t
 }
 
-// oneWordApart returns a candidate that has one word more or less than a name of several words, or "".
+// oneWordApart returns a candidate that has one word more or less than a name of several words, or one word longer or shorter, or "".
 func oneWordApart(name string, candidates []string) (best string) {
-	const fewest = 3
+	const fewest = 2
 	for _, candidate := range candidates {
-		if min(strings.Count(name, "_"), strings.Count(candidate, "_")) < fewest-1 || candidate[:2] != name[:2] || candidate[len(candidate)-2:] != name[len(name)-2:] {
+		if min(strings.Count(strings.Trim(name, "_"), "_"), strings.Count(strings.Trim(candidate, "_"), "_")) < fewest-1 || !strings.HasPrefix(candidate, name[:1+strings.IndexByte(name[1:], '_')]) || !strings.HasSuffix(candidate, name[len(name)-2:]) {
 			continue
 		}
-		if own, other := differingWords(name, candidate); (own == "") != (other == "") && !strings.Contains(own+other, "_") && (best == "" || candidate < best) {
+		if own, other := differingWords(name, candidate); own != other && (strings.HasPrefix(own, other) || strings.HasPrefix(other, own)) && !strings.Contains(own+other, "_") && (best == "" || candidate < best) {
 			best = candidate
 		}
 	}
 	return best
+}
+
+// joined returns the defined name that an undefined one makes with what follows it, as in a.b or a-b for a_b, or "".
+func (c *checker) joined(name string) string {
+	if _, defined := c.defined[name]; defined {
+		return ""
+	}
+	for _, u := range c.corpus.Uses(name) {
+		rest := u.After[:len(u.After)-len(strings.TrimLeftFunc(u.After, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_.-/", r) }))]
+		if whole := name + strings.NewReplacer(".", "_", "-", "_", "/", "_").Replace(rest); rest != "" && strings.Count(u.Before, "{{") > strings.Count(u.Before, "}}") && c.defined[whole].Line > 0 {
+			return whole
+		}
+	}
+	return ""
 }
 
 func isSecretName(name string) bool { return secret.Name(name) || strings.Contains(name, "vault") }
@@ -205,6 +221,11 @@ func (c *checker) judgeOutOfReach(s *suspect) (f *finding.Finding) {
 	return f
 }
 
+// MayBeGiven is the cause of the one finding for all the variables that a run may get from elsewhere.
+type MayBeGiven struct{}
+
+func (MayBeGiven) Error() string { return "the variables may be given from elsewhere" }
+
 // judgeUnseen gives one line to all the names that may come from what the check cannot see. If that has a finding, the line is a note of it.
 func (c *checker) judgeUnseen(unseen []*suspect) {
 	unseen = slices.DeleteFunc(unseen, func(s *suspect) bool { return s.sealed && isSecretName(s.Name) })
@@ -228,5 +249,6 @@ func (c *checker) judgeUnseen(unseen []*suspect) {
 	}
 	f := c.report(finding.UndefinedVariable, false, unseen[0].Pos, unseen[0].Name, "nothing defines %s", listed)
 	f.Hint = "they may come from -e, or from an inventory or a vault that was not read; declare them with --input"
+	f.Cause = MayBeGiven{}
 	unseen[0].locate(f)
 }

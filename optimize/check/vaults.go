@@ -2,11 +2,15 @@ package check
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"playc/ir"
 	"playc/ir/value"
 	"playc/optimize/abstract"
+	"playc/optimize/abstract/guess"
 	"playc/optimize/finding"
+	"playc/vm/play"
 )
 
 // judgeVaults tries each inline vault that the walk has come across. One that no task was seen to need is a warning.
@@ -59,6 +63,25 @@ func (c *checker) openPasswords(w *abstract.Walker) {
 	for _, name := range needed {
 		if v, set := w.Place.Lookup(name); set && w.Keywords[ir.DelegateTo] == nil {
 			w.Resolve(v)
+		}
+	}
+}
+
+// noteSent tells of the file that a task sends, since it may be a vault.
+func (c *checker) noteSent(w *abstract.Walker, args *value.Dict) {
+	src, known := guess.Text(args.At("src"))
+	if w.Builtin() == "script" {
+		line, plain := guess.Text(args.At(ir.RawParams))
+		src, _, _ = strings.Cut(line, " ")
+		known = plain
+	} else if !slices.Contains([]string{"copy", "unarchive", "ansible.posix.patch"}, w.Builtin()) {
+		return
+	}
+	remote, _ := value.ParseBool(args.At("remote_src"))
+	decrypts, plain := value.ParseBool(args.At("decrypt"))
+	if known && !remote && !guess.IsUnknown(args.At("remote_src")) && (decrypts || !plain) {
+		for _, path := range w.FilesNamed(src) {
+			c.Sends(path, w.Now() == play.Certain && !w.Tolerated() && !guess.IsUnknown(args.At("decrypt")))
 		}
 	}
 }

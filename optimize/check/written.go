@@ -8,6 +8,7 @@ import (
 	"playc/ir/value"
 	"playc/optimize/abstract"
 	"playc/optimize/abstract/guess"
+	"playc/optimize/check/corpus"
 	"playc/optimize/check/slips"
 	"playc/optimize/finding"
 	"playc/parse/jinja"
@@ -17,6 +18,11 @@ import (
 // slipsAt reports the slips in a task's text, or in that of a variable or a template if w is nil.
 func (c *checker) slipsAt(w *abstract.Walker) slips.Reporter {
 	return func(s slips.Slip) {
+		key := reportKey{name: s.Name, pos: diag.Pos{File: s.Pos.File, Line: s.Pos.Line}}
+		if c.slipped[key] { // once for a line
+			return
+		}
+		c.slipped[key] = true
 		f := c.report(s.Name, false, s.Pos, "", "%s", s.Text)
 		if f.Hint = s.Hint; w != nil && w.Task != nil {
 			f.Task = w.Task.Pos
@@ -71,6 +77,10 @@ func (c *checker) checkText(w *abstract.Walker) {
 		r.Conditions(value.Listed(task.Args.At("that")))
 	case "copy":
 		c.checkCopy(w)
+	default:
+		if action := c.walk.World.Action(task); action.Spec == nil && !task.Kind.Includes() && !strings.HasPrefix(task.Resolved, "ansible.builtin.") {
+			r.Keys(task.Args, func(name string) bool { return corpus.HasWord(string(action.Source), name) })
+		}
 	}
 	for scope := task.Scope; scope != nil && !c.looked[scope]; scope = scope.Parent {
 		c.looked[scope] = true

@@ -38,7 +38,7 @@ func (r Reporter) Conditions(conditions []value.Value) {
 // mayHaveSlips spares most templates a second parse.
 func mayHaveSlips(text string) bool {
 	return slices.ContainsFunc([]string{"==", "!=", " in ", "not ", " or ", " and ", " is ", "if "}, func(word string) bool { return strings.Contains(text, word) }) &&
-		strings.ContainsAny(text, `'"`) || pipesLiteral(text)
+		strings.ContainsAny(text, `'"`) || pipesLiteral(text) || strings.Contains(text, "defined")
 }
 
 func pipesLiteral(text string) bool {
@@ -132,10 +132,44 @@ func spelling(x jinja.Expr) string {
 	return ""
 }
 
-// exclusive looks for one value that is to equal two texts at once, or to differ from one or the other.
+// testsDefined returns the variable of a test such as `x is not defined`, and whether it holds where that is defined.
+func testsDefined(x jinja.Expr) (name string, defined bool) {
+	if u, ok := x.(*jinja.Unary); ok && u.Op == "not" {
+		name, defined = testsDefined(u.X)
+		return name, !defined
+	} else if f, ok := x.(*jinja.Filter); ok && f.Test && (f.Name == "defined" || f.Name == "undefined") {
+		return spelling(f.X), f.Name == "defined"
+	}
+	return "", false
+}
+
+// firstRead returns the variable that an operand cannot do without, or "".
+func firstRead(x jinja.Expr) string {
+	switch x := x.(type) {
+	case *jinja.Unary:
+		return firstRead(x.X)
+	case *jinja.Compare:
+		return firstRead(x.Operands[0])
+	case *jinja.Filter:
+		if !x.Test && (x.Name == "bool" || x.Name == "length" || x.Name == "int") {
+			return firstRead(x.X)
+		}
+		return ""
+	}
+	return spelling(x)
+}
+
+// exclusive looks through the operands of `and`, with op "==", or of `or`, with "!=": for one value that is to equal two texts
+// at once or to differ from one or the other, and for a read of what is undefined.
 func (r Reporter) exclusive(parts []jinja.Expr, op string) {
-	wanted := map[string]string{}
+	wanted, absent := map[string]string{}, map[string]bool{}
 	for _, part := range parts {
+		if name := firstRead(part); absent[name] {
+			r.tell(finding.ConstantCondition, part.Position(), "check the test before it", "this is only reached where '%s' is undefined, and then fails", name)
+		}
+		if name, defined := testsDefined(part); name != "" && defined == (op == "!=") {
+			absent[name] = true
+		}
 		c, ok := part.(*jinja.Compare)
 		if !ok || len(c.Ops) != 1 || c.Ops[0] != op {
 			continue

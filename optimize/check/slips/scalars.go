@@ -117,7 +117,7 @@ func (r Reporter) Keys(variables *value.Dict, isRead func(name string) bool) {
 		case rest != "" && (word == "when" || word == "tags" || word == "become"):
 			r.tell(finding.MisplacedKeyword, key.Pos(), "write '"+word+":'", "without its colon, '%s' and what follows is the name of a variable", word)
 		case slices.Contains([]string{"when", "register", "loop", "with_items", "run_once", "delegate_to", "changed_when", "failed_when", "ignore_errors", "become", "become_user", "no_log"}, key.Text) && !isRead(key.Text):
-			r.tell(finding.MisplacedKeyword, key.Pos(), "check its indentation", "'%s' is a variable here, and no keyword", key.Text)
+			r.tell(finding.MisplacedKeyword, key.Pos(), "check its indentation", "'%s' is a variable or an argument here, and no keyword", key.Text)
 		}
 	}
 }

@@ -34,16 +34,33 @@ func (c *checking) revise(find func() error, keep func(*finding.Finding) bool) e
 	return err
 }
 
-// findAlone checks each role that no playbook has come to. Its caller may bring handlers, and notify its own.
+// compilePlay makes a play of one role or task, as if its playbook lay beside the folder of roles or tasks that path is in.
+func (c *checking) compilePlay(s *survey.Survey, path, section string, entry value.Value) (*ir.Program, error) {
+	root := c.repository().Root
+	dir := root
+	for above := filepath.Dir(path); len(above) > len(root); above = filepath.Dir(above) {
+		if name := filepath.Base(above); name == "roles" || name == "tasks" {
+			dir = filepath.Dir(above)
+		}
+	}
+	play := value.NewDict(2).Set("hosts", value.Authored("all", diag.Pos{File: path})).Set(section, value.NewList(entry))
+	return s.Compiler.CompileData(c.ctx, path, dir, value.NewList(play))
+}
+
+// findAlone checks each role that no playbook has come to. Its caller may give it variables, bring handlers, and notify its own.
 func (c *checking) findAlone(site *repository.Site) error {
 	reached := map[string]bool{}
 	for path := range c.reachedFiles() {
 		reached[site.RoleOf(path)] = true
 	}
 	roles := slices.DeleteFunc(slices.Clone(site.Roles), func(role string) bool { return reached[role] })
-	return c.revise(func() error { return c.find(roles) }, func(f *finding.Finding) bool {
+	compile := func(s *survey.Survey, role string) (*ir.Program, error) {
+		return c.compilePlay(s, role, "roles", value.Authored(role, diag.Pos{File: role}))
+	}
+	return c.revise(func() error { return c.findIn(roles, compile) }, func(f *finding.Finding) bool {
 		absent, _ := errors.AsType[optimize.Absent](f.Cause)
-		return f.Name != finding.UnusedHandler && (absent.Handler == "" || !slices.ContainsFunc(c.repository().Files, func(file repository.File) bool {
+		_, input := errors.AsType[checker.MayBeGiven](f.Cause)
+		return f.Name != finding.UnusedHandler && !input && (absent.Handler == "" || !slices.ContainsFunc(c.repository().Files, func(file repository.File) bool {
 			return (strings.Contains(file.Text, "handlers:") || strings.Contains(file.Path, "handlers")) && strings.Contains(file.Text, absent.Handler)
 		}))
 	})
@@ -60,8 +77,7 @@ func (c *checking) findUnreached(site *repository.Site) error {
 			from, _ := filepath.Rel(filepath.Join(role, "tasks"), path) // both are absolute
 			task = value.NewDict(2).Set("include_role", value.NewDict(3).Set("name", text(role)).Set("tasks_from", text(from)).Set("rolespec_validate", value.False))
 		}
-		play := value.NewDict(3).Set("hosts", text("all")).Set("gather_facts", value.False).Set("tasks", value.NewList(task))
-		return s.Compiler.CompileData(c.ctx, path, site.Dir, value.NewList(play))
+		return c.compilePlay(s, path, "tasks", task)
 	}
 	find := func() error {
 		err := c.findIn(files, compile)
@@ -75,10 +91,11 @@ func (c *checking) findUnreached(site *repository.Site) error {
 	}
 	return c.revise(find, func(f *finding.Finding) bool {
 		_, absent := errors.AsType[optimize.Absent](f.Cause)
-		plainName := f.Name == finding.UndefinedVariable && f.Severity == diag.Error
+		_, input := errors.AsType[checker.MayBeGiven](f.Cause)
+		plainName := f.Name == finding.UndefinedVariable && !input
 		f.Severity, f.Exit = diag.Warning, 0
 		f.Notes = append(f.Notes, diag.Note{Text: "no playbook was seen to come to this file"})
 		needsCaller := []string{finding.UndefinedVariable, finding.UsedBeforeSet, finding.UnusedHandler, finding.UnfollowedInclude, finding.MissingInclude, finding.SkippedInCheckMode}
-		return f.Pos.Line > 0 && !reached[f.Pos.File] && (!absent || f.Name == finding.UnknownModule) && (plainName || !slices.Contains(needsCaller, f.Name))
+		return f.Pos.Line > 0 && !reached[f.Pos.File] && (!absent || f.Name == finding.UnknownModule || f.Name == finding.MissingFile && f.Hint != "") && (plainName || !slices.Contains(needsCaller, f.Name))
 	})
 }

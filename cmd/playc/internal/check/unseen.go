@@ -51,7 +51,13 @@ func (c *checking) sumUpAbsent(findings []*finding.Finding) []*finding.Finding {
 	var names []string
 	findings = slices.DeleteFunc(findings, func(f *finding.Finding) bool {
 		absent, ok := errors.AsType[optimize.Absent](f.Cause)
-		if !ok || absent.Handler != "" || f.Concealed && absent.File != "" {
+		if _, input := errors.AsType[checker.MayBeGiven](f.Cause); input || f.Name == finding.UnfollowedInclude && f.Pos.Line == 0 {
+			kind := "\x00" + f.Name // each inventory and configuration has given one
+			if first[kind] = cmp.Or(first[kind], f); first[kind] != f && first[kind].Text != f.Text {
+				first[kind].Notes = append(first[kind].Notes, diag.Note{Text: f.Text})
+			}
+			return first[kind] != f
+		} else if !ok || absent.Handler != "" || f.Concealed && absent.File != "" {
 			return false
 		}
 		name := cmp.Or(collectionOf(absent.Role+absent.Plugin), absent.Role, absent.File)

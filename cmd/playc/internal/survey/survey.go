@@ -161,11 +161,15 @@ func isRole(dir string) bool {
 // Options are the checker's options as the project's settings have them.
 func (s *Survey) Options() check.Options {
 	own := slices.DeleteFunc(slices.Clone(s.app.Config.List("DEFAULT_ROLES_PATH")), func(dir string) bool { return !s.bounds.InProject(dir) })
-	return check.Options{
+	options := check.Options{
 		Options: abstract.Options{Machine: s.Compiler.Machine, RolesPath: own}, Preflight: s.Compiler.OptimizeOptions(),
 		Become: s.app.Config.Bool("DEFAULT_BECOME"), BrokenConditionals: s.app.Config.Bool("ALLOW_BROKEN_CONDITIONALS"),
 		Undecryptable: s.undecryptable,
 	}
+	if options.OpensVaults = len(s.Keyring.Secrets()) > 0; options.OpensVaults {
+		options.Sends = s.sends
+	}
+	return options
 }
 
 // Check walks programs that have not been optimised.

@@ -2,6 +2,8 @@ package survey
 
 import (
 	"errors"
+	"io"
+	"os"
 	"slices"
 
 	"playc/ir/diag"
@@ -50,14 +52,16 @@ func (s *Survey) undecryptable(v *value.Vaulted) (sure bool, cause error) {
 	return errors.Is(err, vault.ErrFormat) || !s.LacksPasswords, err
 }
 
-// Unread returns a finding for each file that lies outside the project, and for each vault that the given passwords do not open.
+// Unread returns one finding for the files that lie outside the project, and one for each vault that the given passwords do not open.
 // Where there is no password at all, it only warns.
 func (s *Survey) Unread(playbook string) (found []*finding.Finding) {
 	for _, path := range s.unread.outside {
 		d := s.bounds.Refusal(path)
 		d.Name, d.Severity, d.Pos = finding.UnfollowedInclude, diag.Warning, diag.Pos{File: s.app.Config.Path(playbook)}
-		if !slices.ContainsFunc(found, func(f *finding.Finding) bool { return f.Text == d.Text }) {
+		if found == nil {
 			found = append(found, &finding.Finding{Diagnostic: *d, Subject: "outside the project"})
+		} else if note := (diag.Note{Text: d.Text}); d.Text != found[0].Text && !slices.Contains(found[0].Notes, note) {
+			found[0].Notes = append(found[0].Notes, note)
 		}
 	}
 	for _, path := range slices.Concat(s.unread.sealed, s.unread.templates) {
@@ -96,5 +100,25 @@ func (s *Survey) WarnOfUnread() {
 	}
 	for _, path := range s.unread.sealed {
 		s.warnOfSealed(path)
+	}
+}
+
+// sends tries a file that a task sends to a host, if it is a vault. Others can be large, and are not read.
+func (s *Survey) sends(path string, sure bool) {
+	const header = "$ANSIBLE_VAULT"
+	if info, err := os.Stat(path); !s.bounds.Holds(path) || err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	start := make([]byte, len(header))
+	if _, _ = io.ReadFull(file, start); string(start) == header { // a shorter file is no vault
+		if _, _, err := s.Files.ReadSecret(path); err != nil && !slices.Contains(s.unread.templates, path) {
+			s.unread.templates = append(s.unread.templates, path)
+		}
+		s.unread.needed[path] = s.unread.needed[path] || sure
 	}
 }

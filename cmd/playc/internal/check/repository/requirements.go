@@ -11,15 +11,18 @@ import (
 
 // Expected is what a project needs and keeps out of its repository.
 type Expected struct {
-	required   []string // roles and collections
-	anyName    bool     // it requires a collection by an address, which does not tell its name
-	submodules []string
-	ignored    []string // patterns
+	required    []string // roles and collections
+	anyName     bool     // it requires a collection by an address, which does not tell its name
+	submodules  []string
+	collections []string // the folders of its own
+	manuals     []string
+	has         map[string]bool
+	ignored     []string // patterns
 }
 
 // Expected reads the project's requirements, its submodules and what git ignores.
 func (r *Repository) Expected() *Expected {
-	e := new(Expected)
+	e := &Expected{has: r.has}
 	for _, f := range r.Files {
 		switch name := filepath.Base(f.Path); {
 		case name == ".gitmodules":
@@ -37,6 +40,11 @@ func (r *Repository) Expected() *Expected {
 		case f.isYAML() && (strings.Contains(name, "requirements") || strings.Contains(name, "galaxy") || name == "collections.yml" || name == "roles.yml"):
 			data, _ := f.load() // one that does not load requires nothing
 			e.require(data)
+			if strings.HasPrefix(name, "galaxy.") { // its playbooks may name its roles in short
+				e.collections = append(e.collections, filepath.Dir(f.Path))
+			}
+		case strings.HasSuffix(name, ".md") || strings.HasSuffix(name, ".rst"):
+			e.manuals = append(e.manuals, f.Text)
 		}
 	}
 	return e
@@ -67,8 +75,12 @@ func (e *Expected) Source(name string, isFile bool) string {
 	if !isFile {
 		if slices.Contains(e.required, parts[0]) || slices.Contains(e.required, path.Base(name)) || e.anyName && strings.Count(name, ".") == 1 {
 			return name
+		} else if slices.ContainsFunc(e.collections, func(dir string) bool { return e.has[filepath.Join(dir, "roles", name)] }) {
+			return "the project itself, as a collection"
 		}
 		return ""
+	} else if slices.ContainsFunc(e.manuals, func(text string) bool { return strings.Contains(text, "files/"+name) }) { // which tells how to make it
+		return name
 	} else if path.IsAbs(name) {
 		parts = parts[len(parts)-1:]
 	}
