@@ -64,7 +64,9 @@ func (w *Walker) apply(f *frame, pc int) value.Value {
 		return guess.Settled(guess.Derive(b.Result, args...))
 	}
 	result := w.compute(f, pc)
-	if u, ok := result.(*guess.Unknown); ok && (strings.Contains(b.Name, "hash") || strings.HasSuffix(b.Name, ".vault")) {
+	if u, ok := result.(*guess.Unknown); ok && name == "dict2items" && len(args) == 1 && named.Len() == 0 && !guess.IsMissing(u) {
+		u.Type = itemsType(name).With(ir.KindUndefined)
+	} else if ok && (strings.Contains(b.Name, "hash") || strings.HasSuffix(b.Name, ".vault")) {
 		u.Secret = false
 	}
 	return result
@@ -158,6 +160,9 @@ func (w *Walker) lookup(name string, terms []value.Value, named *value.Dict, pos
 	}
 	if lenient {
 		return guess.Of(ir.Any)
+	}
+	if named.Has("wantlist") {
+		return guess.Derive(itemsType(playbook.ShortName(name)), terms...)
 	}
 	return guess.Derive(ir.Any, terms...)
 }

@@ -40,13 +40,26 @@ var factsType = sync.OnceValue(func() ir.Type {
 		ir.Field{Name: "mounts", Type: ir.Type{Kinds: ir.KindList, Elem: &mount}},
 		ir.Field{Name: "lsb", Type: factRecord("lsb", "codename description id major_release release", "", "")},
 		ir.Field{Name: "memory_mb", Type: factRecord("memory_mb", "", "", "nocache real swap")},
-		ir.Field{Name: "selinux", Type: factRecord("selinux", "status", "", "config_mode mode policyvers type")},
+		ir.Field{Name: "selinux", Type: factRecord("selinux", "status", "", "config_mode mode policyvers type").With(ir.KindBool)}, // it once was false
 		ir.Field{Name: "date_time", Type: factRecord("date_time",
 			"date day hour iso8601 iso8601_basic iso8601_basic_short iso8601_micro minute month second time weekday weekday_number weeknumber year", "",
 			"epoch epoch_int epoch_local tz tz_dst tz_offset")},
 	)
 	return all
 })
+
+// itemsType is the type of what a lookup or filter gives that reshapes its terms.
+func itemsType(name string) ir.Type {
+	switch name {
+	case "nested", "together", "cartesian", "subelements", "indexed_items":
+		return ir.Type{Kinds: ir.KindList, Elem: &ir.List}
+	case "dict", "dict2items":
+		return ir.Type{Kinds: ir.KindList, Elem: &ir.Type{Kinds: ir.KindDict, Record: entryRecord}}
+	}
+	return ir.Any
+}
+
+var entryRecord = &ir.Record{Name: "an item of a dict", Fields: []ir.Field{{Name: "key"}, {Name: "value"}}}
 
 // factType is the type of a variable that only a run knows.
 func factType(name string) ir.Type {

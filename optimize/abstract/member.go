@@ -105,7 +105,7 @@ func field(owner *guess.Unknown, key value.Value, gap func(guess.GapKind, string
 		}
 		// Modules return more than they declare, so a field counts as missing only if it is
 		// a slip for another, or is one that people expect of every result.
-		certain := record.Name == loopResult || !record.Open && strings.Contains(failedResult+" stat results content ", " "+name+" ")
+		certain := record.Name == loopResult || record == entryRecord || !record.Open && strings.Contains(failedResult+" stat results content ", " "+name+" ")
 		if strings.HasPrefix(record.Name, factPrefix) { // within ansible_facts, facts have no prefix
 			certain = !record.Open || strings.HasPrefix(name, "ansible_") && record.Field(strings.TrimPrefix(name, "ansible_")) != nil
 		}
@@ -128,7 +128,7 @@ func isPlainScalar(owner ir.Type, key value.Value) bool {
 }
 
 func recordNoun(record *ir.Record) string {
-	if strings.HasPrefix(record.Name, factPrefix) {
+	if strings.HasPrefix(record.Name, factPrefix) || record == entryRecord {
 		return record.Name
 	}
 	return "the result of " + record.Name

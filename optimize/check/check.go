@@ -72,6 +72,7 @@ func Run(programs []*ir.Program, worldOf func() abstract.World, o Options) *Resu
 	c.judgeOverrides()
 	c.judgeVaults()
 	c.judgeLoops()
+	c.judgeValues()
 	c.judgeDryRun()
 	finding.Sort(c.result.Findings)
 	return c.result
@@ -95,7 +96,6 @@ type checker struct {
 	looked       map[*ir.Scope]bool          // for slips
 	unfollowedAs map[string]*finding.Finding // the first of each name
 	slipped      map[reportKey]bool
-	lookedAt     map[*value.Origin]bool
 
 	names
 	loops     loopUse
@@ -113,7 +113,7 @@ func newChecker(o Options) *checker {
 		},
 		reported: map[reportKey]*finding.Finding{}, described: map[string]*policy.Task{}, plugins: map[*ir.Func][]string{},
 		notices: newNotices(), names: newNames(o.Inputs), handlers: newHandlerUse(), overrides: newOverrideUse(),
-		corpus: corpus.New(o.Project), unfollowedAs: map[string]*finding.Finding{}, slipped: map[reportKey]bool{}, looked: map[*ir.Scope]bool{}, lookedAt: map[*value.Origin]bool{},
+		corpus: corpus.New(o.Project), unfollowedAs: map[string]*finding.Finding{}, slipped: map[reportKey]bool{}, looked: map[*ir.Scope]bool{},
 		loops: loopUse{unread: map[diag.Pos]*ir.Task{}}, dryRun: dryRun{skipped: map[*ir.Task]*ir.Task{}},
 	}
 	c.walk = abstract.New(o.Options, c)

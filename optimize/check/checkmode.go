@@ -70,25 +70,18 @@ func (d *dryRun) calls(w *abstract.Walker, action abstract.Action) {
 	}
 }
 
-// judgeDryRun reports each such command if the project is run with --check. If nothing says so, the first stands for all.
+// judgeDryRun gives one finding for all such commands. Where nobody has told how the project is run, it must speak of check mode itself.
 func (c *checker) judgeDryRun() {
-	if len(c.dryRun.found) == 0 {
+	speaks := func(word string) bool { return len(c.corpus.Uses(word)) > 0 }
+	if len(c.dryRun.found) == 0 || c.InputsUnknown && !slices.ContainsFunc([]string{"check_mode", "ansible_check_mode", "--check"}, speaks) {
 		return
 	}
-	unused := len(c.corpus.Uses("check_mode"))+len(c.corpus.Uses("ansible_check_mode"))+len(c.corpus.Uses("--check")) == 0
-	if unused && c.InputsUnknown {
-		return
-	}
-	for _, found := range c.dryRun.found {
-		f := c.report(finding.SkippedInCheckMode, false, found.command.Pos, found.command.Register(),
-			"--check skips this command, so a task that depends on '%s' reports what a run would not do", found.command.Register())
-		f.Task, f.Hint = found.command.Pos, "it changes nothing, so give it check_mode: false"
-		f.Notes = []diag.Note{{Pos: found.reader.Pos, Text: "this task depends on it"}}
-		if unused {
-			for _, other := range c.dryRun.found[1:] {
-				f.Notes = append(f.Notes, diag.Note{Pos: other.command.Pos, Text: "the same holds for this one"})
-			}
-			return
-		}
+	first := c.dryRun.found[0]
+	f := c.report(finding.SkippedInCheckMode, false, first.command.Pos, first.command.Register(),
+		"--check skips this command, so a task that depends on '%s' reports what a run would not do", first.command.Register())
+	f.Task, f.Hint = first.command.Pos, "it changes nothing, so give it check_mode: false"
+	f.Notes = []diag.Note{{Pos: first.reader.Pos, Text: "this task depends on it"}}
+	for _, other := range c.dryRun.found[1:] {
+		f.Notes = append(f.Notes, diag.Note{Pos: other.command.Pos, Text: "the same holds for this one"})
 	}
 }

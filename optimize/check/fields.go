@@ -26,6 +26,7 @@ func (c *checker) judgeField(s *suspect) (f *finding.Finding) {
 		root, _, _ := strings.Cut(s.Name, ".")
 		slip := diag.Misspelt(name, s.Others) != "" && len(c.corpus.Uses(name)) <= 1
 		switch needed := used && (s.certain || !tested); {
+		case root == "groups" && c.InputsUnknown: // the play may be meant for another inventory
 		case needed && s.sure, needed && s.unguarded && (!s.open || s.ofLiteral && c.items[root]), slip && (used || !tested):
 			f = c.unknownField(s, name, s.sure)
 		case slip:

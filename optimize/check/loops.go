@@ -44,7 +44,7 @@ func needsItem(task *ir.Task) bool {
 	name, items := loopVariable(task), value.Repr(task.Loop)
 	list, listed := task.Loop.(*value.List)
 	if task.Kind.Includes() || task.Resolved == "" || !value.ValidName(name) || task.Keywords.Has("index_var") || task.Keywords.Has("extended") ||
-		listed && list.Len() < 2 && !value.IsLazy(list) || strings.Contains(items, "range(") || slices.Contains([]string{"sequence", "first_found", "fileglob"}, task.LoopWith()) {
+		listed && !value.IsLazy(list) && (list.Len() < 2 || value.IsNumber(list.Items()[0])) || strings.Contains(items, "range(") || slices.Contains([]string{"sequence", "first_found", "fileglob"}, task.LoopWith()) {
 		return false
 	}
 	written := value.Repr(task.Args)

@@ -68,7 +68,6 @@ func (c *checker) observeVariables(w *abstract.Walker, event abstract.Event) {
 		c.noteSetter(w, e.Name, e.Reach)
 	case abstract.Finds:
 		c.noteWinner(w, e.Name, e.Written)
-		c.checkVariable(w, e)
 	case abstract.Reads:
 		c.noteRead(w, e)
 		c.dryRun.reads(w, e.Name)

@@ -1,12 +1,14 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/optimize/abstract"
+	"playc/optimize/check/corpus"
 	"playc/optimize/finding"
 )
 
@@ -61,7 +63,7 @@ func surprises(loser, winner abstract.Definition) bool {
 
 func (c *checker) judgeOverrides() {
 	for pos, d := range c.overrides.lost {
-		if !c.overrides.won[pos] {
+		if !c.overrides.won[pos] && !slices.ContainsFunc(c.corpus.Uses(d.name), func(u corpus.Use) bool { return strings.Contains(u.Before, "hostvars") }) {
 			f := c.report(finding.OverriddenVariable, false, pos, d.name, "'%s' is set in %s, and always overridden", d.name, d.loser.Label)
 			f.Notes = []diag.Note{{Pos: d.winner.Pos, Text: "by " + d.winner.Label}}
 		}

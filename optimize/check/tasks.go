@@ -87,6 +87,9 @@ func neverHolds(w *abstract.Walker, condition value.Value) bool {
 	if !ok || source.IsTemplate() || strings.EqualFold(source.Text, "false") {
 		return false // a plain false is meant as it stands
 	}
+	if first := strings.TrimLeft(strings.TrimPrefix(source.Text, "not "), " ("); value.ValidName(first[:min(1, len(first))]) && !strings.EqualFold(first[:min(4, len(first))], "fals") {
+		return false // it starts with a variable, and need not be compiled
+	}
 	fn := w.Compile(source, vm.ConditionSource)
 	return fn != nil && !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op.Info().Effects != ir.Pure }) &&
 		w.Evaluate(fn) == value.False

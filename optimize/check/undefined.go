@@ -25,6 +25,9 @@ type twin struct {
 	close bool // it is a slip of the hand away
 }
 
+// longWord is the length from which a word is seldom one letter from another, as uid is from gid.
+const longWord = 5
+
 // twins finds and remembers them.
 type twins struct {
 	candidates []string
@@ -34,6 +37,7 @@ type twins struct {
 func (c *checker) judgeGaps() {
 	c.twins = twins{slices.Concat(slices.Collect(maps.Keys(c.defined)), abstract.CommonFacts, strings.Fields(commonMagic)), map[string]twin{}}
 	c.twins.candidates = slices.Compact(slices.Sorted(slices.Values(append(c.twins.candidates, c.corpus.Variables()...))))
+	c.learnReadNames()
 	var unseen []*suspect
 	for _, s := range c.order {
 		var f *finding.Finding
@@ -50,6 +54,26 @@ func (c *checker) judgeGaps() {
 		s.locate(f)
 	}
 	c.judgeUnseen(unseen)
+	if c.InputsUnknown {
+		c.judgeUnread()
+	}
+}
+
+// learnReadNames takes as a twin a name that is left to the inventory, if it is read in more places than a slip for it.
+func (c *checker) learnReadNames() {
+	places := map[string]int{}
+	for _, s := range c.order {
+		if s.Kind == guess.Variable {
+			places[s.Name]++
+		}
+	}
+	names := slices.Sorted(maps.Keys(places))
+	for _, name := range names {
+		meant := diag.Misspelt(name, names)
+		if own, other := differingWords(name, meant); meant != "" && min(len(own), len(other)) >= longWord && places[meant] > places[name] && !c.corpus.Provides(name) {
+			c.twins.of[name] = twin{meant, true, true}
+		}
+	}
 }
 
 func (s *suspect) locate(f *finding.Finding) {
@@ -76,14 +100,17 @@ func (c *checker) twinOf(name string) twin {
 	if known {
 		return t
 	}
-	slip, near := diag.Misspelt(name, c.twins.candidates), cmp.Or(diag.Nearest(name, c.twins.candidates), oneWordApart(name, c.twins.candidates))
+	slip, near := diag.Misspelt(name, c.twins.candidates), diag.Nearest(name, c.twins.candidates)
+	if near == "" && !c.tested[name] {
+		near = oneWordApart(name, c.twins.candidates)
+	}
 	own, other := differingWords(name, near)
 	setter := c.setBy[near]
-	const longWord = 5 // shorter ones are one letter from other words, as uid and gid are
 	switch {
 	case !c.tested[name] && c.joined(name) != "":
 		t = twin{c.joined(name), true, true}
-	case near == "" || c.corpus.Provides(name) || name == strings.ToUpper(name) && near != strings.ToUpper(near):
+	case near == "" || c.tested[name] && slip == "" && !strings.EqualFold(strings.ReplaceAll(strings.TrimRight(own, "s0123456789"), "_", ""), strings.ReplaceAll(strings.TrimRight(other, "s0123456789"), "_", "")) ||
+		c.corpus.Provides(name) || name == strings.ToUpper(name) && near != strings.ToUpper(near):
 	case (c.itemBeside[name] == near || setter != nil && setter.Register() == near) && len(near) > 3 && (slip == near || strings.TrimRight(name, "s0123456789") == strings.TrimRight(near, "s0123456789")):
 		t = twin{near, true, true} // which no file of variables holds
 	case slip != "" && (!c.items[slip] || !c.tested[name]):
@@ -92,7 +119,7 @@ func (c *checker) twinOf(name string) twin {
 	case strings.ContainsFunc(own+other, unicode.IsDigit) || c.items[near]:
 	case own == other+"s" || other == own+"s":
 		t = twin{name: near, close: !c.corpus.Reads(near)}
-	case own == "" || other == "" || min(len(own), len(other)) >= longWord && diag.Nearest(own, []string{other}) != "" || strings.EqualFold(own, other) || strings.ReplaceAll(own, "_", "") == strings.ReplaceAll(other, "_", "") || !c.corpus.Reads(near):
+	case own == "" || other == "" || min(len(own), len(other)) >= longWord && diag.Nearest(own, []string{other}) != "" || strings.EqualFold(own, other) || strings.ReplaceAll(own, "_", "") == strings.ReplaceAll(other, "_", "") || c.defined[near].Line > 0 && !c.corpus.Reads(near):
 		t = twin{name: near, close: strings.EqualFold(strings.ReplaceAll(own, "_", ""), strings.ReplaceAll(other, "_", "")) && own != ""}
 	}
 	c.twins.of[name] = t
@@ -103,7 +130,9 @@ func (c *checker) twinOf(name string) twin {
 func oneWordApart(name string, candidates []string) (best string) {
 	const fewest = 2
 	for _, candidate := range candidates {
-		if min(strings.Count(strings.Trim(name, "_"), "_"), strings.Count(strings.Trim(candidate, "_"), "_")) < fewest-1 || !strings.HasPrefix(candidate, name[:1+strings.IndexByte(name[1:], '_')]) || !strings.HasSuffix(candidate, name[len(name)-2:]) {
+		if rest, longer := strings.CutPrefix(candidate, name+"_"); longer && strings.Count(name, "_") >= fewest && slices.Contains([]string{"enabled", "enable", "path", "dir", "name", "list"}, rest) {
+			return candidate
+		} else if len(name) < 2 || candidate == "" || candidate[0] != name[0] || min(strings.Count(strings.Trim(name, "_"), "_"), strings.Count(strings.Trim(candidate, "_"), "_")) < fewest-1 || !strings.HasPrefix(candidate, name[:1+strings.IndexByte(name[1:], '_')]) || !strings.HasSuffix(candidate, name[len(name)-2:]) {
 			continue
 		}
 		if own, other := differingWords(name, candidate); own != other && (strings.HasPrefix(own, other) || strings.HasPrefix(other, own)) && !strings.Contains(own+other, "_") && (best == "" || candidate < best) {
@@ -115,7 +144,7 @@ func oneWordApart(name string, candidates []string) (best string) {
 
 // joined returns the defined name that an undefined one makes with what follows it, as in a.b or a-b for a_b, or "".
 func (c *checker) joined(name string) string {
-	if _, defined := c.defined[name]; defined {
+	if i, _ := slices.BinarySearch(c.twins.candidates, name+"_"); i == len(c.twins.candidates) || !strings.HasPrefix(c.twins.candidates[i], name+"_") {
 		return ""
 	}
 	for _, u := range c.corpus.Uses(name) {
@@ -131,11 +160,10 @@ func isSecretName(name string) bool { return secret.Name(name) || strings.Contai
 
 // readsAsResult reports whether a name is read as only a registered result is, and nothing in the project registers it.
 func (c *checker) readsAsResult(s *suspect) bool {
-	return !c.corpus.Provides(s.Name) && slices.ContainsFunc(c.corpus.Uses(s.Name), func(u corpus.Use) bool {
-		return u.Pos.File == s.Pos.File && slices.ContainsFunc([]string{".stdout", ".stat.", ".rc ", ".changed", " is changed", " is succe", " is failed"}, func(use string) bool {
-			return strings.HasPrefix(u.After+" ", use)
-		})
-	})
+	text := c.corpus.Text(s.Pos.File)
+	return slices.ContainsFunc([]string{".stdout", ".stat.", ".rc ", ".changed", " is changed", " is succe", " is failed"}, func(use string) bool {
+		return strings.Contains(text, s.Name+use)
+	}) && !c.corpus.Provides(s.Name)
 }
 
 // differingWords returns what is left of two names without the words that they start and end with alike.
@@ -166,9 +194,9 @@ func (c *checker) judgeVariable(s *suspect) (f *finding.Finding, mayBeGiven bool
 		return c.judgeOutOfReach(s), false
 	}
 	t := c.twinOf(s.Name)
-	grave := !s.tolerated && t.plain && (s.unguarded || len(c.corpus.Uses(s.Name)) <= 1) || s.sure && (t.close || !c.InputsUnknown && !c.corpus.Provides(s.Name))
+	grave := !s.tolerated && t.plain && (s.unguarded || len(c.corpus.Uses(s.Name)) <= 1) || s.sure && !c.InputsUnknown && !c.corpus.Provides(s.Name)
 	switch {
-	case grave, t.plain, c.readsAsResult(s), (used || len(c.corpus.Uses(s.Name)) == 1) && t.name != "" && (t.close || !s.sealed || !isSecretName(s.Name)):
+	case grave, t.plain, c.readsAsResult(s), t.name != "" && (used || len(c.corpus.Uses(s.Name)) == 1) && (t.close || !s.sealed || !isSecretName(s.Name)):
 	case slices.Contains([]string{"present", "absent", "latest", "yes", "no", "null", "started", "stopped"}, s.Name) && !s.sealed:
 		f = c.report(finding.UndefinedVariable, s.sure, s.Pos, s.Name, "nothing defines '%s'", s.Name)
 		f.Hint = "if the word itself is meant, put it in quotes"
@@ -182,6 +210,19 @@ func (c *checker) judgeVariable(s *suspect) (f *finding.Finding, mayBeGiven bool
 	f.Hint = "define it or give it a default; if it comes from -e, declare it with --input"
 	c.suggestTwin(f, cmp.Or(t.name, diag.Nearest(s.Name, c.twins.candidates)))
 	return f, false
+}
+
+// judgeUnread reports a definition that nothing reads, and that is a slip away from a name that is read.
+func (c *checker) judgeUnread() {
+	for _, name := range c.twins.candidates {
+		meant := diag.Misspelt(name, c.twins.candidates)
+		if own, other := differingWords(name, meant); meant == "" || min(len(own), len(other)) < longWord || strings.HasPrefix(name, "ansible_") {
+			continue
+		}
+		if uses := c.corpus.Uses(name); len(uses) == 1 && uses[0].Sets() && !uses[0].IsProse() && c.corpus.Reads(meant) {
+			c.report(finding.MisspeltVariable, false, uses[0].Pos, name, "nothing reads '%s'", name).Hint = fmt.Sprintf("did you mean '%s'?", meant)
+		}
+	}
 }
 
 func (c *checker) suggestTwin(f *finding.Finding, near string) {

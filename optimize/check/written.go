@@ -99,16 +99,18 @@ func (c *checker) checkText(w *abstract.Walker) {
 	}
 }
 
-// checkVariable looks through a variable's value, the first time that something reads it.
-func (c *checker) checkVariable(w *abstract.Walker, e abstract.Finds) {
-	if s, ok := e.Written.(value.Str); ok && s.Origin != nil && !c.lookedAt[s.Origin] {
-		c.lookedAt[s.Origin] = true
-		c.slipsAt(nil).Value("", s, func(name string) slips.Meaning {
-			if _, defined := w.Place.Lookup(name); defined && name != e.Name {
-				return slips.Variable
-			}
-			return slips.Nothing
-		})
+// judgeValues looks through the variables of every file and scope, whether or not anything reads them.
+func (c *checker) judgeValues() {
+	r := c.slipsAt(nil)
+	for vars := range c.learnt {
+		for name, v := range vars.All() {
+			r.Value("", v, func(word string) slips.Meaning {
+				if _, defined := c.defined[word]; defined && word != name && !c.items[word] {
+					return slips.Variable
+				}
+				return slips.Nothing
+			})
+		}
 	}
 }
 

@@ -120,7 +120,14 @@ func (u Use) IsProse() bool {
 
 // Provides reports whether the project sets or documents a variable somewhere, be it only in a sample or a script.
 func (c *Corpus) Provides(name string) bool {
-	return slices.ContainsFunc(c.Uses(name), func(u Use) bool { return u.Sets() || u.IsProse() })
+	return slices.ContainsFunc(c.Uses(name), func(u Use) bool {
+		if strings.Contains(name, "_") {
+			return u.Sets() || u.IsProse()
+		}
+		// A plain word stands everywhere, and is the name of many a parameter.
+		inCode := strings.Contains(u.Pos.File, "tasks") || strings.Contains(u.Pos.File, "templates") || strings.HasSuffix(u.Pos.File, ".py")
+		return u.Sets() && (!inCode || strings.Contains(u.Before, "register")) || u.IsProse() && strings.HasSuffix(u.Before, "`")
+	})
 }
 
 // Reads reports whether anything in the project may read a variable.

@@ -46,6 +46,8 @@ func confirm(params []module.Param, code string, distrusted bool) {
 		}
 		if p.Required && distrusted {
 			p.Required = declaresRequired(code, p.Name)
+		} else if declares && (!strings.Contains(code, p.Name) || strings.Contains(code, "env_fallback")) { // the environment may stand in for it
+			p.Required = false
 		}
 		confirm(p.Options, code, distrusted)
 	}

@@ -55,6 +55,7 @@ func (r Reporter) strayQuote(s value.Str) {
 var (
 	braces = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\{[{%].*?[%}]\}`) })
 	inches = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^| )[\d.]+"$`) })
+	goesOn = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\{\{[^{}]*\}\} \+ \[.*\]$`) })
 	// expression is a name, its fields, and what makes the rest an expression.
 	expression = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:\{ *|not )?([A-Za-z_]\w*)((?:\.\w+|\[['"\w]+\])*)( *\| *(?:bool|int|default|d|length|join|list|lower|string|first|last)\b.*| (?:and|or|==|!=) .*| *\}\}?)?$`)
@@ -71,6 +72,9 @@ func takesNames(key string) bool {
 
 // missingBraces looks for a text that is an expression, with nothing to make it one.
 func (r Reporter) missingBraces(key string, s value.Str, meaning func(string) Meaning) {
+	if s.IsTemplate() && strings.Contains(s.Text, "}} + ") && goesOn().MatchString(s.Text) {
+		r.tell(finding.MissingBraces, s.Pos(), "put all of it within one pair of braces", "what follows the braces is text, and is not added to the list")
+	}
 	if s.IsTemplate() || len(s.Text) > 200 || !strings.ContainsAny(s.Text, "_.|[}") && s.Text != "item" {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"playc/ir/diag"
 )
@@ -19,6 +20,7 @@ type Bounds struct {
 	projects []string // as they are spelt
 	own      []string // the same without links
 	granted  []string // further files and folders, without links
+	folders  sync.Map
 }
 
 // New finds the projects of the playbooks. A project is the outermost repository around a playbook. Without one it is the
@@ -73,6 +75,11 @@ func (b *Bounds) absolute(path string) string {
 // resolved follows the links in a path, whose end need not exist. It gives "" for a link that leads to no file by a name.
 func (b *Bounds) resolved(path string) string {
 	path = b.absolute(path)
+	if dir, name := filepath.Split(path); name != "" && name != "." && name != ".." && b.realFolder(dir) != "" {
+		if info, err := os.Lstat(path); err != nil || info.Mode()&(os.ModeSymlink|os.ModeIrregular) == 0 {
+			return filepath.Join(b.realFolder(dir), name)
+		}
+	}
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
 	}
@@ -85,6 +92,19 @@ func (b *Bounds) resolved(path string) string {
 		return ""
 	}
 	return filepath.Join(dir, name)
+}
+
+// realFolder follows the links in the path of a folder, once: that was a tenth of the time of a large check. It gives "" if there is none.
+func (b *Bounds) realFolder(dir string) string {
+	if real, ok := b.folders.Load(dir); ok {
+		return real.(string)
+	}
+	real, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return ""
+	}
+	b.folders.Store(dir, real)
+	return real
 }
 
 // spells reports whether a path is written as one in a project, wherever it leads.
@@ -120,8 +140,7 @@ func (b *Bounds) Holds(path string) bool {
 		return slices.Contains(b.granted, path)
 	}
 	return slices.ContainsFunc(slices.Concat(b.own, b.granted), func(root string) bool {
-		below := strings.ToLower(filepath.ToSlash(strings.TrimPrefix(real, root)))
-		return within(root, real) && !strings.Contains("/"+below+"/", "/.git/")
+		return within(root, real) && !strings.Contains("/"+strings.ToLower(filepath.ToSlash(strings.TrimPrefix(real, root)))+"/", "/.git/")
 	})
 }
 

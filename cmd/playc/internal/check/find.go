@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"playc/builtins/catalog"
 	"playc/cmd/playc/internal/check/report"
 	"playc/cmd/playc/internal/check/repository"
 	"playc/cmd/playc/internal/cli"
@@ -26,7 +27,9 @@ type checking struct {
 	report     *report.Report
 	whole      bool // no playbook was named
 	repository func() *repository.Repository
-	templates  map[string]bool // that tasks render
+	expected   func() *repository.Expected
+	catalog    *catalog.Catalog // of the last project that was opened
+	templates  map[string]bool  // that tasks render
 	texts      func() []corpus.File
 }
 
@@ -40,6 +43,7 @@ func (o *options) check(ctx context.Context, app *cli.App, rules *policy.Policy,
 		}
 		return all
 	})
+	c.expected = sync.OnceValue(func() *repository.Expected { return c.repository().Expected() })
 	go c.repository() // while the playbooks are compiled
 	if c.whole {
 		err = c.findAll()
@@ -93,7 +97,8 @@ func (c *checking) findIn(names []string, compile func(*survey.Survey, string) (
 	denied, err := c.rules.Enforce(result.Tasks)
 	found = slices.Concat(found, result.Findings, denied, s.Unread(names[0]), s.Duplicates())
 	result.Conceal(found)
-	forgetInstalled(found, s.Compiler.Catalog)
+	c.catalog = s.Compiler.Catalog
+	forgetInstalled(found, c.catalog)
 	maps.Copy(c.templates, result.Templates)
 	s.Soften(found)
 	if !s.Inventory.Withheld() {

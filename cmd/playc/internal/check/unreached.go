@@ -20,7 +20,7 @@ import (
 func (c *checking) reachedFiles() map[string]bool {
 	reached := map[string]bool{}
 	for pos := range c.report.Tasks {
-		reached[pos.File] = true
+		reached[pos.File] = reached[pos.File] || pos.Line > 0
 	}
 	return reached
 }
@@ -50,8 +50,8 @@ func (c *checking) compilePlay(s *survey.Survey, path, section string, entry val
 // findAlone checks each role that no playbook has come to. Its caller may give it variables, bring handlers, and notify its own.
 func (c *checking) findAlone(site *repository.Site) error {
 	reached := map[string]bool{}
-	for path := range c.reachedFiles() {
-		reached[site.RoleOf(path)] = true
+	for path, hasTasks := range c.reachedFiles() {
+		reached[site.RoleOf(path)] = reached[site.RoleOf(path)] || hasTasks
 	}
 	roles := slices.DeleteFunc(slices.Clone(site.Roles), func(role string) bool { return reached[role] })
 	compile := func(s *survey.Survey, role string) (*ir.Program, error) {
@@ -70,10 +70,11 @@ func (c *checking) findAlone(site *repository.Site) error {
 func (c *checking) findUnreached(site *repository.Site) error {
 	reached := c.reachedFiles()
 	files := slices.DeleteFunc(slices.Clone(site.TaskFiles), func(path string) bool { return reached[path] })
+	inRole := true
 	compile := func(s *survey.Survey, path string) (*ir.Program, error) {
 		text := func(s string) value.Value { return value.Authored(s, diag.Pos{File: path}) }
 		task := value.NewDict(2).Set("include_tasks", text(path))
-		if role := site.RoleOf(path); role != "" {
+		if role := site.RoleOf(path); role != "" && inRole {
 			from, _ := filepath.Rel(filepath.Join(role, "tasks"), path) // both are absolute
 			task = value.NewDict(2).Set("include_role", value.NewDict(3).Set("name", text(role)).Set("tasks_from", text(from)).Set("rolespec_validate", value.False))
 		}
@@ -81,6 +82,9 @@ func (c *checking) findUnreached(site *repository.Site) error {
 	}
 	find := func() error {
 		err := c.findIn(files, compile)
+		since := c.reachedFiles() // a role does not load while one that it depends on is missing
+		inRole = false
+		err = errors.Join(err, c.findIn(slices.DeleteFunc(files, func(path string) bool { return since[path] || site.RoleOf(path) == "" }), compile))
 		for _, f := range site.Templates {
 			if !c.templates[f.Path] {
 				c.report.Findings = append(c.report.Findings, checker.Template(f.Path, f.Text)...)

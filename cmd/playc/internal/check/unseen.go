@@ -3,11 +3,12 @@ package check
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"playc/builtins/catalog"
+	"playc/cmd/playc/internal/check/repository"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/optimize"
@@ -43,25 +44,47 @@ func collectionOf(name string) string {
 	return ""
 }
 
+// sourceOfShortName returns what a module's short name may come from: a collection that the project requires and that is not
+// installed, or the project's own file, if nobody has told how it is run. It gives "" for a name that is gone or misspelt.
+func (c *checking) sourceOfShortName(f *finding.Finding, name string) string {
+	if name == "" || f.Exit == diag.ExitError {
+		return ""
+	} else if c.whole && slices.ContainsFunc(c.repository().Files, func(file repository.File) bool { return filepath.Base(file.Path) == name+".py" }) {
+		return name + ".py, which is on no search path"
+	} else if f.Name != finding.UnknownModule || diag.Nearest(name, catalog.NativeNames()) != "" {
+		return ""
+	}
+	for _, collection := range c.expected().Collections {
+		if strings.Contains(collection, ".") && c.catalog.CollectionDir(collection) == "" {
+			return collection
+		}
+	}
+	return ""
+}
+
 // sumUpAbsent leaves one finding for each role, collection or file of variables that is not there,
 // and one warning for all that the project expects to be installed or to be made by its user.
 func (c *checking) sumUpAbsent(findings []*finding.Finding) []*finding.Finding {
-	expected, first := sync.OnceValue(c.repository().Expected), map[string]*finding.Finding{}
+	expected, first := c.expected, map[string]*finding.Finding{}
 	var summary *finding.Finding
 	var names []string
 	findings = slices.DeleteFunc(findings, func(f *finding.Finding) bool {
 		absent, ok := errors.AsType[optimize.Absent](f.Cause)
-		if _, input := errors.AsType[checker.MayBeGiven](f.Cause); input || f.Name == finding.UnfollowedInclude && f.Pos.Line == 0 {
+		if _, input := errors.AsType[checker.MayBeGiven](f.Cause); input || f.Name == finding.SkippedInCheckMode || f.Name == finding.UnfollowedInclude && f.Pos.Line == 0 {
 			kind := "\x00" + f.Name // each inventory and configuration has given one
 			if first[kind] = cmp.Or(first[kind], f); first[kind] != f && first[kind].Text != f.Text {
-				first[kind].Notes = append(first[kind].Notes, diag.Note{Text: f.Text})
+				first[kind].Notes = append(first[kind].Notes, diag.Note{Pos: f.Pos, Text: f.Text})
 			}
 			return first[kind] != f
 		} else if !ok || absent.Handler != "" || f.Concealed && absent.File != "" {
 			return false
 		}
 		name := cmp.Or(collectionOf(absent.Role+absent.Plugin), absent.Role, absent.File)
-		if source := expected().Source(name, absent.File != ""); source != "" && name != "" {
+		source := c.sourceOfShortName(f, absent.Plugin)
+		if name != "" {
+			source = expected().Source(name, absent.File != "")
+		}
+		if source != "" {
 			if !slices.Contains(names, source) {
 				names = append(names, source)
 			}

@@ -2,11 +2,14 @@ package check
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 
+	"playc/cmd/playc/internal/check/repository"
 	"playc/cmd/playc/internal/cli"
 	"playc/ir"
 	"playc/ir/diag"
+	"playc/ir/value"
 	"playc/parse/source"
 )
 
@@ -23,17 +26,19 @@ func (c *checking) findAll() error {
 	_, configured := c.app.Config.Env("ANSIBLE_CONFIG")
 	top := c.app.Config
 	defer func() { c.app.Environ, c.app.Config = environ, top }()
-	enter := func(config string) error {
-		if c.app.Environ, c.app.Config = environ, top; config == "" || configured {
-			return nil
+	enter := func(site *repository.Site) (err error) {
+		if c.app.Environ, c.app.Config = environ, top; site.Config != "" && !configured {
+			c.app.Environ = append(environ, "ANSIBLE_CONFIG="+site.Config)
+			err = c.app.Reconfigure()
+			c.app.Config = c.Bounds().Adopt(c.app.Config, c.app.Display.Report)
 		}
-		c.app.Environ = append(environ, "ANSIBLE_CONFIG="+config)
-		err := c.app.Reconfigure()
-		c.app.Config = c.Bounds().Adopt(c.app.Config, c.app.Display.Report)
+		// A script may well tell a run of these.
+		roles := append(slices.Clone(c.app.Config.List("DEFAULT_ROLES_PATH")), filepath.Join(site.Dir, "roles"))
+		c.app.Config = c.app.Config.With("DEFAULT_ROLES_PATH", value.Strings(roles))
 		return err
 	}
 	for _, site := range sites {
-		if err := enter(site.Config); err != nil {
+		if err := enter(site); err != nil {
 			return err
 		}
 		for _, c.Inventory = range c.inventories(given, site.Inventories) {
@@ -44,7 +49,7 @@ func (c *checking) findAll() error {
 	}
 	for _, site := range sites {
 		c.Inventory = noHosts // nothing tells which hosts such a role is for, or what its caller gives it
-		if err := errors.Join(enter(site.Config), c.findAlone(site), c.findUnreached(site)); err != nil {
+		if err := errors.Join(enter(site), c.findAlone(site), c.findUnreached(site)); err != nil {
 			return err
 		}
 	}

@@ -11,10 +11,11 @@ import (
 
 // Expected is what a project needs and keeps out of its repository.
 type Expected struct {
+	Collections []string // that it requires
 	required    []string // roles and collections
 	anyName     bool     // it requires a collection by an address, which does not tell its name
 	submodules  []string
-	collections []string // the folders of its own
+	own         []string // the folders of its own collections
 	manuals     []string
 	has         map[string]bool
 	ignored     []string // patterns
@@ -41,7 +42,7 @@ func (r *Repository) Expected() *Expected {
 			data, _ := f.load() // one that does not load requires nothing
 			e.require(data)
 			if strings.HasPrefix(name, "galaxy.") { // its playbooks may name its roles in short
-				e.collections = append(e.collections, filepath.Dir(f.Path))
+				e.own = append(e.own, filepath.Dir(f.Path))
 			}
 		case strings.HasSuffix(name, ".md") || strings.HasSuffix(name, ".rst"):
 			e.manuals = append(e.manuals, f.Text)
@@ -56,7 +57,12 @@ func (e *Expected) require(data value.Value) {
 		needs, _ := d.At("dependencies").(*value.Dict)
 		entries = slices.Concat(needs.Copy().Keys(), value.Listed(d.At("roles")), value.Listed(d.At("collections")))
 		entries = append(entries, value.String(value.Text(d.At("namespace"))+"."+value.Text(d.At("name")))) // a collection needs itself installed
-		e.anyName = e.anyName || slices.ContainsFunc(value.Listed(d.At("collections")), func(entry value.Value) bool { return !strings.Contains(requiredName(entry), ".") })
+		for _, entry := range append(needs.Copy().Keys(), value.Listed(d.At("collections"))...) {
+			e.Collections = append(e.Collections, requiredName(entry))
+		}
+		e.anyName = e.anyName || slices.ContainsFunc(value.Listed(d.At("collections")), func(entry value.Value) bool {
+			return strings.Contains(value.Repr(entry), "git") || !strings.Contains(requiredName(entry), ".")
+		})
 	}
 	for _, entry := range entries {
 		e.required = append(e.required, requiredName(entry))
@@ -75,7 +81,7 @@ func (e *Expected) Source(name string, isFile bool) string {
 	if !isFile {
 		if slices.Contains(e.required, parts[0]) || slices.Contains(e.required, path.Base(name)) || e.anyName && strings.Count(name, ".") == 1 {
 			return name
-		} else if slices.ContainsFunc(e.collections, func(dir string) bool { return e.has[filepath.Join(dir, "roles", name)] }) {
+		} else if slices.ContainsFunc(e.own, func(dir string) bool { return e.has[filepath.Join(dir, "roles", name)] }) {
 			return "the project itself, as a collection"
 		}
 		return ""
