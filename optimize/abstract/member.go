@@ -87,7 +87,11 @@ func field(owner *guess.Unknown, key value.Value, gap func(guess.GapKind, string
 	case guess.IsMissing(result):
 		return result
 	case isPlainScalar(owner.Type, key) && !slices.ContainsFunc(samples(owner), func(v value.Value) bool { return value.HasMethod(v, name) }):
-		result.Gaps = guess.AddGaps(result.Gaps, []*guess.Gap{gap(guess.Key, Noun(owner.Type), nil)})
+		kind := guess.Key
+		if owner.Type.Is(ir.KindList) { // as the item of with_nested is, whatever the variables are
+			kind = guess.Field
+		}
+		result.Gaps = guess.AddGaps(result.Gaps, []*guess.Gap{gap(kind, Noun(owner.Type), nil)})
 		return result
 	case !named || record == nil:
 		if _, isIndex := key.(value.Int); isIndex {

@@ -95,7 +95,7 @@ type suspect struct {
 	sure         bool     // and has no variables that were not seen, and nothing tolerates its failure
 	certain      bool     // the value that it needs cannot be anything but undefined
 	open, sealed bool     // each of them may have variables that were not seen; one of them, in a vault
-	ofLiteral    bool     // it is read in a loop whose items have their shape whatever the variables are
+	ofLiteral    bool     // it is read in a loop whose items are written on the task
 	setLater     *ir.Task
 	skippedAt    *ir.Task // the task that would have set it
 }
@@ -129,7 +129,7 @@ func (c *checker) fails(w *abstract.Walker, u abstract.Needs) {
 	}
 	unguarded := r == play.Certain && !u.Guarded
 	_, listed := w.Task.Loop.(*value.List)
-	s.unguarded, s.open, s.sealed, s.ofLiteral = s.unguarded || unguarded, s.open && !w.Sure(), s.sealed || w.Sealed(), listed || w.Task.LoopWith() != "" && w.Task.LoopWith() != "items" && w.Task.LoopWith() != "list"
+	s.unguarded, s.open, s.sealed, s.ofLiteral = s.unguarded || unguarded, s.open && !w.Sure(), s.sealed || w.Sealed(), listed
 	s.sure = s.sure || unguarded && w.Sure() && !w.Tolerated()
 	s.certain = s.certain || unguarded && (u.Exact || s.Kind == guess.MaybeSkipped)
 	root, _, _ := strings.Cut(s.Name, ".")
