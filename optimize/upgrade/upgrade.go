@@ -1,0 +1,246 @@
+// Package upgrade finds the templates whose meaning changes from one release of ansible-core to another.
+//
+// It watches a walk of the abstract world, and has the VM evaluate each template that the walk meets under both
+// dialects. Examples stand in for facts and results, so what it reports is a difference that it has seen.
+package upgrade
+
+import (
+	"slices"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/diag"
+	"playc/ir/value"
+	"playc/modules/module"
+	"playc/optimize/abstract"
+	"playc/optimize/finding"
+	"playc/vm"
+	"playc/vm/play"
+)
+
+// Options say what to compare. The Machine of the walk has the dialect that the project is written for.
+type Options struct {
+	abstract.Options
+	To          ir.Dialect
+	TextFilters []string // the setting dont_type_filters
+}
+
+// Find walks programs that have not been optimised. Each is taken as a run of its own.
+func Find(programs []*ir.Program, worldOf func() abstract.World, o Options) []*finding.Finding {
+	c := &comparer{
+		sides: [2]*side{newSide(o.Machine.Dialect, o.TextFilters), newSide(o.To, o.TextFilters)},
+		tried: map[attempt]int{}, changes: map[diag.Pos]*change{},
+	}
+	c.walk = abstract.New(o.Options, c)
+	for _, p := range programs {
+		c.walk.Program(p, worldOf())
+	}
+	return c.findings()
+}
+
+type comparer struct {
+	walk    *abstract.Walk
+	sides   [2]*side
+	tried   map[attempt]int
+	changes map[diag.Pos]*change
+}
+
+// attempt is one template for one host.
+type attempt struct {
+	pos  diag.Pos
+	host *abstract.Host
+}
+
+// maxAttempts bounds how often a template is compared for a host, as it is for each item of a loop.
+const maxAttempts = 3
+
+// evaluation works out one place under a dialect.
+type evaluation func(vm.Env) (value.Value, error)
+
+func resolving(v value.Value) evaluation {
+	return func(env vm.Env) (value.Value, error) { return env.Resolve(v) }
+}
+
+func (c *comparer) Observe(w *abstract.Walker, event abstract.Event) {
+	switch e := event.(type) {
+	case abstract.Finds:
+		for template := range templatesIn(e.Written) {
+			c.compare(w, place{variable, e.Name, template.Pos()}, resolving(template))
+		}
+	case abstract.TaskStarts:
+		c.loop(w)
+	case abstract.Calls:
+		c.conditions(w)
+		c.arguments(w, e.Action)
+	}
+}
+
+func (c *comparer) loop(w *abstract.Walker) {
+	for name, terms := range w.Task.Keywords.All() {
+		if (name == "loop" || strings.HasPrefix(name, "with_")) && value.IsLazy(terms) {
+			c.compare(w, place{items, name, value.PosOf(terms, w.Task.Pos)}, func(env vm.Env) (value.Value, error) {
+				v, err := env.Resolve(terms)
+				if _, isList := v.(*value.List); err == nil && !isList && name == "loop" {
+					err = play.NotAListError(v)
+				}
+				return v, err
+			})
+		}
+	}
+}
+
+// conditions compares the task's, as far as a run would evaluate them.
+func (c *comparer) conditions(w *abstract.Walker) {
+	var all []value.Value
+	for scope := w.Task.Scope; scope != nil; scope = scope.Parent {
+		all = slices.Concat(value.Listed(scope.Keywords.At("when")), all)
+	}
+	if w.Builtin() == "assert" {
+		all = slices.Concat(all, value.Listed(w.Task.Args.At("that")))
+	}
+	for i, condition := range all {
+		if _, isText := condition.(value.Str); !isText {
+			continue
+		}
+		c.compare(w, place{conditional, "", value.PosOf(condition, w.Task.Pos)}, func(env vm.Env) (value.Value, error) {
+			for _, earlier := range all[:i] {
+				if holds, err := env.Condition(earlier); err == nil && !holds {
+					return nil, errUnknown
+				}
+			}
+			holds, err := env.Condition(condition)
+			return value.Bool(holds), err
+		})
+	}
+}
+
+func (c *comparer) arguments(w *abstract.Walker, action abstract.Action) {
+	builtin := w.Builtin()
+	for _, e := range w.Task.Args.Entries() {
+		name := value.Text(e.Key)
+		at := place{argument, name, value.PosOf(e.Value, value.PosOf(e.Key, w.Task.Pos))}
+		switch {
+		case builtin == "set_fact":
+			at.kind = variable
+			c.setFact(w, at, e.Value)
+		case builtin == "template" && name == "src":
+			at.kind = file
+			c.compare(w, at, func(env vm.Env) (value.Value, error) { return render(env, e.Value) })
+		case builtin == "debug" && name == "var":
+			c.compare(w, at, func(env vm.Env) (value.Value, error) { return expressionOf(env, e.Value) })
+		case value.IsLazy(e.Value) && (builtin != "assert" || name != "that"):
+			c.compare(w, at, func(env vm.Env) (value.Value, error) {
+				v, err := env.Resolve(e.Value)
+				return received(action, name, vm.Omitted(env.Dialect(), v, false)), err
+			})
+		}
+	}
+}
+
+// setFact also keeps what each dialect stores, for the tasks that follow.
+func (c *comparer) setFact(w *abstract.Walker, at place, written value.Value) {
+	stored := func(env vm.Env) (value.Value, error) {
+		v, err := env.Resolve(written)
+		return vm.StoredFact(env.Dialect(), v), err
+	}
+	if c.compare(w, at, stored); w.Now() == play.Never {
+		return
+	}
+	for _, s := range c.sides {
+		for system := range systems {
+			s.facts[fact{w.Host, system, at.name}] = s.evaluate(c.walk.World, w, system, nil, stored)
+		}
+	}
+}
+
+// received is an argument as its module gets it, to which "80" and 80 are mostly the same.
+func received(action abstract.Action, name string, v value.Value) value.Value {
+	if v == nil || v == value.Omit || action.Spec == nil || action.Spec.Param(name) == nil {
+		return v
+	}
+	param := *action.Spec.Param(name)
+	if name == "msg" && value.IsNumber(v) {
+		param.Type = module.Str // it is only printed
+	}
+	if validated := module.Validate([]module.Param{param}, module.Rules{}, value.NewDict(1).Set(name, v), nil); len(validated.Problems) == 0 {
+		return validated.Args.Arg(param.Name)
+	}
+	return v
+}
+
+func render(env vm.Env, src value.Value) (value.Value, error) {
+	name, err := env.Resolve(src)
+	if err != nil {
+		return nil, errUnknown // its variables are compared by themselves
+	}
+	texts, err := env.Apply(vm.Lookup, "template", []value.Value{name}, value.NewDict(1).Set("convert_data", value.False))
+	if list, ok := texts.(*value.List); ok && list.Len() == 1 {
+		return value.String(value.TextOrEmpty(list.Items()[0])), err
+	}
+	return nil, err
+}
+
+// expressionOf evaluates debug's `var`.
+func expressionOf(env vm.Env, written value.Value) (v value.Value, err error) {
+	source, ok := written.(value.Str)
+	if !ok || !source.IsTemplate() {
+		return value.None, nil // its variables are compared by themselves
+	}
+	if env.Dialect().Has(ir.NestedTemplates) {
+		source, err = env.Splice(source)
+	} else if v, err = env.Resolve(source); err == nil {
+		source, _ = v.(value.Str)
+	}
+	if err == nil {
+		_, err = env.Expression(source)
+	}
+	return value.None, err
+}
+
+// compare notes a change if there is one on some system.
+func (c *comparer) compare(w *abstract.Walker, at place, evaluate evaluation) {
+	key := attempt{at.pos, w.Host}
+	if c.tried[key]++; c.tried[key] > maxAttempts || c.changes[at.pos] != nil || at.pos.Line == 0 {
+		return
+	}
+	world, older, newer := c.walk.World, c.sides[0], c.sides[1]
+	for system := range systems {
+		before := older.evaluate(world, w, system, nil, evaluate)
+		after := before
+		if before.err == nil {
+			after = newer.evaluate(world, w, system, nil, evaluate)
+		}
+		// What differs from itself, as the time does, shows nothing.
+		if before.differs(after) && !before.differs(older.evaluate(world, w, system, nil, evaluate)) {
+			alone := newer.evaluate(world, w, system, older, evaluate)
+			c.changes[at.pos] = newChange(w, at, system, before, after, alone)
+			return
+		}
+		if !before.fromFacts && !after.fromFacts {
+			return
+		}
+	}
+}
+
+// templatesIn yields the templates that v is or holds.
+func templatesIn(v value.Value) func(yield func(value.Str) bool) {
+	return func(yield func(value.Str) bool) {
+		for pending := []value.Value{v}; len(pending) > 0; pending = pending[1:] {
+			if !value.IsLazy(pending[0]) {
+				continue
+			}
+			switch v := pending[0].(type) {
+			case *value.List:
+				pending = append(pending, v.Items()...)
+			case *value.Dict:
+				for _, e := range v.Entries() {
+					pending = append(pending, e.Value)
+				}
+			case value.Str:
+				if !yield(v) {
+					return
+				}
+			}
+		}
+	}
+}
