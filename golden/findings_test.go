@@ -61,12 +61,16 @@ func TestFindingsPage(t *testing.T) {
 		if name == finding.UndecryptableVault {
 			p.env = append(p.env, "ANSIBLE_VAULT_PASSWORD_FILE=password")
 		}
+		args := []string{"-i", "hosts.yml", "site.yml"}
+		if strings.HasPrefix(name, "upgrade-") {
+			args = append(args, "--ansible-core", "2.16", "--upgrade-to", "2.20")
+		}
 		p.write("site.yml", asPlaybook(examples[0][1]))
-		if found := p.check("-i", "hosts.yml", "site.yml"); len(found) != 1 || found[0].Name != name || found[0].Severity != severity || found[0].Line == 0 {
+		if found := p.check(args...); len(found) != 1 || found[0].Name != name || found[0].Severity != severity || found[0].Line == 0 {
 			t.Errorf("%s: the mistake gives %+v", name, found)
 		}
 		p.write("site.yml", asPlaybook(examples[1][1]))
-		if found := p.check("-i", "hosts.yml", "site.yml"); len(found) != 0 {
+		if found := p.check(args...); len(found) != 0 {
 			t.Errorf("%s: the near miss gives %+v", name, found)
 		}
 	}

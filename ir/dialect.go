@@ -160,6 +160,11 @@ func (d Dialect) without(excluded Nativeness) Dialect {
 // Has reports whether a switch is on.
 func (d Dialect) Has(s Switch) bool { return d.on&(1<<s) != 0 }
 
+// IsBefore reports whether a switch is on that a later dialect has ended.
+func (d Dialect) IsBefore(later Dialect) bool {
+	return d.without(IfNative).on&^later.without(IfNative).on != 0
+}
+
 // IsOlder reports whether any switch is on.
 func (d Dialect) IsOlder() bool { return d.on != 0 }
 

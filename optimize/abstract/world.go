@@ -61,6 +61,8 @@ type Stage interface {
 // Place is the variables that one host sees in one scope.
 type Place interface {
 	vm.Variables
+	// Env evaluates as a run would, which only works where nothing is unknown.
+	Env() vm.Env
 	// Definitions lists each layer that sets a variable, the one that wins first.
 	Definitions(name string) []Definition
 	// SearchPath lists the folders for relative names.

@@ -82,6 +82,8 @@ const (
 	UnreachableTask      = "unreachable-task"
 	OverriddenVariable   = "overridden-variable"
 	SecretInOutput       = "secret-in-output"
+	UpgradeFails         = "upgrade-fails"
+	UpgradeDiffers       = "upgrade-differs"
 	UndecryptableVault   = "undecryptable-vault"
 	FailingExpression    = "failing-expression"
 	WrongType            = "wrong-type"
@@ -147,6 +149,8 @@ var All = [...]Kind{
 	{SkippedInCheckMode, "What a task reports with --check depends on a command that is skipped there."},
 	{RunOncePerBatch, "Under serial, a run_once task runs once in each batch."},
 	{LeftOutOfBalancer, "A failure would leave a host out of its balancer."},
+	{UpgradeFails, "With --upgrade-to: the later release fails here."},
+	{UpgradeDiffers, "With --upgrade-to: the later release gives another value here, and no error."},
 }
 
 // Names lists the names in All.

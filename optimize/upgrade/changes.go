@@ -92,12 +92,17 @@ func (c *comparer) findings() (found []*finding.Finding) {
 			f.Hint = advice(change)
 		}
 	}
+	for pos := range c.retried {
+		d := diag.Warnf(pos, "without until, retries has no effect under %s, and under %s repeats the task until it succeeds", c.sides[0].release(), c.sides[1].release())
+		d.Name, d.Hint = finding.UpgradeDiffers, "add until, or remove retries"
+		found = append(found, &finding.Finding{Diagnostic: *d, Subject: "retries", Task: pos})
+	}
 	finding.Sort(found)
 	return found
 }
 
 func (c *comparer) describe(change *change) *finding.Finding {
-	from, to := Release(c.sides[0].machine.Dialect), Release(c.sides[1].machine.Dialect)
+	from, to := c.sides[0].release(), c.sides[1].release()
 	f := &finding.Finding{Subject: change.name, Task: change.task, Diagnostic: diag.Diagnostic{Name: finding.UpgradeDiffers, Severity: diag.Warning, Pos: change.pos}}
 	if change.after.err != nil {
 		f.Name, f.Text = finding.UpgradeFails, fmt.Sprintf("%s is %s under %s, and fails under %s", change, change.spell(change.before.value), from, to)
@@ -196,7 +201,7 @@ func advice(c *change) string {
 	case errors.Is(c.after.err, value.ErrUndefined):
 		return "guard what may be undefined where it is read, with 'is defined' or default(). Pass JSON text through from_json before you look into it"
 	case c.kind == conditional:
-		return "write it without {{ }}, as a comparison or a test that gives a boolean"
+		return "write it without {{ }}, and make it give a boolean: compare it with something, or end it with 'is truthy'. Test types with 'is string' and its like"
 	case c.kind == file:
 		return "in that line, pass None through default('', true), and give values their type with string, int or to_json"
 	case after == value.None:

@@ -53,7 +53,7 @@ func exampleOf(t ir.Type) value.Value {
 		}
 		return fields
 	case t.Is(ir.KindStr):
-		return value.String("1")
+		return value.String("example")
 	case t.Is(ir.KindInt):
 		return value.Int(0)
 	case t.Is(ir.KindBool):

@@ -33,12 +33,14 @@ func newSide(d ir.Dialect, textFilters []string) *side {
 	return &side{&vm.Machine{Dialect: d, Compiler: jinja.CompilerFor(d), Library: library, PureOnly: true}, map[fact]*outcome{}}
 }
 
-// readingLibrary lets a Machine that is PureOnly run the lookups that only read the project's files, and has an empty environment.
+func (s *side) release() string { return Release(s.machine.Dialect) }
+
+// readingLibrary lets a Machine that is PureOnly run what only reads the project's files or draws a salt, and has an empty environment.
 type readingLibrary struct{ vm.Library }
 
 func (l readingLibrary) Find(kind vm.BuiltinKind, name string) *vm.Builtin {
 	b := l.Library.Find(kind, name)
-	if b == nil || kind != vm.Lookup {
+	if b == nil || kind == vm.Test {
 		return b
 	}
 	reading := *b
@@ -47,7 +49,7 @@ func (l readingLibrary) Find(kind vm.BuiltinKind, name string) *vm.Builtin {
 		reading.Fn = func(_ vm.Env, call vm.Call) (value.Value, error) {
 			return value.NewList(slices.Repeat(call.Args[:1], len(call.Rest))...), nil // its default
 		}
-	case "file", "template":
+	case "file", "template", "vault":
 	default:
 		return b
 	}

@@ -5,8 +5,8 @@
 package upgrade
 
 import (
+	"iter"
 	"slices"
-	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -29,7 +29,7 @@ type Options struct {
 func Find(programs []*ir.Program, worldOf func() abstract.World, o Options) []*finding.Finding {
 	c := &comparer{
 		sides: [2]*side{newSide(o.Machine.Dialect, o.TextFilters), newSide(o.To, o.TextFilters)},
-		tried: map[attempt]int{}, changes: map[diag.Pos]*change{},
+		tried: map[attempt]int{}, changes: map[diag.Pos]*change{}, retried: map[diag.Pos]bool{},
 	}
 	c.walk = abstract.New(o.Options, c)
 	for _, p := range programs {
@@ -43,6 +43,7 @@ type comparer struct {
 	sides   [2]*side
 	tried   map[attempt]int
 	changes map[diag.Pos]*change
+	retried map[diag.Pos]bool // tasks that only the later dialect tries again
 }
 
 // attempt is one template for one host.
@@ -69,6 +70,7 @@ func (c *comparer) Observe(w *abstract.Walker, event abstract.Event) {
 		}
 	case abstract.TaskStarts:
 		c.loop(w)
+		c.retries(w)
 	case abstract.Calls:
 		c.conditions(w)
 		c.arguments(w, e.Action)
@@ -76,16 +78,21 @@ func (c *comparer) Observe(w *abstract.Walker, event abstract.Event) {
 }
 
 func (c *comparer) loop(w *abstract.Walker) {
-	for name, terms := range w.Task.Keywords.All() {
-		if (name == "loop" || strings.HasPrefix(name, "with_")) && value.IsLazy(terms) {
-			c.compare(w, place{items, name, value.PosOf(terms, w.Task.Pos)}, func(env vm.Env) (value.Value, error) {
-				v, err := env.Resolve(terms)
-				if _, isList := v.(*value.List); err == nil && !isList && name == "loop" {
-					err = play.NotAListError(v)
-				}
-				return v, err
-			})
-		}
+	if terms := w.Task.Loop; terms != nil && value.IsLazy(terms) {
+		c.compare(w, place{items, "", value.PosOf(terms, w.Task.Pos)}, func(env vm.Env) (value.Value, error) {
+			v, err := env.Resolve(terms)
+			if _, isList := v.(*value.List); err == nil && !isList && w.Task.LoopWith() == "" {
+				err = play.NotAListError(v)
+			}
+			return v, err
+		})
+	}
+}
+
+func (c *comparer) retries(w *abstract.Walker) {
+	keywords := w.Task.Keywords
+	if keywords.Has("retries") && !keywords.Has("until") && c.sides[0].machine.Dialect.Has(ir.RetriesNeedUntil) && !c.sides[1].machine.Dialect.Has(ir.RetriesNeedUntil) {
+		c.retried[w.Task.Pos] = true
 	}
 }
 
@@ -99,7 +106,7 @@ func (c *comparer) conditions(w *abstract.Walker) {
 		all = slices.Concat(all, value.Listed(w.Task.Args.At("that")))
 	}
 	for i, condition := range all {
-		if _, isText := condition.(value.Str); !isText {
+		if _, isBool := condition.(value.Bool); isBool {
 			continue
 		}
 		c.compare(w, place{conditional, "", value.PosOf(condition, w.Task.Pos)}, func(env vm.Env) (value.Value, error) {
@@ -127,6 +134,9 @@ func (c *comparer) arguments(w *abstract.Walker, action abstract.Action) {
 			at.kind = file
 			c.compare(w, at, func(env vm.Env) (value.Value, error) { return render(env, e.Value) })
 		case builtin == "debug" && name == "var":
+			if source, ok := e.Value.(value.Str); ok && !source.IsTemplate() { // so that the walk comes to its variables
+				w.Expand(w.Evaluate(w.Compile(source, vm.ExpressionSource)))
+			}
 			c.compare(w, at, func(env vm.Env) (value.Value, error) { return expressionOf(env, e.Value) })
 		case value.IsLazy(e.Value) && (builtin != "assert" || name != "that"):
 			c.compare(w, at, func(env vm.Env) (value.Value, error) {
@@ -155,7 +165,7 @@ func (c *comparer) setFact(w *abstract.Walker, at place, written value.Value) {
 
 // received is an argument as its module gets it, to which "80" and 80 are mostly the same.
 func received(action abstract.Action, name string, v value.Value) value.Value {
-	if v == nil || v == value.Omit || action.Spec == nil || action.Spec.Param(name) == nil {
+	if v == nil || v == value.Omit || name == "content" && v.TypeName() != "int" || action.Spec == nil || action.Spec.Param(name) == nil {
 		return v
 	}
 	param := *action.Spec.Param(name)
@@ -191,10 +201,11 @@ func expressionOf(env vm.Env, written value.Value) (v value.Value, err error) {
 	} else if v, err = env.Resolve(source); err == nil {
 		source, _ = v.(value.Str)
 	}
-	if err == nil {
-		_, err = env.Expression(source)
+	if err != nil {
+		return nil, err
 	}
-	return value.None, err
+	_, err = env.Expression(source)
+	return value.String(source.Text), err
 }
 
 // compare notes a change if there is one on some system.
@@ -223,7 +234,7 @@ func (c *comparer) compare(w *abstract.Walker, at place, evaluate evaluation) {
 }
 
 // templatesIn yields the templates that v is or holds.
-func templatesIn(v value.Value) func(yield func(value.Str) bool) {
+func templatesIn(v value.Value) iter.Seq[value.Str] {
 	return func(yield func(value.Str) bool) {
 		for pending := []value.Value{v}; len(pending) > 0; pending = pending[1:] {
 			if !value.IsLazy(pending[0]) {

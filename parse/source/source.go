@@ -36,11 +36,17 @@ func (v Version) Unchanged(since Version) bool {
 	return !now.Mode().IsRegular() || os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
 }
 
+// pathless leaves the path out of its text, and keeps it for errors.As.
+type pathless struct{ cause *fs.PathError }
+
+func (p pathless) Error() string { return p.cause.Err.Error() }
+func (p pathless) Unwrap() error { return p.cause }
+
 func unreadable(path string, err error) error {
 	if err == nil {
 		return nil
 	} else if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
+		err = pathless{cause}
 	}
 	return diag.Errorf(diag.Pos{}, "Could not find or access '%s' on the Ansible Controller: %w", path, err)
 }

@@ -2,8 +2,10 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"playc/ir"
+	"playc/ir/diag"
 	"playc/ir/value"
 )
 
@@ -34,6 +36,24 @@ func (c *Config) Gathering() (options *value.Dict) {
 		}
 	}
 	return options
+}
+
+// Dropped warns of each setting that the user gave, and that a later dialect does not read.
+func (c *Config) Dropped(later ir.Dialect) (dropped diag.List) {
+	warn := func(under ir.Switch, name, hint string) {
+		if e, ok := c.orDefaults().set[name]; ok && c.Dialect().Has(under) && !later.Has(under) {
+			dropped = append(dropped, diag.Warnf(e.pos, "the setting %s, from %s, is no longer read", strings.TrimSuffix(name, olderSpelling), e.origin).WithHint("%s", hint))
+		}
+	}
+	for _, s := range gathering {
+		warn(ir.GatheringSettings, s.Name, "give each play the keyword "+s.Name)
+	}
+	for _, r := range respelt {
+		if keys := strings.Fields(r.ini); !c.IsSet(Name(r.name)) {
+			warn(r.under, r.name+olderSpelling, "spell it "+keys[len(keys)-1])
+		}
+	}
+	return dropped
 }
 
 // olderSpelling ends the name under which such a setting is also kept, since a flag may yet choose the release.

@@ -55,6 +55,7 @@ type graph struct {
 	loaded      bool
 	withheld    bool     // the shut gate has kept something from running
 	failed      []string // the sources that gave nothing
+	passedOver  []string // under ir.IgnoredINIFiles
 	edits       int
 	warned      map[string]bool
 	groupsVar   *value.Dict

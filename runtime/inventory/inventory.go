@@ -82,6 +82,13 @@ func (inv *Inventory) Unparsed() []string {
 	return inv.graph.failed
 }
 
+// PassedOver lists the files that only a later release of ansible-core would have read.
+func (inv *Inventory) PassedOver() []string {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	return inv.graph.passedOver
+}
+
 // Sources returns the sources as they were given.
 func (inv *Inventory) Sources() []string { return inv.sources }
 

@@ -164,6 +164,9 @@ func (g *graph) readFolder(ctx context.Context, dir string) (anyParsed bool, err
 	}
 	for _, entry := range entries {
 		ignored, err := g.ignores(entry.Name())
+		if cfg := g.options.Config; !ignored && cfg.Dialect().Has(ir.IgnoredINIFiles) && !cfg.IsSet("INVENTORY_IGNORE_EXTS") && strings.HasSuffix(entry.Name(), ".ini") {
+			ignored, g.passedOver = true, append(g.passedOver, filepath.Join(dir, entry.Name()))
+		}
 		if err == nil && !ignored {
 			var parsed bool
 			parsed, err = g.readSource(ctx, filepath.Join(dir, entry.Name()))
@@ -177,9 +180,6 @@ func (g *graph) readFolder(ctx context.Context, dir string) (anyParsed bool, err
 }
 
 func (g *graph) ignores(name string) (bool, error) {
-	if cfg := g.options.Config; cfg.Dialect().Has(ir.IgnoredINIFiles) && !cfg.IsSet("INVENTORY_IGNORE_EXTS") && strings.HasSuffix(name, ".ini") {
-		return true, nil
-	}
 	if name[0] == '.' || name == "group_vars" || name == "host_vars" || name == "vars_plugins" ||
 		slices.ContainsFunc(g.options.Config.List("INVENTORY_IGNORE_EXTS"), func(ext string) bool { return strings.HasSuffix(name, ext) }) {
 		return true, nil

@@ -76,13 +76,9 @@ func gather(h *module.Handle, tree platform.Tree) *value.Dict {
 	var collectors []collector
 	for _, s := range chosen {
 		if s.linuxOnly && runtime.GOOS != "linux" {
-			if slices.ContainsFunc(s.names(), func(name string) bool { return slices.Contains(asked, name) }) {
-				h.Refuse("the " + s.name + " facts on " + runtime.GOOS)
-			}
-			h.Warn("playc gathers the " + s.name + " facts on Linux only")
-		} else {
-			collectors = append(collectors, s.collectors...)
+			h.Refuse("the " + s.name + " facts on " + runtime.GOOS + ". Install ansible-core, or set gather_subset to min")
 		}
+		collectors = append(collectors, s.collectors...)
 	}
 	parts := make([]*value.Dict, len(collectors))
 	g.each(len(collectors), true, func(i int) {

@@ -22,6 +22,7 @@ import (
 type options struct {
 	survey.Flags
 	format, baseline string
+	upgradeTo        string
 	inputs, ignore   []string
 	writeBaseline    bool
 	listTasks        bool
@@ -51,6 +52,7 @@ func New(app *cli.App) *cobra.Command {
 	flags.BoolVar(&opts.writeBaseline, "write-baseline", false, "accept the present findings, by writing them to the baseline")
 	flags.BoolVar(&opts.listTasks, "list-tasks", false, "say of each task whether it is native or needs the Python bridge")
 	flags.BoolVar(&opts.strict, "strict", false, "fail on warnings too")
+	flags.StringVar(&opts.upgradeTo, "upgrade-to", "", "also list what means something else under this later `release` of ansible-core")
 	cli.Setting(flags, "policy", "", "the policy `file` (default the nearest "+policy.FileName+")", "playc.policy")
 	return cmd
 }

@@ -106,5 +106,8 @@ func (c *checking) findIn(names []string, compile func(*survey.Survey, string) (
 	}
 	c.report.Findings = append(c.report.Findings, found...)
 	maps.Copy(c.report.Tasks, result.Written)
+	if err == nil && c.upgradeTo != "" {
+		err = c.findChanges(s, programs, options, found, func(later *checking) error { return later.findIn(names, compile) })
+	}
 	return err
 }
