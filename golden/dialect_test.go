@@ -100,12 +100,9 @@ func TestAnOlderReleaseRefusesTheSettingsThatItWouldActOn(t *testing.T) {
 func TestEachSwitchIsRecordedOnBothSides(t *testing.T) {
 	archive, err := txtar.ParseFile("cases/releases/switches.txtar")
 	must(t, err)
-	probes := map[string]string{}
-	for _, file := range archive.Files {
-		for _, section := range strings.Split("\n"+string(file.Data), "\n== ")[1:] {
-			name, shown, _ := strings.Cut(section, "\n")
-			probes[file.Name+" "+name] += shown
-		}
+	recorded := map[int]map[string]string{}
+	for minor := 14; minor <= 20; minor++ {
+		recorded[minor] = sectionsOf(take(archive, fmt.Sprintf("want 2.%d", minor)))
 	}
 	for _, s := range ir.Switches {
 		before, after := s.Until-1, s.Until
@@ -114,9 +111,19 @@ func TestEachSwitchIsRecordedOnBothSides(t *testing.T) {
 		} else if after == 18 {
 			after++
 		}
-		earlier, later := probes[fmt.Sprintf("want 2.%d %s", before, s.Name)], probes[fmt.Sprintf("want 2.%d %s", after, s.Name)]
+		earlier, later := recorded[before][s.Name], recorded[after][s.Name]
 		if earlier == later {
 			t.Errorf("%s: 2.%d and 2.%d both gave %q", s.Name, before, after, earlier)
 		}
 	}
+}
+
+// sectionsOf splits a case's output at its lines "== NAME".
+func sectionsOf(output string) map[string]string {
+	sections := map[string]string{}
+	for _, section := range strings.Split("\n"+output, "\n== ")[1:] {
+		name, shown, _ := strings.Cut(section, "\n")
+		sections[name] += shown
+	}
+	return sections
 }

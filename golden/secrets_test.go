@@ -140,6 +140,7 @@ func TestNoOutputHasASecret(t *testing.T) {
 	for _, command := range [][]string{
 		{"run", "site.yml", "--list-tasks", "--list-hosts", "--list-tags"}, {"run", "site.yml", "--syntax-check"},
 		{"adhoc", "web", "-m", "ping", "-e", "@vault.yml"}, {"console"}, {"inventory", "--graph"},
+		{"check", "site.yml", "--ansible-core", "2.16", "--upgrade-to", "2.20"},
 		{"check", "site.yml"}, {"check", "site.yml", "--format", "json"}, {"check", "site.yml", "--format", "sarif"},
 		{"compile", "site.yml", "--dump-ir"},
 		{"explain", "in_file", "--host", "web", "site.yml"}, {"explain", "inline", "--host", "web", "site.yml"},

@@ -13,6 +13,7 @@ import (
 // staticCommands are each way to look at site.yml without running it.
 var staticCommands = []string{
 	"check site.yml", "check site.yml --format json", "check site.yml --format sarif", "check site.yml --format github", "check site.yml --list-tasks",
+	"check site.yml --ansible-core 2.16 --upgrade-to 2.20",
 	"compile --dump-ir site.yml", "compile --dump-ir --host web1 site.yml", "compile --graph site.yml", "compile --select true site.yml",
 	"explain x --host web1 site.yml", "__complete run site.yml --limit=", "__complete run site.yml --tags=", "__complete adhoc w",
 	"__complete console w", "__complete inventory --limit=", "__complete check site.yml --limit=", "completion bash",

@@ -5,6 +5,7 @@
 package upgrade
 
 import (
+	"errors"
 	"iter"
 	"slices"
 
@@ -78,15 +79,27 @@ func (c *comparer) Observe(w *abstract.Walker, event abstract.Event) {
 }
 
 func (c *comparer) loop(w *abstract.Walker) {
-	if terms := w.Task.Loop; terms != nil && value.IsLazy(terms) {
-		c.compare(w, place{items, "", value.PosOf(terms, w.Task.Pos)}, func(env vm.Env) (value.Value, error) {
-			v, err := env.Resolve(terms)
-			if _, isList := v.(*value.List); err == nil && !isList && w.Task.LoopWith() == "" {
-				err = play.NotAListError(v)
-			}
-			return v, err
-		})
+	written, lookup := w.Task.Loop, w.Task.LoopWith()
+	if written == nil {
+		return
 	}
+	c.compare(w, place{items, "", value.PosOf(written, w.Task.Pos)}, func(env vm.Env) (value.Value, error) {
+		terms, err := env.Resolve(written)
+		list, isList := terms.(*value.List)
+		switch {
+		case err != nil || isList && lookup == "":
+			return terms, err
+		case lookup == "":
+			return nil, play.NotAListError(terms)
+		case !isList:
+			list = value.NewList(terms)
+		}
+		found, err := env.Apply(vm.Lookup, lookup, list.Items(), nil)
+		if errors.Is(err, vm.ErrImpure) {
+			return terms, nil
+		}
+		return found, err
+	})
 }
 
 func (c *comparer) retries(w *abstract.Walker) {

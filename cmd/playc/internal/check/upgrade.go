@@ -48,7 +48,7 @@ func (c *checking) findChanges(s *survey.Survey, programs []*ir.Program, options
 	}
 	for _, f := range later.report.Findings {
 		onItsLine := func(other *finding.Finding) bool { return other.Pos.File == f.Pos.File && other.Pos.Line == f.Pos.Line }
-		if f.Severity != diag.Error && f.Name != finding.NonBooleanCondition || slices.ContainsFunc(found, func(old *finding.Finding) bool { return old.Name == f.Name && onItsLine(old) }) {
+		if slices.ContainsFunc(found, func(old *finding.Finding) bool { return old.Name == f.Name && onItsLine(old) }) {
 			continue
 		}
 		if i := slices.IndexFunc(changes, onItsLine); i >= 0 {
