@@ -1,6 +1,6 @@
-// Package dump prints the IR as text that is stable enough for snapshots and bug reports.
+// Package dump prints the IR: as a listing for people, or with every instruction for work on the compiler.
 //
-// A line holds an instruction's position, its result with its type, its opcode
+// In the second form a line holds an instruction's position, its result with its type, its opcode
 // and its operands. Everything but a few spellings comes from the opcode table.
 // Secrets are masked: what came out of a vault, the constants of a no_log task,
 // and whatever flows into a parameter that is named like a password.
@@ -21,6 +21,11 @@ type Options struct {
 	Dir string // paths under this folder are shown relative to it
 	// Runner, if not nil, says what runs a task, to be shown after its place.
 	Runner func(*ir.Task) string
+	// Keep, if not nil, tells the tasks that are to be shown.
+	Keep func(*ir.Task) bool
+	// Includes and Templates, if not nil, give a listing what a task brings in and what it renders.
+	Includes  func(*ir.Task) []Include
+	Templates func(*ir.Task) []Template
 }
 
 // Program returns the text of every play and handler.
@@ -36,6 +41,9 @@ func Program(p *ir.Program, o Options) string {
 		}
 		w.function(play.Body)
 		for _, handler := range play.Handlers {
+			if !o.keeps(handler.Body.Tasks[0]) {
+				continue
+			}
 			w.WriteByte('\n')
 			head := strings.TrimSpace("handler " + title(handler.Body.Tasks[0].Name))
 			if len(handler.Listen) > 0 {
@@ -92,6 +100,9 @@ func (w *writer) body(fn *ir.Func, hideAll bool) {
 	innerHidden := make([]bool, len(fn.Funcs))
 	var shown diag.Pos
 	for span := range fn.Spans() {
+		if span.Task != nil && !w.keeps(span.Task) {
+			continue
+		}
 		hidden := hiddenInstructions(fn, span, hideAll)
 		for pc := span.Start; pc < span.End; pc++ {
 			in := instruction{fn: fn, pc: pc, hidden: hidden[pc-span.Start]}

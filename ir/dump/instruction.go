@@ -36,7 +36,11 @@ func (i instruction) task(task *ir.Task, absent ir.Operand) string {
 	if name == "" {
 		name = word(value.String(task.Action))
 	}
-	parts := []string{name, fmt.Sprintf("else @%d", absent)}
+	return "task " + strings.Join(append([]string{name, fmt.Sprintf("else @%d", absent)}, i.traits(task)...), ", ")
+}
+
+// traits spells what the scheduler knows of a task.
+func (i instruction) traits(task *ir.Task) (parts []string) {
 	for keyword, v := range task.Keywords.All() {
 		switch {
 		case keyword == "module_defaults" && i.hidden:
@@ -55,7 +59,7 @@ func (i instruction) task(task *ir.Task, absent ir.Operand) string {
 	if task.Excluded {
 		parts = append(parts, "excluded")
 	}
-	return "task " + strings.Join(parts, ", ")
+	return parts
 }
 
 func (i instruction) operands(in *ir.Instr) string {

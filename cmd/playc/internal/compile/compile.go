@@ -4,7 +4,6 @@ package compile
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +12,6 @@ import (
 	"playc/cmd/playc/internal/survey"
 	"playc/ir"
 	"playc/ir/diag"
-	"playc/ir/dump"
 	"playc/optimize"
 	"playc/optimize/check"
 	"playc/optimize/finding"
@@ -23,7 +21,8 @@ import (
 
 type options struct {
 	survey.Flags
-	dumpIR                   bool
+	dumpIR, raw              bool
+	task, role               string
 	after, host, graph, only string
 }
 
@@ -41,14 +40,18 @@ func New(app *cli.App) *cobra.Command {
 	}
 	opts.Add(app, cmd, 0)
 	flags := cmd.Flags()
-	flags.BoolVar(&opts.dumpIR, "dump-ir", false, "print the IR, with secrets masked")
-	flags.StringVar(&opts.after, "after", "", "print the IR as it is after this `pass`: "+strings.Join(optimize.Passes(), ", "))
+	flags.BoolVar(&opts.dumpIR, "dump-ir", false, "print each task in a few lines, with its includes and templates, and with secrets masked")
+	flags.BoolVar(&opts.raw, "raw", false, "print every instruction of the IR")
+	flags.StringVar(&opts.task, "task", "", "print only the tasks with this `name`, which may be a pattern")
+	flags.StringVar(&opts.role, "role", "", "print only the tasks of this `role`")
+	flags.StringVar(&opts.after, "after", "", "print every instruction as it is after this `pass`: "+strings.Join(optimize.Passes(), ", "))
 	flags.StringVar(&opts.host, "host", "", "show what this `host` does, with its variables folded in")
 	flags.StringVar(&opts.graph, "graph", "", "draw plays, roles, includes, rescues and handlers in this `format`: mermaid or dot")
 	flags.Lookup("graph").NoOptDefVal = "mermaid"
 	flags.StringVar(&opts.only, "select", "", "list the tasks for which this `expression` holds")
-	cmd.MarkFlagsMutuallyExclusive("dump-ir", "graph", "select")
-	cmd.MarkFlagsMutuallyExclusive("after", "graph", "select")
+	for _, ofTheDump := range [...]string{"dump-ir", "after", "raw", "task", "role"} {
+		cmd.MarkFlagsMutuallyExclusive(ofTheDump, "graph", "select")
+	}
 	return cmd
 }
 
@@ -78,7 +81,7 @@ func (o *options) run(ctx context.Context, app *cli.App, name string) error {
 	case o.graph != "":
 		text = draw(s, program, o.walk(app, s, program, false), o.graph)
 	default:
-		text, err = o.dump(app, s, program)
+		err = o.dump(app, s, program)
 	}
 	if text != "" {
 		app.Display.Print(strings.TrimSuffix(text, "\n"), display.Plain)
@@ -97,7 +100,7 @@ func (o *options) validate() (*policy.Query, error) {
 		return policy.Compile("--select", o.only)
 	case o.graph != "":
 		return nil, cli.Choice("--graph", o.graph, "mermaid", "dot")
-	case !o.dumpIR && o.after == "":
+	case !o.dumpIR && !o.raw && o.after == "":
 		return nil, cli.Usagef("say what to show: --dump-ir, --graph or --select")
 	}
 	return nil, nil
@@ -115,28 +118,6 @@ func (o *options) walk(app *cli.App, s *survey.Survey, program *ir.Program, desc
 		}
 	}
 	return result
-}
-
-func (o *options) dump(app *cli.App, s *survey.Survey, program *ir.Program) (string, error) {
-	passes := s.Compiler.OptimizeOptions()
-	passes.StopAfter, passes.Verify = o.after, true
-	result := o.walk(app, s, program, false)
-	if o.host != "" {
-		program.Plays = slices.DeleteFunc(program.Plays, func(play *ir.Play) bool { return !result.Walked[play] })
-		if passes.Known = result.Known; len(program.Plays) == 0 {
-			return "", fmt.Errorf("no play of %s has the host %s", s.Place(diag.Pos{File: program.Path}), o.host)
-		}
-	}
-	if err := optimize.Program(program, passes); err != nil {
-		return "", err
-	}
-	runner := func(task *ir.Task) string {
-		if written := result.Written[task.Pos]; written != nil && !task.Implicit && task.Resolved != "" {
-			return written.Runner()
-		}
-		return ""
-	}
-	return dump.Program(program, dump.Options{Dir: app.Config.Dir(), Runner: runner}), nil
 }
 
 func (o *options) selected(app *cli.App, s *survey.Survey, program *ir.Program, query *policy.Query) (string, error) {
