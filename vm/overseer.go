@@ -2,6 +2,7 @@ package vm
 
 import (
 	"path/filepath"
+	"sync"
 
 	"playc/ir"
 	"playc/ir/value"
@@ -17,9 +18,16 @@ type Overseer interface {
 // Running is a Func in the hands of an Overseer.
 type Running struct{ a activation }
 
+var runnings sync.Pool
+
 // overseen works on a copy, which keeps the activations of other machines off the heap.
 func (a *activation) overseen() (*ir.Instr, error) {
-	r := &Running{*a}
+	r, reused := runnings.Get().(*Running)
+	if !reused {
+		r = new(Running)
+	}
+	defer runnings.Put(r)
+	r.a = *a
 	r.a.stepping = true
 	in, err := a.machine.Overseer.Run(r)
 	a.pc = r.a.pc
@@ -75,7 +83,10 @@ func Evaluate(env Env, source Source) (value.Value, error) {
 		file = &templateFile{source.Options, filepath.Dir(source.Text.Pos().File)}
 	}
 	outer := e.begin()
+	framed := e.framed
+	e.framed = true // the overseer bounds the recursion through hostvars
 	v, err := e.render(e.machine.Compiler.Compile(source), file)
+	e.framed = framed
 	return e.result(outer, v, err)
 }
 
