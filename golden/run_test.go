@@ -175,7 +175,7 @@ func TestExampleFleet(t *testing.T) {
 	p.env = append(p.env, "PLAYC=playc")
 	out, _ := p.run(0, filepath.Join(p.dir, "demo"))
 	steps := strings.Split(out, "\n==== ")[1:]
-	if len(steps) != 4 {
+	if len(steps) != 5 {
 		t.Fatalf("%d steps in:\n%s", len(steps), out)
 	}
 	dryRun, mend, again, drift := steps[0], steps[1], steps[2], steps[3]
@@ -195,6 +195,7 @@ func TestExampleFleet(t *testing.T) {
 		}
 	}
 	contains(t, drift, "\n9 hosts match; web-07 differs in nginx.conf\n")
+	contains(t, steps[4], "-     worker_processes 4;\n+     worker_processes 6;\n", "9 of 10 hosts")
 }
 
 func TestAnotherModuleRunsAPlaybook(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -142,7 +143,8 @@ func TestNoOutputHasASecret(t *testing.T) {
 		{"adhoc", "web", "-m", "ping", "-e", "@vault.yml"}, {"console"}, {"inventory", "--graph"},
 		{"check", "site.yml", "--ansible-core", "2.16", "--upgrade-to", "2.20"},
 		{"check", "site.yml"}, {"check", "site.yml", "--format", "json"}, {"check", "site.yml", "--format", "sarif"},
-		{"compile", "site.yml", "--dump-ir"},
+		{"compile", "site.yml", "--dump-ir"}, {"compile", "site.yml", "--raw"}, {"compile", "site.yml", "--dump-ir", "--host", "web"},
+		{"diff", "--from", t.TempDir(), "site.yml"}, {"eval", "every", "site.yml"}, {"eval", "[in_file, nested, lines, inline, hushed, hostvars.web]", "site.yml"},
 		{"explain", "in_file", "--host", "web", "site.yml"}, {"explain", "inline", "--host", "web", "site.yml"},
 		{"explain", "ansible_password", "--host", "web", "site.yml"},
 	} {
@@ -191,6 +193,15 @@ func TestWhatPlaycAddsHasNoSecret(t *testing.T) {
 		t.Error("the report has a secret in what slurp gave")
 	}
 
+	for _, name := range []string{"put0", "login-password", "become-password"} { // to a static command these are plain files of the project
+		p.write(name, "plain")
+	}
+	p.write("page.j2", "{{ in_file }} {{ in_file | upper }} {{ inline | b64encode }} {{ in_file[2:] }}\n{{ nested | to_nice_yaml(width=20) }}{{ lines }}{{ ansible_password }}\n")
+	for _, command := range []string{"diff --from " + t.TempDir(), "diff --format json --from " + t.TempDir(), "diff --format markdown --from " + t.TempDir(), "render page.j2"} {
+		stdout, stderr := p.run(0, "playc", slices.Concat(strings.Fields(command), flags[:6], []string{"site.yml", "-e", "careful=false"})...)
+		contains(t, stdout, "********")
+		findsNoSecret(t, command, strings.ReplaceAll(stdout+stderr, "ZQ", "Zq"))
+	}
 	_, rest = p.run(2, "ansible-playbook", append(flags, "-e", `{"split": true}`)...)
 	findsNoSecret(t, "a long line of live output", rest)
 }

@@ -15,12 +15,15 @@ var staticCommands = []string{
 	"check site.yml", "check site.yml --format json", "check site.yml --format sarif", "check site.yml --format github", "check site.yml --list-tasks",
 	"check site.yml --ansible-core 2.16 --upgrade-to 2.20",
 	"compile --dump-ir site.yml", "compile --dump-ir --host web1 site.yml", "compile --graph site.yml", "compile --select true site.yml",
+	"compile --raw site.yml", "diff --from ../empty site.yml", "diff --from ../empty site.yml --format json", "diff --from ../empty site.yml --format markdown",
+	"eval x site.yml", "render page.j2 site.yml",
 	"explain x --host web1 site.yml", "__complete run site.yml --limit=", "__complete run site.yml --tags=", "__complete adhoc w",
 	"__complete console w", "__complete inventory --limit=", "__complete check site.yml --limit=", "completion bash",
 }
 
 // output runs playc, and returns all that it prints, whatever its exit code.
 func (p *project) output(command string) string {
+	must(p.t, os.MkdirAll(filepath.Join(p.dir, "../empty"), 0o755)) // against which a diff shows all
 	out, _ := p.command("playc", strings.Fields(command)...).CombinedOutput()
 	if strings.Contains(string(out), "This is a bug") || strings.Contains(string(out), "unknown flag") {
 		p.t.Errorf("%s:\n%s", command, out)

@@ -13,10 +13,11 @@ func TestOutputsAreWrittenThroughOnePackage(t *testing.T) {
 	writes := regexp.MustCompile(`\bos\.(WriteFile|Create|CreateTemp|OpenFile)\(`)
 	others := []string{
 		"builtins/outfile/",
-		"cmd/playc/internal/cli/prompt.go", // the terminal
-		"cmd/playc/internal/galaxy/",       // new staging folders, which are renamed into place
-		"cmd/playc/internal/vault/",        // the editor's copy, and wiping
-		"runtime/transport/",               // known hosts, unnamed files and test servers
+		"cmd/playc/internal/cli/prompt.go",  // the terminal
+		"cmd/playc/internal/diff/revision/", // a revision's files, in a new private folder
+		"cmd/playc/internal/galaxy/",        // new staging folders, which are renamed into place
+		"cmd/playc/internal/vault/",         // the editor's copy, and wiping
+		"runtime/transport/",                // known hosts, unnamed files and test servers
 	}
 	root := os.DirFS("..")
 	for _, stage := range []string{"ir", "parse", "vm", "builtins", "lower", "optimize", "runtime", "cmd"} {

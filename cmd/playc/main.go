@@ -10,12 +10,14 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/compile"
 	"playc/cmd/playc/internal/config"
+	"playc/cmd/playc/internal/diff"
 	"playc/cmd/playc/internal/doc"
 	"playc/cmd/playc/internal/explain"
 	"playc/cmd/playc/internal/galaxy"
 	"playc/cmd/playc/internal/install"
 	"playc/cmd/playc/internal/inventory"
 	"playc/cmd/playc/internal/playbook"
+	"playc/cmd/playc/internal/preview"
 	"playc/cmd/playc/internal/pull"
 	"playc/cmd/playc/internal/vault"
 	"playc/runtime/transport"
@@ -29,6 +31,9 @@ var commands = []cli.Command{
 	{Name: "check", New: check.New},
 	{Name: "compile", New: compile.New},
 	{Name: "explain", New: explain.New},
+	{Name: "diff", New: diff.New},
+	{Name: "render", New: preview.NewRender},
+	{Name: "eval", New: preview.NewEval},
 	{Name: "inventory", Program: "ansible-inventory", New: inventory.New},
 	{Name: "vault", Program: "ansible-vault", New: vault.New},
 	{Name: "config", Program: "ansible-config", New: config.New},
