@@ -110,6 +110,8 @@ func writeInputs(load workload) error {
 		text = fmt.Appendf(text, "node[00001:%05d] ansible_connection=local\n", load.size)
 	case "items":
 		text = fmt.Appendf(text, "localhost ansible_connection=local size=%d\n", load.size)
+	case "diff":
+		err = writeFleet(load.size)
 	case "tasks":
 		err = writeTasks(load.size)
 	case "crowd": // each name is a login of its own

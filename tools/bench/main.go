@@ -56,6 +56,7 @@ var byName = []workload{
 	{"tasks", "tasks.yml", 0, 0, false, 10000, "a playbook of 10,000 tasks"},
 	{"items", "items.yml", 0, 0, false, 100000, "a loop of 100,000 items"},
 	{"peers", "peers.yml", 0, 0, false, 5000, "5,000 hosts that each compute the same thing from all the others"},
+	{"diff", "site.yml", 0, 0, false, 1000, "playc diff of 200 tasks and 20 templates on 1,000 hosts, beside the reference's --syntax-check"},
 	{"own", "", 1, delayedPort, true, 0, "the playbook that -playbook names, on the converged SSH host web0, 50 ms away"},
 	{checkWorkload, "", 0, 0, true, 0, "playc check on the project that -project names, beside the reference's --syntax-check"},
 }
@@ -76,7 +77,7 @@ func main() {
 	flag.BoolVar(&opts.json, "json", false, "print a line of JSON for each workload")
 	flag.BoolVar(&opts.inside, "inside", false, "this is the sandbox already")
 	flag.IntVar(&opts.runs, "runs", 3, "runs of each workload")
-	flag.IntVar(&opts.size, "size", 0, "another number of hosts, tasks or items for scale, crowd, tasks, items and peers")
+	flag.IntVar(&opts.size, "size", 0, "another number of hosts, tasks or items for scale, crowd, tasks, items, peers and diff")
 	flag.StringVar(&opts.playbook, "playbook", "", "the `file` for the workload own")
 	flag.StringVar(&opts.project, "project", "", "the `folder` for the workload check")
 	flag.StringVar(&opts.arguments, "arguments", "-i hosts site.yml", "the inventory and playbook within that folder, as command-line `words`")

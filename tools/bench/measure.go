@@ -46,6 +46,9 @@ func contenders(opts options, load workload) []*contender {
 		"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root", "LANG=C.UTF-8", "ANSIBLE_PIPELINING=true",
 		fmt.Sprint("ANSIBLE_FORKS=", max(load.sshHosts, 5)), "ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3", "PLAYC_PYTHON=" + python,
 	}
+	if load.name == "diff" {
+		return diffContenders(opts, env)
+	}
 	playbook := func(dir string) []string { return []string{dir + "/ansible-playbook", "-i", "hosts", load.playbook} }
 	field := []*contender{{name: engine, argv: playbook(workDir), env: env}}
 	if !opts.alone {
@@ -161,7 +164,7 @@ func measure(opts options, load workload) ([]*contender, error) {
 			if err := c.lap(load); err != nil {
 				return nil, err
 			}
-			if got, want := c.runs[len(c.runs)-1].recap, field[0].runs[0].recap; c.name != floor && load.name != checkWorkload && (got != want || got == "") {
+			if got, want := c.runs[len(c.runs)-1].recap, field[0].runs[0].recap; c.name != floor && load.name != checkWorkload && load.name != "diff" && (got != want || got == "") {
 				return nil, fmt.Errorf("the recaps differ. playc:\n%.1000s\n%s:\n%.1000s", want, c.name, got)
 			}
 		}
