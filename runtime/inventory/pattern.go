@@ -63,12 +63,12 @@ func (inv *Inventory) match(patterns []string, limited bool) ([]string, error) {
 	for _, pattern := range patterns {
 		terms = append(terms, splitPattern(pattern)...)
 	}
-	hosts, err := g.evaluate(terms)
+	hosts, err := g.evaluate(terms, g.matchTerm)
 	if err != nil {
 		return nil, err
 	}
 	if limited && inv.limit != nil {
-		allowed, err := g.evaluate(inv.limit)
+		allowed, err := g.evaluate(inv.limit, g.matchLimitTerm)
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +101,7 @@ func splitPattern(pattern string) []string {
 }
 
 // evaluate takes the union of the plain terms, then applies those with & and !. The caller owns the result.
-func (g *graph) evaluate(terms []string) ([]*host, error) {
+func (g *graph) evaluate(terms []string, match func(term string) ([]*host, error)) ([]*host, error) {
 	var union, filters []string
 	for _, term := range terms {
 		switch {
@@ -121,14 +121,14 @@ func (g *graph) evaluate(terms []string) ([]*host, error) {
 			hosts = append(hosts, h)
 			continue
 		}
-		matched, err := g.matchTerm(term)
+		matched, err := match(term)
 		if err != nil {
 			return nil, err
 		}
 		hosts = append(hosts, matched...)
 	}
 	for _, term := range filters {
-		matched, err := g.matchTerm(term[1:])
+		matched, err := match(term[1:])
 		if err != nil {
 			return nil, err
 		}
@@ -227,22 +227,28 @@ func (g *graph) enumerate(expression string) ([]*host, error) {
 		return []*host{g.find(expression)}, nil
 	}
 	if len(hosts) == 0 && !isGroup {
-		const mismatch = "Could not match supplied host pattern, ignoring: %s"
-		switch g.options.Config.String("HOST_PATTERN_MISMATCH") {
-		case "warning":
-			d := diag.Warnf(diag.Pos{}, mismatch, expression)
-			// A guess compares every name, which a stale limit file of thousands of hosts cannot afford.
-			if len(g.warned) < maxGuesses {
-				if near := diag.Nearest(expression, append(g.groupNames(), g.hostOrder...)); near != "" {
-					d.Hint = "Did you mean " + near + "?"
-				}
-			}
-			g.report(d)
-		case "error":
-			return nil, diag.Errorf(diag.Pos{}, mismatch, expression)
-		}
+		return nil, g.mismatch(expression)
 	}
 	return hosts, nil
+}
+
+// mismatch warns of a term that matches nothing, or returns an error, as the settings say.
+func (g *graph) mismatch(expression string) error {
+	const mismatch = "Could not match supplied host pattern, ignoring: %s"
+	switch g.options.Config.String("HOST_PATTERN_MISMATCH") {
+	case "warning":
+		d := diag.Warnf(diag.Pos{}, mismatch, expression)
+		// A guess compares every name, which a stale limit file of thousands of hosts cannot afford.
+		if len(g.warned) < maxGuesses {
+			if near := diag.Nearest(expression, append(g.groupNames(), g.hostOrder...)); near != "" {
+				d.Hint = "Did you mean " + near + "?"
+			}
+		}
+		g.report(d)
+	case "error":
+		return diag.Errorf(diag.Pos{}, mismatch, expression)
+	}
+	return nil
 }
 
 func (g *graph) groupNames() []string {
