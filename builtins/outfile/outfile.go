@@ -13,11 +13,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"playc/modules/module"
 )
 
 const private fs.FileMode = 0o600
+
+var errDivisible = errors.New("it is mounted or another user's, and so cannot be replaced in one step")
 
 // Options say how a file is written. The zero Options give a private file in a folder that exists.
 type Options struct {
@@ -33,6 +36,9 @@ type Options struct {
 	Exclusive bool
 	// Unsynced does not wait for the disk, for what is of no use after a crash.
 	Unsynced bool
+	// Indivisible never writes into a file that exists, where a kill could leave half of each content. The file's
+	// other names keep the old content, and one that cannot be replaced is an error.
+	Indivisible bool
 }
 
 // Write gives the file at path this content.
@@ -90,7 +96,7 @@ func Create(path string, options Options) (*Draft, error) {
 		d.beside = err == nil
 	}
 	// A file may be writable in a folder that is not.
-	if !d.beside && to.old != nil {
+	if !d.beside && to.old != nil && (to.stream || !options.Indivisible) {
 		d.file, err = createIn(os.TempDir(), private)
 	}
 	if err != nil {
@@ -99,8 +105,16 @@ func Create(path string, options Options) (*Draft, error) {
 	return d, nil
 }
 
+const draftPrefix, draftLetters = ".playc-", 12
+
+// IsDraft reports whether a file has the name of a draft, which a killed process leaves behind.
+func IsDraft(name string) bool {
+	letters, ok := strings.CutPrefix(name, draftPrefix)
+	return ok && len(letters) == draftLetters && strings.Trim(letters, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ""
+}
+
 func createIn(dir string, mode fs.FileMode) (*os.File, error) {
-	return os.OpenFile(filepath.Join(dir, ".playc-"+rand.Text()[:12]), os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
+	return os.OpenFile(filepath.Join(dir, draftPrefix+rand.Text()[:draftLetters]), os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 }
 
 // named puts the caller's name for the file in the place of a draft's.
@@ -135,7 +149,7 @@ func (d *Draft) commit() error {
 	switch {
 	case d.to.stream:
 		return d.pour()
-	case !d.beside || inherits && HasOtherNames(old):
+	case !d.beside || inherits && HasOtherNames(old) && !d.Indivisible:
 		return d.overwrite()
 	case inherits:
 		err := module.Inherit(d.file.Name(), d.to.path)
@@ -164,8 +178,17 @@ func (d *Draft) commit() error {
 	err := os.Rename(d.file.Name(), d.to.path)
 	if err != nil && old != nil { // a file that is mounted cannot be renamed over
 		return d.overwrite()
+	} else if err == nil && d.Indivisible {
+		syncFolder(filepath.Dir(d.to.path))
 	}
 	return err
+}
+
+// syncFolder makes a rename outlast a crash, on the systems that can.
+func syncFolder(path string) {
+	if dir, err := os.Open(path); err == nil {
+		_ = errors.Join(dir.Sync(), dir.Close())
+	}
 }
 
 // widen gives the draft its Mode. An empty file shows what the umask or the folder's ACL leaves of that.
@@ -198,6 +221,9 @@ func (d *Draft) pour() error {
 // overwrite copies the draft into the file that exists. The part that needs
 // more room goes first, so that a full disk leaves the old content whole.
 func (d *Draft) overwrite() (err error) {
+	if d.Indivisible {
+		return errDivisible
+	}
 	draft, err := os.Open(d.file.Name())
 	if err != nil {
 		return err

@@ -41,6 +41,15 @@ func (s *Secret) Encrypt(plaintext []byte, id string) ([]byte, error) {
 	return format.Encrypt(plaintext, s.password, id, s.salt)
 }
 
+// Open decrypts a vault with this password, whatever its label.
+func (s *Secret) Open(envelope *format.Envelope) ([]byte, error) {
+	key, err := s.key(envelope.Salt)
+	if err != nil {
+		return nil, err
+	}
+	return envelope.Open(key)
+}
+
 // key stretches the password once for each salt, however many hosts ask at the same time.
 func (s *Secret) key(salt []byte) (format.Key, error) {
 	derive, _ := s.keys.LoadOrStore(string(salt), sync.OnceValues(func() (format.Key, error) {
@@ -119,11 +128,7 @@ func (k *Keyring) Unlock(data []byte) ([]byte, *Secret, error) {
 			if (secret.ID == label) != labelled || k.matchID && !labelled {
 				continue
 			}
-			key, err := secret.key(envelope.Salt)
-			if err != nil {
-				return nil, nil, err
-			}
-			if plaintext, err := envelope.Open(key); err == nil {
+			if plaintext, err := secret.Open(envelope); err == nil {
 				k.record(plaintext)
 				return plaintext, secret, nil
 			} else if !errors.Is(err, format.ErrPassword) {

@@ -27,6 +27,7 @@ type command struct {
 	output            string
 	newID, newFile    string
 	skipTerminalCheck bool
+	all               bool
 	strings           stringOptions
 }
 
@@ -54,7 +55,8 @@ func New(app *cli.App) *cobra.Command {
 	add("view FILE...", "Show what vaults hold", c.view)
 	encrypt := add("encrypt [FILE]...", "Turn files into vaults", c.encrypt)
 	encryptString := add("encrypt_string [TEXT]...", "Encrypt values for use inside a YAML file", c.encryptString)
-	rekey := add("rekey FILE...", "Give vaults another password", c.rekey)
+	rekey := add("rekey FILE... | --all [PATH]...", "Give vaults another password", c.rekey)
+	add("list [PATH]...", "Say where each vaulted file and value is, and which id opens it", c.list)
 	for _, cmd := range []*cobra.Command{decrypt, encrypt, encryptString} {
 		cmd.Flags().StringVar(&c.output, "output", "", "write to this `file`; - is stdout")
 	}
@@ -64,6 +66,8 @@ func New(app *cli.App) *cobra.Command {
 	create.Flags().BoolVar(&c.skipTerminalCheck, "skip-tty-check", false, "open the editor even without a terminal")
 	rekey.Flags().StringVar(&c.newID, "new-vault-id", "", "the new password's `source`: [ID@]FILE or [ID@]prompt")
 	rekey.Flags().StringVar(&c.newFile, "new-vault-password-file", "", "a `file` or script that gives the new password")
+	rekey.Flags().BoolVar(&c.all, "all", false, "change one id's password in every file and inline value below the paths (default .)")
+	cli.Own(rekey.Flags(), "all")
 	rekey.MarkFlagsMutuallyExclusive("new-vault-id", "new-vault-password-file")
 	c.strings.addFlags(encryptString)
 	return root
@@ -176,19 +180,26 @@ func (c *command) view(ctx context.Context, names []string) error {
 	return failure
 }
 
-func (c *command) rekey(ctx context.Context, names []string) error {
-	vaults, err := c.openAll(ctx, names)
-	if err != nil {
-		return err
-	}
-	id := c.app.Config.String("DEFAULT_VAULT_ENCRYPT_IDENTITY")
-	// The configuration names the old passwords, so it counts only if an id picks one of them.
-	c.Vault = vault.Sources{New: true, AskIfNone: true, FlagsOnly: id == ""}
+// useNewPassword has the next Keyring hold the password that rekey is to give.
+func (c *command) useNewPassword(flagsOnly bool) {
+	c.Vault = vault.Sources{New: true, AskIfNone: true, FlagsOnly: flagsOnly}
 	if c.newID != "" {
 		c.Vault.IDs = []string{c.newID}
 	} else if c.newFile != "" {
 		c.Vault.PasswordFiles = []string{c.newFile}
 	}
+}
+
+func (c *command) rekey(ctx context.Context, names []string) error {
+	if c.all {
+		return c.rekeyAll(ctx, names)
+	}
+	vaults, err := c.openAll(ctx, names)
+	if err != nil {
+		return err
+	}
+	// The configuration names the old passwords, so it counts only if an id picks one of them.
+	c.useNewPassword(c.app.Config.String("DEFAULT_VAULT_ENCRYPT_IDENTITY") == "")
 	secret, err := c.secret(ctx)
 	if err != nil {
 		return err

@@ -2,20 +2,27 @@ package vault
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"playc/builtins/gate"
 	"playc/builtins/outfile"
 	"playc/cmd/playc/internal/cli"
+	"playc/ir/diag"
+	"playc/ir/value"
 	"playc/ir/value/shlex"
 	format "playc/parse/vault"
+	"playc/parse/yaml"
+	"playc/runtime/display"
 )
 
 func (c *command) create(ctx context.Context, names []string) error {
@@ -55,7 +62,7 @@ func (c *command) edit(ctx context.Context, names []string) error {
 
 // change edits one vault, which is new if it has no ciphertext. What the editor saved is never lost.
 func (c *command) change(ctx context.Context, v opened, id string) error {
-	edited, err := c.runEditor(ctx, v.name, v.plaintext)
+	edited, err := c.editUntilValid(ctx, v)
 	isNew, changed := v.ciphertext == nil, edited != nil && !bytes.Equal(edited, v.plaintext)
 	if err == nil && (changed || isNew) {
 		err = c.save(v, edited, id)
@@ -64,6 +71,47 @@ func (c *command) change(ctx context.Context, v opened, id string) error {
 		c.rescue(v, edited, id)
 	}
 	return err
+}
+
+// editUntilValid offers to reopen YAML that the edit has broken. With nobody to ask, it only warns.
+func (c *command) editUntilValid(ctx context.Context, v opened) ([]byte, error) {
+	load := func(text []byte) (value.Value, error) {
+		return yaml.Load(v.name, text, yaml.Options{Secret: true, Duplicates: yaml.IgnoreDuplicates})
+	}
+	before, invalid := load(v.plaintext)
+	_, isMapping := before.(*value.Dict)
+	extension := filepath.Ext(v.name)
+	wasYAML := invalid == nil && (isMapping && extension == "" || slices.Contains(c.app.Config.List("YAML_FILENAME_EXTENSIONS"), extension))
+	for text := v.plaintext; ; {
+		edited, err := c.runEditor(ctx, v.name, text)
+		if edited != nil {
+			text = edited
+		}
+		if _, invalid = load(text); err != nil || !wasYAML || invalid == nil {
+			return text, err
+		}
+		problem := diag.From(invalid, diag.Pos{})
+		c.app.Display.Remark(fmt.Sprintf("[WARNING]: %s no longer parses as YAML, at line %d, column %d.", v.name, problem.Pos.Line, problem.Pos.Col), display.Warn)
+		if !c.app.Interactive() {
+			return text, nil
+		} else if again, err := c.askToReopen(ctx); !again {
+			return text, err
+		}
+	}
+}
+
+func (c *command) askToReopen(ctx context.Context) (again bool, err error) {
+	for {
+		answer, err := c.app.Ask(ctx, "(E)dit again/(s)ave as it is/(q)uit: ")
+		switch answer = strings.ToLower(strings.TrimSpace(answer)); {
+		case err != nil || answer == "q" || answer == "quit":
+			return false, cmp.Or(context.Cause(ctx), errors.New("The vault is left as it was"))
+		case answer == "s" || answer == "save":
+			return false, nil
+		case slices.Contains([]string{"", "e", "edit", "y", "yes"}, answer):
+			return true, nil
+		}
+	}
 }
 
 func (c *command) save(v opened, edited []byte, id string) error {
