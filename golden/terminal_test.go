@@ -110,6 +110,7 @@ echo scripted $1
 
 func TestStatusLine(t *testing.T) {
 	p := newProject(t, gated)
+	p.env = append(p.env, "PLAYC_RECORD=false") // each run has an ID of its own
 	args := []string{"-i", "fast,slow,bad", "site.yml"}
 	term := p.atTerminal("ansible-playbook", args...)
 	term.expect("task 2/")
