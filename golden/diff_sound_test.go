@@ -77,7 +77,7 @@ func TestDiffIsSound(t *testing.T) {
 			p.dir = filepath.Join(top, strconv.Itoa(revision))
 			out := p.dir + "-out"
 			must(t, cmp.Or(generate.Write(p.dir, edited.Files()), os.Mkdir(out, 0o755)))
-			if said, err := p.command("playc", "run", "-i", "hosts", "site.yml", "-e", "out="+out).CombinedOutput(); err != nil && seed%3 != 2 {
+			if said, err := p.command("playc", "run", "-i", "hosts", "site.yml", "-e", "out="+out).CombinedOutput(); err != nil && known {
 				t.Fatalf("seed %d, revision %d: %v\n%s", seed, revision, err, said)
 			}
 			files := map[string]string{}

@@ -118,7 +118,8 @@ func (g *fleet) expression(d *Dice) string {
 	return Pick(d, "word", "other", "other | upper", "list | join(',')", "list | length", "dict.b.v", "extra | default('unset')", "inventory_hostname", g.unknown(d),
 		"dict | dict2items | selectattr('value.on') | map(attribute='value.v') | join", "dict | combine({'a': {'v': other}}, recursive=true) | to_json",
 		"groups.web | map('extract', hostvars, 'word') | join", "hostvars.h2.word", "list | select('ne', 'Linux') | first | default(word)",
-		"lookup('vars', 'word')", "{'x': word, 'y': other}[side]", "list | sort | unique | join")
+		"lookup('vars', 'word')", "{'x': word, 'y': other}[side]", "list | sort | unique | join",
+		"(hostvars.h1 if "+g.condition(d)+" else hostvars.h2).word")
 }
 
 func (g *fleet) line(d *Dice, mayInclude bool) string {

@@ -100,7 +100,7 @@ func (e *Evaluator) Either(c, a, b value.Value) value.Value {
 		return a
 	}
 	switch condition, first, second := e.Keys.Of(c), e.Keys.Of(a), e.Keys.Of(b); {
-	case first == second:
+	case first == second && (a == nil || a.TypeName() != "Namespace" || a == b): // two that are alike now may part later
 		return a
 	case second == condition:
 		return New(Operator, "and", c, a)

@@ -75,12 +75,22 @@ func (k *Keys) Of(v value.Value) Key {
 			return Key(4).With(k.Text(v.Err.Error()))
 		}
 		return 5
+	case Owned:
+		return Key(6).With(k.Text(v.Owner()))
 	case value.Mapping:
-		return 6
+		return k.Text(v.TypeName())
 	case fmt.Stringer, value.NoneType, value.Bool, value.Float, value.Bytes, value.OmitType:
-		return k.Text(v.TypeName()).With(k.Text(value.Repr(v)))
+		if name := v.TypeName(); name != "Macro" && name != "TemplateModule" && !strings.HasSuffix(name, "method") { // whose text does not say what they do
+			return k.Text(name).With(k.Text(value.Repr(v)))
+		}
 	}
-	return k.Text(v.TypeName()).With(k.Text(k.Revision))
+	return k.Text(v.TypeName()).With(k.Text(fmt.Sprintf("%s %p", k.Revision, v)))
+}
+
+// Owned is a mapping of which each host has one, such as a member of hostvars.
+type Owned interface {
+	value.Mapping
+	Owner() string
 }
 
 func (k *Keys) all(key Key, values []value.Value) Key {

@@ -280,10 +280,12 @@ func (s *site) Keyword(keyword ir.Keyword, v value.Value) value.Value {
 func (s *site) Delegate(name string) (string, error) { return name, nil }
 
 func (s *site) Refuse(why *diag.Diagnostic, kind ir.Refusal) error {
-	if kind == ir.MissingRole {
+	switch kind {
+	case ir.MissingRole:
 		s.turn.blinds = append(s.turn.blinds, "the role '"+value.Text(s.turn.Task.Name)+"' is not installed")
-	} else if kind == ir.UnknownLookup {
+	case ir.UnknownLookup:
 		s.turn.blinds = append(s.turn.blinds, why.Text)
+	default:
 	}
 	return nil
 }

@@ -224,6 +224,7 @@ type foreign struct {
 }
 
 func (*foreign) TypeName() string      { return "HostVarsVars" }
+func (f *foreign) Owner() string       { return f.host.Name }
 func (f *foreign) Len() int            { return len(f.Keys()) }
 func (f *foreign) Keys() []value.Value { return namesOf(f.place) }
 

@@ -92,7 +92,7 @@ func (o *options) keep() func(*ir.Task) bool {
 	}
 	return func(task *ir.Task) bool {
 		name := value.TextOrEmpty(task.Name)
-		return !(byTags && task.Excluded) && (o.task == "" || name == o.task || pypath.Match(o.task, name) || task.Title(name) == o.task) &&
+		return (!byTags || !task.Excluded) && (o.task == "" || name == o.task || pypath.Match(o.task, name) || task.Title(name) == o.task) &&
 			(o.role == "" || slices.ContainsFunc(vars.RoleChain(task.Scope.Role), func(role *ir.Role) bool { return role.Name == o.role || role.FullName() == o.role }))
 	}
 }

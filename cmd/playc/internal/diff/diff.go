@@ -140,7 +140,11 @@ func (o *options) print(app *cli.App, r *compare.Report) error {
 		encoder := json.NewEncoder(&text)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(r); err != nil {
+		versioned := struct {
+			Version int `json:"version"`
+			*compare.Report
+		}{1, r}
+		if err := encoder.Encode(versioned); err != nil {
 			return err
 		}
 	}
