@@ -19,12 +19,14 @@ import (
 	"playc/cmd/playc/internal/playbook"
 	"playc/cmd/playc/internal/preview"
 	"playc/cmd/playc/internal/pull"
+	"playc/cmd/playc/internal/runs"
 	"playc/cmd/playc/internal/vault"
 	"playc/runtime/transport"
 )
 
 var commands = []cli.Command{
 	{Name: "run", Program: "ansible-playbook", New: playbook.New},
+	{Name: "runs", New: runs.New},
 	{Name: "adhoc", Program: "ansible", New: adhoc.New},
 	{Name: "console", Program: "ansible-console", New: adhoc.NewConsole},
 	{Name: "pull", Program: "ansible-pull", New: pull.New},

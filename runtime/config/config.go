@@ -229,6 +229,17 @@ func (c *Config) With(name Name, v value.Value) *Config {
 	return &changed
 }
 
+// FromFlags returns the settings that With has set.
+func (c *Config) FromFlags() map[Name]value.Value {
+	given := map[Name]value.Value{}
+	for name, e := range c.orDefaults().set {
+		if e.origin == "cli" {
+			given[Name(name)] = e.value
+		}
+	}
+	return given
+}
+
 // Secrets returns the values that the user gave to settings such as passwords, in no order.
 func (c *Config) Secrets() (values []value.Value) {
 	for name, e := range c.orDefaults().set {
@@ -370,4 +381,14 @@ func (c *Config) accepts(s *Setting, v value.Value) bool {
 		return true
 	}
 	return within(v, s.Accepts)
+}
+
+// WithText is With for a value as FromFlags gave it, in text.
+func (c *Config) WithText(s *Setting, text string) *Config {
+	if s.Type == Text || text == "" || text == "-" {
+		return c.With(Name(s.Name), value.String(text))
+	} else if v := c.convert(s.Type, text, c.Dir(), diag.Pos{}); v != nil {
+		return c.With(Name(s.Name), v)
+	}
+	return c
 }

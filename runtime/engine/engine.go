@@ -59,6 +59,8 @@ type Options struct {
 	Secrets *mask.Set
 	// Watched has Secrets told of those in variables and results too, and the account take in plays that never start.
 	Watched bool
+	// Recorded is the cheaper part of Watched: Secrets is told of those that bear on a change, a failure or a no_log task.
+	Recorded bool
 	// Interrupt winds a run down once it is closed: nothing new starts, what is changing a host is waited for, and Run
 	// returns ErrInterrupted. Ending Run's context leaves at once, and lets those changes finish on their hosts.
 	Interrupt <-chan struct{}
@@ -97,7 +99,7 @@ const wide = 64
 
 // New returns an Engine. It connects to nothing.
 func New(o Options) *Engine {
-	r := &invoke.Runner{Out: emit.New(o.Events), Changes: &changes.Count{}, Profile: &recap.Profile{}, Secrets: o.Secrets, Live: o.Live, Watched: o.Watched}
+	r := &invoke.Runner{Out: emit.New(o.Events), Changes: &changes.Count{}, Profile: &recap.Profile{}, Secrets: o.Secrets, Live: o.Live, Watched: o.Watched, Recorded: o.Recorded}
 	r.Asker = &prompt.Asker{Terminal: o.Terminal, Out: r.Out, Changes: r.Changes, Secrets: o.Secrets}
 	if pauser, ok := o.Terminal.(Pauser); ok {
 		r.Asker.ReadKeys = pauser.Pause

@@ -35,11 +35,12 @@ type Set struct {
 	opened      func() [][]byte
 	spared      func() []string
 	read        int // how many of the opened vaults have been added
+	logins      map[string]bool
 }
 
 // New returns a Set. opened, which may be nil, gives the plain text of the vaults that have been opened so far, oldest first.
 func New(opened func() [][]byte) *Set {
-	return &Set{known: map[string]bool{}, exact: index{}, bare: index{}, opened: opened, spared: func() []string { return nil }}
+	return &Set{known: map[string]bool{}, logins: map[string]bool{}, exact: index{}, bare: index{}, opened: opened, spared: func() []string { return nil }}
 }
 
 // Spare keeps the names of hosts readable, even where a vault holds them. The recap shows them anyway.
@@ -51,6 +52,32 @@ func (s *Set) Spare(hosts []string) {
 
 // Add takes every text and number in v as a secret.
 func (s *Set) Add(v value.Value) { s.learn(v, true) }
+
+// AddLogin is Add for what opens a host or a vault, and so may not be stored even under encryption.
+func (s *Set) AddLogin(v value.Value) {
+	if s == nil || !value.Truth(v) {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logins[plain(v)] = true
+	s.addValue(v, true)
+}
+
+// Logins returns a Set of what AddLogin has been given.
+func (s *Set) Logins() *Set {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	logins := New(nil)
+	logins.spared = s.spared
+	for text := range s.logins {
+		logins.addText(text)
+	}
+	return logins
+}
+
+// Name reports whether a value under this name counts as a secret. Two that every host reports only look like one.
+func Name(name string) bool { return name != "PWD" && name != "pw_name" && secret.Name(name) }
 
 // AddNamed takes as secrets those parts of v that came out of a vault or a hidden prompt, or stand under a name such as password.
 func (s *Set) AddNamed(v value.Value) { s.learn(v, false) }
@@ -71,7 +98,7 @@ func (s *Set) addValue(v value.Value, all bool) {
 			case *value.Dict, *value.List: // such as getent_passwd
 				s.addValue(member, all)
 			default:
-				s.addValue(member, all || secret.Name(name))
+				s.addValue(member, all || Name(name))
 			}
 		}
 	case *value.List:

@@ -8,7 +8,6 @@ import (
 
 	"playc/ir"
 	"playc/ir/diag"
-	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/modules/module"
 	"playc/optimize/check"
@@ -63,7 +62,7 @@ func (a *Acting) Start(c *Call) error {
 		return err
 	}
 	if a.Runner.Watched { // before a command's output is shown
-		a.noteLogins(c.Turn)
+		c.Turn.noteLogins()
 	}
 	kind, cost := c.pace()
 	if a.kind, a.Lag = kind, a.Lag+cost*pace.Lag(a.Waves); a.endWait == nil && c.Turn.Keywords.Tries > 1 {
@@ -215,37 +214,12 @@ func (a *Acting) Report(t *Turn, progress play.Progress, attempt *play.Attempt) 
 	} else if attempt.Reach == play.Never {
 		a.Lag += pace.ControllerCost
 	}
-	if a.acted = false; a.Runner.Watched {
-		a.noteSecrets(t, attempt)
-	}
+	a.acted = false
+	t.noteSecrets(attempt)
 	if progress == play.ItemEnded {
 		shown := emit.Shown(attempt, attempt.Status())
 		shown.InLoop = true
 		t.Shown.Result(event.ItemResult, attempt, shown)
-	}
-}
-
-// noteSecrets learns the passwords that a turn's variables give, whether or not it logs in with them,
-// and what a result hands on to later tasks, which may lack its no_log.
-func (a *Acting) noteSecrets(t *Turn, attempt *play.Attempt) {
-	secrets := a.Runner.Secrets
-	a.noteLogins(t)
-	if attempt.Terse {
-		return
-	}
-	if secrets.AddNamed(attempt.Data); attempt.NoLog {
-		for _, key := range [...]string{"ansible_facts", "stdout", "content", "json", "user_input"} {
-			secrets.Add(attempt.Data.At(key))
-		}
-	}
-}
-
-// noteLogins leaves those that are templates to the connection that renders them.
-func (a *Acting) noteLogins(t *Turn) {
-	for _, name := range secret.Logins {
-		if v, ok := t.view.Defined(name); ok && !value.IsLazy(v) {
-			a.Runner.Secrets.Add(v)
-		}
 	}
 }
 

@@ -45,10 +45,12 @@ type Runner struct {
 	Verbosity     int
 	Probes        bool // a module is first asked whether it has anything to do
 	Live, Watched bool
+	Recorded      bool // what changes or fails outlasts the run
 
 	connectOnce sync.Once
 	connected   atomic.Pointer[connections]
 	inventoryMu sync.Mutex // one add_host or group_by at a time
+	searched    sync.Map   // of searchKey
 }
 
 // Activity is a task that is changing a host.

@@ -83,7 +83,7 @@ func (t *Turn) hostVariable(name string) (v value.Value, set bool, err error) {
 		set = err == nil && v != value.Omit
 	}
 	if v != nil && secret.IsLogin(name) {
-		t.Runner.Secrets.Add(v)
+		t.Runner.Secrets.AddLogin(v)
 	}
 	return v, set, err
 }

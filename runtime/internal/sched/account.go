@@ -20,7 +20,7 @@ func (s *Scheduler) OpenAccount(ctx context.Context, programs []*ir.Program) (en
 	}
 	return func(err *error) {
 		var unknown []string
-		for s.Runner.Watched && len(s.unplayed) > 0 {
+		for (s.Runner.Watched || s.Runner.Recorded) && len(s.unplayed) > 0 {
 			play := s.unplayed[0]
 			if plan, hosts, err := s.Runner.Project.Hosts(context.WithoutCancel(ctx), play); err == nil {
 				s.expect(play, plan.Name, hosts)

@@ -77,7 +77,7 @@ func (r *record) pageData() pageData {
 	}
 	since := func(t time.Time) int64 { return t.Sub(r.start).Microseconds() }
 	for _, row := range r.rows {
-		task := pageTask{row.play, row.name, row.pos.String(), row.handler, since(row.start), since(row.end), make([]*[4]int64, len(r.hosts))}
+		task := pageTask{row.play, row.name, row.place, row.handler, since(row.start), since(row.end), make([]*[4]int64, len(r.hosts))}
 		for host := range r.hosts {
 			if c := row.cells[host]; c != nil {
 				task.Cells[host] = &[4]int64{int64(c.status), c.elapsed.Microseconds(), index(c.result), index(c.diff)}

@@ -17,6 +17,7 @@ import (
 type record struct {
 	secrets     *mask.Set
 	keepResults bool
+	noDiffs     bool
 
 	playbooks  []string
 	check      bool
@@ -32,6 +33,7 @@ type record struct {
 	account *event.Account
 	endings []event.Ending // by host
 	blind   error
+	since   string // the run whose findings have been taken out
 }
 
 type taskKey struct {
@@ -41,6 +43,7 @@ type taskKey struct {
 
 type row struct {
 	taskKey
+	place      string
 	handler    bool
 	start, end time.Time
 	cells      map[int]*cell // by host
@@ -114,6 +117,9 @@ func (r *record) host(name string) int {
 
 func (r *record) add(e *event.Event) {
 	host := r.host(e.Host)
+	if o := e.Outcome; !r.keepResults && (o.Status == event.OK || o.Status == event.Skipped) && !r.check && !e.Task.Check {
+		return
+	}
 	row := r.rowFor(e.Task, host)
 	start, end := cmp.Or(e.Outcome.Start, e.Time), cmp.Or(e.Outcome.End, e.Time)
 	if row.start.IsZero() || start.Before(row.start) {
@@ -133,7 +139,7 @@ func (r *record) rowFor(task *event.Task, host int) *row {
 			return row
 		}
 	}
-	added := &row{taskKey: key, handler: task.Handler, cells: map[int]*cell{}}
+	added := &row{taskKey: key, place: task.Pos.String(), handler: task.Handler, cells: map[int]*cell{}}
 	r.byTask[key], r.rows = append(r.byTask[key], added), append(r.rows, added)
 	return added
 }
@@ -154,11 +160,13 @@ func (r *record) newCell(outcome *event.Outcome, taskName string) *cell {
 		case value.Truth(part.At("changed")):
 			diffs = append(diffs, output.DiffText(part.At("diff")))
 			c.subjects = append(c.subjects, cmp.Or(fileOf(part), `"`+taskName+`"`))
-		case value.Truth(part.At("skipped")) && strings.Contains(message, "check mode"):
+		case value.Truth(part.At("skipped")) && (strings.Contains(message, "check mode") || strings.Contains(textOf(part, "false_condition"), "ansible_check_mode")):
 			c.unchecked = true
 		}
 	}
-	c.diff = r.keep(strings.Join(diffs, ""))
+	if !r.noDiffs {
+		c.diff = r.keep(strings.Join(diffs, ""))
+	}
 	if outcome.Status >= event.Failed {
 		c.message = r.keep(cmp.Or(strings.Join(messages, "\n"), textOf(data, "msg"), textOf(data, "censored")))
 	}

@@ -14,9 +14,10 @@ import (
 
 // summary is what changed and what failed. The page has it too.
 type summary struct {
-	Headline string   `json:"headline"`
-	Caveat   string   `json:"caveat"`
-	Groups   []*group `json:"groups"`
+	Headline  string   `json:"headline"`
+	Caveat    string   `json:"caveat"`
+	Groups    []*group `json:"groups"`
+	Unchecked []string `json:"unchecked"` // the tasks that check mode skipped
 }
 
 // group is the hosts on which one task had the same diff or the same error, or that were left at one place.
@@ -41,8 +42,8 @@ type verdict struct {
 }
 
 func (r *record) summary() summary {
-	s := summary{Groups: []*group{}}
-	verdicts, unchecked := make([]verdict, len(r.hosts)), 0
+	s := summary{Groups: []*group{}, Unchecked: []string{}}
+	verdicts := make([]verdict, len(r.hosts))
 	for _, row := range r.rows {
 		groups, skipped := map[[2]string]*group{}, false
 		for _, host := range slices.Sorted(maps.Keys(row.cells)) {
@@ -51,10 +52,7 @@ func (r *record) summary() summary {
 			if verdicts[host].note(c, row.handler); !c.changed && (c.status < event.Failed || c.tolerated) {
 				continue
 			}
-			text, key := c.message, [2]string{kindNames[c.status], strings.ReplaceAll(c.message, name, "\x00")}
-			if c.changed {
-				text, key = c.diff, [2]string{kindNames[event.Changed], withoutHeaders(c.diff)}
-			}
+			text, key := c.gist(name)
 			if groups[key] == nil {
 				groups[key] = &group{Kind: key[0], Task: row.name, Text: text}
 				s.Groups = append(s.Groups, groups[key])
@@ -62,10 +60,10 @@ func (r *record) summary() summary {
 			groups[key].Hosts = append(groups[key].Hosts, name)
 		}
 		if skipped {
-			unchecked++
+			s.Unchecked = append(s.Unchecked, row.name)
 		}
 	}
-	s.Headline, s.Caveat, s.Groups = r.headline(verdicts), r.caveat(unchecked), append(s.Groups, r.leftBehind()...)
+	s.Headline, s.Caveat, s.Groups = r.headline(verdicts), r.caveat(len(s.Unchecked)), append(s.Groups, r.leftBehind()...)
 	return s
 }
 
@@ -110,11 +108,25 @@ func (v *verdict) note(c *cell, handler bool) {
 	}
 }
 
-// withoutHeaders drops the files' names from a diff, since they often differ by host.
-func withoutHeaders(diff string) string {
+// gist returns the text of a change or a failure, and the kind and content by which it equals another host's.
+func (c *cell) gist(host string) (text string, key [2]string) {
+	if c.changed {
+		return c.diff, [2]string{kindNames[event.Changed], changedLines(c.diff)}
+	}
+	return c.message, [2]string{kindNames[c.status], strings.ReplaceAll(c.message, host, "\x00")}
+}
+
+// changedLines drops from a diff what often differs by host: the files' names, and the numbers and context of its hunks.
+func changedLines(diff string) string {
 	var body strings.Builder
+	inHunk := false
 	for line := range strings.Lines(diff) {
-		if !strings.HasPrefix(line, "--- before") && !strings.HasPrefix(line, "+++ after") {
+		switch {
+		case strings.HasPrefix(line, "@@ "):
+			inHunk = true
+		case strings.HasPrefix(line, "--- before"), strings.HasPrefix(line, "+++ after"), inHunk && line[0] == ' ':
+		default:
+			inHunk = inHunk && line != "\n"
 			body.WriteString(line)
 		}
 	}
@@ -137,7 +149,7 @@ func (r *record) headline(verdicts []verdict) string {
 				order = append(order, subjects)
 			}
 			changed, bySubjects[subjects] = append(changed, name), append(bySubjects[subjects], name)
-		case r.account.Selected:
+		case r.account.Selected && r.since == "":
 			unchanged = append(unchanged, name)
 		}
 	}
@@ -171,6 +183,9 @@ func (r *record) headline(verdicts []verdict) string {
 	clause(unseen, [2]string{"was", "were"}, " unreachable for some tasks")
 	clause(byFate[event.Stopped], [2]string{"was", "were"}, " stopped")
 	clause(byFate[event.NotReached], [2]string{"was", "were"}, " not reached")
+	if r.since != "" {
+		return "New since " + r.since + ": " + cmp.Or(strings.Join(clauses, "; "), "nothing")
+	}
 	return strings.Join(clauses, "; ")
 }
 
@@ -190,6 +205,9 @@ func (w *Watcher) printSummary(s summary) {
 	w.print(s.Headline, display.Plain)
 	if s.Caveat != "" {
 		w.print(s.Caveat, display.Skip)
+	}
+	for _, task := range s.Unchecked {
+		w.print("skipped in check mode: "+task, display.Skip)
 	}
 	for _, g := range s.Groups {
 		tone := display.Error

@@ -7,6 +7,7 @@
 package watch
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -25,6 +26,9 @@ type Options struct {
 	Columns                func() int
 	Live, Summary, Profile bool
 	Report                 string // the path of the page, if one is wanted
+	SummaryJSON            string // the path of the summary as JSON, or "-" for stdout
+	// Keep has the run's Findings gathered, and KeepDiffs their diffs too.
+	Keep, KeepDiffs bool
 	// Inputs are the files that the page must not be written over. It may be nil.
 	Inputs *outfile.Inputs
 	// Aside prints on stderr, because a program reads stdout.
@@ -56,8 +60,9 @@ func New(out *display.Display, opts Options) *Watcher {
 	if opts.Columns != nil {
 		w.progress = startProgress(out, opts.Columns)
 	}
-	if opts.Summary || opts.Report != "" {
+	if shown := opts.Summary || opts.Report != "" || opts.SummaryJSON != ""; shown || opts.Keep {
 		w.record = newRecord(opts.Secrets, opts.Report != "")
+		w.record.noDiffs = !shown && !opts.KeepDiffs
 	}
 	return w
 }
@@ -131,11 +136,26 @@ func (w *Watcher) Close() error {
 	if w.Profile {
 		w.printProfile()
 	}
-	if w.Report != "" && ran {
-		_ = w.Flush() // the page may go to stdout too; the buffer keeps its error
-		return w.record.writePage(w.Report, w.Inputs)
+	if !ran {
+		return errors.Join(RetractReport(w.Report), RetractSummary(w.SummaryJSON))
 	}
-	return RetractReport(w.Report)
+	var err error
+	if w.SummaryJSON != "" {
+		err = w.writeSummary()
+	}
+	if w.Report != "" {
+		_ = w.Flush() // the page may go to stdout too; the buffer keeps its error
+		err = errors.Join(err, w.record.writePage(w.Report, w.Inputs))
+	}
+	return err
+}
+
+// Findings is what a closed Watcher has seen change and fail. It is nil if no run started.
+func (w *Watcher) Findings() *Findings {
+	if w.record == nil || w.record.start.IsZero() {
+		return nil
+	}
+	return w.record.findings(w.KeepDiffs)
 }
 
 func (w *Watcher) print(text string, tone display.Tone) {

@@ -13,6 +13,7 @@ import (
 	"playc/builtins/catalog"
 	"playc/cmd/playc/internal/check"
 	"playc/cmd/playc/internal/cli"
+	"playc/cmd/playc/internal/record"
 	"playc/cmd/playc/internal/startup"
 	"playc/ir"
 	"playc/runtime/output/watch"
@@ -59,11 +60,11 @@ func New(app *cli.App) *cobra.Command {
 
 // Run compiles playbooks and runs them.
 func Run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string) error {
-	flags.Playbooks = names
+	flags.Playbooks, flags.Recorded = names, app.Config.Bool("playc.record")
 	session, err := flags.Start(ctx, app, false)
 	defer func() {
 		if session == nil || !session.Watched {
-			if unwritten := watch.RetractReport(app.Config.String("playc.report")); unwritten != nil {
+			if unwritten := errors.Join(watch.RetractReport(app.Config.String("playc.report")), watch.RetractSummary(app.Config.String("playc.summary_json"))); unwritten != nil {
 				app.Display.ReportError(unwritten)
 			}
 		}
@@ -81,7 +82,7 @@ func Run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string
 			return err
 		}
 	}
-	return session.Run(ctx, programs...)
+	return record.Begin(app, flags, session).Run(ctx, programs...)
 }
 
 // compiler is an engine's Compile, or a project's.

@@ -32,6 +32,8 @@ type Flags struct {
 	StartAtTask string
 	Playbooks   []string // as the command line names them; an inventory may use the plugins beside them
 
+	// Recorded says that what the run changes and fails at is to be kept.
+	Recorded bool
 	// NoExec keeps Open from running anything that the project holds: scripts, plugins and lookups.
 	NoExec bool
 	// OnSealed, if set, is told of each vault that no password opens, which then counts as empty.

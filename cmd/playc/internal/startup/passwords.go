@@ -11,6 +11,7 @@ import (
 
 	"playc/builtins/gate"
 	"playc/cmd/playc/internal/cli"
+	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/runtime/config"
 	"playc/runtime/mask"
@@ -80,13 +81,19 @@ func passwordFrom(ctx context.Context, app *cli.App, path string) (string, error
 func knownSecrets(cfg *config.Config, project *Project, flags transport.Flags) *mask.Set {
 	secrets := mask.New(project.Keyring.Opened)
 	secrets.Spare(project.Inventory.Hosts())
-	secrets.Add(value.Strings([]string{flags.Password, flags.BecomePassword}))
+	secrets.AddLogin(value.String(flags.Password))
+	secrets.AddLogin(value.String(flags.BecomePassword))
 	for _, secret := range project.Keyring.Secrets() {
-		secrets.Add(value.String(secret.Reveal()))
+		secrets.AddLogin(value.String(secret.Reveal()))
 	}
 	secrets.AddNamed(project.ExtraVars)
 	for _, v := range cfg.Secrets() {
-		secrets.Add(v)
+		secrets.AddLogin(v)
+	}
+	for name, v := range project.ExtraVars.All() {
+		if secret.IsLogin(name) && !value.IsLazy(v) {
+			secrets.AddLogin(v)
+		}
 	}
 	return secrets
 }

@@ -23,6 +23,7 @@ type Project struct {
 	Keyring   *vault.Keyring
 	Files     *files.Loader
 	ExtraVars *value.Dict
+	Given     []*value.Dict // by each -e
 	Python    *python.Bridge
 	Inventory *inventory.Inventory
 
@@ -80,7 +81,7 @@ func (f *Flags) openVariables(ctx context.Context, app *cli.App, static Static) 
 		if err != nil {
 			return nil, err
 		}
-		p.ExtraVars = p.Files.Combine(p.ExtraVars, vars)
+		p.ExtraVars, p.Given = p.Files.Combine(p.ExtraVars, vars), append(p.Given, vars)
 	}
 	return p, nil
 }

@@ -21,12 +21,12 @@ import (
 	"playc/runtime/transport"
 )
 
-// exitChanged is the exit code of a run that changed something, under --detailed-exit-code.
-const exitChanged = 10
+// ExitChanged is the exit code of a run that changed something, under --detailed-exit-code.
+const ExitChanged = 10
 
 // AddWatch adds the flags that show an operator more than the transcript.
 func (f *Flags) AddWatch(cmd *cobra.Command) {
-	for _, name := range [...]string{"progress", "live", "summary", "detailed-exit-code", "report", "profile"} {
+	for _, name := range [...]string{"progress", "live", "summary", "summary-json", "detailed-exit-code", "report", "profile"} {
 		setting := config.Find("playc." + strings.ReplaceAll(name, "-", "_"))
 		cli.Setting(cmd.Flags(), name, "", strings.Replace(setting.Note, "this file", "this `file`", 1), setting.Name)
 		cli.Own(cmd.Flags(), name)
@@ -62,8 +62,13 @@ type Session struct {
 	Also event.Consumer
 	// Watched says that a run has got far enough to account for itself.
 	Watched bool
+	// Findings is what the last run changed and failed at, if it was Recorded.
+	Findings *watch.Findings
+	// Before, if set, gets each event ahead of the formats.
+	Before event.Consumer
 
 	app     *cli.App
+	flags   *Flags
 	formats output.Options
 	events  output.Tee // of the run in hand
 }
@@ -81,7 +86,7 @@ func (f *Flags) Start(ctx context.Context, app *cli.App, adHoc bool) (*Session, 
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Project: opened, app: app, formats: output.Options{Check: f.Check, AdHoc: adHoc}}
+	s := &Session{Project: opened, app: app, flags: f, formats: output.Options{Check: f.Check, AdHoc: adHoc}}
 	s.events = output.Tee{problems{app.Display}}
 	app.Display.Secrets = knownSecrets(app.Config, opened, connection)
 	o := f.ProjectOptions(app, opened)
@@ -90,7 +95,8 @@ func (f *Flags) Start(ctx context.Context, app *cli.App, adHoc bool) (*Session, 
 		Limit: o.Limit, Tags: o.Tags, SkipTags: o.SkipTags, StartAtTask: o.StartAtTask, Check: o.Check, Step: f.Step, FlushCache: f.FlushCache,
 		Connection: connection, Live: app.Config.Bool("playc.live"), Secrets: app.Display.Secrets, Interrupt: ctx.Done(),
 	}
-	options.Watched = options.Live || app.Config.Bool("playc.summary") || app.Config.Bool("playc.profile") || app.Config.String("playc.report") != ""
+	options.Watched = options.Live || app.Config.Bool("playc.summary") || app.Config.Bool("playc.profile") || app.Config.String("playc.report")+app.Config.String("playc.summary_json") != ""
+	options.Recorded = f.Recorded
 	if options.FactCache, err = factcache.OpenWith(app.Config, opened.Python.FactCache); err != nil {
 		return nil, err
 	}
@@ -126,6 +132,9 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 			return cli.Optionsf("%v", err)
 		}
 	}
+	if err := watch.CheckSummary(app.Config.String("playc.summary_json"), app.Config.Inputs()); err != nil {
+		return cli.Optionsf("%v", err)
+	}
 	s.formats.Config, s.formats.Foreign = app.Config, s.Python.Callback
 	s.formats.Hidden = func(name string) bool {
 		return s.Engine.Project().Catalog.OwnFile("callback", strings.TrimPrefix(name, "ansible.legacy.")) != ""
@@ -138,6 +147,9 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 	if s.events = (output.Tee{formats, watcher}); s.Also != nil {
 		s.events = append(s.events, s.Also)
 	}
+	if s.Before != nil {
+		s.events = append(output.Tee{s.Before}, s.events...)
+	}
 	if unnamed, err := s.Python.UnnamedCallbacks(); err != nil {
 		return err
 	} else if unnamed != nil && !s.formats.AdHoc {
@@ -147,14 +159,17 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 	patient, done := app.Patient(ctx)
 	code, err := s.Engine.Run(patient, programs...)
 	done()
-	if err = errors.Join(err, watcher.Close()); err != nil {
+	if err = errors.Join(err, watcher.Close()); s.flags.Recorded {
+		s.Findings = watcher.Findings()
+	}
+	if err != nil {
 		return err
 	}
 	detailed := app.Config.Bool("playc.detailed_exit_code")
-	if err := watcher.Blind(); err != nil && code == 0 && (detailed || app.Config.Bool("playc.summary")) {
+	if err := watcher.Blind(); err != nil && code == 0 && (detailed || watcher.Summary || watcher.SummaryJSON != "") {
 		return err
 	} else if code == 0 && detailed && watcher.Changed() {
-		code = exitChanged
+		code = ExitChanged
 	}
 	if code != 0 {
 		return cli.Exit(code)
@@ -166,6 +181,7 @@ func (s *Session) watchOptions() watch.Options {
 	cfg := s.app.Config
 	opts := watch.Options{
 		Live: cfg.Bool("playc.live"), Summary: cfg.Bool("playc.summary"), Profile: cfg.Bool("playc.profile"), Report: cfg.String("playc.report"),
+		SummaryJSON: cfg.String("playc.summary_json"), Keep: s.flags.Recorded, KeepDiffs: s.flags.Recorded && cfg.Bool("DIFF_ALWAYS"),
 		Aside: strings.Contains(cfg.String("DEFAULT_STDOUT_CALLBACK"), "json"), Secrets: s.app.Display.Secrets,
 		Inputs: cfg.Inputs(), Unparsed: s.Inventory.Unparsed, Hosts: s.Inventory.Hosts,
 	}
