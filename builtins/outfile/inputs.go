@@ -2,7 +2,9 @@ package outfile
 
 import (
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"sync"
 )
 
@@ -25,6 +27,16 @@ func (in *Inputs) Add(paths ...string) {
 	for _, path := range paths {
 		in.files[path] = nil
 	}
+}
+
+// Paths lists the files, in no order.
+func (in *Inputs) Paths() []string {
+	if in == nil {
+		return nil
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.Collect(maps.Keys(in.files))
 }
 
 // holds reports whether file is one of the inputs, under any name.

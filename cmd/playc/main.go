@@ -27,6 +27,7 @@ import (
 var commands = []cli.Command{
 	{Name: "run", Program: "ansible-playbook", New: playbook.New},
 	{Name: "runs", New: runs.New},
+	{Name: "resume", New: playbook.NewResume},
 	{Name: "adhoc", Program: "ansible", New: adhoc.New},
 	{Name: "console", Program: "ansible-console", New: adhoc.NewConsole},
 	{Name: "pull", Program: "ansible-pull", New: pull.New},

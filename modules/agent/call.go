@@ -111,6 +111,8 @@ type Call struct {
 	Epoch   uint64 // see Login
 	// Collect asks for the reply that an earlier agent owes for this call, and runs nothing.
 	Collect *Receipt
+	// Sent, if set, is told the receipt of a call that may change the host, as it leaves.
+	Sent func(Receipt)
 }
 
 type work int64
@@ -131,10 +133,14 @@ type envelope struct {
 	epoch       uint64
 	limit       time.Duration // after which the agent ends the call by itself; 0 is never
 	wantsOutput bool
+	sent        func(Receipt) // it does not travel
 }
 
 func (c Call) envelope() (v envelope, err error) {
 	v = envelope{epoch: c.Epoch, wantsOutput: c.Streams.Output != nil}
+	if c.Collect == nil {
+		v.sent = c.Sent
+	}
 	switch {
 	case c.Collect != nil:
 		var e wire.Encoder

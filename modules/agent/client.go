@@ -181,6 +181,9 @@ func (c *Client) exchange(ctx context.Context, v envelope, sources int, streams 
 		v.limit = max(time.Until(deadline), 0) + limitSlack
 	}
 	call := c.register(v.acts(), sources, streams)
+	if v.sent != nil {
+		v.sent(Receipt{c.agent, call.tag})
+	}
 	c.out.post(frame{kindCall, call.tag, v.encode()})
 	var r reply
 	select {

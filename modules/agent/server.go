@@ -122,11 +122,12 @@ func (s *server) hangUp(onPurpose bool) {
 	defer s.mu.Unlock()
 	s.unlink()
 	maps.DeleteFunc(s.calls, func(_ uint32, c *running) bool { return !c.acts })
-	if s.leaving, s.keeping = true, s.login.Keep; !s.keeping {
-		return
-	}
-	if onPurpose && len(s.collected) > 0 {
+	left := onPurpose && len(s.calls) > 0 // to a later run
+	if left || onPurpose && len(s.collected) > 0 {
 		sweep(s.collected...)
+	}
+	if s.leaving, s.keeping = true, s.login.Keep || left; !s.keeping {
+		return
 	}
 	if !onPurpose {
 		keepList(s.Marker, slices.Collect(maps.Keys(s.calls)))

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"playc/ir"
@@ -23,9 +24,11 @@ import (
 	"playc/runtime/internal/emit"
 	"playc/runtime/internal/forks"
 	"playc/runtime/internal/invoke"
+	"playc/runtime/internal/journal"
 	"playc/runtime/internal/pace"
 	"playc/runtime/internal/prompt"
 	"playc/runtime/internal/recap"
+	"playc/runtime/internal/replay"
 	"playc/runtime/internal/sched"
 	"playc/runtime/inventory"
 	"playc/runtime/mask"
@@ -60,6 +63,7 @@ type Options struct {
 	// Watched has Secrets told of those in variables and results too, and the account take in plays that never start.
 	Watched bool
 	// Recorded is the cheaper part of Watched: Secrets is told of those that bear on a change, a failure or a no_log task.
+	// It also has a Journal kept.
 	Recorded bool
 	// Interrupt winds a run down once it is closed: nothing new starts, what is changing a host is waited for, and Run
 	// returns ErrInterrupted. Ending Run's context leaves at once, and lets those changes finish on their hosts.
@@ -92,6 +96,7 @@ type Engine struct {
 	project *project.Project
 	runner  *invoke.Runner
 	sched   *sched.Scheduler
+	ready   map[*ir.Play]bool // checked and optimized
 }
 
 // wide is how many hosts are connected to and read at once, unless the user sets forks.
@@ -108,7 +113,7 @@ func New(o Options) *Engine {
 		Config: o.Config, Files: o.Files, Inventory: o.Inventory, FactCache: o.FactCache, Python: o.Python, ExtraVars: o.ExtraVars, Warn: r.Out.Problem,
 		Limit: o.Limit, Tags: o.Tags, SkipTags: o.SkipTags, StartAtTask: o.StartAtTask, Check: o.Check, Connection: o.Connection, Changing: r.Changes.Begin,
 	})
-	e := &Engine{options: o, project: r.Project, runner: r, sched: &sched.Scheduler{Runner: r, Stepping: o.Step}}
+	e := &Engine{options: o, project: r.Project, runner: r, sched: &sched.Scheduler{Runner: r, Stepping: o.Step}, ready: map[*ir.Play]bool{}}
 	e.configure(o.Config)
 	e.sched.Run.StartAt = o.StartAtTask
 	return e
@@ -169,6 +174,10 @@ func (e *Engine) Run(ctx context.Context, programs ...*ir.Program) (code int, er
 	if err := e.prepare(eager, programs); err != nil {
 		return diag.ExitCode(err), err
 	}
+	if kept := &e.sched.Replay; e.options.Recorded && kept.Mode == replay.Fresh && !e.options.Check {
+		kept.Journal = &journal.Journal{}
+		_ = kept.Journal.Open(playsOf(programs)) // it has no play that could be missing
+	}
 	defer e.sched.OpenAccount(eager, programs)(&err)
 	for _, program := range programs {
 		if err = e.sched.Playbook(eager, program); err != nil {
@@ -192,8 +201,19 @@ func (e *Engine) Run(ctx context.Context, programs ...*ir.Program) (code int, er
 
 func (e *Engine) prepare(ctx context.Context, programs []*ir.Program) error {
 	defer e.runner.Profile.Since("compile", time.Now())
-	if err := e.project.Prepare(ctx, programs...); err != nil || !e.options.FlushCache {
+	var fresh []*ir.Program
+	for _, program := range programs {
+		plays := slices.DeleteFunc(slices.Clone(program.Plays), func(p *ir.Play) bool { return e.ready[p] })
+		fresh = append(fresh, &ir.Program{Path: program.Path, Plays: plays})
+	}
+	if err := e.project.Prepare(ctx, fresh...); err != nil {
 		return err
+	}
+	for _, p := range playsOf(fresh) {
+		e.ready[p] = true
+	}
+	if !e.options.FlushCache {
+		return nil
 	}
 	e.options.FlushCache = false
 	for _, host := range append([]string{"localhost"}, e.project.Inventory.Hosts()...) {

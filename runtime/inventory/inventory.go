@@ -65,6 +65,14 @@ func (inv *Inventory) Refresh(ctx context.Context) error {
 	return nil
 }
 
+// Forget reads the sources again, without what AddHost and GroupBy have added.
+func (inv *Inventory) Forget(ctx context.Context) error {
+	inv.mu.Lock()
+	inv.changes = nil
+	inv.mu.Unlock()
+	return inv.Refresh(ctx)
+}
+
 // Version rises whenever the inventory changes, so that callers can keep what they derive from it.
 func (inv *Inventory) Version() uint64 { return inv.version.Load() }
 

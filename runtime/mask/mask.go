@@ -98,7 +98,9 @@ func (s *Set) addValue(v value.Value, all bool) {
 			case *value.Dict, *value.List: // such as getent_passwd
 				s.addValue(member, all)
 			default:
-				s.addValue(member, all || Name(name))
+				if s.addValue(member, all || Name(name)); secret.IsLogin(name) && value.Truth(member) && !value.IsLazy(member) {
+					s.logins[plain(member)] = true
+				}
 			}
 		}
 	case *value.List:

@@ -65,6 +65,9 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.D
 		sink = &resumingSink{sink: call.Streams.Sink, given: sha256.New()}
 		call.Streams.Sink = sink
 	}
+	if err := deliveryOf(ctx).attach(&call); err != nil {
+		return nil, err
+	}
 	var loss error // why the last link closed
 	for range maxAgents {
 		if loss != nil { // the call has begun
@@ -116,6 +119,8 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.D
 			}
 		case errors.Is(err, agent.ErrUnknown) && loss != nil:
 			return nil, inFlight(loss, err)
+		case errors.Is(err, agent.ErrUnknown):
+			return nil, ErrOutcomeUnknown
 		case errors.Is(err, agent.ErrNotRun):
 			call.Collect = nil
 		case errors.Is(err, agent.ErrStale):

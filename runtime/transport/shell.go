@@ -38,8 +38,9 @@ type ShellCall struct {
 // a POSIX shell, since only then does the command outlive its connection. ctx counts as it does for Call.
 func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.ShellResult, error) {
 	defer p.options.Stats.Shell.since(time.Now())
+	collecting := deliveryOf(ctx).Collect != ""
 	if call.WithEnv && len(call.Env) > 0 {
-		file, err := p.sendEnvironment(ctx, t, call)
+		file, err := p.sendEnvironment(Follow(ctx, nil), t, call)
 		if err != nil {
 			return action.ShellResult{}, err
 		}
@@ -52,7 +53,7 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 		sh.Become = t.plan()
 	}
 	posix := l.kind != kindSSH || sh.Become != nil || call.Portable || call.WithEnv
-	known := posix || p.hasHadAgent(t)
+	known := posix || collecting || p.hasHadAgent(t)
 	if !call.Direct && fitsCall(call.Stdin) && (known || call.ModulesFollow) {
 		if sh.Cooked, sh.Dir = l.kind == kindSSH, call.Dir; posix {
 			sh.Program = l.shell
@@ -64,12 +65,15 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 		if answer.Has(module.UnitStarted) && call.UnitStarted != nil {
 			call.UnitStarted()
 		}
-		if _, unsent := errors.AsType[notSentError](err); !unsent && (known || !failedAfterLogin(err)) {
+		if _, unsent := errors.AsType[notSentError](err); collecting || !unsent && (known || !failedAfterLogin(err)) {
 			return action.ShellResult(agent.ShellResultOf(answer)), err
 		}
 		if !known { // the command may be what prepares the host
 			defer p.forgetAgent(t)
 		}
+	}
+	if collecting {
+		return action.ShellResult{}, ErrOutcomeUnknown
 	}
 	if l.kind == kindSSH && posix && sh.Become == nil {
 		sh.Command = l.shell + " -c " + shlex.Quote(sh.Command)
@@ -151,6 +155,7 @@ func (p *Pool) runDirect(ctx context.Context, t Target, sh *agent.Shell, call Sh
 			if err != nil {
 				return nil, s.unreachable(err.Error())
 			}
+			*deliveryOf(ctx) = Delivery{Begun: true}
 			return process, nil
 		},
 		Wait: func(console *launch.Console) (int, error) {

@@ -65,6 +65,9 @@ func (t *state) endAttempt(result *value.Dict, progress Progress) Attempt {
 	a.NoLog = a.NoLog || chosen(k.noLog, ir.NoLog, t.run.Defaults.NoLog)
 	a.IgnoreErrors, a.IgnoreUnreachable = chosen(k.ignoreErrors, ir.IgnoreErrors, false), chosen(k.ignoreUnreachable, ir.IgnoreUnreachable, false)
 	if holds(result.At("failed")) {
+		if a.InFlight || holds(result.At("changed")) {
+			a.owes = k.Notify
+		}
 		if !result.Has("exception") {
 			result.Set("exception", NoTraceback)
 		}
@@ -72,7 +75,9 @@ func (t *state) endAttempt(result *value.Dict, progress Progress) Attempt {
 			result.Set("msg", value.String("Task failed: Action failed: Unknown error."))
 		}
 	} else if !holds(result.At("skipped")) {
-		a.Notify = k.Notify
+		if a.Notify = k.Notify; a.InFlight {
+			a.owes = k.Notify
+		}
 	}
 	if progress == TaskEnded {
 		t.site.Report(progress, a)
@@ -175,20 +180,27 @@ func (t *state) call(name, given value.Value) (*value.Dict, error) {
 
 // editInventory does what add_host or group_by asks for. It cannot wait for Commit: the result says whether it changed anything.
 func (t *state) editInventory(result *value.Dict) error {
-	var edit InventoryEdit
-	groups := result.At("parent_groups")
-	if added, ok := result.At("add_host").(*value.Dict); ok {
-		edit.Host, groups = value.TextOrEmpty(added.At("host_name")), added.At("groups")
-		edit.Vars, _ = added.At("host_vars").(*value.Dict)
-	} else if edit.Host, edit.Group = t.outcome.Host.Name, value.TextOrEmpty(result.At("add_group")); !result.Has("add_group") {
+	edit, asked := inventoryEdit(t.outcome.Host.Name, result)
+	if !asked {
 		return nil
-	}
-	for _, group := range value.Listed(groups) {
-		edit.Groups = append(edit.Groups, value.Text(group))
 	}
 	changed, err := t.site.EditInventory(edit)
 	result.Set("changed", value.Bool(changed))
 	return err
+}
+
+func inventoryEdit(host string, result *value.Dict) (edit InventoryEdit, asked bool) {
+	groups := result.At("parent_groups")
+	if added, ok := result.At("add_host").(*value.Dict); ok {
+		edit.Host, groups = value.TextOrEmpty(added.At("host_name")), added.At("groups")
+		edit.Vars, _ = added.At("host_vars").(*value.Dict)
+	} else if edit.Host, edit.Group = host, value.TextOrEmpty(result.At("add_group")); !result.Has("add_group") {
+		return edit, false
+	}
+	for _, group := range value.Listed(groups) {
+		edit.Groups = append(edit.Groups, value.Text(group))
+	}
+	return edit, true
 }
 
 // include is the call of an include, which only renders its arguments. Commit loads what they name.

@@ -19,14 +19,15 @@ type Driver interface {
 
 // Play takes the hosts that a play's pattern selects through it, batch by batch. It reports whether the playbook stops.
 func (r *Run) Play(plan *Plan, selected []string, driver Driver) (stop bool, err error) {
-	ordered, err := plan.Order(selected)
+	batches, err := plan.Draw(selected)
 	if err != nil {
 		return false, err
 	}
-	batches, err := plan.split(ordered)
-	if err != nil {
-		return false, err
-	}
+	return r.PlayBatches(plan, batches, driver)
+}
+
+// PlayBatches is Play for batches that have been drawn.
+func (r *Run) PlayBatches(plan *Plan, batches [][]string, driver Driver) (stop bool, err error) {
 	mayHaveEnded := false
 	for _, hosts := range batches {
 		if r.Absent != nil && !slices.ContainsFunc(hosts, func(name string) bool { return !r.Absent(name) }) {
@@ -35,12 +36,13 @@ func (r *Run) Play(plan *Plan, selected []string, driver Driver) (stop bool, err
 		}
 		lost := len(r.Failed) + len(r.Unreachable)
 		b := &Batch{Run: r, Plan: plan, EndsPlay: Never, world: driver.Open(hosts)}
-		if selected, err = b.world.Selected(); err != nil { // add_host or group_by in an earlier batch shows
+		selected, err := b.world.Selected() // add_host or group_by in an earlier batch shows
+		if err != nil {
 			return false, err
 		}
 		b.apply(SetHosts{selected, hosts})
 		b.begin(hosts, mayHaveEnded)
-		err := driver.Drive(b)
+		err = driver.Drive(b)
 		b.conclude()
 		if driver.Close(); err != nil || b.EndsPlay == Certain {
 			return false, err

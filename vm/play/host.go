@@ -54,6 +54,7 @@ type Position struct {
 	// Order ranks the positions that one instruction opens: it is an include's group or a handler's index.
 	// In the play's own it counts how often clear_host_errors has put the host behind the others.
 	Order int
+	Nth   int           // which of the things that the include has brought in for this host
 	Name  string        // of the file or role that was included
 	Items []*value.Dict // the loop variables of the includes around it
 	Rest  []Position    // what the same include still brings in
@@ -148,8 +149,8 @@ type Hop struct {
 func (h *Host) Address() Address {
 	address := make(Address, len(h.Stack))
 	for i := range h.Stack {
-		if address[i].Task = h.Stack[i].Task().ID; i+1 < len(h.Stack) && h.Stack[i+1].Flush == nil {
-			address[i].Group = h.Stack[i+1].Order
+		if address[i].Task = h.Stack[i].Task().ID; i+1 < len(h.Stack) {
+			address[i].Group = h.Stack[i+1].Nth
 		}
 	}
 	return address

@@ -68,7 +68,7 @@ func (b *Batch) include(s *Step, outcomes []*Outcome) error {
 		for i, o := range g.Outcomes {
 			if h := o.Host; !h.Failing { // by another item
 				h.Pending = append(h.Pending, Position{
-					Fn: unit.Body, Order: index, Name: g.Target.Name, Items: append(slices.Clip(h.Top().Items), g.Target.Item),
+					Fn: unit.Body, Order: index, Nth: len(h.Pending), Name: g.Target.Name, Items: append(slices.Clip(h.Top().Items), g.Target.Item),
 					Reach: g.reaches[i], Unordered: unordered || caller.Unordered,
 				})
 			}

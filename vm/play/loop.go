@@ -56,6 +56,9 @@ func (t *state) nextItem() bool {
 	if l.index++; l.goesOn == Never || l.index >= l.items.Len() {
 		return false
 	}
+	if len(t.outcome.unmet) > 0 && t.takeFinished() {
+		return t.nextItem()
+	}
 	if l.index > 0 {
 		if t.outcome.Fatal = t.site.Wait(l.pause); t.outcome.Fatal != nil {
 			return false

@@ -58,6 +58,9 @@ type Attempt struct {
 	Cacheable, Diff                 bool
 	IgnoreErrors, IgnoreUnreachable bool
 	InFlight                        bool // a change was sent, and its result never came
+
+	owes []value.Value // what it would have notified, had it not failed after a change
+	last bool          // break_when has ended its loop
 }
 
 // Outcome is how a task ended on one host.
@@ -70,13 +73,15 @@ type Outcome struct {
 
 	Status           Status
 	Ignored, Rescued bool
-	Registered       value.Value // nil if the task registers nothing
-	Reach            Reach       // of the task as a whole
-	Unsure           bool        // some of it met ErrUnknown
-	Fatal            error       // ends the whole run
+	Registered       value.Value   // nil if the task registers nothing
+	Reach            Reach         // of the task as a whole
+	Unsure           bool          // some of it met ErrUnknown
+	Fatal            error         // ends the whole run
+	Owed             []value.Value // the notifications that an earlier try of the task has left
 
 	next           int // where the host goes on, unless it failed
 	inFlightNotify []value.Value
+	unmet          []Trace // of Turn.Finished
 }
 
 // Attempts lists the items of a loop, or the one attempt of a task without one.

@@ -37,6 +37,18 @@ func (p *Plan) Order(hosts []string) ([]string, error) {
 	return hosts, nil
 }
 
+// Draw orders hosts, and divides them into batches.
+func (p *Plan) Draw(hosts []string) ([][]string, error) {
+	ordered, err := p.Order(hosts)
+	if err != nil {
+		return nil, err
+	}
+	return p.split(ordered)
+}
+
+// Serial reports whether the play sets the size of its batches.
+func (p *Plan) Serial() bool { return len(p.serial) > 0 }
+
 // split divides hosts as the serial keyword says. Its last size holds for all the batches that remain.
 func (p *Plan) split(hosts []string) ([][]string, error) {
 	sizes, pos := p.serial, p.Play.Pos

@@ -3,6 +3,7 @@ package play
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -14,13 +15,15 @@ import (
 type Turn struct {
 	// FirstItem is where the task's loop starts, for a scout that sets out from within it.
 	FirstItem int
+	// Finished are the items of that loop that an earlier turn has been through. They are not run again.
+	Finished []Trace
 
 	state
 }
 
 // Take runs the task at which h waits. It changes nothing in h or its batch.
 func (t *Turn) Take(s *Step, h *Host, site Site) *Outcome {
-	o, at := &Outcome{Host: h, Task: s.Task}, h.Top()
+	o, at := &Outcome{Host: h, Task: s.Task, unmet: slices.Clone(t.Finished)}, h.Top()
 	t.state = state{site: site, run: s.batch.Run, task: s.Task, fn: at.Fn, outcome: o, render: site.Render}
 	site.Start(at.Fn, at.PC+1)
 	t.beginAttempt(-1, Certain)
@@ -36,6 +39,9 @@ func (t *Turn) Take(s *Step, h *Host, site Site) *Outcome {
 	if t.current.InFlight {
 		o.InFlight, o.inFlightNotify = true, t.keywords.Notify
 	}
+	if o.Data == nil {
+		o.NoLog = t.keywords.NoLog
+	}
 	return o
 }
 
@@ -46,6 +52,9 @@ func (t *Turn) NextItem() int {
 	}
 	return t.loop.index + 1
 }
+
+// Item is the item of the task's loop that is in hand, or None outside a loop.
+func (t *Turn) Item() value.Value { return t.loop.variables.At(t.loop.variable) }
 
 // perform carries out an instruction that the evaluator stopped at.
 func (t *Turn) perform(in *ir.Instr) (err error) {
@@ -92,6 +101,9 @@ func (t *Turn) perform(in *ir.Instr) (err error) {
 		t.itemDone(t.result(in.A), site.Get(in.B))
 	case ir.OpBreak:
 		t.loop.goesOn = max(t.loop.goesOn, opposite(max(site.Reach(), truth(site.Get(in.A)))))
+		if items := t.outcome.Items; len(items) > 0 {
+			items[len(items)-1].last = t.loop.goesOn == Never
+		}
 	case ir.OpLoopDone:
 		result = t.loopResult()
 	case ir.OpRegister:

@@ -14,6 +14,7 @@ import (
 	"playc/runtime/event"
 	"playc/runtime/internal/emit"
 	"playc/runtime/internal/forks"
+	"playc/runtime/internal/journal"
 	"playc/runtime/internal/pace"
 	"playc/runtime/transport"
 	"playc/vm/play"
@@ -35,6 +36,8 @@ type Acting struct {
 	Waves  int      // how many rounds the reference's forks need for the task
 	Lag    pace.Lag // the host's, which the turn moves on
 	Begun  bool     // the turn may have changed something
+	// Flights are the changes whose results have not come: at first an earlier run's, and in the end the turn's own too.
+	Flights []journal.Flight
 
 	held      bool // one of the forks
 	kind      pace.Kind
@@ -68,18 +71,19 @@ func (a *Acting) Start(c *Call) error {
 	if a.kind, a.Lag = kind, a.Lag+cost*pace.Lag(a.Waves); a.endWait == nil && c.Turn.Keywords.Tries > 1 {
 		a.endWait = a.Runner.Changes.Begin()
 	}
-	return nil
+	return a.takeFlight(c)
 }
 
 // End closes the call's change, if it had one.
 func (a *Acting) End(c *Call, err error) {
+	defer a.leaveFlight(c, err)
 	if a.endChange == nil {
 		return
 	}
 	a.endChange()
 	a.Begun = a.Begun || c.sent || !errors.Is(err, context.Canceled)
 	lost, _ := errors.AsType[*transport.UnreachableError](err)
-	a.endChange, c.Turn.Attempt.InFlight = nil, lost != nil && lost.InFlight || err != nil && a.Runner.Patient.Err() != nil
+	a.endChange, c.Turn.Attempt.InFlight = nil, lost != nil && lost.InFlight || errors.Is(err, transport.ErrOutcomeUnknown) || err != nil && a.Runner.Patient.Err() != nil
 }
 
 // Change waits for the reference's pace and for a fork.
@@ -156,8 +160,12 @@ func (a *Acting) Send(c *Call, target transport.Target, request *module.Request,
 	if err := c.change(); err != nil {
 		return nil, err
 	}
-	result, err := a.Runner.Pool().Call(c.reach(), target, request, streams)
-	c.reached(err)
+	ctx, err := c.reach(request.Module)
+	if err != nil {
+		return nil, err
+	}
+	result, err := a.Runner.Pool().Call(ctx, target, request, streams)
+	c.reached(request.Module, err)
 	if a.Prober.Called(probe, result); result.Has(module.UnitStarted) {
 		a.UnitStarted(c)
 	}

@@ -55,6 +55,7 @@ type Call struct {
 	handOver bool // a native module has refused its arguments or the platform, before any change
 	detach   int  // the time limit of a job that Module is to leave running
 	asyncDir string
+	flight   flight
 }
 
 // IsLocal reports whether the action stays on the controller.
@@ -75,15 +76,23 @@ func (c *Call) change() error {
 }
 
 // reach returns the context for work on a host. An interrupt withholds the call's first, and lets the rest follow.
-func (c *Call) reach() context.Context {
-	if c.sent {
-		return c.ctx
+// what names the work, unless it is "" for a preparation that may be made again.
+func (c *Call) reach(what string) (context.Context, error) {
+	ctx := c.ctx
+	if !c.sent {
+		ctx = transport.Withhold(ctx, c.Turn.Runner.Eager)
 	}
-	return transport.Withhold(c.ctx, c.Turn.Runner.Eager)
+	if what == "" {
+		return ctx, nil
+	}
+	return c.flight.follow(ctx, what)
 }
 
 // reached hears how that work has ended.
-func (c *Call) reached(err error) {
+func (c *Call) reached(what string, err error) {
+	if what != "" && err == nil {
+		c.flight.landed++
+	}
 	c.sent = c.sent || !errors.Is(err, context.Canceled) || c.ctx.Err() != nil
 }
 

@@ -40,8 +40,16 @@ func (c *Call) Shell(call action.ShellCall) (action.ShellResult, error) {
 	if call.Terminal && !shell.Direct { // the user's own command, and not an action's
 		shell.Output = c.liveOutput()
 	}
-	result, err := c.Turn.Runner.Pool().Shell(c.reach(), target, shell)
-	c.reached(err)
+	what := shellWork
+	if !call.Terminal && c.Found.Plugin == "" {
+		what = ""
+	}
+	ctx, err := c.reach(what)
+	if err != nil {
+		return action.ShellResult{}, err
+	}
+	result, err := c.Turn.Runner.Pool().Shell(ctx, target, shell)
+	c.reached(what, err)
 	return result, err
 }
 
@@ -197,7 +205,7 @@ func fromHost(result *value.Dict) *value.Dict {
 // worthProbing reports whether a probe could find nothing to do.
 func (c *Call) worthProbing(request *module.Request, spec *module.Spec) bool {
 	switch r := c.Turn.Runner; {
-	case !r.Probes || c.changing || c.Turn.Keywords.Timeout > 0 || request.Async > 0 || spec == &foreign.Spec:
+	case !r.Probes || c.changing || c.flight.owed != nil || c.Turn.Keywords.Timeout > 0 || request.Async > 0 || spec == &foreign.Spec:
 		return false
 	case spec.FreeForm:
 		return request.Args.Has("creates") || request.Args.Has("removes")

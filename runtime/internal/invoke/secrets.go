@@ -6,6 +6,8 @@ import (
 	"playc/ir"
 	"playc/ir/secret"
 	"playc/ir/value"
+	"playc/runtime/mask"
+	"playc/runtime/vars"
 	"playc/vm/play"
 )
 
@@ -24,44 +26,56 @@ func (t *Turn) noteSecrets(attempt *play.Attempt) {
 		return
 	}
 	status := attempt.Status()
-	quoted := status >= play.Failed || status == play.Changed && t.Keywords.Diff
+	quoted := status >= play.Failed || status == play.Changed && (t.Keywords.Diff || value.IsLazy(t.Step.Task.Name))
 	if quoted && r.Recorded {
 		t.noteVariables()
 	}
 	if !r.Watched && !quoted && !attempt.NoLog {
 		return
 	}
-	if t.noteLogins(); attempt.Terse {
-		return
+	if t.noteLogins(); !attempt.Terse {
+		LearnResult(r.Secrets, attempt.Data, attempt.NoLog)
 	}
-	if r.Secrets.AddNamed(attempt.Data); attempt.NoLog {
-		for _, key := range [...]string{"ansible_facts", "stdout", "content", "json", "user_input"} {
-			r.Secrets.Add(attempt.Data.At(key))
+}
+
+// LearnResult adds the secrets in a task's result. hidden says that the task has no_log.
+func LearnResult(secrets *mask.Set, result value.Value, hidden bool) {
+	secrets.AddNamed(result)
+	data, _ := result.(*value.Dict)
+	for _, key := range [...]string{"ansible_facts", "stdout", "content", "json", "user_input"} {
+		if hidden {
+			secrets.Add(data.At(key))
 		}
 	}
 }
 
-// noteLogins leaves those that are templates to the connection that renders them.
-func (t *Turn) noteLogins() {
+func (t *Turn) noteLogins() { learnLogins(t.Runner.Secrets, &t.view) }
+
+// learnLogins leaves those that are templates to the connection that renders them.
+func learnLogins(secrets *mask.Set, view *vars.View) {
 	for _, name := range secret.Logins {
-		if v, ok := t.view.Defined(name); ok && !value.IsLazy(v) {
-			t.Runner.Secrets.AddLogin(v)
+		if v, ok := view.Defined(name); ok && !value.IsLazy(v) {
+			secrets.AddLogin(v)
 		}
 	}
 }
 
-// noteVariables learns the values under names such as db_password, which a diff or an error may quote.
 func (t *Turn) noteVariables() {
 	task := t.Step.Task
 	for s := task.Scope; s != nil; s = s.Parent {
 		t.Runner.Secrets.AddNamed(s.Vars)
 	}
-	if _, done := t.Runner.searched.LoadOrStore(searchKey{t.Host.Name, t.Play.Play, task.Scope.Role}, true); done {
-		return
+	if _, done := t.Runner.searched.LoadOrStore(searchKey{t.Host.Name, t.Play.Play, task.Scope.Role}, true); !done {
+		LearnVariables(t.Runner.Secrets, &t.view)
 	}
-	for _, name := range t.view.Names() {
-		if v, ok := t.view.Defined(name); ok && !strings.HasPrefix(name, "ansible_") && name != "groups" {
-			t.Runner.Secrets.AddNamed(value.NewDict(1).Set(name, v))
+}
+
+// LearnVariables adds the logins, and the values under names such as db_password, which a diff or a result may quote.
+func LearnVariables(secrets *mask.Set, view *vars.View) {
+	learnLogins(secrets, view)
+	for _, name := range view.Names() {
+		if v, ok := view.Defined(name); ok && !strings.HasPrefix(name, "ansible_") && name != "groups" {
+			secrets.AddNamed(value.NewDict(1).Set(name, v))
 		}
 	}
 }

@@ -49,6 +49,7 @@ func (sites *Sites) Take(ctx context.Context, r *Runner, setup Setup, firstItem 
 	defer sites.idle.Put(s)
 	t, task := &s.turn, setup.Step.Task
 	t.Setup, t.Runner, t.machine.FirstItem, s.effects, s.paths = setup, r, firstItem, effects, &sites.paths
+	t.machine.Finished = setup.Finished
 	t.controller = project.Controller{Project: r.Project, Ctx: ctx, Dir: t.Play.Dir, Scope: task.Scope, Turn: s}
 	place := vars.Place{Play: t.Play, Host: t.Vars, Scope: task.Scope, Items: t.Host.Top().Items, Controller: &t.controller}
 	if err := r.Project.Store.Open(&t.view, place); err != nil {
@@ -202,14 +203,18 @@ func (s *site) Include(args, item *value.Dict) ([]play.Target, error) {
 }
 
 func (s *site) EditInventory(edit play.InventoryEdit) (changed bool, err error) {
-	r := s.turn.Runner
+	return s.turn.Runner.EditInventory(s.turn.Play, edit)
+}
+
+// EditInventory adds a host or a group during a play, and reports whether that changed anything.
+func (r *Runner) EditInventory(during *vars.Play, edit play.InventoryEdit) (changed bool, err error) {
 	r.inventoryMu.Lock()
 	defer r.inventoryMu.Unlock()
 	if edit.Group != "" {
 		return r.Project.Inventory.GroupBy(edit.Host, edit.Group, edit.Groups)
 	}
 	if changed, err = r.Project.Inventory.AddHost(edit.Host, edit.Groups, edit.Vars); changed {
-		s.turn.Play.AddHost(edit.Host)
+		during.AddHost(edit.Host)
 	}
 	return changed, err
 }

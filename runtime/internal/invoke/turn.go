@@ -26,6 +26,8 @@ type Setup struct {
 	Vars  *vars.Host // the host's own, or a scout's draft
 	Shown emit.Turn
 	Edits *Edits // by the debugger; may be nil
+	// Finished are the items that an earlier run has been through.
+	Finished []play.Trace
 }
 
 // Edits are what the debugger has changed for the next try of a task.

@@ -64,7 +64,7 @@ func (f *freeRun) dispatch() error {
 		if err != nil {
 			return err
 		}
-		if s.Throttle > 0 && f.inTask(s.Task) >= s.Throttle {
+		if s.Throttle > 0 && len(s.live) > 0 && f.inTask(s.Task) >= s.Throttle {
 			i++
 			continue
 		}
@@ -97,8 +97,8 @@ func (f *freeRun) start(h *play.Host) (*step, error) {
 		return nil, err
 	}
 	s, err := b.start(next)
-	if err != nil {
-		return nil, err
+	if err != nil || len(s.live) == 0 {
+		return s, err
 	}
 	key := freeBanner{s.Task, s.event.Name}
 	if f.banners[key] == nil {
@@ -110,7 +110,7 @@ func (f *freeRun) start(h *play.Host) (*step, error) {
 
 func (f *freeRun) launch(s *step, h *play.Host) error {
 	b := f.batch
-	if b.machine.Begin(s.Step); s.Task.Kind == ir.MetaTask {
+	if b.machine.Begin(s.Step); s.Task.Kind == ir.MetaTask && len(s.live) > 0 {
 		return f.finish(s, b.take(b.queue(s, h, nil, b.out.Emit)))
 	}
 	if take, err := b.wanted(s, h.Name); !take || err != nil {

@@ -45,19 +45,19 @@ func (b *batch) lockstep(next *play.Step) (stop bool, err error) {
 // takeTurns runs the task on each actor, as many at once as the settings allow, and shows the results in order.
 func (b *batch) takeTurns(s *step) ([]*result, error) {
 	if s.Task.Kind != ir.MetaTask {
-		b.announce(s, s.Actors...)
+		b.announce(s, s.live...)
 	}
-	results, order := make([]*result, len(s.Actors)), inorder.New(len(s.Actors))
+	results, order := make([]*result, len(s.live)), inorder.New(len(s.live))
 	var halted atomic.Bool
 	var taking sync.Mutex
 	taken := 0
 	next := func() (int, *turn) {
 		taking.Lock()
 		defer taking.Unlock()
-		if taken == len(s.Actors) || halted.Load() || b.ctx.Err() != nil {
+		if taken == len(s.live) || halted.Load() || b.ctx.Err() != nil {
 			return 0, nil
 		}
-		i, h := taken, s.Actors[taken]
+		i, h := taken, s.live[taken]
 		taken, b.hosts[h.Index].lag = taken+1, b.sched.lag
 		return i, b.queue(s, h, h, func(ev *event.Event) { order.Show(i, func() { b.out.Emit(ev) }, false) })
 	}
@@ -70,12 +70,12 @@ func (b *batch) takeTurns(s *step) ([]*result, error) {
 				case !halted.Load():
 					halted.Store(b.show(s, r) != nil && b.ctx.Err() == nil)
 				case r.Fatal == nil: // it ran beside the host that ended the run, and has not got through the task either if its notify fails
-					r.Fatal = b.machine.Notify(r.Outcome)
+					r.Fatal = b.notify(r.Outcome)
 				}
 			}, true)
 		}
 	}
-	if width := min(b.width(s), len(s.Actors)); width == 1 {
+	if width := min(b.width(s), len(s.live)); width == 1 {
 		work()
 	} else {
 		stop := order.Watch()

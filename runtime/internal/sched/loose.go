@@ -50,7 +50,7 @@ func (l *loose) report(out *emit.Emitter) {
 	}
 	if len(l.handlers.names) > 0 {
 		out.Problem(diag.Warnf(diag.Pos{}, "These handlers are due, and have not run:%s", l.handlers).
-			WithHint("a rerun that finds nothing to change will not notify them again, so do their work on those hosts yourself"))
+			WithHint("a rerun that finds nothing to change will not notify them again, so resume the run, or do their work on those hosts yourself"))
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"playc/ir/value"
 	"playc/runtime/event"
 	"playc/runtime/internal/ahead"
+	"playc/runtime/internal/journal"
+	"playc/runtime/internal/replay"
 	"playc/runtime/vars"
 	"playc/vm/play"
 )
@@ -39,7 +41,7 @@ func (s *Scheduler) Playbook(ctx context.Context, program *ir.Program) error {
 func (s *Scheduler) play(ctx context.Context, written *ir.Play) (stop bool, err error) {
 	p, out := s.Runner.Project, s.Runner.Out
 	variables := p.Store.Play(written)
-	if variables.Prompted, err = s.Runner.Asker.Variables(ctx, written, p.Render(ctx, vars.Place{Play: p.Store.Play(written)}), p.ExtraVars); err != nil {
+	if variables.Prompted, err = s.prompt(ctx, written); err != nil {
 		return false, err
 	}
 	plan, hosts, err := p.Plan(ctx, variables)
@@ -52,13 +54,36 @@ func (s *Scheduler) play(ctx context.Context, written *ir.Play) (stop bool, err 
 		d.event.Check = check
 	}
 	d.places, d.event.Tasks = countTasks(written.Body.Tasks)
-	s.expect(written, plan.Name, hosts)
+	var batches [][]string
+	j := s.Replay.Journal
+	if j == nil || s.Replay.Mode == replay.Recalling && j.Stored(written) == nil {
+		batches, err = plan.Draw(hosts)
+	} else if d.journal, batches, err = j.Draw(written, plan, hosts); j.Behind(written) {
+		hosts = slices.Concat(batches...)
+	}
+	if s.expect(written, plan.Name, hosts); err != nil {
+		return false, err
+	} else if d.journal != nil {
+		d.journal.Prompted = variables.Prompted
+	}
 	s.Runner.Pacer.NextPlay()
-	if stop, err = s.Run.Play(plan, hosts, d); err == nil && len(hosts) == 0 {
+	if stop, err = s.Run.PlayBatches(plan, batches, d); err == nil && len(hosts) == 0 && (j == nil || !j.Behind(written)) {
 		out.Emit(&event.Event{Kind: event.PlayStart, Play: d.event})
 		out.Emit(&event.Event{Kind: event.NoHostsMatched, Play: d.event})
 	}
 	return stop, err
+}
+
+// prompt asks for the play's variables, but for those whose answers an earlier run has stored.
+func (s *Scheduler) prompt(ctx context.Context, written *ir.Play) (*value.Dict, error) {
+	p := s.Runner.Project
+	render := p.Render(ctx, vars.Place{Play: p.Store.Play(written)})
+	if j := s.Replay.Journal; j != nil && j.Stored(written) != nil {
+		known := j.Stored(written).Prompted
+		asked, err := s.Runner.Asker.Variables(ctx, written, render, known.Copy().Update(p.ExtraVars))
+		return known.Copy().Update(asked), err
+	}
+	return s.Runner.Asker.Variables(ctx, written, render, p.ExtraVars)
 }
 
 // countTasks numbers the tasks that can get a banner, and returns how many there are.
@@ -81,9 +106,11 @@ type driver struct {
 	prompted *value.Dict
 	event    *event.Play
 	places   []int
+	journal  *journal.Play // nil if none is kept
 
 	batch *batch
 	names []string
+	lost  map[string]bool // before the batch, in a run that only recalls its plays
 }
 
 func (d *driver) Open(hosts []string) play.World {
@@ -99,24 +126,53 @@ func (d *driver) Open(hosts []string) play.World {
 	for i := range b.hosts {
 		b.hosts[i] = hostState{ahead.Host{Runner: r, Sites: &b.sites}, d.sched.lag}
 	}
-	d.batch, d.names = b, hosts
+	if d.batch, d.names = b, hosts; d.sched.Flush != nil {
+		d.lost = maps.Clone(d.sched.Run.Failed)
+		maps.Copy(d.lost, d.sched.Run.Unreachable)
+	}
 	return world{b}
 }
 
 func (d *driver) Drive(machine *play.Batch) (err error) {
 	b := d.batch
 	b.machine = machine
-	b.out.Emit(&event.Event{Kind: event.PlayStart, Play: b.event})
-	if b.plan.Strategy.InStep() {
-		err = b.runLinear()
-	} else {
-		err = b.runFree()
+	if d.journal != nil {
+		b.replay = replay.New(d.sched.Replay, d.journal, machine, world{b})
+	}
+	if b.replay == nil || !b.replay.Journal.Behind(d.plan.Play) {
+		b.showPlay()
+	}
+	err = b.drive()
+	if b.replay.Close(); err == nil && b.replay != nil && b.replay.Mode == replay.Recalling {
+		err = d.flush()
 	}
 	for i := range b.hosts {
 		b.hosts[i].ahead.Discard()
 	}
 	d.sched.loose.noteHandlers(machine, err != nil)
 	return err
+}
+
+func (b *batch) drive() error {
+	if b.plan.Strategy.InStep() {
+		return b.runLinear()
+	}
+	return b.runFree()
+}
+
+// flush runs handlers in a play that has only been recalled, and so has its variables and its table of handlers again.
+func (d *driver) flush() error {
+	b, flush := d.batch, d.sched.Flush
+	b.replay, b.machine.EndsPlay, b.machine.Aborted = nil, play.Never, false
+	for _, h := range b.machine.Hosts {
+		var topics []value.Value
+		if !d.lost[h.Name] {
+			topics = flush.Topics(d.journal.Number, h.Name)
+			delete(d.sched.Run.Unreachable, h.Name) // as the stored run found it
+		}
+		flush.Unanswered(d.journal.Number, h.Name, b.machine.FlushOnly(h, topics))
+	}
+	return b.drive()
 }
 
 func (d *driver) Close() { d.batch.settle(d.names) }

@@ -7,12 +7,15 @@ import (
 	"time"
 
 	"playc/ir"
+	"playc/ir/value"
 	"playc/runtime/event"
 	"playc/runtime/internal/ahead"
 	"playc/runtime/internal/emit"
 	"playc/runtime/internal/invoke"
+	"playc/runtime/internal/journal"
 	"playc/runtime/internal/pace"
 	"playc/runtime/internal/recap"
+	"playc/runtime/internal/replay"
 	"playc/runtime/project"
 	"playc/runtime/vars"
 	"playc/vm/play"
@@ -27,10 +30,20 @@ type Scheduler struct {
 	Width    int  // how many hosts take a task at once
 	Debugger bool // stop at every failure
 	Stepping bool // ask before each task
+	// Replay has the journal, if one is kept.
+	Replay replay.Options
+	// Flush, in a run that only recalls its plays, gives the handlers that each host is to run at the end of one.
+	Flush Flush
 
 	lag      pace.Lag // of the host that is furthest on
 	loose    loose
 	unplayed []*ir.Play
+}
+
+// Flush gives the notifications for a host in the play with a journal's number, and hears of those that no handler answers.
+type Flush interface {
+	Topics(play int, host string) []value.Value
+	Unanswered(play int, host string, topics []value.Value)
 }
 
 // batch is one batch of a play as it is being run.
@@ -50,6 +63,8 @@ type batch struct {
 	included map[includeKey]*play.Unit
 	current  *step // for what its commit has to show
 	begun    bool
+	shown    bool          // the play's banner
+	replay   *replay.Batch // nil without a journal
 }
 
 // hostState is what a run keeps for a host beside its place in the play.
@@ -69,6 +84,9 @@ type step struct {
 	*play.Step
 	event *event.Task
 	waves int // how many rounds the reference's forks need for it
+
+	live     []*play.Host    // the actors that take a turn
+	recalled []*play.Outcome // of those that took theirs in an earlier run
 }
 
 // result is an outcome with what only a run has of it.
@@ -76,6 +94,7 @@ type result struct {
 	*play.Outcome
 	start, end time.Time
 	begun      bool // it may have changed something
+	flights    []journal.Flight
 }
 
 func (b *batch) place(at play.Where) vars.Place {
@@ -84,6 +103,13 @@ func (b *batch) place(at play.Where) vars.Place {
 		place.Host = b.project.Store.Host(at.Host)
 	}
 	return place
+}
+
+func (b *batch) showPlay() {
+	if !b.shown {
+		b.shown = true
+		b.out.Emit(&event.Event{Kind: event.PlayStart, Play: b.event})
+	}
 }
 
 func (b *batch) describe(task *ir.Task, name string, check bool) *event.Task {

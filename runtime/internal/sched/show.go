@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"playc/ir"
@@ -27,10 +29,13 @@ func (b *batch) show(s *step, r *result) error {
 			b.out.Message(2, "META: "+value.Text(r.Data.At("skip_reason")))
 		}
 	}
+	if r.Fatal == nil && isMeta && r.Status != play.Skipped {
+		r.Fatal = b.machine.NotifyOwed(r.Outcome)
+	}
 	if r.Fatal != nil || isMeta && r.Status != play.Skipped {
 		return r.Fatal
 	}
-	if r.Fatal = b.machine.Notify(r.Outcome); r.Fatal != nil {
+	if r.Fatal = b.notify(r.Outcome); r.Fatal != nil {
 		return r.Fatal
 	}
 	b.sched.Stats.Count(r.Outcome, 1)
@@ -40,8 +45,18 @@ func (b *batch) show(s *step, r *result) error {
 	return nil
 }
 
+func (b *batch) notify(o *play.Outcome) error {
+	return cmp.Or(b.machine.Notify(o), b.machine.NotifyOwed(o))
+}
+
 func (b *batch) showInclude(included play.Included) {
 	task := b.current.event
+	if len(b.current.recalled) > 0 && included.Err == nil {
+		included.Outcomes = slices.DeleteFunc(slices.Clone(included.Outcomes), func(o *play.Outcome) bool { return slices.Contains(b.current.recalled, o) })
+		if len(included.Outcomes) == 0 {
+			return
+		}
+	}
 	if included.Err != nil {
 		b.out.Problem(diag.From(included.Err, task.Pos))
 		for _, o := range included.Outcomes {

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"slices"
 	"time"
 
 	"playc/ir"
@@ -8,6 +9,7 @@ import (
 	"playc/runtime/event"
 	"playc/runtime/internal/emit"
 	"playc/runtime/internal/invoke"
+	"playc/runtime/internal/replay"
 	"playc/vm"
 	"playc/vm/play"
 )
@@ -15,6 +17,15 @@ import (
 // start prepares a step of the machine's.
 func (b *batch) start(next *play.Step) (*step, error) {
 	h, task := next.Hosts[0], next.Task
+	s := &step{Step: next, event: b.quiet(task)}
+	b.current = s
+	var err error
+	if s.recalled, s.live, err = b.replay.Recall(next); err != nil || len(s.live) == 0 {
+		return s, err
+	} else if b.replay.Replayed(h) {
+		h = s.live[0]
+	}
+	b.showPlay()
 	var env vm.Env
 	// Variable files that cannot be read end the run before the first banner.
 	if !b.begun || task.Kind != ir.MetaTask && value.IsLazy(task.Name) {
@@ -27,15 +38,23 @@ func (b *batch) start(next *play.Step) (*step, error) {
 	}
 	name := emit.TaskName(env, task)
 	b.machine.Titled(next, name)
-	s := &step{Step: next, event: b.describe(task, name, next.Check), waves: 1 + (len(next.Actors)-1)/b.sched.Forks}
-	s.event.Index, b.current = b.places[h.Stack[0].TaskIndex()], s
+	s.event, s.waves = b.describe(task, name, next.Check), 1+(len(s.live)-1)/b.sched.Forks
+	s.event.Index = b.places[h.Stack[0].TaskIndex()]
 	return s, nil
+}
+
+// quiet describes a task that may only be recalled, whose name is then not rendered.
+func (b *batch) quiet(task *ir.Task) *event.Task {
+	if b.replay == nil || b.replay.Mode == replay.Fresh {
+		return nil
+	}
+	return b.describe(task, value.TextOrEmpty(task.Name), false)
 }
 
 // wanted asks whether to run a step, under --step.
 func (b *batch) wanted(s *step, host string) (take bool, err error) {
-	if !b.sched.Stepping || s.Task.Kind == ir.MetaTask {
-		return true, nil
+	if !b.sched.Stepping || s.Task.Kind == ir.MetaTask || len(s.live) == 0 {
+		return len(s.live) > 0, nil
 	}
 	take, b.sched.Stepping, err = b.sched.Runner.Asker.Step(b.ctx, s.event, host)
 	return take, err
@@ -45,6 +64,7 @@ func (b *batch) wanted(s *step, host string) (take bool, err error) {
 type turn struct {
 	setup  invoke.Setup
 	acting invoke.Acting
+	owed   []value.Value
 }
 
 // queue prepares a turn. from is where its scouts set out.
@@ -53,10 +73,15 @@ func (b *batch) queue(s *step, h, from *play.Host, send func(*event.Event)) *tur
 	if state.ahead.From = from; b.sched.Stepping {
 		state.ahead.From = nil
 	}
-	return &turn{
+	t := &turn{
 		invoke.Setup{Step: s.Step, Host: h, Play: b.vars, Vars: b.project.Store.Host(h.Name), Shown: emit.Turn{Play: b.event, Task: s.event, Host: h.Name, Send: send}},
 		invoke.Acting{Runner: r, Prober: &state.ahead, Place: r.Forks.Join(), Waves: s.waves, Lag: state.lag},
+		b.replay.Owed(h),
 	}
+	if stop := b.replay.Pending(h); stop != nil {
+		t.setup.Finished, t.acting.Flights = stop.Items, slices.Clone(stop.Flights)
+	}
+	return t
 }
 
 // take runs a turn. It changes nothing that another turn can see.
@@ -70,12 +95,13 @@ func (b *batch) take(t *turn) *result {
 	}
 	start := time.Now()
 	o := b.sites.Take(b.ctx, b.sched.Runner, t.setup, 0, &t.acting)
-	b.hosts[t.setup.Host.Index].lag = t.acting.Lag
-	return &result{o, start, time.Now(), t.acting.Begun}
+	b.hosts[t.setup.Host.Index].lag, o.Owed = t.acting.Lag, t.owed
+	return &result{o, start, time.Now(), t.acting.Begun, t.acting.Flights}
 }
 
 // commit hands a step's results to the machine. err is what ended the run during the step, if anything did.
 func (b *batch) commit(s *step, results []*result, err error) (stop bool, _ error) {
+	results = s.outcomes(results)
 	outcomes := make([]*play.Outcome, len(results))
 	for i, r := range results {
 		outcomes[i], b.sched.lag = r.Outcome, max(b.sched.lag, b.hosts[r.Host.Index].lag)
@@ -83,7 +109,9 @@ func (b *batch) commit(s *step, results []*result, err error) (stop bool, _ erro
 	}
 	if b.current = s; err != nil {
 		b.machine.Abandon(s.Step, outcomes)
-		return true, err
+	} else {
+		stop, err = b.machine.Commit(s.Step, outcomes)
 	}
-	return b.machine.Commit(s.Step, outcomes)
+	b.journal(s, results, err != nil)
+	return stop || err != nil, err
 }

@@ -84,15 +84,19 @@ func (w world) Tell(notice play.Notice) {
 	case play.Problem:
 		b.out.Problem(notice.Diagnostic)
 	case play.Remark:
-		if b.sched.Runner.Verbosity >= 2 || b.current.Task.Kind == ir.MetaTask { // a log may want the latter
+		if len(b.current.live) > 0 && (b.sched.Runner.Verbosity >= 2 || b.current.Task.Kind == ir.MetaTask) { // a log may want the latter
 			b.out.Message(2, string(notice))
 		}
 	case play.Notified:
+		if len(b.current.live) == 0 {
+			return
+		}
 		task := b.describe(notice.Handler.Task(), notice.Handler.Name(), b.project.Check)
 		b.out.Emit(&event.Event{Kind: event.Notified, Play: b.event, Host: notice.Host, Task: task})
 	case play.Included:
 		b.showInclude(notice)
 	case play.Diverted:
+		b.replay.Diverted(notice.Host)
 		b.out.Record(func(book *account.Book) { book.Stop(notice.Host) })
 	case play.NoHostsRemaining:
 		b.out.Emit(&event.Event{Kind: event.NoHostsRemaining, Play: b.event})

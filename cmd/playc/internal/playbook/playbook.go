@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"playc/builtins/catalog"
 	"playc/cmd/playc/internal/check"
@@ -45,11 +46,7 @@ func New(app *cli.App) *cobra.Command {
 	opts.AddWatch(cmd)
 	opts.CompleteTags(app, cmd)
 	flags := cmd.Flags()
-	cli.Setting(flags, "force-handlers", "", "run notified handlers even on a host that has failed", "DEFAULT_FORCE_HANDLERS")
-	cli.Setting(flags, "enforce-policy", "", "run nothing if a task breaks a rule of the policy", "playc.enforce_policy")
-	cli.Setting(flags, "policy", "", "the policy `file` (default the nearest .playc.yml)", "playc.policy")
-	cli.Setting(flags, "batch-pause", "", "wait this many `seconds` between the restarts of two serial batches (default the reference's pace)", "playc.batch_pause")
-	cli.Own(flags, "enforce-policy", "policy", "batch-pause")
+	addPlayFlags(flags)
 	flags.BoolVar(&opts.Step, "step", false, "ask before each task")
 	flags.StringVar(&opts.StartAtTask, "start-at-task", "", "start at the task with this `name`")
 	flags.BoolVar(&opts.syntaxCheck, "syntax-check", false, "load the playbooks, and run nothing")
@@ -58,8 +55,21 @@ func New(app *cli.App) *cobra.Command {
 	return cmd
 }
 
+func addPlayFlags(flags *pflag.FlagSet) {
+	cli.Setting(flags, "force-handlers", "", "run notified handlers even on a host that has failed", "DEFAULT_FORCE_HANDLERS")
+	cli.Setting(flags, "enforce-policy", "", "run nothing if a task breaks a rule of the policy", "playc.enforce_policy")
+	cli.Setting(flags, "policy", "", "the policy `file` (default the nearest .playc.yml)", "playc.policy")
+	cli.Setting(flags, "batch-pause", "", "wait this many `seconds` between the restarts of two serial batches (default the reference's pace)", "playc.batch_pause")
+	cli.Own(flags, "enforce-policy", "policy", "batch-pause")
+}
+
 // Run compiles playbooks and runs them.
 func Run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string) error {
+	return run(ctx, app, flags, names, func(r *record.Recorder, programs []*ir.Program) error { return r.Run(ctx, programs...) })
+}
+
+// run opens the project, compiles the playbooks and hands them to start.
+func run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string, start func(*record.Recorder, []*ir.Program) error) error {
 	flags.Playbooks, flags.Recorded = names, app.Config.Bool("playc.record")
 	session, err := flags.Start(ctx, app, false)
 	defer func() {
@@ -82,7 +92,7 @@ func Run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string
 			return err
 		}
 	}
-	return record.Begin(app, flags, session).Run(ctx, programs...)
+	return start(record.Begin(app, flags, session), programs)
 }
 
 // compiler is an engine's Compile, or a project's.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,12 +23,12 @@ import (
 // Recorder runs a session's programs, and records that.
 type Recorder struct {
 	// Start may be changed until Run.
-	Start  history.Start
-	Folder history.Folder
+	Start   history.Start
+	Folder  history.Folder
+	Session *startup.Session
 
-	app     *cli.App
-	flags   *startup.Flags
-	session *startup.Session
+	app   *cli.App
+	flags *startup.Flags
 }
 
 // Begin prepares the record of a run. It writes nothing.
@@ -35,21 +36,29 @@ func Begin(app *cli.App, flags *startup.Flags, session *startup.Session) *Record
 	now := time.Now()
 	return &Recorder{
 		Start:  history.Start{Format: history.Format, ID: history.NewID(now), Started: now, PID: os.Getpid(), Version: cli.Version(), Dir: app.Config.Dir()},
-		Folder: history.Locate(app.Config), app: app, flags: flags, session: session,
+		Folder: history.Locate(app.Config), app: app, flags: flags, Session: session,
 	}
 }
 
 // Run is the session's. A record that cannot be written is a warning.
 func (r *Recorder) Run(ctx context.Context, programs ...*ir.Program) error {
 	if !r.flags.Recorded {
-		return r.session.Run(ctx, programs...)
+		return r.Session.Run(ctx, programs...)
 	}
 	opened := sync.OnceValues(r.open)
 	go opened() //nolint:errcheck // it is asked again below, and the run need not wait for it
-	err := r.session.Run(ctx, programs...)
+	hint := &resumeHint{app: r.app, id: r.Start.ID, recorded: func() bool { _, err := opened(); return err == nil }}
+	if !r.flags.Check && r.Start.Undoes == "" {
+		r.Session.Before = hint
+	}
+	err := r.Session.Run(ctx, programs...)
 	writer, unwritten := opened()
 	if unwritten == nil {
-		unwritten = writer.Finish(r.end(ctx, err), r.session.Findings)
+		if hint.due {
+			r.keepJournal(ctx)
+		}
+		hint.show()
+		unwritten = writer.Finish(r.end(ctx, err), r.Session.Findings)
 	}
 	if unwritten != nil {
 		r.app.Display.Report(diag.Warnf(diag.Pos{}, "This run is not recorded: %v", unwritten).WithHint("Set PLAYC_STATE_DIR to a folder that can be written, or PLAYC_RECORD=false."))
@@ -73,14 +82,14 @@ func (r *Recorder) open() (*history.Writer, error) {
 	if person, _ := cfg.Env("SUDO_USER"); person != "" {
 		s.User += " (" + person + ")"
 	}
-	s.Invocation = describe(cfg, r.flags, r.session.Given, r.app.Display.Secrets, false)
+	s.Invocation = describe(cfg, r.flags, r.Session.Given, r.app.Display.Secrets, false)
 	return r.Folder.Begin(s)
 }
 
 func (r *Recorder) end(ctx context.Context, err error) *history.End {
-	end := &history.End{Ended: time.Now(), Headline: "The run did not start", Invocation: describe(r.app.Config, r.flags, r.session.Given, r.app.Display.Secrets, true)}
+	end := &history.End{Ended: time.Now(), Headline: "The run did not start", Invocation: describe(r.app.Config, r.flags, r.Session.Given, r.app.Display.Secrets, true)}
 	end.Command = commandLine(r.app, r.flags, end.Invocation)
-	if found := r.session.Findings; found != nil {
+	if found := r.Session.Findings; found != nil {
 		end.Headline = cmp.Or(found.Headline(), "No task ran")
 	}
 	if code, plain := errors.AsType[cli.Exit](err); plain || err == nil {
@@ -108,4 +117,13 @@ func Pick(app *cli.App, operands []string, wanted func(*history.Run) bool) (*his
 		return nil, diag.Errorf(diag.Pos{}, "No such run that was started in %s is recorded.", app.Config.Dir()).WithHint("`playc runs` lists the runs of every folder. Give the ID of one.")
 	}
 	return folder.Load(run.ID, true)
+}
+
+// Few lists names, and counts those beyond the first few.
+func Few(names []string) string {
+	const few = 8
+	if len(names) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+	}
+	return strings.Join(names, ", ")
 }

@@ -58,8 +58,12 @@ func (f *Flags) AddInventory(app *cli.App, cmd *cobra.Command) {
 	cli.Alias(flags, "inventory", "inventory-file")
 	flags.StringVarP(&f.Limit, "limit", "l", "", "keep only the hosts that match this `pattern`")
 	flags.BoolVar(&f.FlushCache, "flush-cache", false, "drop the cached facts of every host in the inventory")
-	flags.StringArrayVarP(&f.ExtraVars, "extra-vars", "e", nil, "set `variables`, as key=value, YAML, JSON or @FILE; may be repeated")
+	f.addExtraVars(cmd)
 	completeFlag(cmd, "limit", f.CompleteHosts(app))
+}
+
+func (f *Flags) addExtraVars(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.ExtraVars, "extra-vars", "e", nil, "set `variables`, as key=value, YAML, JSON or @FILE; may be repeated")
 }
 
 // AddListHosts adds --list-hosts.
@@ -138,6 +142,20 @@ func (f *Flags) AddRun(app *cli.App, cmd *cobra.Command) {
 	f.AddConnection(cmd)
 	f.AddBecome(cmd)
 	f.AddCheck(cmd)
+	addForks(cmd)
+}
+
+// AddAgain adds the groups for a command that takes its playbooks and hosts from the record of a run.
+func (f *Flags) AddAgain(cmd *cobra.Command) {
+	f.addExtraVars(cmd)
+	f.AddVault(cmd)
+	f.AddConnection(cmd)
+	f.AddCheck(cmd)
+	f.AddWatch(cmd)
+	addForks(cmd)
+}
+
+func addForks(cmd *cobra.Command) {
 	cli.Setting(cmd.Flags(), "forks", "f", "change at most this `number` of hosts at once (default 5)", "DEFAULT_FORKS")
 }
 
