@@ -33,6 +33,7 @@ import (
 	"playc/modules/internal/text"
 	"playc/modules/internal/vcs"
 	"playc/modules/module"
+	"playc/modules/undo"
 )
 
 func families() [][]*module.Spec {
@@ -65,6 +66,9 @@ func families() [][]*module.Spec {
 
 // Find returns the module that a task calls by a short name, a full name or an alias, or nil.
 func Find(name string) *module.Spec {
+	if undo.Spec.Answers(name) { // which is `playc undo`'s own, and so is in no list
+		return &undo.Spec
+	}
 	for _, family := range families() {
 		for _, spec := range family {
 			if spec.Answers(name) {
@@ -84,6 +88,9 @@ func All() []*module.Spec {
 
 // Run serves one request. A failure is a result like any other; nil is a probe's "unknown".
 func Run(ctx context.Context, request *module.Request, link module.Link) *value.Dict {
+	if request.Keep.Store != "" && !request.Probe && !request.Check {
+		request.Keeper = undo.NewKeeper(request)
+	}
 	if request.Module == foreign.Spec.Name {
 		return module.Run(ctx, &foreign.Spec, request, link)
 	}

@@ -20,6 +20,7 @@ import (
 	"playc/cmd/playc/internal/preview"
 	"playc/cmd/playc/internal/pull"
 	"playc/cmd/playc/internal/runs"
+	"playc/cmd/playc/internal/undo"
 	"playc/cmd/playc/internal/vault"
 	"playc/runtime/transport"
 )
@@ -28,6 +29,7 @@ var commands = []cli.Command{
 	{Name: "run", Program: "ansible-playbook", New: playbook.New},
 	{Name: "runs", New: runs.New},
 	{Name: "resume", New: playbook.NewResume},
+	{Name: "undo", New: undo.New},
 	{Name: "adhoc", Program: "ansible", New: adhoc.New},
 	{Name: "console", Program: "ansible-console", New: adhoc.NewConsole},
 	{Name: "pull", Program: "ansible-pull", New: pull.New},

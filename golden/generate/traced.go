@@ -23,6 +23,8 @@ const Always = "always"
 // Handler starts the names of handlers.
 const Handler = "handler"
 
+const seesResult = "{{ made.results | default([made | default({})]) | map(attribute='changed', default=0) | join }}"
+
 type tracer struct {
 	*Dice
 	Traced
@@ -62,7 +64,7 @@ func (g *tracer) play(hosts string, batched bool) Obj {
 
 func (g *tracer) leaf(name, who string) Obj {
 	g.Tasks, g.Rescued[name] = append(g.Tasks, name), g.rescued
-	seen := "{{ n | default(0) }}-{{ made.changed | default(0) }}-{{ shared | default(0) }}"
+	seen := "{{ n | default(0) }}-" + seesResult + "-{{ shared | default(0) }}"
 	if g.always || strings.HasPrefix(name, Handler) || who == "once" { // they may run at another point, or on another host
 		seen = ""
 	}
@@ -103,6 +105,9 @@ func (g *tracer) task() Obj {
 	t := g.leaf(g.Name("task"), "{{ inventory_hostname }}")
 	g.sprinkle(t, 50, option{"notify", Pick(g.Dice, g.handlers...)})
 	g.sprinkle(t, 25, option{"register", "made"}, option{"loop", []int{1, 2, 3}}, option{"when", Pick(g.Dice, "inventory_hostname != 'a'", "inventory_hostname != 'c'")})
+	if args := t["tempfile"].(Obj); t["loop"] != nil { // the item after one that fails would see that failure
+		args["prefix"] = strings.Replace(args["prefix"].(string), seesResult, "", 1)
+	}
 	return t
 }
 

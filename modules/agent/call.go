@@ -207,6 +207,10 @@ func encodeRequest(r *module.Request) ([]byte, error) {
 	e.Text(r.Audit.Facility)
 	e.Text(r.Audit.Prefix)
 	e.Bool(r.Terminal)
+	e.Text(r.Keep.Store)
+	for _, n := range [...]int64{int64(r.Keep.Step), r.Keep.Bytes, int64(r.Keep.Days)} {
+		e.Int(n)
+	}
 	e.Text(r.Dialect.Release())
 	e.Count(len(r.Sources))
 	for _, source := range r.Sources {
@@ -233,7 +237,7 @@ func decodeRequest(data []byte) (*module.Request, error) {
 		Module: d.Text(), Called: d.Text(), Args: d.Dict(), Env: d.Texts(), Dir: d.Text(),
 		Check: d.Bool(), Diff: d.Bool(), Probe: d.Bool(), NoLog: d.Bool(), Verbosity: int(d.Int()),
 		Async: int(d.Int()), AsyncDir: d.Text(), Audit: module.Audit{On: d.Bool(), Facility: d.Text(), Prefix: d.Text()},
-		Terminal: d.Bool(),
+		Terminal: d.Bool(), Keep: module.Keeping{Store: d.Text(), Step: int(d.Int()), Bytes: d.Int(), Days: int(d.Int())},
 	}
 	if release := d.Text(); release != "" {
 		r.Dialect, _ = ir.ParseDialect(release) // the controller has checked it

@@ -101,7 +101,9 @@ func (h *Handle) Prepare(c Command) (*exec.Cmd, error) {
 	}
 	switch c.Effect {
 	case Changes:
-		h.WillChange("the host with " + c.Args[0])
+		if h.guard("the host with " + c.Args[0]); h.request.Keeper != nil && !h.validating {
+			h.request.Keeper.BeforeCommand(h, c)
+		}
 		h.accounts.known = nil
 	case Consults:
 		h.NoProbe()

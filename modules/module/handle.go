@@ -36,6 +36,9 @@ type Handle struct {
 	probe    allowance
 	wrote    bool
 	units    unitWatch
+	// Neither the file that Replace stages nor what its validator does is a change for a Keeper.
+	staged     string
+	validating bool
 }
 
 // exit unwinds a module. A nil result is a probe's "unknown".
@@ -58,6 +61,9 @@ func Run(ctx context.Context, spec *Spec, request *Request, link Link) *value.Di
 	result := h.call()
 	if result == nil || request.Probe && (h.probe.exceeded.Load() || ctx.Err() != nil || value.Truth(result.At("changed")) || value.Truth(result.At("failed"))) {
 		return nil
+	}
+	if request.Keeper != nil {
+		request.Keeper.Finish(h, result)
 	}
 	h.addPathInfo(result)
 	if !result.Has("invocation") {
@@ -167,6 +173,12 @@ func (h *Handle) NoProbe() {
 // WillChange comes before every change: it ends a probe, and fails a module that forgot check mode.
 // The writing calls use it themselves. A module needs it only before a system call of its own.
 func (h *Handle) WillChange(what string) {
+	if h.guard(what); h.request.Keeper != nil {
+		h.request.Keeper.BeforeOther(h)
+	}
+}
+
+func (h *Handle) guard(what string) {
 	h.NoProbe()
 	if h.Check {
 		h.Failf("playc has a bug in the module %s: it was about to change %s in check mode", h.spec.Name, what)

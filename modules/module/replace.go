@@ -43,7 +43,11 @@ func (h *Handle) WriteFile(name, content string) error {
 // extended attributes and label; a new one gets what the umask and its folder give.
 // A symbolic link is itself replaced: pass RealPath to write through it.
 func (h *Handle) Replace(name string, content io.Reader, how Replacement) error {
-	target := h.writable(name)
+	extent := Content
+	if how.Unsafe {
+		extent |= Followed
+	}
+	target := h.writable(name, extent)
 	if how.Validate != "" {
 		draft, err := h.validated(name, content, how)
 		if err != nil {
@@ -66,6 +70,7 @@ func (h *Handle) Replace(name string, content io.Reader, how Replacement) error 
 		return err
 	}
 	renamed := false
+	h.staged = staged.Name()
 	defer func() {
 		if !renamed {
 			_ = os.Remove(staged.Name())
@@ -136,6 +141,8 @@ func inherit(name, from string, info Info) error {
 // validated returns the content once Validate has accepted it. Until then it stays out of
 // the destination's folder, which a daemon may watch, and where the command may leave files of its own.
 func (h *Handle) validated(name string, content io.Reader, how Replacement) (*os.File, error) {
+	h.validating = true
+	defer func() { h.validating = false }()
 	extension := path.Ext(name) // which validators go by
 	if len(extension) > 16 || pypath.Match("*[!a-zA-Z0-9_.]*", extension) {
 		extension = ""
@@ -216,7 +223,7 @@ func (h *Handle) Backup(name string) string {
 	if h.Check {
 		return backup
 	}
-	if err := duplicate(h.writable(backup), h.locate(name), info); err != nil {
+	if err := duplicate(h.writable(backup, Content), h.locate(name), info); err != nil {
 		h.Failf("Could not make backup of '%s' to '%s': %s", name, backup, ErrorText(err))
 	}
 	return backup

@@ -25,6 +25,8 @@ type Request struct {
 	Audit     Audit
 	Terminal  bool     // commands get a controlling terminal
 	Sources   []Source // files on the controller that the module may read
+	Keep      Keeping
+	Keeper    Keeper // the agent's answer to Keep; it does not travel
 }
 
 // Source describes content that the controller offers. It travels only if the module opens it.

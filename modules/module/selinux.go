@@ -65,7 +65,7 @@ func (h *Handle) setLabel(name string, want [4]string, diff *value.Dict) bool {
 		return false
 	}
 	if !h.Check {
-		err := setXattr(h.writable(name), labelXattr, []byte(strings.Join(merged, ":")+"\x00"))
+		err := setXattr(h.writable(name, 0), labelXattr, []byte(strings.Join(merged, ":")+"\x00"))
 		if errors.Is(err, syscall.ENOTSUP) {
 			return false // NFS, FAT and the like have one label for the whole mount
 		} else if err != nil {

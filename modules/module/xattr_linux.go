@@ -46,6 +46,38 @@ func copyXattrs(name, from string) error {
 	return nil
 }
 
+func xattrs(name string) (map[string]string, error) {
+	keys, err := sized(func(into []byte) (int, error) { return unix.Llistxattr(name, into) })
+	if errors.Is(err, unix.ENOTSUP) {
+		return nil, nil
+	}
+	all := map[string]string{}
+	for key := range strings.SplitSeq(string(keys), "\x00") {
+		if key == "" || key == "security.ima" || key == "security.evm" {
+			continue
+		}
+		if data, err := getXattr(name, key); err == nil { // one that this user may not read is not this user's to restore
+			all[key] = string(data)
+		}
+	}
+	return all, err
+}
+
+func setXattrs(name string, wanted map[string]string) error {
+	have, err := xattrs(name)
+	for key := range have {
+		if _, stays := wanted[key]; !stays && key != labelXattr {
+			err = errors.Join(err, unix.Lremovexattr(name, key))
+		}
+	}
+	for key, data := range wanted {
+		if old, has := have[key]; !has || old != data {
+			err = errors.Join(err, setXattr(name, key, []byte(data)))
+		}
+	}
+	return err
+}
+
 // fileFlags does what lsattr -vd does, without a process.
 func fileFlags(name string) (flags, version string) {
 	if info, _ := stat(name, false); !info.IsRegular() && !info.IsDir() {

@@ -10,3 +10,6 @@ func getXattr(_, _ string) ([]byte, error)     { return nil, errors.ErrUnsupport
 func setXattr(_, _ string, _ []byte) error     { return errors.ErrUnsupported }
 func copyXattrs(_, _ string) error             { return nil }
 func fileFlags(string) (flags, version string) { return "", "" }
+
+func xattrs(string) (map[string]string, error)  { return nil, nil }
+func setXattrs(string, map[string]string) error { return nil }

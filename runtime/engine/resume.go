@@ -15,6 +15,7 @@ import (
 	"playc/runtime/internal/recap"
 	"playc/runtime/internal/replay"
 	"playc/runtime/internal/sched"
+	"playc/runtime/ledger"
 	"playc/runtime/vars"
 	"playc/vm/play"
 )
@@ -89,7 +90,7 @@ func (e *Engine) rehearse(ctx context.Context, stored []byte, mode replay.Mode, 
 	}
 	run := play.NewRun(e.sched.Run.Options)
 	run.StartAt, run.Failed = e.options.StartAtTask, maps.Clone(e.sched.Run.Failed)
-	s := &sched.Scheduler{Runner: runner, Run: run, Forks: 1, Width: 1, Replay: replay.Options{Journal: used, Mode: mode}, Flush: flush}
+	s := &sched.Scheduler{Runner: runner, Run: run, Forks: 1, Width: 1, Replay: replay.Options{Journal: used, Mode: mode}, Flush: flush, Trial: true}
 	version := e.project.Inventory.Version()
 	for _, program := range programs {
 		behind := &ir.Program{Path: program.Path, Plays: slices.DeleteFunc(slices.Clone(program.Plays), func(p *ir.Play) bool { return used.Stored(p) == nil })}
@@ -112,3 +113,20 @@ func playsOf(programs []*ir.Program) (plays []*ir.Play) {
 	}
 	return plays
 }
+
+// Flush gives the notifications for a host in the play with a ledger's number, and hears of those that no handler answers.
+type Flush = sched.Flush
+
+// Recall returns the plays that a stored run had begun. In the next Run those take no task: they get their variables and
+// handlers back from the Journal, and then run the handlers that flush names. Recall itself only tells trial which are not there.
+func (e *Engine) Recall(ctx context.Context, stored []byte, trial, flush Flush, programs ...*ir.Program) ([]*ir.Play, error) {
+	_, j, err := e.rehearse(ctx, stored, replay.Recalling, trial, programs)
+	if err != nil {
+		return nil, err
+	}
+	e.sched.Replay, e.sched.Flush = replay.Options{Journal: j, Mode: replay.Recalling}, flush
+	return slices.DeleteFunc(playsOf(programs), func(p *ir.Play) bool { return j.Stored(p) == nil }), nil
+}
+
+// KeepLedger makes the runs from here on undoable: hosts keep what native modules replace, and w is told of every change.
+func (e *Engine) KeepLedger(w *ledger.Writer) { e.runner.Ledger = w }

@@ -16,6 +16,7 @@ import (
 	"playc/runtime/internal/forks"
 	"playc/runtime/internal/journal"
 	"playc/runtime/internal/pace"
+	"playc/runtime/ledger"
 	"playc/runtime/transport"
 	"playc/vm/play"
 )
@@ -41,9 +42,10 @@ type Acting struct {
 
 	held      bool // one of the forks
 	kind      pace.Kind
-	acted     bool   // the attempt in hand was let change the host
-	endChange func() // set while a call may
-	endWait   func() // set while an attempt waits for its until
+	steps     []*ledger.Step // of the attempt in hand
+	acted     bool           // the attempt in hand was let change the host
+	endChange func()         // set while a call may
+	endWait   func()         // set while an attempt waits for its until
 }
 
 // Done comes after the turn.
@@ -97,6 +99,9 @@ func (a *Acting) Change(c *Call) error {
 		return err
 	}
 	if err := a.hold(c.Turn); err != nil {
+		return err
+	}
+	if err := a.beginStep(c); err != nil {
 		return err
 	}
 	a.endChange, a.acted = a.Runner.Changes.Begin(), !c.Check()
@@ -164,7 +169,9 @@ func (a *Acting) Send(c *Call, target transport.Target, request *module.Request,
 	if err != nil {
 		return nil, err
 	}
+	c.askToKeep(target, request)
 	result, err := a.Runner.Pool().Call(ctx, target, request, streams)
+	c.noteKept(result)
 	c.reached(request.Module, err)
 	if a.Prober.Called(probe, result); result.Has(module.UnitStarted) {
 		a.UnitStarted(c)
@@ -224,6 +231,7 @@ func (a *Acting) Report(t *Turn, progress play.Progress, attempt *play.Attempt) 
 	}
 	a.acted = false
 	t.noteSecrets(attempt)
+	a.endSteps(attempt)
 	if progress == play.ItemEnded {
 		shown := emit.Shown(attempt, attempt.Status())
 		shown.InLoop = true

@@ -12,6 +12,7 @@ import (
 	"playc/ir/value"
 	"playc/modules/module"
 	"playc/runtime/event"
+	"playc/runtime/ledger"
 	"playc/runtime/project"
 	"playc/runtime/transport"
 	"playc/vm"
@@ -56,6 +57,7 @@ type Call struct {
 	detach   int  // the time limit of a job that Module is to leave running
 	asyncDir string
 	flight   flight
+	step     *ledger.Step // in an undoable run, once it may change a host
 }
 
 // IsLocal reports whether the action stays on the controller.

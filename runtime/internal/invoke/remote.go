@@ -48,6 +48,7 @@ func (c *Call) Shell(call action.ShellCall) (action.ShellResult, error) {
 	if err != nil {
 		return action.ShellResult{}, err
 	}
+	c.step.NotKept("a command")
 	result, err := c.Turn.Runner.Pool().Shell(ctx, target, shell)
 	c.reached(what, err)
 	return result, err

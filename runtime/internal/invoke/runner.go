@@ -20,6 +20,7 @@ import (
 	"playc/runtime/internal/pace"
 	"playc/runtime/internal/prompt"
 	"playc/runtime/internal/recap"
+	"playc/runtime/ledger"
 	"playc/runtime/mask"
 	"playc/runtime/project"
 	"playc/runtime/transport"
@@ -35,6 +36,7 @@ type Runner struct {
 	Forks   *forks.Line[Activity]
 	Pacer   *pace.Pacer
 	Secrets *mask.Set
+	Ledger  *ledger.Writer // nil unless the run is undoable
 	// Admit, if set, is asked before each call. An error fails the task, and sets Denied.
 	Admit  func(check.Call) error
 	Denied atomic.Bool

@@ -28,6 +28,8 @@ type Setup struct {
 	Edits *Edits // by the debugger; may be nil
 	// Finished are the items that an earlier run has been through.
 	Finished []play.Trace
+	// PlayNumber is the journal's.
+	PlayNumber int
 }
 
 // Edits are what the debugger has changed for the next try of a task.

@@ -137,7 +137,7 @@ func (d *driver) Drive(machine *play.Batch) (err error) {
 	b := d.batch
 	b.machine = machine
 	if d.journal != nil {
-		b.replay = replay.New(d.sched.Replay, d.journal, machine, world{b})
+		b.replay, b.number = replay.New(d.sched.Replay, d.journal, machine, world{b}), d.journal.Number
 	}
 	if b.replay == nil || !b.replay.Journal.Behind(d.plan.Play) {
 		b.showPlay()
@@ -171,6 +171,9 @@ func (d *driver) flush() error {
 			delete(d.sched.Run.Unreachable, h.Name) // as the stored run found it
 		}
 		flush.Unanswered(d.journal.Number, h.Name, b.machine.FlushOnly(h, topics))
+		if d.sched.Trial {
+			h.Dismiss()
+		}
 	}
 	return b.drive()
 }

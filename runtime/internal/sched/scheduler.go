@@ -34,6 +34,7 @@ type Scheduler struct {
 	Replay replay.Options
 	// Flush, in a run that only recalls its plays, gives the handlers that each host is to run at the end of one.
 	Flush Flush
+	Trial bool // those handlers are only looked for
 
 	lag      pace.Lag // of the host that is furthest on
 	loose    loose
@@ -65,6 +66,7 @@ type batch struct {
 	begun    bool
 	shown    bool          // the play's banner
 	replay   *replay.Batch // nil without a journal
+	number   int           // the play's, in that journal
 }
 
 // hostState is what a run keeps for a host beside its place in the play.

@@ -78,6 +78,7 @@ func (b *batch) queue(s *step, h, from *play.Host, send func(*event.Event)) *tur
 		invoke.Acting{Runner: r, Prober: &state.ahead, Place: r.Forks.Join(), Waves: s.waves, Lag: state.lag},
 		b.replay.Owed(h),
 	}
+	t.setup.PlayNumber = b.number
 	if stop := b.replay.Pending(h); stop != nil {
 		t.setup.Finished, t.acting.Flights = stop.Items, slices.Clone(stop.Flights)
 	}

@@ -47,6 +47,8 @@ func New(app *cli.App) *cobra.Command {
 	opts.CompleteTags(app, cmd)
 	flags := cmd.Flags()
 	addPlayFlags(flags)
+	cli.Setting(flags, "undoable", "", "keep on each host what the run replaces, for playc undo", "playc.undoable")
+	cli.Own(flags, "undoable")
 	flags.BoolVar(&opts.Step, "step", false, "ask before each task")
 	flags.StringVar(&opts.StartAtTask, "start-at-task", "", "start at the task with this `name`")
 	flags.BoolVar(&opts.syntaxCheck, "syntax-check", false, "load the playbooks, and run nothing")

@@ -115,7 +115,7 @@ func (r *resumption) start(ctx context.Context, recorder *record.Recorder, progr
 		return r.refuse("%s", lines(outlook.Refusals)).WithHint("Put the task back under its name; --skip-failed then passes over one that failed. Or run the playbook from its start.")
 	}
 	r.explain(recorder, outlook)
-	if recorder.Start.Resumes = r.from.ID; r.Check {
+	if recorder.Start.Resumes, recorder.Start.Undoable = r.from.ID, !r.Check && (recorder.Start.Undoable || r.from.Undoable); r.Check {
 		return recorder.Run(ctx, programs...)
 	}
 	if err := recorder.Folder.Claim(r.from.ID, recorder.Start.ID); errors.Is(err, fs.ErrExist) {

@@ -63,7 +63,7 @@ func (r *Recorder) keepJournal(ctx context.Context) {
 		err = r.Folder.Write(r.Start.ID, history.Journal, data)
 	}
 	if err != nil {
-		r.app.Display.Report(diag.Warnf(diag.Pos{}, "How far each host got could not be stored, so this run cannot be resumed: %v", err))
+		r.app.Display.Report(diag.Warnf(diag.Pos{}, "How far each host got could not be stored, so this run cannot be resumed, nor its handlers run by an undo: %v", err))
 	} else if len(withheld) > 0 {
 		r.app.Display.Verbose(1, "Secrets in these variables are not stored with the run: "+strings.Join(withheld, ", "))
 	}

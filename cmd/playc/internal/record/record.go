@@ -18,6 +18,7 @@ import (
 	"playc/ir/diag"
 	"playc/runtime/engine"
 	"playc/runtime/history"
+	"playc/runtime/ledger"
 )
 
 // Recorder runs a session's programs, and records that.
@@ -26,6 +27,9 @@ type Recorder struct {
 	Start   history.Start
 	Folder  history.Folder
 	Session *startup.Session
+	Ledger  *ledger.Writer // during an undoable Run
+	// Verdict, if set, has the last word on how the run has ended.
+	Verdict func(error) error
 
 	app   *cli.App
 	flags *startup.Flags
@@ -35,26 +39,36 @@ type Recorder struct {
 func Begin(app *cli.App, flags *startup.Flags, session *startup.Session) *Recorder {
 	now := time.Now()
 	return &Recorder{
-		Start:  history.Start{Format: history.Format, ID: history.NewID(now), Started: now, PID: os.Getpid(), Version: cli.Version(), Dir: app.Config.Dir()},
+		Start: history.Start{
+			Format: history.Format, ID: history.NewID(now), Started: now, PID: os.Getpid(), Version: cli.Version(), Dir: app.Config.Dir(),
+			Undoable: app.Config.Bool("playc.undoable") && !flags.Check,
+		},
 		Folder: history.Locate(app.Config), app: app, flags: flags, Session: session,
 	}
 }
 
 // Run is the session's. A record that cannot be written is a warning.
 func (r *Recorder) Run(ctx context.Context, programs ...*ir.Program) error {
-	if !r.flags.Recorded {
-		return r.Session.Run(ctx, programs...)
+	if !r.flags.Recorded && !r.Start.Undoable {
+		return r.play(ctx, programs)
 	}
 	opened := sync.OnceValues(r.open)
+	if r.Start.Undoable {
+		file, err := r.openLedger(opened)
+		if err != nil {
+			return diag.Errorf(diag.Pos{}, "Nothing was run, since it could not be undone: %w", err)
+		}
+		defer file.Close()
+	}
 	go opened() //nolint:errcheck // it is asked again below, and the run need not wait for it
 	hint := &resumeHint{app: r.app, id: r.Start.ID, recorded: func() bool { _, err := opened(); return err == nil }}
 	if !r.flags.Check && r.Start.Undoes == "" {
 		r.Session.Before = hint
 	}
-	err := r.Session.Run(ctx, programs...)
+	err := r.play(ctx, programs)
 	writer, unwritten := opened()
 	if unwritten == nil {
-		if hint.due {
+		if hint.due || r.Start.Undoes == "" && r.Ledger.Notifies() {
 			r.keepJournal(ctx)
 		}
 		hint.show()
@@ -66,6 +80,14 @@ func (r *Recorder) Run(ctx context.Context, programs ...*ir.Program) error {
 	// Reading the folder would slow a quick run, so few of those do it.
 	if time.Since(r.Start.Started) > time.Second || strings.HasSuffix(r.Start.ID, "00") {
 		Prune(r.app)
+	}
+	return err
+}
+
+func (r *Recorder) play(ctx context.Context, programs []*ir.Program) error {
+	err := r.Session.Run(ctx, programs...)
+	if r.Verdict != nil {
+		return r.Verdict(err)
 	}
 	return err
 }

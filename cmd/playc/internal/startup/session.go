@@ -64,6 +64,8 @@ type Session struct {
 	Watched bool
 	// Findings is what the last run changed and failed at, if it was Recorded.
 	Findings *watch.Findings
+	// HidesDiffs keeps diffs out of the Findings, for a run that does not know the secrets in them.
+	HidesDiffs bool
 	// Before, if set, gets each event ahead of the formats.
 	Before event.Consumer
 
@@ -177,11 +179,20 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 	return nil
 }
 
+// Quietly runs programs for a consumer of the caller's, with no transcript. Failures do not carry over to the next run.
+func (s *Session) Quietly(ctx context.Context, events event.Consumer, programs ...*ir.Program) error {
+	before := s.events
+	defer func() { s.events = before; s.Engine.Reset(s.app.Config) }()
+	s.events = output.Tee{events}
+	_, err := s.Engine.Run(ctx, programs...)
+	return err
+}
+
 func (s *Session) watchOptions() watch.Options {
 	cfg := s.app.Config
 	opts := watch.Options{
 		Live: cfg.Bool("playc.live"), Summary: cfg.Bool("playc.summary"), Profile: cfg.Bool("playc.profile"), Report: cfg.String("playc.report"),
-		SummaryJSON: cfg.String("playc.summary_json"), Keep: s.flags.Recorded, KeepDiffs: s.flags.Recorded && cfg.Bool("DIFF_ALWAYS"),
+		SummaryJSON: cfg.String("playc.summary_json"), Keep: s.flags.Recorded, KeepDiffs: s.flags.Recorded && cfg.Bool("DIFF_ALWAYS") && !s.HidesDiffs,
 		Aside: strings.Contains(cfg.String("DEFAULT_STDOUT_CALLBACK"), "json"), Secrets: s.app.Display.Secrets,
 		Inputs: cfg.Inputs(), Unparsed: s.Inventory.Unparsed, Hosts: s.Inventory.Hosts,
 	}

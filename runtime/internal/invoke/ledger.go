@@ -1,0 +1,79 @@
+package invoke
+
+import (
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/module"
+	"playc/runtime/ledger"
+	"playc/runtime/transport"
+	"playc/vm/play"
+)
+
+// beginStep notes, in an undoable run, a call that is about to be let change a host.
+func (a *Acting) beginStep(c *Call) error {
+	t, task := c.Turn, c.Info()
+	if a.Runner.Ledger == nil || c.Check() || c.IsLocal() || c.Effects()&ir.Changes == 0 {
+		return nil
+	}
+	c.step = &ledger.Step{Host: c.Host(), Task: task.Title(value.TextOrEmpty(task.Name))} // as written, since a rendered name may hold a secret
+	if target, err := t.target(); err == nil {
+		to := target.Connection()
+		c.step.Way = ledger.Way{Connection: to.Kind, Address: to.Address, Port: to.Port, User: to.User, BecomeMethod: to.BecomeMethod, BecomeUser: to.BecomeUser}
+	}
+	if len(t.Keywords.Notify) > 0 {
+		n := ledger.Notification{Host: t.Host.Name, Play: t.PlayNumber}
+		for _, topic := range t.Keywords.Notify {
+			n.Topics = append(n.Topics, value.Text(topic))
+		}
+		c.step.Notifies = []ledger.Notification{n}
+	}
+	if err := a.Runner.Ledger.Begin(c.step); err != nil {
+		return err
+	}
+	a.steps = append(a.steps, c.step)
+	return nil
+}
+
+// askToKeep has the host keep what a request replaces, where an undo would look for it.
+func (c *Call) askToKeep(target transport.Target, request *module.Request) {
+	switch own, _ := c.Turn.target(); {
+	case c.step == nil:
+	case request.Async > 0:
+		c.step.NotKept("an async job")
+	case target != own:
+		c.step.NotKept("work on the controller, or as another user")
+	default:
+		request.Keep = c.Turn.Runner.Ledger.Keeping(c.step)
+	}
+}
+
+func (c *Call) noteKept(result *value.Dict) {
+	kept, _ := result.At(module.Kept).(*value.Dict)
+	if c.step == nil || kept == nil {
+		return
+	}
+	count, _ := value.AsInt(kept.At("count"))
+	c.step.Kept += int(count)
+	for _, what := range value.Listed(kept.At("lost")) {
+		if c.Turn.Keywords.NoLog {
+			what = value.String("what no_log hides")
+		}
+		c.step.NotKept(value.Text(what))
+	}
+}
+
+// endSteps notes how the calls of an attempt have ended. One whose result never came stays open.
+func (a *Acting) endSteps(attempt *play.Attempt) {
+	for _, s := range a.steps {
+		changed := value.Truth(attempt.Data.At("changed"))
+		if s.Changed = changed || attempt.Status() >= play.Failed; attempt.Bridged {
+			s.Lost = []string{"a module that is not native"}
+		} else if changed && s.Kept+len(s.Lost) == 0 {
+			s.NotKept("no write that the host could keep")
+		}
+		if !attempt.InFlight {
+			a.Runner.Ledger.End(s)
+		}
+	}
+	a.steps = nil
+}
