@@ -66,6 +66,13 @@ func delegatedVars(c action.Connection) *value.Dict {
 	return module.Fields("ansible_connection", c.Kind, "ansible_host", c.Address, "ansible_port", port, "ansible_user", orNone(c.User))
 }
 
+// lacksOutput reports whether a command printed more than was kept.
+func lacksOutput(result *value.Dict) bool {
+	stderr, _ := result.At("stderr").(value.Str)
+	return strings.HasSuffix(stderr.Text, module.OutputDropped+"\n") ||
+		slices.ContainsFunc(value.Listed(result.At("warnings")), func(w value.Value) bool { return value.Text(w) == module.OutputDropped })
+}
+
 // dispatch runs the action, and completes its result with what plugins have had to say.
 func (c *Call) dispatch() (*value.Dict, error) {
 	result, err := c.route()
@@ -77,6 +84,9 @@ func (c *Call) dispatch() (*value.Dict, error) {
 	}
 	if c.Found.Source != "" && !isUTF8(result) {
 		return nil, errors.New("Refusing to deserialize an invalid UTF8 string value in the module's result.")
+	}
+	if c.Info().Register() != "" && lacksOutput(result) { // later tasks would take a part for the whole
+		result.Set("failed", value.True).Set("msg", value.String(module.OutputDropped))
 	}
 	if result.At("changed") == value.True {
 		c.project().Inventory.AskPluginsAgain()

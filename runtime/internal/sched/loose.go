@@ -12,6 +12,7 @@ import (
 // loose is what a run leaves undone, although a rerun may find nothing to do there.
 type loose struct {
 	inFlight byName // tasks whose end nobody saw
+	rawCalls byName // the same, where there may have been no agent to see them through
 	cutShort byName // loops and retries that an interrupt ended half way
 	handlers byName // notified, and not run
 }
@@ -20,6 +21,8 @@ type loose struct {
 func (l *loose) note(task string, o *play.Outcome, begun bool) {
 	switch {
 	case o.Fatal == nil && o.Status < play.Failed || o.Ignored:
+	case o.InFlight && o.Task.Resolved == "ansible.builtin.raw":
+		l.rawCalls.add(task, o.Host.Name)
 	case o.InFlight:
 		l.inFlight.add(task, o.Host.Name)
 	case begun && o.Fatal != nil:
@@ -44,6 +47,9 @@ func (l *loose) report(out *emit.Emitter) {
 	defer func() { *l = loose{} }()
 	if len(l.inFlight.names) > 0 {
 		out.Problem(diag.Warnf(diag.Pos{}, "These tasks were in flight, and finish on their hosts unseen:%s", l.inFlight))
+	}
+	if len(l.rawCalls.names) > 0 {
+		out.Problem(diag.Warnf(diag.Pos{}, "These raw commands were in flight. Unless their play also runs a module on the host, they were hung up on:%s", l.rawCalls))
 	}
 	if len(l.cutShort.names) > 0 {
 		out.Problem(diag.Warnf(diag.Pos{}, "These tasks were stopped between two items or tries:%s", l.cutShort))
