@@ -100,6 +100,7 @@ func TestLeavingAtOnceLetsChangesFinish(t *testing.T) {
 			contains(t, screen(term.finish(code)), "in flight, and finish on their hosts unseen:\n  Install: a,b", "Restart: a,b,c", "Reload: a,b")
 			must(t, os.WriteFile(p.dir+"/go", nil, 0o644))
 			p.await("a-1-ended", "b-1-ended")
+			p.awaitAgents() // which keep their results
 		})
 	}
 }

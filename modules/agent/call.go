@@ -82,6 +82,7 @@ type Login struct {
 	// Epoch is the caller's count of changes when the login began. A call with a higher one makes the agent look again.
 	Epoch     uint64
 	Keep      bool // another login can collect results
+	KeepLeft  bool // so can a later run, of the calls that this one leaves on purpose
 	OpenFiles int  // the soft limit for commands; 0 keeps the login's
 }
 
@@ -91,6 +92,7 @@ func (l Login) encode() []byte {
 		e.Int(n)
 	}
 	e.Bool(l.Keep)
+	e.Bool(l.KeepLeft)
 	data, _ := e.Finish() // only values can fail
 	return data
 }
@@ -98,7 +100,7 @@ func (l Login) encode() []byte {
 func decodeLogin(data []byte) (Login, error) {
 	d := wire.NewDecoder(data)
 	return Login{
-		Reads: login.Reads(d.Int()), Began: time.Now().Add(-time.Duration(d.Int())), Epoch: uint64(d.Int()), OpenFiles: int(d.Int()), Keep: d.Bool(),
+		Reads: login.Reads(d.Int()), Began: time.Now().Add(-time.Duration(d.Int())), Epoch: uint64(d.Int()), OpenFiles: int(d.Int()), Keep: d.Bool(), KeepLeft: d.Bool(),
 	}, d.Finish()
 }
 

@@ -189,8 +189,8 @@ func (c *Client) exchange(ctx context.Context, v envelope, sources int, streams 
 	select {
 	case r = <-call.reply:
 	case <-ctx.Done():
-		r.err = context.Cause(ctx)
-		c.abandon(call, r.err, !v.acts() || TimedOut(ctx))
+		c.abandon(call, context.Cause(ctx), !v.acts() || TimedOut(ctx))
+		r = <-call.reply // the agent's own, if that came first: it has been told to keep it no longer
 	}
 	call.mu.Lock()
 	defer call.mu.Unlock()
@@ -217,7 +217,7 @@ func (c *Client) register(acts bool, sources int, streams Streams) *pending {
 }
 
 func (c *Client) abandon(call *pending, why error, end bool) {
-	if !c.settle(call, reply{err: why}) {
+	if !c.settle(call, reply{err: why}, false) {
 		return
 	}
 	if end {
@@ -227,8 +227,8 @@ func (c *Client) abandon(call *pending, why error, end bool) {
 	}
 }
 
-// settle gives a call its reply, unless it has had one.
-func (c *Client) settle(call *pending, r reply) bool {
+// settle gives a call its reply, unless it has had one. got tells the agent so.
+func (c *Client) settle(call *pending, r reply, got bool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.calls[call.tag] != call {
@@ -239,6 +239,9 @@ func (c *Client) settle(call *pending, r reply) bool {
 		if u.call == call {
 			c.endUpload(id)
 		}
+	}
+	if got {
+		c.out.post(frame{kind: kindGot, tag: call.tag})
 	}
 	call.reply <- r
 	return true
@@ -298,10 +301,8 @@ func (c *Client) handle(f frame) error {
 		return ErrStale
 	case call == nil || f.kind == kindCredit || f.kind == kindClose || f.kind == kindPong:
 	case ends:
-		if c.stray = 0; call.acts {
-			c.out.post(frame{kind: kindGot, tag: f.tag})
-		}
-		c.settle(call, r)
+		c.stray = 0
+		c.settle(call, r, call.acts)
 		return nil
 	default:
 		return c.serve(call, f)

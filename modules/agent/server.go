@@ -122,7 +122,7 @@ func (s *server) hangUp(onPurpose bool) {
 	defer s.mu.Unlock()
 	s.unlink()
 	maps.DeleteFunc(s.calls, func(_ uint32, c *running) bool { return !c.acts })
-	left := onPurpose && len(s.calls) > 0 // to a later run
+	left := onPurpose && s.login.KeepLeft && len(s.calls) > 0
 	if left || onPurpose && len(s.collected) > 0 {
 		sweep(s.collected...)
 	}

@@ -10,7 +10,7 @@ type Keeping struct {
 	Days  int    // how long other stores stay
 }
 
-// Kept is a key of the result of a request with a Keeping: a dict with the count of what was kept, and the list of what was not.
+// Kept is a key of the result of a request with a Keeping: a dict with its step, the count of what was kept, and the list of what was not.
 const Kept = "_ansible_kept"
 
 // Extent says how much of a path a write may change.

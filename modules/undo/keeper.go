@@ -224,5 +224,5 @@ func (k *keeper) Finish(h *module.Handle, result *value.Dict) {
 	if err != nil {
 		h.Warn("An undo will take this task's files for changed since, because their new state could not be noted: " + module.ErrorText(err))
 	}
-	result.Set(module.Kept, module.Fields("count", kept, "lost", k.lost))
+	result.Set(module.Kept, module.Fields("step", k.keep.Step, "count", kept, "lost", k.lost))
 }

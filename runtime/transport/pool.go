@@ -55,6 +55,8 @@ type Options struct {
 	Dir string
 	// MaxConnections is how many logins stay open; idle ones make room. The default fits the limit on open files.
 	MaxConnections int
+	// Resumable has local agents, too, keep the results that the pool does not wait for.
+	Resumable bool
 }
 
 // Stats count where a Pool's time goes.

@@ -117,7 +117,7 @@ type runningAgent struct {
 // newSession needs the pool's lock. It takes over the line of the session that it replaces, if there is one and it may.
 func newSession(ctx context.Context, p *Pool, t Target, replaced *session) *session {
 	s := &session{pool: p, key: t.login, login: t.login.Value(), address: t.address, terminalSoon: t.moduleTerminal}
-	s.began = agent.Login{Began: time.Now(), Epoch: p.epoch.now(), Keep: !t.IsLocal(), OpenFiles: s.login.openFiles}
+	s.began = agent.Login{Began: time.Now(), Epoch: p.epoch.now(), Keep: !t.IsLocal(), KeepLeft: p.options.Resumable, OpenFiles: s.login.openFiles}
 	ctx = context.WithoutCancel(ctx)
 	if replaced != nil && replaced.line.connected() && replaced.line.conn.value.Shared() {
 		s.line, s.inherits = replaced.line, true

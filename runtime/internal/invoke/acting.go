@@ -85,7 +85,7 @@ func (a *Acting) End(c *Call, err error) {
 	a.endChange()
 	a.Begun = a.Begun || c.sent || !errors.Is(err, context.Canceled)
 	lost, _ := errors.AsType[*transport.UnreachableError](err)
-	a.endChange, c.Turn.Attempt.InFlight = nil, lost != nil && lost.InFlight || errors.Is(err, transport.ErrOutcomeUnknown) || err != nil && a.Runner.Patient.Err() != nil
+	a.endChange, c.Turn.Attempt.InFlight = nil, lost != nil && lost.InFlight || err != nil && a.Runner.Patient.Err() != nil
 }
 
 // Change waits for the reference's pace and for a fork.

@@ -40,7 +40,6 @@ func (a *Acting) takeFlight(c *Call) error {
 	}
 	c.flight.owed = new(a.Flights[at])
 	if a.Flights = slices.Delete(a.Flights, at, at+1); c.flight.owed.Receipt == "" {
-		c.Turn.Attempt.InFlight = true
 		return transport.ErrOutcomeUnknown
 	}
 	return nil

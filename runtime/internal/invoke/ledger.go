@@ -52,6 +52,10 @@ func (c *Call) noteKept(result *value.Dict) {
 	if c.step == nil || kept == nil {
 		return
 	}
+	if earlier, _ := value.AsInt(kept.At("step")); c.flight.owed != nil && int(earlier) < c.step.Number { // the result was only collected
+		c.Turn.Runner.Ledger.End(c.step)
+		c.step.Number = int(earlier)
+	}
 	count, _ := value.AsInt(kept.At("count"))
 	c.step.Kept += int(count)
 	for _, what := range value.Listed(kept.At("lost")) {

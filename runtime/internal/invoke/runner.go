@@ -73,7 +73,7 @@ func (r *Runner) connections() *connections {
 		cfg := r.Project.Config
 		c := &connections{defaults: transport.NewDefaults(cfg, r.Project.Connection)}
 		options := transport.Options{
-			Warn: r.Out.Problem, Stats: &c.stats, Environ: cfg.Environ(), Dir: cfg.Dir(),
+			Warn: r.Out.Problem, Stats: &c.stats, Environ: cfg.Environ(), Dir: cfg.Dir(), Resumable: r.Recorded,
 			Notice: func(host, text string) { r.Out.Problem(diag.Warnf(diag.Pos{}, "%s: %s", host, text)) },
 			Verbose: func(level int, host, text string) {
 				if level <= r.Verbosity {
