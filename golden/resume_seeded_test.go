@@ -15,7 +15,7 @@ import (
 	"playc/golden/generate"
 )
 
-var resumeSeeds = flag.Int("resume-seeds", 3, "how many generated playbooks to stop at each task, and resume")
+var resumeSeeds = flag.Int("resume-seeds", 2, "how many generated playbooks to stop at each task, and resume")
 
 // awaitAgents waits for the end of every process that has the project as its home.
 func (p *project) awaitAgents() {

@@ -29,14 +29,17 @@ func (in *Inputs) Add(paths ...string) {
 	}
 }
 
-// Paths lists the files, in no order.
+// Paths lists the files, in no order. What names none may be any text of the command line, and is left out.
 func (in *Inputs) Paths() []string {
 	if in == nil {
 		return nil
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return slices.Collect(maps.Keys(in.files))
+	return slices.DeleteFunc(slices.Collect(maps.Keys(in.files)), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular()
+	})
 }
 
 // holds reports whether file is one of the inputs, under any name.

@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/agent/launch"
 	"playc/modules/module"
@@ -31,10 +32,12 @@ func connect(t *testing.T, run Runner) *Client {
 func TestEveryFieldOfARequestTravels(t *testing.T) {
 	want := &module.Request{
 		Module: "m", Called: "called", Args: module.Fields("a", 1), Env: []string{"A=b"}, Dir: "/", Check: true, Diff: true, Probe: true, NoLog: true,
+		Keep:     module.Keeping{Store: "s", Step: 5, Bytes: 6, Days: 7},
 		Terminal: true, Audit: module.Audit{On: true, Facility: "f", Prefix: "p"}, Verbosity: 3, Async: 4, AsyncDir: "~", Sources: []module.Source{{Size: 1, SHA1: "x"}, {Inline: []byte{}}},
 	}
+	want.Dialect, _ = ir.ParseDialect("2.16")
 	for field, v := range reflect.ValueOf(*want).Fields() {
-		if v.IsZero() {
+		if v.IsZero() && field.Name != "Keeper" { // which the agent makes
 			t.Errorf("this test does not set %s", field.Name)
 		}
 	}

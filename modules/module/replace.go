@@ -106,6 +106,9 @@ func (h *Handle) Replace(name string, content io.Reader, how Replacement) error 
 	return overwrite(target, staged.Name())
 }
 
+// StagedPrefix starts the name of new content that is on its way into place.
+const StagedPrefix = ".playc_"
+
 // stage creates a hidden file beside target. It has no extension, so no pattern such as *.conf takes it in.
 func stage(target string, private bool) (*os.File, error) {
 	perm := fs.FileMode(0o666)
@@ -113,7 +116,7 @@ func stage(target string, private bool) (*os.File, error) {
 		perm = 0o600
 	}
 	dir, _ := path.Split(target)
-	file, err := os.OpenFile(dir+".playc_"+rand.Text()[:10], os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	file, err := os.OpenFile(dir+StagedPrefix+rand.Text()[:10], os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
 		onPath.Path = target
 	}

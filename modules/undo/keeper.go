@@ -177,7 +177,7 @@ func (k *keeper) copyOf(h *module.Handle, name string) (sum, stored string, err 
 func (k *keeper) BeforeCommand(h *module.Handle, c module.Command) {
 	program := path.Base(c.Args[0])
 	switch name := h.Module(); {
-	case name == Spec.Name:
+	case name == specName:
 	case wholly(h) != "":
 		k.notKept(wholly(h))
 	case c.Module:

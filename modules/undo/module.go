@@ -13,9 +13,11 @@ import (
 	"playc/modules/module"
 )
 
+const specName = "ansible.builtin._playc_undo"
+
 // Spec is the module that `playc undo` runs on each host.
 var Spec = module.Spec{
-	Name: "ansible.builtin._playc_undo", Doc: "Puts back what an undoable run has replaced.", Check: true, Diff: true,
+	Name: specName, Doc: "Puts back what an undoable run has replaced.", Check: true, Diff: true,
 	Params: []module.Param{
 		{Name: "store", Required: true, Doc: "The run and the host."},
 		{Name: "force", Type: module.Bool, Default: false, Doc: "Also put back what has changed since."},
@@ -117,6 +119,8 @@ func (u *undoing) choose() (jobs []job) {
 			u.left = append(u.left, name+": the task that changed it was cut off, so it may have changed since")
 		case !now.same(c.last) && !force:
 			u.left = append(u.left, name+": it has changed since")
+		case (c.meddled || !now.same(c.last)) && !u.saves(name, now):
+			u.left = append(u.left, name+": it has changed since, and is too large to be kept in its turn (undo_size)")
 		default:
 			if jobs = append(jobs, job{c, now}); needsCopy && c.first.shared {
 				u.lost = append(u.lost, name+": it was a hard link, and comes back as a file of its own")
@@ -124,6 +128,16 @@ func (u *undoing) choose() (jobs []job) {
 		}
 	}
 	return jobs
+}
+
+// saves has the undo's own keeper copy a file that the run did not leave so, and reports whether nothing of it can be lost.
+func (u *undoing) saves(name string, now state) bool {
+	k, keeps := u.h.Keeper().(*keeper)
+	if !keeps || now.kind != module.KindRegular || now.sameContent(u.all.paths[name].first) {
+		return true
+	}
+	k.BeforeWrite(u.h, name, module.Content)
+	return k.before[name].copy != ""
 }
 
 // switchServices starts, or else stops, those that the run has taken from that state. After handlers, it stops all that it had found stopped.

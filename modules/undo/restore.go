@@ -49,7 +49,9 @@ func (u *undoing) restore(jobs []job) {
 		}
 	}
 	for _, j := range jobs {
-		if err := failed[j.name]; err != nil {
+		if err := failed[j.name]; errors.Is(err, errHolds) && j.first.kind == 0 {
+			u.lost = append(u.lost, j.name+": "+err.Error())
+		} else if err != nil {
 			u.left = append(u.left, j.name+": "+module.ErrnoText(err))
 		} else {
 			u.done, u.undone = append(u.done, j.describe()), append(u.undone, j.steps...)
@@ -76,17 +78,20 @@ func (u *undoing) remove(j job, removed map[string]bool) error {
 	if j.now.kind == module.KindDir {
 		entries, _ = h.ReadDir(j.name)
 	}
-	holds := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !removed[path.Join(j.name, e.Name())] })
-	switch {
-	case holds && !h.Bool("force"):
-		return errors.New("it holds files that stay")
-	case h.Check:
+	// Not even --force removes what the run did not make: it may be a database's.
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return removed[path.Join(j.name, e.Name())] })
+	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !strings.HasPrefix(e.Name(), module.StagedPrefix) }) {
+		return errHolds
+	} else if h.Check {
 		return nil
-	case holds:
-		return h.RemoveAll(j.name)
+	}
+	for _, e := range entries { // of an agent that was killed
+		_ = h.Remove(path.Join(j.name, e.Name())) // or else the folder's own removal fails
 	}
 	return h.Remove(j.name)
 }
+
+var errHolds = errors.New("the folder holds files that stay")
 
 var errMoved = errors.New("its folder is gone, or has become a link")
 
@@ -100,7 +105,7 @@ func (u *undoing) create(j job) error {
 	case was.kind == module.KindDir:
 		return h.Mkdir(j.name, 0o700)
 	case was.kind == module.KindLink:
-		staged := path.Join(path.Dir(j.name), ".playc_"+rand.Text()[:10])
+		staged := path.Join(path.Dir(j.name), module.StagedPrefix+rand.Text()[:10])
 		if err := h.Symlink(was.target, staged); err != nil {
 			return err
 		} else if err := h.Rename(staged, j.name); err != nil {

@@ -102,7 +102,9 @@ func makeStore(h *module.Handle, keep module.Keeping) (dir string, err error) {
 			err = fmt.Errorf("%s is not a folder of this user's alone", shelf)
 		}
 		if err == nil {
-			sweep(shelf, keep.Days)
+			if h.Module() != specName { // which is reading an old store
+				sweep(shelf, keep.Days)
+			}
 			err = errors.Join(os.Chmod(shelf, 0o700), os.MkdirAll(dir, 0o700), syncFolder(shelf))
 		}
 		if err == nil {

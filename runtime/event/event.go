@@ -135,6 +135,7 @@ type Stats struct {
 	Lost   []string    // the hosts that count as failed or unreachable, sorted; others' failures may have made them so
 	Custom *value.Dict // from set_stats, by host name or "_run"
 	Check  bool
+	Code   int // the exit code so far
 	Timing []Timing
 }
 

@@ -124,6 +124,8 @@ func (f Folder) Load(id string, findings bool) (*Run, error) {
 	run, lines := &Run{}, json.NewDecoder(bufio.NewReader(file))
 	err = lines.Decode(&run.Start)
 	switch {
+	case errors.Is(err, io.EOF): // its run has only just begun, or was killed just then
+		return nil, fmt.Errorf("%s is empty: %w", file.Name(), fs.ErrNotExist)
 	case run.Format > Format:
 		return nil, fmt.Errorf("%s has format %d, and this playc reads up to %d: use playc %s or later", file.Name(), run.Format, Format, run.Version)
 	case err != nil || run.Format < 1 || run.ID != id:

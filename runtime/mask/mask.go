@@ -66,6 +66,9 @@ func (s *Set) AddLogin(v value.Value) {
 
 // Logins returns a Set of what AddLogin has been given.
 func (s *Set) Logins() *Set {
+	if s == nil {
+		return nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	logins := New(nil)

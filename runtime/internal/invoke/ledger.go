@@ -1,7 +1,6 @@
 package invoke
 
 import (
-	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/module"
 	"playc/runtime/ledger"
@@ -12,7 +11,7 @@ import (
 // beginStep notes, in an undoable run, a call that is about to be let change a host.
 func (a *Acting) beginStep(c *Call) error {
 	t, task := c.Turn, c.Info()
-	if a.Runner.Ledger == nil || c.Check() || c.IsLocal() || c.Effects()&ir.Changes == 0 {
+	if a.Runner.Ledger == nil || c.Check() || c.IsLocal() {
 		return nil
 	}
 	c.step = &ledger.Step{Host: c.Host(), Task: task.Title(value.TextOrEmpty(task.Name))} // as written, since a rendered name may hold a secret

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash/crc32"
+	"path/filepath"
 	"slices"
 
 	"playc/ir"
@@ -56,7 +57,7 @@ func playMarks(plays []*ir.Play) []mark {
 		for _, t := range p.Body.Tasks {
 			fmt.Fprintln(digest, t.ID.Roles, t.ID.Name)
 		}
-		marks[i] = mark{identity: identity{keyOf(p.Pos.File, title), digest.Sum32()}, title: title}
+		marks[i] = mark{identity: identity{keyOf(filepath.Base(p.Pos.File), title), digest.Sum32()}, title: title}
 	}
 	return counted(marks)
 }

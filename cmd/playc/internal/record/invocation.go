@@ -50,14 +50,21 @@ func describe(cfg *config.Config, f *startup.Flags, given []*value.Dict, secrets
 	}
 	for _, pair := range cfg.Environ() {
 		switch name, text, _ := strings.Cut(pair, "="); {
-		case !strings.HasPrefix(name, "ANSIBLE_") && !strings.HasPrefix(name, "PLAYC_") || ofTheMoment(name) || !givesSetting(name):
-		case strings.HasSuffix(name, "_ARGS") && revealing(text, secrets):
+		case !strings.HasPrefix(name, "ANSIBLE_") && !strings.HasPrefix(name, "PLAYC_") || ofTheMoment(name):
+		case strings.Contains(name, "GALAXY") || strings.HasSuffix(name, "_SALT") || !givesSetting(name) && !choosesHosts(pair):
+		case strings.HasSuffix(name, "_ARGS") && revealing(text, secrets), module.HideCredentials(text) != text,
+			strings.HasSuffix(name, "_CONNECTION") && strings.Count(text, ":") > 2: // a cache's HOST:PORT:DB:PASSWORD
 			in.LackingSettings = append(in.LackingSettings, name)
 		default:
 			in.Environment = append(in.Environment, pair)
 		}
 	}
 	return in
+}
+
+// choosesHosts reports whether a variable of the environment says which fleet is meant.
+func choosesHosts(pair string) bool {
+	return strings.HasPrefix(pair, "ANSIBLE_CONFIG=") || strings.HasPrefix(pair, "ANSIBLE_INVENTORY=")
 }
 
 // givesSetting reports whether a variable of the environment gives a setting that is no secret.
@@ -107,8 +114,8 @@ func Adopt(app *cli.App, f *startup.Flags, run *history.Run) error {
 	if err := os.Chdir(run.Dir); err != nil {
 		return cli.Optionsf("The folder of run %s cannot be entered: %v", run.ID, err)
 	}
-	// Of two variables with one name, the later counts.
-	app.Environ = slices.Concat(app.Environ, in.Environment, []string{"PWD=" + run.Dir})
+	// Of two variables with one name, the later counts. Only the record chooses the hosts.
+	app.Environ = slices.Concat(in.Environment, slices.DeleteFunc(slices.Clone(app.Environ), choosesHosts), []string{"PWD=" + run.Dir})
 	if err := app.Reconfigure(); err != nil {
 		return err
 	}

@@ -53,6 +53,7 @@ type account struct {
 	told func(step int, notifies []ledger.Notification)
 
 	done, left, lost, handlers, noHandlers section
+	unchanged                              section         // commands and the like that reported no change
 	answered                               map[string]bool // the hosts on which the module has run for every way
 	present                                map[int]bool    // the steps that their hosts still have
 	due                                    map[hostInPlay][]string
@@ -74,11 +75,11 @@ func (a *account) Consume(e *event.Event) {
 	if len(results) == 0 {
 		results = []value.Value{e.Outcome.Data}
 	}
-	a.answered[e.Host] = e.Outcome.Status <= event.Changed
+	a.answered[e.Host] = e.Outcome.Status <= event.Changed || a.answered[e.Host]
 	for _, item := range results {
 		result, _ := item.(*value.Dict)
 		if !result.Has(agent.Steps) {
-			a.left.add(e.Host, "all that it has kept, since the undo could not run there: "+strings.TrimSpace(value.Text(result.At("msg"))))
+			a.left.add(e.Host, "the undo could not do all of its work there: "+strings.TrimSpace(value.Text(result.At("msg"))))
 			continue
 		}
 		for key, into := range map[string]*section{agent.Done: &a.done, agent.Left: &a.left, agent.Lost: &a.lost} {
@@ -140,7 +141,7 @@ func (a *account) Unanswered(play int, host string, topics []value.Value) {
 }
 
 // close adds what the ledger says of the hosts within the limit, and the handlers that no play has come to, for that reason.
-func (a *account) close(within func(host string) bool, reason string) (unchanged section) {
+func (a *account) close(within func(host string) bool, reason string) {
 	for _, key := range a.order {
 		for _, topic := range a.due[key] {
 			if !a.asked[key] {
@@ -149,20 +150,26 @@ func (a *account) close(within func(host string) bool, reason string) (unchanged
 		}
 	}
 	for _, s := range a.ledger.Steps {
+		if !within(s.Host) {
+			continue
+		} else if answered, heard := a.answered[s.Host]; s.Kept > 0 && !heard {
+			a.left.add(s.Host, "all that it has kept, since the undo did not come to it")
+		} else if s.Kept > 0 && answered && !a.present[s.Number] {
+			a.left.add(s.Host, s.Task+": what it replaced is no longer on the host")
+		}
 		switch what := fmt.Sprintf("%s (%s)", s.Task, strings.Join(s.Lost, "; ")); {
-		case !within(s.Host):
 		case !s.Ended:
 			a.lost.add(s.Host, s.Task+" (its end was not seen; only the files that are listed were kept)")
-		case s.Kept > 0 && a.answered[s.Host] && !a.present[s.Number]:
-			a.left.add(s.Host, s.Task+": what it replaced is no longer on the host")
-			fallthrough
-		case s.Changed:
-			if len(s.Lost) > 0 {
-				a.lost.add(s.Host, what)
-			}
+		case len(s.Lost) > 0 && s.Changed:
+			a.lost.add(s.Host, what)
 		case len(s.Lost) > 0:
-			unchanged.add(s.Host, what)
+			a.unchanged.add(s.Host, what)
 		}
 	}
-	return unchanged
+}
+
+// printIrreversible names what stays, whatever the undo does.
+func (a *account) printIrreversible(out *display.Display, title string) {
+	a.lost.print(out, title, display.Error)
+	a.unchanged.print(out, "These reported no change, and whatever they did stays:", display.Skip)
 }

@@ -32,7 +32,7 @@ func ways(l *ledger.Ledger) (hosts []string, byHost map[string][]ledger.Way) {
 func userOf(w ledger.Way) string {
 	user := cmp.Or(w.BecomeUser, w.User, "the login user")
 	if w.Connection == "local" {
-		return user + ", local"
+		return user + " on the controller"
 	}
 	return user
 }

@@ -98,7 +98,8 @@ func (u *undoing) run(ctx context.Context, operands []string) error {
 	if err := record.Adopt(app, &u.flags, u.from); err != nil {
 		return err
 	}
-	// Delegates may lie outside the run's own limit.
+	// Delegates may lie outside the run's own limit, and nothing may leave out the undo's own tasks.
+	u.flags.Tags, u.flags.SkipTags, u.flags.StartAtTask = nil, nil, ""
 	u.flags.Limit, u.flags.Recorded = limit, app.Config.Bool("playc.record")
 	session, err := u.flags.Start(ctx, app, false)
 	if err != nil {
@@ -173,7 +174,7 @@ func (u *undoing) rehearse(ctx context.Context, plan, real *account) (recalled [
 			reason, plan.asked, plan.handlers = diag.Message(err), nil, section{}
 		}
 	}
-	unchanged := plan.close(u.within, reason)
+	plan.close(u.within, reason)
 	about := fmt.Sprintf("Undo of run %s (%s, started %s)", u.from.ID, strings.Join(u.flags.Playbooks, " "), u.from.Started.Local().Format("2006-01-02 15:04"))
 	if u.from.Undoes != "" {
 		about += ", which undid run " + u.from.Undoes
@@ -185,8 +186,7 @@ func (u *undoing) rehearse(ctx context.Context, plan, real *account) (recalled [
 	plan.handlers.print(out, "Then it notifies:", display.Changed)
 	plan.left.print(out, "It leaves these alone (--force puts back files that have changed):", display.Warn)
 	plan.noHandlers.print(out, "It cannot notify:", display.Warn)
-	plan.lost.print(out, "It cannot take back:", display.Error)
-	unchanged.print(out, "These reported no change, and are not taken back either:", display.Skip)
+	plan.printIrreversible(out, "It cannot take back:")
 	return recalled, nil
 }
 
@@ -261,7 +261,7 @@ func (u *undoing) perform(ctx context.Context, real *account, recalled []*ir.Pla
 	out.Print(fmt.Sprintf("Files and services put back: %d. To take back this undo: playc undo %s", count, u.recorder.Start.ID), display.Plain)
 	real.left.print(out, "Left alone:", display.Warn)
 	real.noHandlers.print(out, "Not notified:", display.Warn)
-	real.lost.print(out, "Not taken back:", display.Error)
+	real.printIrreversible(out, "Not taken back:")
 	return err
 }
 

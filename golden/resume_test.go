@@ -1,0 +1,195 @@
+package golden
+
+import (
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+)
+
+// Each task adds a line to its host's log. The host b fails at Start for the item two, until port.yml is mended.
+const halfWay = `
+-- hosts --
+[web]
+a
+b
+[all:vars]
+ansible_connection=local
+-- port.yml --
+port: "{{ 'bad' if inventory_hostname == 'b' else 80 }}"
+-- site.yml --
+- hosts: web
+  gather_facts: false
+  handlers:
+    - {name: Restart, shell: "echo restart {{ made.stdout }} >> {{ inventory_hostname }}.log"}
+  tasks:
+    - include_vars: port.yml
+    - {name: Make, shell: "echo make >> {{ inventory_hostname }}.log; cat said", register: made, notify: Restart}
+    - {name: Migrate, shell: "echo migrate >> once.log; echo v7", run_once: true, register: schema}
+    - {name: Services, include_tasks: service.yml, loop: "{{ services | default(['one', 'two', 'three']) }}"}
+    - {name: Last, shell: "echo last {{ schema.stdout }} {{ hostvars.a.made.rc }} >> {{ inventory_hostname }}.log"}
+- hosts: web
+  gather_facts: false
+  tasks:
+    - {name: Announce, shell: "echo announce >> once.log; echo done", run_once: true, register: told}
+    - {name: Later, shell: "echo later {{ told.stdout }} >> {{ inventory_hostname }}.log"}
+-- service.yml --
+- {name: Install, shell: "echo install {{ item }} >> {{ inventory_hostname }}.log"}
+- {name: Start, shell: "test {{ port }}{{ item }} != badtwo && echo start {{ item }} >> {{ inventory_hostname }}.log"}
+-- said --
+'{{ lookup("pipe", "touch evaluated") }}'
+`
+
+func stopHalfWay(t *testing.T, flags ...string) *project {
+	p := newProject(t, halfWay)
+	_, stderr := p.run(2, "playc", append([]string{"run", "-i", "hosts", "site.yml"}, flags...)...)
+	contains(t, stderr, "playc resume "+p.records()[0].ID)
+	return p
+}
+
+func (p *project) edit(name, old, replacement string) {
+	p.t.Helper()
+	contains(p.t, p.read(name), old)
+	p.write(name, strings.Replace(p.read(name), old, replacement, 1))
+}
+
+func TestAMendedRunGoesOnWhereItStopped(t *testing.T) {
+	p := stopHalfWay(t)
+	whole, once := p.read("a.log"), p.read("once.log")
+	p.write("port.yml", "port: 80")
+	p.edit("site.yml", "    - include_vars", "\n\n    - {name: Newcomer, fail: }\n    - include_vars")
+	p.edit("site.yml", "echo migrate", "echo edited")
+	p.run(0, "playc", "resume", "--check")
+	stdout, stderr := p.run(0, "playc", "resume")
+	contains(t, stderr, "b: at 'Start'", "'Newcomer' is new or moved, and is passed over", "'Migrate' has been edited, and is not run again")
+	lacks(t, stdout, "[a]", "Make")
+	if p.read("a.log") != whole || p.read("b.log") != whole || p.read("once.log") != once || p.made("evaluated") != "" {
+		t.Errorf("a has\n%sb has\n%sand once there ran\n%s", p.read("a.log"), p.read("b.log"), p.read("once.log"))
+	}
+	runs := p.records()
+	_, again := p.run(1, "playc", "resume", runs[2].ID)
+	_, finished := p.run(1, "playc", "resume")
+	contains(t, again+finished, "run "+runs[0].ID+" has taken it up already", "it has finished")
+}
+
+func TestResumeRefusesWhereThePlaceIsGoneOrUnclear(t *testing.T) {
+	for want, edit := range map[string][3]string{
+		"the task 'Start', where it stopped, is gone":    {"service.yml", "name: Start", "name: Begin"},
+		"the task 'Services', where it stopped, is gone": {"site.yml", "name: Services", "name: Daemons"},
+		"cannot be told from another":                    {"service.yml", `- {name: Start, shell: "test`, "- {name: Start, ping: }\n" + `- {name: Start, shell: "true; test`},
+		"its items have changed":                         {"site.yml", "'one', 'two'", "'two', 'one'"},
+		"the play 'web' is gone":                         {"site.yml", "- hosts: web", "- name: Named\n  hosts: web"},
+		"handler 'Restart' was not found":                {"site.yml", "name: Restart,", "listen: \"{{ other | default('x') }}\", name: \"{{ 'Other' }}\","},
+	} {
+		p := stopHalfWay(t)
+		before := p.read("b.log")
+		p.edit(edit[0], edit[1], edit[2])
+		_, stderr := p.run(1, "playc", "resume", "-e", "port=80")
+		if contains(t, stderr, "cannot be resumed", want); p.read("b.log") != before {
+			t.Errorf("%s: a task has run", want)
+		}
+		p.edit(edit[0], edit[2], edit[1])
+		p.run(0, "playc", "resume", "-e", "port=80")
+	}
+}
+
+func TestResumeSkipsTheFailedTaskAndTakesMendedItems(t *testing.T) {
+	p := stopHalfWay(t)
+	p.run(0, "playc", "resume", "--skip-failed")
+	if want := strings.Replace(p.read("a.log"), "start two\n", "", 1); p.read("b.log") != want {
+		t.Errorf("b has\n%s", p.read("b.log"))
+	}
+	p = stopHalfWay(t)
+	p.run(0, "playc", "resume", "-e", "{services: [one, second, third]}")
+	contains(t, p.read("b.log"), "start one\ninstall two\nstart second\ninstall third\n")
+}
+
+func TestOnlyOneOfTwoResumesRuns(t *testing.T) {
+	p := stopHalfWay(t)
+	id := p.records()[0].ID
+	var both sync.WaitGroup
+	for range 2 {
+		both.Go(func() { _ = p.command("playc", "resume", id, "-e", "port=80").Run() })
+	}
+	if both.Wait(); p.read("b.log") != p.read("a.log") {
+		t.Errorf("b has\n%s", p.read("b.log"))
+	}
+}
+
+func TestASecretIsStoredEncryptedOrNotAtAll(t *testing.T) {
+	const site = `
+-- password --
+open sesame
+-- site.yml --
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - {command: echo hunter22, register: key, no_log: true}
+    - {command: test -e mended}
+    - {copy: {content: "{{ key.rc }} {{ key.stdout | default('a default') }}", dest: put}}
+`
+	p := newProject(t, site)
+	p.run(2, "playc", "run", "site.yml")
+	p.write("mended", "")
+	stdout, stderr := p.run(2, "playc", "resume")
+	contains(t, stderr+stdout, "not stored: key", "a part of 'key' was not stored")
+	p.run(0, "playc", "resume", "-e", "{key: {rc: 0, stdout: given}}")
+
+	q := newProject(t, site)
+	q.run(2, "playc", "run", "site.yml", "--vault-password-file", "password")
+	q.write("mended", "")
+	_, stderr = q.run(1, "playc", "resume", "--vault-password-file", "site.yml")
+	q.run(0, "playc", "resume")
+	contains(t, stderr+p.read("put")+q.read("put"), "none that is given opens it", "0 given0 hunter22")
+}
+
+func TestATaskThatFinishedUnseenIsCollected(t *testing.T) {
+	for _, kept := range []bool{true, false} {
+		p := newProject(t, strings.Replace(rollout, "touch {{ inventory_hostname }}-{{ item }}-ended", "echo {{ item }} >> ran", 1))
+		cmd := p.command("playc", "run", "-i", "a,", "site.yml", "-e", "how=linear")
+		must(t, cmd.Start())
+		p.await("a-1-begun")
+		must(t, cmd.Process.Signal(syscall.SIGTERM))
+		_ = cmd.Wait()
+		p.write("go", "")
+		if p.awaitAgents(); !kept {
+			must(t, os.RemoveAll(p.dir+"/.ansible"))
+			stdout, _ := p.run(2, "playc", "resume")
+			contains(t, stdout, "cannot tell what became of it")
+		}
+		if p.run(0, "playc", "resume", "--skip-failed"); p.read("ran") != "1\n2\n" || p.made("re*ed") != "reloaded restarted" {
+			t.Errorf("the items that ran are %q, and the handlers %q", p.read("ran"), p.made("re*ed"))
+		}
+		p.awaitAgents()
+	}
+}
+
+func TestAHostThatWasUnreachableGoesOnOverSSH(t *testing.T) {
+	got, stderr := runCase(t, needSandbox(t), *txtar.Parse([]byte(`-- cmd --
+sshd_up
+playc=$(readlink -f /srv/bin/ansible)
+mv /root/.ssh/known_hosts known; head -1 known >/root/.ssh/known_hosts
+$playc run -i hosts site.yml >&2; echo "run: $?"
+cp known /root/.ssh/known_hosts
+$playc resume >&2; echo "resume: $?"
+cat /tmp/one /tmp/two
+-- hosts --
+one ansible_host=127.0.0.1
+two ansible_host=127.0.0.2
+[all:vars]
+ansible_port=2222
+-- site.yml --
+- hosts: all
+  tasks:
+    - {add_host: {name: added, ansible_host: 127.0.0.1, ansible_port: 2222, groups: extra}}
+    - shell: echo {{ ansible_facts.user_id }} {{ hostvars.one.ansible_facts.user_id }} {{ groups.extra }} >> /tmp/{{ inventory_hostname }}
+- hosts: extra
+  tasks: [shell: echo added >> /tmp/one]
+`)), false)
+	if got != "run: 4\nresume: 0\nroot root [added]\nadded\nroot root [added]\n[exit 0]\n" {
+		t.Errorf("got %q\n%s", got, stderr)
+	}
+}
