@@ -10,9 +10,7 @@ import (
 	"time"
 
 	"playc/builtins/outfile"
-	"playc/runtime/display"
 	"playc/runtime/event"
-	"playc/runtime/output"
 )
 
 // Findings is what changed and failed in a run, with its secrets masked. Records store it, so its JSON only ever grows.
@@ -192,36 +190,6 @@ func (f *Findings) Failed() bool {
 
 // Headline is the summary's first line.
 func (f *Findings) Headline() string { return f.record(everyHost).summary().Headline }
-
-// PrintSummary prints what --summary does.
-func (f *Findings) PrintSummary(out *display.Display) {
-	(&Watcher{display: out}).printSummary(f.record(everyHost).summary())
-}
-
-// PrintTasks prints each change and failure, task by task.
-func (f *Findings) PrintTasks(out *display.Display) {
-	for _, task := range f.Tasks {
-		out.Print(fmt.Sprintf("\n%s | %s (%s)", task.Play, task.Name, task.Place), display.Plain)
-		for _, r := range task.Results {
-			status, tone := r.Status, display.Error
-			switch {
-			case r.Tolerated:
-				status, tone = status+", ignored or rescued", display.Warn
-			case r.Changed:
-				tone = display.Changed
-			case r.Unchecked:
-				status, tone = "skipped in check mode", display.Skip
-			}
-			out.Print("  "+status+": "+strings.Join(r.Hosts, ", "), tone)
-			for line := range strings.Lines(strings.TrimRight(r.Diff, "\n")) {
-				out.Print("    "+line, output.DiffTone(line))
-			}
-			for line := range strings.Lines(r.Message) {
-				out.Print("    "+line, display.Plain)
-			}
-		}
-	}
-}
 
 // WritePage writes the page of --report, with the tasks that changed or failed.
 func (f *Findings) WritePage(path string, playbooks []string, start, end time.Time, inputs *outfile.Inputs) error {

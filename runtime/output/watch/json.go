@@ -59,14 +59,6 @@ func RetractSummary(path string) error {
 	return writeSummary(path, &Findings{Blind: "The run did not start", Endings: []HostsEnding{}}, nil)
 }
 
-func (w *Watcher) writeSummary() error {
-	if w.SummaryJSON == "-" {
-		return json.NewEncoder(w.display).Encode(w.record.findings(true).Summary())
-	}
-	_ = w.Flush() // the file may be stdout too; the buffer keeps its error
-	return writeSummary(w.SummaryJSON, w.record.findings(true), w.Inputs)
-}
-
 func writeSummary(path string, f *Findings, inputs *outfile.Inputs) error {
 	data, err := json.Marshal(f.Summary())
 	if err == nil {

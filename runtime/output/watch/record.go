@@ -222,3 +222,8 @@ func (r *record) keep(text string) string {
 	r.texts[text] = text
 	return text
 }
+
+// changes reports whether the recap counts an outcome as a change.
+func changes(o *event.Outcome) bool {
+	return o.Status == event.Changed || o.Status == event.Failed && o.Ignored && value.Truth(o.Data.At("changed"))
+}

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"playc/runtime/display"
 	"playc/runtime/event"
-	"playc/runtime/output"
 )
 
 // summary is what changed and what failed. The page has it too.
@@ -200,35 +198,9 @@ func listed(names []string, few int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 }
 
-func (w *Watcher) printSummary(s summary) {
-	w.banner("SUMMARY")
-	w.print(s.Headline, display.Plain)
-	if s.Caveat != "" {
-		w.print(s.Caveat, display.Skip)
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
 	}
-	for _, task := range s.Unchecked {
-		w.print("skipped in check mode: "+task, display.Skip)
-	}
-	for _, g := range s.Groups {
-		tone := display.Error
-		if g.Kind == kindNames[event.Changed] {
-			tone = display.Changed
-		}
-		w.print("", display.Plain)
-		switch g.Kind { // nothing else names the hosts that were left behind, so all of them are listed
-		case fateNames[event.Stopped]:
-			w.print(fmt.Sprintf("stopped at %s: %s", g.Task, strings.Join(g.Hosts, ", ")), display.Warn)
-		case fateNames[event.NotReached]:
-			w.print(fmt.Sprintf("not reached by the play %s: %s", g.Task, strings.Join(g.Hosts, ", ")), display.Warn)
-		default:
-			w.print(fmt.Sprintf("%s on %s: %s", g.Kind, listed(g.Hosts, 20), g.Task), tone)
-		}
-		for line := range strings.Lines(strings.TrimRight(g.Text, "\n")) {
-			if tone == display.Changed {
-				w.print("    "+line, output.DiffTone(line))
-			} else {
-				w.print("    "+line, display.Plain)
-			}
-		}
-	}
+	return fmt.Sprintf("%d %s", n, many)
 }

@@ -8,13 +8,11 @@ package watch
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"playc/builtins/outfile"
 	"playc/ir/diag"
-	"playc/ir/value"
 	"playc/runtime/display"
 	"playc/runtime/event"
 	"playc/runtime/mask"
@@ -88,11 +86,6 @@ func (w *Watcher) Consume(e *event.Event) {
 	} else if e.Kind == event.NoHostsMatched {
 		w.hostless = true
 	}
-}
-
-// changes reports whether the recap counts an outcome as a change.
-func changes(o *event.Outcome) bool {
-	return o.Status == event.Changed || o.Status == event.Failed && o.Ignored && value.Truth(o.Data.At("changed"))
 }
 
 // Blind returns why the run cannot vouch for the fleet even if nothing in it failed, or nil.
@@ -172,13 +165,6 @@ func (w *Watcher) banner(title string) {
 	} else {
 		w.display.Banner(title)
 	}
-}
-
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }
 
 // rounded keeps about three digits of a duration.
