@@ -12,6 +12,7 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/ir/diag"
 	format "playc/parse/vault"
+	"playc/runtime/display"
 	"playc/runtime/engine"
 	"playc/runtime/event"
 	"playc/runtime/history"
@@ -41,7 +42,8 @@ func (h *resumeHint) Consume(e *event.Event) {
 func (h *resumeHint) show() {
 	if h.due && !h.shown {
 		h.shown = true
-		h.app.Display.Report(diag.Warnf(diag.Pos{}, "Not every host has finished. To go on where each stopped: playc resume %s", h.id))
+		// Not in the log, whose lines programs read as the reference's.
+		h.app.Display.PrintTo("[WARNING]: Not every host has finished. To go on where each stopped: playc resume "+h.id, display.Warn, display.ToStderr)
 	}
 }
 
