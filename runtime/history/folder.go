@@ -52,18 +52,28 @@ func Locate(cfg *config.Config) Folder {
 func (f Folder) path(id string, part Part) string { return filepath.Join(string(f), id+string(part)) }
 
 // Writer is a record whose run has not ended.
-type Writer struct{ file io.WriteCloser }
+type Writer struct {
+	file io.WriteCloser
+	path string
+}
 
-// Begin starts a record. It does not wait for the disk.
-func (f Folder) Begin(start *Start) (*Writer, error) {
-	file, err := f.Append(start.ID, record)
+// Create makes an empty record, which counts as none. It also has JSON learn the types, which is most of what writing them costs.
+func (f Folder) Create(id string) (*Writer, error) {
+	file, err := f.Append(id, record)
 	if err != nil {
 		return nil, err
 	}
-	if err := json.NewEncoder(file).Encode(start); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return &Writer{file}, nil
+	_, _ = json.Marshal([]any{&Start{}, &End{}, &watch.Findings{}})
+	return &Writer{file, f.path(id, record)}, nil
+}
+
+// Begin writes the first line. It does not wait for the disk.
+func (w *Writer) Begin(start *Start) error { return json.NewEncoder(w.file).Encode(start) }
+
+// Discard removes a record that has not been begun.
+func (w *Writer) Discard() {
+	_ = w.file.Close()
+	_ = os.Remove(w.path) // or else it is pruned
 }
 
 // Finish completes the record.

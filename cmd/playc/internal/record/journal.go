@@ -22,7 +22,6 @@ import (
 type resumeHint struct {
 	app        *cli.App
 	id         string
-	recorded   func() bool
 	due, shown bool
 }
 
@@ -33,7 +32,7 @@ func (h *resumeHint) Consume(e *event.Event) {
 	if e.Kind == event.Ended && e.Account.Broken && len(e.Account.Endings) > 0 {
 		h.due = true
 	} else if e.Kind == event.Recap && e.Stats.Code != 0 {
-		if h.due = true; !cli.IsTerminal(h.app.Stderr) && h.recorded() {
+		if h.due = true; !cli.IsTerminal(h.app.Stderr) {
 			h.show()
 		}
 	}

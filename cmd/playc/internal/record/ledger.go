@@ -18,11 +18,9 @@ func ReadLedger(folder history.Folder, id string) (*ledger.Ledger, error) {
 }
 
 // openLedger makes the run undoable. A run that resumes another goes on with its ledger, so that one undo takes back both.
-func (r *Recorder) openLedger(record func() (*history.Writer, error)) (io.Closer, error) {
-	if !r.flags.Recorded {
-		return nil, errors.New("records are turned off. Set PLAYC_RECORD=true, or leave out --undoable")
-	} else if _, err := record(); err != nil {
-		return nil, err
+func (r *Recorder) openLedger(unrecorded error) (io.Closer, error) {
+	if unrecorded != nil {
+		return nil, unrecorded
 	}
 	earlier, cfg := &ledger.Ledger{Key: r.Start.ID}, r.app.Config
 	if from := r.Start.Resumes; from != "" && r.Folder.Has(from, history.Ledger) {

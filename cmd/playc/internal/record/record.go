@@ -33,17 +33,32 @@ type Recorder struct {
 
 	app   *cli.App
 	flags *startup.Flags
+
+	creating  sync.WaitGroup
+	writer    *history.Writer // until it is begun
+	unwritten error
 }
 
-// Begin prepares the record of a run. It writes nothing.
-func Begin(app *cli.App, flags *startup.Flags, session *startup.Session) *Recorder {
-	now := time.Now()
-	return &Recorder{
-		Start: history.Start{
-			Format: history.Format, ID: history.NewID(now), Started: now, PID: os.Getpid(), Version: cli.Version(), Dir: app.Config.Dir(),
-			Undoable: app.Config.Bool("playc.undoable") && !flags.Check,
-		},
-		Folder: history.Locate(app.Config), app: app, flags: flags, Session: session,
+// Begin prepares the record of a run, while the caller opens the project and sets Session. It must be closed.
+func Begin(app *cli.App, flags *startup.Flags) *Recorder {
+	now, cfg := time.Now(), app.Config
+	r := &Recorder{Folder: history.Locate(cfg), app: app, flags: flags, Start: history.Start{
+		Format: history.Format, ID: history.NewID(now), Started: now, PID: os.Getpid(), Dir: cfg.Dir(), Undoable: cfg.Bool("playc.undoable") && !flags.Check,
+	}}
+	if flags.Recorded {
+		r.creating.Go(func() {
+			r.Start.Machine, _ = os.Hostname()
+			r.Start.Version, r.Start.Commit = cli.Version(), history.Commit(filepath.Dir(cfg.Path(flags.Playbooks[0])))
+			r.writer, r.unwritten = r.Folder.Create(r.Start.ID)
+		})
+	}
+	return r
+}
+
+// Close leaves no record of a command that has not come to a run.
+func (r *Recorder) Close() {
+	if r.creating.Wait(); r.writer != nil {
+		r.writer.Discard()
 	}
 }
 
@@ -52,21 +67,19 @@ func (r *Recorder) Run(ctx context.Context, programs ...*ir.Program) error {
 	if !r.flags.Recorded && !r.Start.Undoable {
 		return r.play(ctx, programs)
 	}
-	opened := sync.OnceValues(r.open)
+	writer, unwritten := r.open()
 	if r.Start.Undoable {
-		file, err := r.openLedger(opened)
+		file, err := r.openLedger(unwritten)
 		if err != nil {
 			return diag.Errorf(diag.Pos{}, "Nothing was run, since it could not be undone: %w", err)
 		}
 		defer file.Close()
 	}
-	go opened() //nolint:errcheck // it is asked again below, and the run need not wait for it
-	hint := &resumeHint{app: r.app, id: r.Start.ID, recorded: func() bool { _, err := opened(); return err == nil }}
-	if !r.flags.Check && r.Start.Undoes == "" {
+	hint := &resumeHint{app: r.app, id: r.Start.ID}
+	if !r.flags.Check && r.Start.Undoes == "" && unwritten == nil {
 		r.Session.Before = hint
 	}
 	err := r.play(ctx, programs)
-	writer, unwritten := opened()
 	if unwritten == nil {
 		if hint.due || r.Start.Undoes == "" && r.Ledger.Notifies() {
 			r.keepJournal(ctx)
@@ -98,14 +111,23 @@ func Prune(app *cli.App) {
 }
 
 func (r *Recorder) open() (*history.Writer, error) {
+	if r.creating.Wait(); !r.flags.Recorded {
+		return nil, errors.New("records are turned off. Set PLAYC_RECORD=true, or leave out --undoable")
+	} else if r.unwritten != nil {
+		return nil, r.unwritten
+	}
 	s, cfg := &r.Start, r.app.Config
-	s.Machine, _ = os.Hostname()
-	s.User, s.Commit = r.app.User(), history.Commit(filepath.Dir(cfg.Path(r.flags.Playbooks[0])))
+	s.User = r.app.User()
 	if person, _ := cfg.Env("SUDO_USER"); person != "" {
 		s.User += " (" + person + ")"
 	}
 	s.Invocation = describe(cfg, r.flags, r.Session.Given, r.app.Display.Secrets, false)
-	return r.Folder.Begin(s)
+	writer := r.writer
+	if err := writer.Begin(s); err != nil {
+		return nil, err
+	}
+	r.writer = nil
+	return writer, nil
 }
 
 func (r *Recorder) end(ctx context.Context, err error) *history.End {
