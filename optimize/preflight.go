@@ -175,9 +175,9 @@ func (c *preflight) notify(task *ir.Task, names value.Value, pos diag.Pos) {
 	}
 }
 
-// answeredNames is nil if a templated handler, or a role that an include brings in, might answer any name.
+// answeredNames is nil if a templated handler, or a role that is missing or that an include brings in, might answer any name.
 func answeredNames(play *ir.Play) map[string]bool {
-	if slices.ContainsFunc(play.Body.Code, func(in ir.Instr) bool { return in.Op == ir.OpInclude }) {
+	if slices.ContainsFunc(play.Body.Code, func(in ir.Instr) bool { return in.Op == ir.OpInclude }) || LacksRole(play) {
 		return nil
 	}
 	answers := map[string]bool{}
@@ -190,6 +190,11 @@ func answeredNames(play *ir.Play) map[string]bool {
 		}
 	}
 	return answers
+}
+
+// LacksRole reports whether a role that a play lists or imports was not found.
+func LacksRole(play *ir.Play) bool {
+	return slices.ContainsFunc(play.Body.Code, func(in ir.Instr) bool { return in.Op == ir.OpUnsupported && ir.Refusal(in.C) == ir.MissingRole })
 }
 
 // selected reports whether a run may get to a task. Whether it gets to a handler is left to the run.

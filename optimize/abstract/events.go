@@ -46,7 +46,10 @@ type (
 	// Steers is the call of a meta task.
 	Steers struct{}
 	// ItemEnds has what the transcript would show of a loop's item.
-	ItemEnds struct{ Label value.Value }
+	ItemEnds struct {
+		Label  value.Value
+		Chosen bool // by loop_control
+	}
 	// Notifies has the names that a task notifies if it changes something.
 	Notifies struct {
 		Names value.Value

@@ -143,7 +143,7 @@ func (s *site) Begin(_ *play.Attempt, _ *play.Keywords, item int, r reach) {
 
 func (s *site) Report(progress play.Progress, a *play.Attempt) {
 	if progress == play.ItemEnded {
-		s.w.tell(ItemEnds{a.Label})
+		s.w.tell(ItemEnds{a.Label, !s.frame.fn.Code[s.pc-1].B.IsConst()})
 		s.frame.outer = s.outer
 	}
 }

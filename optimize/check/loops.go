@@ -17,8 +17,9 @@ import (
 
 // loopUse is whether the tasks with loops read their items.
 type loopUse struct {
-	unread map[diag.Pos]*ir.Task // so far; nil for one that may read it
-	open   *ir.Task              // whose items are being walked, and not yet read
+	unread  map[diag.Pos]*ir.Task // so far; nil for one that may read it
+	open    *ir.Task              // whose items are being walked, and not yet read
+	unknown bool                  // only a run knows the items of the last loop
 }
 
 func loopVariable(task *ir.Task) string {

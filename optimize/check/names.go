@@ -114,6 +114,7 @@ func (c *checker) sees(w *abstract.Walker, gap *guess.Gap) {
 	if w.Task != nil && w.Task.Looped && w.Local(loopVariable(w.Task)) {
 		c.itemBeside[gap.Name] = loopVariable(w.Task)
 	}
+	s.sealed = s.sealed || w.Sealed()
 	s.tolerated = s.tolerated && w.Tolerated()
 }
 
@@ -129,7 +130,7 @@ func (c *checker) fails(w *abstract.Walker, u abstract.Needs) {
 	}
 	unguarded := r == play.Certain && !u.Guarded
 	_, listed := w.Task.Loop.(*value.List)
-	s.unguarded, s.open, s.sealed, s.ofLiteral = s.unguarded || unguarded, s.open && !w.Sure(), s.sealed || w.Sealed(), listed
+	s.unguarded, s.open, s.ofLiteral = s.unguarded || unguarded, s.open && !w.Sure(), listed
 	s.sure = s.sure || unguarded && w.Sure() && !w.Tolerated()
 	s.certain = s.certain || unguarded && (u.Exact || s.Kind == guess.MaybeSkipped)
 	root, _, _ := strings.Cut(s.Name, ".")

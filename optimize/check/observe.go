@@ -3,6 +3,7 @@ package check
 import (
 	"playc/optimize"
 	"playc/optimize/abstract"
+	"playc/optimize/abstract/guess"
 	"playc/optimize/finding"
 	"playc/vm/play"
 )
@@ -23,6 +24,7 @@ func (c *checker) observeCourse(w *abstract.Walker, event abstract.Event) {
 	case abstract.PlayStarts:
 		c.learnPlay(w.Play)
 		c.notices, c.takenOut = newNotices(), nil
+		c.notices.open = optimize.LacksRole(w.Play)
 		c.notices.add(w.Play.Handlers)
 	case abstract.PlayEnds:
 		c.judgeNotices(c.notices)
@@ -46,11 +48,15 @@ func (c *checker) observeCourse(w *abstract.Walker, event abstract.Event) {
 		c.checkCall(w, e.Action, e.Args)
 	case abstract.Loops:
 		c.items[loopVariable(w.Task)] = true
+		c.loops.unknown = guess.IsUnknown(e.Items)
 		c.startLoop(w, e)
 	case abstract.Steers:
 		c.noteEnd(w)
 	case abstract.ItemEnds:
-		c.printed(w, e.Label, "as the loop's item")
+		// A label is chosen to leave the secrets out, and of an unknown item nothing tells which field has them.
+		if !c.loops.unknown || !e.Chosen {
+			c.printed(w, e.Label, "as the loop's item")
+		}
 	case abstract.Notifies:
 		c.notify(w, e.Names, e.Pos)
 	case abstract.Includes:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -201,6 +202,7 @@ func (c *checker) judgeVariable(s *suspect) (f *finding.Finding, mayBeGiven bool
 		f = c.report(finding.UndefinedVariable, s.sure, s.Pos, s.Name, "nothing defines '%s'", s.Name)
 		f.Hint = "if the word itself is meant, put it in quotes"
 		return f, false
+	case c.isStray(s):
 	case !used || c.corpus.Provides(s.Name):
 		return nil, false
 	case s.open || c.InputsUnknown && len(c.corpus.Uses(s.Name)) > 1:
@@ -223,6 +225,25 @@ func (c *checker) judgeUnread() {
 			c.report(finding.MisspeltVariable, false, uses[0].Pos, name, "nothing reads '%s'", name).Hint = fmt.Sprintf("did you mean '%s'?", meant)
 		}
 	}
+}
+
+// isStray is true of a name that stands nowhere else, in a role whose other inputs are all defined or documented.
+func (c *checker) isStray(s *suspect) bool {
+	if !c.InputsUnknown || s.sealed || c.blind != nil || isSecretName(s.Name) || !c.isUnprovided(s) || len(c.corpus.Uses(s.Name)) > 2 {
+		return false
+	}
+	others := map[string]bool{}
+	for _, other := range c.order {
+		if filepath.Dir(filepath.Dir(other.Pos.File)) == filepath.Dir(filepath.Dir(s.Pos.File)) && c.isUnprovided(other) {
+			others[other.Name] = true
+		}
+	}
+	return len(others) <= 2
+}
+
+func (c *checker) isUnprovided(s *suspect) bool {
+	_, defined := c.defined[s.Name]
+	return s.Kind == guess.Variable && !defined && !c.tested[s.Name] && !c.corpus.Provides(s.Name)
 }
 
 func (c *checker) suggestTwin(f *finding.Finding, near string) {

@@ -62,8 +62,8 @@ func (c *checker) checkText(w *abstract.Walker) {
 			return leaf
 		})
 	}
-	look("", task.Args.Copy()) // which may be nil
-	if task.Loop != nil {
+	look("", task.Args.Copy())                                                // which may be nil
+	if task.Loop != nil && w.Builtin() != "assert" && !task.Args.Has("var") { // whose items are expressions
 		if _, isList := task.Loop.(*value.List); isList {
 			look("", task.Loop)
 		} else {
@@ -104,6 +104,10 @@ func (c *checker) judgeValues() {
 	r := c.slipsAt(nil)
 	for vars := range c.learnt {
 		for name, v := range vars.All() {
+			if s, ok := v.(value.Str); ok && s.IsTemplate() && !s.Origin.Secret && readsItself(name, s.Text) {
+				c.report(finding.FailingExpression, false, s.Pos(), name, "'%s' is defined by itself, and fails wherever this definition is read", name).
+					Hint = "give one of the two another name"
+			}
 			r.Value("", v, func(word string) slips.Meaning {
 				if _, defined := c.defined[word]; defined && word != name && !c.items[word] {
 					return slips.Variable
@@ -112,6 +116,11 @@ func (c *checker) judgeValues() {
 			})
 		}
 	}
+}
+
+func readsItself(name, template string) bool {
+	rest, starts := strings.CutPrefix(strings.TrimLeft(strings.TrimPrefix(template, "{{"), " "), name)
+	return starts && strings.HasPrefix(template, "{{") && rest != "" && strings.IndexByte(" |}.[", rest[0]) >= 0
 }
 
 // checkCopy reports a file that prints one of the host's variables, and is copied as it is.

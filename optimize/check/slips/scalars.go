@@ -26,6 +26,9 @@ func (r Reporter) Value(key string, v value.Value, meaning func(name string) Mea
 	switch v := v.(type) {
 	case *value.List:
 		for _, item := range v.Items() {
+			if d, ok := item.(*value.Dict); ok && d.Has("key") && d.Has("value") { // a setting, named as its variable is
+				item = d.At("value")
+			}
 			r.Value(key, item, meaning)
 		}
 	case *value.Dict:

@@ -25,7 +25,7 @@ type unread struct {
 func newUnread() unread { return unread{needed: map[string]bool{}, of: map[string][]string{}} }
 
 func (u *unread) addOutside(path string) {
-	if !slices.Contains(u.outside, path) {
+	if !slices.Contains(u.outside, path) && path != os.DevNull {
 		u.outside = append(u.outside, path)
 	}
 }

@@ -16,6 +16,7 @@ type Expected struct {
 	anyName     bool     // it requires a collection by an address, which does not tell its name
 	submodules  []string
 	own         []string // the folders of its own collections
+	isRole      bool
 	manuals     []string
 	has         map[string]bool
 	ignored     []string // patterns
@@ -23,7 +24,7 @@ type Expected struct {
 
 // Expected reads the project's requirements, its submodules and what git ignores.
 func (r *Repository) Expected() *Expected {
-	e := &Expected{has: r.has}
+	e := &Expected{has: r.has, isRole: r.has[filepath.Join(r.Root, "tasks")] && r.isRole(r.Root)}
 	for _, f := range r.Files {
 		switch name := filepath.Base(f.Path); {
 		case name == ".gitmodules":
@@ -38,7 +39,8 @@ func (r *Repository) Expected() *Expected {
 					e.ignored = append(e.ignored, pattern)
 				}
 			}
-		case f.isYAML() && (strings.Contains(name, "requirements") || strings.Contains(name, "galaxy") || name == "collections.yml" || name == "roles.yml"):
+		case f.isYAML() && (strings.Contains(name, "requirements") || strings.Contains(name, "galaxy") || name == "collections.yml" || strings.HasSuffix(name, "roles.yml") ||
+			filepath.Base(filepath.Dir(f.Path)) == "requirements"):
 			data, _ := f.load() // one that does not load requires nothing
 			e.require(data)
 			if strings.HasPrefix(name, "galaxy.") { // its playbooks may name its roles in short
@@ -83,6 +85,8 @@ func (e *Expected) Source(name string, isFile bool) string {
 			return name
 		} else if slices.ContainsFunc(e.own, func(dir string) bool { return e.has[filepath.Join(dir, "roles", name)] }) {
 			return "the project itself, as a collection"
+		} else if e.isRole && slices.ContainsFunc(e.manuals, func(text string) bool { return strings.Contains(text, name[strings.LastIndexByte(name, '.')+1:]) }) {
+			return "the project itself, as the role " + name
 		}
 		return ""
 	} else if slices.ContainsFunc(e.manuals, func(text string) bool { return strings.Contains(text, "files/"+name) }) { // which tells how to make it
@@ -108,5 +112,8 @@ func requiredName(entry value.Value) string {
 		}
 	}
 	source, _, _ := strings.Cut(value.Text(entry), ",")
-	return strings.TrimSuffix(path.Base(source), ".git")
+	if strings.Contains(source, "/") {
+		return strings.TrimSuffix(path.Base(source), ".git")
+	}
+	return source
 }
