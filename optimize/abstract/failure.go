@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -136,15 +137,22 @@ func (l *idle) Find(vm.BuiltinKind, string) *vm.Builtin { return &l.builtin }
 func (w *Walker) tryArguments(f *frame, pc int, b *vm.Builtin) {
 	in, machine := &f.fn.Code[pc], w.walk.Machine
 	written := slices.Concat(f.fn.Lists[in.B][1:], f.fn.Lists[in.C])
+	failed := false
 	if b.Effects != ir.Pure {
 		return
 	}
 	if !takesPattern(playbook.ShortName(b.Name)) || slices.ContainsFunc(written, func(o ir.Operand) bool { return !o.IsConst() }) || f.fn.Lists[in.B][0].IsConst() {
+		shape := b.Name + strings.Repeat(",", len(written))
+		if len(f.fn.Lists[in.C]) == 0 && w.walk.tried[shape] {
+			return
+		}
+		defer func() { put(&w.walk.tried, shape, w.walk.tried[shape] || !failed && len(f.fn.Lists[in.C]) == 0) }()
 		library := &idle{machine.Library, *b}
 		library.builtin.Fn = func(vm.Env, vm.Call) (value.Value, error) { return value.None, nil }
 		machine = &vm.Machine{Library: library, Dialect: machine.Dialect}
 	}
 	if _, err := machine.Try(f.fn, pc, func(ir.Operand) value.Value { return value.String("1.0.0") }); isFailure(err) {
+		failed = true
 		w.tell(Fails{err.Error(), f.fn.Pos[pc]})
 	}
 }

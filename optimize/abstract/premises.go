@@ -35,18 +35,19 @@ type meaning struct {
 	changes         bool           // a template may change it in place
 }
 
-// term is a pure operation. Its operands are unknowns, or the spelling of known values.
+// term is a pure operation. Its operands are unknowns, or known scalars.
 type term struct {
 	op       ir.Op
 	name     string
 	unknowns [2]*guess.Unknown
-	known    [2]string
+	known    [2]any
 }
 
 // meanings is what one turn knows of its unknowns.
 type meanings struct {
 	of      map[*guess.Unknown]meaning
 	terms   map[term]*guess.Unknown
+	named   map[string]*guess.Unknown
 	guarded map[*guess.Gap]bool // met under a condition that only a run knows
 	decided int                 // how many tests premises have decided
 }
@@ -67,8 +68,11 @@ func (m *meanings) first(t term, u *guess.Unknown) *guess.Unknown {
 }
 
 // named is a variable that only a run knows, and that is the same throughout a turn.
-func (w *Walker) named(name string, t ir.Type) *guess.Unknown {
-	return w.meanings.first(term{op: ir.OpLoad, name: name}, guess.Of(t))
+func (w *Walker) named(name string) *guess.Unknown {
+	if w.meanings.named[name] == nil {
+		put(&w.meanings.named, name, guess.Of(factType(name)))
+	}
+	return w.meanings.named[name]
 }
 
 // relate notes how the result of an instruction depends on its operands.
@@ -76,6 +80,9 @@ func (w *Walker) relate(f *frame, pc int, result *guess.Unknown) {
 	in, m := &f.fn.Code[pc], w.meanings
 	t := term{op: in.Op}
 	var operands []value.Value
+	if result.Type.Kinds == ir.KindUndefined {
+		return
+	}
 	switch in.Op {
 	case ir.OpOwn, ir.OpFunction:
 		put(&m.of, result, meaning{changes: true})
@@ -100,8 +107,10 @@ func (w *Walker) relate(f *frame, pc int, result *guess.Unknown) {
 			} else if t.unknowns[i] = m.of[v].same; t.unknowns[i] == nil {
 				t.unknowns[i] = v
 			}
-		case value.Str, value.Int, value.Bool, value.NoneType:
-			t.known[i] = value.Repr(v)
+		case value.Str:
+			t.known[i] = v.Text
+		case value.Int, value.Bool, value.NoneType:
+			t.known[i] = v
 		default:
 			return
 		}

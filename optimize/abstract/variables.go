@@ -37,11 +37,13 @@ func (w *Walker) Variable(name string) (value.Value, bool) {
 	case name == "ansible_facts" && w.walk.CachedFacts && value.Truth(raw):
 		return raw, true
 	case w.varies(name) || w.isDoubted(name):
-		return w.named(name, factType(name)), true
+		return w.named(name), true
 	case !ok && name == "omit":
 		return vm.OmitIn(w.walk.Machine.Dialect), true
+	case !ok && (vm.IsGlobal(name) || w.walk.declared[name] || w.mayBeFact(name)):
+		return w.named(name), true
 	case !ok:
-		return w.named(name, factType(name)), vm.IsGlobal(name) || w.walk.declared[name] || w.mayBeFact(name)
+		return guess.Of(ir.Any), false
 	case name == "hostvars" || name == "vars":
 		return w.walk.anyVariables, true
 	}
@@ -89,7 +91,12 @@ var CommonFacts = strings.Fields("ansible_os_family ansible_distribution ansible
 // mayBeFact takes any name that facts or connections use as defined, since facts may come from a cache.
 func (w *Walker) mayBeFact(name string) bool {
 	if strings.HasPrefix(name, "ansible_") {
-		return slices.Contains(CommonFacts, name) || diag.Misspelt(name, CommonFacts) == ""
+		may, asked := w.walk.factNames[name]
+		if !asked {
+			may = slices.Contains(CommonFacts, name) || diag.Misspelt(name, CommonFacts) == ""
+			put(&w.walk.factNames, name, may)
+		}
+		return may
 	}
 	switch name {
 	case "discovered_interpreter_python", "module_setup", "gather_subset":

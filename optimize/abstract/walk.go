@@ -46,13 +46,15 @@ type Walk struct {
 	written   []string          // arguments that may name files that the run makes on the controller
 	budget    int               // of tasks in includes, which may recurse without end
 
-	explored map[diag.Pos]bool // tasks whose dead code has been walked
-	visited  map[*ir.Func]bool // and templates
-	followed map[includeKey]bool
-	compiled map[templateKey]*ir.Func
-	types    map[*ir.Func][]ir.Type
-	records  map[recordKey]*ir.Record
-	veils    map[value.Value]value.Value
+	explored  map[diag.Pos]bool // tasks whose dead code has been walked
+	visited   map[*ir.Func]bool // and templates
+	followed  map[includeKey]bool
+	compiled  map[templateKey]*ir.Func
+	types     map[*ir.Func][]ir.Type
+	records   map[recordKey]*ir.Record
+	factNames map[string]bool
+	tried     map[string]bool // the shapes of calls whose arguments bind
+	veils     map[value.Value]value.Value
 
 	anyVariables  value.Value // hostvars, one of its members, or vars
 	skippedResult *value.Dict

@@ -22,7 +22,7 @@ type overrideUse struct {
 // overrideKey is equal where the same definitions are at stake.
 type overrideKey struct {
 	name   string
-	winner value.Value
+	winner any
 	play   *ir.Play
 	host   *abstract.Host
 }
@@ -41,6 +41,12 @@ func (c *checker) noteWinner(w *abstract.Walker, name string, raw value.Value) {
 		return
 	}
 	key := overrideKey{name, raw, w.Play, w.Host}
+	if _, isText := raw.(value.Str); isText || !value.IsPlain(raw) {
+		key.host = nil // it has a place of its own, which tells the hosts that share it
+	}
+	if s, ok := raw.(value.Str); ok && s.Origin != nil {
+		key.winner = s.Origin // which is quicker to hash
+	}
 	if c.overrides.asked[key] {
 		return
 	}
