@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -137,24 +136,27 @@ func (l *idle) Find(vm.BuiltinKind, string) *vm.Builtin { return &l.builtin }
 func (w *Walker) tryArguments(f *frame, pc int, b *vm.Builtin) {
 	in, machine := &f.fn.Code[pc], w.walk.Machine
 	written := slices.Concat(f.fn.Lists[in.B][1:], f.fn.Lists[in.C])
-	failed := false
-	if b.Effects != ir.Pure {
+	shape := callShape{b, len(written)}
+	asWritten := takesPattern(playbook.ShortName(b.Name)) && !f.fn.Lists[in.B][0].IsConst() && !slices.ContainsFunc(written, func(o ir.Operand) bool { return !o.IsConst() })
+	positional := len(f.fn.Lists[in.C]) == 0
+	if b.Effects != ir.Pure || !asWritten && positional && w.walk.binds[shape] {
 		return
-	}
-	if !takesPattern(playbook.ShortName(b.Name)) || slices.ContainsFunc(written, func(o ir.Operand) bool { return !o.IsConst() }) || f.fn.Lists[in.B][0].IsConst() {
-		shape := b.Name + strings.Repeat(",", len(written))
-		if len(f.fn.Lists[in.C]) == 0 && w.walk.tried[shape] {
-			return
-		}
-		defer func() { put(&w.walk.tried, shape, w.walk.tried[shape] || !failed && len(f.fn.Lists[in.C]) == 0) }()
+	} else if !asWritten {
 		library := &idle{machine.Library, *b}
 		library.builtin.Fn = func(vm.Env, vm.Call) (value.Value, error) { return value.None, nil }
 		machine = &vm.Machine{Library: library, Dialect: machine.Dialect}
 	}
 	if _, err := machine.Try(f.fn, pc, func(ir.Operand) value.Value { return value.String("1.0.0") }); isFailure(err) {
-		failed = true
 		w.tell(Fails{err.Error(), f.fn.Pos[pc]})
+	} else if positional {
+		put(&w.walk.binds, shape, true)
 	}
+}
+
+// callShape is a builtin with a number of positional arguments.
+type callShape struct {
+	builtin   *vm.Builtin
+	arguments int
 }
 
 // compareTypes tells of an equality between a constant and a value whose type it can never have.

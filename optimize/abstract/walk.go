@@ -52,8 +52,8 @@ type Walk struct {
 	compiled  map[templateKey]*ir.Func
 	types     map[*ir.Func][]ir.Type
 	records   map[recordKey]*ir.Record
-	factNames map[string]bool
-	tried     map[string]bool // the shapes of calls whose arguments bind
+	factNames map[string]bool // whether each name may be a fact's
+	binds     map[callShape]bool
 	veils     map[value.Value]value.Value
 
 	anyVariables  value.Value // hostvars, one of its members, or vars

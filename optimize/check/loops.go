@@ -30,7 +30,7 @@ func (c *checker) startLoop(w *abstract.Walker, e abstract.Loops) {
 	task := w.Task
 	if t := guess.TypeOf(e.Items).Without(ir.KindUndefined); task.LoopWith() == "" && !t.MayBe(ir.KindList|ir.KindOther|ir.KindUndefined) && (!task.Conditional || !value.IsLazy(task.Loop)) &&
 		(!t.MayBe(ir.KindNone) && e.Items != value.String("") || isSure(w)) && !c.Machine.Dialect.Rereads() {
-		c.mistake(w, finding.FailingExpression, !value.IsLazy(task.Loop), e.Pos, "loop", "a loop takes a list, and is given %s", abstract.Noun(t))
+		_ = c.mistake(w, finding.FailingExpression, !value.IsLazy(task.Loop), e.Pos, "loop", "a loop takes a list, and is given %s", abstract.Noun(t))
 	}
 	if _, seen := c.loops.unread[task.Pos]; !seen {
 		if c.loops.unread[task.Pos] = nil; needsItem(task) {

@@ -3,42 +3,19 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"playc/ir/diag"
 	"playc/ir/secret"
-	"playc/optimize/abstract"
 	"playc/optimize/abstract/guess"
 	"playc/optimize/check/corpus"
 	"playc/optimize/finding"
 )
 
-const commonMagic = "inventory_hostname inventory_hostname_short inventory_dir group_names groups hostvars playbook_dir role_path role_name"
-
-// twin is a defined name that an undefined one may have been meant for.
-type twin struct {
-	name  string
-	plain bool // nothing else can have been meant
-	close bool // it is a slip of the hand away
-}
-
-// longWord is the length from which a word is seldom one letter from another, as uid is from gid.
-const longWord = 5
-
-// twins finds and remembers them.
-type twins struct {
-	candidates []string
-	of         map[string]twin
-}
-
 func (c *checker) judgeGaps() {
-	c.twins = twins{slices.Concat(slices.Collect(maps.Keys(c.defined)), abstract.CommonFacts, strings.Fields(commonMagic)), map[string]twin{}}
-	c.twins.candidates = slices.Compact(slices.Sorted(slices.Values(append(c.twins.candidates, c.corpus.Variables()...))))
-	c.learnReadNames()
+	c.learnTwins()
 	var unseen []*suspect
 	for _, s := range c.order {
 		var f *finding.Finding
@@ -57,23 +34,6 @@ func (c *checker) judgeGaps() {
 	c.judgeUnseen(unseen)
 	if c.InputsUnknown {
 		c.judgeUnread()
-	}
-}
-
-// learnReadNames takes as a twin a name that is left to the inventory, if it is read in more places than a slip for it.
-func (c *checker) learnReadNames() {
-	places := map[string]int{}
-	for _, s := range c.order {
-		if s.Kind == guess.Variable {
-			places[s.Name]++
-		}
-	}
-	names := slices.Sorted(maps.Keys(places))
-	for _, name := range names {
-		meant := diag.Misspelt(name, names)
-		if own, other := differingWords(name, meant); meant != "" && min(len(own), len(other)) >= longWord && places[meant] > places[name] && !c.corpus.Provides(name) {
-			c.twins.of[name] = twin{meant, true, true}
-		}
 	}
 }
 
@@ -96,67 +56,6 @@ func (c *checker) isReturnedFact(name string) bool {
 	return false
 }
 
-func (c *checker) twinOf(name string) twin {
-	t, known := c.twins.of[name]
-	if known {
-		return t
-	}
-	slip, near := diag.Misspelt(name, c.twins.candidates), diag.Nearest(name, c.twins.candidates)
-	if near == "" && !c.tested[name] {
-		near = oneWordApart(name, c.twins.candidates)
-	}
-	own, other := differingWords(name, near)
-	setter := c.setBy[near]
-	switch {
-	case !c.tested[name] && c.joined(name) != "":
-		t = twin{c.joined(name), true, true}
-	case near == "" || c.tested[name] && slip == "" && !strings.EqualFold(strings.ReplaceAll(strings.TrimRight(own, "s0123456789"), "_", ""), strings.ReplaceAll(strings.TrimRight(other, "s0123456789"), "_", "")) ||
-		c.corpus.Provides(name) || name == strings.ToUpper(name) && near != strings.ToUpper(near):
-	case (c.itemBeside[name] == near || setter != nil && setter.Register() == near) && len(near) > 3 && (slip == near || strings.TrimRight(name, "s0123456789") == strings.TrimRight(near, "s0123456789")):
-		t = twin{near, true, true} // which no file of variables holds
-	case slip != "" && (!c.items[slip] || !c.tested[name]):
-		own, other = differingWords(name, slip)
-		t = twin{slip, min(len(own), len(other)) >= longWord || c.defined[slip].Line > 0 && !c.corpus.Reads(slip), true}
-	case strings.ContainsFunc(own+other, unicode.IsDigit) || c.items[near]:
-	case own == other+"s" || other == own+"s":
-		t = twin{name: near, close: !c.corpus.Reads(near)}
-	case own == "" || other == "" || min(len(own), len(other)) >= longWord && diag.Nearest(own, []string{other}) != "" || strings.EqualFold(own, other) || strings.ReplaceAll(own, "_", "") == strings.ReplaceAll(other, "_", "") || c.defined[near].Line > 0 && !c.corpus.Reads(near):
-		t = twin{name: near, close: strings.EqualFold(strings.ReplaceAll(own, "_", ""), strings.ReplaceAll(other, "_", "")) && own != ""}
-	}
-	c.twins.of[name] = t
-	return t
-}
-
-// oneWordApart returns a candidate that has one word more or less than a name of several words, or one word longer or shorter, or "".
-func oneWordApart(name string, candidates []string) (best string) {
-	const fewest = 2
-	for _, candidate := range candidates {
-		if rest, longer := strings.CutPrefix(candidate, name+"_"); longer && strings.Count(name, "_") >= fewest && slices.Contains([]string{"enabled", "enable", "path", "dir", "name", "list"}, rest) {
-			return candidate
-		} else if len(name) < 2 || candidate == "" || candidate[0] != name[0] || min(strings.Count(strings.Trim(name, "_"), "_"), strings.Count(strings.Trim(candidate, "_"), "_")) < fewest-1 || !strings.HasPrefix(candidate, name[:1+strings.IndexByte(name[1:], '_')]) || !strings.HasSuffix(candidate, name[len(name)-2:]) {
-			continue
-		}
-		if own, other := differingWords(name, candidate); own != other && (strings.HasPrefix(own, other) || strings.HasPrefix(other, own)) && !strings.Contains(own+other, "_") && (best == "" || candidate < best) {
-			best = candidate
-		}
-	}
-	return best
-}
-
-// joined returns the defined name that an undefined one makes with what follows it, as in a.b or a-b for a_b, or "".
-func (c *checker) joined(name string) string {
-	if i, _ := slices.BinarySearch(c.twins.candidates, name+"_"); i == len(c.twins.candidates) || !strings.HasPrefix(c.twins.candidates[i], name+"_") {
-		return ""
-	}
-	for _, u := range c.corpus.Uses(name) {
-		rest := u.After[:len(u.After)-len(strings.TrimLeftFunc(u.After, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_.-/", r) }))]
-		if whole := name + strings.NewReplacer(".", "_", "-", "_", "/", "_").Replace(rest); rest != "" && strings.Count(u.Before, "{{") > strings.Count(u.Before, "}}") && c.defined[whole].Line > 0 {
-			return whole
-		}
-	}
-	return ""
-}
-
 func isSecretName(name string) bool { return secret.Name(name) || strings.Contains(name, "vault") }
 
 // readsAsResult reports whether a name is read as only a registered result is, and nothing in the project registers it.
@@ -167,26 +66,14 @@ func (c *checker) readsAsResult(s *suspect) bool {
 	}) && !c.corpus.Provides(s.Name)
 }
 
-// differingWords returns what is left of two names without the words that they start and end with alike.
-func differingWords(a, b string) (string, string) {
-	first, second := strings.Split(a, "_"), strings.Split(b, "_")
-	for len(first) > 0 && len(second) > 0 && first[0] == second[0] {
-		first, second = first[1:], second[1:]
-	}
-	for len(first) > 0 && len(second) > 0 && first[len(first)-1] == second[len(second)-1] {
-		first, second = first[:len(first)-1], second[:len(second)-1]
-	}
-	return strings.Join(first, "_"), strings.Join(second, "_")
-}
-
 // judgeVariable reports a read of a variable that is not there, unless a run may well be given it.
 func (c *checker) judgeVariable(s *suspect) (f *finding.Finding, mayBeGiven bool) {
 	_, elsewhere := c.defined[s.Name]
 	used := len(s.hosts) > 0
-	if c.tested[s.Name] && !(s.certain && used) {
+	if c.tested[s.Name] && (!s.certain || !used) {
 		if elsewhere {
 			return nil, false
-		} else if t := c.twinOf(s.Name); t.close && (t.plain || !c.corpus.Reads(t.name)) {
+		} else if t := c.twinOf(s.Name); t.likeness == plainly || t.likeness == near && !c.corpus.Reads(t.name) {
 			f = c.report(finding.MisspeltVariable, false, s.Pos, s.Name, "nothing defines '%s', so its default always counts", s.Name)
 			c.suggestTwin(f, t.name)
 		}
@@ -195,9 +82,9 @@ func (c *checker) judgeVariable(s *suspect) (f *finding.Finding, mayBeGiven bool
 		return c.judgeOutOfReach(s), false
 	}
 	t := c.twinOf(s.Name)
-	grave := !s.tolerated && t.plain && (s.unguarded || len(c.corpus.Uses(s.Name)) <= 1) || s.sure && !c.InputsUnknown && !c.corpus.Provides(s.Name)
+	grave := !s.tolerated && t.likeness == plainly && (s.unguarded || len(c.corpus.Uses(s.Name)) <= 1) || s.sure && !c.InputsUnknown && !c.corpus.Provides(s.Name)
 	switch {
-	case grave, t.plain, c.readsAsResult(s), t.name != "" && (used || len(c.corpus.Uses(s.Name)) == 1) && (t.close || !s.sealed || !isSecretName(s.Name)):
+	case grave, t.likeness == plainly, c.readsAsResult(s), t.name != "" && (used || len(c.corpus.Uses(s.Name)) == 1) && (t.likeness >= near || !s.sealed || !isSecretName(s.Name)):
 	case slices.Contains([]string{"present", "absent", "latest", "yes", "no", "null", "started", "stopped"}, s.Name) && !s.sealed:
 		f = c.report(finding.UndefinedVariable, s.sure, s.Pos, s.Name, "nothing defines '%s'", s.Name)
 		f.Hint = "if the word itself is meant, put it in quotes"
@@ -218,7 +105,7 @@ func (c *checker) judgeVariable(s *suspect) (f *finding.Finding, mayBeGiven bool
 func (c *checker) judgeUnread() {
 	for _, name := range c.twins.candidates {
 		meant := diag.Misspelt(name, c.twins.candidates)
-		if own, other := differingWords(name, meant); meant == "" || min(len(own), len(other)) < longWord || strings.HasPrefix(name, "ansible_") {
+		if !differInLongWords(name, meant) || strings.HasPrefix(name, "ansible_") {
 			continue
 		}
 		if uses := c.corpus.Uses(name); len(uses) == 1 && uses[0].Sets() && !uses[0].IsProse() && c.corpus.Reads(meant) {

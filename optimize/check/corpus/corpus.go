@@ -108,9 +108,12 @@ func occurrences(text, word string) func(yield func(int) bool) {
 // Sets reports whether the word is given a value, as in YAML, an inventory or a command line.
 func (u Use) Sets() bool {
 	after := strings.TrimLeft(u.After, `"'\ `)
-	return (strings.HasPrefix(after, ":") || strings.HasPrefix(after, "=") && !strings.HasPrefix(after, "==")) && strings.Count(u.Before, "{{") == strings.Count(u.Before, "}}") ||
+	return (strings.HasPrefix(after, ":") || strings.HasPrefix(after, "=") && !strings.HasPrefix(after, "==")) && !u.InBraces() ||
 		strings.HasSuffix(strings.TrimRight(u.Before, `"' `), "register:")
 }
+
+// InBraces reports whether it stands within {{ }}.
+func (u Use) InBraces() bool { return strings.Count(u.Before, "{{") > strings.Count(u.Before, "}}") }
 
 // IsProse reports whether it stands in a document or a comment.
 func (u Use) IsProse() bool {
