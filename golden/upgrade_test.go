@@ -21,7 +21,7 @@ func TestUpgradeFindsEachTaskThatChanges(t *testing.T) {
 	before, after := sectionsOf(take(archive, "want 2.16")), sectionsOf(take(archive, "want 2.20"))
 	found := newProject(t, string(txtar.Format(archive))).check(append(upgrading, "-i", "web1,", "site.yml")...)
 	// These change what is shown, or what follows an error, and no template's value.
-	unseen := []string{"silent-role-includes", "undefined-shown", "loop-shown", "error-ends-loop", "former-words", "lenient-hostvars"}
+	unseen := []string{"silent-role-includes", "undefined-shown", "loop-shown", "error-ends-loop", "former-words", "lenient-hostvars", "judged-actions"}
 	name, reported := "", map[string]bool{}
 	for i, line := range strings.Split(take(archive, "site.yml"), "\n") {
 		if _, rest, named := strings.Cut(line, "name: "); named {

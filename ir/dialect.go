@@ -18,6 +18,7 @@ const (
 	BareInclude
 	RetriesNeedUntil
 	SilentRoleIncludes
+	RescueStaysLocal
 	VarsAsList
 	GatheringSettings
 	TextResults
@@ -43,6 +44,8 @@ const (
 	LooseHeaders
 	LenientHostVars
 	ErrorEndsLoop
+	JudgedActions
+	UntaggedFlushes
 	FormerWords
 	VaultIDOption
 	YumOptions
@@ -74,6 +77,7 @@ var Switches = [...]SwitchInfo{
 	BareInclude:            {"bare-include", 16, EitherWay, "`include:` is `import_tasks`, or `include_tasks` if it has a loop or its file's name is a template."},
 	RetriesNeedUntil:       {"retries-need-until", 16, EitherWay, "Without `until`, `retries` has no effect."},
 	SilentRoleIncludes:     {"silent-role-includes", 17, EitherWay, "`include_role` prints no `included:` line, and does not count in the recap."},
+	RescueStaysLocal:       {"rescue-stays-local", 17, EitherWay, "Under `any_errors_fatal`, a failure that is rescued does not fail the other hosts."},
 	VarsAsList:             {"vars-as-list", 18, EitherWay, "`vars:` may be a list of dictionaries."},
 	GatheringSettings:      {"gathering-settings", 18, EitherWay, "The settings `gather_subset`, `gather_timeout` and `fact_path` apply to each play that has no such keyword."},
 	TextResults:            {"text-results", 19, UnlessNative, "A template gives text, in which None is empty. Text that spells a list, a dictionary, `True` or `False` is read back as one. Only `{{ name }}`, of a variable that is written as a number or None, keeps that type."},
@@ -99,6 +103,8 @@ var Switches = [...]SwitchInfo{
 	LooseHeaders:           {"loose-headers", 19, EitherWay, "A switch in a `#jinja2:` header counts by its truth, so `lstrip_blocks: \"True\"` is on, and so is `\"False\"`."},
 	LenientHostVars:        {"lenient-hostvars", 19, EitherWay, "Read through `hostvars`, a template that needs something undefined gives its own text."},
 	ErrorEndsLoop:          {"error-ends-loop", 19, EitherWay, "An item whose condition, keywords or arguments cannot be rendered ends the loop, and the task has no `results`."},
+	JudgedActions:          {"judged-actions", 19, EitherWay, "`failed_when` and `until` also see what an action refuses, such as a missing source of `copy` or `template`."},
+	UntaggedFlushes:        {"untagged-flushes", 20, EitherWay, "Handlers run under `--skip-tags always`."},
 	FormerWords:            {"former-words", 19, EitherWay, "Errors start with `ERROR!`, a failed task prints only its result, and the messages that playbooks match on have their former words, such as `'dict object' has no attribute`."},
 	VaultIDOption:          {"vaultid-option", 20, EitherWay, "The filters `vault` and `unvault` take `vaultid`."},
 	YumOptions:             {"yum-options", 20, EitherWay, "`yum_repository` takes `keepcache`, and `dnf` takes `install_repoquery`."},

@@ -135,7 +135,7 @@ func (u *unit) includes() bool {
 func (u *unit) flush(onFail ir.Operand) {
 	u.meta(&ir.Task{
 		Name: value.None, Action: "meta", Resolved: "ansible.builtin.meta", Pos: u.play.Pos, Implicit: true, Kind: ir.MetaTask, Meta: ir.FlushHandlers,
-		Scope: &ir.Scope{Parent: u.play.Scope, Pos: u.play.Pos}, Tags: []string{"always"}, Excluded: slices.Contains(u.SkipTags, "always"),
+		Scope: &ir.Scope{Parent: u.play.Scope, Pos: u.play.Pos}, Tags: []string{"always"}, Excluded: slices.Contains(u.SkipTags, "always") && !u.Dialect.Has(ir.UntaggedFlushes),
 		Args: value.NewDict(1).Set(ir.RawParams, value.String("flush_handlers")),
 	}, onFail)
 }

@@ -1,9 +1,13 @@
 package play
 
 import (
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"playc/ir"
+	"playc/ir/diag"
 	"playc/ir/value"
 )
 
@@ -140,6 +144,15 @@ func WithDefaults(task *ir.Task, action string, own bool, args value.Value, rend
 	return given, nil
 }
 
+// isRefusal reports whether an action has turned its task down. One that sends a file does so for any fault of that file.
+func (t *state) isRefusal(err error) bool {
+	_, own := errors.AsType[verdict](err)
+	_, lost := errors.AsType[unreachable](err)
+	_, late := errors.AsType[TimeoutError](err)
+	sends := slices.Contains([]string{"copy", "template", "script", "unarchive", "assemble"}, strings.TrimPrefix(t.current.Action, "ansible.builtin."))
+	return own || sends && !lost && !late && !errors.Is(err, ErrUnknown) && t.site.Fatal(err) == nil
+}
+
 // call runs the task's action once.
 func (t *state) call(name, given value.Value) (*value.Dict, error) {
 	a := &t.current
@@ -161,6 +174,9 @@ func (t *state) call(name, given value.Value) (*value.Dict, error) {
 	result, err := t.site.Call(args)
 	if err == nil && !holds(result.At("failed")) {
 		err = t.editInventory(result)
+	}
+	if err != nil && t.run.Dialect.Has(ir.JudgedActions) && t.isRefusal(err) {
+		result, err = value.NewDict(4).Set("failed", value.True).Set("msg", value.String(diag.FormerMessage(err))), nil
 	}
 	if err != nil {
 		return nil, callError{err}

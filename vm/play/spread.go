@@ -3,6 +3,7 @@ package play
 import (
 	"slices"
 
+	"playc/ir"
 	"playc/ir/value"
 )
 
@@ -62,7 +63,8 @@ func (b *Batch) spreadFailures(s *Step, outcomes []*Outcome) (stop bool) {
 		}
 		return left
 	}
-	if len(own) > 0 && s.errorsFatal {
+	local := b.Run.Dialect.Has(ir.RescueStaysLocal) && !s.once && !slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o.Status >= Failed && !o.Rescued })
+	if len(own) > 0 && s.errorsFatal && !local {
 		giveUpOthers()
 	}
 	limit, limited := value.AsFloat(b.Plan.maxFail)
