@@ -109,6 +109,8 @@ func (l *Library) apply(env vm.Env, kind vm.BuiltinKind, name string, b *vm.Buil
 		return v, err
 	case kind == vm.Lookup && name == "vars" && len(call.Rest) == 1:
 		return value.NewList(e.variable(env, opened)), nil
+	case kind == vm.Lookup && (name == "vars" || name == "varnames"):
+		return e.GiveUp("a lookup of variables that only a run can name"), nil
 	case isAmong(name, movers) && movesOnly(kind, name, opened):
 		if v := e.probe(env, b, opened); v != nil {
 			return v, nil

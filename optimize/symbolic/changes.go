@@ -120,7 +120,7 @@ func (e *Evaluator) change(env vm.Env, receiver value.Value, name string, args [
 		}
 	}
 	replace(receiver)
-	if s, is := receiver.(*Symbol); is && (s.Kind == Member || s.Kind == Method) { // nothing leads from its owner to the change
+	if Is(receiver) { // it may stand for a list or a dict from which nothing leads to the change
 		e.Marks = append(e.Marks, changed)
 	}
 	if name == "pop" || name == "popitem" || name == "setdefault" {

@@ -84,8 +84,11 @@ func (k *Keys) Of(v value.Value) Key {
 			return k.Text(name).With(k.Text(value.Repr(v)))
 		}
 	}
-	return k.Text(v.TypeName()).With(k.Text(fmt.Sprintf("%s %p", k.Revision, v)))
+	return k.Text(v.TypeName()).With(k.own()).With(k.Text(fmt.Sprintf("%p", v)))
 }
+
+// own is a Key that the other revision does not have. Text would take the revision's folder for the project's.
+func (k *Keys) own() Key { return Key(maphash.String(seed(), k.Revision)) }
 
 // Owned is a mapping of which each host has one, such as a member of hostvars.
 type Owned interface {
@@ -105,7 +108,7 @@ func (k *Keys) ofSymbol(s *Symbol) Key {
 	switch s.Kind {
 	case Result, Sealed: // the variable that holds it may be renamed
 	case Opaque:
-		key = key.With(k.Text(k.Revision))
+		key = key.With(k.own())
 	default:
 		key = key.With(k.Text(s.Name))
 	}

@@ -52,6 +52,8 @@ func (s *site) Call(args *value.Dict) (*value.Dict, error) {
 		if s.turn.stand.shadow { // what it sets is not followed
 			s.describe(abstract.Action{}, args)
 			s.call.Halts = true
+		} else if cached, _ := value.ParseBool(args.At("cacheable")); cached { // which outlives the run
+			s.describe(abstract.Action{}, args)
 		}
 		return s.setVariables(name, args)
 	case "add_host", "group_by":
@@ -61,12 +63,17 @@ func (s *site) Call(args *value.Dict) (*value.Dict, error) {
 		args = s.asserted(args)
 	case "debug":
 		if source, named := args.At("var").(value.Str); named && source.Origin != nil {
-			if _, err := s.turn.evaluate(vm.Source{Text: source, Kind: vm.ExpressionSource}); err != nil {
+			if v, err := s.turn.evaluate(vm.Source{Text: source, Kind: vm.ExpressionSource}); err != nil {
 				args = args.Copy().Set("var", value.String(source.Text+", which is undefined"))
+			} else if !symbolic.Is(v) || symbolic.Expression(v) != source.Text {
+				args = args.Copy().Set("value", v)
 			}
 		}
 	}
 	known := s.turn.batch.tracer.world.Action(s.turn.Task)
+	if strings.Contains(known.Plugin, "action_plugins") {
+		s.turn.blinds = append(s.turn.blinds, "the action plugin "+name+notRun)
+	}
 	c := s.record(name)
 	args, err := s.attach(c, known, args)
 	if s.describe(known, args); err != nil {
@@ -119,11 +126,49 @@ func (s *site) describe(known abstract.Action, args *value.Dict) {
 			fields = append(fields, Field{keyword.String(), v})
 		}
 	}
+	if i := slices.IndexFunc(s.fields, func(f Field) bool { return f.Name == ir.DelegateTo.String() }); i >= 0 {
+		s.call.Marks = append(s.call.Marks, s.wayTo(s.fields[i].Value))
+	}
 	logins := s.turn.batch.step.logins
 	if s.turn.host.logins != nil {
 		logins = addLogins(logins, value.Strings(s.turn.host.logins).Items())
 	}
 	s.call.Fields = slices.Concat(s.call.Fields, fields, s.turn.logins(logins))
+}
+
+// WayToDelegate names the Symbol for the connection variables of a task's delegate.
+const WayToDelegate = "the way to its delegate"
+
+// wayTo rests on how a delegate is reached. One that only a run can name may be any host.
+func (s *site) wayTo(delegate value.Value) *symbolic.Symbol {
+	b, key := s.turn.batch, symbolic.Key(0)
+	all := hostVars{b}
+	names := []value.Value{delegate}
+	if !symbolic.Is(delegate) {
+		key = b.tracer.Keys.Of(delegate)
+	}
+	if known := b.step.ways[key]; known != nil {
+		return known
+	} else if key == 0 {
+		names = all.Keys()
+	}
+	way := symbolic.New(symbolic.Leaf, WayToDelegate)
+	for _, name := range names {
+		member, _ := all.Lookup(name)
+		if host, listed := member.(*foreign); listed {
+			for _, login := range addLogins(b.tracer.logins, value.Strings(host.host.logins).Items()) {
+				if _, set := host.place.Lookup(login); set {
+					v, _ := host.Lookup(value.String(login))
+					way.Args = append(way.Args, name, value.String(login), v)
+				}
+			}
+		}
+	}
+	if b.step.ways == nil {
+		b.step.ways = map[symbolic.Key]*symbolic.Symbol{}
+	}
+	b.step.ways[key] = way
+	return way
 }
 
 // usual is an argument in one spelling of those that a module takes alike.

@@ -159,11 +159,15 @@ func (s *site) attach(c *Call, known abstract.Action, args *value.Dict) (*value.
 		for _, written := range [...]string{"dest", "path"} {
 			others.Delete(written)
 		}
-		c.Files = s.turn.mentioned(others, (name == "command" || name == "shell" || name == "raw") && s.isLocal())
+		c.Files = s.turn.mentioned(others, (name == "command" || name == "shell" || name == "raw") && s.isLocal() || value.Text(args.At("body_format")) == "form-multipart")
+		if path, named := args.At("template").(value.Str); named && s.isTemplate(known, path) { // as the k8s modules have it
+			files, _ := s.turn.content("templates", path, nil)
+			c.Files = append(c.Files, files...)
+		}
 		return args, nil
 	}
 	subdir := "files"
-	if strings.Contains(name, "template") {
+	if strings.Contains(name, "template") || s.isTemplate(known, src) {
 		subdir = "templates"
 	}
 	for _, way := range s.turn.candidates(src, subdir) {
@@ -188,6 +192,15 @@ func (s *site) attach(c *Call, known abstract.Action, args *value.Dict) (*value.
 		}
 	}
 	return args, nil
+}
+
+// isTemplate reports whether an action of which little is known may render a file, as those of network devices do.
+func (s *site) isTemplate(known abstract.Action, name value.Value) bool {
+	if known.Spec != nil || symbolic.Is(name) {
+		return false
+	}
+	path, _ := s.turn.Controller.FindFile("templates", value.Text(name))
+	return strings.HasSuffix(path, ".j2") || strings.Contains(path, "/templates/")
 }
 
 func isText(v value.Value) bool {

@@ -32,8 +32,9 @@ type inclusion struct {
 type stepState struct {
 	task     *ir.Task
 	sections string
-	logins   []string  // the connection variables that the task's scopes set
-	variants []variant // the latest turns that others can share
+	ways     map[symbolic.Key]*symbolic.Symbol // to its delegates
+	logins   []string                          // the connection variables that the task's scopes set
+	variants []variant                         // the latest turns that others can share
 }
 
 func (b *batch) take(step *play.Step) []*play.Outcome {

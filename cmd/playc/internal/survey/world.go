@@ -145,7 +145,7 @@ func (w *world) Action(task *ir.Task) abstract.Action {
 	}
 	a.Spec, a.Effects = optimize.Native(task.Resolved)
 	if found, err := w.survey.Compiler.Catalog.Action(task.Resolved, nil); err == nil && !found.IsNative() {
-		a.Spec, a.Bridged = nil, w.survey.Compiler.Python.Needed(found)
+		a.Spec, a.Plugin, a.Bridged = nil, found.Plugin, w.survey.Compiler.Python.Needed(found)
 		a.Source, _ = w.moduleText(found.Source) // without it, less is checked
 		a.PowerShell = filepath.Ext(found.Source) == ".ps1" || found.Source != "" && source.Exists(strings.TrimSuffix(found.Source, ".py")+".ps1")
 		if a.PowerShell { // its documentation lies beside it, as Python or YAML

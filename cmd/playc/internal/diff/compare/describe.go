@@ -161,6 +161,8 @@ func (c *comparer) why(call *trace.Call, values []value.Value) string {
 		return usesResults
 	case call.Field(trace.Fails) != nil && !call.NoLog:
 		return "what it reads has changed, and it fails in both revisions: " + c.masked(value.Text(call.Field(trace.Fails)))
+	case len(roots) > 0 && roots[0].Name == trace.WayToDelegate:
+		return "the connection variables of a host that it may be delegated to have changed"
 	case len(roots) > 0 && roots[0].Name == trace.SomeFile:
 		return "only a run knows which file a lookup reads, and one that it may read has changed"
 	case len(roots) > 0:
