@@ -64,6 +64,13 @@ func (w *Walker) apply(f *frame, pc int) value.Value {
 		return guess.Settled(guess.Derive(b.Result, args...))
 	}
 	result := w.compute(f, pc)
+	if u, ok := result.(*guess.Unknown); ok && (f.dead || !guess.IsKnown(args[0])) && !guess.IsMissing(u) {
+		if literal, err := w.tryPattern(f, pc, name); isFailure(err) && literal {
+			w.tell(Fails{err.Error(), f.fn.Pos[pc]})
+		} else if isFailure(err) {
+			return w.broken(f, pc, u, err)
+		}
+	}
 	if u, ok := result.(*guess.Unknown); ok && name == "dict2items" && len(args) == 1 && named.Len() == 0 && !guess.IsMissing(u) {
 		u.Type = itemsType(name).With(ir.KindUndefined)
 	} else if ok && (strings.Contains(b.Name, "hash") || strings.HasSuffix(b.Name, ".vault")) {
@@ -135,6 +142,10 @@ func (w *Walker) lookup(name string, terms []value.Value, named *value.Dict, pos
 	case "vars":
 		for _, term := range terms {
 			w.mention(term)
+		}
+	case "fileglob":
+		if w.Task != nil && w.Task.Kind == ir.IncludeTasks && named.Has("wantlist") {
+			return w.globbed(terms)
 		}
 	case "list":
 		if named.Has("wantlist") {

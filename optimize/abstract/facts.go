@@ -29,7 +29,7 @@ var factsType = sync.OnceValue(func() ir.Type {
 			"pkg_mgr service_mgr system user_id user_dir virtualization_role virtualization_type",
 		"memfree_mb memtotal_mb swapfree_mb swaptotal_mb",
 		"all_ipv4_addresses all_ipv6_addresses apparmor architecture2 devices distribution_minor_version domain interfaces kernel_version machine packages "+
-			"processor processor_cores processor_count processor_nproc processor_vcpus python python_version services systemd user_gid user_sid user_uid")
+			"processor processor_cores processor_count processor_nproc processor_vcpus python_version services systemd user_gid user_sid user_uid")
 	const route = "alias broadcast device flags gateway interface macaddress media media_options media_select media_type metric mtu netmask network options prefix scope status type " +
 		"ifname index lladdr"
 	mount := factRecord("mounts", "device fstype mount options", "",
@@ -38,6 +38,7 @@ var factsType = sync.OnceValue(func() ir.Type {
 		ir.Field{Name: "default_ipv4", Type: factRecord("default_ipv4", "address", "", route)},
 		ir.Field{Name: "default_ipv6", Type: factRecord("default_ipv6", "address", "", route)},
 		ir.Field{Name: "mounts", Type: ir.Type{Kinds: ir.KindList, Elem: &mount}},
+		ir.Field{Name: "python", Type: factRecord("python", "executable", "", "has_sslcontext type version version_info")},
 		ir.Field{Name: "lsb", Type: factRecord("lsb", "codename description id major_release release", "", "")},
 		ir.Field{Name: "memory_mb", Type: factRecord("memory_mb", "", "", "nocache real swap")},
 		ir.Field{Name: "selinux", Type: factRecord("selinux", "status", "", "config_mode mode policyvers type").With(ir.KindBool)}, // it once was false

@@ -88,10 +88,10 @@ func (w *Walker) typeFailure(fn *ir.Func, pc int, get func(ir.Operand) value.Val
 	return err
 }
 
-// methodFailure is the error of a method that only another type has.
+// methodFailure is the error of a method that the owner's type does not have.
 func methodFailure(owner value.Value, name string) error {
-	has := func(v value.Value) bool { return value.HasMethod(v, name) }
-	if all := samples(owner); all == nil || slices.ContainsFunc(all, has) || !has(value.String("")) && !has(value.NewList()) && !has(value.NewDict(0)) {
+	d, _ := owner.(*value.Dict)
+	if all := samples(owner); all == nil || d.Has(name) || slices.ContainsFunc(all, func(v value.Value) bool { return value.HasMethod(v, name) }) {
 		return nil
 	}
 	return fmt.Errorf("%s has no method '%s'", Noun(guess.TypeOf(owner)), name)
@@ -132,25 +132,47 @@ type idle struct {
 
 func (l *idle) Find(vm.BuiltinKind, string) *vm.Builtin { return &l.builtin }
 
-// tryArguments calls a filter or test on a sample, to see whether it refuses the arguments as they are written.
+const sampleText = "1.0.0"
+
+// tryArguments calls a builtin that does nothing in the place of b, to see whether the arguments as they are written fit its parameters.
 func (w *Walker) tryArguments(f *frame, pc int, b *vm.Builtin) {
-	in, machine := &f.fn.Code[pc], w.walk.Machine
-	written := slices.Concat(f.fn.Lists[in.B][1:], f.fn.Lists[in.C])
-	shape := callShape{b, len(written)}
-	asWritten := takesPattern(playbook.ShortName(b.Name)) && !f.fn.Lists[in.B][0].IsConst() && !slices.ContainsFunc(written, func(o ir.Operand) bool { return !o.IsConst() })
-	positional := len(f.fn.Lists[in.C]) == 0
-	if b.Effects != ir.Pure || !asWritten && positional && w.walk.binds[shape] {
+	in := &f.fn.Code[pc]
+	shape, positional := callShape{b, len(f.fn.Lists[in.B])}, len(f.fn.Lists[in.C]) == 0
+	if b.Effects != ir.Pure || positional && w.walk.binds[shape] {
 		return
-	} else if !asWritten {
-		library := &idle{machine.Library, *b}
-		library.builtin.Fn = func(vm.Env, vm.Call) (value.Value, error) { return value.None, nil }
-		machine = &vm.Machine{Library: library, Dialect: machine.Dialect}
 	}
-	if _, err := machine.Try(f.fn, pc, func(ir.Operand) value.Value { return value.String("1.0.0") }); isFailure(err) {
+	library := &idle{w.walk.Machine.Library, *b}
+	library.builtin.Fn = func(vm.Env, vm.Call) (value.Value, error) { return value.None, nil }
+	machine := &vm.Machine{Library: library, Dialect: w.walk.Machine.Dialect}
+	if _, err := machine.Try(f.fn, pc, func(ir.Operand) value.Value { return value.String(sampleText) }); isFailure(err) {
 		w.tell(Fails{err.Error(), f.fn.Pos[pc]})
 	} else if positional {
 		put(&w.walk.binds, shape, true)
 	}
+}
+
+// tryPattern calls a builtin that takes a pattern on a sample, where its input is not known. It reports whether the pattern is written in place.
+func (w *Walker) tryPattern(f *frame, pc int, name string) (literal bool, err error) {
+	in := &f.fn.Code[pc]
+	args := f.fn.Lists[in.B]
+	var input value.Value = value.String(sampleText)
+	if len(args) > 2 && (name == "select" || name == "reject" || name == "map") { // which apply another to each item
+		name, input = playbook.ShortName(value.Text(w.operand(f, args[1]))), value.NewList(input)
+	}
+	if !takesPattern(name) || len(args) < 2 || !f.explore && args[1].IsConst() && args[len(args)-1].IsConst() {
+		return false, nil
+	}
+	literal = true
+	_, err = w.walk.Machine.Try(f.fn, pc, func(o ir.Operand) value.Value {
+		if o == args[0] {
+			return input
+		} else if len(args) == 3 && o == args[2] && name == "regex_replace" {
+			return value.String("")
+		}
+		literal = false
+		return w.operand(f, o)
+	})
+	return literal, err
 }
 
 // callShape is a builtin with a number of positional arguments.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/lower"
@@ -88,4 +89,20 @@ func (w *Walker) guessRoles(name value.Value, args *value.Dict) (some bool) {
 		}
 	}
 	return some
+}
+
+// globbed stands for the files that a loop with fileglob includes. Each only may run, since a task may add or remove some.
+func (w *Walker) globbed(patterns []value.Value) value.Value {
+	var found []string
+	for _, pattern := range patterns {
+		text, known := guess.Text(pattern)
+		if !known || filepath.IsAbs(text) && !strings.HasPrefix(text, w.Play.Dir) {
+			return guess.Derive(ir.Any, patterns...)
+		}
+		found = append(found, Matching(w.walk.World, strings.ReplaceAll(text, "*", guess.Hole), w.searched("files", w.Place.SearchPath()), false)...)
+	}
+	if found == nil {
+		return guess.Derive(ir.Any, patterns...)
+	}
+	return value.NewList(&guess.Unknown{Type: ir.Str, Texts: found})
 }

@@ -11,6 +11,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/secret"
 	"playc/ir/value"
+	"playc/ir/value/pyre"
 	"playc/modules/module"
 	"playc/optimize/abstract"
 	"playc/optimize/abstract/guess"
@@ -134,6 +135,19 @@ func takes(source []byte, name string) bool {
 	return slices.ContainsFunc([]string{`"` + name + `"`, "'" + name + "'", " " + name + "=dict(", "(" + name + "=dict("}, func(spelling string) bool {
 		return bytes.Contains(source, []byte(spelling))
 	})
+}
+
+// checkPattern reports a regular expression that the module cannot compile.
+func (c *checker) checkPattern(w *abstract.Walker, args *value.Dict) {
+	pattern, known := guess.Text(args.At("regexp"))
+	if name := w.Builtin(); !known || name != "lineinfile" && name != "replace" || c.patterns[pattern] {
+		return
+	}
+	_, err := pyre.Compile(pattern, 0)
+	if c.patterns[pattern] = err == nil; err != nil && (w.Now() != play.Never || !value.IsLazy(w.Task.Args.At("regexp"))) {
+		_ = c.reportInTask(w, finding.InvalidArgument, c.refusalFails(w, !value.IsLazy(w.Task.Args.At("regexp"))), keyPos(w.Task.Args, "regexp", w.Task.Pos), "regexp",
+			"%s: regexp does not compile: %v", w.Builtin(), err)
+	}
 }
 
 // checkMode reports a mode such as 644, which YAML reads as decimal. The value cannot tell 420

@@ -95,6 +95,7 @@ type checker struct {
 	blind        *finding.Finding            // the first that tells of something which could not be seen
 	looked       map[*ir.Scope]bool          // for slips
 	unfollowedAs map[string]*finding.Finding // the first of each name
+	patterns     map[string]bool             // that compile
 	slipped      map[reportKey]bool
 
 	names
@@ -113,7 +114,7 @@ func newChecker(o Options) *checker {
 		},
 		reported: map[reportKey]*finding.Finding{}, described: map[string]*policy.Task{}, plugins: map[*ir.Func][]string{},
 		notices: newNotices(), names: newNames(o.Inputs), handlers: newHandlerUse(), overrides: newOverrideUse(),
-		corpus: corpus.New(o.Project), unfollowedAs: map[string]*finding.Finding{}, slipped: map[reportKey]bool{}, looked: map[*ir.Scope]bool{},
+		corpus: corpus.New(o.Project), unfollowedAs: map[string]*finding.Finding{}, patterns: map[string]bool{}, slipped: map[reportKey]bool{}, looked: map[*ir.Scope]bool{},
 		loops: loopUse{unread: map[diag.Pos]*ir.Task{}}, dryRun: dryRun{skipped: map[*ir.Task]*ir.Task{}},
 	}
 	c.walk = abstract.New(o.Options, c)

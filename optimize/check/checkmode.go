@@ -64,9 +64,20 @@ func (d *dryRun) calls(w *abstract.Walker, action abstract.Action) {
 	case builtin == "set_fact":
 		d.skipped[task] = d.read
 	case action.Effects&ir.Changes != 0 && action.Spec != nil && builtin != "uri" && !saysOnlyLooks(task) || builtin == "assert" || builtin == "fail":
-		if !slices.ContainsFunc(d.found, func(other dependence) bool { return other.command.Pos == d.read.Pos }) {
-			d.found = append(d.found, dependence{d.read, task})
-		}
+		d.note(task)
+	}
+}
+
+// ends sees to a task that only reports, by its changed_when.
+func (d *dryRun) ends(w *abstract.Walker) {
+	if d.read != nil && w.Task.JudgesChange && w.Builtin() == "debug" && !conditionsSay(w.Task, "check_mode", "skipped") {
+		d.note(w.Task)
+	}
+}
+
+func (d *dryRun) note(reader *ir.Task) {
+	if !slices.ContainsFunc(d.found, func(other dependence) bool { return other.command.Pos == d.read.Pos }) {
+		d.found = append(d.found, dependence{d.read, reader})
 	}
 }
 

@@ -93,6 +93,7 @@ type suspect struct {
 	hosts        []string // that use it in live code
 	unguarded    bool     // one of them does so under no condition that only a run knows
 	sure         bool     // and has no variables that were not seen, and nothing tolerates its failure
+	settled      bool     // it is sure, but for a vault or an inventory that was not read
 	certain      bool     // the value that it needs cannot be anything but undefined
 	open, sealed bool     // each of them may have variables that were not seen; one of them, in a vault
 	ofLiteral    bool     // it is read in a loop whose items are written on the task
@@ -131,6 +132,7 @@ func (c *checker) fails(w *abstract.Walker, u abstract.Needs) {
 	unguarded := r == play.Certain && !u.Guarded
 	_, listed := w.Task.Loop.(*value.List)
 	s.unguarded, s.open, s.ofLiteral = s.unguarded || unguarded, s.open && !w.Sure(), listed
+	s.settled = s.settled || unguarded && !w.Host.Open && !w.Tolerated()
 	s.sure = s.sure || unguarded && w.Sure() && !w.Tolerated()
 	s.certain = s.certain || unguarded && (u.Exact || s.Kind == guess.MaybeSkipped)
 	root, _, _ := strings.Cut(s.Name, ".")
@@ -174,6 +176,6 @@ func (c *checker) nameHosts(hosts []string) string {
 // retract takes back what rests on a variable that a host has read, and that another may have set before that.
 func (n *names) retract(name string) {
 	for _, s := range n.order {
-		s.sure = s.sure && s.Name != name
+		s.sure, s.settled = s.sure && s.Name != name, s.settled && s.Name != name
 	}
 }

@@ -41,6 +41,7 @@ func (c *checker) observeCourse(w *abstract.Walker, event abstract.Event) {
 			c.noteUnloaded(w)
 		}
 	case abstract.TaskEnds:
+		c.dryRun.ends(w)
 		if e.First && !w.Task.Implicit {
 			c.checkWritten(w)
 		}

@@ -64,7 +64,7 @@ func (c *checker) noteWinner(w *abstract.Walker, name string, raw value.Value) {
 // surprises is false where overriding is the point: of role defaults and placeholders, by -e or a caller, and within the inventory.
 func surprises(loser, winner abstract.Definition) bool {
 	return loser.Pos.Line > 0 && loser.Level != ir.InRoleDefaults && winner.Level != ir.InInventory && winner.Level != ir.InExtraVars &&
-		winner.Level != ir.InIncludeParams && (value.Truth(loser.Value) || loser.Value == value.False) && !value.Equal(loser.Value, winner.Value)
+		winner.Level != ir.InIncludeParams && (loser.Level != ir.InRoleVars || winner.Level == ir.InRoleVars) && (value.Truth(loser.Value) || loser.Value == value.False) && !value.Equal(loser.Value, winner.Value)
 }
 
 func (c *checker) judgeOverrides() {

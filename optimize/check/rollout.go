@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -40,11 +41,20 @@ func balances(w *abstract.Walker, args *value.Dict) (out, in bool) {
 	if states, ok := balancers[w.Task.Action[strings.LastIndexByte(w.Task.Action, '.')+1:]]; ok {
 		out = slices.Contains(strings.Fields(states), value.Text(args.At("state")))
 		return out, !out
-	} else if !isCommand(w.Builtin()) {
+	} else if !isCommand(w.Builtin()) && w.Builtin() != "uri" {
 		return false, false
 	}
-	line := value.Text(w.Task.Args.At(ir.RawParams)) + value.Text(w.Task.Args.At("cmd"))
+	line := value.Text(w.Task.Args.At(ir.RawParams)) + value.Text(w.Task.Args.At("cmd")) + " " + value.Text(w.Task.Args.At("url"))
 	says := func(phrase string) bool { return strings.Contains(line, phrase) }
+	if w.Play.Keywords.Has("serial") { // a tool of the project's own
+		words := strings.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) })
+		has := func(some string) bool {
+			return slices.ContainsFunc(strings.Fields(some), func(word string) bool { return slices.Contains(words, word) })
+		}
+		if has("lb elb balancer haproxy pool backend upstream") && !has("systemctl") {
+			return has("drain disable deregister maint"), has("undrain enable register ready")
+		}
+	}
 	return says("disable server ") || says(" state drain") || says(" state maint"), says("enable server ") || says(" state ready")
 }
 

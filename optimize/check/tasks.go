@@ -24,6 +24,7 @@ func (c *checker) checkCall(w *abstract.Walker, action abstract.Action, args *va
 		c.checkArguments(w, action, args, false)
 	}
 	c.checkMode(w, args)
+	c.checkPattern(w, args)
 	c.checkResultsAsText(w, action, args)
 	c.checkRunOnce(w, action)
 	c.checkBalancer(w, args)

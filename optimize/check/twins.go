@@ -76,7 +76,7 @@ func (c *checker) twinOf(name string) twin {
 func (c *checker) nearest(name string) twin {
 	tested := c.tested[name]
 	slip, other := diag.Misspelt(name, c.twins.candidates), diag.Nearest(name, c.twins.candidates)
-	if other == "" && !tested {
+	if other == "" {
 		other = oneWordApart(name, c.twins.candidates)
 	}
 	setter := c.setBy[other]
@@ -87,12 +87,14 @@ func (c *checker) nearest(name string) twin {
 	case other == "" || name == strings.ToUpper(name) && other != strings.ToUpper(other):
 	case ofTask && (slip == other || strings.TrimRight(name, "s0123456789") == strings.TrimRight(other, "s0123456789")):
 		return twin{other, plainly}
-	case slip != "" && (differInLongWords(name, slip) || unread(slip)):
+	case slip != "" && (differInLongWords(name, slip) || isSwap(name, slip) || unread(slip)):
 		return twin{slip, plainly}
 	case slip != "" && (!c.items[slip] || !tested):
 		return twin{slip, near}
 	case strings.ContainsFunc(a+b, unicode.IsDigit) || c.items[other]:
 	case a != "" && strings.EqualFold(strings.ReplaceAll(a, "_", ""), strings.ReplaceAll(b, "_", "")), (a == b+"s" || b == a+"s") && !c.corpus.Reads(other):
+		return twin{other, near}
+	case tested && a != "" && b != "" && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) && unread(other):
 		return twin{other, near}
 	case !tested && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a) || differInLongWords(name, other) && diag.Nearest(a, []string{b}) != "" || unread(other)):
 		return twin{other, similar}
@@ -152,4 +154,9 @@ func differingWords(a, b string) (string, string) {
 func differInLongWords(a, b string) bool {
 	a, b = differingWords(a, b)
 	return min(len(a), len(b)) >= longWord
+}
+
+// isSwap is true of two names with the same letters.
+func isSwap(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }

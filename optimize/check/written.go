@@ -44,10 +44,12 @@ func (c *checker) checkSource(source vm.Source) {
 func (c *checker) checkText(w *abstract.Walker) {
 	r, task := c.slipsAt(w), w.Task
 	meaning := func(name string) slips.Meaning {
-		_, defined := w.Place.Lookup(name)
+		v, defined := w.Place.Lookup(name)
 		switch setter := w.Host.Setter(name); {
 		case task.Looped && name == loopVariable(task), setter != nil && setter.Register() == name:
 			return slips.Result
+		case defined && guess.TypeOf(v).Is(ir.KindList):
+			return slips.Items
 		case defined || setter != nil || name == "inventory_hostname":
 			return slips.Variable
 		}

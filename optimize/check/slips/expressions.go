@@ -1,8 +1,10 @@
 package slips
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"playc/ir/value"
 	"playc/optimize/finding"
@@ -10,8 +12,16 @@ import (
 	"playc/parse/playbook"
 )
 
+var bareTernary = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\{\{ *not|==|!=|['"] in) +[\w.]+ *\| *ternary\( *['"]`)
+})
+
 // Template looks through a template. One that does not parse is the walk's to report.
 func (r Reporter) Template(source value.Str) {
+	// The tree has no parentheses, which alone tell this from a comparison with what ternary gives.
+	if strings.Contains(source.Text, "ternary") && !strings.Contains(source.Text, "\n") && bareTernary().MatchString(source.Text) {
+		r.tell(finding.MisboundFilter, source.Pos(), "put the whole condition in parentheses", "'ternary' takes only the operand before it, and not the whole condition")
+	}
 	if mayHaveSlips(source.Text) {
 		t, _ := jinja.Parse(source, jinja.Syntax{})
 		jinja.Walk(r.node, t.Body...)
@@ -38,7 +48,7 @@ func (r Reporter) Conditions(conditions []value.Value) {
 // mayHaveSlips spares most templates a second parse.
 func mayHaveSlips(text string) bool {
 	return slices.ContainsFunc([]string{"==", "!=", " in ", "not ", " or ", " and ", " is ", "if "}, func(word string) bool { return strings.Contains(text, word) }) &&
-		strings.ContainsAny(text, `'"`) || pipesLiteral(text) || strings.Contains(text, "defined")
+		strings.ContainsAny(text, `'"`) || pipesLiteral(text) || strings.Contains(text, "defined") || strings.Contains(text, " or ")
 }
 
 func pipesLiteral(text string) bool {
@@ -54,8 +64,10 @@ func (r Reporter) node(n jinja.Node) bool {
 	switch n := n.(type) {
 	case *jinja.If:
 		r.tested(n.Test)
+		r.quoted(n.Test)
 	case *jinja.Choice:
 		r.tested(n.Test)
+		r.quoted(n.Test)
 	case *jinja.Compare:
 		r.misbound(n.Ops[0], n.Operands[0], n.Operands[1])
 		r.factValues(n)
@@ -96,14 +108,23 @@ func (r Reporter) tested(x jinja.Expr) {
 	var parts []jinja.Expr
 	if b, ok := x.(*jinja.Binary); ok && (b.Op == "and" || b.Op == "or") {
 		parts = []jinja.Expr{b.X, b.Y}
+		if last, ok := b.Y.(*jinja.Const); ok && b.Op == "or" && value.IsNumber(last.Value) && last.Value != value.True && last.Value != value.False {
+			if _, compares := b.X.(*jinja.Compare); compares {
+				r.tell(finding.ConstantCondition, last.Position(), "use 'in' with a list", "the number stands alone, and is not compared with anything")
+			}
+		}
 	} else if u, ok := x.(*jinja.Unary); ok && u.Op == "not" {
 		parts = []jinja.Expr{u.X}
 	}
 	for _, part := range parts {
-		if s, quoted := text(part); quoted && s != "" && !value.HasMarkers(s) {
-			r.tell(finding.ConstantCondition, part.Position(), "compare it with something, or take the quotes away", "text in quotes is always true, whatever it says")
-		}
+		r.quoted(part)
 		r.tested(part)
+	}
+}
+
+func (r Reporter) quoted(condition jinja.Expr) {
+	if s, quoted := text(condition); quoted && s != "" && !value.HasMarkers(s) {
+		r.tell(finding.ConstantCondition, condition.Position(), "compare it with something, or take the quotes away", "text in quotes is always true, whatever it says")
 	}
 }
 

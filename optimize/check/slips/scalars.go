@@ -18,6 +18,7 @@ type Meaning uint8
 const (
 	Nothing  Meaning = iota
 	Variable         // that a file or a task sets
+	Items            // a variable that holds a list
 	Result           // that a task registers, or the item of a loop
 )
 
@@ -38,6 +39,9 @@ func (r Reporter) Value(key string, v value.Value, meaning func(name string) Mea
 	case value.Str:
 		if v.Origin != nil && !v.Origin.Secret && !takesNames(key) {
 			r.strayQuote(v)
+			if strings.Contains(v.Text, " when ") && key != "name" && !strings.Contains(key, "msg") && lostCondition().MatchString(v.Text) {
+				r.tell(finding.MisplacedKeyword, v.Pos(), "write 'when:'", "without its colon, 'when' and what follows is part of this value")
+			}
 			r.missingBraces(key, v, meaning)
 		}
 	}
@@ -49,16 +53,21 @@ func (r Reporter) strayQuote(s value.Str) {
 		return
 	}
 	quote, before := s.Text[len(s.Text)-1:], s.Text[len(s.Text)-2]
-	if (quote == `"` || quote == "'" && before == '}') && before != '\\' && strings.Count(s.Text, quote)%2 == 1 && !strings.Contains(s.Text, `\`+quote) &&
+	if (quote == `"` || quote == "'" && (before == '}' || !strings.Contains(s.Text, " "))) && before != '\\' && strings.Count(s.Text, quote)%2 == 1 && !strings.Contains(s.Text, `\`+quote) &&
 		strings.Count(outsideBraces(s.Text), quote) == 1 && !inches().MatchString(s.Text) {
 		r.tell(finding.StrayQuote, s.Pos(), "take it away, or quote the whole value", "the value ends in a quote that nothing opens, and that becomes part of it")
 	}
 }
 
 var (
-	braces = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\{[{%].*?[%}]\}`) })
-	inches = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^| )[\d.]+"$`) })
-	goesOn = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\{\{[^{}]*\}\} \+ \[.*\]$`) })
+	braces       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\{[{%].*?[%}]\}`) })
+	inches       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^| )[\d.]+"$`) })
+	goesOn       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\{\{[^{}]*\}\} \+ \[.*\]$`) })
+	singleBraces = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^$%@#{\\])\{ ?([a-z]\w*_\w+) ?\}(?:$|[^}])`) })
+	// lostCondition is a line that has lost its colon, and so goes on with the value above it.
+	lostCondition = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\S when (?:not )?[\w.]+ (?:is (?:not )?(?:defined|changed|failed)|[=!]= \S+)$`)
+	})
 	// expression is a name, its fields, and what makes the rest an expression.
 	expression = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:\{ *|not )?([A-Za-z_]\w*)((?:\.\w+|\[['"\w]+\])*)( *\| *(?:bool|int|default|d|length|join|list|lower|string|first|last)\b.*| (?:and|or|==|!=) .*| *\}\}?)?$`)
@@ -78,7 +87,14 @@ func (r Reporter) missingBraces(key string, s value.Str, meaning func(string) Me
 	if s.IsTemplate() && strings.Contains(s.Text, "}} + ") && goesOn().MatchString(s.Text) {
 		r.tell(finding.MissingBraces, s.Pos(), "put all of it within one pair of braces", "what follows the braces is text, and is not added to the list")
 	}
-	if s.IsTemplate() || len(s.Text) > 200 || !strings.ContainsAny(s.Text, "_.|[}") && s.Text != "item" {
+	if strings.Contains(s.Text, "{") && !strings.Contains(s.Text, "\n") && !strings.Contains(s.Text, "format") {
+		for _, match := range singleBraces().FindAllStringSubmatch(s.Text, -1) {
+			if !s.IsTemplate() && meaning(match[1]) != Nothing {
+				r.tell(finding.MissingBraces, s.Pos(), "write {{ "+match[1]+" }}", "single braces are text, though '%s' is a variable", match[1])
+			}
+		}
+	}
+	if s.IsTemplate() || len(s.Text) > 200 || !strings.ContainsAny(s.Text, "_.|[}") && s.Text != "item" && key != "loop" {
 		return
 	}
 	match := expression().FindStringSubmatch(s.Text)
@@ -98,6 +114,8 @@ func (r Reporter) missingBraces(key string, s value.Str, meaning func(string) Me
 		missing = slices.ContainsFunc([]string{"stdout", "stderr", "rc", "stat", "results", "changed", "content", "path", "files"}, func(known string) bool {
 			return strings.HasPrefix(field, known) && !strings.HasPrefix(field, "status")
 		})
+	case is == Items && fields == "" && rest == "":
+		missing = key == "loop" || strings.Contains(name, "_") && (takesValues(key) || key == "name" || key == "pkg")
 	case strings.Contains(name, "_") && fields == "":
 		missing = rest != "" && !strings.Contains(key, "msg") && key != "name" || takesValues(key)
 	}
