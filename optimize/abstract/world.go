@@ -91,7 +91,7 @@ type Action struct {
 	Effects    ir.Effects
 	Bridged    bool // it needs an installed ansible-core
 	PowerShell bool
-	Plugin string // the file of its action plugin, if that is not native
+	Plugin     string // the file of its action plugin, if that is not native
 	// Source is the text of a module that is not native. Its Spec then comes from its documentation.
 	Source []byte
 }
