@@ -13,6 +13,8 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/survey"
 	"playc/ir"
+	"playc/ir/diag"
+	checker "playc/optimize/check"
 	"playc/optimize/check/corpus"
 	"playc/optimize/finding"
 	"playc/optimize/policy"
@@ -33,7 +35,7 @@ type checking struct {
 	texts      func() []corpus.File
 }
 
-func (o *options) check(ctx context.Context, app *cli.App, rules *policy.Policy, names []string, r *report.Report) (err error) {
+func (o *options) begin(ctx context.Context, app *cli.App, rules *policy.Policy, names []string, r *report.Report) *checking {
 	root := projectOf(app, names)
 	c := &checking{options: o, ctx: ctx, app: app, rules: rules, report: r, whole: len(names) == 0, templates: map[string]bool{}}
 	c.repository = sync.OnceValue(func() *repository.Repository { return repository.Read(root) })
@@ -44,6 +46,11 @@ func (o *options) check(ctx context.Context, app *cli.App, rules *policy.Policy,
 		return all
 	})
 	c.expected = sync.OnceValue(func() *repository.Expected { return c.repository().Expected() })
+	return c
+}
+
+func (o *options) check(ctx context.Context, app *cli.App, rules *policy.Policy, names []string, r *report.Report) (err error) {
+	c := o.begin(ctx, app, rules, names, r)
 	go c.repository() // while the playbooks are compiled
 	if c.whole {
 		err = c.findAll()
@@ -87,8 +94,17 @@ func (c *checking) findIn(names []string, compile func(*survey.Survey, string) (
 	if c.whole {
 		programs = outermost(programs)
 	}
+	_, options, found, err := c.examine(s, names, programs, s.Compiler.Preflight(c.ctx, programs...), found)
+	if err == nil && c.upgradeTo != "" {
+		err = c.findChanges(s, programs, options, found, func(later *checking) error { return later.findIn(names, compile) })
+	}
+	return err
+}
+
+// examine walks compiled programs, and adds to the report what that shows and what has been found before.
+func (c *checking) examine(s *survey.Survey, names []string, programs []*ir.Program, refusals diag.List, found []*finding.Finding) (*checker.Result, checker.Options, []*finding.Finding, error) {
 	options := s.Options()
-	options.Inputs, options.Describe, options.Refusals = c.rules.Inputs, len(c.rules.Rules) > 0, s.Compiler.Preflight(c.ctx, programs...)
+	options.Inputs, options.Describe, options.Refusals = c.rules.Inputs, len(c.rules.Rules) > 0, refusals
 	options.Project, options.InputsUnknown = c.texts, c.whole
 	options.Installed = func(path string) bool {
 		return filepath.IsAbs(path) && !c.Bounds().InProject(path) && c.Bounds() != nil
@@ -106,8 +122,5 @@ func (c *checking) findIn(names []string, compile func(*survey.Survey, string) (
 	}
 	c.report.Findings = append(c.report.Findings, found...)
 	maps.Copy(c.report.Tasks, result.Written)
-	if err == nil && c.upgradeTo != "" {
-		err = c.findChanges(s, programs, options, found, func(later *checking) error { return later.findIn(names, compile) })
-	}
-	return err
+	return result, options, found, err
 }
