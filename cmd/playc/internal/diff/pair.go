@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -93,8 +94,11 @@ func (p *pair) compare(ctx context.Context, app *cli.App, flags *survey.Flags, f
 	return r, nil
 }
 
-// mayBeRead is false for the files at the top of a repository that serve its CI, its linters and its readers.
+// mayBeRead is false for the files that serve a repository's CI, its linters and its readers.
 func mayBeRead(file string) bool {
+	if path.Base(file) == "README.md" {
+		return strings.Contains("/"+file, "/files/") || strings.Contains("/"+file, "/templates/")
+	}
 	return !slices.ContainsFunc(strings.Fields(".github/ .gitlab-ci.yml .gitignore .ansible-lint .yamllint .pre-commit-config.yaml README LICENSE CHANGELOG CONTRIBUTING"),
 		func(start string) bool { return strings.HasPrefix(file, start) })
 }

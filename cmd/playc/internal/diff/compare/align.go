@@ -25,16 +25,18 @@ type likeness struct {
 	text   string
 }
 
-func taskOf(c *trace.Call) (id ir.TaskID) {
-	if c.Turn.Task != nil {
-		id = c.Turn.Task.ID
+// taskOf names a turn's task alike in both revisions. A role that lies beside the playbook's folder has its whole path in its ID.
+func taskOf(turn *trace.Turn, keys *symbolic.Keys) (id ir.TaskID) {
+	if turn.Task != nil {
+		id = turn.Task.ID
+		id.File = keys.Local(id.File)
 	}
 	return id
 }
 
 // targetOf is what a call acts on, or nil.
 func targetOf(c *trace.Call) value.Value {
-	for _, name := range [...]string{"dest", "path", "name", "package", "url", "repo", "user", "cmd", "argv", "key", "action"} {
+	for _, name := range [...]string{"dest", "path", "name", "package", "url", "repo", "user", "cmd", "argv", "key", "action", "src"} {
 		if v := c.Field(name); v != nil {
 			return v
 		}
@@ -45,7 +47,7 @@ func targetOf(c *trace.Call) value.Value {
 func align(before, after []*trace.Call, keys *symbolic.Keys) *alignment {
 	a := &alignment{before: before, after: after, partner: slices.Repeat([]int{-1}, len(after)), taken: make([]bool, len(before))}
 	alike := func(x, y *trace.Call) bool {
-		return x.Key == y.Key || x.Action == y.Action && taskOf(x) == taskOf(y) && keys.Of(targetOf(x)) == keys.Of(targetOf(y))
+		return x.Key == y.Key || x.Action == y.Action && taskOf(x.Turn, keys) == taskOf(y.Turn, keys) && keys.Of(targetOf(x)) == keys.Of(targetOf(y))
 	}
 	start, oldEnd, newEnd := 0, len(before), len(after)
 	for ; start < min(oldEnd, newEnd) && alike(before[start], after[start]) && (oldEnd == newEnd || before[start].Key == after[start].Key); start++ {
@@ -64,15 +66,17 @@ func align(before, after []*trace.Call, keys *symbolic.Keys) *alignment {
 		return l
 	}
 	for _, of := range [...]func(*trace.Call) likeness{
-		func(c *trace.Call) likeness { return likeness{key: c.Key, task: taskOf(c)} },
+		func(c *trace.Call) likeness { return likeness{key: c.Key, task: taskOf(c.Turn, keys)} },
 		func(c *trace.Call) likeness { return likeness{key: c.Key} },
 		func(c *trace.Call) likeness {
-			return likeness{key: keys.Of(targetOf(c)), task: taskOf(c), action: c.Action}
+			return likeness{key: keys.Of(targetOf(c)), task: taskOf(c.Turn, keys), action: c.Action}
 		},
-		func(c *trace.Call) likeness { return likeness{key: keys.Of(targetOf(c)), text: taskOf(c).Name} },
+		func(c *trace.Call) likeness {
+			return likeness{key: keys.Of(targetOf(c)), text: taskOf(c.Turn, keys).Name}
+		},
 		target,
-		func(c *trace.Call) likeness { return likeness{task: taskOf(c), action: c.Action} },
-		func(c *trace.Call) likeness { return likeness{text: taskOf(c).Name, action: c.Action} },
+		func(c *trace.Call) likeness { return likeness{task: taskOf(c.Turn, keys), action: c.Action} },
+		func(c *trace.Call) likeness { return likeness{text: taskOf(c.Turn, keys).Name, action: c.Action} },
 	} {
 		a.match(of)
 	}

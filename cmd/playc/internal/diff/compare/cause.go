@@ -28,9 +28,9 @@ func (c *comparer) causes(e example) []Cause {
 	// A task that one revision never comes to lies behind an include.
 	for via := own; via != nil && (old == nil || now == nil); via = via.Via {
 		if e.after != nil {
-			old, now = twin(c.before.host(e.host), via), via
+			old, now = c.twin(c.before.host(e.host), via), via
 		} else {
-			old, now = via, twin(c.after.host(e.host), via)
+			old, now = via, c.twin(c.after.host(e.host), via)
 		}
 	}
 	var found []Cause
@@ -57,8 +57,9 @@ func (c *comparer) causes(e example) []Cause {
 }
 
 // twin is a host's turn at the task of a turn in the other revision, or nil.
-func twin(h *trace.Host, turn *trace.Turn) *trace.Turn {
-	if i := slices.IndexFunc(h.Turns, func(t *trace.Turn) bool { return t.Task != nil && turn.Task != nil && t.Task.ID == turn.Task.ID }); i >= 0 {
+func (c *comparer) twin(h *trace.Host, turn *trace.Turn) *trace.Turn {
+	id := taskOf(turn, c.keys)
+	if i := slices.IndexFunc(h.Turns, func(t *trace.Turn) bool { return t.Task != nil && t.Task.ID.Name == id.Name && taskOf(t, c.keys) == id }); i >= 0 {
 		return h.Turns[i]
 	}
 	return nil

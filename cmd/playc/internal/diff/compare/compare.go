@@ -30,24 +30,25 @@ type comparer struct {
 	dir           string // that places are relative to
 
 	found    groups
-	pairs    map[[2]*trace.Call]*Change // nil where they do the same
-	plays    map[*ir.Play]*ir.Play      // for those of after, the one of before
-	acted    map[string]bool            // the hosts on which a run may do something else
-	halted   map[string]bool            // those on which a run may stop at another place
-	foreigns map[string][]*trace.Call   // each host's unchanged calls that use another's results
+	pairs    map[[2]*trace.Call]*Change       // nil where they do the same
+	plays    map[*ir.Play]*ir.Play            // for those of after, the one of before
+	stale    map[string]map[symbolic.Key]bool // for each host, the calls whose results may differ
+	halted   map[string]bool                  // the hosts on which a run may stop at another place
+	foreigns map[string][]*trace.Call         // each host's unchanged calls that use another's results
 }
 
 // Sides compares two revisions, between which some files differ. dir is the project's working folder.
 func Sides(before, after *Side, files []string, dir string) *Report {
 	c := &comparer{
 		before: before, after: after, keys: before.Fleet.Keys, dir: dir, found: groups{byText: map[string]*Change{}, last: map[*Change]*Change{}},
-		pairs: map[[2]*trace.Call]*Change{}, plays: map[*ir.Play]*ir.Play{}, acted: map[string]bool{}, halted: map[string]bool{}, foreigns: map[string][]*trace.Call{},
+		pairs: map[[2]*trace.Call]*Change{}, plays: map[*ir.Play]*ir.Play{}, stale: map[string]map[symbolic.Key]bool{},
+		halted: map[string]bool{}, foreigns: map[string][]*trace.Call{},
 	}
 	var hosts []string
 	for _, name := range slices.Concat(after.Fleet.Order, before.Fleet.Order) {
 		old, now := before.host(name), after.host(name)
-		if _, done := c.acted[name]; !done && len(old.Turns)+len(now.Turns) > 0 {
-			hosts, c.acted[name] = append(hosts, name), false
+		if _, done := c.stale[name]; !done && len(old.Turns)+len(now.Turns) > 0 {
+			hosts, c.stale[name] = append(hosts, name), nil
 			c.host(old, now)
 		}
 	}

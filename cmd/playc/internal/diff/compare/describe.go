@@ -97,7 +97,8 @@ func (c *comparer) lone(kind Kind, call *trace.Call) *Change {
 	c.parts(change, old, now)
 	change.Handlers = c.handlers(now)
 	change.Parts = slices.DeleteFunc(change.Parts, func(p Part) bool {
-		return p.Name == trace.When || p.Name == trace.Source && len(call.Files) > 0 || p.New == strconv.Quote(change.Tasks[0].Target)
+		return p.Name == trace.When || p.Name == trace.Source && len(call.Files) > 0 || p.New == strconv.Quote(change.Tasks[0].Target) ||
+			strings.ReplaceAll(p.New, `"`, "'") == change.Tasks[0].Target && p.New != ""
 	})
 	return change
 }

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -47,29 +48,38 @@ func (c *comparer) acts(h *hostDiff, calls ...*trace.Call) {
 	if h.stale == nil && slices.ContainsFunc(calls, func(call *trace.Call) bool {
 		return call.Acts || call.Turn != nil && (call.Turn.Task == nil || call.Turn.Task.Register() != "")
 	}) {
-		h.stale, c.acted[h.name] = map[symbolic.Key]bool{}, true
+		h.stale = map[symbolic.Key]bool{}
+		c.stale[h.name] = h.stale
 	}
 }
 
 func (c *comparer) downstream(call *trace.Call) *Change {
 	key := [2]*trace.Call{call, call}
 	if c.pairs[key] == nil {
-		c.pairs[key] = &Change{Kind: Unknown, Why: usesResults, Tasks: []Task{c.task(call)}}
+		task := c.task(call)
+		if task.Name != "" { // so that it is listed once, whatever its hosts and items
+			task.Target = ""
+		}
+		c.pairs[key] = &Change{Kind: Unknown, Why: usesResults, Tasks: []Task{task}}
 	}
 	return c.pairs[key]
 }
 
-// spread follows the results that hosts take from one another.
+// spread follows the results that hosts take from one another. Once one has reached a host, any of that host's may differ.
 func (c *comparer) spread(hosts []string) {
+	reached := map[string]bool{}
 	for again := true; again; {
 		again = false
 		for _, name := range hosts {
 			c.foreigns[name] = slices.DeleteFunc(c.foreigns[name], func(call *trace.Call) bool {
-				if !slices.ContainsFunc(call.Uses, func(use trace.Use) bool { return c.acted[use.Host] || use.Host == "" && c.acted[name] }) {
+				if !slices.ContainsFunc(call.Uses, func(use trace.Use) bool {
+					host := cmp.Or(use.Host, name)
+					return reached[host] || c.stale[host][use.Call]
+				}) {
 					return false
 				}
 				c.found.add(c.downstream(call), example{host: name}, call.Turn.Clock)
-				again, c.acted[name] = again || !c.acted[name], true
+				again, reached[name] = again || !reached[name], true
 				return true
 			})
 		}

@@ -40,7 +40,7 @@ func Markdown(r *compare.Report) string {
 	named := *r
 	named.From, named.To = code(r.From), code(r.To)
 	head := "### playc diff\n\n" + Summary(&named) + "\n"
-	open := blocks(sections(r.CannotTell), "Cannot tell, for ", maxComment/4)
+	open := blocks(sections(ofKind(r, compare.Unknown)), unknownTitle, maxComment/4) + blocks(sections(ofKind(r, compare.Unseen)), unseenTitle, maxComment/4)
 	return head + blocks(sections(r.Changes), "", maxComment-len(head)-len(open)) + open
 }
 
@@ -72,7 +72,7 @@ func (s *section) block(prefix string) string {
 	for strings.Contains(body.String(), fence) {
 		fence += "`"
 	}
-	if len(s.lines) > folded {
+	if len(s.lines) > folded || prefix == unseenTitle { // which every change to the project repeats
 		state = ""
 	}
 	return fmt.Sprintf("\n<details%s><summary>%s%s</summary>\n\n%sdiff\n%s%[4]s\n\n</details>\n", state, prefix, code(s.title), fence, &body)

@@ -31,7 +31,14 @@ func listed(names []string) string {
 // Summary is the verdict in one sentence.
 func Summary(r *compare.Report) string {
 	between := " from " + r.From + " to " + r.To
-	switch open := count(len(r.CannotTell), "thing") + " cannot be told without a run"; {
+	var opens []string
+	if n := len(ofKind(r, compare.Unknown)); n > 0 {
+		opens = append(opens, count(n, "thing")+" cannot be told without a run")
+	}
+	if n := len(ofKind(r, compare.Unseen)); n > 0 {
+		opens = append(opens, count(n, "thing")+" could not be followed")
+	}
+	switch open := strings.Join(opens, " and "); {
 	case r.Files == 0 && len(r.Changes)+len(r.CannotTell) == 0:
 		return "No change" + between + ": no file differs."
 	case len(r.Changes)+len(r.CannotTell) == 0:
@@ -39,10 +46,20 @@ func Summary(r *compare.Report) string {
 	case len(r.Changes) == 0:
 		return "No certain change" + between + ", but " + open + "."
 	case len(r.CannotTell) > 0:
-		between += ", and " + open
+		between += "; " + open
 	}
 	return fmt.Sprintf("%s on %d of %s%s.", count(len(r.Changes), "change"), len(r.Changed()), count(r.Hosts, "host"), between)
 }
+
+func ofKind(r *compare.Report, kind compare.Kind) []*compare.Change {
+	return slices.DeleteFunc(slices.Clone(r.CannotTell), func(c *compare.Change) bool { return c.Kind != kind })
+}
+
+// The starts of the sections' titles.
+const (
+	unknownTitle = "Cannot tell, for "
+	unseenTitle  = "Not followed, for "
+)
 
 func differ(files int) string {
 	if files == 1 {
@@ -201,9 +218,9 @@ func Text(r *compare.Report) (pieces []display.Piece) {
 	add := func(text string, tone display.Tone) {
 		pieces = append(pieces, display.Piece{Text: oneLine(text), Tone: tone}, display.Piece{Text: "\n"})
 	}
-	for i, changes := range [...][]*compare.Change{r.Changes, r.CannotTell} {
+	for i, changes := range [...][]*compare.Change{r.Changes, ofKind(r, compare.Unknown), ofKind(r, compare.Unseen)} {
 		for _, s := range sections(changes) {
-			add([...]string{"", "Cannot tell, for "}[i]+s.title, display.Included)
+			add([...]string{"", unknownTitle, unseenTitle}[i]+s.title, display.Included)
 			for _, line := range s.lines {
 				switch line[0] {
 				case '~', '>':
