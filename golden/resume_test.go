@@ -193,3 +193,34 @@ ansible_port=2222
 		t.Errorf("got %q\n%s", got, stderr)
 	}
 }
+
+func TestResumeCopesWithWhatLiesBehindItsHosts(t *testing.T) {
+	p := newProject(t, `
+-- ansible.cfg --
+[defaults]
+fact_caching = jsonfile
+fact_caching_connection = cache
+-- site.yml --
+- hosts: all
+  gather_facts: false
+  connection: local
+  tasks:
+    - {set_fact: {age: old, cacheable: true}}
+    - {name: Part, include_tasks: part.yml}
+    - {name: Gate, command: "test {{ inventory_hostname }} = a -o -e open"}
+    - {shell: "echo {{ inventory_hostname }} {{ ansible_facts.age }} >> log"}
+-- part.yml --
+- shell: echo part >> log
+`)
+	p.env = append(p.env, "ANSIBLE_FORKS=1")
+	p.run(2, "playc", "run", "-i", "a,b", "site.yml")
+	must(t, os.RemoveAll(p.dir+"/cache"))
+	must(t, os.Rename(p.dir+"/part.yml", p.dir+"/moved.yml"))
+	p.write("open", "")
+	_, stderr := p.run(1, "playc", "resume")
+	contains(t, stderr, "cannot be resumed", "part.yml")
+	p.edit("site.yml", "part.yml", "moved.yml")
+	if p.run(0, "playc", "resume"); p.read("log") != "part\npart\na old\nb old\n" || p.made("cache/*") != "" {
+		t.Errorf("the log is %q, and the cache has %q", p.read("log"), p.made("cache/*"))
+	}
+}

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"playc/ir"
@@ -49,7 +48,7 @@ func (e *Engine) Journal(ctx context.Context, encrypted bool) (data []byte, with
 		variables := e.project.Store.Play(p.Written)
 		for _, host := range p.Hosts() {
 			if view, err := e.project.View(ctx, vars.Place{Play: variables, Host: e.project.Store.Host(host)}); err == nil {
-				invoke.LearnVariables(secrets, view)
+				e.runner.LearnVariables(view)
 			}
 		}
 	}
@@ -89,7 +88,7 @@ func (e *Engine) rehearse(ctx context.Context, stored []byte, mode replay.Mode, 
 		Project: e.project, Out: emit.New(nil), Asker: real.Asker, Changes: &changes.Count{}, Profile: &recap.Profile{}, Pacer: real.Pacer, Secrets: real.Secrets, Eager: ctx, Patient: ctx,
 	}
 	run := play.NewRun(e.sched.Run.Options)
-	run.StartAt, run.Failed = e.options.StartAtTask, maps.Clone(e.sched.Run.Failed)
+	run.StartAt = e.options.StartAtTask
 	s := &sched.Scheduler{Runner: runner, Run: run, Forks: 1, Width: 1, Replay: replay.Options{Journal: used, Mode: mode}, Flush: flush, Trial: true}
 	version := e.project.Inventory.Version()
 	for _, program := range programs {

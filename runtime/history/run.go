@@ -6,8 +6,8 @@
 package history
 
 import (
-	"crypto/rand"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"playc/runtime/output/watch"
@@ -82,7 +82,5 @@ const idTime = "20060102-150405"
 
 // NewID returns the ID of a run that starts now. IDs sort by time.
 func NewID(now time.Time) string {
-	var chance [1]byte
-	rand.Read(chance[:])
-	return fmt.Sprintf("%s-%04x%02x", now.UTC().Format(idTime), int64(now.Nanosecond())<<16/1e9, chance[0])
+	return fmt.Sprintf("%s-%04x%02x", now.UTC().Format(idTime), int64(now.Nanosecond())<<16/1e9, rand.IntN(256))
 }

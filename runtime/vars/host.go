@@ -97,18 +97,24 @@ func (h *Host) Gathered() bool {
 
 // AddFacts stores facts as a module returned them.
 func (h *Host) AddFacts(facts *value.Dict) {
-	all := h.currentFacts().raw.Copy().Update(facts)
-	h.facts.Store(h.store.newFacts(all))
-	h.store.edits.Add(1)
-	if err := h.store.Cache.Set(h.Name, all); err != nil {
+	h.RecallFacts(facts)
+	if err := h.store.Cache.Set(h.Name, h.currentFacts().raw); err != nil {
 		h.store.Warn(diag.Warnf(diag.Pos{}, "the facts of %s cannot be cached: %v", h.Name, err))
 	}
 }
 
+// RecallFacts is AddFacts for those of an earlier run, which must not pass for fresh in the cache. With nil, it forgets all.
+func (h *Host) RecallFacts(facts *value.Dict) {
+	if facts != nil {
+		facts = h.currentFacts().raw.Copy().Update(facts)
+	}
+	h.facts.Store(h.store.newFacts(facts))
+	h.store.edits.Add(1)
+}
+
 // ClearFacts forgets the host's facts, in the cache too.
 func (h *Host) ClearFacts() error {
-	h.facts.Store(h.store.newFacts(nil))
-	h.store.edits.Add(1)
+	h.RecallFacts(nil)
 	return h.store.Cache.Delete(h.Name)
 }
 

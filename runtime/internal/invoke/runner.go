@@ -52,7 +52,7 @@ type Runner struct {
 	connectOnce sync.Once
 	connected   atomic.Pointer[connections]
 	inventoryMu sync.Mutex // one add_host or group_by at a time
-	searched    sync.Map   // of searchKey
+	searched    sync.Map   // each searchKey, list and dict in which secrets have been looked for
 }
 
 // Activity is a task that is changing a host.

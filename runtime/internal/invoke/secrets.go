@@ -66,16 +66,26 @@ func (t *Turn) noteVariables() {
 		t.Runner.Secrets.AddNamed(s.Vars)
 	}
 	if _, done := t.Runner.searched.LoadOrStore(searchKey{t.Host.Name, t.Play.Play, task.Scope.Role}, true); !done {
-		LearnVariables(t.Runner.Secrets, &t.view)
+		t.Runner.LearnVariables(&t.view)
 	}
 }
 
 // LearnVariables adds the logins, and the values under names such as db_password, which a diff or a result may quote.
-func LearnVariables(secrets *mask.Set, view *vars.View) {
-	learnLogins(secrets, view)
+func (r *Runner) LearnVariables(view *vars.View) {
+	learnLogins(r.Secrets, view)
 	for _, name := range view.Names() {
-		if v, ok := view.Defined(name); ok && !strings.HasPrefix(name, "ansible_") && name != "groups" {
-			secrets.AddNamed(value.NewDict(1).Set(name, v))
+		if strings.HasPrefix(name, "ansible_") || name == "groups" {
+			continue
+		}
+		switch v, _ := view.Defined(name); v.(type) {
+		case *value.Dict, *value.List: // which most hosts share
+			if _, done := r.searched.LoadOrStore(v, true); !done {
+				r.Secrets.AddNamed(v)
+			}
+		case value.Str, value.Int:
+			if mask.Name(name) && !value.IsLazy(v) {
+				r.Secrets.Add(v)
+			}
 		}
 	}
 }

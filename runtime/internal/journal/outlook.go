@@ -18,6 +18,8 @@ type Outlook struct {
 	Starts   []Note // where hosts go on
 	Changes  []Note // how the playbook differs on the way there
 	Refusals []Note // why hosts cannot
+
+	started map[string]bool
 }
 
 func note(notes *[]Note, host, format string, args ...any) {
@@ -33,7 +35,7 @@ func note(notes *[]Note, host, format string, args ...any) {
 
 // Outlook comes after a rehearsal, in which hosts have followed their tracks and gone no further.
 func (j *Journal) Outlook() *Outlook {
-	o := &Outlook{}
+	o := &Outlook{started: map[string]bool{}}
 	for _, p := range j.plays {
 		for _, host := range p.leftOut {
 			note(&o.Changes, host, "new to the play '%s', and left out of it", p.Title())
@@ -76,8 +78,11 @@ func (o *Outlook) add(t *Track, play string) {
 			note(&o.Changes, t.host, "the task '%s' is new or moved, and is passed over", taskMarks(t.places.all[at].fn.Tasks)[t.places.all[at].index].title)
 		}
 	}
+	if !t.live || o.started[t.host] {
+		return
+	}
+	o.started[t.host] = true
 	switch anchor := t.anchor(); {
-	case t.stop == nil && !t.live:
 	case anchor == nowhere:
 		note(&o.Starts, t.host, "at the start of the play '%s'", play)
 	case t.stop.place == nowhere:

@@ -113,7 +113,8 @@ func (t *Track) Take() (answered func(*play.Handler) bool) {
 }
 
 // Reinclude chooses between what an include brought in, and what it gives now that variables may have been mended.
-func (t *Track) Reinclude(old, now *play.Memo) (*play.Memo, error) {
+// gone says that the former can no longer be loaded.
+func (t *Track) Reinclude(old, now *play.Memo, gone bool) (*play.Memo, error) {
 	before, after := old.Targets(), now.Targets()
 	same := func(a, b play.Target) bool { return a.Name == b.Name && play.Resembles(a.Item.Copy(), b.Item.Copy()) }
 	nth, anchor := -1, t.anchor()
@@ -121,7 +122,7 @@ func (t *Track) Reinclude(old, now *play.Memo) (*play.Memo, error) {
 		nth = t.places.within(t.at, anchor)
 	}
 	switch {
-	case slices.EqualFunc(before, after, same), anchor == t.at && !t.live:
+	case slices.EqualFunc(before, after, same), anchor == t.at && !t.live, gone && nth < 0:
 	case nth < 0 || nth >= len(before) || before[nth].Item == nil:
 		return old, nil
 	case nth >= len(after) || !slices.EqualFunc(before[:nth], after[:nth], same):
@@ -139,7 +140,7 @@ var errItems = errors.New("its items have changed, so that it is unclear which o
 // anchor is the place by which the host knows that it has come to where it stopped.
 func (t *Track) anchor() int32 {
 	switch {
-	case t.stop == nil || t.stop.place == nowhere && t.last < 0:
+	case t.stop == nil || t.last < 0 && (t.stop.place == nowhere || t.places.all[t.stop.place].gathers):
 		return nowhere
 	case t.stop.place == nowhere:
 		return t.entries[t.last].place

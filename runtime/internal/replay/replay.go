@@ -36,6 +36,7 @@ type World interface {
 	// Reread takes a turn that changes nothing.
 	Reread(*play.Step, *play.Host) *play.Outcome
 	EditInventory(play.InventoryEdit) error
+	Load(task *ir.Task, target play.Target, items []*value.Dict) (*play.Unit, error)
 }
 
 // Batch is one batch's link to the journal.
@@ -47,12 +48,18 @@ type Batch struct {
 	tracks   []*journal.Track // by play.Host.Index
 	replayed []bool           // likewise, for the step in hand
 	diverted []string
+	loads    map[included]error
+}
+
+type included struct {
+	task *ir.Task
+	name string
 }
 
 // New joins a batch that is about to be driven.
 func New(options Options, p *journal.Play, machine *play.Batch, world World) *Batch {
 	n := len(machine.Hosts)
-	return &Batch{Options: options, play: p, machine: machine, world: world, tracks: make([]*journal.Track, n), replayed: make([]bool, n)}
+	return &Batch{Options: options, play: p, machine: machine, world: world, tracks: make([]*journal.Track, n), replayed: make([]bool, n), loads: map[included]error{}}
 }
 
 func (b *Batch) track(h *play.Host) *journal.Track {
@@ -158,10 +165,14 @@ func (b *Batch) chooseRunner(s *play.Step) (foreign *play.Memo, passes bool) {
 // follow takes a host through a task by its track. It returns nil if the host passes over it.
 func (b *Batch) follow(s *play.Step, h *play.Host, acts bool) (o *play.Outcome, err error) {
 	t := b.track(h)
-	if memo := t.Peek(); memo != nil && acts {
-		if memo, err = b.refresh(s, h, memo); err != nil {
-			return nil, diag.Errorf(s.Task.Pos, "%s stopped within this include, and %w", h.Name, err)
+	memo := t.Peek()
+	if memo != nil && acts {
+		if memo, err = b.refresh(s, h, memo); err != nil && b.Mode != Recalling {
+			return nil, err
 		}
+		err = nil
+	}
+	if memo != nil && acts {
 		for _, edit := range memo.InventoryEdits(h.Name) {
 			err = cmp.Or(err, b.world.EditInventory(edit))
 		}
@@ -186,21 +197,36 @@ func (b *Batch) refresh(s *play.Step, h *play.Host, old *play.Memo) (*play.Memo,
 	if old.Status > play.Changed || !s.Task.Kind.Includes() && s.Task.Resolved != ir.IncludeVarsAction {
 		return old, nil
 	}
-	o := b.world.Reread(s, h)
-	if o.Fatal != nil || o.Unsure || o.Status > play.Changed {
-		return old, nil
+	now := old
+	if o := b.world.Reread(s, h); o.Fatal == nil && !o.Unsure && o.Status <= play.Changed {
+		if _, memo := o.Memo(); memo != nil {
+			now, memo.Owed = memo, old.Owed
+		}
 	}
-	_, now := o.Memo()
-	if now == nil {
-		return old, nil
-	} else if now.Owed = old.Owed; !s.Task.Kind.Includes() {
+	if !s.Task.Kind.Includes() {
 		return now, nil
 	}
-	chosen, err := b.track(h).Reinclude(old, now)
-	if b.Mode == Recalling {
-		return cmp.Or(chosen, old), nil
+	chosen, err := b.track(h).Reinclude(old, now, b.load(s, h, old) != nil)
+	if err != nil {
+		return old, diag.Errorf(s.Task.Pos, "%s stopped within this include, and %w", h.Name, err)
+	} else if err := b.load(s, h, chosen); err != nil {
+		return nil, err
 	}
-	return chosen, err
+	return chosen, nil
+}
+
+// load returns why something that an include has brought in cannot be had now. That is no failure of the host's.
+func (b *Batch) load(s *play.Step, h *play.Host, memo *play.Memo) error {
+	for _, target := range memo.Targets() {
+		key := included{s.Task, target.Name}
+		if _, tried := b.loads[key]; !tried {
+			_, b.loads[key] = b.world.Load(s.Task, target, append(slices.Clip(h.Top().Items), target.Item))
+		}
+		if err := b.loads[key]; err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // skipped is the outcome of a failed task that is passed over, as under ignore_errors. Its finished items still notify.

@@ -53,3 +53,14 @@ func (b *batch) journal(s *step, results []*result, abandoned bool) {
 		}
 	}
 }
+
+// recalls reports whether what a step sets for a host comes from an earlier run.
+func (s *step) recalls(host string) bool {
+	if s.earlier == nil && len(s.recalled) > 0 {
+		s.earlier = make(map[string]bool, len(s.recalled))
+		for _, o := range s.recalled {
+			s.earlier[o.Host.Name] = true
+		}
+	}
+	return s.earlier[host] || len(s.live) == 0
+}

@@ -89,6 +89,7 @@ type step struct {
 
 	live     []*play.Host    // the actors that take a turn
 	recalled []*play.Outcome // of those that took theirs in an earlier run
+	earlier  map[string]bool // their names, once recalls needs them
 }
 
 // result is an outcome with what only a run has of it.

@@ -57,7 +57,11 @@ func (w world) Apply(write play.Write) error {
 		case play.IncludeVars:
 			host.Include(write.Vars)
 		case play.Facts:
-			host.AddFacts(write.Vars)
+			if b.current.recalls(write.Host) {
+				host.RecallFacts(write.Vars)
+			} else {
+				host.AddFacts(write.Vars)
+			}
 		}
 	case play.SetFailure:
 		o := write.Outcome
@@ -65,7 +69,10 @@ func (w world) Apply(write play.Write) error {
 	case play.AddStats:
 		b.sched.Stats.SetCustom(cmp.Or(write.Host, "_run"), write.Data, write.Aggregate)
 	case play.ClearFacts:
-		return store.Host(write.Host).ClearFacts()
+		if len(b.current.live) > 0 {
+			return store.Host(write.Host).ClearFacts()
+		}
+		store.Host(write.Host).RecallFacts(nil)
 	case play.RemoveHost:
 		b.vars.Remove(write.Host)
 	case play.SetStanding:

@@ -31,7 +31,7 @@ func describe(cfg *config.Config, f *startup.Flags, given []*value.Dict, secrets
 		VaultIDs: f.Vault.IDs, PasswordFiles: f.Vault.PasswordFiles, AskVault: f.Vault.Ask, Settings: map[string]string{},
 	}
 	for i, argument := range f.ExtraVars {
-		if strings.HasPrefix(argument, "@") || over && !holdsSecret(argument, given[i], secrets) {
+		if file := strings.HasPrefix(argument, "@"); file && !strings.HasPrefix(argument, "@/dev/") || !file && over && !holdsSecret(argument, given[i], secrets) {
 			in.ExtraVars, in.LackingVars = append(in.ExtraVars, argument), slices.DeleteFunc(in.LackingVars, given[i].Has)
 			continue
 		}
@@ -91,16 +91,16 @@ func holdsSecret(argument string, v value.Value, secrets *mask.Set) bool {
 	return false
 }
 
-// commandLine is the process's, with stars for each -e that the invocation lacks.
+// commandLine is the process's, with stars for each -e and setting that the invocation lacks.
 func commandLine(app *cli.App, f *startup.Flags, in history.Invocation) string {
 	words := append([]string{app.Program()}, os.Args[1:]...)
 	for i, word := range words {
 		for _, argument := range f.ExtraVars {
-			if flag, ends := strings.CutSuffix(word, argument); ends && !slices.Contains(in.ExtraVars, argument) {
+			if flag, ends := strings.CutSuffix(word, argument); ends && argument != "" && !slices.Contains(in.ExtraVars, argument) {
 				word = flag + "********"
 			}
 		}
-		if words[i] = module.HideCredentials(app.Display.Secrets.Text(word)); strings.Contains(word, "sshpass") {
+		if words[i] = module.HideCredentials(word); len(in.LackingSettings) > 0 && revealing(word, app.Display.Secrets) {
 			words[i] = "********"
 		}
 	}
