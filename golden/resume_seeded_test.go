@@ -99,3 +99,23 @@ func TestAResumedRunEndsAsOneThatNeverStopped(t *testing.T) {
 		t.Error("no fault stopped a run")
 	}
 }
+
+// These playbooks have what generate.Trace lacks, such as meta actions and failures that spread, and they fail by themselves.
+func TestEveryGeneratedPlaybookFindsItsPlaceAgain(t *testing.T) {
+	resumed := 0
+	for seed := *firstSeed; seed < *firstSeed+10**resumeSeeds; seed++ {
+		p := newProject(t, "")
+		must(t, generate.Write(p.dir, generate.Playbook(uint64(seed))))
+		story, code := p.attempt("run", "-i", "hosts", "site.yml")
+		for round, said := 0, story; code == 2 && strings.Contains(said, "playc resume"); round++ {
+			said, code = p.attempt("resume", fmt.Sprint("--skip-failed=", round > 0))
+			if story, resumed = story+said, resumed+1; code != 0 && code != 2 || round > 100 || strings.Contains(said, "has changed behind") {
+				t.Errorf("seed %d: exit code %d in round %d:\n%s", seed, code, round, story)
+				break
+			}
+		}
+	}
+	if t.Logf("%d resumptions", resumed); resumed == 0 {
+		t.Error("no playbook failed")
+	}
+}

@@ -97,7 +97,8 @@ func TestResumeRefusesWhereThePlaceIsGoneOrUnclear(t *testing.T) {
 }
 
 func TestResumeSkipsTheFailedTaskAndTakesMendedItems(t *testing.T) {
-	p := stopHalfWay(t)
+	p := newProject(t, strings.Replace(halfWay, "  handlers:", "  any_errors_fatal: true\n  handlers:", 1))
+	p.run(2, "playc", "run", "-i", "hosts", "site.yml")
 	p.run(0, "playc", "resume", "--skip-failed")
 	if want := strings.Replace(p.read("a.log"), "start two\n", "", 1); p.read("b.log") != want {
 		t.Errorf("b has\n%s", p.read("b.log"))
@@ -207,7 +208,8 @@ fact_caching_connection = cache
   tasks:
     - {set_fact: {age: old, cacheable: true}}
     - {name: Part, include_tasks: part.yml}
-    - {name: Gate, command: "test {{ inventory_hostname }} = a -o -e open"}
+    - block: [{name: Gate, command: "test {{ inventory_hostname }} = a -o -e open"}]
+      always: [shell: echo always >> log]
     - {shell: "echo {{ inventory_hostname }} {{ ansible_facts.age }} >> log"}
 -- part.yml --
 - shell: echo part >> log
@@ -220,7 +222,42 @@ fact_caching_connection = cache
 	_, stderr := p.run(1, "playc", "resume")
 	contains(t, stderr, "cannot be resumed", "part.yml")
 	p.edit("site.yml", "part.yml", "moved.yml")
-	if p.run(0, "playc", "resume"); p.read("log") != "part\npart\na old\nb old\n" || p.made("cache/*") != "" {
+	_, stderr = p.run(0, "playc", "resume")
+	if contains(t, stderr, "An always section ran after the failure on b."); p.read("log") != "part\npart\nalways\nalways\na old\nalways\nb old\n" || p.made("cache/*") != "" {
 		t.Errorf("the log is %q, and the cache has %q", p.read("log"), p.made("cache/*"))
+	}
+}
+
+func TestEachKindOfWorkIsCollectedOverSSH(t *testing.T) {
+	got, stderr := runCase(t, needSandbox(t), *txtar.Parse([]byte(`-- cmd --
+sshd_up
+playc=$(readlink -f /srv/bin/ansible)
+$playc run -i hosts site.yml --undoable >&2 &
+for kind in shell script raw; do
+  until test -e /tmp/$kind-begun; do sleep 0.02; done
+  kill $!; wait $!
+  touch /tmp/$kind-go
+  $playc resume >&2 &
+done
+wait $!; echo "resume: $?"
+$playc undo --yes >&2; echo "undo: $?"
+cat /tmp/log; test ! -e /tmp/results
+-- work --
+#!/bin/sh
+touch /tmp/$1-begun; until test -e /tmp/$1-go; do sleep 0.02; done; echo $1 >>/tmp/log; printf $1
+-- hosts --
+box ansible_host=127.0.0.1 ansible_port=2222 ansible_user=deploy ansible_become=true
+-- site.yml --
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {shell: /srv/case/work shell, register: a}
+    - {script: work script, register: b, environment: {A: b}}
+    - {raw: /srv/case/work raw, register: c}
+    - copy: {content: "{{ a.stdout }} {{ b.stdout | trim }} {{ c.stdout | trim }}\n", dest: /tmp/results}
+    - shell: cat /tmp/results >>/tmp/log
+`)), false)
+	if got != "resume: 0\nundo: 0\nshell\nscript\nraw\nshell script raw\n[exit 0]\n" {
+		t.Errorf("got %q\n%s", got, stderr)
 	}
 }

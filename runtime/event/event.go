@@ -135,8 +135,9 @@ type Stats struct {
 	Lost   []string    // the hosts that count as failed or unreachable, sorted; others' failures may have made them so
 	Custom *value.Dict // from set_stats, by host name or "_run"
 	Check  bool
-	Code   int // the exit code so far
-	Timing []Timing
+	// Resumable says that the run has failed, and that a host has a place to go on from.
+	Resumable bool
+	Timing    []Timing
 }
 
 // HostStats counts one host's results.

@@ -116,7 +116,7 @@ func (d *decoder) track(t *Track) {
 	if !d.Bool() {
 		return
 	}
-	t.stop = &Stop{place: d.place(d.Int(), nowhere, len(t.places.all)), Failed: d.Bool(), noLog: d.Bool(), Registered: d.optional(), Owed: d.list(), Items: d.traces()}
+	t.stop = &Stop{place: d.place(d.Int(), nowhere, len(t.places.all)), Failed: d.Bool(), noLog: d.Bool(), unwound: d.Bool(), Registered: d.optional(), Owed: d.list(), Items: d.traces()}
 	for range d.Count() {
 		t.stop.Flights = append(t.stop.Flights, Flight{restore(d.Value()), d.Text(), d.Text()})
 	}

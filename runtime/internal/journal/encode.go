@@ -185,6 +185,7 @@ func (e *encoder) stop(s *Stop, in *places) {
 	e.Int(int64(s.place))
 	e.Bool(s.Failed)
 	e.Bool(s.noLog)
+	e.Bool(s.unwound)
 	e.Value(e.sift(s.Registered, "", s.noLog))
 	e.Value(e.sift(value.NewList(s.Owed...), "notify", false))
 	e.Count(len(s.Items))

@@ -79,6 +79,13 @@ func (j *Journal) Behind(written *ir.Play) bool {
 // Plays lists those that have begun.
 func (j *Journal) Plays() []*Play { return j.plays }
 
+// HasStops reports whether a host has stopped short of a play's end. It is false for nil.
+func (j *Journal) HasStops() bool {
+	return j != nil && slices.ContainsFunc(j.plays, func(p *Play) bool {
+		return slices.ContainsFunc(p.Hosts(), func(host string) bool { return p.tracks[host].stop != nil })
+	})
+}
+
 // Join lets a host into the plays that the stored run has been through without it.
 func (j *Journal) Join(host string) { j.joined[host] = true }
 

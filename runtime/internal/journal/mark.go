@@ -35,6 +35,8 @@ func taskKey(t *ir.Task) string {
 	return keyOf(t.ID.File, t.ID.Roles, t.ID.Name, t.Implicit, int(t.Kind))
 }
 
+func titleOf(t *ir.Task) string { return t.Title(value.TextOrEmpty(t.Name)) }
+
 func taskMarks(tasks []*ir.Task) []mark {
 	marks := make([]mark, len(tasks))
 	for i, t := range tasks {
@@ -42,7 +44,7 @@ func taskMarks(tasks []*ir.Task) []mark {
 		if t.Loop != nil {
 			text += value.Repr(t.Loop)
 		}
-		marks[i] = mark{identity: identity{taskKey(t), crc32.ChecksumIEEE([]byte(text))}, title: t.Title(value.TextOrEmpty(t.Name))}
+		marks[i] = mark{identity: identity{taskKey(t), crc32.ChecksumIEEE([]byte(text))}, title: titleOf(t)}
 	}
 	return counted(marks)
 }

@@ -15,9 +15,10 @@ type Note struct {
 
 // Outlook is what a rehearsal has found.
 type Outlook struct {
-	Starts   []Note // where hosts go on
-	Changes  []Note // how the playbook differs on the way there
-	Refusals []Note // why hosts cannot
+	Starts   []Note   // where hosts go on
+	Changes  []Note   // how the playbook differs on the way there
+	Unwound  []string // the hosts on which an always section ran after they had stopped
+	Refusals []Note   // why hosts cannot
 
 	started map[string]bool
 }
@@ -74,14 +75,17 @@ func (o *Outlook) add(t *Track, play string) {
 		}
 	}
 	for _, at := range t.passed {
-		if task := t.places.all[at].task(); !task.Implicit || t.places.all[at].gathers {
-			note(&o.Changes, t.host, "the task '%s' is new or moved, and is passed over", taskMarks(t.places.all[at].fn.Tasks)[t.places.all[at].index].title)
+		// A meta action may have ended a host before a task that others had come to.
+		if p := t.places.all[at]; (!p.task().Implicit || p.gathers) && (p.now == nil || !t.Finished()) {
+			note(&o.Changes, t.host, "the task '%s' is new or moved, and is passed over", titleOf(p.task()))
 		}
 	}
 	if !t.live || o.started[t.host] {
 		return
 	}
-	o.started[t.host] = true
+	if o.started[t.host] = true; t.stop != nil && t.stop.unwound {
+		o.Unwound = append(o.Unwound, t.host)
+	}
 	switch anchor := t.anchor(); {
 	case anchor == nowhere:
 		note(&o.Starts, t.host, "at the start of the play '%s'", play)

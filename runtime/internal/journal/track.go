@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"playc/ir"
 	"playc/ir/value"
 	"playc/vm/play"
 )
@@ -32,8 +33,9 @@ type Stop struct {
 	Owed       []value.Value
 	Registered value.Value
 
-	place int32 // nowhere if it stopped between two tasks
-	noLog bool
+	place   int32 // nowhere if it stopped between two tasks
+	noLog   bool
+	unwound bool // tasks of an always section ran after it
 }
 
 // Track is one host's way through one play.
@@ -198,6 +200,7 @@ func (t *Track) settle() {
 			ran, notified = append(ran, taskKey(p.task())), nil
 		} else {
 			notified = append(notified, e.whole().Topics()...)
+			t.stop.unwound = t.stop.unwound || !e.passed && !e.verdict.Idle && e.place != t.stop.place && !p.handler && p.task().Kind == ir.ActionTask
 		}
 	}
 	if t.entries, t.stop.Owed = t.entries[:t.cut], append(t.stop.Owed, notified...); ran != nil && t.cut > 0 {

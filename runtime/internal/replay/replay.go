@@ -47,7 +47,7 @@ type Batch struct {
 	world    World
 	tracks   []*journal.Track // by play.Host.Index
 	replayed []bool           // likewise, for the step in hand
-	diverted []string
+	diverted map[string]bool  // by the commit in hand
 	loads    map[included]error
 }
 
@@ -59,7 +59,7 @@ type included struct {
 // New joins a batch that is about to be driven.
 func New(options Options, p *journal.Play, machine *play.Batch, world World) *Batch {
 	n := len(machine.Hosts)
-	return &Batch{Options: options, play: p, machine: machine, world: world, tracks: make([]*journal.Track, n), replayed: make([]bool, n), loads: map[included]error{}}
+	return &Batch{Options: options, play: p, machine: machine, world: world, tracks: make([]*journal.Track, n), replayed: make([]bool, n), diverted: map[string]bool{}, loads: map[included]error{}}
 }
 
 func (b *Batch) track(h *play.Host) *journal.Track {
@@ -229,15 +229,15 @@ func (b *Batch) load(s *play.Step, h *play.Host, memo *play.Memo) error {
 	return nil
 }
 
-// skipped is the outcome of a failed task that is passed over, as under ignore_errors. Its finished items still notify.
+// skipped is the outcome of a failed task that is passed over. It is no failure, which could spread. Its finished items still notify.
 func skipped(h *play.Host, stop *journal.Stop) *play.Outcome {
-	return (&play.Memo{Verdict: play.Verdict{Status: play.Failed, Ignored: true}, Registered: stop.Registered, Owed: stop.Owed}).Outcome(h)
+	return (&play.Memo{Registered: stop.Registered, Owed: stop.Owed}).Outcome(h)
 }
 
 // Diverted hears that a commit has put a host off its course.
 func (b *Batch) Diverted(host string) {
 	if b != nil {
-		b.diverted = append(b.diverted, host)
+		b.diverted[host] = true
 	}
 }
 
@@ -277,20 +277,22 @@ func (b *Batch) Note(s *play.Step, n int, turn func(int) Turn, abandoned bool) {
 			own, next = turn(next), next+1
 		}
 		if !b.replayed[h.Index] {
-			note(b.track(h), own, abandoned, fatal && slices.Contains(b.diverted, h.Name))
+			b.note(b.track(h), own, abandoned, own.Outcome == nil && fatal && b.wasDiverted(h))
 		}
 	}
 	b.noteDiverted(failed, fatal)
 }
 
-func note(t *journal.Track, own Turn, abandoned, diverted bool) {
+func (b *Batch) wasDiverted(h *play.Host) bool { return b.diverted[h.Name] && !h.Stopped }
+
+func (b *Batch) note(t *journal.Track, own Turn, abandoned, diverted bool) {
 	o := own.Outcome
 	switch {
 	case o == nil && abandoned:
 		return
 	case o == nil && diverted: // another was to run the task for it
 		t.Cut(nil, nil)
-	case o != nil && (o.Data == nil || uncaught(o)):
+	case o != nil && (o.Data == nil || uncaught(o) || o.Status >= play.Failed && b.machine.Aborted): // even one that is rescued can be a failure too many
 		stop := &journal.Stop{Failed: o.Data != nil && o.Status == play.Failed, Flights: own.Flights, Owed: o.Unannounced(), Registered: o.Registered}
 		if !own.Local {
 			stop.Items = o.FinishedItems()
@@ -307,9 +309,8 @@ func (b *Batch) noteDiverted(failed, fatal bool) {
 	if len(b.diverted) == 0 {
 		return
 	}
-	slices.Sort(b.diverted)
 	for _, h := range b.machine.Hosts {
-		if _, is := slices.BinarySearch(b.diverted, h.Name); !is || h.Stopped {
+		if !b.wasDiverted(h) {
 			continue
 		}
 		if t := b.track(h); t.Live() && fatal {
@@ -318,7 +319,7 @@ func (b *Batch) noteDiverted(failed, fatal bool) {
 			t.Derail()
 		}
 	}
-	b.diverted = b.diverted[:0]
+	clear(b.diverted)
 }
 
 // Close comes when the batch has been driven.

@@ -30,7 +30,7 @@ func (s *Scheduler) Playbook(ctx context.Context, program *ir.Program) error {
 		return err
 	}
 	stats := s.Stats.Event()
-	stats.Code = s.Run.Code
+	stats.Resumable = s.Run.Code != 0 && s.Replay.Journal.HasStops()
 	lost := maps.Clone(s.Run.Failed)
 	maps.Copy(lost, s.Run.Unreachable)
 	stats.Lost, stats.Check, stats.Timing = slices.Sorted(maps.Keys(lost)), s.Runner.Project.Check, s.Runner.Timings()

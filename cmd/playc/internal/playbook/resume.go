@@ -152,6 +152,10 @@ func (r *resumption) explain(recorder *record.Recorder, outlook *engine.Outlook)
 	if len(outlook.Changes) > 0 {
 		out.Report(diag.Warnf(diag.Pos{}, "The playbook has changed behind these hosts:%s", lines(outlook.Changes)))
 	}
+	if len(outlook.Unwound) > 0 {
+		out.Report(diag.Warnf(diag.Pos{}, "An always section ran after the failure on %s. They go on inside its block, and it runs again at the end.", record.Few(outlook.Unwound)).
+			WithHint("If it took back something that the rest of the block relies on, run the playbook from its start instead."))
+	}
 	if len(outlook.Withheld) > 0 {
 		out.Report(diag.Warnf(diag.Pos{}, "Secrets in these variables were not stored: %s", strings.Join(outlook.Withheld, ", ")).
 			WithHint("A task that needs one fails, unless -e gives it. A run with a vault password stores them encrypted, all but logins."))

@@ -31,7 +31,7 @@ func (*resumeHint) Flush() error { return nil }
 func (h *resumeHint) Consume(e *event.Event) {
 	if e.Kind == event.Ended && e.Account.Broken && len(e.Account.Endings) > 0 {
 		h.due = true
-	} else if e.Kind == event.Recap && e.Stats.Code != 0 {
+	} else if e.Kind == event.Recap && e.Stats.Resumable {
 		if h.due = true; !cli.IsTerminal(h.app.Stderr) {
 			h.show()
 		}
