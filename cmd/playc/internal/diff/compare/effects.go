@@ -56,11 +56,7 @@ func (c *comparer) acts(h *hostDiff, calls ...*trace.Call) {
 func (c *comparer) downstream(call *trace.Call) *Change {
 	key := [2]*trace.Call{call, call}
 	if c.pairs[key] == nil {
-		task := c.task(call)
-		if task.Name != "" { // so that it is listed once, whatever its hosts and items
-			task.Target = ""
-		}
-		c.pairs[key] = &Change{Kind: Unknown, Why: usesResults, Tasks: []Task{task}}
+		c.pairs[key] = &Change{Kind: Unknown, Why: usesResults, Tasks: []Task{c.task(call)}}
 	}
 	return c.pairs[key]
 }

@@ -109,6 +109,19 @@ func title(t compare.Task) string {
 	return strings.TrimSpace(text + "  " + t.Place)
 }
 
+// eachOnce lists a task once, and without a target where its hosts or items have several.
+func eachOnce(tasks []compare.Task) (once []compare.Task) {
+	at := map[string]int{}
+	for _, t := range tasks {
+		if i, seen := at[t.Place]; seen && once[i].Action == t.Action {
+			once[i].Target = ""
+		} else {
+			at[t.Place], once = len(once), append(once, t)
+		}
+	}
+	return once
+}
+
 // linesOf writes a change. The first character of each line is as in a patch.
 func linesOf(c *compare.Change) (lines []string) {
 	tasks := c.Tasks
@@ -119,7 +132,7 @@ func linesOf(c *compare.Change) (lines []string) {
 	case c.Kind == compare.Setting:
 		lines = append(lines, "~ settings")
 	case sign == "":
-		lines = append(lines, "? "+c.Why)
+		lines, tasks = append(lines, "? "+c.Why), eachOnce(tasks)
 	default:
 		for _, t := range tasks[:min(len(tasks), few)] {
 			lines = append(lines, sign+" "+title(t))
