@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"playc/ir/value"
+	"playc/modules/agent/hostlock"
 	"playc/modules/agent/login"
 	"playc/modules/foreign"
 	"playc/modules/module"
@@ -57,6 +58,8 @@ func (s *server) run(ctx context.Context, request []byte, l *link) (*value.Dict,
 		r.Dir = ""
 	}
 	switch {
+	case r.Module == hostlock.Module:
+		return s.lock.Answer(r.Args, s.abandon), nil
 	case r.Async > 0 && r.Probe:
 		return nil, nil
 	case r.Async > 0:
@@ -70,6 +73,13 @@ func (s *server) run(ctx context.Context, request []byte, l *link) (*value.Dict,
 		defer time.AfterFunc(probeTurn, done).Stop()
 	}
 	return s.Run.guarded(ctx, r, l), nil
+}
+
+// abandon treats the link as lost.
+func (s *server) abandon() {
+	if s.abandoned != nil {
+		tellAbandoned(os.Getpid())
+	}
 }
 
 func (s *server) awaitTurn(ctx context.Context) bool {

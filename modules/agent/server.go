@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"playc/ir/value"
+	"playc/modules/agent/hostlock"
 	"playc/modules/agent/launch"
 	"playc/modules/agent/login"
 	"playc/modules/module"
@@ -43,6 +44,7 @@ type server struct {
 	Options
 	out             *outbox
 	children        children
+	lock            hostlock.Lock
 	probes          chan struct{}
 	acting, probing sync.WaitGroup
 	linked          context.Context // ends with the link
@@ -88,6 +90,7 @@ func Serve(ctx context.Context, r io.Reader, w io.Writer, options Options) error
 	}
 	s.hangUp(errors.Is(err, errBye))
 	s.acting.Wait()
+	s.lock.Release()
 	s.children.stop()
 	waitAtMost(exitGrace, s.probing.Wait)
 	if _, broken := errors.AsType[ProtocolError](err); broken {

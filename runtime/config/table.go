@@ -352,5 +352,11 @@ var settings = [...]Setting{
 	{Name: "playc.detailed_exit_code", Type: Boolean, Default: "false", Env: "PLAYC_DETAILED_EXIT_CODE", INI: "playc.detailed_exit_code", Note: "exit with 10 if something changed or would change, and nothing failed"},
 	{Name: "playc.report", Type: Path, Default: none, Env: "PLAYC_REPORT", INI: "playc.report", Note: "write an HTML page of the run to this file"},
 	{Name: "playc.profile", Type: Boolean, Default: "false", Env: "PLAYC_PROFILE", INI: "playc.profile", Note: "after the recap, tell where the time went"},
+	{Name: "playc.strict", Type: Boolean, Default: "false", Env: "PLAYC_STRICT", INI: "playc.strict", Note: "stop before connecting on an error of check, or a limit, tag, inventory or requirement that is amiss"},
+	{Name: "playc.lock", Type: Boolean, Default: "false", Env: "PLAYC_LOCK", INI: "playc.lock", Note: "lock each host against other runs, from its first change to the end of the run"},
+	{Name: "playc.lock_wait", Type: Integer, Default: "0", Env: "PLAYC_LOCK_WAIT", INI: "playc.lock_wait", Note: "wait so many `seconds` for a host that another run has locked; as a flag it implies --lock"},
+	{Name: "playc.lock_file", Default: "/var/tmp/playc.lock", Env: "PLAYC_LOCK_FILE", INI: "playc.lock_file", Note: "the file on each host that is locked"},
+	{Name: "playc.confirm_batches", Type: Boolean, Default: "false", Env: "PLAYC_CONFIRM_BATCHES", INI: "playc.confirm_batches", Note: "after each serial batch, show what it changed and ask before the next"},
+	{Name: "playc.group", Default: "off", Env: "PLAYC_GROUP", INI: "playc.group", Choices: "off text json", Note: "print each distinct result of an ad hoc task once, under its hosts, in this `form`"},
 	{Name: "playc.ssh", Default: "auto", Env: "PLAYC_SSH", INI: "playc.ssh", Note: "which SSH client connects"},
 }

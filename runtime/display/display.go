@@ -41,6 +41,7 @@ type Display struct {
 	shown  map[string]bool // warnings and errors, each of which appears once
 	status bool            // a status line is on the screen, with the cursor at its start
 	holds  int             // how many prompts keep it away
+	held   []line          // until those have been answered
 }
 
 // New returns a Display. A colour name that it does not know leaves that tone uncoloured.
@@ -229,17 +230,30 @@ func (d *Display) PrintPieces(pieces []Piece) {
 func (d *Display) emit(screen, plain string, tone Tone, to Where) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.eraseStatus()
-	// The buffer keeps its first error for Flush, and there is nowhere to report one from stderr.
-	switch {
-	case to&ToStdout != 0:
-		_, _ = d.stdout.WriteString(screen)
-		_ = d.stdout.WriteByte('\n')
-	case to&ToStderr != 0:
-		_ = d.stdout.Flush()
-		_, _ = io.WriteString(d.stderr, screen+"\n")
+	if d.holds > 0 && d.style.Columns > 0 {
+		d.held = append(d.held, line{screen, to})
+	} else {
+		d.writeLine(line{screen, to})
 	}
 	if to&ToLog != 0 && d.log != nil {
 		d.log.write(plain, tone, to&asProblem != 0)
+	}
+}
+
+type line struct {
+	text string
+	to   Where
+}
+
+func (d *Display) writeLine(l line) {
+	d.eraseStatus()
+	// The buffer keeps its first error for Flush, and there is nowhere to report one from stderr.
+	switch {
+	case l.to&ToStdout != 0:
+		_, _ = d.stdout.WriteString(l.text)
+		_ = d.stdout.WriteByte('\n')
+	case l.to&ToStderr != 0:
+		_ = d.stdout.Flush()
+		_, _ = io.WriteString(d.stderr, l.text+"\n")
 	}
 }

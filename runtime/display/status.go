@@ -23,11 +23,18 @@ func (d *Display) ShowStatus(line string, columns int) {
 }
 
 // HoldStatus keeps the status line off the screen, as a prompt needs, until release is called.
+// On a terminal, the lines that are printed meanwhile wait too.
 func (d *Display) HoldStatus() (release func()) {
 	change := func(by int) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.holds += by
+		if d.holds += by; d.holds == 0 {
+			for _, line := range d.held {
+				d.writeLine(line)
+			}
+			d.held = nil
+			_ = d.stdout.Flush() // the buffer keeps its error for the run's own Flush
+		}
 	}
 	change(1)
 	d.ShowStatus("", 0)

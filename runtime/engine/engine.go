@@ -56,6 +56,11 @@ type Options struct {
 	FlushCache     bool
 	Connection     transport.Flags
 
+	// Locking, if set, has each host locked before its first change.
+	Locking *transport.Locking
+	// ConfirmBatches asks the Terminal between serial batches. Attended says that a person is at it, whom Step tells more.
+	ConfirmBatches, Attended bool
+
 	// Live asks for the output of running commands, as events.
 	Live bool
 	// Secrets, if set, is told of the passwords that connections use and that prompts are given.
@@ -104,7 +109,7 @@ const wide = 64
 
 // New returns an Engine. It connects to nothing.
 func New(o Options) *Engine {
-	r := &invoke.Runner{Out: emit.New(o.Events), Changes: &changes.Count{}, Profile: &recap.Profile{}, Secrets: o.Secrets, Live: o.Live, Watched: o.Watched, Recorded: o.Recorded}
+	r := &invoke.Runner{Out: emit.New(o.Events), Changes: &changes.Count{}, Profile: &recap.Profile{}, Secrets: o.Secrets, Live: o.Live, Watched: o.Watched, Recorded: o.Recorded, Locking: o.Locking}
 	r.Asker = &prompt.Asker{Terminal: o.Terminal, Out: r.Out, Changes: r.Changes, Secrets: o.Secrets}
 	if pauser, ok := o.Terminal.(Pauser); ok {
 		r.Asker.ReadKeys = pauser.Pause
@@ -113,7 +118,7 @@ func New(o Options) *Engine {
 		Config: o.Config, Files: o.Files, Inventory: o.Inventory, FactCache: o.FactCache, Python: o.Python, ExtraVars: o.ExtraVars, Warn: r.Out.Problem,
 		Limit: o.Limit, Tags: o.Tags, SkipTags: o.SkipTags, StartAtTask: o.StartAtTask, Check: o.Check, Connection: o.Connection, Changing: r.Changes.Begin,
 	})
-	e := &Engine{options: o, project: r.Project, runner: r, sched: &sched.Scheduler{Runner: r, Stepping: o.Step}, ready: map[*ir.Play]bool{}}
+	e := &Engine{options: o, project: r.Project, runner: r, sched: &sched.Scheduler{Runner: r, Stepping: o.Step, Attended: o.Attended, Confirming: o.ConfirmBatches}, ready: map[*ir.Play]bool{}}
 	e.configure(o.Config)
 	e.sched.Run.StartAt = o.StartAtTask
 	return e

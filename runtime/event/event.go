@@ -25,7 +25,7 @@ type Kind uint8
 // The kinds of event.
 const (
 	PlaybookStart    Kind = iota // Path
-	PlayStart                    // Play; once for each serial batch
+	PlayStart                    // Play, and Batch if it has hosts; once for each serial batch
 	NoHostsMatched               // Play
 	NoHostsRemaining             // Play
 	TaskStart                    // Task, Hosts; also for a handler
@@ -46,6 +46,7 @@ const (
 	Problem                      // Diagnostic: a warning, or an error that goes with a failed result
 	Recap                        // Stats
 	Ended                        // Account; the last event of a run, however it ended
+	BatchDue                     // Play, Batch; before the question whether to start it
 )
 
 // Event is one thing that happened.
@@ -53,6 +54,7 @@ type Event struct {
 	Kind       Kind
 	Time       time.Time
 	Play       *Play
+	Batch      *Batch
 	Task       *Task
 	Host       string
 	Hosts      []string
@@ -75,6 +77,13 @@ type Play struct {
 	Check    bool
 	Tasks    int      // how many tasks are known before it starts
 	Source   *ir.Play // nil in an event that no engine made
+}
+
+// Batch is one of the serial batches of a play.
+type Batch struct {
+	Number, Count int // from 1
+	Hosts         []string
+	Before, Total int // hosts in the earlier batches, and in all
 }
 
 // Task is a task as it starts. The events of one start share one *Task.

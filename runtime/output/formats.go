@@ -69,7 +69,10 @@ func New(out *display.Display, opts Options) (event.Consumer, error) {
 		all = append(all, &retryFile{out: out, dir: s.Config.String("RETRY_FILES_SAVE_PATH")})
 	}
 	name := cmp.Or(s.Config.String("DEFAULT_STDOUT_CALLBACK"), "default")
-	main, err := s.build(name, true)
+	main, err := opts.Stdout, error(nil)
+	if main == nil {
+		main, err = s.build(name, true)
+	}
 	if err != nil {
 		return nil, err
 	} else if main == nil {

@@ -90,6 +90,13 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.D
 		} else if call.Request != nil && call.Request.Terminal {
 			call.Request.Terminal = s.allowsTerminal(ctx)
 		}
+		// A result that is owed is collected whatever has become of the lock.
+		if err := p.keepLock(waiting, t, s, a.client); err != nil && call.Collect == nil {
+			if p.release(s); agentGone(err) {
+				continue
+			}
+			return nil, err
+		}
 		p.lodgers.dismiss(ctx, t, a.client)
 		if err := withheld(ctx); err != nil && call.Collect == nil {
 			p.release(s)

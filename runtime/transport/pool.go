@@ -55,6 +55,8 @@ type Options struct {
 	Dir string
 	// MaxConnections is how many logins stay open; idle ones make room. The default fits the limit on open files.
 	MaxConnections int
+	// Locking is needed for Lock.
+	Locking *Locking
 	// Resumable has local agents, too, keep the results that the pool does not wait for.
 	Resumable bool
 }
@@ -94,6 +96,7 @@ type Pool struct {
 	edits       edits
 	lodgers     lodgers
 	shutdowns   shutdowns
+	locks       locks
 	terminalEnv []string // what sshd adds to a login that has a terminal
 
 	mu       sync.Mutex

@@ -101,6 +101,9 @@ func (a *Acting) Change(c *Call) error {
 	if err := a.hold(c.Turn); err != nil {
 		return err
 	}
+	if err := a.lock(c); err != nil {
+		return err
+	}
 	if err := a.beginStep(c); err != nil {
 		return err
 	}

@@ -36,7 +36,8 @@ type Runner struct {
 	Forks   *forks.Line[Activity]
 	Pacer   *pace.Pacer
 	Secrets *mask.Set
-	Ledger  *ledger.Writer // nil unless the run is undoable
+	Ledger  *ledger.Writer     // nil unless the run is undoable
+	Locking *transport.Locking // nil unless hosts are locked
 	// Admit, if set, is asked before each call. An error fails the task, and sets Denied.
 	Admit  func(check.Call) error
 	Denied atomic.Bool
@@ -53,6 +54,7 @@ type Runner struct {
 	connected   atomic.Pointer[connections]
 	inventoryMu sync.Mutex // one add_host or group_by at a time
 	searched    sync.Map   // each searchKey, list and dict in which secrets have been looked for
+	unlockable  sync.Map   // of transport.Target
 }
 
 // Activity is a task that is changing a host.
@@ -73,7 +75,7 @@ func (r *Runner) connections() *connections {
 		cfg := r.Project.Config
 		c := &connections{defaults: transport.NewDefaults(cfg, r.Project.Connection)}
 		options := transport.Options{
-			Warn: r.Out.Problem, Stats: &c.stats, Environ: cfg.Environ(), Dir: cfg.Dir(), Resumable: r.Recorded,
+			Warn: r.Out.Problem, Stats: &c.stats, Environ: cfg.Environ(), Dir: cfg.Dir(), Locking: r.Locking, Resumable: r.Recorded,
 			Notice: func(host, text string) { r.Out.Problem(diag.Warnf(diag.Pos{}, "%s: %s", host, text)) },
 			Verbose: func(level int, host, text string) {
 				if level <= r.Verbosity {

@@ -28,7 +28,7 @@ func (t *Turn) noteSecrets(attempt *play.Attempt) {
 	status := attempt.Status()
 	quoted := status >= play.Failed || status == play.Changed && (t.Keywords.Diff || value.IsLazy(t.Step.Task.Name))
 	if quoted && r.Recorded {
-		t.noteVariables()
+		t.LearnSecrets()
 	}
 	if !r.Watched && !quoted && !attempt.NoLog {
 		return
@@ -60,7 +60,8 @@ func learnLogins(secrets *mask.Set, view *vars.View) {
 	}
 }
 
-func (t *Turn) noteVariables() {
+// LearnSecrets adds those among the turn's variables.
+func (t *Turn) LearnSecrets() {
 	task := t.Step.Task
 	for s := task.Scope; s != nil; s = s.Parent {
 		t.Runner.Secrets.AddNamed(s.Vars)

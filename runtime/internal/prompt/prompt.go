@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -90,14 +91,27 @@ func Describe(task *event.Task) string {
 	return "TASK: " + task.Name
 }
 
-// Step asks whether to run a task, under --step, and whether to go on asking.
-func (a *Asker) Step(ctx context.Context, task *event.Task, host string) (take, again bool, err error) {
+// Details is what a person is told of a task, beyond the question that programs match on.
+type Details struct {
+	Lines []string
+	Diff  func() []string
+}
+
+// Step asks whether to run a task, under --step, and whether to go on asking. details may be nil.
+func (a *Asker) Step(ctx context.Context, task *event.Task, host string, details *Details) (take, again bool, err error) {
 	question := "Perform task: " + Describe(task) + " "
 	if host != "" {
 		question += "on " + host + " "
 	}
 	question += "(N)o/(y)es/(c)ontinue: "
+	if details != nil {
+		a.Out.Message(0, "\n"+strings.Join(details.Lines, "\n")+"\nAnswer d to see its diff first.")
+	}
 	answer, err := a.Ask(ctx, question, true)
+	for details != nil && err == nil && slices.Contains([]string{"d", "diff"}, strings.ToLower(answer)) {
+		a.Out.Message(0, strings.Join(details.Diff(), "\n"))
+		answer, err = a.Ask(ctx, question, true)
+	}
 	if errors.Is(err, io.EOF) {
 		return false, false, diag.Errorf(diag.Pos{}, "--step needs answers on standard input")
 	}

@@ -68,6 +68,7 @@ func (s *Scheduler) play(ctx context.Context, written *ir.Play) (stop bool, err 
 		d.journal.Prompted = variables.Prompted
 	}
 	s.Runner.Pacer.NextPlay()
+	d.batches = batches
 	if stop, err = s.Run.PlayBatches(plan, batches, d); err == nil && len(hosts) == 0 && (j == nil || !j.Behind(written)) {
 		out.Emit(&event.Event{Kind: event.PlayStart, Play: d.event})
 		out.Emit(&event.Event{Kind: event.NoHostsMatched, Play: d.event})
@@ -107,6 +108,8 @@ type driver struct {
 	prompted *value.Dict
 	event    *event.Play
 	places   []int
+	batches  [][]string
+	played   bool          // a batch has taken a step in this run
 	journal  *journal.Play // nil if none is kept
 
 	batch *batch
@@ -121,7 +124,7 @@ func (d *driver) Open(hosts []string) play.World {
 	}
 	b := &batch{
 		sched: d.sched, project: r.Project, out: r.Out, ctx: d.ctx, plan: d.plan, vars: r.Project.Store.Play(d.plan.Play),
-		event: d.event, places: d.places, hosts: make([]hostState, len(hosts)), included: map[includeKey]*play.Unit{},
+		event: d.event, standing: d.standing(hosts), places: d.places, hosts: make([]hostState, len(hosts)), included: map[includeKey]*play.Unit{},
 	}
 	b.vars.Prompted, b.vars.Title = d.prompted, value.String(d.plan.Name)
 	for i := range b.hosts {
@@ -136,7 +139,12 @@ func (d *driver) Open(hosts []string) play.World {
 
 func (d *driver) Drive(machine *play.Batch) (err error) {
 	b := d.batch
-	b.machine = machine
+	if b.machine = machine; d.sched.Confirming && d.played {
+		if err := d.confirm(b.standing); err != nil {
+			return err
+		}
+	}
+	defer func() { d.played = b.begun }()
 	if d.journal != nil {
 		b.replay, b.number = replay.New(d.sched.Replay, d.journal, machine, world{b}), d.journal.Number
 	}

@@ -23,13 +23,15 @@ import (
 
 // Scheduler runs plays, one at a time.
 type Scheduler struct {
-	Runner   *invoke.Runner
-	Run      *play.Run
-	Stats    recap.Stats
-	Forks    int
-	Width    int  // how many hosts take a task at once
-	Debugger bool // stop at every failure
-	Stepping bool // ask before each task
+	Runner     *invoke.Runner
+	Run        *play.Run
+	Stats      recap.Stats
+	Forks      int
+	Width      int  // how many hosts take a task at once
+	Debugger   bool // stop at every failure
+	Stepping   bool // ask before each task
+	Attended   bool // a person answers, and is told more
+	Confirming bool // ask between batches
 	// Replay has the journal, if one is kept.
 	Replay replay.Options
 	// Flush, in a run that only recalls its plays, gives the handlers that each host is to run at the end of one.
@@ -57,6 +59,7 @@ type batch struct {
 	plan     *play.Plan
 	vars     *vars.Play
 	event    *event.Play
+	standing *event.Batch
 	places   []int // of each of the play's own tasks, among those that can get a banner
 	machine  *play.Batch
 	sites    invoke.Sites
@@ -111,7 +114,7 @@ func (b *batch) place(at play.Where) vars.Place {
 func (b *batch) showPlay() {
 	if !b.shown {
 		b.shown = true
-		b.out.Emit(&event.Event{Kind: event.PlayStart, Play: b.event})
+		b.out.Emit(&event.Event{Kind: event.PlayStart, Play: b.event, Batch: b.standing})
 	}
 }
 

@@ -56,7 +56,7 @@ func (b *batch) wanted(s *step, host string) (take bool, err error) {
 	if !b.sched.Stepping || s.Task.Kind == ir.MetaTask || len(s.live) == 0 {
 		return len(s.live) > 0, nil
 	}
-	take, b.sched.Stepping, err = b.sched.Runner.Asker.Step(b.ctx, s.event, host)
+	take, b.sched.Stepping, err = b.sched.Runner.Asker.Step(b.ctx, s.event, host, b.details(s))
 	return take, err
 }
 

@@ -10,8 +10,10 @@ import (
 	"playc/runtime/output"
 )
 
-func (w *Watcher) printSummary(s summary) {
-	w.banner("SUMMARY")
+func (w *Watcher) printSummary(s summary) { w.printTitled("SUMMARY", s) }
+
+func (w *Watcher) printTitled(title string, s summary) {
+	w.banner(title)
 	w.print(s.Headline, display.Plain)
 	if s.Caveat != "" {
 		w.print(s.Caveat, display.Skip)

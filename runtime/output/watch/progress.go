@@ -23,6 +23,7 @@ type progress struct {
 
 	mu           sync.Mutex
 	tasks        int // in the play
+	batch        *event.Batch
 	task         *event.Task
 	name         string
 	hosts        int // that take part in the task
@@ -59,7 +60,7 @@ func (p *progress) consume(e *event.Event, secrets *mask.Set) {
 	defer p.mu.Unlock()
 	switch e.Kind {
 	case event.PlayStart:
-		p.tasks, p.task = e.Play.Tasks, nil
+		p.tasks, p.batch, p.task = e.Play.Tasks, e.Batch, nil
 	case event.TaskStart:
 		p.task, p.name, p.hosts, p.done = e.Task, secrets.Text(e.Task.Name), len(e.Hosts), 0
 	case event.HostStart:
@@ -89,7 +90,11 @@ func (p *progress) line(now time.Time) string {
 	if p.task.Handler {
 		place = "handler"
 	}
-	parts := []string{place, fmt.Sprintf("%d/%d done, %d running, %d failed", p.done, max(p.hosts, p.done), len(p.running), p.failed)}
+	counts := fmt.Sprintf("%d/%d done, %d running, %d failed", p.done, max(p.hosts, p.done), len(p.running), p.failed)
+	if b := p.batch; b != nil && b.Count > 1 {
+		place, counts = fmt.Sprintf("batch %d/%d, %s", b.Number, b.Count, place), fmt.Sprintf("%d/%d hosts through, %d failed", b.Before, b.Total, p.failed)
+	}
+	parts := []string{place, counts}
 
 	const named = 3
 	slowest := slices.SortedFunc(maps.Keys(p.running), func(a, b string) int {

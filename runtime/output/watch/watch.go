@@ -37,6 +37,10 @@ type Options struct {
 	Unparsed func() []string
 	// Hosts lists the hosts of the inventory. It may be nil.
 	Hosts func() []string
+	// Fold writes hosts as a pattern. Batches needs it.
+	Fold func(hosts []string) string
+	// Batches sums up each serial batch when the next is due.
+	Batches bool
 }
 
 // Watcher is the consumer that does it. It belongs after the transcript's.
@@ -50,6 +54,9 @@ type Watcher struct {
 	changed  bool
 	hostless bool // a play matched no host
 	account  *event.Account
+
+	batch     *record
+	lastBatch *event.Batch
 }
 
 // New returns a Watcher, which must be closed.
@@ -75,6 +82,9 @@ func (w *Watcher) Consume(e *event.Event) {
 	}
 	if w.record != nil {
 		w.record.consume(e)
+	}
+	if w.Batches {
+		w.consumeBatch(e)
 	}
 	if w.Profile {
 		w.profile.consume(e)

@@ -20,6 +20,7 @@ import (
 	"playc/parse/kv"
 	"playc/parse/playbook"
 	"playc/runtime/display"
+	"playc/runtime/output/grouped"
 )
 
 type options struct {
@@ -35,6 +36,7 @@ func New(app *cli.App) *cobra.Command {
 		Use:   "adhoc [flags] PATTERN",
 		Short: "Run one task on the hosts that match a pattern",
 		Example: "  playc adhoc web -i inventory -a uptime\n" +
+			"  playc adhoc all -i inventory -a 'openssl version' --group\n" +
 			"  playc adhoc web -i inventory -m service -a 'name=nginx state=restarted' --become",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: opts.CompleteHosts(app),
@@ -42,13 +44,17 @@ func New(app *cli.App) *cobra.Command {
 	}
 	addTaskFlags(app, cmd, &opts.Flags)
 	opts.AddWatch(cmd)
+	startup.AddLock(cmd)
+	startup.AddOwn(cmd, "group")
 	flags := cmd.Flags()
+	flags.Lookup("group").NoOptDefVal = "text"
 	cli.Setting(flags, "module-name", "m", "the `module` to run (default command)", "DEFAULT_MODULE_NAME")
 	cli.Setting(flags, "args", "a", "its `arguments`, as key=value or JSON", "DEFAULT_MODULE_ARGS")
 	flags.IntVarP(&opts.background, "background", "B", 0, "run it in the background, for at most so many `seconds`")
 	cli.Setting(flags, "poll", "P", "with -B, look at it every so many `seconds` (default 15)", "DEFAULT_POLL_INTERVAL")
 	flags.BoolVarP(&opts.oneLine, "one-line", "o", false, "print each result on one line")
 	cli.Setting(flags, "tree", "t", "also write each host's result to a file in this `folder`", "tree.directory")
+	cmd.MarkFlagsMutuallyExclusive("group", "one-line")
 	return cmd
 }
 
@@ -84,6 +90,9 @@ func (opts *options) run(ctx context.Context, app *cli.App, pattern string) erro
 		return err
 	}
 	defer session.Close()
+	if app.Config.String("playc.group") != "off" && !opts.oneLine {
+		session.Print(grouped.New(app.Display, app.Config, session.Inventory.Fold))
+	}
 	hosts, err := session.Targets(app, pattern)
 	if err != nil && opts.Limit == "" {
 		warning := diag.Warnf(diag.Pos{}, "No hosts matched, nothing to do")

@@ -38,12 +38,15 @@ func New(app *cli.App) *cobra.Command {
 			if opts.syntaxCheck || opts.listTasks || opts.listTags || opts.ListHosts {
 				return opts.list(cmd.Context(), app, names)
 			}
+			opts.EmptyLimit = opts.Limit == "" && cmd.Flags().Changed("limit")
 			return Run(cmd.Context(), app, &opts.Flags, names)
 		},
 	}
 	opts.AddRun(app, cmd)
 	opts.AddTags(cmd)
 	opts.AddWatch(cmd)
+	startup.AddLock(cmd)
+	startup.AddOwn(cmd, "strict", "confirm-batches")
 	opts.CompleteTags(app, cmd)
 	flags := cmd.Flags()
 	addPlayFlags(flags)
@@ -90,6 +93,11 @@ func run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string
 	programs, err := compile(ctx, app, session.Project, session.Engine.Project().Catalog, session.Engine.Compile, names)
 	if err != nil {
 		return err
+	}
+	if app.Config.Bool("playc.strict") {
+		if err := beStrict(ctx, app, flags, session, programs); err != nil {
+			return err
+		}
 	}
 	if app.Config.Bool("playc.enforce_policy") {
 		if err := check.Enforce(ctx, app, session, names[0], programs); err != nil {

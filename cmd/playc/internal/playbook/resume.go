@@ -44,6 +44,7 @@ func NewResume(app *cli.App) *cobra.Command {
 	}
 	r.AddAgain(cmd)
 	r.AddBecome(cmd)
+	startup.AddOwn(cmd, "strict", "confirm-batches")
 	addPlayFlags(cmd.Flags())
 	cmd.Flags().BoolVar(&r.skipFailed, "skip-failed", false, "pass over the task that each host failed at")
 	return cmd

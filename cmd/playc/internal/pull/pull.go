@@ -36,6 +36,8 @@ type pull struct {
 	full, acceptHostKey, verify, clean, trackSubs bool
 
 	names []string // of this machine: in full, then short
+	// checkout is kept open to the end, since under --lock its agent holds this machine's lock.
+	checkout *startup.Session
 }
 
 // New builds `ansible-pull`.
@@ -70,6 +72,8 @@ func New(app *cli.App) *cobra.Command {
 	p.AddConnection(cmd)
 	p.AddCheck(cmd)
 	p.AddWatch(cmd)
+	startup.AddLock(cmd)
+	startup.AddOwn(cmd, "strict")
 	return cmd
 }
 
@@ -85,8 +89,11 @@ func (p *pull) run(ctx context.Context, app *cli.App, playbooks []string) error 
 		return err
 	}
 	changed, err := p.checkOut(ctx, app)
+	if p.checkout != nil {
+		defer p.checkout.Close()
+	}
 	switch {
-	case err != nil && (!p.force || ctx.Err() != nil):
+	case err != nil && (!p.force || ctx.Err() != nil || errors.Is(err, cli.Exit(diag.ExitUnreachable))): // the last is a lock
 		return err
 	case err != nil:
 		app.Display.Report(diag.Warnf(diag.Pos{}, "Unable to update repository. Continuing with (forced) run of playbook."))
@@ -227,8 +234,7 @@ func (p *pull) checkOut(ctx context.Context, outer *cli.App) (changed bool, err 
 	if err != nil {
 		return false, err
 	}
-	defer session.Close()
-	session.Also = (*changeFlag)(&changed)
+	p.checkout, p.Holder, session.Also = session, flags.Holder, (*changeFlag)(&changed)
 	err = adhoc.RunTask(ctx, app, session, adhoc.NewPlay("Ansible Ad-Hoc", "all"), p.checkOutTask(app))
 	return changed, err
 }
@@ -276,6 +282,7 @@ func (p *pull) choose(named []string) ([]string, error) {
 }
 
 func (p *pull) limitToThisMachine() {
+	p.LimitGuessed = p.Limit == ""
 	p.Limit = cmp.Or(p.Limit, "localhost,"+strings.Join(slices.Compact(slices.Sorted(slices.Values(p.names))), ",")+",127.0.0.1")
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playc/cmd/playc/internal/cli"
+	"playc/modules/agent/hostlock"
 	"playc/runtime/vault"
 )
 
@@ -32,6 +33,10 @@ type Flags struct {
 	StartAtTask string
 	Playbooks   []string // as the command line names them; an inventory may use the plugins beside them
 
+	// EmptyLimit says that --limit was given no text, and LimitGuessed that Limit lists names which need not exist.
+	EmptyLimit, LimitGuessed bool
+	// Holder is the run as its locks name it, once it has any.
+	Holder *hostlock.Holder
 	// Recorded says that what the run changes and fails at is to be kept.
 	Recorded bool
 	// NoExec keeps Open from running anything that the project holds: scripts, plugins and lookups.
@@ -152,6 +157,7 @@ func (f *Flags) AddAgain(cmd *cobra.Command) {
 	f.AddConnection(cmd)
 	f.AddCheck(cmd)
 	f.AddWatch(cmd)
+	AddLock(cmd)
 	addForks(cmd)
 }
 

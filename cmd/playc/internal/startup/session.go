@@ -10,7 +10,6 @@ import (
 	"playc/cmd/playc/internal/cli"
 	"playc/ir"
 	"playc/ir/value"
-	"playc/runtime/config"
 	"playc/runtime/display"
 	"playc/runtime/engine"
 	"playc/runtime/event"
@@ -26,11 +25,7 @@ const ExitChanged = 10
 
 // AddWatch adds the flags that show an operator more than the transcript.
 func (f *Flags) AddWatch(cmd *cobra.Command) {
-	for _, name := range [...]string{"progress", "live", "summary", "summary-json", "detailed-exit-code", "report", "profile"} {
-		setting := config.Find("playc." + strings.ReplaceAll(name, "-", "_"))
-		cli.Setting(cmd.Flags(), name, "", strings.Replace(setting.Note, "this file", "this `file`", 1), setting.Name)
-		cli.Own(cmd.Flags(), name)
-	}
+	AddOwn(cmd, "progress", "live", "summary", "summary-json", "detailed-exit-code", "report", "profile")
 }
 
 // ProjectOptions are for a command that only compiles.
@@ -96,8 +91,9 @@ func (f *Flags) Start(ctx context.Context, app *cli.App, adHoc bool) (*Session, 
 		Config: o.Config, Python: o.Python, Files: o.Files, Inventory: o.Inventory, ExtraVars: o.ExtraVars, Events: &s.events, Terminal: terminal{app},
 		Limit: o.Limit, Tags: o.Tags, SkipTags: o.SkipTags, StartAtTask: o.StartAtTask, Check: o.Check, Step: f.Step, FlushCache: f.FlushCache,
 		Connection: connection, Live: app.Config.Bool("playc.live"), Secrets: app.Display.Secrets, Interrupt: ctx.Done(),
+		Locking: f.Locking(app), ConfirmBatches: app.Config.Bool("playc.confirm_batches"), Attended: f.Step && attended(app) && app.Interactive(),
 	}
-	options.Watched = options.Live || app.Config.Bool("playc.summary") || app.Config.Bool("playc.profile") || app.Config.String("playc.report")+app.Config.String("playc.summary_json") != ""
+	options.Watched = options.Live || options.ConfirmBatches || app.Config.Bool("playc.summary") || app.Config.Bool("playc.profile") || app.Config.String("playc.report")+app.Config.String("playc.summary_json") != ""
 	options.Recorded = f.Recorded
 	if options.FactCache, err = factcache.OpenWith(app.Config, opened.Python.FactCache); err != nil {
 		return nil, err
@@ -146,7 +142,7 @@ func (s *Session) Run(ctx context.Context, programs ...*ir.Program) error {
 		return err
 	}
 	watcher := watch.New(app.Display, s.watchOptions())
-	if s.events = (output.Tee{formats, watcher}); s.Also != nil {
+	if s.events = (output.Tee{watcher.Attend(formats), watcher}); s.Also != nil {
 		s.events = append(s.events, s.Also)
 	}
 	if s.Before != nil {
@@ -194,13 +190,9 @@ func (s *Session) watchOptions() watch.Options {
 		Live: cfg.Bool("playc.live"), Summary: cfg.Bool("playc.summary"), Profile: cfg.Bool("playc.profile"), Report: cfg.String("playc.report"),
 		SummaryJSON: cfg.String("playc.summary_json"), Keep: s.flags.Recorded, KeepDiffs: s.flags.Recorded && cfg.Bool("DIFF_ALWAYS") && !s.HidesDiffs,
 		Aside: strings.Contains(cfg.String("DEFAULT_STDOUT_CALLBACK"), "json"), Secrets: s.app.Display.Secrets,
-		Inputs: cfg.Inputs(), Unparsed: s.Inventory.Unparsed, Hosts: s.Inventory.Hosts,
+		Inputs: cfg.Inputs(), Unparsed: s.Inventory.Unparsed, Hosts: s.Inventory.Hosts, Fold: s.Inventory.Fold, Batches: cfg.Bool("playc.confirm_batches"),
 	}
-	// ansible-runner and CI systems give a run a terminal that no person is looking at.
-	kind, _ := cfg.Env("TERM")
-	_, runner := cfg.Env("AWX_ISOLATED_DATA_DIR")
-	ci, _ := cfg.Env("CI")
-	if cfg.Bool("playc.progress") && !opts.Aside && !runner && ci == "" && kind != "" && kind != "dumb" && s.app.Columns() > 0 {
+	if cfg.Bool("playc.progress") && attended(s.app) {
 		opts.Columns = s.app.Columns
 	}
 	return opts

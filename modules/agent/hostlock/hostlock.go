@@ -1,0 +1,187 @@
+// Package hostlock keeps two runs from changing one host at the same time.
+//
+// The lock is flock on one file that every user can open, so the kernel releases it when the last agent of a run has
+// gone. The agents of one run share it. The file names its holder, and is only rewritten under an exclusive flock: whoever
+// has the shared one and reads its own run there holds the lock. The file also lists the last holders, by which a run
+// that has been cut off can tell that another came in between.
+package hostlock
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"playc/ir/value"
+	"playc/modules/module"
+)
+
+// Module is the name in a request that the agent answers with a Lock.
+const Module = "playc.lock"
+
+// Renewal is how often a run repeats its claims. The agent hears of a link that dies in silence by their absence.
+const Renewal = 15 * time.Second
+
+const (
+	silence     = 4 * Renewal
+	remembered  = 32
+	longestFile = 4 << 10
+)
+
+// Holder describes a run.
+type Holder struct {
+	Run     string // random, and the same on all hosts
+	Who     string
+	Began   int64 // the run, in Unix nanoseconds
+	Since   int64 // it has had this lock, in Unix seconds
+	Waiting bool  // for a lock elsewhere
+}
+
+// Claim asks for the lock.
+type Claim struct {
+	Holder
+	File  string
+	Again bool // the run has had it before
+}
+
+// Verdict says what became of a Claim.
+type Verdict int
+
+// The verdicts.
+const (
+	Held      Verdict = iota
+	Busy              // another run has it
+	Overtaken         // another run has had it since this one did
+)
+
+// Request is the claim as it travels.
+func (c Claim) Request() *module.Request {
+	return &module.Request{Module: Module, Args: module.Fields("holder", c.line(), "file", c.File, "again", c.Again)}
+}
+
+// ReadAnswer returns the verdict in a request's result, and the run that stands in the way.
+func ReadAnswer(result *value.Dict) (Verdict, Holder, error) {
+	verdict, ok := value.AsInt(result.At("verdict"))
+	if !ok {
+		return Busy, Holder{}, errors.New(value.Text(result.At("msg")))
+	}
+	return Verdict(verdict), parseHolder(value.Text(result.At("holder"))), nil
+}
+
+// line keeps its length when Waiting changes.
+func (h Holder) line() string {
+	state := "working"
+	if h.Waiting {
+		state = "waiting"
+	}
+	return fmt.Sprintf("%s %s %d %d %s", state, h.Run, h.Began, h.Since, strings.Join(strings.Fields(h.Who), " "))
+}
+
+func parseHolder(line string) Holder {
+	fields := append(strings.SplitN(line, " ", 5), "", "", "", "")
+	began, _ := strconv.ParseInt(fields[2], 10, 64) // any user may have written the file
+	since, _ := strconv.ParseInt(fields[3], 10, 64)
+	return Holder{Waiting: fields[0] == "waiting", Run: fields[1], Began: began, Since: since, Who: fmt.Sprintf("%.200s", fields[4])}
+}
+
+// Lock is one agent's share in its run's lock. The zero Lock holds nothing.
+type Lock struct {
+	mu       sync.Mutex
+	file     *os.File
+	watchdog *time.Timer
+}
+
+// Answer carries out a request, without waiting. silent is called if the claim is not renewed in time.
+func (l *Lock) Answer(args *value.Dict, silent func()) *value.Dict {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	claim := Claim{parseHolder(value.Text(args.At("holder"))), value.Text(args.At("file")), value.Truth(args.At("again"))}
+	verdict, other, err := l.take(claim)
+	switch {
+	case err != nil:
+		return module.Fields("failed", true, "msg", err.Error())
+	case verdict != Held:
+	case l.watchdog == nil:
+		l.watchdog = time.AfterFunc(silence, silent)
+	default:
+		l.watchdog.Reset(silence)
+	}
+	return module.Fields("verdict", int(verdict), "holder", other.line())
+}
+
+// Release gives up the agent's share.
+func (l *Lock) Release() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file != nil {
+		l.watchdog.Stop()
+		_ = l.file.Close()
+		l.file = nil
+	}
+}
+
+// take starts from the file's name each time, since a task may have removed the file that is held.
+func (l *Lock) take(c Claim) (verdict Verdict, other Holder, err error) {
+	if rest, inHome := strings.CutPrefix(c.File, "~/"); inHome {
+		c.File = os.Getenv("HOME") + "/" + rest
+	}
+	file, err := open(c.File)
+	if err != nil {
+		return Busy, other, err
+	}
+	if verdict, other, err = claim(file, c); err != nil || verdict != Held {
+		return verdict, other, errors.Join(err, file.Close())
+	}
+	if l.file != nil {
+		_ = l.file.Close()
+	}
+	l.file = file
+	return Held, other, nil
+}
+
+func claim(file *os.File, c Claim) (Verdict, Holder, error) {
+	if free, err := tryLock(file, true); err != nil {
+		return Busy, Holder{}, err
+	} else if free {
+		if last, earlier := read(file); overtaken(c, last, earlier) {
+			return Overtaken, last, nil
+		} else if last.Run != c.Run {
+			c.Since, earlier = time.Now().Unix(), append([]string{last.Run}, earlier[:min(len(earlier), remembered)]...)
+			text := c.line() + "\n" + strings.Join(earlier, " ") + "\n"
+			_, err := file.WriteAt([]byte(text), 0)
+			if err = errors.Join(err, file.Truncate(int64(len(text)))); err != nil {
+				return Busy, last, err
+			}
+		}
+	}
+	shared, err := tryLock(file, false)
+	holder, earlier := read(file)
+	switch {
+	case err != nil || !shared:
+		return Busy, Holder{}, err
+	case overtaken(c, holder, earlier):
+		return Overtaken, holder, nil
+	case holder.Run != c.Run:
+		return Busy, holder, nil
+	case holder.Waiting != c.Waiting:
+		holder.Waiting = c.Waiting
+		_, err = file.WriteAt([]byte(holder.line()), 0)
+	}
+	return Held, holder, err
+}
+
+func overtaken(c Claim, last Holder, earlier []string) bool {
+	return last.Run != c.Run && last.Run != "" && (c.Again || slices.Contains(earlier, c.Run))
+}
+
+func read(file *os.File) (last Holder, earlier []string) {
+	text, _ := io.ReadAll(io.NewSectionReader(file, 0, longestFile)) // what cannot be read names nobody
+	first, rest, _ := bytes.Cut(text, []byte("\n"))
+	return parseHolder(string(first)), strings.Fields(string(rest))
+}

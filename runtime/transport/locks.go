@@ -1,0 +1,234 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"sync"
+	"time"
+	"unique"
+
+	"playc/modules/agent"
+	"playc/modules/agent/hostlock"
+)
+
+// Locking says how a run locks the hosts that it changes.
+type Locking struct {
+	hostlock.Holder
+	File string
+	Wait time.Duration // for each lock that another run holds
+}
+
+// exitPatience is the least that a lock is waited for: the agents of a run that has just ended take a moment to go.
+const exitPatience = time.Second
+
+// LockedError keeps a run off a host. It counts as unreachable, so that no rescue or always goes on to change the host.
+type LockedError struct{ text string }
+
+func (e *LockedError) Error() string { return e.text }
+
+// Unreachable marks the error for action.IsUnreachable.
+func (*LockedError) Unreachable() {}
+
+// locks are those that a Pool holds. Each agent joins its login's lock before its first call that may change the
+// host, and the session that has the lock stays open until then, so a new agent leaves no gap.
+type locks struct {
+	mu      sync.Mutex
+	byLogin map[unique.Handle[login]]*hold
+	waiting int
+	changed chan struct{} // has the claims renewed at once
+}
+
+type hold struct {
+	joining chan struct{} // a mutex that can be given up
+
+	// These are under the mutex of locks.
+	session *session
+	client  *agent.Client
+	refusal error // it stands for the rest of the run
+}
+
+// HoldsLock reports whether any host has been locked.
+func (p *Pool) HoldsLock() bool { return len(p.locks.holders()) > 0 }
+
+func (l *locks) holders() (clients []*agent.Client) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for h := range maps.Values(l.byLogin) {
+		if h.client != nil {
+			clients = append(clients, h.client)
+		}
+	}
+	return clients
+}
+
+func (p *Pool) holdOf(t Target) (*hold, error) {
+	l := &p.locks
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.byLogin == nil {
+		l.byLogin, l.changed = map[unique.Handle[login]]*hold{}, make(chan struct{}, 1)
+		go p.renewLocks()
+	}
+	if l.byLogin[t.login] == nil {
+		if len(l.byLogin) >= p.options.MaxConnections-1 {
+			return nil, &LockedError{fmt.Sprintf("The host cannot be locked: each lock keeps a connection open, and the limit on open files allows %d. Raise it with ulimit -n.", p.options.MaxConnections-1)}
+		}
+		l.byLogin[t.login] = &hold{joining: make(chan struct{}, 1)}
+	}
+	return l.byLogin[t.login], l.byLogin[t.login].refusal
+}
+
+// Lock takes t's host for the rest of the run, unless that is done. name is for messages.
+func (p *Pool) Lock(ctx context.Context, t Target, name string) error {
+	h, err := p.holdOf(t)
+	if err != nil {
+		return err
+	}
+	for range maxAgents {
+		var s *session
+		var a *runningAgent
+		s, a, err = p.agentAfter(ctx, t, errors.Is(err, agent.ErrLost))
+		if _, agentless := errors.AsType[NoAgentError](err); agentless {
+			return &LockedError{"The host cannot be locked, since playc's agent does not run there: " + err.Error()}
+		} else if err != nil {
+			return err
+		}
+		err = p.join(ctx, h, s, a.client, name)
+		if p.release(s); !agentGone(err) {
+			return err
+		}
+	}
+	return &UnreachableError{Msg: fmt.Sprintf("Failed to lock the host: %d agents in a row ended", maxAgents)}
+}
+
+func agentGone(err error) bool {
+	return errors.Is(err, agent.ErrLost) || errors.Is(err, agent.ErrStale)
+}
+
+// keepLock has an agent join the lock of its login, if that has one.
+func (p *Pool) keepLock(ctx context.Context, t Target, s *session, client *agent.Client) error {
+	if p.options.Locking == nil {
+		return nil
+	}
+	p.locks.mu.Lock()
+	h := p.locks.byLogin[t.login]
+	had := h != nil && h.client != nil
+	p.locks.mu.Unlock()
+	if !had {
+		return nil
+	}
+	return p.join(ctx, h, s, client, t.address)
+}
+
+func (p *Pool) join(ctx context.Context, h *hold, s *session, client *agent.Client, name string) error {
+	select {
+	case h.joining <- struct{}{}:
+		defer func() { <-h.joining }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if h.refusal != nil || h.client == client {
+		return h.refusal
+	}
+	err := p.awaitLock(ctx, client, h.client != nil, name)
+	p.locks.mu.Lock()
+	defer p.locks.mu.Unlock()
+	if _, refused := errors.AsType[*LockedError](err); refused {
+		h.refusal = err
+	} else if err == nil {
+		p.mu.Lock()
+		s.users++
+		p.mu.Unlock()
+		if h.session != nil {
+			p.release(h.session)
+		}
+		h.session, h.client = s, client
+	}
+	return err
+}
+
+func (p *Pool) claim(ctx context.Context, client *agent.Client, again bool) (hostlock.Verdict, hostlock.Holder, error) {
+	c := hostlock.Claim{Holder: p.options.Locking.Holder, File: p.options.Locking.File, Again: again}
+	p.locks.mu.Lock()
+	c.Waiting = p.locks.waiting > 0
+	p.locks.mu.Unlock()
+	result, err := client.Call(ctx, agent.Call{Request: c.Request()})
+	if err != nil {
+		return hostlock.Busy, hostlock.Holder{}, err
+	}
+	verdict, other, err := hostlock.ReadAnswer(result)
+	if err != nil {
+		err = &LockedError{"The host cannot be locked: " + err.Error() + ". The setting lock_file names the file."}
+	}
+	return verdict, other, err
+}
+
+// awaitLock waits as long as the run was told to. Where runs may be waiting for each other, the one that began later gives way.
+func (p *Pool) awaitLock(ctx context.Context, client *agent.Client, again bool, name string) error {
+	own, start, stuckSince, told := p.options.Locking, time.Now(), time.Now(), false
+	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		verdict, other, err := p.claim(ctx, client, again)
+		if err != nil || verdict == hostlock.Held {
+			return err
+		}
+		if !other.Waiting || cmp.Or(cmp.Compare(other.Began, own.Began), cmp.Compare(other.Run, own.Run)) > 0 || !p.HoldsLock() {
+			stuckSince = time.Now()
+		}
+		switch waited := time.Since(start); {
+		case verdict == hostlock.Overtaken:
+			return &LockedError{"The lock was lost with the connection, and has been taken by " + describe(other) + ". That run may have changed the host, so this one leaves it."}
+		case waited < exitPatience:
+		case own.Wait == 0:
+			return &LockedError{"The host is locked by " + describe(other) + ". With --lock-wait SECONDS the run waits for it."}
+		case waited >= own.Wait:
+			return &LockedError{fmt.Sprintf("The host is still locked after %.0f s, by %s.", waited.Seconds(), describe(other))}
+		case time.Since(stuckSince) > exitPatience:
+			return &LockedError{"The host is locked by " + describe(other) + ". That run is waiting for a lock too, which this one may hold, so the later of the two gives way."}
+		case !told:
+			told = true
+			p.options.Notice(name, fmt.Sprintf("waiting up to %.0f s for the lock of %s", own.Wait.Seconds(), describe(other)))
+			defer p.locks.noteWait()()
+		}
+		if err := sleep(ctx, pause+rand.N(pause)); err != nil {
+			return err
+		}
+	}
+}
+
+func describe(h hostlock.Holder) string {
+	if h.Who == "" {
+		return "an unknown process"
+	}
+	return h.Who + ", since " + time.Unix(h.Since, 0).Format("2006-01-02 15:04:05 MST")
+}
+
+// noteWait has the run's locks say that it is waiting, until end is called.
+func (l *locks) noteWait() (end func()) {
+	change := func(by int) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.waiting += by
+		select {
+		case l.changed <- struct{}{}:
+		default:
+		}
+	}
+	change(1)
+	return func() { change(-1) }
+}
+
+func (p *Pool) renewLocks() {
+	for !p.isClosed() {
+		select {
+		case <-p.locks.changed:
+		case <-time.After(hostlock.Renewal):
+		}
+		for _, client := range p.locks.holders() {
+			go func() { _, _, _ = p.claim(context.Background(), client, true) }() // the next agent finds out what has become of a lost lock
+		}
+	}
+}
