@@ -61,6 +61,8 @@ func (s *site) Call(args *value.Dict) (*value.Dict, error) {
 		return s.regroup(name, args)
 	case "assert":
 		args = s.asserted(args)
+	case "validate_argument_spec":
+		args = undescribed(args).(*value.Dict)
 	case "debug":
 		if source, named := args.At("var").(value.Str); named && source.Origin != nil {
 			if v, err := s.turn.evaluate(vm.Source{Text: source, Kind: vm.ExpressionSource}); err != nil {
@@ -186,6 +188,24 @@ func usual(p *module.Param, v value.Value) value.Value {
 		return value.String(value.Text(v))
 	}
 	return v
+}
+
+// undescribed is an argument spec without what only its documentation and its messages show.
+func undescribed(v value.Value) value.Value {
+	d, isDict := v.(*value.Dict)
+	if !isDict {
+		return v
+	}
+	kept := value.NewDict(d.Len())
+	for _, e := range d.Entries() {
+		_, isOption := e.Value.(*value.Dict)
+		if name := value.Text(e.Key); name == "provided_arguments" || name == "default" {
+			kept.Put(e.Key, e.Value)
+		} else if name != "validate_args_context" && (name != "description" || isOption) {
+			kept.Put(e.Key, undescribed(e.Value))
+		}
+	}
+	return kept
 }
 
 // asserted is an assert's arguments with what is left of its conditions.

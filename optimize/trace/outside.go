@@ -32,16 +32,14 @@ const (
 	fickle = " random shuffle random_mac random_choice password password_hash vault strftime "
 )
 
-// notRun ends what is said of a plugin of the project's own.
+// notRun ends what is said of a plugin.
 const notRun = " is not run, and may read any file or variable"
 
 // outside carries out a builtin that reads the controller, where that reads only the project or the user has allowed it.
 func (t *tracer) outside(env vm.Env, b *vm.Builtin, call vm.Call, unknown *symbolic.Symbol) (value.Value, error) {
 	u, isLookup := t.turn, unknown.Kind == symbolic.Function
 	if b == nil && isLookup {
-		if name := value.Text(unknown.Args[0]); !strings.Contains(name, ".") { // it is not a collection's
-			u.blinds = append(u.blinds, "the lookup "+name+notRun)
-		}
+		u.blinds = append(u.blinds, "the lookup "+value.Text(unknown.Args[0])+notRun)
 		return u.withFiles(unknown, u.mentioned(value.NewList(slices.Clone(call.Rest)...), true)), nil
 	} else if b == nil {
 		return unknown, nil

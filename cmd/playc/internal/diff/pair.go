@@ -88,6 +88,9 @@ func (p *pair) compare(ctx context.Context, app *cli.App, flags *survey.Flags, f
 		return nil, err
 	}
 	r := compare.Sides(&sides[1].Side, &sides[0].Side, files, app.Config.Dir())
+	if r.Hosts+len(r.CannotTell) == 0 { // "no change" would pass for a verdict
+		return nil, diag.Errorf(diag.Pos{}, "no play has a host in either revision").WithHint("name the inventory with -i")
+	}
 	if !slices.ContainsFunc(files, mayBeRead) && !p.whole && maps.Equal(p.before.Submodules, p.after.Submodules) { // then nothing hides behind what was not followed
 		r.CannotTell = slices.DeleteFunc(r.CannotTell, func(c *compare.Change) bool { return c.Kind == compare.Unseen || len(files) == 0 })
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -59,7 +60,7 @@ func (o *options) trace(ctx context.Context, app *cli.App, name string, watch fu
 			return nil, nil, err
 		}
 	}
-	program, err := s.Compile(name)
+	program, err := s.CompileOrIdle(name)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -77,7 +78,7 @@ func (o *options) trace(ctx context.Context, app *cli.App, name string, watch fu
 		return nil, nil, diag.Errorf(diag.Pos{}, "no play of %s has %s", name, cmp.Or(o.host, "a host")).WithHint("name the inventory with -i")
 	}
 	for _, blind := range fleet.Blind {
-		app.Display.Report(diag.Warnf(diag.Pos{}, "%s", o.shown(fmt.Sprintf("Not followed: %s %s", blind.Why, s.Place(blind.Pos)))))
+		app.Display.Report(diag.Warnf(diag.Pos{}, "%s", o.shown(strings.TrimSuffix(fmt.Sprintf("Not followed: %s (%s)", blind.Why, s.Place(blind.Pos)), " ()"))))
 	}
 	return s, fleet, nil
 }
@@ -102,7 +103,7 @@ func (o *options) failure(err error) error {
 	return err
 }
 
-// playbook is the operand after the first, or else the working folder as a role.
+// playbook is the operand after the first, or else the working folder.
 func playbook(args []string) string {
 	if len(args) > 1 {
 		return args[1]

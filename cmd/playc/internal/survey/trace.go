@@ -6,6 +6,7 @@ import (
 
 	"playc/builtins/gate"
 	"playc/ir"
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/optimize/abstract"
 	"playc/optimize/symbolic"
@@ -141,4 +142,14 @@ func (w *tracedWorld) Vaults(host string) []string {
 		vaults = append(vaults, of[value.Text(name)]...)
 	}
 	return vaults
+}
+
+// CompileOrIdle is Compile, but takes a working folder that is no role for a play of all hosts with no task.
+func (s *Survey) CompileOrIdle(name string) (*ir.Program, error) {
+	dir := s.app.Config.Dir()
+	if name != "." || isRole(dir) {
+		return s.Compile(name)
+	}
+	play := value.NewDict(1).Set("hosts", value.Authored("all", diag.Pos{File: dir}))
+	return s.Compiler.CompileData(s.ctx, dir, dir, value.NewList(play))
 }
