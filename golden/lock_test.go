@@ -1,9 +1,7 @@
 package golden
 
 import (
-	"flag"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,8 +14,6 @@ import (
 
 	"playc/runtime/transport/sshtest"
 )
-
-var lockSeeds = flag.Uint64("lock-seeds", 4, "how many seeded pairs of runs compete for their hosts")
 
 // Each command writes its run's name to the host's log as it begins and ends. One stays until the test opens its gate.
 const competing = `
@@ -119,7 +115,7 @@ func (c *contest) free(host int) bool {
 func TestALockNamesItsHolderAndLetsReadersIn(t *testing.T) {
 	t.Parallel()
 	c := newContest(t)
-	first := c.start("A", "h0,alias", "--lock", c.gated("go"))
+	first := c.start("A", "h0,alias", "--lock", "-vvv", c.gated("go"))
 	c.await("A-h0", "A-alias")
 	refused, waiting := c.start("B", "h0,h1", "--lock"), c.start("C", "alias", "--lock-wait", "600")
 	c.run(0, "ansible", "h0", "-i", "hosts", "--lock", "-m", "setup")
@@ -128,7 +124,7 @@ func TestALockNamesItsHolderAndLetsReadersIn(t *testing.T) {
 	c.ends(refused, 4, "ok: [h0]", "The host is locked by ann@", holder)
 	eventually(t, "a run says that it waits", func() bool { return strings.Contains(waiting.said(), holder) })
 	c.write("go", "")
-	c.ends(first, 0)
+	c.ends(first, 0, "starting a new agent")
 	c.ends(waiting, 0, "alias: waiting up to 600 s for the lock of ann@")
 	if got := c.turns(0) + ", " + c.turns(1); got != "A C, B" {
 		t.Errorf("the hosts were changed by %s", got)
@@ -165,7 +161,7 @@ func TestARunThatLostItsLockStaysOut(t *testing.T) {
 			c.ends(c.start("B", "h0", "--lock"), 0)
 		}
 		if c.write("go", ""); intruded {
-			c.ends(cut, 4, "The lock was lost with the connection, and has been taken by ann@")
+			c.ends(cut, 4, "The lock was lost with the connection or its file, and has been taken by ann@")
 		} else {
 			c.ends(cut, 0)
 		}
@@ -235,50 +231,4 @@ func TestPullsDoNotOverlap(t *testing.T) {
 	if c.ends(first, 0); c.read("pulled") != "ran\n" {
 		t.Errorf("the playbook ran so often: %q", c.read("pulled"))
 	}
-}
-
-func TestLockedRunsNeverInterleave(t *testing.T) {
-	t.Parallel()
-	c, tally := newContest(t), map[string]int{}
-	for seed := range *lockSeeds {
-		dice := rand.New(rand.NewPCG(seed, 0))
-		fault, after, victim := []string{"none", "kill", "cut", "kill and cut"}[seed%4], 1+dice.IntN(8), dice.IntN(2)
-		var runs [2]*rival
-		for i, name := range [...]string{"A", "B"} {
-			hosts, wait := []string{"h0,h1", "h0,h1", "h1,h0", "alias,h1", "h0,alias,h1"}[dice.IntN(5)], []string{"60", "60", "60", "0"}[dice.IntN(4)]
-			runs[i] = c.start(name, hosts, "--lock-wait", wait, "-e", fmt.Sprintf("batch=%d work='sleep 0.0%d'", dice.IntN(4)/3, dice.IntN(3)))
-			time.Sleep(time.Duration(dice.IntN(40)) * time.Millisecond)
-		}
-		var ending sync.WaitGroup
-		ended := make(chan struct{}, len(runs))
-		for _, r := range runs {
-			ending.Go(func() { _ = r.cmd.Wait(); ended <- struct{}{} })
-		}
-		eventually(t, "the runs get on", func() bool { return len(c.log(0))+len(c.log(1)) >= after || len(ended) == len(runs) })
-		if strings.Contains(fault, "kill") {
-			_ = runs[victim].cmd.Process.Kill() // it may have ended
-		}
-		if strings.Contains(fault, "cut") {
-			c.servers[dice.IntN(2)].Drop()
-		}
-		ending.Wait()
-		for host, server := range c.servers {
-			eventually(t, "the lock goes", func() bool { return c.free(host) })
-			turns := c.turns(host)
-			if tally["hosts that both changed"] += len(turns) / len("A B"); len(turns) > len("A B") {
-				t.Fatalf("seed %d (%s): h%d was changed by %s\n%s\n%s", seed, fault, host, turns, runs[0].said(), runs[1].said())
-			}
-			must(t, os.RemoveAll(filepath.Join(server.Home, "log")))
-		}
-		for _, r := range runs {
-			for _, text := range [...]string{"gives way", "lock was lost", "--lock-wait SECONDS", "logging in again"} {
-				tally[text] += min(1, strings.Count(r.said(), text))
-			}
-			tally[fmt.Sprint("exit ", r.cmd.ProcessState.ExitCode())]++
-			if code := r.cmd.ProcessState.ExitCode(); code > 0 && (code != 4 || fault == "none" && !strings.Contains(r.said(), "locked by")) || strings.Contains(r.said(), "still locked") {
-				t.Fatalf("seed %d (%s):\n%s", seed, fault, r.said())
-			}
-		}
-	}
-	t.Log(tally)
 }

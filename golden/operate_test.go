@@ -130,7 +130,7 @@ func TestConfirmBatches(t *testing.T) {
 	p := newProject(t, rolling)
 	p.env = append(p.env, "PLAYC_BATCH_PAUSE=0")
 	term := p.atTerminal("playc", "run", "site.yml", "--confirm-batches")
-	contains(t, term.expect("Go on with batch 2 of 3? "), "BATCH 1 OF 3 [web[01:02:1]]", "changed on web01 and web02: Configure", "2 of 6 hosts are through. Next: web[03:04:1]")
+	contains(t, term.expect("Go on with batch 2 of 3? "), "BATCH 1 OF 3 [web01,web02]", "changed on web01 and web02: Configure", "Still to come: 4 of 6 hosts. Next: web03,web04")
 	term.press("\n")
 	term.expect("Go on with batch 2 of 3? ")
 	if made := p.made("*.conf"); made != "web01.conf web02.conf" {
@@ -191,7 +191,7 @@ func TestATemplatesErrorNamesItsHostsOnce(t *testing.T) {
 {{ nope if item == 'b' and inventory_hostname != 'db3' else 1 }}
 `)
 	shown := screen(p.atTerminal("playc", "run", "site.yml", "--check").finish(2))
-	if contains(t, shown, "t.j2:1:", "note: on db[1:2:1], for the item b\n"); strings.Count(shown, "[ERROR]") != 1 {
+	if contains(t, shown, "t.j2:1:", "note: on db1,db2, for the item b\n"); strings.Count(shown, "[ERROR]") != 1 {
 		t.Errorf("the terminal showed\n%s", shown)
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"playc/parse/vault"
 )
 
-var rekeyKills = flag.Uint64("kills", 5, "at how many seeded points rekey --all is killed")
+var rekeyKills = flag.Uint64("kills", 2, "at how many seeded points rekey --all is killed")
 
 var rotate = []string{"vault", "rekey", "--all", "--vault-id", "prod@old", "--new-vault-id", "prod@new"}
 

@@ -18,7 +18,7 @@ func (inv *Inventory) Fold(hosts []string) string {
 		switch {
 		case len(folded.Names) > 1 && inv.graph.rangeOf(folded.String()) != nil:
 			terms = append(terms, folded.String())
-		case len(folded.Names) > 1 && inv.graph.rangeOf(folded.Stepped()) != nil:
+		case len(folded.Names) > 2 && inv.graph.rangeOf(folded.Stepped()) != nil:
 			terms = append(terms, folded.Stepped())
 		default:
 			for _, name := range folded.Names {

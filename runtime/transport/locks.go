@@ -19,7 +19,7 @@ import (
 type Locking struct {
 	hostlock.Holder
 	File string
-	Wait time.Duration // for each lock that another run holds
+	Wait time.Duration // for another run
 }
 
 // exitPatience is the least that a lock is waited for: the agents of a run that has just ended take a moment to go.
@@ -38,6 +38,9 @@ func (*LockedError) Unreachable() {}
 type locks struct {
 	mu      sync.Mutex
 	byLogin map[unique.Handle[login]]*hold
+	agents  map[*agent.Client]*hold // each that has joined, and may still be running
+	met     map[string]time.Time    // when each other run was first in the way
+	decided bool                    // a lock has been taken or refused
 	waiting int
 	changed chan struct{} // has the claims renewed at once
 }
@@ -47,22 +50,38 @@ type hold struct {
 
 	// These are under the mutex of locks.
 	session *session
-	client  *agent.Client
 	refusal error // it stands for the rest of the run
 }
 
-// HoldsLock reports whether any host has been locked.
-func (p *Pool) HoldsLock() bool { return len(p.locks.holders()) > 0 }
+// LockDecided reports whether any lock has been taken or refused.
+func (p *Pool) LockDecided() bool {
+	p.locks.mu.Lock()
+	defer p.locks.mu.Unlock()
+	return p.locks.decided
+}
 
-func (l *locks) holders() (clients []*agent.Client) {
+func (l *locks) holders() map[*agent.Client]*hold {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for h := range maps.Values(l.byLogin) {
-		if h.client != nil {
-			clients = append(clients, h.client)
+	maps.DeleteFunc(l.agents, func(client *agent.Client, _ *hold) bool {
+		select {
+		case <-client.Done():
+			return true
+		default:
+			return false
 		}
+	})
+	return maps.Clone(l.agents)
+}
+
+// meet returns for how long another run has been in the way, on any host, and whether this one holds a lock.
+func (l *locks) meet(run string) (waited time.Duration, holding bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, known := l.met[run]; !known {
+		l.met[run] = time.Now()
 	}
-	return clients
+	return time.Since(l.met[run]), len(l.agents) > 0
 }
 
 func (p *Pool) holdOf(t Target) (*hold, error) {
@@ -71,6 +90,7 @@ func (p *Pool) holdOf(t Target) (*hold, error) {
 	defer l.mu.Unlock()
 	if l.byLogin == nil {
 		l.byLogin, l.changed = map[unique.Handle[login]]*hold{}, make(chan struct{}, 1)
+		l.agents, l.met = map[*agent.Client]*hold{}, map[string]time.Time{}
 		go p.renewLocks()
 	}
 	if l.byLogin[t.login] == nil {
@@ -116,7 +136,7 @@ func (p *Pool) keepLock(ctx context.Context, t Target, s *session, client *agent
 	}
 	p.locks.mu.Lock()
 	h := p.locks.byLogin[t.login]
-	had := h != nil && h.client != nil
+	had := h != nil && h.session != nil
 	p.locks.mu.Unlock()
 	if !had {
 		return nil
@@ -131,14 +151,16 @@ func (p *Pool) join(ctx context.Context, h *hold, s *session, client *agent.Clie
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if h.refusal != nil || h.client == client {
-		return h.refusal
+	p.locks.mu.Lock()
+	err, joined, again := h.refusal, p.locks.agents[client] != nil, h.session != nil
+	if p.locks.mu.Unlock(); err != nil || joined {
+		return err
 	}
-	err := p.awaitLock(ctx, client, h.client != nil, name)
+	err = p.awaitLock(ctx, client, again, name)
 	p.locks.mu.Lock()
 	defer p.locks.mu.Unlock()
 	if _, refused := errors.AsType[*LockedError](err); refused {
-		h.refusal = err
+		h.refusal, p.locks.decided = err, true
 	} else if err == nil {
 		p.mu.Lock()
 		s.users++
@@ -146,7 +168,7 @@ func (p *Pool) join(ctx context.Context, h *hold, s *session, client *agent.Clie
 		if h.session != nil {
 			p.release(h.session)
 		}
-		h.session, h.client = s, client
+		h.session, p.locks.agents[client], p.locks.decided = s, h, true
 	}
 	return err
 }
@@ -170,17 +192,22 @@ func (p *Pool) claim(ctx context.Context, client *agent.Client, again bool) (hos
 // awaitLock waits as long as the run was told to. Where runs may be waiting for each other, the one that began later gives way.
 func (p *Pool) awaitLock(ctx context.Context, client *agent.Client, again bool, name string) error {
 	own, start, stuckSince, told := p.options.Locking, time.Now(), time.Now(), false
-	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+	const leastTries = 4 // another's look at a free lock makes it seem taken, for a moment
+	for try, pause := 0, 2*time.Millisecond; ; try, pause = try+1, min(2*pause, 100*time.Millisecond) {
 		verdict, other, err := p.claim(ctx, client, again)
 		if err != nil || verdict == hostlock.Held {
 			return err
 		}
-		if !other.Waiting || cmp.Or(cmp.Compare(other.Began, own.Began), cmp.Compare(other.Run, own.Run)) > 0 || !p.HoldsLock() {
+		waited, holding := p.locks.meet(other.Run) // so that a fleet which one run holds is waited for once
+		if other.Run == "" || try < leastTries {
+			waited = time.Since(start)
+		}
+		if !other.Waiting || cmp.Or(cmp.Compare(other.Began, own.Began), cmp.Compare(other.Run, own.Run)) > 0 || !holding {
 			stuckSince = time.Now()
 		}
-		switch waited := time.Since(start); {
+		switch {
 		case verdict == hostlock.Overtaken:
-			return &LockedError{"The lock was lost with the connection, and has been taken by " + describe(other) + ". That run may have changed the host, so this one leaves it."}
+			return overtaken(other)
 		case waited < exitPatience:
 		case own.Wait == 0:
 			return &LockedError{"The host is locked by " + describe(other) + ". With --lock-wait SECONDS the run waits for it."}
@@ -197,6 +224,10 @@ func (p *Pool) awaitLock(ctx context.Context, client *agent.Client, again bool, 
 			return err
 		}
 	}
+}
+
+func overtaken(other hostlock.Holder) error {
+	return &LockedError{"The lock was lost with the connection or its file, and has been taken by " + describe(other) + ". That run may have changed the host, so this one leaves it."}
 }
 
 func describe(h hostlock.Holder) string {
@@ -227,8 +258,15 @@ func (p *Pool) renewLocks() {
 		case <-p.locks.changed:
 		case <-time.After(hostlock.Renewal):
 		}
-		for _, client := range p.locks.holders() {
-			go func() { _, _, _ = p.claim(context.Background(), client, true) }() // the next agent finds out what has become of a lost lock
+		for client, h := range p.locks.holders() {
+			go func() {
+				// If the agent has gone, the next one finds out what has become of the lock.
+				if verdict, other, err := p.claim(context.Background(), client, true); err == nil && verdict == hostlock.Overtaken {
+					p.locks.mu.Lock()
+					defer p.locks.mu.Unlock()
+					h.refusal = overtaken(other)
+				}
+			}()
 		}
 	}
 }

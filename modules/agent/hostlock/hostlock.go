@@ -155,7 +155,7 @@ func claim(file *os.File, c Claim) (Verdict, Holder, error) {
 			c.Since, earlier = time.Now().Unix(), append([]string{last.Run}, earlier[:min(len(earlier), remembered)]...)
 			text := c.line() + "\n" + strings.Join(earlier, " ") + "\n"
 			_, err := file.WriteAt([]byte(text), 0)
-			if err = errors.Join(err, file.Truncate(int64(len(text)))); err != nil {
+			if err = errors.Join(err, file.Truncate(int64(len(text))), file.Sync()); err != nil {
 				return Busy, last, err
 			}
 		}

@@ -40,7 +40,7 @@ func (a *Acting) awaitFirstLock() error {
 	const look = 0.002
 	r := a.Runner
 	limit := r.Locking.Wait + 10*time.Second // the foremost may itself be waiting, without a lock, for this one
-	for start := time.Now(); !a.Place.First() && !r.Pool().HoldsLock() && time.Since(start) < limit; {
+	for start := time.Now(); !a.Place.First() && !r.Pool().LockDecided() && time.Since(start) < limit; {
 		if err := sleep(r.Eager, look); err != nil {
 			return err
 		}

@@ -78,10 +78,10 @@ func (r *Results) Consume(e *event.Event) {
 	}
 }
 
-// add takes two hosts that cannot be reached as alike if their errors differ only in the name.
+// add takes two hosts that cannot be reached as alike if their errors differ only in the name and in addresses.
 func (r *Results) add(host string, g group) {
 	if g.alike, r.heard[host] = g.Text, true; g.status == event.Unreachable {
-		g.alike = regexp.MustCompile(`\b`+regexp.QuoteMeta(strings.ToValidUTF8(host, ""))+`\b`).ReplaceAllLiteralString(g.Text, hostMark)
+		g.alike = regexp.MustCompile(`\b(\d+(\.\d+){3}(:\d+)?|`+regexp.QuoteMeta(strings.ToValidUTF8(host, ""))+`)\b`).ReplaceAllLiteralString(g.Text, hostMark)
 	}
 	key := g.Word + " " + g.Code + " " + g.alike
 	if known := r.groups[key]; known == nil {

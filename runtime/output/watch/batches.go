@@ -27,7 +27,7 @@ func (w *Watcher) printBatch(next *event.Batch) {
 	}
 	w.batch.close(account, nil)
 	w.printTitled(fmt.Sprintf("BATCH %d OF %d [%s]", last.Number, last.Count, w.Fold(last.Hosts)), w.batch.summary())
-	w.print(fmt.Sprintf("\n%d of %d hosts are through. Next: %s", next.Before, next.Total, w.Fold(next.Hosts)), display.Plain)
+	w.print(fmt.Sprintf("\nStill to come: %d of %d hosts. Next: %s", next.Total-next.Before, next.Total, w.Fold(next.Hosts)), display.Plain)
 }
 
 // fateOf tells from its results how a host has fared so far.
