@@ -345,7 +345,7 @@ func (s *site) regroup(name string, args *value.Dict) (*value.Dict, error) {
 		return symbolic.Holds(args.At(parameter))
 	})
 	if named || s.when() != nil {
-		s.turn.blinds = append(s.turn.blinds, "only a run knows the groups after "+name)
+		s.turn.batch.tracer.blind(s.turn.Task.Pos, "", "only a run knows the groups after "+name) // which any host may read
 	}
 	if named {
 		return &value.Dict{}, nil

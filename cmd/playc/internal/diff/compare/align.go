@@ -47,7 +47,8 @@ func targetOf(c *trace.Call) value.Value {
 func align(before, after []*trace.Call, keys *symbolic.Keys) *alignment {
 	a := &alignment{before: before, after: after, partner: slices.Repeat([]int{-1}, len(after)), taken: make([]bool, len(before))}
 	alike := func(x, y *trace.Call) bool {
-		return x.Key == y.Key || x.Action == y.Action && taskOf(x.Turn, keys) == taskOf(y.Turn, keys) && keys.Of(targetOf(x)) == keys.Of(targetOf(y))
+		return x.Key == y.Key || x.Action == y.Action && taskOf(x.Turn, keys) == taskOf(y.Turn, keys) && keys.Of(targetOf(x)) == keys.Of(targetOf(y)) &&
+			keys.Of(x.Item) == keys.Of(y.Item) // or else a loop's items may have shifted
 	}
 	start, oldEnd, newEnd := 0, len(before), len(after)
 	for ; start < min(oldEnd, newEnd) && alike(before[start], after[start]) && (oldEnd == newEnd || before[start].Key == after[start].Key); start++ {
@@ -82,6 +83,11 @@ func align(before, after []*trace.Call, keys *symbolic.Keys) *alignment {
 	}
 	a.matchNeighbours()
 	a.findMoves()
+	for j, i := range a.partner {
+		if a.moved[j] && after[j].Item != nil && after[j].Key != before[i].Key { // one item has gone, and another has come
+			a.partner[j], a.taken[i], a.moved[j] = -1, false, false
+		}
+	}
 	return a
 }
 

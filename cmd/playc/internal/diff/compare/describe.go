@@ -88,6 +88,9 @@ func (c *comparer) lone(kind Kind, call *trace.Call) *Change {
 		if call.Notifies != nil {
 			change.Parts = []Part{{Name: "notify", Old: c.handlerList(call)}}
 		}
+		if item, isText := call.Item.(value.Str); isText && !call.NoLog && !strings.Contains(change.Tasks[0].Target, c.masked(item.Text)) {
+			change.Parts = append(change.Parts, Part{Name: "item", Old: strconv.Quote(c.masked(item.Text))})
+		}
 		return change
 	}
 	old, now := &trace.Call{}, call

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"playc/ir/value"
 )
@@ -72,9 +74,26 @@ func merge(changes []*Change, key func(*Change) string, join func(into, other *C
 
 const ownName = "<inventory_hostname>"
 
+// replaceWord replaces a word where no letter or digit touches it: the host db is not in mariadb.
+func replaceWord(text, word, with string) string {
+	var b strings.Builder
+	goesOn := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	for at := 0; ; {
+		before, after, found := strings.Cut(text[at:], word)
+		if b.WriteString(before); !found {
+			return b.String()
+		} else if at += len(before); goesOn(utf8.DecodeLastRuneInString(text[:at])) || goesOn(utf8.DecodeRuneInString(after)) {
+			b.WriteString(word)
+		} else {
+			b.WriteString(with)
+		}
+		at += len(word)
+	}
+}
+
 // generalised is a lone host's change with a Symbol in the place of its name.
 func (c *Change) generalised() *Change {
-	general, replace := *c, strings.NewReplacer(c.Hosts[0], ownName).Replace
+	general, replace := *c, func(text string) string { return replaceWord(text, c.Hosts[0], ownName) }
 	general.Tasks, general.Parts, general.When = slices.Clone(c.Tasks), slices.Clone(c.Parts), replace(c.When)
 	for i := range general.Tasks {
 		general.Tasks[i].Target = replace(general.Tasks[i].Target)
@@ -98,7 +117,7 @@ func (c *Change) generalised() *Change {
 // finish shows once what differs only in the host's own name, and what is the same for several tasks.
 func (c *comparer) finish() []*Change {
 	changes := merge(c.found.all, func(change *Change) string {
-		if len(change.Hosts) > 1 {
+		if len(change.Hosts) > 1 || change.Hosts[0] == "" {
 			return ""
 		}
 		return change.generalised().text()

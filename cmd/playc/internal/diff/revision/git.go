@@ -172,8 +172,10 @@ func (r *Repository) write(root *os.Root, files []entry) error {
 	for _, f := range files {
 		var id, kind string
 		var size int64
-		if _, err := fmt.Fscanln(objects, &id, &kind, &size); err != nil {
-			return fmt.Errorf("the repository lacks the content of %s, as a partial clone may: %w", f.path, err)
+		if _, err := fmt.Fscanln(objects, &id, &kind, &size); kind == "missing" {
+			return fmt.Errorf("the repository lacks the content of %s, as a partial clone may", f.path)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", f.path, err)
 		}
 		if dir := filepath.Dir(f.path); dir != made {
 			if err := root.MkdirAll(dir, 0o700); err != nil {
