@@ -60,6 +60,7 @@ port 22
 `
 
 func TestARunIsRecordedAndCanBeLookedUp(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, drifting)
 	p.run(0, "/bin/sh", "-c", "git init -q . && git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m first && git pack-refs --all")
 	commit, _ := p.run(0, "/bin/sh", "-c", "git rev-parse HEAD")
@@ -90,6 +91,7 @@ func TestARunIsRecordedAndCanBeLookedUp(t *testing.T) {
 }
 
 func TestTheSummaryAsJSONAndWhatIsNewSince(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, drifting)
 	night := []string{"run", "-i", "a,b,c", "site.yml", "--check", "--diff", "-e", "{reload: true}", "--summary-json", "drift.json"}
 	p.run(0, "playc", night...)
@@ -121,6 +123,7 @@ func TestTheSummaryAsJSONAndWhatIsNewSince(t *testing.T) {
 }
 
 func TestRecordsArePrunedCanBeTurnedOffAndNeverFailARun(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, drifting)
 	base, run := p.env, []string{"run", "-i", "c,", "site.yml"}
 	p.env = append(slices.Clip(base), "PLAYC_RECORD=false")
@@ -150,6 +153,7 @@ func TestRecordsArePrunedCanBeTurnedOffAndNeverFailARun(t *testing.T) {
 }
 
 func TestAKilledRunLeavesARecordThatSaysSo(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, rollout)
 	defer p.awaitAgents()
 	cmd := p.command("playc", "run", "-i", "a,", "site.yml", "-e", "how=linear", "--undoable")
@@ -197,6 +201,7 @@ const careless = `
 `
 
 func TestNoRecordHasASecret(t *testing.T) {
+	t.Parallel()
 	for _, vaulted := range []bool{true, false} {
 		p, flags := plantedProject(t, careless)
 		p.write("more.yml", "- ping:\n")

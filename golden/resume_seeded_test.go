@@ -58,6 +58,7 @@ func (p *project) traces(traced generate.Traced) map[string]int {
 }
 
 func TestAResumedRunEndsAsOneThatNeverStopped(t *testing.T) {
+	t.Parallel()
 	trials, resumed := 0, 0
 	for seed := *firstSeed; seed < *firstSeed+*resumeSeeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -102,6 +103,7 @@ func TestAResumedRunEndsAsOneThatNeverStopped(t *testing.T) {
 
 // These playbooks have what generate.Trace lacks, such as meta actions and failures that spread, and they fail by themselves.
 func TestEveryGeneratedPlaybookFindsItsPlaceAgain(t *testing.T) {
+	t.Parallel()
 	resumed := 0
 	for seed := *firstSeed; seed < *firstSeed+10**resumeSeeds; seed++ {
 		p := newProject(t, "")

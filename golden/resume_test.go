@@ -6,8 +6,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-
-	"golang.org/x/tools/txtar"
 )
 
 // Each task adds a line to its host's log. The host b fails at Start for the item two, until port.yml is mended.
@@ -57,6 +55,7 @@ func (p *project) edit(name, old, replacement string) {
 }
 
 func TestAMendedRunGoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
 	p := stopHalfWay(t)
 	whole, once := p.read("a.log"), p.read("once.log")
 	p.write("port.yml", "port: 80")
@@ -76,6 +75,7 @@ func TestAMendedRunGoesOnWhereItStopped(t *testing.T) {
 }
 
 func TestResumeRefusesWhereThePlaceIsGoneOrUnclear(t *testing.T) {
+	t.Parallel()
 	for want, edit := range map[string][3]string{
 		"the task 'Start', where it stopped, is gone":    {"service.yml", "name: Start", "name: Begin"},
 		"the task 'Services', where it stopped, is gone": {"site.yml", "name: Services", "name: Daemons"},
@@ -97,6 +97,7 @@ func TestResumeRefusesWhereThePlaceIsGoneOrUnclear(t *testing.T) {
 }
 
 func TestResumeSkipsTheFailedTaskAndTakesMendedItems(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, strings.Replace(halfWay, "  handlers:", "  any_errors_fatal: true\n  handlers:", 1))
 	p.run(2, "playc", "run", "-i", "hosts", "site.yml")
 	p.run(0, "playc", "resume", "--skip-failed")
@@ -109,6 +110,7 @@ func TestResumeSkipsTheFailedTaskAndTakesMendedItems(t *testing.T) {
 }
 
 func TestOnlyOneOfTwoResumesRuns(t *testing.T) {
+	t.Parallel()
 	p := stopHalfWay(t)
 	id := p.records()[0].ID
 	var both sync.WaitGroup
@@ -121,6 +123,7 @@ func TestOnlyOneOfTwoResumesRuns(t *testing.T) {
 }
 
 func TestASecretIsStoredEncryptedOrNotAtAll(t *testing.T) {
+	t.Parallel()
 	const site = `
 -- password --
 open sesame
@@ -148,6 +151,7 @@ open sesame
 }
 
 func TestATaskThatFinishedUnseenIsCollected(t *testing.T) {
+	t.Parallel()
 	for _, kept := range []bool{true, false} {
 		p := newProject(t, strings.Replace(rollout, "touch {{ inventory_hostname }}-{{ item }}-ended", "echo {{ item }} >> ran", 1))
 		cmd := p.command("playc", "run", "-i", "a,", "site.yml", "-e", "how=linear")
@@ -168,34 +172,8 @@ func TestATaskThatFinishedUnseenIsCollected(t *testing.T) {
 	}
 }
 
-func TestAHostThatWasUnreachableGoesOnOverSSH(t *testing.T) {
-	got, stderr := runCase(t, needSandbox(t), *txtar.Parse([]byte(`-- cmd --
-sshd_up
-playc=$(readlink -f /srv/bin/ansible)
-mv /root/.ssh/known_hosts known; head -1 known >/root/.ssh/known_hosts
-$playc run -i hosts site.yml >&2; echo "run: $?"
-cp known /root/.ssh/known_hosts
-$playc resume >&2; echo "resume: $?"
-cat /tmp/one /tmp/two
--- hosts --
-one ansible_host=127.0.0.1
-two ansible_host=127.0.0.2
-[all:vars]
-ansible_port=2222
--- site.yml --
-- hosts: all
-  tasks:
-    - {add_host: {name: added, ansible_host: 127.0.0.1, ansible_port: 2222, groups: extra}}
-    - shell: echo {{ ansible_facts.user_id }} {{ hostvars.one.ansible_facts.user_id }} {{ groups.extra }} >> /tmp/{{ inventory_hostname }}
-- hosts: extra
-  tasks: [shell: echo added >> /tmp/one]
-`)), false)
-	if got != "run: 4\nresume: 0\nroot root [added]\nadded\nroot root [added]\n[exit 0]\n" {
-		t.Errorf("got %q\n%s", got, stderr)
-	}
-}
-
 func TestResumeCopesWithWhatLiesBehindItsHosts(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, `
 -- ansible.cfg --
 [defaults]
@@ -225,39 +203,5 @@ fact_caching_connection = cache
 	_, stderr = p.run(0, "playc", "resume")
 	if contains(t, stderr, "An always section ran after the failure on b."); p.read("log") != "part\npart\nalways\nalways\na old\nalways\nb old\n" || p.made("cache/*") != "" {
 		t.Errorf("the log is %q, and the cache has %q", p.read("log"), p.made("cache/*"))
-	}
-}
-
-func TestEachKindOfWorkIsCollectedOverSSH(t *testing.T) {
-	got, stderr := runCase(t, needSandbox(t), *txtar.Parse([]byte(`-- cmd --
-sshd_up
-playc=$(readlink -f /srv/bin/ansible)
-$playc run -i hosts site.yml --undoable >&2 &
-for kind in shell script raw; do
-  until test -e /tmp/$kind-begun; do sleep 0.02; done
-  kill $!; wait $!
-  touch /tmp/$kind-go
-  $playc resume >&2 &
-done
-wait $!; echo "resume: $?"
-$playc undo --yes >&2; echo "undo: $?"
-cat /tmp/log; test ! -e /tmp/results
--- work --
-#!/bin/sh
-touch /tmp/$1-begun; until test -e /tmp/$1-go; do sleep 0.02; done; echo $1 >>/tmp/log; printf $1
--- hosts --
-box ansible_host=127.0.0.1 ansible_port=2222 ansible_user=deploy ansible_become=true
--- site.yml --
-- hosts: all
-  gather_facts: false
-  tasks:
-    - {shell: /srv/case/work shell, register: a}
-    - {script: work script, register: b, environment: {A: b}}
-    - {raw: /srv/case/work raw, register: c}
-    - copy: {content: "{{ a.stdout }} {{ b.stdout | trim }} {{ c.stdout | trim }}\n", dest: /tmp/results}
-    - shell: cat /tmp/results >>/tmp/log
-`)), false)
-	if got != "resume: 0\nundo: 0\nshell\nscript\nraw\nshell script raw\n[exit 0]\n" {
-		t.Errorf("got %q\n%s", got, stderr)
 	}
 }

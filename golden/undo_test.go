@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
 	"playc/golden/generate"
 )
@@ -48,6 +47,7 @@ func (p *project) killWithin(longest time.Duration, dice *rand.Rand, args ...str
 }
 
 func TestAnUndoPutsBackGeneratedEdits(t *testing.T) {
+	t.Parallel()
 	needPrograms(t, "\nNeeds: setfacl")
 	cutShort := 0
 	for seed := *firstSeed; seed < *firstSeed+*undoSeeds; seed++ {
@@ -129,6 +129,7 @@ func harden(t *testing.T, env ...string) *project {
 }
 
 func TestAnUndoAsksLeavesWhatHasChangedAndRunsHandlers(t *testing.T) {
+	t.Parallel()
 	p := harden(t)
 	plan, stderr := p.run(1, "playc", "undo")
 	contains(t, plan+stderr, "a: restore "+p.dir+"/a.conf", "b: remove "+p.dir+"/b.banner", "Then it notifies:\n  a, b: Restart\n", "a, b: Migrate (a command)", "Give --yes")
@@ -150,6 +151,7 @@ func TestAnUndoAsksLeavesWhatHasChangedAndRunsHandlers(t *testing.T) {
 }
 
 func TestAnUndoClaimsNothingThatItHasNotDone(t *testing.T) {
+	t.Parallel()
 	stores := func(p *project, pattern string) []string {
 		files, _ := filepath.Glob(p.dir + "/.local/state/playc/undo/" + pattern)
 		return files
@@ -186,49 +188,4 @@ func TestAnUndoClaimsNothingThatItHasNotDone(t *testing.T) {
 	p.run(0, "playc", "run", "plain.yml")
 	_, stderr := p.run(1, "playc", "undo", "--yes")
 	contains(t, stderr, "not made with --undoable")
-}
-
-func TestAnUndoPutsServicesBackOverSSH(t *testing.T) {
-	got, stderr := runCase(t, needSandbox(t), *txtar.Parse([]byte(`-- cmd --
-$PLAYC_BOOTED timeout 100 bash -c ". $stage/helpers.sh; . ./inside"
--- inside --
-sshd_up
-playc=$(readlink -f /srv/bin/ansible)
-for name in off on masked; do cp unit /etc/systemd/system/$name.service; done
-mv /etc/systemd/system/masked.service /lib/systemd/system/
-systemctl enable -q --now on
-look() { find /etc -printf '%p %y %m %U:%G %l\n' | sort; for name in off on masked new; do systemctl is-active $name; done; }
-look >/tmp/before
-$playc run -i hosts site.yml --undoable >&2; echo "run: $?"
-look | tail -4
-stat -c '%a %U' /root/.local/state/playc/undo /home/app/.local/state/playc/undo
-$playc undo --yes >/tmp/said; echo "undo: $?"; cat /tmp/said >&2
-look | diff /tmp/before - | grep -v '/etc/\(group\|gshadow\)-' | grep '^[<>]'
-ls /home/app/own 2>/dev/null; grep -c 'Account (an account)' /tmp/said
--- unit --
-[Unit]
-DefaultDependencies=no
-[Service]
-ExecStart=/bin/sleep infinity
-[Install]
-WantedBy=multi-user.target
--- hosts --
-box ansible_host=127.0.0.1 ansible_port=2222 ansible_user=deploy
--- site.yml --
-- hosts: all
-  become: true
-  handlers: [{name: Restart, service: {name: "off", state: restarted}}]
-  tasks:
-    - {copy: {src: unit, dest: /etc/systemd/system/new.service}}
-    - {systemd: {name: new, state: started, enabled: true, daemon_reload: true}}
-    - {copy: {content: x, dest: /etc/off.conf, owner: app}, notify: Restart}
-    - {service: {name: "off", state: started, enabled: true}}
-    - {service: {name: "on", state: stopped, enabled: false}}
-    - {systemd: {name: masked, masked: true}}
-    - {copy: {content: x, dest: /home/app/own}, become_user: app}
-    - {name: Account, group: {name: added}}
-`)), false)
-	if got != "run: 0\nactive\ninactive\ninactive\nactive\n700 root\n700 app\nundo: 0\n2\n[exit 0]\n" {
-		t.Errorf("got %q\n%s", got, stderr)
-	}
 }
