@@ -2,7 +2,6 @@ package history
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,37 +51,23 @@ func Locate(cfg *config.Config) Folder {
 func (f Folder) path(id string, part Part) string { return filepath.Join(string(f), id+string(part)) }
 
 // Writer is a record whose run has not ended.
-type Writer struct {
-	file io.WriteCloser
-	path string
-}
+type Writer struct{ file io.WriteCloser }
 
-// Create makes an empty record, which counts as none. It also has JSON learn the types, which is most of what writing them costs.
-func (f Folder) Create(id string) (*Writer, error) {
-	file, err := f.Append(id, record)
+// Begin starts a record. It does not wait for the disk.
+func (f Folder) Begin(start *Start) (*Writer, error) {
+	file, err := f.Append(start.ID, record)
 	if err != nil {
 		return nil, err
 	}
-	_, _ = json.Marshal([]any{&Start{}, &End{}, &watch.Findings{}})
-	return &Writer{file, f.path(id, record)}, nil
-}
-
-// Begin writes the first line. It does not wait for the disk.
-func (w *Writer) Begin(start *Start) error { return json.NewEncoder(w.file).Encode(start) }
-
-// Discard removes a record that has not been begun.
-func (w *Writer) Discard() {
-	_ = w.file.Close()
-	_ = os.Remove(w.path) // or else it is pruned
+	if _, err := file.Write(lines(start)); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Writer{file}, nil
 }
 
 // Finish completes the record.
 func (w *Writer) Finish(end *End, findings *watch.Findings) error {
-	var lines bytes.Buffer
-	err := errors.Join(json.NewEncoder(&lines).Encode(end), json.NewEncoder(&lines).Encode(findings))
-	if err == nil {
-		_, err = w.file.Write(lines.Bytes())
-	}
+	_, err := w.file.Write(lines(end, findings))
 	return errors.Join(err, w.file.Close())
 }
 
@@ -131,8 +116,8 @@ func (f Folder) Load(id string, findings bool) (*Run, error) {
 		return nil, err
 	}
 	defer file.Close()
-	run, lines := &Run{}, json.NewDecoder(bufio.NewReader(file))
-	err = lines.Decode(&run.Start)
+	run, values := &Run{}, json.NewDecoder(bufio.NewReader(file))
+	err = values.Decode(&run.Start)
 	switch {
 	case errors.Is(err, io.EOF): // its run has only just begun, or was killed just then
 		return nil, fmt.Errorf("%s is empty: %w", file.Name(), fs.ErrNotExist)
@@ -140,9 +125,9 @@ func (f Folder) Load(id string, findings bool) (*Run, error) {
 		return nil, fmt.Errorf("%s has format %d, and this playc reads up to %d: use playc %s or later", file.Name(), run.Format, Format, run.Version)
 	case err != nil || run.Format < 1 || run.ID != id:
 		return nil, fmt.Errorf("%s is damaged, or is no record of a run: remove it", file.Name())
-	case lines.Decode(&run.End) != nil:
+	case values.Decode(&run.End) != nil:
 		run.End = nil
-	case findings && lines.Decode(&run.Findings) != nil:
+	case findings && values.Decode(&run.Findings) != nil:
 		run.Findings = nil
 	}
 	return run, nil

@@ -58,13 +58,22 @@ func (t *Trace) attempt() Attempt {
 
 // Memo returns the verdict of an outcome that has been committed, and its Memo if there is more to it.
 func (o *Outcome) Memo() (Verdict, *Memo) {
-	m := Memo{Verdict: Verdict{o.Status, o.Ignored, o.Rescued, o.NoLog, o.called() == Never}, Registered: o.Registered, Owed: o.Owed}
-	for i, a := range o.Attempts() {
+	m := Memo{Verdict: Verdict{o.Status, o.Ignored, o.Rescued, o.NoLog, o.Status != Failed}, Registered: o.Registered, Owed: o.Owed}
+	add := func(i int, a *Attempt) {
+		if a.Reach == Never {
+			return
+		}
 		lasts := len(a.Notify) > 0 && o.Status == Changed || len(a.Targets) > 0 && a.Status() <= Changed ||
 			a.Data.Has("ansible_facts") || a.Data.Has("ansible_stats") || a.Action == ir.AddHostAction || a.Action == ir.GroupByAction
-		if lasts && a.Reach != Never {
+		if m.Idle = false; lasts {
 			m.Traces = append(m.Traces, a.trace(i))
 		}
+	}
+	if !o.Loop { // Attempts would copy each, for every host and task of a run
+		add(0, &o.Attempt)
+	}
+	for i := range o.Items {
+		add(i, &o.Items[i])
 	}
 	if o.Rescued {
 		m.Failure = &Trace{Data: o.Data, Args: o.Args}

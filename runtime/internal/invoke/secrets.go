@@ -22,7 +22,7 @@ type searchKey struct {
 // and what a result hands on to later tasks, which may lack its no_log.
 func (t *Turn) noteSecrets(attempt *play.Attempt) {
 	r := t.Runner
-	if !r.Watched && !r.Recorded {
+	if !r.Watched && (!r.Recorded || attempt.Reach == play.Never && attempt.Cause == nil && !attempt.NoLog) { // a task that was skipped
 		return
 	}
 	status := attempt.Status()

@@ -26,10 +26,13 @@ var version string
 
 // Version is playc's own version.
 func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" && strings.HasPrefix(info.Main.Version, "v") {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version[1:]
 	}
-	return cmp.Or(version, "devel")
+	return "devel"
 }
 
 // printVersion reads no flag but the release, so that it works on a command line that is otherwise wrong.

@@ -76,8 +76,6 @@ func Run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string
 // run opens the project, compiles the playbooks and hands them to start.
 func run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string, start func(*record.Recorder, []*ir.Program) error) error {
 	flags.Playbooks, flags.Recorded = names, app.Config.Bool("playc.record")
-	recorder := record.Begin(app, flags)
-	defer recorder.Close()
 	session, err := flags.Start(ctx, app, false)
 	defer func() {
 		if session == nil || !session.Watched {
@@ -104,8 +102,7 @@ func run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string
 			return err
 		}
 	}
-	recorder.Session = session
-	return start(recorder, programs)
+	return start(record.Begin(app, flags, session), programs)
 }
 
 // compiler is an engine's Compile, or a project's.

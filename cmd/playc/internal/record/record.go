@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"playc/cmd/playc/internal/cli"
@@ -33,33 +32,14 @@ type Recorder struct {
 
 	app   *cli.App
 	flags *startup.Flags
-
-	creating  sync.WaitGroup
-	writer    *history.Writer // until it is begun
-	unwritten error
 }
 
-// Begin prepares the record of a run, while the caller opens the project and sets Session. It must be closed.
-func Begin(app *cli.App, flags *startup.Flags) *Recorder {
+// Begin prepares the record of a run. It writes nothing.
+func Begin(app *cli.App, flags *startup.Flags, session *startup.Session) *Recorder {
 	now, cfg := time.Now(), app.Config
-	r := &Recorder{Folder: history.Locate(cfg), app: app, flags: flags, Start: history.Start{
+	return &Recorder{Folder: history.Locate(cfg), Session: session, app: app, flags: flags, Start: history.Start{
 		Format: history.Format, ID: history.NewID(now), Started: now, PID: os.Getpid(), Dir: cfg.Dir(), Undoable: cfg.Bool("playc.undoable") && !flags.Check,
 	}}
-	if flags.Recorded {
-		r.creating.Go(func() {
-			r.Start.Machine, _ = os.Hostname()
-			r.Start.Version, r.Start.Commit = cli.Version(), history.Commit(filepath.Dir(cfg.Path(flags.Playbooks[0])))
-			r.writer, r.unwritten = r.Folder.Create(r.Start.ID)
-		})
-	}
-	return r
-}
-
-// Close leaves no record of a command that has not come to a run.
-func (r *Recorder) Close() {
-	if r.creating.Wait(); r.writer != nil {
-		r.writer.Discard()
-	}
 }
 
 // Run is the session's. A record that cannot be written is a warning.
@@ -111,23 +91,17 @@ func Prune(app *cli.App) {
 }
 
 func (r *Recorder) open() (*history.Writer, error) {
-	if r.creating.Wait(); !r.flags.Recorded {
+	if !r.flags.Recorded {
 		return nil, errors.New("records are turned off. Set PLAYC_RECORD=true, or leave out --undoable")
-	} else if r.unwritten != nil {
-		return nil, r.unwritten
 	}
 	s, cfg := &r.Start, r.app.Config
-	s.User = r.app.User()
+	s.Machine, _ = os.Hostname()
+	s.User, s.Version, s.Commit = r.app.User(), cli.Version(), history.Commit(filepath.Dir(cfg.Path(r.flags.Playbooks[0])))
 	if person, _ := cfg.Env("SUDO_USER"); person != "" {
 		s.User += " (" + person + ")"
 	}
 	s.Invocation = describe(cfg, r.flags, r.Session.Given, r.app.Display.Secrets, false)
-	writer := r.writer
-	if err := writer.Begin(s); err != nil {
-		return nil, err
-	}
-	r.writer = nil
-	return writer, nil
+	return r.Folder.Begin(s)
 }
 
 func (r *Recorder) end(ctx context.Context, err error) *history.End {

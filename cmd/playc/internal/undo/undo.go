@@ -106,9 +106,7 @@ func (u *undoing) run(ctx context.Context, operands []string) error {
 		return err
 	}
 	defer session.Close()
-	u.recorder, u.playbookDir = record.Begin(app, &u.flags), filepath.Dir(app.Config.Path(u.flags.Playbooks[0]))
-	defer u.recorder.Close()
-	u.recorder.Session = session
+	u.recorder, u.playbookDir = record.Begin(app, &u.flags, session), filepath.Dir(app.Config.Path(u.flags.Playbooks[0]))
 	u.recorder.Start.Undoes, u.recorder.Start.Undoable, session.HidesDiffs = u.from.ID, !u.flags.Check, true
 	if err := u.chooseHosts(session); err != nil {
 		return err
