@@ -32,6 +32,9 @@ func TestAdhocGroups(t *testing.T) {
 	out, _ = p.run(4, "ansible", append(ask, "--group", "--diff")...)
 	contains(t, out, "    --- the commonest (10 hosts)\n    +++ these\n    @@ -1,2 +1,2 @@\n     openssl\n    -3.0\n    +1.1\n")
 
+	out, _ = p.run(0, "ansible", "db", "--group", "-CD", "-m", "copy", "-a", "dest=x content={{ inventory_hostname == 'db1' }}.")
+	contains(t, out, "db2,db3 | 2 hosts | CHANGED\n    --- before\n", "\n    +True.\n")
+
 	var report struct {
 		Groups []struct {
 			Limit, Status string

@@ -20,13 +20,14 @@ type Embedded struct {
 	rows   [][]byte
 }
 
-type patterns struct{ header, row, key *regexp.Regexp }
+type patterns struct{ header, lineEnd, row, key *regexp.Regexp }
 
 var embeddedPatterns = sync.OnceValue(func() patterns {
 	return patterns{
-		header: regexp.MustCompile(`^\$ANSIBLE_VAULT;[ \t]*[0-9.]+[ \t]*;[ \t]*\w+(;[^\r\n\\"]*[^\s\\"])?`),
+		header:  regexp.MustCompile(`^\$ANSIBLE_VAULT;[ \t]*[0-9.]+[ \t]*;[ \t]*\w+(;[^\r\n\\"]*[^\s\\"])?`),
+		lineEnd: regexp.MustCompile(`^[ \t]*([\r\n]|\\+[nr])`),
 		// The body is the hex form of hex digits and line ends, so its only letter is the a of 0a.
-		row: regexp.MustCompile(`^((?:\s|\\+[nr]|\\\r?\n|\\ |#)+)([0-9aA]+)(?:[ \t]*(?:[\r\n\\"']|$)|[ \t]+[0-9])`),
+		row: regexp.MustCompile(`^((?:\s|\\+[nr]|\\\r?\n|\\ |#)+)([0-9aA]+)(?:[ \t]*(?:[\r\n\\"']|$)|[ \t]+[0-9aA])`),
 		key: regexp.MustCompile(`([\w.-]+)["']?\s*[:=]\s*(?:&\S+\s+)?(!vault\S*\s*|\{\s*"__ansible_vault"\s*:\s*)?(?:[|>][-+0-9]*\s*(?:#.*\s*)?|["'])?$`),
 	}
 })
@@ -48,7 +49,9 @@ func Find(text []byte) (found []Embedded) {
 		e.End = start + max(len(e.header), len(magic))
 		for e.header != nil {
 			row := p.row.FindSubmatch(text[e.End:])
-			if row == nil || !e.Comment && bytes.Contains(row[1], []byte("#")) {
+			if row != nil && len(e.rows) == 0 && !p.lineEnd.Match(row[1]) {
+				break
+			} else if row == nil || !e.Comment && bytes.Contains(row[1], []byte("#")) {
 				break
 			}
 			e.gaps, e.rows, e.End = append(e.gaps, row[1]), append(e.rows, row[2]), e.End+len(row[1])+len(row[2])

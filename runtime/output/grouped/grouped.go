@@ -35,6 +35,7 @@ type group struct {
 	output.Gist
 	status event.Status
 	hosts  []string
+	isDiff bool   // it shows how a file changes, and a diff of that could not be read
 	alike  string // Text, with a mark for the host's name
 }
 
@@ -58,7 +59,7 @@ func (r *Results) Consume(e *event.Event) {
 		r.diffs[e.Host] += output.DiffText(e.Outcome.Data.At("diff"))
 	case event.Result:
 		g := group{Gist: r.gist(e), status: e.Outcome.Status}
-		g.Text = r.diffs[e.Host] + g.Text
+		g.Text, g.isDiff = r.diffs[e.Host]+g.Text, r.diffs[e.Host] != ""
 		r.add(e.Host, g)
 	case event.Message:
 		if e.Verbosity <= r.out.Verbosity() {
@@ -122,7 +123,7 @@ func (g *group) answered() bool { return g.status != event.Unreachable && g.stat
 
 // against returns the lines by which a result differs from the commonest, if that is wanted.
 func (r *Results) against(commonest, g *group) []string {
-	if commonest == nil || !g.answered() {
+	if commonest == nil || !g.answered() || g.isDiff || commonest.isDiff {
 		return nil
 	}
 	return patch.Unified(commonest.Text, g.Text, "the commonest ("+counted(len(commonest.hosts), "host")+")", "these", r.context)
