@@ -18,6 +18,7 @@ type record struct {
 	secrets     *mask.Set
 	keepResults bool
 	noDiffs     bool
+	unshown     bool // it is only kept for the run's record
 
 	playbooks  []string
 	check      bool
@@ -116,10 +117,13 @@ func (r *record) host(name string) int {
 }
 
 func (r *record) add(e *event.Event) {
-	host := r.host(e.Host)
 	if o := e.Outcome; !r.keepResults && (o.Status == event.OK || o.Status == event.Skipped) && !r.check && !e.Task.Check {
+		if !r.unshown {
+			r.host(e.Host) // for the order of hosts
+		}
 		return
 	}
+	host := r.host(e.Host)
 	row := r.rowFor(e.Task, host)
 	start, end := cmp.Or(e.Outcome.Start, e.Time), cmp.Or(e.Outcome.End, e.Time)
 	if row.start.IsZero() || start.Before(row.start) {
@@ -150,7 +154,10 @@ func (r *record) newCell(outcome *event.Outcome, taskName string) *cell {
 	if outcome.Status == event.OK && (outcome.Terse || !r.keepResults && !outcome.Loop) {
 		return c
 	}
-	data := r.secrets.Value(outcome.Data).(*value.Dict)
+	data := outcome.Data
+	if !r.noDiffs || outcome.Status != event.Changed || outcome.Loop || fileOf(data) != "" { // or else nothing of it is kept
+		data = r.secrets.Value(data).(*value.Dict)
+	}
 	var diffs, messages []string
 	for _, part := range parts(data, outcome.Loop) {
 		message := strings.TrimSpace(textOf(part, "msg") + "\n" + textOf(part, "stderr"))
@@ -158,15 +165,15 @@ func (r *record) newCell(outcome *event.Outcome, taskName string) *cell {
 		case value.Truth(part.At("failed")) || value.Truth(part.At("unreachable")):
 			messages = append(messages, message)
 		case value.Truth(part.At("changed")):
-			diffs = append(diffs, output.DiffText(part.At("diff")))
+			if !r.noDiffs {
+				diffs = append(diffs, output.DiffText(part.At("diff")))
+			}
 			c.subjects = append(c.subjects, cmp.Or(fileOf(part), `"`+taskName+`"`))
 		case value.Truth(part.At("skipped")) && (strings.Contains(message, "check mode") || strings.Contains(textOf(part, "false_condition"), "ansible_check_mode")):
 			c.unchecked = true
 		}
 	}
-	if !r.noDiffs {
-		c.diff = r.keep(strings.Join(diffs, ""))
-	}
+	c.diff = r.keep(strings.Join(diffs, ""))
 	if outcome.Status >= event.Failed {
 		c.message = r.keep(cmp.Or(strings.Join(messages, "\n"), textOf(data, "msg"), textOf(data, "censored")))
 	}

@@ -67,7 +67,7 @@ func New(out *display.Display, opts Options) *Watcher {
 	}
 	if shown := opts.Summary || opts.Report != "" || opts.SummaryJSON != ""; shown || opts.Keep {
 		w.record = newRecord(opts.Secrets, opts.Report != "")
-		w.record.noDiffs = !shown && !opts.KeepDiffs
+		w.record.unshown, w.record.noDiffs = !shown, !shown && !opts.KeepDiffs
 	}
 	return w
 }
