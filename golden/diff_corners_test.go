@@ -53,6 +53,8 @@ var corners = [][]string{
 	{`[{set_fact: {"{{ r.stdout }}": @@}}, {command: "{{ q | default(0) }}"}]`},
 	{`[{set_fact: {a: @@, cacheable: true}}]`},
 	{`[{action: "{{ r.stdout }} a=@@"}]`},
+	{`[{include_vars: "{{ r.stdout }}.yml"}, {command: "{{ q }}"}]`, "vars/a.yml=q: 0", "b.yml=q: @@"},
+	{`[{include_vars: "{{ r.stdout }}.yml", when: r.rc}, {command: "{{ item.key }}", with_dict: "{{ d }}", when: v == "1"}]`, "vars/a.yml=d: {a: 1}", "host_vars/a.yml=d: {b: 1}"},
 	{`[{debug: {var: v}}]`},
 	{`[{mine: }]`, "action_plugins/mine.py="},
 	{`[{command: "{{ lookup('mine') }}"}]`, "lookup_plugins/mine.py="},

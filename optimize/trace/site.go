@@ -374,7 +374,9 @@ func (s *site) notify() {
 	for _, name := range s.keywords.Notify {
 		due := s.turn.batch.machine.Due(&play.Host{Topics: []play.Topic{{Name: name}}})
 		if len(due) == 0 || symbolic.Is(name) { // a later include may bring its handler
-			s.call.Fields = append(s.call.Fields, Field{"notify", name})
+			if s.call.Fields = append(s.call.Fields, Field{"notify", name}); !symbolic.Is(name) { // if none does, the run ends
+				s.call.Halts, s.turn.batch.tracer.fleet.Coupled = true, true
+			}
 		}
 		for _, h := range due {
 			if !slices.Contains(s.call.Notifies, h.Task()) {

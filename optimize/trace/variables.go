@@ -61,16 +61,15 @@ func (b *batch) prompt(name string) value.Value {
 func (b *batch) withWeaker(h *Host, place abstract.Place, name string, chosen *symbolic.Symbol) value.Value {
 	t := b.tracer
 	var fill func(v, layer value.Value) value.Value
+	done := map[*symbolic.Symbol]value.Value{} // ways share their parts
 	fill = func(v, layer value.Value) value.Value {
 		if s, is := v.(*symbolic.Symbol); is && s.Kind == symbolic.Choice {
-			// What was there before is always the second way, so only a doubt needs the first looked at.
-			first, second := s.Args[1], fill(s.Args[2], layer)
-			if leaf, doubted := s.Args[0].(*symbolic.Symbol); doubted && leaf.Kind == symbolic.Leaf {
-				first = fill(first, layer)
+			if done[s] != nil {
+				return done[s]
+			} else if first, second := fill(s.Args[1], layer), fill(s.Args[2], layer); first != s.Args[1] || second != s.Args[2] {
+				v = t.eval.Lazily(s.Args[0], first, second)
 			}
-			if first != s.Args[1] || second != s.Args[2] {
-				return t.eval.Lazily(s.Args[0], first, second)
-			}
+			done[s] = v
 		} else if v == (weaker{}) {
 			definitions := place.Definitions(name)
 			if i := slices.IndexFunc(definitions, func(d abstract.Definition) bool { return d.Value == layer }); i+1 < len(definitions) {

@@ -203,7 +203,7 @@ func (c *comparer) paired(h *hostDiff, old, now *trace.Call, moved bool, at int)
 	}
 	if moved {
 		h.touch(now)
-		c.acts(h, now)
+		c.acts(h, now, &trace.Call{Halts: h.passesHalt(at)})
 		where := "it now comes first"
 		for ; at > 0 && h.moved[at-1]; at-- {
 		}

@@ -84,12 +84,22 @@ func (c *comparer) spread(hosts []string) {
 
 // haltsOtherwise reports whether a change bears on where a host stops.
 func (c *comparer) haltsOtherwise(old, now *trace.Call, change *Change) bool {
-	const steering = " when that fails failed_when within ignore_errors any_errors_fatal run_once action max_fail_percentage "
+	const steering = " when that fails notify failed_when within ignore_errors any_errors_fatal run_once action max_fail_percentage "
 	if now.Turn.Task == nil && now.Action == trace.PlayAction {
 		return c.after.Fleet.Halts || c.before.Fleet.Halts
 	}
 	return (old.Halts || now.Halts) && (now.Action == "set_fact" || now.Action == "include_vars" ||
 		slices.ContainsFunc(change.Parts, func(p Part) bool { return strings.Contains(steering, " "+p.Name+" ") }))
+}
+
+// passesHalt reports whether the call at a place has moved past one that may stop the host.
+func (h *hostDiff) passesHalt(at int) bool {
+	for j, call := range h.after {
+		if call.Halts && h.partner[j] >= 0 && (j < at) != (h.partner[j] < h.partner[at]) {
+			return true
+		}
+	}
+	return false
 }
 
 // spreadHalts tells that a host may stop at another place, and that the others may notice.
