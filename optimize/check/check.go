@@ -31,6 +31,8 @@ type Options struct {
 	Describe           bool // fill in Result.Tasks
 	// InputsUnknown says that nobody has told how the playbooks are run, so that a variable which nothing defines may come from -e.
 	InputsUnknown bool
+	// WillRun says that these are the very inputs of a run, so that a variable which only a sample or a manual names is missing.
+	WillRun bool
 	// Project, if not nil, returns the text of all the project's files.
 	Project func() []corpus.File
 	// Installed, if not nil, is true of a file that is not the project's to mend. Only what is sure to fail there is reported.

@@ -164,7 +164,7 @@ func (s *Survey) Options() check.Options {
 	options := check.Options{
 		Options: abstract.Options{Machine: s.Compiler.Machine, RolesPath: own}, Preflight: s.Compiler.OptimizeOptions(),
 		Become: s.app.Config.Bool("DEFAULT_BECOME"), BrokenConditionals: s.app.Config.Bool("ALLOW_BROKEN_CONDITIONALS"),
-		Undecryptable: s.undecryptable,
+		Undecryptable: s.undecryptable, WillRun: s.willRun,
 	}
 	if options.OpensVaults = len(s.Keyring.Secrets()) > 0; options.OpensVaults {
 		options.Sends = s.sends
