@@ -161,3 +161,23 @@ secret
 	contains(t, out, "key: error: none of the given passwords", "2 errors")
 	p.run(0, "playc", "check", "-i", "web,db", "--vault-password-file", "first", "site.yml", "--strict")
 }
+
+func TestFindingsQuoteNoSecret(t *testing.T) {
+	p := newProject(t, `
+-- hosts --
+web1
+-- site.yml --
+- hosts: all
+  vars:
+    db_password: hunter2
+  tasks:
+    - file: {path: /srv, state: "{{ db_password }}"}
+    - set_fact: fresh=false key=hunter2
+      no_log: true
+`)
+	out, errOut := p.run(1, "playc", "check", "-i", "hosts", "site.yml", "--ansible-core", "2.16", "--upgrade-to", "2.20")
+	contains(t, out, "[invalid-argument]", "[upgrade-differs]")
+	if strings.Contains(out+errOut, "hunter2") {
+		t.Errorf("the secret is shown:\n%s%s", out, errOut)
+	}
+}

@@ -175,6 +175,9 @@ func (w *Walker) lookup(name string, terms []value.Value, named *value.Dict, pos
 	if named.Has("wantlist") {
 		return guess.Derive(itemsType(playbook.ShortName(name)), terms...)
 	}
+	if short := playbook.ShortName(name); len(terms) == 1 && named.Len() == 0 && (short == "env" || short == "file" || short == "pipe") {
+		return guess.Derive(ir.Str.With(ir.KindUndefined), terms...)
+	}
 	return guess.Derive(ir.Any, terms...)
 }
 

@@ -63,6 +63,9 @@ func (w *Walker) transfer(action string, args *value.Dict) {
 // noteWritten keeps the text of tasks that may make files on the controller.
 // Those of dead code count too, since the dead code that reads the file is judged by its text.
 func (w *Walker) noteWritten(args *value.Dict) {
+	if w.Task.Kind.Includes() {
+		return
+	}
 	connection, _ := w.Variable("ansible_connection")
 	fetches := strings.HasSuffix(w.Task.Resolved, ".fetch") // into a folder, under the name of its src
 	if w.Keywords[ir.DelegateTo] == nil && w.Keywords[ir.Connection] == nil && !fetches && value.Text(connection) != "local" {

@@ -66,7 +66,7 @@ func (w *Walker) evaluate(f *frame, pc int) value.Value {
 			return value.Bool(!truth)
 		}
 	case ir.OpIn:
-		if w.operand(f, in.B) == w.walk.anyVariables {
+		if w.compareTypes(f, pc); w.operand(f, in.B) == w.walk.anyVariables {
 			w.mention(w.operand(f, in.A))
 		} else if d, ok := w.operand(f, in.B).(*value.Dict); ok && !w.walk.CachedFacts { // whose values need not be known
 			if key, known := guess.Text(w.operand(f, in.A)); known {
@@ -166,6 +166,12 @@ func (w *Walker) add(f *frame, pc int) value.Value {
 	return sum
 }
 
+// textMethods has what the common methods of text give.
+var textMethods = map[string]ir.Type{
+	"split": ir.Strs, "rsplit": ir.Strs, "splitlines": ir.Strs,
+	"strip": ir.Str, "lstrip": ir.Str, "rstrip": ir.Str, "lower": ir.Str, "upper": ir.Str, "replace": ir.Str,
+}
+
 // method knows dict.get, the one method that guards against what is missing.
 func (w *Walker) method(f *frame, pc int) value.Value {
 	in := &f.fn.Code[pc]
@@ -173,7 +179,9 @@ func (w *Walker) method(f *frame, pc int) value.Value {
 	if err := methodFailure(args[0], f.fn.Text(in.A)); err != nil {
 		return w.broken(f, pc, guess.Derive(ir.Any, args...), err)
 	}
-	if f.fn.Text(in.A) != "get" || len(args) < 2 {
+	if t, typed := textMethods[f.fn.Text(in.A)]; typed && guess.IsUnknown(args[0]) && guess.TypeOf(args[0]).Without(ir.KindUndefined).Is(ir.KindStr) {
+		return guess.Derive(t.With(ir.KindUndefined), args...)
+	} else if f.fn.Text(in.A) != "get" || len(args) < 2 {
 		return w.compute(f, pc)
 	}
 	if args[0] == w.walk.anyVariables {

@@ -28,7 +28,7 @@ var factsType = sync.OnceValue(func() ir.Type {
 		"architecture distribution distribution_major_version distribution_release distribution_version fqdn hostname kernel nodename os_family "+
 			"pkg_mgr service_mgr system user_id user_dir virtualization_role virtualization_type",
 		"memfree_mb memtotal_mb swapfree_mb swaptotal_mb",
-		"all_ipv4_addresses all_ipv6_addresses apparmor architecture2 devices distribution_minor_version domain interfaces kernel_version machine packages "+
+		"apparmor architecture2 devices distribution_minor_version domain interfaces kernel_version machine packages "+
 			"processor processor_cores processor_count processor_nproc processor_vcpus python_version services systemd user_gid user_sid user_uid")
 	const route = "alias broadcast device flags gateway interface macaddress media media_options media_select media_type metric mtu netmask network options prefix scope status type " +
 		"ifname index lladdr"
@@ -37,6 +37,7 @@ var factsType = sync.OnceValue(func() ir.Type {
 	all.Record.Open, all.Record.Fields = true, append(all.Record.Fields,
 		ir.Field{Name: "default_ipv4", Type: factRecord("default_ipv4", "address", "", route)},
 		ir.Field{Name: "default_ipv6", Type: factRecord("default_ipv6", "address", "", route)},
+		ir.Field{Name: "all_ipv4_addresses", Type: ir.Strs}, ir.Field{Name: "all_ipv6_addresses", Type: ir.Strs},
 		ir.Field{Name: "mounts", Type: ir.Type{Kinds: ir.KindList, Elem: &mount}},
 		ir.Field{Name: "python", Type: factRecord("python", "executable", "", "has_sslcontext type version version_info")},
 		ir.Field{Name: "lsb", Type: factRecord("lsb", "codename description id major_release release", "", "")},

@@ -79,7 +79,12 @@ func (w *Walker) typeFailure(fn *ir.Func, pc int, get func(ir.Operand) value.Val
 	rights := samples(get(in.B))
 	for _, left := range samples(get(in.A)) {
 		for _, right := range rights {
-			_, err = w.walk.Machine.Try(fn, pc, func(o ir.Operand) value.Value { return map[bool]value.Value{true: left, false: right}[o == in.A] })
+			_, err = w.walk.Machine.Try(fn, pc, func(o ir.Operand) value.Value {
+				if o == in.A {
+					return left
+				}
+				return right
+			})
 			if !isFailure(err) {
 				return nil
 			}
@@ -155,24 +160,46 @@ func (w *Walker) tryArguments(f *frame, pc int, b *vm.Builtin) {
 func (w *Walker) tryPattern(f *frame, pc int, name string) (literal bool, err error) {
 	in := &f.fn.Code[pc]
 	args := f.fn.Lists[in.B]
-	var input value.Value = value.String(sampleText)
-	if len(args) > 2 && (name == "select" || name == "reject" || name == "map") { // which apply another to each item
-		name, input = playbook.ShortName(value.Text(w.operand(f, args[1]))), value.NewList(input)
-	}
-	if !takesPattern(name) || len(args) < 2 || !f.explore && args[1].IsConst() && args[len(args)-1].IsConst() {
+	name, rest, wrap := w.applied(f, name, args[1:])
+	if !takesPattern(name) || !f.explore && !slices.ContainsFunc(slices.Concat(rest, f.fn.Lists[in.C]), func(o ir.Operand) bool { return !o.IsConst() }) {
 		return false, nil
 	}
+	var sample value.Value = value.String(sampleText)
+	if name == "version" { // one such as v1.2 can only be compared with its like
+		if len(rest) == 0 {
+			return false, nil
+		}
+		sample = w.operand(f, rest[0])
+	}
 	literal = true
-	_, err = w.walk.Machine.Try(f.fn, pc, func(o ir.Operand) value.Value {
+	result, err := w.walk.Machine.Try(f.fn, pc, func(o ir.Operand) value.Value {
 		if o == args[0] {
-			return input
-		} else if len(args) == 3 && o == args[2] && name == "regex_replace" {
+			return wrap(sample)
+		} else if len(rest) == 2 && o == rest[1] && name == "regex_replace" {
 			return value.String("")
 		}
 		literal = false
 		return w.operand(f, o)
 	})
+	if err == nil {
+		_, err = value.Finish(result) // map puts the failure of an item aside
+	}
 	return literal, err
+}
+
+// applied looks through a filter that applies another builtin to each item. It returns the builtin that does the work,
+// that one's further arguments, and what makes an input for the whole out of one for it.
+func (w *Walker) applied(f *frame, name string, args []ir.Operand) (string, []ir.Operand, func(value.Value) value.Value) {
+	nameAt := func(i int) string { return playbook.ShortName(value.Text(w.operand(f, args[i]))) }
+	switch {
+	case len(args) > 1 && (name == "select" || name == "reject" || name == "map"):
+		return nameAt(0), args[1:], func(v value.Value) value.Value { return value.NewList(v) }
+	case len(args) > 2 && (name == "selectattr" || name == "rejectattr"):
+		return nameAt(1), args[2:], func(v value.Value) value.Value {
+			return value.NewList(oneEntry(value.String(value.Text(w.operand(f, args[0]))), v))
+		}
+	}
+	return name, args, func(v value.Value) value.Value { return v }
 }
 
 // callShape is a builtin with a number of positional arguments.
@@ -184,11 +211,23 @@ type callShape struct {
 // compareTypes tells of an equality between a constant and a value whose type it can never have.
 func (w *Walker) compareTypes(f *frame, pc int) {
 	in := &f.fn.Code[pc]
-	if u, ok := w.operand(f, in.A).(*guess.Unknown); ok && in.B.IsConst() && f.explore {
-		const number = ir.KindBool | ir.KindInt | ir.KindFloat
-		t, constant := u.Type.Without(ir.KindUndefined|ir.KindNone), guess.TypeOf(w.operand(f, in.B))
-		if constant.Is(number) && t.Is(ir.KindStr|ir.KindList|ir.KindDict) || constant.Is(ir.KindStr) && t.Is(number|ir.KindList|ir.KindDict) {
-			w.tell(Mismatch{fmt.Sprintf("%s is compared with %s, which it never equals", Noun(t), Noun(constant)), f.fn.Pos[pc]})
+	varying, fixed := in.A, in.B
+	if varying.IsConst() {
+		varying, fixed = fixed, varying
+	}
+	u, ok := w.operand(f, varying).(*guess.Unknown)
+	if !ok || !fixed.IsConst() || !f.explore {
+		return
+	}
+	t, constant, text := u.Type.Without(ir.KindUndefined|ir.KindNone), guess.TypeOf(w.operand(f, fixed)), "%s is compared with %s, which it never equals"
+	if in.Op == ir.OpIn {
+		if varying != in.B || !t.Is(ir.KindList) || t.Elem == nil {
+			return
 		}
+		t, text = *t.Elem, "each item is %s, and never equals %s"
+	}
+	const number = ir.KindBool | ir.KindInt | ir.KindFloat
+	if constant.Is(number) && t.Is(ir.KindStr|ir.KindList|ir.KindDict) || constant.Is(ir.KindStr) && t.Is(number|ir.KindList|ir.KindDict) {
+		w.tell(Mismatch{fmt.Sprintf(text, Noun(t), Noun(constant)), f.fn.Pos[pc]})
 	}
 }

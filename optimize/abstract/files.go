@@ -229,5 +229,9 @@ func (w *Walker) unfollowed(pos diag.Pos, what Sought, name string) {
 
 // FilesNamed lists the files that the src of a copy or a template task means.
 func (w *Walker) FilesNamed(name string) []string {
-	return w.find(name, w.searched(map[bool]string{true: "templates", false: "files"}[w.Builtin() == "template"], w.Place.SearchPath()))
+	subdir := "files"
+	if w.Builtin() == "template" {
+		subdir = "templates"
+	}
+	return w.find(name, w.searched(subdir, w.Place.SearchPath()))
 }

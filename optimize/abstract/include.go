@@ -35,7 +35,11 @@ func (w *Walker) includeTasks(args *value.Dict) {
 	switch written := args.At(ir.RawParams); {
 	case len(found) > 0:
 	case exact && w.inProject(value.Text(written)):
-		w.tell(NotFound{Tasks, value.Text(written), dirs, w.isLiteral(written), pos})
+		if !w.mayBeWritten(value.Text(written)) {
+			w.tell(NotFound{Tasks, value.Text(written), dirs, w.isLiteral(written), pos})
+		} else if w.Now() != dead {
+			w.tell(Unfollowed{What: Tasks, Name: spelt([]value.Value{written}), Pos: pos, Guessed: true})
+		}
 		w.Host.Open = w.Host.Open || w.Now() != dead
 	default:
 		w.guessing(pos, spelt([]value.Value{written}), func() bool { return w.guessFiles(name, dirs, args) })

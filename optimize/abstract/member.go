@@ -128,7 +128,8 @@ func field(owner *guess.Unknown, key value.Value, gap func(guess.GapKind, string
 // isPlainScalar is true of text, a number, a list or null that is asked for a field by name.
 func isPlainScalar(owner ir.Type, key value.Value) bool {
 	name, named := guess.Text(key)
-	return named && owner.Without(ir.KindUndefined).Is(ir.KindNone|ir.KindBool|ir.KindInt|ir.KindStr|ir.KindList) && name != "real" && !strings.HasPrefix(name, "_")
+	return named && owner.Without(ir.KindUndefined).Is(ir.KindNone|ir.KindBool|ir.KindInt|ir.KindStr|ir.KindList) &&
+		!slices.Contains([]string{"real", "imag", "numerator", "denominator"}, name) && !strings.HasPrefix(name, "_")
 }
 
 func recordNoun(record *ir.Record) string {
@@ -228,7 +229,11 @@ func extended(record *ir.Record, names string) *ir.Record {
 	wider := &ir.Record{Name: record.Name, Open: record.Open, Fields: append(fields, record.Fields...)}
 	for name := range strings.FieldsSeq(names) {
 		if record.Field(name) == nil {
-			wider.Fields = append(wider.Fields, ir.Field{Name: name, Type: map[bool]ir.Type{true: ir.Strs}[strings.HasSuffix(name, "_lines")]})
+			added := ir.Field{Name: name}
+			if strings.HasSuffix(name, "_lines") {
+				added.Type = ir.Strs
+			}
+			wider.Fields = append(wider.Fields, added)
 		}
 	}
 	return wider

@@ -115,8 +115,13 @@ func (w *Walker) relate(f *frame, pc int, result *guess.Unknown) {
 			return
 		}
 	}
-	if in.Op == ir.OpNe && operands != nil {
+	if in.Op == ir.OpEq || in.Op == ir.OpNe {
 		t.op = ir.OpEq
+		if swapped := (term{op: t.op, unknowns: [...]*guess.Unknown{t.unknowns[1], t.unknowns[0]}, known: [...]any{t.known[1], t.known[0]}}); m.terms[swapped] != nil {
+			t = swapped
+		}
+	}
+	if in.Op == ir.OpNe {
 		put(&m.of, result, meaning{like: m.first(t, guess.Of(ir.Bool)), negated: true})
 	} else if operands != nil {
 		if first := m.first(t, result); first != result {

@@ -29,7 +29,7 @@ type site struct {
 
 func (s *site) Start(fn *ir.Func, pc int) {
 	s.frame = &frame{fn: fn, meanings: s.w.meanings, state: state{regs: make([]value.Value, fn.Regs), result: -1}, outer: s.outer, explore: s.w.explore, top: true}
-	s.w.frames, s.pc, s.w.holding = append(s.w.frames, s.frame), pc, s.w.Task.Looped
+	s.w.frames, s.pc, s.w.holding = append(s.w.frames, s.frame), pc, s.w.Task.Looped && s.w.Task.Conditional
 }
 
 // Run walks on, through both ways of each branch, to the next instruction that is the machine's.

@@ -1,6 +1,7 @@
 package abstract
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -87,7 +88,11 @@ func (w *Walker) statement(f *frame, pc int) (value.Value, bool) {
 	case ir.OpCollect:
 		return w.operand(f, in.A), true
 	case ir.OpIter:
-		return w.loopObject(f, w.operand(f, in.A)), true
+		over := w.operand(f, in.A)
+		if guess.IsKnown(over) && guess.TypeOf(over).Is(ir.KindNone|ir.KindBool|ir.KindInt) && !in.A.IsConst() {
+			over = w.broken(f, pc, guess.Of(ir.Any), fmt.Errorf("a for loop takes a list, and is given %s", Noun(guess.TypeOf(over))))
+		}
+		return w.loopObject(f, over), true
 	case ir.OpOwn:
 		// It may be changed in place from here on.
 		if v := w.operand(f, in.A); guess.IsUnknown(v) || !guess.TypeOf(v).MayBe(ir.KindList|ir.KindDict) {

@@ -65,6 +65,9 @@ func (c *checker) checkArguments(w *abstract.Walker, action abstract.Action, arg
 			case name == finding.UnknownArgument:
 				c.unknownArguments(w, action, args, problem.Unknown, literal)
 			default:
+				if name == finding.InvalidArgument && slices.ContainsFunc(w.NamesIn(w.Task.Args.At(problem.Param)), secret.Name) {
+					problem.Message = "the value of " + problem.Param + " is not valid" // the module's own message would quote it
+				}
 				_ = c.reportInTask(w, name, c.refusalFails(w, literal), keyPos(w.Task.Args, problem.Param, w.Task.Pos), problem.Param,
 					"%s: %s", spec.ShortName(), problem.Message)
 			}
@@ -139,15 +142,26 @@ func takes(source []byte, name string) bool {
 
 // checkPattern reports a regular expression that the module cannot compile.
 func (c *checker) checkPattern(w *abstract.Walker, args *value.Dict) {
-	pattern, known := guess.Text(args.At("regexp"))
-	if name := w.Builtin(); !known || name != "lineinfile" && name != "replace" || c.patterns[pattern] {
-		return
+	for _, name := range patternParameters[w.Builtin()] {
+		pattern, known := guess.Text(args.At(name))
+		if !known || c.patterns[pattern] || strings.HasPrefix(name, "insert") && args.Has("state") && value.Text(args.At("state")) != "present" {
+			continue
+		}
+		_, err := pyre.Compile(pattern, 0)
+		literal := !value.IsLazy(w.Task.Args.At(name))
+		if c.patterns[pattern] = err == nil; err != nil && (w.Now() != play.Never || literal) {
+			_ = c.reportInTask(w, finding.InvalidArgument, c.refusalFails(w, literal), keyPos(w.Task.Args, name, w.Task.Pos), name,
+				"%s: %s does not compile: %v", w.Builtin(), name, err)
+		}
 	}
-	_, err := pyre.Compile(pattern, 0)
-	if c.patterns[pattern] = err == nil; err != nil && (w.Now() != play.Never || !value.IsLazy(w.Task.Args.At("regexp"))) {
-		_ = c.reportInTask(w, finding.InvalidArgument, c.refusalFails(w, !value.IsLazy(w.Task.Args.At("regexp"))), keyPos(w.Task.Args, "regexp", w.Task.Pos), "regexp",
-			"%s: regexp does not compile: %v", w.Builtin(), err)
-	}
+}
+
+// patternParameters has those that each module compiles by themselves.
+var patternParameters = map[string][]string{
+	"lineinfile":  {"regexp", "regex", "insertafter", "insertbefore"},
+	"blockinfile": {"insertafter", "insertbefore"},
+	"replace":     {"regexp"},
+	"wait_for":    {"search_regex"},
 }
 
 // checkMode reports a mode such as 644, which YAML reads as decimal. The value cannot tell 420

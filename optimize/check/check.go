@@ -96,6 +96,7 @@ type checker struct {
 	corpus       *corpus.Corpus
 	blind        *finding.Finding            // the first that tells of something which could not be seen
 	looked       map[*ir.Scope]bool          // for slips
+	lookedAt     map[diag.Pos]bool           // the same, however often they are imported
 	unfollowedAs map[string]*finding.Finding // the first of each name
 	patterns     map[string]bool             // that compile
 	slipped      map[reportKey]bool
@@ -103,6 +104,7 @@ type checker struct {
 	names
 	loops     loopUse
 	dryRun    dryRun
+	demands   demands
 	handlers  handlerUse
 	overrides overrideUse
 }
@@ -117,7 +119,7 @@ func newChecker(o Options) *checker {
 		reported: map[reportKey]*finding.Finding{}, described: map[string]*policy.Task{}, plugins: map[*ir.Func][]string{},
 		notices: newNotices(), names: newNames(o.Inputs), handlers: newHandlerUse(), overrides: newOverrideUse(),
 		corpus: corpus.New(o.Project), unfollowedAs: map[string]*finding.Finding{}, patterns: map[string]bool{}, slipped: map[reportKey]bool{}, looked: map[*ir.Scope]bool{},
-		loops: loopUse{unread: map[diag.Pos]*ir.Task{}}, dryRun: dryRun{skipped: map[*ir.Task]*ir.Task{}},
+		lookedAt: map[diag.Pos]bool{}, demands: demands{}, loops: loopUse{unread: map[diag.Pos]*ir.Task{}}, dryRun: dryRun{skipped: map[*ir.Task]*ir.Task{}},
 	}
 	c.walk = abstract.New(o.Options, c)
 	return c

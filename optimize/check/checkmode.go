@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -29,18 +28,6 @@ func isCommand(builtin string) bool {
 func saysOnlyLooks(task *ir.Task) bool {
 	changes, plain := value.ParseBool(task.Scope.Keywords.At("changed_when"))
 	return plain && !changes
-}
-
-// conditionsSay reports whether a task's conditions hold any of some words.
-func conditionsSay(task *ir.Task, words ...string) bool {
-	for scope := task.Scope; scope != nil; scope = scope.Parent {
-		for _, condition := range value.Listed(scope.Keywords.At("when")) {
-			if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(value.Text(condition), word) }) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (d *dryRun) reads(w *abstract.Walker, name string) {

@@ -92,7 +92,9 @@ func describeArguments(view *policy.Task, action abstract.Action, args *value.Di
 			continue
 		}
 		if name == ir.RawParams {
-			name = map[bool]string{true: "cmd", false: "file"}[playbook.FreeForm(view.Module)]
+			if name = "file"; playbook.FreeForm(view.Module) {
+				name = "cmd"
+			}
 		} else if action.Spec != nil && action.Spec.Param(name) != nil {
 			p := action.Spec.Param(name)
 			if truth, ok := value.ParseBool(v); ok && p.Type == module.Bool {

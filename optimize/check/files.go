@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/lower"
@@ -18,6 +19,9 @@ import (
 
 func (c *checker) notFound(w *abstract.Walker, e abstract.NotFound) {
 	if !e.Literal && !w.Sure() && strings.ContainsAny(e.Name, "<>") { // a placeholder, for the inventory to replace
+		return
+	}
+	if w.Task != nil && w.Now() != play.Certain && asksForFile(w.Task) {
 		return
 	}
 	var f *finding.Finding
@@ -40,6 +44,11 @@ func (c *checker) notFound(w *abstract.Walker, e abstract.NotFound) {
 	if f.Name != "" {
 		c.suggestFile(f, e)
 	}
+}
+
+// asksForFile is true of a task whose conditions look for a file on the controller.
+func asksForFile(task *ir.Task) bool {
+	return conditionsSay(task, "is exists", "is file", "is is_file", "is directory", "builtin.exists", "builtin.file", "fileglob", "first_found")
 }
 
 func (c *checker) suggestFile(f *finding.Finding, e abstract.NotFound) {

@@ -97,6 +97,7 @@ type suspect struct {
 	certain      bool     // the value that it needs cannot be anything but undefined
 	open, sealed bool     // each of them may have variables that were not seen; one of them, in a vault
 	ofLiteral    bool     // it is read in a loop whose items are written on the task
+	direct       bool     // it is not only read in a template whose branch the condition of an include may rule out
 	setLater     *ir.Task
 	skippedAt    *ir.Task // the task that would have set it
 }
@@ -134,11 +135,12 @@ func (c *checker) fails(w *abstract.Walker, u abstract.Needs) {
 	s.unguarded, s.open, s.ofLiteral = s.unguarded || unguarded, s.open && !w.Sure(), listed
 	s.settled = s.settled || unguarded && !w.Host.Open && !w.Tolerated()
 	s.sure = s.sure || unguarded && w.Sure() && !w.Tolerated()
-	s.certain = s.certain || unguarded && (u.Exact || s.Kind == guess.MaybeSkipped)
+	s.direct = s.direct || unguarded || len(w.Includes) == 0 || s.Pos.File == w.Task.Pos.File
 	root, _, _ := strings.Cut(s.Name, ".")
 	if setter := w.Host.Setter(root); setter != nil {
 		s.skippedAt = setter
 	}
+	s.certain = s.certain || unguarded && (u.Exact || s.Kind == guess.MaybeSkipped && (s.skippedAt == nil || !c.demands.cover(s.skippedAt)))
 }
 
 func (c *checker) noteSetter(w *abstract.Walker, name string, r play.Reach) {

@@ -42,8 +42,10 @@ func (c *checker) observeCourse(w *abstract.Walker, event abstract.Event) {
 		}
 	case abstract.TaskEnds:
 		c.dryRun.ends(w)
-		if e.First && !w.Task.Implicit {
-			c.checkWritten(w)
+		if !w.Task.Implicit {
+			if c.checkScopes(w, e.First); e.First {
+				c.checkWritten(w)
+			}
 		}
 	case abstract.Calls:
 		c.checkCall(w, e.Action, e.Args)

@@ -29,6 +29,7 @@ func (c *checker) checkCall(w *abstract.Walker, action abstract.Action, args *va
 	c.checkRunOnce(w, action)
 	c.checkBalancer(w, args)
 	c.dryRun.calls(w, action)
+	c.demands.note(w)
 	if _, seen := c.factModules[w.Task.Resolved]; !seen && action.Source != nil {
 		if c.factModules[w.Task.Resolved] = ""; bytes.Contains(action.Source, []byte("ansible_facts")) {
 			c.factModules[w.Task.Resolved] = string(action.Source)
@@ -71,8 +72,8 @@ func (c *checker) checkWritten(w *abstract.Walker) {
 	}
 	for scope := w.Task.Scope; scope != nil; scope = scope.Parent {
 		for _, condition := range value.Listed(scope.Keywords.At("when")) {
-			if neverHolds(w, condition) {
-				c.report(finding.UnreachableTask, false, abstract.PosOf(condition, scope.Pos), "", "this condition is never true, so what it guards can never run").Task = scope.Pos
+			if pos := abstract.PosOf(condition, scope.Pos); !c.slipped[lineKey(finding.ConstantCondition, pos)] && neverHolds(w, condition) {
+				c.report(finding.UnreachableTask, false, pos, "", "this condition is never true, so what it guards can never run").Task = scope.Pos
 			}
 		}
 	}

@@ -152,7 +152,7 @@ func (c *checker) judgeOutOfReach(s *suspect) (f *finding.Finding) {
 	where, level := c.defined[s.Name], c.walk.InventoryLevel(s.Name)
 	grave := s.sure && (s.certain || s.skippedAt == nil) && !c.InputsUnknown
 	switch {
-	case len(s.hosts) == 0:
+	case !s.direct:
 	case s.setLater != nil && (!s.open || s.setLater.Register() == s.Name):
 		f = c.report(finding.UsedBeforeSet, grave || s.unguarded && !s.tolerated && s.setLater.Register() == s.Name, s.Pos, s.Name, "'%s' is read before the task that sets it", s.Name)
 		f.Notes = []diag.Note{{Pos: s.setLater.Pos, Text: "it is set here"}}

@@ -18,36 +18,24 @@ func (c *checker) judgeVaults() {
 	if c.Undecryptable == nil {
 		return
 	}
-	var visit func(value.Value)
-	visit = func(v value.Value) {
-		if !value.IsLazy(v) {
-			return
-		}
-		switch v := v.(type) {
-		case *value.List:
-			for _, item := range v.Items() {
-				visit(item)
-			}
-		case *value.Dict:
-			for _, e := range v.Entries() {
-				visit(e.Value)
-			}
-		case *value.Vaulted:
+	try := func(leaf value.Value) value.Value {
+		if v, ok := leaf.(*value.Vaulted); ok {
 			if sure, cause := c.Undecryptable(v); cause != nil {
 				c.report(finding.UndecryptableVault, sure && c.opened[v], v.Pos, "", "this value cannot be decrypted: %v", cause).
 					Hint = "give its password, or encrypt it anew: rekey leaves inline values as they are"
 			}
 		}
+		return leaf
 	}
 	for _, dicts := range [...]map[*value.Dict]bool{c.learnt, c.arguments} {
 		for d := range dicts {
-			if d != nil {
-				visit(d)
+			for _, e := range d.Entries() {
+				guess.Map(e.Value, try)
 			}
 		}
 	}
 	for v := range c.opened {
-		visit(v)
+		try(v)
 	}
 }
 

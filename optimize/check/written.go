@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"playc/ir"
@@ -18,7 +19,7 @@ import (
 // slipsAt reports the slips in a task's text, or in that of a variable or a template if w is nil.
 func (c *checker) slipsAt(w *abstract.Walker) slips.Reporter {
 	return func(s slips.Slip) {
-		key := reportKey{name: s.Name, pos: diag.Pos{File: s.Pos.File, Line: s.Pos.Line}}
+		key := lineKey(s.Name, s.Pos)
 		if c.slipped[key] { // once for a line
 			return
 		}
@@ -28,6 +29,10 @@ func (c *checker) slipsAt(w *abstract.Walker) slips.Reporter {
 			f.Task = w.Task.Pos
 		}
 	}
+}
+
+func lineKey(name string, pos diag.Pos) reportKey {
+	return reportKey{name: name, pos: diag.Pos{File: pos.File, Line: pos.Line}}
 }
 
 // checkSource looks through a template that is not a task's own.
@@ -40,21 +45,10 @@ func (c *checker) checkSource(source vm.Source) {
 	}
 }
 
-// checkText looks through what is written on a task, and on each scope around it that no other task has shown.
+// checkText looks through what is written on a task.
 func (c *checker) checkText(w *abstract.Walker) {
 	r, task := c.slipsAt(w), w.Task
-	meaning := func(name string) slips.Meaning {
-		v, defined := w.Place.Lookup(name)
-		switch setter := w.Host.Setter(name); {
-		case task.Looped && name == loopVariable(task), setter != nil && setter.Register() == name:
-			return slips.Result
-		case defined && guess.TypeOf(v).Is(ir.KindList):
-			return slips.Items
-		case defined || setter != nil || name == "inventory_hostname":
-			return slips.Variable
-		}
-		return slips.Nothing
-	}
+	meaning := func(name string) slips.Meaning { return meaningOf(w, name) }
 	look := func(key string, v value.Value) {
 		r.Value(key, v, meaning)
 		guess.Map(v, func(leaf value.Value) value.Value {
@@ -84,8 +78,18 @@ func (c *checker) checkText(w *abstract.Walker) {
 			r.Keys(task.Args, func(name string) bool { return corpus.HasWord(string(action.Source), name) })
 		}
 	}
-	for scope := task.Scope; scope != nil && !c.looked[scope]; scope = scope.Parent {
-		c.looked[scope] = true
+}
+
+// checkScopes looks through each scope around a task that has not been seen. If the task has been met before,
+// as when a role is listed twice, that is only what leads to it this time.
+func (c *checker) checkScopes(w *abstract.Walker, first bool) {
+	r := c.slipsAt(w)
+	meaning := func(name string) slips.Meaning { return meaningOf(w, name) }
+	for scope := w.Task.Scope; scope != nil && !c.looked[scope]; scope = scope.Parent {
+		if c.looked[scope] = true; !first && c.lookedAt[scope.Pos] {
+			continue
+		}
+		c.lookedAt[scope.Pos] = true
 		for _, keyword := range [...]string{"when", "changed_when", "failed_when", "until"} {
 			r.Conditions(value.Listed(scope.Keywords.At(keyword)))
 		}
@@ -93,12 +97,39 @@ func (c *checker) checkText(w *abstract.Walker) {
 		variables := []*value.Dict{scope.Vars, scope.Params}
 		if scope.Role != nil && (scope.Parent == nil || scope.Parent.Role != scope.Role) {
 			variables = append(variables, scope.Role.Params, scope.Role.EntryVars)
+			r.RoleKeys(scope.Role.Params, c.corpus.Reads)
 		}
 		for _, d := range variables {
 			r.Keys(d, c.corpus.Prints)
 			r.Value("", d, meaning)
 		}
 	}
+}
+
+// meaningOf tells what a name, or a name with fields, stands for in the task.
+func meaningOf(w *abstract.Walker, name string) slips.Meaning {
+	root, fields, dotted := strings.Cut(name, ".")
+	v, defined := w.Place.Lookup(root)
+	if dotted {
+		for field := range strings.SplitSeq(fields, ".") {
+			d, _ := v.(*value.Dict)
+			if v, defined = d.Get(field); !defined {
+				return slips.Nothing
+			}
+		}
+		return slips.Member
+	}
+	switch setter := w.Host.Setter(name); {
+	case w.Task.Looped && name == loopVariable(w.Task), setter != nil && setter.Register() == name:
+		return slips.Result
+	case name == "groups" || name == "hostvars" || name == "ansible_facts" || !defined && slices.Contains(abstract.CommonFacts, name):
+		return slips.Given
+	case defined && guess.TypeOf(v).Is(ir.KindList):
+		return slips.Items
+	case defined || setter != nil || name == "inventory_hostname":
+		return slips.Variable
+	}
+	return slips.Nothing
 }
 
 // judgeValues looks through the variables of every file and scope, whether or not anything reads them.

@@ -6,7 +6,6 @@ package upgrade
 
 import (
 	"errors"
-	"iter"
 	"slices"
 
 	"playc/ir"
@@ -14,6 +13,7 @@ import (
 	"playc/ir/value"
 	"playc/modules/module"
 	"playc/optimize/abstract"
+	"playc/optimize/abstract/guess"
 	"playc/optimize/finding"
 	"playc/vm"
 	"playc/vm/play"
@@ -66,7 +66,7 @@ func resolving(v value.Value) evaluation {
 func (c *comparer) Observe(w *abstract.Walker, event abstract.Event) {
 	switch e := event.(type) {
 	case abstract.Finds:
-		for template := range templatesIn(e.Written) {
+		for _, template := range templatesIn(e.Written) {
 			c.compare(w, place{variable, e.Name, template.Pos()}, resolving(template))
 		}
 	case abstract.TaskStarts:
@@ -246,25 +246,13 @@ func (c *comparer) compare(w *abstract.Walker, at place, evaluate evaluation) {
 	}
 }
 
-// templatesIn yields the templates that v is or holds.
-func templatesIn(v value.Value) iter.Seq[value.Str] {
-	return func(yield func(value.Str) bool) {
-		for pending := []value.Value{v}; len(pending) > 0; pending = pending[1:] {
-			if !value.IsLazy(pending[0]) {
-				continue
-			}
-			switch v := pending[0].(type) {
-			case *value.List:
-				pending = append(pending, v.Items()...)
-			case *value.Dict:
-				for _, e := range v.Entries() {
-					pending = append(pending, e.Value)
-				}
-			case value.Str:
-				if !yield(v) {
-					return
-				}
-			}
+// templatesIn lists the templates that v is or holds.
+func templatesIn(v value.Value) (all []value.Str) {
+	guess.Map(v, func(leaf value.Value) value.Value {
+		if s, ok := leaf.(value.Str); ok && s.IsTemplate() {
+			all = append(all, s)
 		}
-	}
+		return leaf
+	})
+	return all
 }

@@ -13,7 +13,7 @@ import (
 )
 
 var bareTernary = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\{\{ *not|==|!=|['"] in) +[\w.]+ *\| *ternary\( *['"]`)
+	return regexp.MustCompile(`(\{\{ *not|==|!=|['"] in|\{\{ *[\w.]+ and) +[\w.]+ *\| *(ansible\.builtin\.)?ternary\( *['"]`)
 })
 
 // Template looks through a template. One that does not parse is the walk's to report.
@@ -48,7 +48,8 @@ func (r Reporter) Conditions(conditions []value.Value) {
 // mayHaveSlips spares most templates a second parse.
 func mayHaveSlips(text string) bool {
 	return slices.ContainsFunc([]string{"==", "!=", " in ", "not ", " or ", " and ", " is ", "if "}, func(word string) bool { return strings.Contains(text, word) }) &&
-		strings.ContainsAny(text, `'"`) || pipesLiteral(text) || strings.Contains(text, "defined") || strings.Contains(text, " or ")
+		strings.ContainsAny(text, `'"`) || pipesLiteral(text) || strings.Contains(text, "defined") || strings.Contains(text, " or ") ||
+		strings.Count(text, "== ") > 1
 }
 
 func pipesLiteral(text string) bool {
@@ -71,6 +72,7 @@ func (r Reporter) node(n jinja.Node) bool {
 	case *jinja.Compare:
 		r.misbound(n.Ops[0], n.Operands[0], n.Operands[1])
 		r.factValues(n)
+		r.twoTexts(n)
 	case *jinja.Tilde:
 		r.misbound("~", n.Items[0], n.Items[len(n.Items)-1])
 	case *jinja.Binary:
@@ -103,6 +105,14 @@ func text(x jinja.Expr) (string, bool) {
 	return "", false
 }
 
+// scalar spells a constant that is text or a whole number.
+func scalar(x jinja.Expr) (string, bool) {
+	if c, ok := x.(*jinja.Const); ok && c.Value.TypeName() == "int" {
+		return value.Text(c.Value), true
+	}
+	return text(x)
+}
+
 // tested looks for quoted text among the parts of a condition.
 func (r Reporter) tested(x jinja.Expr) {
 	var parts []jinja.Expr
@@ -125,6 +135,14 @@ func (r Reporter) tested(x jinja.Expr) {
 func (r Reporter) quoted(condition jinja.Expr) {
 	if s, quoted := text(condition); quoted && s != "" && !value.HasMarkers(s) {
 		r.tell(finding.ConstantCondition, condition.Position(), "compare it with something, or take the quotes away", "text in quotes is always true, whatever it says")
+	}
+}
+
+// twoTexts looks for a comparison in which the variable is in quotes too.
+func (r Reporter) twoTexts(c *jinja.Compare) {
+	left, first := text(c.Operands[0])
+	if right, second := text(c.Operands[1]); first && second && !value.HasMarkers(left+right) {
+		r.tell(finding.ConstantCondition, c.Position(), "take the quotes off the variable", "both sides are text in quotes, so the outcome is always the same")
 	}
 }
 
@@ -180,7 +198,7 @@ func firstRead(x jinja.Expr) string {
 	return spelling(x)
 }
 
-// exclusive looks through the operands of `and`, with op "==", or of `or`, with "!=": for one value that is to equal two texts
+// exclusive looks through the operands of `and`, with op "==", or of `or`, with "!=": for one value that is to equal two constants
 // at once or to differ from one or the other, and for a read of what is undefined.
 func (r Reporter) exclusive(parts []jinja.Expr, op string) {
 	wanted, absent := map[string]string{}, map[string]bool{}
@@ -196,16 +214,16 @@ func (r Reporter) exclusive(parts []jinja.Expr, op string) {
 			continue
 		}
 		name := spelling(c.Operands[0])
-		literal, quoted := text(c.Operands[1])
+		literal, constant := scalar(c.Operands[1])
 		variable := strings.TrimSuffix(name, "|lower")
-		if earlier, seen := wanted[variable]; name == "" || !quoted {
+		if earlier, seen := wanted[variable]; name == "" || !constant {
 			continue
 		} else if !seen || strings.EqualFold(earlier, literal) {
 			wanted[variable] = literal
 		} else if op == "==" {
-			r.tell(finding.ConstantCondition, c.Position(), "join them with 'or', or use 'in'", "this is never true: '%s' cannot equal two texts at once", variable)
+			r.tell(finding.ConstantCondition, c.Position(), "join them with 'or', or use 'in'", "this is never true: '%s' cannot equal two values at once", variable)
 		} else {
-			r.tell(finding.ConstantCondition, c.Position(), "join them with 'and', or use 'not in'", "this is always true: '%s' differs from one text or the other", variable)
+			r.tell(finding.ConstantCondition, c.Position(), "join them with 'and', or use 'not in'", "this is always true: '%s' differs from one value or the other", variable)
 		}
 	}
 }

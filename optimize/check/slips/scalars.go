@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/optimize/finding"
 )
@@ -20,6 +21,8 @@ const (
 	Variable         // that a file or a task sets
 	Items            // a variable that holds a list
 	Result           // that a task registers, or the item of a loop
+	Given            // a fact, or a dict that Ansible gives, such as groups
+	Member           // a key that a dict has, asked for as name.key
 )
 
 // Value looks through the texts in an argument, a keyword or a variable.
@@ -39,12 +42,20 @@ func (r Reporter) Value(key string, v value.Value, meaning func(name string) Mea
 	case value.Str:
 		if v.Origin != nil && !v.Origin.Secret && !takesNames(key) {
 			r.strayQuote(v)
-			if strings.Contains(v.Text, " when ") && key != "name" && !strings.Contains(key, "msg") && lostCondition().MatchString(v.Text) {
+			if strings.Contains(v.Text, " when ") && key != "name" && !strings.Contains(key, "msg") && losesCondition(v.Text, meaning) {
 				r.tell(finding.MisplacedKeyword, v.Pos(), "write 'when:'", "without its colon, 'when' and what follows is part of this value")
 			}
 			r.missingBraces(key, v, meaning)
 		}
 	}
+}
+
+// losesCondition is true of a text that ends in `when` and a test or a variable.
+func losesCondition(text string, meaning func(string) Meaning) bool {
+	last := strings.TrimSuffix(strings.TrimPrefix(text[strings.LastIndex(text, " when ")+len(" when "):], "not "), " | bool")
+	root, _, _ := strings.Cut(last, ".")
+	return lostCondition().MatchString(text) ||
+		!strings.HasPrefix(text, "#") && strings.ContainsAny(last, "_.") && !strings.Contains(last, " ") && !strings.HasSuffix(last, ".") && meaning(root) != Nothing
 }
 
 // strayQuote looks for a scalar without quotes that ends in one.
@@ -53,7 +64,7 @@ func (r Reporter) strayQuote(s value.Str) {
 		return
 	}
 	quote, before := s.Text[len(s.Text)-1:], s.Text[len(s.Text)-2]
-	if (quote == `"` || quote == "'" && (before == '}' || !strings.Contains(s.Text, " "))) && before != '\\' && strings.Count(s.Text, quote)%2 == 1 && !strings.Contains(s.Text, `\`+quote) &&
+	if (quote == `"` || quote == "'" && (before == '}' || !strings.Contains(s.Text, " "))) && before != '\\' && before != '=' && strings.Count(s.Text, quote)%2 == 1 && !strings.Contains(s.Text, `\`+quote) &&
 		strings.Count(outsideBraces(s.Text), quote) == 1 && !inches().MatchString(s.Text) {
 		r.tell(finding.StrayQuote, s.Pos(), "take it away, or quote the whole value", "the value ends in a quote that nothing opens, and that becomes part of it")
 	}
@@ -87,15 +98,25 @@ func (r Reporter) missingBraces(key string, s value.Str, meaning func(string) Me
 	if s.IsTemplate() && strings.Contains(s.Text, "}} + ") && goesOn().MatchString(s.Text) {
 		r.tell(finding.MissingBraces, s.Pos(), "put all of it within one pair of braces", "what follows the braces is text, and is not added to the list")
 	}
-	if strings.Contains(s.Text, "{") && !strings.Contains(s.Text, "\n") && !strings.Contains(s.Text, "format") {
+	if strings.Contains(s.Text, "{") && !s.IsTemplate() && !strings.Contains(s.Text, "\n") && !strings.Contains(s.Text, "format") {
 		for _, match := range singleBraces().FindAllStringSubmatch(s.Text, -1) {
-			if !s.IsTemplate() && meaning(match[1]) != Nothing {
+			if meaning(match[1]) != Nothing {
 				r.tell(finding.MissingBraces, s.Pos(), "write {{ "+match[1]+" }}", "single braces are text, though '%s' is a variable", match[1])
 			}
 		}
 	}
+	if !s.IsTemplate() && strings.HasSuffix(s.Text, ")") && (strings.HasPrefix(s.Text, "lookup('") || strings.HasPrefix(s.Text, `lookup("`)) && !strings.Contains(key, "expr") {
+		r.tell(finding.MissingBraces, s.Pos(), "put it within {{ }}", "this is taken as text, and looks nothing up")
+	}
 	if s.IsTemplate() || len(s.Text) > 200 || !strings.ContainsAny(s.Text, "_.|[}") && s.Text != "item" && key != "loop" {
 		return
+	}
+	first := strings.TrimLeft(strings.TrimPrefix(s.Text, "not "), "{ ")
+	if end := strings.IndexAny(first, ".[| }"); end >= 0 {
+		first = first[:end]
+	}
+	if meaning(first) == Nothing {
+		return // as for nearly every text, which is spared the pattern
 	}
 	match := expression().FindStringSubmatch(s.Text)
 	if match == nil {
@@ -109,9 +130,13 @@ func (r Reporter) missingBraces(key string, s value.Str, meaning func(string) Me
 		missing = true
 	case is == Result && name == "item":
 		missing = (rest == "" || fields != "") && !slices.Contains(strings.Fields(".j2 .yml .yaml .json .xml .html .txt .sh .py .cfg .conf"), path.Ext(fields))
+	case is == Given && fields != "":
+		missing = rest == "" && !strings.Contains(key, "msg") && (strings.Contains(name, "_") || fields[0] == '[' || strings.HasPrefix(key, "with_") || key == "loop")
+	case is == Variable && fields != "":
+		missing = rest == "" && takesValues(key) && meaning(name+fields) == Member
 	case is == Result:
 		field, _, _ := strings.Cut(strings.TrimLeft(fields, `.['"`), ".")
-		missing = slices.ContainsFunc([]string{"stdout", "stderr", "rc", "stat", "results", "changed", "content", "path", "files"}, func(known string) bool {
+		missing = strings.HasPrefix(fields, ".json.") || slices.ContainsFunc([]string{"stdout", "stderr", "rc", "stat", "results", "changed", "content", "path", "files"}, func(known string) bool {
 			return strings.HasPrefix(field, known) && !strings.HasPrefix(field, "status")
 		})
 	case is == Items && fields == "" && rest == "":
@@ -136,13 +161,23 @@ func takesValues(key string) bool {
 func (r Reporter) Keys(variables *value.Dict, isRead func(name string) bool) {
 	for _, e := range variables.Entries() {
 		key, _ := e.Key.(value.Str)
-		word, rest, _ := strings.Cut(key.Text, " ")
+		word, rest, _ := strings.Cut(strings.Replace(key.Text, "=", " ", 1), " ")
 		switch {
 		case key.Origin == nil || key.IsTemplate():
 		case rest != "" && (word == "when" || word == "tags" || word == "become"):
 			r.tell(finding.MisplacedKeyword, key.Pos(), "write '"+word+":'", "without its colon, '%s' and what follows is the name of a variable", word)
 		case slices.Contains([]string{"when", "register", "loop", "with_items", "run_once", "delegate_to", "changed_when", "failed_when", "ignore_errors", "become", "become_user", "no_log"}, key.Text) && !isRead(key.Text):
 			r.tell(finding.MisplacedKeyword, key.Pos(), "check its indentation", "'%s' is a variable or an argument here, and no keyword", key.Text)
+		}
+	}
+}
+
+// RoleKeys looks for a misspelt keyword among the parameters of a role, which takes any other word as a variable.
+func (r Reporter) RoleKeys(parameters *value.Dict, isRead func(name string) bool) {
+	for _, e := range parameters.Entries() {
+		key, _ := e.Key.(value.Str)
+		if meant := diag.Nearest(key.Text, []string{"when", "tags", "vars", "become", "become_user", "delegate_to"}); meant != "" && key.Origin != nil && !isRead(key.Text) {
+			r.tell(finding.MisplacedKeyword, key.Pos(), "did you mean '"+meant+"'?", "'%s' is a variable that nothing reads, and no keyword", key.Text)
 		}
 	}
 }

@@ -38,7 +38,14 @@ type checking struct {
 func (o *options) begin(ctx context.Context, app *cli.App, rules *policy.Policy, names []string, r *report.Report) *checking {
 	root := projectOf(app, names)
 	c := &checking{options: o, ctx: ctx, app: app, rules: rules, report: r, whole: len(names) == 0, templates: map[string]bool{}}
-	c.repository = sync.OnceValue(func() *repository.Repository { return repository.Read(root) })
+	dir := app.Config.Dir()
+	c.repository = sync.OnceValue(func() *repository.Repository {
+		all := repository.Read(root)
+		if all.Partial && c.whole && dir != root { // a corner of a huge repository
+			return repository.Read(dir)
+		}
+		return all
+	})
 	c.texts = sync.OnceValue(func() (all []corpus.File) {
 		for _, f := range c.repository().Files {
 			all = append(all, corpus.File(f))
@@ -94,9 +101,11 @@ func (c *checking) findIn(names []string, compile func(*survey.Survey, string) (
 	if c.whole {
 		programs = outermost(programs)
 	}
-	_, options, found, err := c.examine(s, names, programs, s.Compiler.Preflight(c.ctx, programs...), found)
+	result, options, found, err := c.examine(s, names, programs, s.Compiler.Preflight(c.ctx, programs...), found)
 	if err == nil && c.upgradeTo != "" {
+		before := len(c.report.Findings)
 		err = c.findChanges(s, programs, options, found, func(later *checking) error { return later.findIn(names, compile) })
+		result.Conceal(c.report.Findings[before:])
 	}
 	return err
 }

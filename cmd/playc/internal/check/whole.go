@@ -18,6 +18,9 @@ var noHosts = []string{","}
 
 // findAll checks each playbook at or below the working folder, and then the roles and files that none of them has come to.
 func (c *checking) findAll() error {
+	if c.repository().Partial {
+		return cli.Usagef("%s holds too much to look through (%s): name the playbooks, or start from their folder", c.app.Config.Dir(), repository.Limits)
+	}
 	sites := c.repository().Sites(c.app.Config.Dir())
 	if len(sites) == 0 {
 		return cli.Usagef("there is no playbook or role in %s: name one, or start from the project's folder", c.app.Config.Dir())

@@ -20,6 +20,9 @@ const (
 	maxEntries  = 50_000
 	maxFileSize = 1 << 20
 	maxBytes    = 128 << 20
+
+	// Limits says the same to a person.
+	Limits = "over 50,000 files, or 128 MiB of small ones"
 )
 
 // Repository is the text files below one folder.

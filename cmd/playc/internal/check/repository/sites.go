@@ -56,7 +56,11 @@ func (r *Repository) Sites(top string) []*Site {
 			}
 		}
 	}
-	return slices.DeleteFunc(sites, func(s *Site) bool { return len(s.Playbooks)+len(s.Roles) == 0 })
+	sites = slices.DeleteFunc(sites, func(s *Site) bool { return len(s.Playbooks)+len(s.Roles) == 0 })
+	if len(sites) == 0 && r.has[filepath.Join(top, "tasks", "main.yml")] { // with no playbook to serve, it is a role
+		return []*Site{{Dir: top, Roles: []string{top}}}
+	}
+	return sites
 }
 
 // RoleOf returns the role that a file of tasks is in, or "".
@@ -79,7 +83,7 @@ func (r *Repository) isRole(dir string) bool {
 }
 
 var playKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^( {0,4}-? +|.*\{)(hosts|(ansible\.builtin\.)?import_playbook):`)
+	return regexp.MustCompile(`(?m)^( {0,4}-? +|.*\{)["']?(hosts|(ansible\.(builtin|legacy)\.)?import_playbook)["']? *:`)
 })
 
 // isPlaybook is also true of a file that starts like one and does not load.
