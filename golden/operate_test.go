@@ -74,6 +74,10 @@ version: 1
 inputs: [release]
 -- broken.yml --
 all: [
+-- README.md --
+Deploy with -e release=VERSION.
+-- deploy.sh --
+release=1
 -- nobody --
 -- typo.yml --
 - {hosts: "web:!canary", gather_facts: false, tasks: [command: touch drained]}
