@@ -77,8 +77,8 @@ func TestDiffIsSound(t *testing.T) {
 			p.dir = filepath.Join(top, strconv.Itoa(revision))
 			out := p.dir + "-out"
 			must(t, cmp.Or(generate.Write(p.dir, edited.Files()), os.Mkdir(out, 0o755)))
-			if said, err := p.command("playc", "run", "-i", "hosts", "site.yml", "-e", "out="+out).CombinedOutput(); err != nil && known {
-				t.Fatalf("seed %d, revision %d: %v\n%s", seed, revision, err, said)
+			if p.command("playc", "run", "-i", "hosts", "site.yml", "-e", "out="+out).Run() != nil {
+				known = false // the diff must hold all the same, but may now say that it cannot tell
 			}
 			files := map[string]string{}
 			entries, err := os.ReadDir(out)

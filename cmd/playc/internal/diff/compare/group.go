@@ -139,7 +139,7 @@ func (c *comparer) finish() []*Change {
 		} else if change.Kind == Added {
 			return change.details() + fmt.Sprint(change.Hosts, change.When, change.Tasks[0].Place)
 		}
-		return change.details() + fmt.Sprint(change.Hosts)
+		return change.details() + fmt.Sprint(change.Hosts, change.Parts) // two files are shown as one only if the lines around agree too
 	}, func(into, other *Change) {
 		if !slices.Contains(into.Tasks, other.Tasks[0]) {
 			into.Tasks = append(slices.Clip(into.Tasks), other.Tasks...)
