@@ -34,6 +34,7 @@ test:
 test-slow: all
 	go run ./tools/faults -engine $(OUTPUT)
 	go test -count=1 -tags slow ./golden -run 'Rolling|Generated' -seeds 1000
+	go test -count=1 -tags slow ./golden -run 'ARolloutFails|NeverInterleave|KilledRotation' -kills 20
 	go run ./tools/mutants
 
 # As root. These need PostgreSQL and older releases of ansible-core, which tools/bridge installs.

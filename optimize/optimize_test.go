@@ -160,15 +160,14 @@ const refused = `
       with_pigeon: [a] # unsupported 4
     - debug: {msg: "{% macro m() %}{{ a is pigeon }}{% endmacro %}"} # unsupported 4
     - ping:
-      notify:
-        - Reload
-        - topic
-        - "{{ chosen }}"
-        - Restart # missing-handler 1
+      notify: Perhaps of the missing role
   handlers:
     - name: Reload # unknown-module 4
       listen: topic
       nowhere:
+- hosts: all
+  tasks: [{ping: , notify: [Reload, topic, "{{ chosen }}", Restart]}] # missing-handler 1
+  handlers: [{name: Reload, listen: topic, ping: }]
 - hosts: all
   tasks: [{ping: , notify: Anything}]
   handlers: [{name: "{{ name }}", ping: }]

@@ -8,7 +8,7 @@ import "syscall"
 func connectionLimit() int {
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
-		return maxStarting
+		limit.Cur = 1024 // the usual one
 	}
 	return max((int(min(limit.Cur, 1<<20))-32)/8, 2)
 }
