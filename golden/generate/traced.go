@@ -145,7 +145,8 @@ func (g *tracer) include(depth int) Obj {
 		g.Save(name+".yml", g.tasks(depth+1))
 	}
 	if depth == 0 && t["include_tasks"] != nil && g.Chance(50) {
-		t["loop"], t["loop_control"] = Pick[any](g.Dice, []int{1, 2}, "{{ [3, 4] if inventory_hostname == 'c' else [4] }}"), Obj{"loop_var": "outer"}
+		// Items run in the order that their batch first sees them. These lists give one order, whichever hosts are there.
+		t["loop"], t["loop_control"] = Pick[any](g.Dice, []int{1, 2}, "{{ [4, 3] if inventory_hostname == 'c' else [4] }}"), Obj{"loop_var": "outer"}
 	}
 	return t
 }
