@@ -33,8 +33,8 @@ test:
 # As root. Each of these takes a flag for more seeds or runs; CONTRIBUTING.md has them.
 test-slow: all
 	go run ./tools/faults -engine $(OUTPUT)
-	go test -count=1 -tags slow ./golden -run 'Rolling|Generated' -seeds 1000
-	go test -count=1 -tags slow ./golden -run 'ARolloutFails|NeverInterleave|KilledRotation' -kills 20
+	go test -count=1 -timeout 30m -tags slow ./golden -run 'Rolling|Generated|OverSSH|ARolloutFails|NeverInterleave|KilledRotation|DiffIsSound' \
+		-seeds 1000 -kills 20 -edits 200
 	go run ./tools/mutants
 
 # As root. These need PostgreSQL and older releases of ansible-core, which tools/bridge installs.
