@@ -82,7 +82,7 @@ func (c *checker) judgeVariable(s *suspect) (f *finding.Finding, mayBeGiven bool
 		return c.judgeOutOfReach(s), false
 	}
 	t := c.twinOf(s.Name)
-	grave := !s.tolerated && t.likeness == plainly && (s.unguarded || len(c.corpus.Uses(s.Name)) <= 1) || s.sure && !c.InputsUnknown && (c.WillRun || !c.corpus.Provides(s.Name))
+	grave := !s.tolerated && t.likeness == plainly && (s.unguarded && !c.corpus.Names(s.Name) || len(c.corpus.Uses(s.Name)) <= 1) || s.sure && !c.InputsUnknown && (c.WillRun || !c.corpus.Provides(s.Name))
 	grave = grave || s.settled && !c.InputsUnknown && c.readsAsResult(s) // which no vault holds
 	switch {
 	case grave, t.likeness == plainly, c.readsAsResult(s), t.name != "" && (used || len(c.corpus.Uses(s.Name)) == 1) && (t.likeness >= near || !s.sealed || !isSecretName(s.Name)):

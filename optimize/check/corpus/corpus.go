@@ -133,6 +133,11 @@ func (c *Corpus) Provides(name string) bool {
 	})
 }
 
+// Names reports whether a word is given as some task's name parameter, as it is to a plugin that sets a variable.
+func (c *Corpus) Names(word string) bool {
+	return slices.ContainsFunc(c.Uses(word), func(u Use) bool { return strings.HasSuffix(strings.TrimRight(u.Before, `"' `), "name:") })
+}
+
 // Reads reports whether anything in the project may read a variable.
 func (c *Corpus) Reads(name string) bool {
 	return slices.ContainsFunc(c.Uses(name), func(u Use) bool { return !u.Sets() && !u.IsProse() })

@@ -128,10 +128,11 @@ func (r Reporter) missingBraces(key string, s value.Str, meaning func(string) Me
 	case is == Nothing:
 	case strings.Contains(rest, "|") || strings.Contains(rest, "}"):
 		missing = true
+	case slices.Contains(strings.Fields(".j2 .yml .yaml .json .xml .html .txt .sh .py .cfg .conf"), path.Ext(fields)): // a file's name
 	case is == Result && name == "item":
-		missing = (rest == "" || fields != "") && !slices.Contains(strings.Fields(".j2 .yml .yaml .json .xml .html .txt .sh .py .cfg .conf"), path.Ext(fields))
+		missing = rest == "" || fields != ""
 	case is == Given && fields != "":
-		missing = rest == "" && !strings.Contains(key, "msg") && (strings.Contains(name, "_") || fields[0] == '[' || strings.HasPrefix(key, "with_") || key == "loop")
+		missing = rest == "" && key != "" && !strings.Contains(key, "msg") && (strings.Contains(name, "_") || fields[0] == '[' || strings.HasPrefix(key, "with_") || key == "loop")
 	case is == Variable && fields != "":
 		missing = rest == "" && takesValues(key) && meaning(name+fields) == Member
 	case is == Result:
