@@ -172,7 +172,7 @@ func (w *Walker) tryPattern(f *frame, pc int, name string) (literal bool, err er
 		sample = w.operand(f, rest[0])
 	}
 	literal = true
-	result, err := w.walk.Machine.Try(f.fn, pc, func(o ir.Operand) value.Value {
+	_, err = w.walk.Machine.Try(f.fn, pc, func(o ir.Operand) value.Value {
 		if o == args[0] {
 			return wrap(sample)
 		} else if len(rest) == 2 && o == rest[1] && name == "regex_replace" {
@@ -181,9 +181,6 @@ func (w *Walker) tryPattern(f *frame, pc int, name string) (literal bool, err er
 		literal = false
 		return w.operand(f, o)
 	})
-	if err == nil {
-		_, err = value.Finish(result) // map puts the failure of an item aside
-	}
 	return literal, err
 }
 

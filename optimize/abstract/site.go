@@ -28,8 +28,16 @@ type site struct {
 }
 
 func (s *site) Start(fn *ir.Func, pc int) {
-	s.frame = &frame{fn: fn, meanings: s.w.meanings, state: state{regs: make([]value.Value, fn.Regs), result: -1}, outer: s.outer, explore: s.w.explore, top: true}
+	s.frame = &frame{fn: fn, meanings: s.w.meanings, state: state{regs: make([]value.Value, registersOf(fn, pc)), result: -1}, outer: s.outer, explore: s.w.explore, top: true}
 	s.w.frames, s.pc, s.w.holding = append(s.w.frames, s.frame), pc, s.w.Task.Looped && s.w.Task.Conditional
+}
+
+// registersOf counts those of the task that starts at pc. Its play has as many as the longest task needs, and each branch copies them.
+func registersOf(fn *ir.Func, pc int) (count ir.Operand) {
+	for ; pc < len(fn.Code) && fn.Code[pc].Op != ir.OpTask; pc++ {
+		count = max(count, fn.Code[pc].Dst+1)
+	}
+	return count
 }
 
 // Run walks on, through both ways of each branch, to the next instruction that is the machine's.

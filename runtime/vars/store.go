@@ -7,6 +7,7 @@
 package vars
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -45,8 +46,9 @@ type Store struct {
 	mu    sync.RWMutex
 	hosts map[string]*Host
 
-	edits    atomic.Uint64            // of any host's variables or facts
-	allHosts atomic.Pointer[hostList] // of the last play, which its batches share
+	edits     atomic.Uint64            // of any host's variables or facts
+	allHosts  atomic.Pointer[hostList] // of the last play, which its batches share
+	flattened sync.Map                 // the last tier of each label, since a check enters a play once for each host
 }
 
 // NewStore returns a Store in which nothing has been set.
@@ -77,9 +79,14 @@ func (s *Store) flatten(label string, layers []Layer) []Layer {
 	if len(layers) <= 2 || s.MergeHashes {
 		return layers
 	}
-	all := &value.Dict{}
-	for _, layer := range layers {
+	if last, ok := s.flattened.Load(label); ok && slices.Equal(last.(tier).exact, layers) {
+		return last.(tier).flat
+	}
+	all := layers[0].Vars.Copy()
+	for _, layer := range layers[1:] {
 		all.Update(layer.Vars)
 	}
-	return []Layer{{Label: label, Vars: all}}
+	flat := []Layer{{Label: label, Vars: all}}
+	s.flattened.Store(label, tier{exact: slices.Clone(layers), flat: flat})
+	return flat
 }

@@ -169,7 +169,7 @@ func (v *View) Definitions(name string) []Definition {
 			return true
 		}
 		for _, e := range vars.Entries() {
-			if value.Text(e.Key) == name && !slices.ContainsFunc(found, func(d Definition) bool { return d.Key == e.Key && d.Label == label }) {
+			if key, ok := e.Key.(value.Str); ok && key.Text == name && !slices.ContainsFunc(found, func(d Definition) bool { return d.Key == e.Key && d.Label == label }) {
 				found = append(found, Definition{level, label, e.Key, e.Value})
 			}
 		}

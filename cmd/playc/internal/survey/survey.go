@@ -90,8 +90,8 @@ type Survey struct {
 }
 
 // ballast is never touched, so it takes no memory. It spaces out the collections of a short-lived command,
-// which were a quarter of the time of a large check.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, 96<<20) })
+// which were a quarter of the time of a large check. A larger one costs as much in page faults as it saves.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 40<<20) })
 
 // Open reads the project. A vault that no password opens counts as empty.
 func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {

@@ -23,6 +23,7 @@ import (
 type shared struct {
 	actions map[string]abstract.Action
 	files   map[string][]string
+	hidden  map[string]bool
 	native  vm.Library
 }
 
@@ -38,7 +39,7 @@ type world struct {
 // World starts a run in which nothing has been set. byValue tells more hosts apart, as policies need.
 func (s *Survey) World(byValue bool) abstract.World {
 	if s.shared == nil {
-		s.shared = &shared{actions: map[string]abstract.Action{}, files: map[string][]string{}, native: builtins.Library()}
+		s.shared = &shared{actions: map[string]abstract.Action{}, files: map[string][]string{}, hidden: map[string]bool{}, native: builtins.Library()}
 	}
 	options := s.Compiler.Store.Options
 	options.Cache = s.facts
@@ -118,7 +119,14 @@ func (w *world) InventoryVariables(play *ir.Play) []abstract.Layer {
 }
 
 // Hides implements abstract.Bounded.
-func (w *world) Hides(path string) bool { return !w.survey.bounds.Holds(path) }
+func (w *world) Hides(path string) bool {
+	hidden, asked := w.survey.shared.hidden[path]
+	if !asked {
+		hidden = !w.survey.bounds.Holds(path)
+		w.survey.shared.hidden[path] = hidden
+	}
+	return hidden
+}
 
 func (w *world) Files(pattern string) []string {
 	found, ok := w.survey.shared.files[pattern]

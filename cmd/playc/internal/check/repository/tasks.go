@@ -3,6 +3,8 @@ package repository
 import (
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"playc/ir/value"
 	"playc/parse/playbook"
@@ -10,16 +12,23 @@ import (
 
 // CountTasks counts the project's own tasks and handlers. seen has the counts of the files that a check has come to.
 func (r *Repository) CountTasks(seen map[string]int) (reached, all int) {
+	var unseen atomic.Int64
+	var parsing sync.WaitGroup
 	for _, f := range r.Files {
 		switch n := seen[f.Path]; {
 		case n > 0:
-			reached, all = reached+n, all+n
-		case f.isYAML() && f.isList() && r.isOwn(f.Path) && (r.isUnder(f.Path, "tasks", "handlers") || f.isPlaybook()):
-			data, _ := f.load() // one that does not load has none
-			all += countTasks(data)
+			reached += n
+		case f.isYAML() && f.isList() && r.isOwn(f.Path):
+			parsing.Go(func() {
+				if r.isUnder(f.Path, "tasks", "handlers") || f.isPlaybook() {
+					data, _ := f.load() // one that does not load has none
+					unseen.Add(int64(countTasks(data)))
+				}
+			})
 		}
 	}
-	return reached, all
+	parsing.Wait()
+	return reached, reached + int(unseen.Load())
 }
 
 // countTasks leaves out plays, blocks and imports, which only hold tasks.
