@@ -42,6 +42,11 @@ const (
 	Field                // of a module's result
 	Skipped              // of the result of a task that was skipped
 	MaybeSkipped         // of the result of a task that may have been
+
+	// An operation that must fail leaves these, and their Owner says why. Like the others they do
+	// no harm until they are used, since a run puts a filter's failure aside too.
+	Broken
+	BrokenByNull // for a null or empty operand, which often only holds the place of a value
 )
 
 // Gap is one place that reads something that is not there.
