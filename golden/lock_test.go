@@ -232,3 +232,17 @@ func TestPullsDoNotOverlap(t *testing.T) {
 		t.Errorf("the playbook ran so often: %q", c.read("pulled"))
 	}
 }
+
+func TestAHostWithoutAnAgentIsNotChangedUnderALock(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "-- foreign/uname --\n#!/bin/sh\necho Linux riscv64\n")
+	must(t, os.Chmod(filepath.Join(p.dir, "foreign/uname"), 0o755))
+	server := sshtest.Start(t, sshtest.Options{Env: []string{"PATH=" + p.dir + "/foreign:" + os.Getenv("PATH")}})
+	p.write("hosts", "h "+server.InventoryVars()+"\n")
+	p.env = append(p.env, "PLAYC_LOCK_FILE=~/lock")
+	touch := []string{"h", "-i", "hosts", "-m", "raw", "-a", "touch " + p.dir + "/made"}
+	out, _ := p.run(4, "ansible", append(touch, "--lock")...)
+	contains(t, out+p.made("made")+".", "cannot be locked, since playc's agent does not run there", "\n.")
+	p.run(0, "ansible", touch...)
+	contains(t, p.made("made"), "made")
+}

@@ -199,7 +199,7 @@ func (p *Pool) awaitLock(ctx context.Context, client *agent.Client, again bool, 
 			return err
 		}
 		waited, holding := p.locks.meet(other.Run) // so that a fleet which one run holds is waited for once
-		if other.Run == "" || try < leastTries {
+		if other.Run == "" || try < leastTries || waited < time.Since(start) { // one run after another may get in first
 			waited = time.Since(start)
 		}
 		if !other.Waiting || cmp.Or(cmp.Compare(other.Began, own.Began), cmp.Compare(other.Run, own.Run)) > 0 || !holding {

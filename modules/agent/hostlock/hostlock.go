@@ -1,7 +1,7 @@
 // Package hostlock keeps two runs from changing one host at the same time.
 //
 // The lock is flock on one file that every user can open, so the kernel releases it when the last agent of a run has
-// gone. The agents of one run share it. The file names its holder, and is only rewritten under an exclusive flock: whoever
+// gone. The agents of one run share it. The file names its holder, and another is only written there under an exclusive flock: whoever
 // has the shared one and reads its own run there holds the lock. The file also lists the last holders, by which a run
 // that has been cut off can tell that another came in between.
 package hostlock
@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"playc/ir/value"
 	"playc/modules/module"
@@ -83,17 +84,29 @@ func (h Holder) line() string {
 	return fmt.Sprintf("%s %s %d %d %s", state, h.Run, h.Began, h.Since, strings.Join(strings.Fields(h.Who), " "))
 }
 
+// parseHolder takes a line that any user of the host may have written. One in another form names nobody.
 func parseHolder(line string) Holder {
-	fields := append(strings.SplitN(line, " ", 5), "", "", "", "")
-	began, _ := strconv.ParseInt(fields[2], 10, 64) // any user may have written the file
+	fields := append(strings.SplitN(strings.Map(printable, line), " ", 5), "", "", "", "")
+	began, _ := strconv.ParseInt(fields[2], 10, 64)
 	since, _ := strconv.ParseInt(fields[3], 10, 64)
+	if began == 0 || fields[0] != "waiting" && fields[0] != "working" {
+		return Holder{}
+	}
 	return Holder{Waiting: fields[0] == "waiting", Run: fields[1], Began: began, Since: since, Who: fmt.Sprintf("%.200s", fields[4])}
+}
+
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return '?'
 }
 
 // Lock is one agent's share in its run's lock. The zero Lock holds nothing.
 type Lock struct {
 	mu       sync.Mutex
 	file     *os.File
+	holder   Holder // as the file is to name it
 	watchdog *time.Timer
 }
 
@@ -103,14 +116,13 @@ func (l *Lock) Answer(args *value.Dict, silent func()) *value.Dict {
 	defer l.mu.Unlock()
 	claim := Claim{parseHolder(value.Text(args.At("holder"))), value.Text(args.At("file")), value.Truth(args.At("again"))}
 	verdict, other, err := l.take(claim)
-	switch {
-	case err != nil:
-		return module.Fields("failed", true, "msg", err.Error())
-	case verdict != Held:
-	case l.watchdog == nil:
-		l.watchdog = time.AfterFunc(silence, silent)
-	default:
+	if l.watchdog != nil {
 		l.watchdog.Reset(silence)
+	} else if l.file != nil {
+		l.watchdog = time.AfterFunc(silence, silent)
+	}
+	if err != nil {
+		return module.Fields("failed", true, "msg", err.Error())
 	}
 	return module.Fields("verdict", int(verdict), "holder", other.line())
 }
@@ -128,10 +140,11 @@ func (l *Lock) Release() {
 
 // take starts from the file's name each time, since a task may have removed the file that is held.
 func (l *Lock) take(c Claim) (verdict Verdict, other Holder, err error) {
-	if rest, inHome := strings.CutPrefix(c.File, "~/"); inHome {
-		c.File = os.Getenv("HOME") + "/" + rest
+	path := expandHome(c.File)
+	if l.holds(path) && l.holder.Run == c.Run {
+		return Held, l.holder, l.restate(c.Waiting)
 	}
-	file, err := open(c.File)
+	file, err := open(path)
 	if err != nil {
 		return Busy, other, err
 	}
@@ -141,8 +154,34 @@ func (l *Lock) take(c Claim) (verdict Verdict, other Holder, err error) {
 	if l.file != nil {
 		_ = l.file.Close()
 	}
-	l.file = file
+	l.file, l.holder = file, other
 	return Held, other, nil
+}
+
+func expandHome(path string) string {
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		return os.Getenv("HOME") + "/" + rest
+	}
+	return path
+}
+
+// holds reports whether path is still the file that is locked. No other run can then have had it, whatever it says.
+func (l *Lock) holds(path string) bool {
+	if l.file == nil {
+		return false
+	}
+	held, err := l.file.Stat()
+	named, missing := os.Lstat(path)
+	return err == nil && missing == nil && os.SameFile(held, named)
+}
+
+// restate has the file name its holder, also after a user has written over that.
+func (l *Lock) restate(waiting bool) (err error) {
+	l.holder.Waiting = waiting
+	if named, _ := read(l.file); named != l.holder {
+		_, err = l.file.WriteAt([]byte(l.holder.line()+"\n"), 0)
+	}
+	return err
 }
 
 func claim(file *os.File, c Claim) (Verdict, Holder, error) {
