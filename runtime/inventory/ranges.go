@@ -9,6 +9,9 @@ import (
 	"playc/runtime/inventory/internal/address"
 )
 
+// byName before a range keeps it from being a subscript or a glob, since the reference finds no name that starts so.
+const byName = "="
+
 // Fold writes distinct hosts as a pattern such as db02,web[07:09], which as a limit selects exactly them.
 func (inv *Inventory) Fold(hosts []string) string {
 	inv.mu.Lock()
@@ -18,8 +21,8 @@ func (inv *Inventory) Fold(hosts []string) string {
 		switch {
 		case len(folded.Names) > 1 && inv.graph.rangeOf(folded.String()) != nil:
 			terms = append(terms, folded.String())
-		case len(folded.Names) > 2 && inv.graph.rangeOf(folded.Stepped()) != nil:
-			terms = append(terms, folded.Stepped())
+		case len(folded.Names) > 2 && inv.graph.rangeOf(byName+folded.String()) != nil:
+			terms = append(terms, byName+folded.String())
 		default:
 			for _, name := range folded.Names {
 				terms = append(terms, literalTerm(name))
@@ -51,13 +54,10 @@ func literalTerm(name string) string {
 
 // rangeOf returns the names that a term of the limit stands for as a range. It is nil if the term has
 // a meaning in the reference, as a subscript or a glob: web[0:2] is the first three hosts of a group web.
-// One with a step is always a range, since nobody means it as a glob.
 func (g *graph) rangeOf(term string) []string {
-	names := g.expand(term)
+	names := g.expand(strings.TrimPrefix(term, byName))
 	if names == nil || g.hosts[term] != nil {
 		return nil
-	} else if slices.ContainsFunc(strings.Split(term, "[")[1:], func(rest string) bool { return strings.Count(rest, ":") == 2 }) {
-		return names
 	}
 	expression, _, _, _ := g.cutSubscript(term)
 	if g.groups[expression] != nil || g.hosts[expression] != nil || isLocalhost(expression) {
@@ -87,7 +87,7 @@ func (g *graph) matchLimitTerm(term string) (hosts []*host, err error) {
 	names := g.rangeOf(term)
 	if names == nil {
 		if _, bounds, _ := strings.Cut(term, "[0"); bounds != "" && unicode.IsDigit(rune(bounds[0])) && strings.HasSuffix(term, "]") && g.expand(term) != nil {
-			g.warnf("%s counts places in a group, from 0. For the hosts with those numbers, write %s:1]", term, strings.TrimSuffix(term, "]"))
+			g.warnf("%s counts places in a group, from 0. For the hosts with those numbers, write %s", term, byName+term)
 		}
 		return g.matchTerm(term)
 	}

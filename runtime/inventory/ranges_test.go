@@ -45,11 +45,11 @@ func limited(t *testing.T, inv *inventory.Inventory, limit string) []string {
 func TestFoldedForms(t *testing.T) {
 	for _, c := range [][3]string{
 		{"web09 web07 db02 web08", "", "db02,web[07:09]"},
-		{"web09 web07 web08", "web", "web[07:09:1]"},
-		{"w1.lan w2.lan w3.lan", "", "w[1:3:1].lan"},
+		{"web09 web07 web08", "web", "=web[07:09]"},
+		{"w1.lan w2.lan w3.lan", "", "=w[1:3].lan"},
 		{"n8 n9 n10 n11 n099 n100 n101", "", "n[8:11],n[099:101]"},
 		{"w1.dc1 w2.dc1 w3.dc1 w1.dc2 w2.dc2 w3.dc2", "", "w[1:3].dc[1:2]"},
-		{"10.0.0.2 10.0.0.4 10.0.0.6 10.0.0.8 10.0.1.1", "", "10.0.0.[2:8:2],10.0.1.1"},
+		{"10.0.0.2 10.0.0.4 10.0.0.6 10.0.0.8 10.0.1.1", "", "=10.0.0.[2:8:2],10.0.1.1"},
 	} {
 		hosts := strings.Fields(c[0])
 		if got := inventoryOf(t, hosts, strings.Fields(c[1])).Fold(hosts); got != c[2] {
@@ -61,7 +61,10 @@ func TestFoldedForms(t *testing.T) {
 func TestRangesLeaveSubscriptsAndPlaysAlone(t *testing.T) {
 	hosts := strings.Fields("web1 web2 web3 db1 db2 db3")
 	inv := inventoryOf(t, hosts, []string{"web"})
-	for limit, want := range map[string]string{"web[1:2]": "web2 web3", "db[1:2]": "db1 db2", "web,!db[1:2]": "db3 web1 web2 web3", "db*,&db[2:9]": "db2 db3"} {
+	for limit, want := range map[string]string{
+		"web[1:2]": "web2 web3", "db[1:2]": "db1 db2", "web,!db[1:2]": "db3 web1 web2 web3",
+		"db*,&db[2:9]": "db2 db3", "db[1:3:1]": "db1 db3", "=web[1:2]": "web1 web2", "=db[1:3],!=db[2:3]": "db1",
+	} {
 		if got := strings.Join(limited(t, inv, limit), " "); got != want {
 			t.Errorf("%s selects %s, want %s", limit, got, want)
 		}
@@ -74,7 +77,7 @@ func TestRangesLeaveSubscriptsAndPlaysAlone(t *testing.T) {
 func TestAFoldedSetSelectsExactlyItself(t *testing.T) {
 	shapes := []string{
 		"web%d", "web%02d", "web%03d", "web0%d", "web%d.example.com", "web-%d-a", "r1n%d", "r2n%d", "r%dn1", "%d", "%02d", "10.0.0.%d", "10.0.%d.1", "fe80::%d", "db%d", "db%02d",
-		"caf\u00e9%d", "a b%d", "x,%d", "!%d", "@%d", "~%d", "w*%d", "web[1:%d]", "h:%dx", "9999999999999999999%d", "-%d", "_%d_",
+		"caf\u00e9%d", "a b%d", "x,%d", "!%d", "@%d", "~%d", "=%d", "=web%d", "w*%d", "web[1:%d]", "h:%dx", "9999999999999999999%d", "-%d", "_%d_",
 	}
 	for seed := range *foldSeeds {
 		dice, all := rand.New(rand.NewPCG(seed, 0)), map[string]bool{}
@@ -96,6 +99,26 @@ func TestAFoldedSetSelectsExactlyItself(t *testing.T) {
 		if got := limited(t, inv, folded); !slices.Equal(got, chosen) {
 			want, _ := json.Marshal(chosen)
 			t.Fatalf("seed %d: %s selects %q, want %s", seed, folded, got, want)
+		}
+	}
+}
+
+// A play's pattern is read as the reference reads any.
+func TestATermThatSelectsHostsAsAPatternKeepsThemAsALimit(t *testing.T) {
+	hosts := strings.Fields("web1 web2 web3 web5 web10 web11 w1.lan w2.lan w3.lan w12.lan db01 db02 db03 na nb nc =n1 =n2 n1 n2 n3")
+	inv := inventoryOf(t, hosts, []string{"web", "db0", "n2"})
+	for _, stem := range strings.Fields("web web1 w db db0 n =n =web") {
+		for _, bounds := range strings.Fields("0:2 1:3 1:12 01:03 1:5:1 1:11:2 01:03:1 a:c a:c:1") {
+			for _, end := range []string{"", ".lan"} {
+				term := stem + "[" + bounds + "]" + end
+				want, err := inv.MatchUnlimited(term)
+				if err != nil || len(want) == 0 {
+					continue
+				}
+				if got := limited(t, inv, term); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+					t.Errorf("%s selects %v, want %v", term, got, want)
+				}
+			}
 		}
 	}
 }

@@ -16,16 +16,6 @@ type Folded struct {
 
 func (f Folded) String() string { return strings.Join(f.parts, "") }
 
-// Stepped spells out the step of the last range, which a subscript cannot have.
-func (f Folded) Stepped() string {
-	text := f.String()
-	open, end := strings.LastIndexByte(text, '['), strings.LastIndexByte(text, ']')
-	if open < 0 || end < open || strings.Count(text[open:end], ":") != 1 {
-		return text
-	}
-	return text[:end] + ":1" + text[end:]
-}
-
 // Fold is the inverse of Expand. The names must be distinct, and come back in natural order.
 func Fold(names []string) []Folded {
 	singles, most := make([]Folded, len(names)), 0
