@@ -27,7 +27,7 @@ func TestAdhocGroups(t *testing.T) {
 	ask := []string{"all", "-i", "hosts", "-i", "down", "-m", "shell", "-a",
 		`echo openssl; case {{ inventory_hostname }} in web0[789]|db2) echo 1.1;; db3) echo broken >&2; exit 3;; *) echo 3.0;; esac`}
 	out, said := p.run(4, "ansible", append(ask, "--group")...)
-	contains(t, out+said, "db1,web[01:06:1],web[10:12:1] | 10 hosts | CHANGED | rc=0\n    openssl\n    3.0\n\ndb2,web[07:09:1] | 4 hosts | CHANGED | rc=0\n    openssl\n    1.1\n\n"+
+	contains(t, out+said, "db1,=web[01:06],=web[10:12] | 10 hosts | CHANGED | rc=0\n    openssl\n    3.0\n\ndb2,=web[07:09] | 4 hosts | CHANGED | rc=0\n    openssl\n    1.1\n\n"+
 		"gone[1:2] | 2 hosts | UNREACHABLE\n", "\ndb3 | 1 host | FAILED | rc=3\n    openssl\n    broken\n", "17 hosts, 4 distinct results\n")
 	out, _ = p.run(4, "ansible", append(ask, "--group", "--diff")...)
 	contains(t, out, "    --- the commonest (10 hosts)\n    +++ these\n    @@ -1,2 +1,2 @@\n     openssl\n    -3.0\n    +1.1\n")
@@ -116,7 +116,7 @@ func TestStrictStopsBeforeTheFirstChange(t *testing.T) {
 		}
 	}
 	p.env = append(p.env, "PLAYC_STRICT=true")
-	for _, args := range []string{"site.yml --tags=drain,included", "site.yml -erelease=1 --limit=web[01:02:1]", given + "--limit=!web01"} {
+	for _, args := range []string{"site.yml --tags=drain,included", "site.yml -erelease=1 --limit==web[01:02]", given + "--limit=!web01"} {
 		p.run(0, "ansible-playbook", strings.Fields(args)...)
 	}
 }
@@ -169,6 +169,8 @@ func TestStepShowsTheTask(t *testing.T) {
     - {name: Run, command: "touch {{ lookup('pipe', 'touch looked; echo made') }}"}
     - {name: Hide, command: echo hidden-word, no_log: true}
     - {name: Touch, shell: touch touched, check_mode: false}
+    - {name: Fetch, command: "curl {{ 'x' * 170 }} https://ann:hidden-word-and-more@example.com"}
+    - {name: Break, command: "echo {{ {}['hidden-word'] }}", no_log: true}
 `)
 	term := p.atTerminal("playc", "run", "step.yml", "--step")
 	for _, wants := range [][]string{
@@ -177,6 +179,8 @@ func TestStepShowsTheTask(t *testing.T) {
 		{"as written", "only running it can tell"},
 		{"hidden by no_log"},
 		{"  touch touched", "only running it can tell"},
+		{"  curl xxx"},
+		{"hidden by no_log"},
 	} {
 		shown := term.expect("(c)ontinue: ")
 		term.press("d\n")
@@ -223,4 +227,22 @@ func TestResultsWaitForAPrompt(t *testing.T) {
 	}
 	term.expect("[db1] | spoken")
 	term.finish(0)
+}
+
+func TestStrictStartsWhereTheRunDoes(t *testing.T) {
+	p := newProject(t, fleet+`-- site.yml --
+- {hosts: web01, gather_facts: false, tasks: [debug: {msg: "{{ nope }}"}]}
+- hosts: db1
+  gather_facts: false
+  tasks:
+    - {name: Broken, file: {path: "{{ nope }}", state: gone}}
+    - {name: Look, command: "true", register: seen}
+    - {name: Drain, command: touch drained}
+    - {name: Use, debug: {msg: "{{ seen.rc }}"}}
+`)
+	_, said := p.run(1, "ansible-playbook", "site.yml", "--strict", "--start-at-task=Drain")
+	if contains(t, said, "'seen'", "--strict has stopped the run"); strings.Contains(said, "nope") || p.made("drained") != "" {
+		t.Errorf("it said\n%s", said)
+	}
+	p.run(0, "ansible-playbook", "site.yml", "--strict", "--start-at-task=Look")
 }

@@ -15,6 +15,7 @@ type batchWalk struct {
 	walk    *Walk
 	play    *ir.Play
 	members []string
+	seeking bool // no host has come to the task of --start-at-task
 
 	machine   *play.Batch
 	nobody    *Walker // for what belongs to no host
@@ -44,13 +45,16 @@ func (b *batchWalk) Open(hosts []string) play.World {
 }
 
 func (b *batchWalk) Drive(machine *play.Batch) error {
-	b.machine, b.unscanned = machine, nil
+	if b.machine, b.unscanned = machine, nil; len(machine.Hosts) == 0 { // the run starts in a later play
+		return nil
+	}
 	b.expect(b.play.Body, nil)
 	for _, h := range b.play.Handlers {
 		b.expect(h.Body, nil)
 	}
 	_ = Steps(machine, func(step *play.Step) (outcomes []*play.Outcome) { // a keyword that fails is the pre-flight's to report, or the run's
 		b.scanUpTo(step.Hosts[0].Top())
+		b.seeking = step.Hosts[0].Seeking
 		for _, h := range step.Actors {
 			if o := b.walkers[h.Name].take(step, h, h.Reach()); o != nil {
 				outcomes = append(outcomes, o)
@@ -87,7 +91,9 @@ func (b *batchWalk) scan(code *deadCode, end int) {
 		w = b.walkers[b.machine.Hosts[0].Name]
 	}
 	for ; len(code.spans) > 0 && code.spans[0].Start < end; code.spans = code.spans[1:] {
-		w.takeAside(code.fn, code.spans[0], code.items, nil)
+		if !b.seeking {
+			w.takeAside(code.fn, code.spans[0], code.items, nil)
+		}
 	}
 }
 

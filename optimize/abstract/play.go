@@ -30,6 +30,9 @@ type Walker struct {
 	expanding int
 }
 
+// LateStart is a World whose run may have a --start-at-task. What that passes over is not walked, even as dead code.
+type LateStart interface{ StartAt() string }
+
 // Program walks one run of a program that has not been optimised.
 func (k *Walk) Program(p *ir.Program, world World) {
 	k.World = world
@@ -42,12 +45,16 @@ func (k *Walk) Program(p *ir.Program, world World) {
 	}
 	k.chooseHosts(members)
 	run := play.NewRun(play.Options{Doubting: true, Absent: func(name string) bool { return k.hosts[name] == nil }})
+	if late, ok := world.(LateStart); ok {
+		run.StartAt = late.StartAt()
+	}
 	groups := k.World.Groups() // until group_by changes them
 	for i, written := range p.Plays {
 		if k.World.Groups() != groups {
 			members[i] = k.members(plans[i])
 		}
 		b := k.newBatch(written, members[i])
+		b.seeking = run.StartAt != ""
 		k.learnPrompts(written)
 		b.nobody.tell(PlayStarts{})
 		if _, err := run.Play(plans[i], members[i], b); err != nil { // of serial or order, which a run reports

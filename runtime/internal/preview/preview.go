@@ -33,7 +33,8 @@ type Turn struct {
 func (t Turn) take(ctx context.Context, e *effects) *play.Outcome {
 	setup := t.Setup
 	setup.Host, setup.Vars, setup.Shown.Send = setup.Host.Copy(), setup.Vars.Draft(), func(*event.Event) {}
-	e.runner = t.Runner
+	// A no_log that is a template counts as true, since the turn may end before that is worked out.
+	e.runner, e.hidden = t.Runner, setup.Shown.Task.NoLog
 	return t.Sites.Take(ctx, t.Runner, setup, 0, e)
 }
 
@@ -42,7 +43,7 @@ func (t Turn) Arguments(ctx context.Context) (lines []string) {
 	e := &effects{}
 	o := t.take(ctx, e)
 	switch {
-	case e.hidden || t.Setup.Shown.Task.NoLog:
+	case e.hidden:
 		return []string{"its arguments are hidden by no_log"}
 	case len(e.calls) == 0 && o.Status == play.Skipped && !e.unsure:
 		return []string{"it would be skipped"}
@@ -57,10 +58,11 @@ func (t Turn) Arguments(ctx context.Context) (lines []string) {
 		}
 		for name, v := range args.All() {
 			text := strings.ReplaceAll(t.Runner.Secrets.Text(value.Text(t.Runner.Secrets.Value(module.Mask(v, e.secrets)))), "\n", `\n`)
+			text = module.HideCredentials(text) // before a cut can take away the @ by which they are known
 			if cut := fmt.Sprintf("%.*s", shownWidth, text); cut != text {
 				text = cut + "..."
 			}
-			lines = append(lines, "  "+strings.TrimPrefix(name+": ", "_raw_params: ")+module.HideCredentials(text))
+			lines = append(lines, "  "+strings.TrimPrefix(name+": ", "_raw_params: ")+text)
 		}
 	}
 	return lines

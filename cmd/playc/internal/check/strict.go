@@ -18,7 +18,7 @@ import (
 type Selection struct {
 	Errors diag.List // in the tasks that the run selects
 	Tags   []string  // of all tasks
-	// Partial says that an include could not be followed, and may have further tags.
+	// Partial says that an include was not followed, and may have further tags.
 	Partial bool
 }
 
@@ -38,6 +38,7 @@ func Selected(ctx context.Context, app *cli.App, session *startup.Session, names
 	}
 	r.Findings = finding.Merge(r.Findings)
 	selection := &Selection{Partial: slices.ContainsFunc(r.Findings, func(f *finding.Finding) bool { return f.Name == finding.UnfollowedInclude })}
+	selection.Partial = selection.Partial || s.Compiler.StartAtTask != ""
 	r.Apply(rules)
 	if err := c.applyBaseline(app, r, rules); err != nil {
 		return nil, err
