@@ -31,10 +31,11 @@ func (p *project) atTerminal(name string, args ...string) *terminal {
 	term := &terminal{t: p.t, cmd: cmd, pty: file, output: make(chan string, 1<<12)}
 	go func() {
 		defer close(term.output)
-		for buffer := make([]byte, 1<<12); ; {
+		// Linux may report that the other end has closed before it gives what was written just before that.
+		for buffer, failures := make([]byte, 1<<12), 0; failures < 2; {
 			n, err := file.Read(buffer)
 			if term.output <- string(buffer[:n]); err != nil {
-				return
+				failures++
 			}
 		}
 	}()
