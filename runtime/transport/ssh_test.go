@@ -207,6 +207,11 @@ func TestKeys(t *testing.T) {
 		}
 	})
 
+	askPass := []string{"PATH=" + os.Getenv("PATH"), "SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=" + write(t, filepath.Join(folder, "ask"), "#!/bin/sh\necho open\n")}
+	wantLogin(t, logIn(t, newPool(t, Options{Environ: askPass}), reach(server).with(keyFile("locked", locked)).with(vars{"client": "auto"}), ""), "")
+	policy := "-o HostbasedAcceptedAlgorithms=ssh-ed25519 -o GSSAPIKexAlgorithms=gss-curve25519-sha256-"
+	wantLogin(t, logIn(t, newPool(t, Options{}), reach(server).with(keyFile("plain", plain)), policy), "")
+
 	asked := 0
 	pool := newPool(t, Options{Prompt: func(string, bool) (string, error) { asked++; return "open", nil }})
 	for _, host := range []string{"one", "two"} {

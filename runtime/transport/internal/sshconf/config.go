@@ -46,7 +46,8 @@ const (
 	// harmless options bear on neither trust nor routing.
 	harmless = " addkeystoagent canonicaldomains canonicalizefallbacklocal canonicalizemaxdots clearallforwardings compression" +
 		" controlmaster controlpersist enableescapecommandline escapechar exitonforwardfailure fingerprinthash forwardx11timeout" +
-		" forwardx11trusted gssapidelegatecredentials gssapikexalgorithms gssapitrustdns ignoreunknown ipqos loglevel" +
+		" forwardx11trusted gssapidelegatecredentials gssapikexalgorithms gssapitrustdns hostbasedacceptedalgorithms hostbasedkeytypes" +
+		" ignoreunknown ipqos loglevel" +
 		" numberofpasswordprompts obscurekeystroketiming protocol requesttty securitykeyprovider streamlocalbindmask" +
 		" streamlocalbindunlink syslogfacility tcpkeepalive updatehostkeys usekeychain useroaming visualhostkey warnweakcrypto xauthlocation "
 	// harmlessWhenOff options need OpenSSH unless they are no.

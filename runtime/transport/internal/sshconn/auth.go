@@ -34,6 +34,9 @@ func (l *login) method(name string, laterStep bool) ssh.AuthMethod {
 	switch {
 	case name == "publickey" && !l.config.Off("pubkeyauthentication"):
 		return ssh.PublicKeysCallback(func() ([]ssh.Signer, error) { return l.signers(), nil })
+	case name == "keyboard-interactive" && !l.config.Off("kbdinteractiveauthentication") && l.isForAskPass(),
+		name == "password" && !l.config.Off("passwordauthentication") && l.isForAskPass():
+		l.passedOver = "the host's questions go to SSH_ASKPASS"
 	case name == "keyboard-interactive" && mayTell && !l.config.Off("kbdinteractiveauthentication"):
 		return ssh.KeyboardInteractive(l.challenge)
 	case name == "password" && mayTell && !l.config.Off("passwordauthentication"):
@@ -48,6 +51,8 @@ func (l *login) method(name string, laterStep bool) ssh.AuthMethod {
 	}
 	return nil
 }
+
+func (l *login) isForAskPass() bool { return !l.settings.Password.IsSet() && l.dialer.asksOwnProgram() }
 
 func (l *login) challenge(_, instruction string, questions []string, echoes []bool) ([]string, error) {
 	answers := make([]string, len(questions))

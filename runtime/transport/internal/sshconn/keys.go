@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -163,6 +164,10 @@ func (l *login) signerFor(key *privateKey, name string, held []ssh.Signer) []ssh
 	}
 	if signer := holder(held, key.public); signer != nil {
 		return []ssh.Signer{signer}
+	}
+	if key.encrypted && !l.settings.Passphrase.IsSet() && !l.settings.Password.IsSet() && (l.dialer.asksOwnProgram() || l.config.On("usekeychain") && runtime.GOOS == "darwin") {
+		l.passedOver = sshconf.Unsupported("the passphrase of " + name + " comes from SSH_ASKPASS or the keychain")
+		return nil
 	}
 	if key.public == nil {
 		if signer, err := l.unlock(key, name); err == nil {
