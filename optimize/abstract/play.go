@@ -18,6 +18,9 @@ const (
 	dead    = play.Never
 )
 
+// hostBudget is what each walked host adds to the budget, so that a large fleet is followed as far as a small one.
+const hostBudget = 2_000
+
 // Walker is one host in one batch of a play. Each turn has a copy of its own.
 type Walker struct {
 	walk  *Walk
@@ -44,6 +47,7 @@ func (k *Walk) Program(p *ir.Program, world World) {
 		members[i] = k.members(plans[i])
 	}
 	k.chooseHosts(members)
+	k.budget += hostBudget * len(k.hosts)
 	run := play.NewRun(play.Options{Doubting: true, Absent: func(name string) bool { return k.hosts[name] == nil }})
 	if late, ok := world.(LateStart); ok {
 		run.StartAt = late.StartAt()
