@@ -131,7 +131,8 @@ func converse(terminal io.ReadWriter, prompts []*prompt, patience time.Duration)
 
 func relay(from io.Reader, chunks chan<- string, done <-chan struct{}) {
 	defer close(chunks)
-	for buffer := make([]byte, 32<<10); ; {
+	// Linux may report that the program has closed its terminal before it gives what was written just before that.
+	for buffer, failures := make([]byte, 32<<10), 0; failures < 2; {
 		n, err := from.Read(buffer)
 		select {
 		case chunks <- string(buffer[:n]):
@@ -139,7 +140,7 @@ func relay(from io.Reader, chunks chan<- string, done <-chan struct{}) {
 			return
 		}
 		if err != nil {
-			return
+			failures++
 		}
 	}
 }
