@@ -198,7 +198,7 @@ func (p *Pool) awaitLock(ctx context.Context, client *agent.Client, again bool, 
 		if err != nil || verdict == hostlock.Held {
 			return err
 		}
-		waited, holding := p.locks.meet(other.Run) // so that a fleet which one run holds is waited for once
+		waited, holding := p.locks.meet(other.Run)                             // so that a fleet which one run holds is waited for once
 		if other.Run == "" || try < leastTries || waited < time.Since(start) { // one run after another may get in first
 			waited = time.Since(start)
 		}
