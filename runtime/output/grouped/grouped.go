@@ -3,7 +3,6 @@ package grouped
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -115,7 +114,7 @@ func (r *Results) print() {
 		r.printGroup(g, r.against(commonest, g))
 	}
 	if len(groups) > 0 {
-		r.out.Remark(counted(len(r.heard), "host")+", "+counted(len(groups), "distinct result"), display.Plain)
+		r.out.Remark(display.Counted(len(r.heard), "host")+", "+display.Counted(len(groups), "distinct result"), display.Plain)
 	}
 }
 
@@ -126,11 +125,11 @@ func (r *Results) against(commonest, g *group) []string {
 	if commonest == nil || !g.answered() || g.isDiff || commonest.isDiff {
 		return nil
 	}
-	return patch.Unified(commonest.Text, g.Text, "the commonest ("+counted(len(commonest.hosts), "host")+")", "these", r.context)
+	return patch.Unified(commonest.Text, g.Text, "the commonest ("+display.Counted(len(commonest.hosts), "host")+")", "these", r.context)
 }
 
 func (r *Results) printGroup(g *group, diff []string) {
-	head := r.fold(g.hosts) + " | " + counted(len(g.hosts), "host") + " | " + g.Word
+	head := r.fold(g.hosts) + " | " + display.Counted(len(g.hosts), "host") + " | " + g.Word
 	if g.Code != "" {
 		head += " | rc=" + g.Code
 	}
@@ -168,11 +167,4 @@ func (r *Results) printJSON(groups []*group, commonest *group) {
 		return
 	}
 	_, _ = r.out.Write([]byte(text + "\n")) // the buffer keeps its error for Flush
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

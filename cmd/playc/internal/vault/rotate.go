@@ -62,7 +62,7 @@ func (c *command) rekeyAll(ctx context.Context, paths []string) error {
 		if texts[i] == nil {
 			continue
 		} else if err := file.replace(ctx, texts[i], options); err != nil {
-			c.app.Display.Remark(fmt.Sprintf("Stopped after %s. Keep both passwords, and run the same command again to finish.", counted(files, "file")), display.Warn)
+			c.app.Display.Remark(fmt.Sprintf("Stopped after %s. Keep both passwords, and run the same command again to finish.", display.Counted(files, "file")), display.Warn)
 			return err
 		}
 		if files++; file.linked {
@@ -188,7 +188,7 @@ func (t *tree) sweep() {
 }
 
 func (r *rotation) account(files int) string {
-	text := fmt.Sprintf("Rekey successful: %s of the id %s, in %s", counted(r.changed, "vault"), r.id, counted(files, "file"))
+	text := fmt.Sprintf("Rekey successful: %s of the id %s, in %s", display.Counted(r.changed, "vault"), r.id, display.Counted(files, "file"))
 	if r.done > 0 {
 		text += fmt.Sprintf("; %d had the new password already", r.done)
 	}
@@ -196,11 +196,4 @@ func (r *rotation) account(files int) string {
 		text += fmt.Sprintf("; %d of other ids left alone", r.others)
 	}
 	return text
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
