@@ -71,9 +71,9 @@ func TestAnUndoPutsBackGeneratedEdits(t *testing.T) {
 			if before == after {
 				return
 			}
-			p.run(0, "playc", "undo", "--yes")
+			p.run(0, "playc", "undo", "--yes", "last")
 			is(after, "after the undo of the undo")
-			p.run(0, "playc", "undo", "--yes")
+			p.run(0, "playc", "undo", "--yes", "last")
 			is(before, "after the undo of that")
 
 			for range 2 {
@@ -146,7 +146,7 @@ func TestAnUndoAsksLeavesWhatHasChangedAndRunsHandlers(t *testing.T) {
 	if got := p.read("a.log") + p.read("b.log"); got != "unrelated\nsshd new\nsshd old\nunrelated\nsshd new\nsshd old\n" {
 		t.Errorf("got %q", got)
 	}
-	p.run(0, "playc", "undo", "--yes")
+	p.run(0, "playc", "undo", "--yes", "last")
 	contains(t, p.read("b.log"), "sshd old\nsshd by hand\n")
 }
 

@@ -127,7 +127,8 @@ func (k *keeper) keepPath(h *module.Handle, name string, extent module.Extent) e
 func (k *keeper) keepOne(h *module.Handle, name string, content bool) error {
 	s, err := look(h, name, false)
 	if err != nil {
-		return nil //nolint:nilerr // the write meets that error too, and reports it in the module's words
+		k.notKept(name + ", which could not be looked at")
+		return nil //nolint:nilerr // a write that meets that error too reports it in the module's words
 	}
 	if parent := path.Dir(name); s.kind == 0 && !h.Exists(parent) {
 		err = k.keepPath(h, parent, 0)

@@ -32,15 +32,23 @@ type Note = journal.Note
 // ErrNotBegun means that no play has begun, so that there is nothing to go on from.
 var ErrNotBegun = errors.New("no play has begun")
 
-// Journal returns how far each host has got in the last Run, for Resume, if Options.Recorded was set. It leaves out the
-// secrets and names their variables. If the caller will encrypt it, it leaves out only the passwords of logins and vaults.
-func (e *Engine) Journal(ctx context.Context, encrypted bool) (data []byte, withheld []string, err error) {
+// Storing says what a Journal is for.
+type Storing struct {
+	// Encrypted says that the caller will encrypt it, so that only the passwords of logins and vaults are left out.
+	Encrypted bool
+	// HandlersOnly says that it is for Recall and not for Resume, so that only the variables that handlers name are kept.
+	HandlersOnly bool
+}
+
+// Journal returns how far each host has got in the last Run, if Options.Recorded was set. It leaves out the secrets and names their variables.
+func (e *Engine) Journal(ctx context.Context, storing Storing) (data []byte, withheld []string, err error) {
 	j := e.sched.Replay.Journal
 	if j == nil || len(j.Plays()) == 0 {
 		return nil, nil, ErrNotBegun
 	}
 	secrets := e.options.Secrets
 	j.EachValue(func(v value.Value, hidden bool) { invoke.LearnResult(secrets, v, hidden) })
+	var views []*vars.View
 	for _, p := range j.Plays() {
 		if p.Written == nil {
 			continue
@@ -49,12 +57,36 @@ func (e *Engine) Journal(ctx context.Context, encrypted bool) (data []byte, with
 		for _, host := range p.Hosts() {
 			if view, err := e.project.View(ctx, vars.Place{Play: variables, Host: e.project.Store.Host(host)}); err == nil {
 				e.runner.LearnVariables(view)
+				views = append(views, view)
 			}
 		}
 	}
 	j.Files = slices.Compact(slices.Sorted(slices.Values(append(j.Files, e.options.Config.Inputs().Paths()...))))
-	data, err = j.Encode(secrets, encrypted)
+	var needs *journal.Needs
+	if storing.HandlersOnly {
+		needs = j.HandlerNeeds()
+		needs.Follow(j.Files, definitionsIn(views))
+	}
+	data, err = j.Encode(secrets, storing.Encrypted, needs)
 	return data, j.Withheld, err
+}
+
+// definitionsIn returns a function that gives each value that a variable has in any layer of the views.
+func definitionsIn(views []*vars.View) func(name string) []value.Value {
+	defined := map[string]bool{} // most words are no variable, and there may be thousands of views
+	for _, view := range views {
+		for _, name := range view.Names() {
+			defined[name] = true
+		}
+	}
+	return func(name string) (found []value.Value) {
+		for i := 0; defined[name] && i < len(views); i++ {
+			for _, definition := range views[i].Definitions(name) {
+				found = append(found, definition.Value)
+			}
+		}
+		return found
+	}
 }
 
 // Resume has the next Run of these programs go on from a Journal. It first takes each host to where it stopped, with no

@@ -59,6 +59,7 @@ func (f Folder) Begin(start *Start) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	hold(file)
 	if _, err := file.Write(lines(start)); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -116,7 +117,7 @@ func (f Folder) Load(id string, findings bool) (*Run, error) {
 		return nil, err
 	}
 	defer file.Close()
-	run, values := &Run{}, json.NewDecoder(bufio.NewReader(file))
+	run, values := &Run{abandoned: isFree(file)}, json.NewDecoder(bufio.NewReader(file))
 	err = values.Decode(&run.Start)
 	switch {
 	case errors.Is(err, io.EOF): // its run has only just begun, or was killed just then
@@ -126,7 +127,7 @@ func (f Folder) Load(id string, findings bool) (*Run, error) {
 	case err != nil || run.Format < 1 || run.ID != id:
 		return nil, fmt.Errorf("%s is damaged, or is no record of a run: remove it", file.Name())
 	case values.Decode(&run.End) != nil:
-		run.End = nil
+		run.End, run.abandoned = nil, run.abandoned && isFree(file) // it may have begun or ended meanwhile
 	case findings && values.Decode(&run.Findings) != nil:
 		run.Findings = nil
 	}
@@ -175,6 +176,17 @@ func (f Folder) Latest(wanted func(*Run) bool) (*Run, error) {
 	}
 	return nil, err
 }
+
+// UndoOf returns the newest run that has undone another, or nil.
+func (f Folder) UndoOf(run *Run) (undo *Run) {
+	if run.Undoable {
+		undo, _ = f.Latest(func(later *Run) bool { return later.Undoes == run.ID && !later.Invocation.Check })
+	}
+	return undo
+}
+
+// Discard removes a part of a run, if it can. Prune tries again.
+func (f Folder) Discard(id string, part Part) { _ = os.Remove(f.path(id, part)) }
 
 // Claim notes that the run `by` takes up another. Of several that try, one succeeds, and the others get fs.ErrExist.
 func (f Folder) Claim(id, by string) error {

@@ -1,13 +1,14 @@
 // Package history keeps the records of runs in the user's state folder.
 //
 // A record is the file ID.run, of three lines of JSON: the Start, written as the run begins, and the End and the
-// Findings, written together when it is over. Each run has a file of its own that it only adds to, so runs need no
-// lock, and one that is killed leaves a record without an end. Beside it may lie the Parts that resume and undo need.
+// Findings, written together when it is over. Each run has a file of its own that it only adds to, so runs never
+// wait for each other, and one that is killed leaves a record without an end. Beside it may lie the Parts that resume and undo need.
 package history
 
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"playc/runtime/output/watch"
@@ -21,6 +22,8 @@ type Run struct {
 	Start
 	End      *End            // nil while it runs, or if it was killed
 	Findings *watch.Findings // nil if no play started, or if it was not asked for
+
+	abandoned bool // no process holds the lock of its record, whichever has its PID by now
 }
 
 // Start is what is known of a run beforehand.
@@ -46,6 +49,7 @@ type End struct {
 	Code       int        `json:"exit_code"`
 	Command    string     `json:"command"`
 	Headline   string     `json:"headline"`
+	Changed    bool       `json:"changed,omitempty"` // a task reported a change
 	Invocation Invocation `json:"invocation"`
 }
 
@@ -76,6 +80,13 @@ func (r *Run) Invoked() Invocation {
 		return r.End.Invocation
 	}
 	return r.Invocation
+}
+
+// Like reports whether two runs were of the same playbooks, hosts, tags and mode.
+func (r *Run) Like(other *Run) bool {
+	a, b := &r.Invocation, &other.Invocation
+	return r.Dir == other.Dir && a.Check == b.Check && a.Limit == b.Limit && slices.Equal(a.Playbooks, b.Playbooks) && slices.Equal(a.Inventory, b.Inventory) &&
+		slices.Equal(a.Tags, b.Tags) && slices.Equal(a.SkipTags, b.SkipTags)
 }
 
 const idTime = "20060102-150405"

@@ -3,11 +3,16 @@
 package history
 
 import (
+	"io"
 	"io/fs"
 	"os"
 )
 
 func isOwn(fs.FileInfo) bool { return true }
+
+func hold(io.Writer) {}
+
+func isFree(*os.File) bool { return false }
 
 // Running reports whether a run without an end may still be going on.
 func (r *Run) Running() bool {

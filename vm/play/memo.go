@@ -84,6 +84,29 @@ func (o *Outcome) Memo() (Verdict, *Memo) {
 	return m.Verdict, new(m)
 }
 
+// Gist is what there is to the Memo of a plain set_fact or group_by, and nil for any other outcome.
+// A run keeps one for each host and task, and a Memo takes several times the room.
+func (o *Outcome) Gist() (v Verdict, gist *value.Dict, grouped bool) {
+	a := &o.Attempt
+	plain := !o.Loop && o.Status <= Changed && !o.Ignored && !o.Rescued && o.Registered == nil && o.Owed == nil &&
+		a.Reach == Certain && len(a.Notify) == 0 && !a.Cacheable && !a.NoLog && a.delegatesFacts() != Certain
+	switch {
+	case plain && a.Action == ir.SetFactAction:
+		gist = a.facts()
+	case plain && a.Action == ir.GroupByAction:
+		gist, grouped = a.Data, true
+	}
+	return Verdict{Status: o.Status}, gist, grouped
+}
+
+// FromGist returns the Memo that a Gist stands for.
+func FromGist(v Verdict, gist *value.Dict, grouped bool) *Memo {
+	if grouped {
+		return &Memo{Verdict: v, Traces: []Trace{{Action: ir.GroupByAction, Data: gist}}}
+	}
+	return &Memo{Verdict: v, Traces: []Trace{{Action: ir.SetFactAction, Data: value.NewDict(1).Set("ansible_facts", gist)}}}
+}
+
 // Outcome stands in for the turn of a host that waits at the task.
 func (m *Memo) Outcome(h *Host) *Outcome {
 	top, task := h.Top(), h.Task()

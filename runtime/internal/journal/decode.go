@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"playc/ir/value"
 	"playc/ir/value/wire"
@@ -12,7 +13,8 @@ import (
 
 type decoder struct {
 	*wire.Decoder
-	astray bool // a number names no place
+	astray  bool     // a number names no place
+	lacking []string // the variables that the environment no longer completes
 }
 
 // Decode reads what Encode wrote, in this release or an earlier one.
@@ -26,7 +28,7 @@ func Decode(data []byte) (*Journal, error) {
 	for number := range d.Count() {
 		j.plays = append(j.plays, d.play(number))
 	}
-	j.Withheld = d.Texts()
+	j.Withheld = slices.Compact(slices.Sorted(slices.Values(append(d.Texts(), d.lacking...))))
 	if err := d.Finish(); err != nil {
 		return nil, fmt.Errorf("its journal is damaged: %w", err)
 	} else if d.astray {
@@ -59,7 +61,7 @@ func (d *decoder) mark() mark {
 
 // optional reads a value for which Omit means none.
 func (d *decoder) optional() value.Value {
-	if v := restore(d.Value()); v != value.Omit {
+	if v := d.restore(d.Value()); v != value.Omit {
 		return v
 	}
 	return nil
@@ -67,12 +69,12 @@ func (d *decoder) optional() value.Value {
 
 // dict reads a mapping. One that was withheld whole is empty.
 func (d *decoder) dict() *value.Dict {
-	dict, _ := restore(d.Value()).(*value.Dict)
+	dict, _ := d.restore(d.Value()).(*value.Dict)
 	return dict.Copy()
 }
 
 func (d *decoder) list() []value.Value {
-	list, _ := restore(d.Value()).(*value.List)
+	list, _ := d.restore(d.Value()).(*value.List)
 	return list.Items()
 }
 
@@ -118,7 +120,7 @@ func (d *decoder) track(t *Track) {
 	}
 	t.stop = &Stop{place: d.place(d.Int(), nowhere, len(t.places.all)), Failed: d.Bool(), noLog: d.Bool(), unwound: d.Bool(), Registered: d.optional(), Owed: d.list(), Items: d.traces()}
 	for range d.Count() {
-		t.stop.Flights = append(t.stop.Flights, Flight{restore(d.Value()), d.Text(), d.Text()})
+		t.stop.Flights = append(t.stop.Flights, Flight{d.restore(d.Value()), d.Text(), d.Text()})
 	}
 }
 
@@ -131,7 +133,7 @@ func (d *decoder) traces() (traces []play.Trace) {
 
 func (d *decoder) trace() play.Trace {
 	t := play.Trace{
-		Action: d.Text(), FactsOf: d.Text(), Data: d.dict(), Args: d.dict(), Label: restore(d.Value()), Notify: d.list(),
+		Action: d.Text(), FactsOf: d.Text(), Data: d.dict(), Args: d.dict(), Label: d.restore(d.Value()), Notify: d.list(),
 		Index: max(0, d.number()), Cacheable: d.Bool(), NoLog: d.Bool(), Last: d.Bool(),
 	}
 	for range d.Count() {

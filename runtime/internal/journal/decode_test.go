@@ -35,7 +35,7 @@ func FuzzDecode(f *testing.F) {
 		}
 		_ = j.Open(nil) // no play is there
 		j.Outlook()
-		again, err := j.Encode(nil, false)
+		again, err := j.Encode(nil, false, nil)
 		if _, unread := Decode(again); err == nil && unread != nil {
 			t.Errorf("what was read and written again cannot be read: %v", unread)
 		}

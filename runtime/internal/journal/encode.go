@@ -23,12 +23,16 @@ type encoder struct {
 }
 
 // Encode returns the journal as bytes, and sets Withheld. Text from hosts has no origin there either, and so stays data.
-// It leaves out the secrets or, if the caller seals the bytes, only those that are logins.
-func (j *Journal) Encode(secrets *mask.Set, sealed bool) ([]byte, error) {
+// It leaves out the secrets or, if the caller seals the bytes, only those that are logins. With needs, it leaves out all other variables.
+func (j *Journal) Encode(secrets *mask.Set, sealed bool, needs *Needs) ([]byte, error) {
 	if sealed {
 		secrets = secrets.Logins()
 	}
-	e := &encoder{wire.Encoder{Authored: true}, sieve{secrets, sealed, map[string]bool{}}, map[*ir.Func][]mark{}}
+	e := &encoder{wire.Encoder{Authored: true}, sieve{secrets: secrets, sealed: sealed, names: map[string]bool{}, needs: needs}, map[*ir.Func][]mark{}}
+	if !sealed {
+		e.mentioned = mask.WordsIn(j.Files)
+		e.environ, e.borrowed = e.mentioned.Environment()
+	}
 	e.Uint(format)
 	e.Bool(j.complete)
 	e.Texts(j.Files)
@@ -111,6 +115,7 @@ func (e *encoder) track(t *Track) {
 	e.Count(len(t.entries))
 	for _, entry := range t.entries {
 		v := entry.verdict
+		entry.unfold()
 		e.Uint(uint64(entry.place))
 		e.Uint(uint64(v.Status) | bit(v.Ignored, ignoredBit) | bit(v.Rescued, rescuedBit) | bit(v.NoLog, noLogBit) | bit(v.Idle, idleBit) | bit(entry.passed, passedBit) | bit(entry.memo != nil, memoBit))
 		if entry.memo != nil {
@@ -136,7 +141,7 @@ func registerOf(at *place, registered value.Value) string {
 }
 
 func (e *encoder) memo(m *play.Memo, at *place) {
-	e.Value(e.sift(m.Registered, registerOf(at, m.Registered), m.NoLog))
+	e.Value(e.variable(m.Registered, registerOf(at, m.Registered), m.NoLog))
 	e.Value(e.sift(value.NewList(m.Owed...), "notify", false))
 	e.Count(len(m.Traces))
 	for _, t := range m.Traces {
@@ -146,12 +151,14 @@ func (e *encoder) memo(m *play.Memo, at *place) {
 				lasting.Set(key, v)
 			}
 		}
-		t.Data = lasting
+		if t.Data = lasting; len(t.Targets) == 0 {
+			t.Label = nil
+		}
 		e.trace(t, "")
 	}
 	if e.Bool(m.Failure != nil); m.Failure != nil {
 		failure := *m.Failure
-		failure.NoLog = m.NoLog
+		failure.NoLog = m.NoLog || e.needs != nil && !e.needs.words["ansible_failed_result"] && !e.needs.words["ansible_failed_task"]
 		e.trace(failure, "ansible_failed_result")
 	}
 }

@@ -195,7 +195,7 @@ func (j *Journal) EachValue(visit func(v value.Value, hidden bool)) {
 		visit(p.Prompted, false)
 		for _, t := range p.tracks {
 			for _, e := range t.entries {
-				if e.memo != nil {
+				if e.unfold(); e.memo != nil {
 					memo(e.memo.Registered, e.memo.NoLog, e.memo.Traces)
 				}
 			}

@@ -36,6 +36,9 @@ type places struct {
 	byID    map[idKey]int32
 	byCode  map[codeKey]int32
 	matched map[codeKey]bool
+	// Hosts come in step, so most are where the one before was.
+	lastKey codeKey
+	last    int32
 }
 
 type idKey struct {
@@ -55,12 +58,16 @@ func (ps *places) of(h *play.Host) int32 {
 	for i := range h.Stack {
 		p := &h.Stack[i]
 		key := codeKey{frame{at, p.Nth}, p.Fn, p.PC}
+		if key == ps.lastKey {
+			at = ps.last
+			continue
+		}
 		known, ok := ps.byCode[key]
 		if !ok {
 			known = ps.find(key.frame, p.Fn, p.TaskIndex())
 			ps.byCode[key] = known
 		}
-		at = known
+		at, ps.lastKey, ps.last = known, key, known
 	}
 	return at
 }

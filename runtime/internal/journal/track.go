@@ -15,7 +15,16 @@ type entry struct {
 	place   int32
 	verdict play.Verdict
 	passed  bool       // the host took no turn
-	memo    *play.Memo // nil if the verdict is all
+	grouped bool       // gist is a group_by's
+	memo    *play.Memo // nil if the verdict is all, or with the gist
+	gist    *value.Dict
+}
+
+// unfold turns the gist, which only an entry of the run in hand can have, into the memo.
+func (e *entry) unfold() {
+	if e.gist != nil {
+		e.memo, e.gist = play.FromGist(e.verdict, e.gist, e.grouped), nil
+	}
 }
 
 // Flight is a change that was sent to a host, and whose result never came.
@@ -154,7 +163,9 @@ func (t *Track) anchor() int32 {
 func (t *Track) Add(o *play.Outcome) {
 	e := entry{place: t.at, passed: o == nil}
 	if o != nil {
-		e.verdict, e.memo = o.Memo()
+		if e.verdict, e.gist, e.grouped = o.Gist(); e.gist == nil {
+			e.verdict, e.memo = o.Memo()
+		}
 	}
 	if t.entries = append(t.entries, e); t.cut < 0 {
 		t.stop = nil

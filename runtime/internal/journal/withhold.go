@@ -16,12 +16,32 @@ type sieve struct {
 	secrets *mask.Set
 	sealed  bool // the journal will be encrypted, so only logins are taken out
 	names   map[string]bool
+	needs   *Needs // nil if any variable may be needed
+
+	// Unless it is sealed:
+	mentioned mask.Words // by the run's files
+	environ   []string   // the controller's variables among those
+	borrowed  *mask.Set  // their values
 }
 
 func (s *sieve) gap(name string) value.Value {
 	name = s.secrets.Text(name)
 	s.names[name] = true
-	return value.NewTuple(value.Omit, value.String(name))
+	return silentGap(name)
+}
+
+func silentGap(name string) value.Value { return value.NewTuple(value.Omit, value.String(name)) }
+
+// variable is sift for the whole value of a variable. Those that begin with ansible_ describe the host or the way to it, and modules read them unasked.
+func (s *sieve) variable(v value.Value, name string, hidden bool) value.Value {
+	short, builtin := strings.CutPrefix(name, "ansible_")
+	builtin = builtin && short != "env" && short != "local" || strings.HasPrefix(name, "discovered_interpreter")
+	if s.needs != nil && v != nil && !builtin && !s.needs.words[name] && !s.needs.words[short] {
+		return silentGap(s.secrets.Text(name))
+	} else if environ, ok := v.(*value.Dict); ok && name == "ansible_env" && !s.sealed {
+		return s.hostEnviron(environ, name, hidden)
+	}
+	return s.sift(v, name, hidden)
 }
 
 // withheldError is what using a gap raises.
@@ -62,6 +82,8 @@ func (s *sieve) sift(v value.Value, name string, hidden bool) value.Value {
 	}
 	if text := value.Text(v); text != "" && !s.sealed && (hidden && !value.IsLazy(v) || secret.Vaulted(v) || strings.Contains(text, "PRIVATE KEY-----")) || s.secrets.Text(text) != text {
 		return s.gap(name)
+	} else if !value.IsLazy(v) && s.borrowed.Text(text) != text {
+		return s.borrow(v, text, name)
 	}
 	return v
 }
@@ -87,31 +109,44 @@ func (s *sieve) dict(d *value.Dict, name string, hidden, variables bool) value.V
 			kept.Put(e.Key, s.dict(inner, name, hidden, true))
 		default:
 			secretName := !nested && !listed && mask.Name(key) || key == "getent_shadow"
-			kept.Put(e.Key, s.sift(member, name, secretName || hidden && (variables || !slices.Contains(structural, key))))
+			kept.Put(e.Key, s.member(member, name, secretName || hidden, key, variables))
 		}
 	}
 	return kept
+}
+
+func (s *sieve) member(v value.Value, name string, hidden bool, key string, variables bool) value.Value {
+	if variables {
+		return s.variable(v, name, hidden)
+	} else if !slices.Contains(structural, key) {
+		return s.sift(v, name, hidden)
+	}
+	bare := *s
+	bare.borrowed = nil // a host or a group must not lose its name
+	return bare.sift(v, name, false)
 }
 
 // resultKeys stay, even if a secret happens to be spelt like a part of one.
 var resultKeys = map[string]bool{"ansible_facts": true, "ansible_stats": true, "add_host": true, "host_vars": true, "changed": true, "failed": true, "results": true}
 
 // restore turns each gap into a value that fails the task that uses it. Not even `default` gets past it.
-func restore(v value.Value) value.Value {
+func (d *decoder) restore(v value.Value) value.Value {
 	switch v := v.(type) {
 	case *value.Dict:
 		restored := value.NewDict(v.Len())
 		for _, e := range v.Entries() {
-			restored.Put(e.Key, restore(e.Value))
+			restored.Put(e.Key, d.restore(e.Value))
 		}
 		return restored
 	case *value.List:
 		items := slices.Clone(v.Items())
 		if v.IsTuple() && len(items) == 2 && items[0] == value.Omit {
 			return &value.Undefined{Err: withheldError(value.Text(items[1])), Broken: true}
+		} else if v.IsTuple() && len(items) > 4 && items[0] == value.Omit {
+			return d.giveBack(items)
 		}
 		for i, item := range items {
-			items[i] = restore(item)
+			items[i] = d.restore(item)
 		}
 		if v.IsTuple() {
 			return value.NewTuple(items...)

@@ -7,10 +7,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"playc/builtins/outfile"
 	"playc/runtime/event"
+	"playc/runtime/mask"
 )
 
 // Findings is what changed and failed in a run, with its secrets masked. Records store it, so its JSON only ever grows.
@@ -82,8 +84,14 @@ func (r *record) results(row *row, diffs bool) (results []Result) {
 		message, diff, subjects       string
 	}
 	places := map[likeness]int{}
+	var last *cell
+	at := 0
 	for _, host := range slices.Sorted(maps.Keys(row.cells)) {
 		c := row.cells[host]
+		if c == last {
+			results[at].Hosts = append(results[at].Hosts, r.hosts[host])
+			continue
+		}
 		if !c.changed && !c.unchecked && c.status < event.Failed {
 			continue
 		}
@@ -94,7 +102,8 @@ func (r *record) results(row *row, diffs bool) (results []Result) {
 		if _, seen := places[key]; !seen {
 			places[key], results = len(results), append(results, Result{nil, kindNames[c.status], c.changed, c.tolerated, c.unchecked, c.message, key.diff, c.subjects})
 		}
-		results[places[key]].Hosts = append(results[places[key]].Hosts, r.hosts[host])
+		last, at = c, places[key]
+		results[at].Hosts = append(results[at].Hosts, r.hosts[host])
 	}
 	return results
 }
@@ -147,6 +156,9 @@ func (f *Findings) Without(earlier *Findings, id string) *Findings {
 	key := func(in *record, row *row, host int) string {
 		c := row.cells[host]
 		_, gist := c.gist(in.hosts[host])
+		if c.tolerated { // Withhold may have dropped it
+			gist = [2]string{}
+		}
 		return fmt.Sprintf("%q %q %q %q %q %t", in.hosts[host], row.play, row.name, gist, c.subjects, c.tolerated)
 	}
 	known := map[string]bool{}
@@ -172,6 +184,23 @@ func (f *Findings) Without(earlier *Findings, id string) *Findings {
 	}
 	r.since = id
 	return r.findings(true)
+}
+
+// Withhold masks more secrets in messages and diffs, and asks for them only if there is such a text.
+// Of a run that is over, it drops the messages of failures that were ignored or rescued, which are what commands printed.
+func (f *Findings) Withhold(over bool, secrets func() *mask.Set) {
+	secrets = sync.OnceValue(secrets)
+	for _, task := range f.Tasks {
+		for i := range task.Results {
+			r := &task.Results[i]
+			if over && r.Tolerated {
+				r.Message = ""
+			}
+			if r.Message != "" || r.Diff != "" {
+				r.Message, r.Diff = secrets().Text(r.Message), secrets().Text(r.Diff)
+			}
+		}
+	}
 }
 
 // Changed reports whether a task changed a host, or would have.

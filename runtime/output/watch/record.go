@@ -48,6 +48,7 @@ type row struct {
 	handler    bool
 	start, end time.Time
 	cells      map[int]*cell // by host
+	bare       *cell         // shared by the hosts of which no more is kept than that they changed
 }
 
 type cell struct {
@@ -84,7 +85,9 @@ func (r *record) close(account *event.Account, blind error) {
 	masked := map[string]string{}
 	hide := func(texts ...*string) {
 		for _, text := range texts {
-			if _, ok := masked[*text]; !ok {
+			if *text == "" {
+				continue
+			} else if _, ok := masked[*text]; !ok {
 				masked[*text] = r.secrets.Text(*text)
 			}
 			*text = masked[*text]
@@ -99,6 +102,9 @@ func (r *record) close(account *event.Account, blind error) {
 			}
 		}
 	}
+	if len(r.hosts) == 0 {
+		r.hostIndex = make(map[string]int, len(account.Endings))
+	}
 	for _, ending := range account.Endings {
 		r.host(ending.Host)
 	}
@@ -110,10 +116,12 @@ func (r *record) close(account *event.Account, blind error) {
 }
 
 func (r *record) host(name string) int {
-	if _, known := r.hostIndex[name]; !known {
-		r.hostIndex[name], r.hosts = len(r.hosts), append(r.hosts, name)
+	at, known := r.hostIndex[name]
+	if !known {
+		at = len(r.hosts)
+		r.hostIndex[name], r.hosts = at, append(r.hosts, name)
 	}
-	return r.hostIndex[name]
+	return at
 }
 
 func (r *record) add(e *event.Event) {
@@ -125,6 +133,13 @@ func (r *record) add(e *event.Event) {
 	}
 	host := r.host(e.Host)
 	row := r.rowFor(e.Task, host)
+	if o := e.Outcome; r.unshown && r.noDiffs && o.Status == event.Changed && !o.Loop && !o.Ignored && !o.Rescued && fileOf(o.Data) == "" {
+		if row.bare == nil {
+			row.bare = r.newCell(o, row.name)
+		}
+		row.cells[host] = row.bare
+		return
+	}
 	start, end := cmp.Or(e.Outcome.Start, e.Time), cmp.Or(e.Outcome.End, e.Time)
 	if row.start.IsZero() || start.Before(row.start) {
 		row.start = start

@@ -70,7 +70,15 @@ func addPlayFlags(flags *pflag.FlagSet) {
 
 // Run compiles playbooks and runs them.
 func Run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string) error {
-	return run(ctx, app, flags, names, func(r *record.Recorder, programs []*ir.Program) error { return r.Run(ctx, programs...) })
+	started := false
+	err := run(ctx, app, flags, names, func(r *record.Recorder, programs []*ir.Program) error {
+		started = true
+		return r.Run(ctx, programs...)
+	})
+	if !started {
+		record.NotStarted(app, flags, err)
+	}
+	return err
 }
 
 // run opens the project, compiles the playbooks and hands them to start.

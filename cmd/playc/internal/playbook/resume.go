@@ -36,8 +36,8 @@ func NewResume(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume [flags] [ID]",
 		Short: "Take each unfinished host of a run on from where it stopped",
-		Long: "Without an ID it is the last run that was started in this folder. Its playbooks are read again, with the inventory,\n" +
-			"tags and flags that it had. Flags that are given here are laid over those.",
+		Long: "Without an ID it is the last run that was started in this folder, unless another may be meant. Its playbooks are read\n" +
+			"again, with the inventory, tags and flags that it had. Flags that are given here are laid over those.",
 		Example: "  playc resume\n  playc resume 3f09c2 -e port=8080 --check --diff",
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    func(cmd *cobra.Command, operands []string) error { return r.run(cmd.Context(), operands) },
@@ -50,11 +50,8 @@ func NewResume(app *cli.App) *cobra.Command {
 	return cmd
 }
 
-func (r *resumption) run(ctx context.Context, operands []string) (err error) {
-	if r.from, err = record.Pick(r.app, operands, func(run *history.Run) bool { return !run.Invocation.Check }); err != nil {
-		return err
-	}
-	if err := r.possible(history.Locate(r.app.Config)); err != nil {
+func (r *resumption) run(ctx context.Context, operands []string) error {
+	if err := r.pick(operands); err != nil {
 		return err
 	}
 	if err := record.Adopt(r.app, &r.Flags, r.from); err != nil {
@@ -63,15 +60,44 @@ func (r *resumption) run(ctx context.Context, operands []string) (err error) {
 	return run(ctx, r.app, &r.Flags, r.Playbooks, func(recorder *record.Recorder, programs []*ir.Program) error { return r.start(ctx, recorder, programs) })
 }
 
+// pick takes the last run only if no other can be meant.
+func (r *resumption) pick(operands []string) (err error) {
+	if r.from, err = record.Pick(r.app, operands, true); err != nil {
+		return err
+	}
+	folder := history.Locate(r.app.Config)
+	var rivals []*history.Run
+	if len(operands) == 0 {
+		open := func(run *history.Run) bool {
+			return run.Running() || (&resumption{app: r.app, from: run}).possible(folder) == nil
+		}
+		// One that failed with nothing changed, as when a lock kept it out, has not taken the place of an earlier one.
+		rivals = record.Rivals(folder, r.from, open, func(run *history.Run) bool {
+			return run.Undoes == "" && (record.Succeeded(run) || run.End != nil && run.End.Changed)
+		})
+		rivals = slices.DeleteFunc(rivals, func(run *history.Run) bool {
+			return run.Like(r.from) && run.End != nil && !run.End.Changed && run.Resumes == ""
+		})
+	}
+	switch refusal := r.possible(folder); {
+	case refusal != nil && len(rivals) > 0:
+		return refusal.WithHint("These earlier runs have not finished:%s", record.Choices("resume", rivals))
+	case refusal != nil:
+		return refusal
+	case len(operands) == 0:
+		return record.Doubt(r.app, "resume", r.from, rivals)
+	}
+	return nil
+}
+
 func (r *resumption) refuse(format string, args ...any) *diag.Diagnostic {
 	return diag.Errorf(diag.Pos{}, "Run %s cannot be resumed: %s", r.from.ID, fmt.Sprintf(format, args...))
 }
 
 const fromTheStart = "Run the playbook from its start."
 
-func (r *resumption) possible(folder history.Folder) error {
+func (r *resumption) possible(folder history.Folder) *diag.Diagnostic {
 	from := r.from
-	undo, _ := folder.Latest(func(run *history.Run) bool { return run.Undoes == from.ID && !run.Invocation.Check })
 	switch next := folder.Successor(from.ID); {
 	case next != "":
 		return r.refuse("run %s has taken it up already.", next).WithHint("If that did not finish either: playc resume %s", next)
@@ -83,14 +109,15 @@ func (r *resumption) possible(folder history.Folder) error {
 		return r.refuse("it was in check mode, and changed nothing.")
 	case from.Undoes != "":
 		return r.refuse("it is an undo.").WithHint("An undo can be repeated: playc undo %s", from.Undoes)
-	case from.End.Code == 0 || from.End.Code == startup.ExitChanged:
+	case record.Succeeded(from):
 		return r.refuse("it has finished, and nothing is left to do.")
-	case undo != nil:
-		return r.refuse("run %s has undone the tasks that it had finished.", undo.ID).WithHint(fromTheStart)
 	case !folder.Has(from.ID, history.Journal):
 		return r.refuse("no host was left in a play.").WithHint(fromTheStart)
 	case !r.app.Config.Bool("playc.record"):
 		return r.refuse("records are turned off, so nothing would keep it from being resumed twice.").WithHint("Set PLAYC_RECORD=true.")
+	}
+	if undo := folder.UndoOf(from); undo != nil {
+		return r.refuse("run %s has undone the tasks that it had finished.", undo.ID).WithHint(fromTheStart)
 	}
 	return nil
 }
@@ -127,6 +154,7 @@ func (r *resumption) start(ctx context.Context, recorder *record.Recorder, progr
 	if err = recorder.Run(ctx, programs...); !session.Watched { // it did not get as far as a task
 		return errors.Join(err, recorder.Folder.Release(r.from.ID))
 	}
+	recorder.Folder.Discard(r.from.ID, history.Journal) // nothing reads it again, and it may hold secrets
 	return err
 }
 
@@ -140,7 +168,7 @@ func lines(notes []engine.Note) (text string) {
 // explain says where hosts go on, and what has changed since they stopped.
 func (r *resumption) explain(recorder *record.Recorder, outlook *engine.Outlook) {
 	out := r.app.Display
-	out.Remark(out.Secrets.Text("Resuming run "+r.from.ID+lines(outlook.Starts)), display.Plain)
+	out.Remark(out.Secrets.Text("Resuming run "+r.from.ID+" ("+strings.Join(r.Playbooks, " ")+")"+lines(outlook.Starts)), display.Plain)
 	var edited []string
 	for _, path := range outlook.Files {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.ModTime().After(r.from.End.Ended) {

@@ -46,12 +46,12 @@ func (h *resumeHint) show() {
 	}
 }
 
-// keepJournal stores how far each host got: as a vault, if the run has a vault password.
-func (r *Recorder) keepJournal(ctx context.Context) {
+// keepJournal stores how far each host got: as a vault, if the run has a vault password. It reports whether it could.
+func (r *Recorder) keepJournal(ctx context.Context, resumable bool) bool {
 	passwords := r.Session.Keyring.Secrets()
-	data, withheld, err := r.Session.Engine.Journal(context.WithoutCancel(ctx), len(passwords) > 0)
+	data, withheld, err := r.Session.Engine.Journal(context.WithoutCancel(ctx), engine.Storing{Encrypted: len(passwords) > 0, HandlersOnly: !resumable})
 	if errors.Is(err, engine.ErrNotBegun) {
-		return
+		return false
 	}
 	var packed bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // which is a valid level
@@ -68,6 +68,7 @@ func (r *Recorder) keepJournal(ctx context.Context) {
 	} else if len(withheld) > 0 {
 		r.app.Display.Verbose(1, "Secrets in these variables are not stored with the run: "+strings.Join(withheld, ", "))
 	}
+	return err == nil
 }
 
 // Journal returns how far each host got in an earlier run.

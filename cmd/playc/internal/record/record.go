@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"playc/runtime/engine"
 	"playc/runtime/history"
 	"playc/runtime/ledger"
+	"playc/runtime/mask"
 )
 
 // Recorder runs a session's programs, and records that.
@@ -62,9 +62,10 @@ func (r *Recorder) Run(ctx context.Context, programs ...*ir.Program) error {
 	err := r.play(ctx, programs)
 	if unwritten == nil {
 		if hint.due || r.Start.Undoes == "" && r.Ledger.Notifies() {
-			r.keepJournal(ctx)
+			hint.due = r.keepJournal(ctx, hint.due) && hint.due
 		}
 		hint.show()
+		r.withhold(!hint.due)
 		unwritten = writer.Finish(r.end(ctx, err), r.Session.Findings)
 	}
 	if unwritten != nil {
@@ -94,21 +95,51 @@ func (r *Recorder) open() (*history.Writer, error) {
 	if !r.flags.Recorded {
 		return nil, errors.New("records are turned off. Set PLAYC_RECORD=true, or leave out --undoable")
 	}
-	s, cfg := &r.Start, r.app.Config
+	return r.write(describe(r.app.Config, r.flags, r.Session.Given, r.app.Display.Secrets, false))
+}
+
+func (r *Recorder) write(in history.Invocation) (*history.Writer, error) {
+	s := &r.Start
 	s.Machine, _ = os.Hostname()
-	s.User, s.Version, s.Commit = r.app.User(), cli.Version(), history.Commit(filepath.Dir(cfg.Path(r.flags.Playbooks[0])))
-	if person, _ := cfg.Env("SUDO_USER"); person != "" {
-		s.User += " (" + person + ")"
-	}
-	s.Invocation = describe(cfg, r.flags, r.Session.Given, r.app.Display.Secrets, false)
+	s.User, s.Version, s.Invocation = person(r.app), cli.Version(), in
+	s.Commit = history.Commit(filepath.Dir(r.app.Config.Path(r.flags.Playbooks[0])))
 	return r.Folder.Begin(s)
 }
 
+// person tells apart those who share root through sudo.
+func person(app *cli.App) string {
+	if behind, _ := app.Config.Env("SUDO_USER"); behind != "" {
+		return app.User() + " (" + behind + ")"
+	}
+	return app.User()
+}
+
+const notStarted = "The run did not start"
+
+// NotStarted records an undoable run that has failed before its first play. An undo that follows it must not take back the run before.
+func NotStarted(app *cli.App, flags *startup.Flags, cause error) {
+	if r := Begin(app, flags, nil); flags.Recorded && r.Start.Undoable {
+		if writer, err := r.write(history.Invocation{Playbooks: flags.Playbooks, Inventory: flags.Inventory, Limit: flags.Limit, Tags: flags.Tags, SkipTags: flags.SkipTags}); err == nil {
+			_ = writer.Finish(&history.End{Ended: time.Now(), Code: diag.ExitCode(cause), Headline: notStarted, Invocation: r.Start.Invocation}, nil) // the cause is what to report
+		}
+	}
+}
+
+// withhold takes out of the findings what may be a secret although nothing marks it as one.
+func (r *Recorder) withhold(over bool) {
+	if found := r.Session.Findings; found != nil {
+		found.Withhold(over, func() *mask.Set {
+			_, values := mask.WordsIn(r.app.Config.Inputs().Paths()).Environment()
+			return values
+		})
+	}
+}
+
 func (r *Recorder) end(ctx context.Context, err error) *history.End {
-	end := &history.End{Ended: time.Now(), Headline: "The run did not start", Invocation: describe(r.app.Config, r.flags, r.Session.Given, r.app.Display.Secrets, true)}
+	end := &history.End{Ended: time.Now(), Headline: notStarted, Invocation: describe(r.app.Config, r.flags, r.Session.Given, r.app.Display.Secrets, true)}
 	end.Command = commandLine(r.app, r.flags, end.Invocation)
 	if found := r.Session.Findings; found != nil {
-		end.Headline = cmp.Or(found.Headline(), "No task ran")
+		end.Headline, end.Changed = cmp.Or(found.Headline(), "No task ran"), found.Changed()
 	}
 	if code, plain := errors.AsType[cli.Exit](err); plain || err == nil {
 		end.Code = int(code)
@@ -116,32 +147,4 @@ func (r *Recorder) end(ctx context.Context, err error) *history.End {
 		end.Code = diag.ExitInterrupted
 	}
 	return end
-}
-
-// Pick returns the run that an operand names: by a part of its ID, or as "last". Without one, it is the last wanted run that was started in this folder.
-func Pick(app *cli.App, operands []string, wanted func(*history.Run) bool) (*history.Run, error) {
-	folder := history.Locate(app.Config)
-	if len(operands) > 0 && operands[0] != "last" {
-		id, err := folder.Find(operands[0])
-		if err != nil {
-			return nil, err
-		}
-		return folder.Load(id, true)
-	}
-	run, err := folder.Latest(func(run *history.Run) bool { return run.Dir == app.Config.Dir() && wanted(run) })
-	if err != nil {
-		return nil, err
-	} else if run == nil {
-		return nil, diag.Errorf(diag.Pos{}, "No such run that was started in %s is recorded.", app.Config.Dir()).WithHint("`playc runs` lists the runs of every folder. Give the ID of one.")
-	}
-	return folder.Load(run.ID, true)
-}
-
-// Few lists names, and counts those beyond the first few.
-func Few(names []string) string {
-	const few = 8
-	if len(names) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-	}
-	return strings.Join(names, ", ")
 }

@@ -45,7 +45,7 @@ func (o *showOptions) show(app *cli.App, operands []string) error {
 	if err := cli.Choice("--format", o.format, "text", "json"); err != nil {
 		return err
 	}
-	run, err := record.Pick(app, operands, func(*history.Run) bool { return true })
+	run, err := record.Pick(app, operands, false)
 	if err != nil {
 		return err
 	}
@@ -122,14 +122,13 @@ func (o *showOptions) findings(app *cli.App, run *history.Run, state string) (*w
 
 func (o *showOptions) earlier(app *cli.App, run *history.Run) (*history.Run, error) {
 	if o.since != "previous" {
-		return record.Pick(app, []string{o.since}, func(*history.Run) bool { return true })
-	}
-	kind := func(r *history.Run) string {
-		in := r.Invocation
-		return fmt.Sprintf("%q %q %q %q %q %q %t %t", r.Dir, in.Playbooks, in.Inventory, in.Limit, in.Tags, in.SkipTags, in.Check, r.Resumes+r.Undoes == "")
+		return record.Pick(app, []string{o.since}, false)
 	}
 	folder := history.Locate(app.Config)
-	earlier, err := folder.Latest(func(r *history.Run) bool { return r.ID < run.ID && r.End != nil && kind(r) == kind(run) })
+	earlier, err := folder.Latest(func(r *history.Run) bool {
+		// One that failed before it was opened has no command.
+		return r.ID < run.ID && r.End != nil && r.Like(run) && (r.Resumes+r.Undoes == "") == (run.Resumes+run.Undoes == "") && r.End.Command != ""
+	})
 	if earlier == nil {
 		return nil, err
 	}

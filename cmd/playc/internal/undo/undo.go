@@ -44,8 +44,8 @@ func New(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "undo [flags] [ID]",
 		Short: "Take back what a run made with --undoable has changed",
-		Long: "Without an ID it is the last run that was started in this folder. It first shows what it will put back and what it\n" +
-			"cannot, and asks. An undo is itself a run that can be undone.",
+		Long: "Without an ID it is the last run that was started in this folder, unless another may be meant. It first shows what it\n" +
+			"will put back and what it cannot, and asks. An undo is itself a run that can be undone, by its ID.",
 		Example: "  playc undo --check --diff\n  playc undo 3f09c2 --limit web-01 --yes",
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    func(cmd *cobra.Command, operands []string) error { return u.run(cmd.Context(), operands) },
@@ -63,12 +63,10 @@ func (u *undoing) refuse(format string, args ...any) *diag.Diagnostic {
 
 func (u *undoing) pick(operands []string) (err error) {
 	folder := history.Locate(u.app.Config)
-	if u.from, err = record.Pick(u.app, operands, func(run *history.Run) bool { return !run.Invocation.Check }); err != nil {
+	if u.from, err = record.Pick(u.app, operands, true); err != nil {
 		return err
-	}
-	// An undo that left something is tried again, and not taken back.
-	if last := u.from; len(operands) == 0 && last.Undoes != "" && (last.End == nil || last.End.Code != 0 && last.End.Code != startup.ExitChanged || last.Invocation.Limit != "") {
-		if u.from, err = folder.Load(last.Undoes, false); err != nil {
+	} else if len(operands) == 0 {
+		if err := u.settleDefault(folder); err != nil {
 			return err
 		}
 	}
@@ -81,6 +79,8 @@ func (u *undoing) pick(operands []string) (err error) {
 	switch {
 	case !u.from.Undoable:
 		return u.refuse("it was not made with --undoable.").WithHint("`playc runs` shows those that were.")
+	case u.from.End != nil && u.from.Findings == nil && !folder.Has(u.from.ID, history.Ledger):
+		return u.refuse("it did not start, and changed nothing.")
 	case u.from.Running():
 		return u.refuse("it is still going on, as process %d.", u.from.PID)
 	}
@@ -88,6 +88,32 @@ func (u *undoing) pick(operands []string) (err error) {
 		return u.refuse("%v", err)
 	}
 	return nil
+}
+
+// settleDefault never goes back past the last run, which a script may have seen fail, and never makes a change again that has been undone.
+func (u *undoing) settleDefault(folder history.Folder) (err error) {
+	last := u.from
+	switch {
+	case last.Running():
+		return nil
+	case last.Undoes != "" && record.Succeeded(last) && last.Invocation.Limit == "":
+		return diag.Errorf(diag.Pos{}, "The last run here has undone run %s, so nothing was done.", last.Undoes).
+			WithHint("To make those changes again: playc undo %s. For an earlier run, give its ID, which `playc runs` lists.", last.ID)
+	case last.Undoes != "": // it has left something, and is tried again
+		if u.from, err = folder.Load(last.Undoes, false); err != nil {
+			return err
+		}
+	}
+	if !u.yes || u.flags.Check || !folder.Has(u.from.ID, history.Ledger) { // it changes nothing unasked
+		return nil
+	}
+	var rivals []*history.Run
+	if last.Undoes == "" {
+		rivals = record.Rivals(folder, last, func(run *history.Run) bool {
+			return run.Undoable && run.Undoes == "" && (run.End == nil || run.End.Changed) && folder.Successor(run.ID) == "" && folder.UndoOf(run) == nil
+		}, func(*history.Run) bool { return true })
+	}
+	return record.Doubt(u.app, "undo", last, rivals)
 }
 
 func (u *undoing) run(ctx context.Context, operands []string) error {
@@ -117,7 +143,7 @@ func (u *undoing) run(ctx context.Context, operands []string) error {
 		return err
 	}
 	if len(plan.done.lines)+len(plan.handlers.lines) == 0 {
-		app.Display.Print("\nThere is nothing to put back.", display.Plain)
+		app.Display.Print("\nThere is nothing to put back. For another run, give its ID, which `playc runs` lists.", display.Plain)
 		return verdict(plan, nil)
 	}
 	if err := u.confirm(ctx); err != nil {
