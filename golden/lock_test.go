@@ -146,6 +146,15 @@ func TestALockOutlivesAKilledRunByItsLastCommand(t *testing.T) {
 	}
 }
 
+func TestAnAsyncJobKeepsTheLock(t *testing.T) {
+	t.Parallel()
+	c := newContest(t)
+	c.run(0, "ansible", "h0", "-i", "hosts", "--lock", "-B", "600", "-P", "0", "-a", c.dir+"/gate go")
+	c.ends(c.start("B", "h0", "--lock"), 4, "The host is locked by")
+	c.write("go", "")
+	eventually(t, "the lock goes with the job", func() bool { return c.free(0) })
+}
+
 func TestARunThatLostItsLockStaysOut(t *testing.T) {
 	t.Parallel()
 	c := newContest(t)

@@ -14,6 +14,7 @@ import (
 
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
+	"playc/modules/agent/hostlock"
 	"playc/modules/agent/launch"
 	"playc/modules/module"
 )
@@ -99,6 +100,7 @@ func runJob(ctx context.Context, run Runner, in io.Reader, started io.Writer) er
 	if err != nil {
 		return err
 	}
+	defer hostlock.JoinJob(r)()
 	_, _ = started.Write([]byte{'\n'}) // the job goes on even if the agent has gone
 
 	ctx, cancel := context.WithTimeout(ctx, jobDeadline(r.Async))

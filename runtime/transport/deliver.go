@@ -57,7 +57,7 @@ func (e notSentError) Unwrap() error { return e.error }
 // that it has not begun.
 func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.Dict, error) {
 	defer p.epoch.advance()
-	call.Epoch = p.epoch.now()
+	call.Epoch, call.Request = p.epoch.now(), p.shareLock(call.Request)
 	waiting, release := untilWithheld(ctx)
 	defer release()
 	var sink *resumingSink

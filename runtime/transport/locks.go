@@ -13,6 +13,7 @@ import (
 
 	"playc/modules/agent"
 	"playc/modules/agent/hostlock"
+	"playc/modules/module"
 )
 
 // Locking says how a run locks the hosts that it changes.
@@ -127,6 +128,15 @@ func (p *Pool) Lock(ctx context.Context, t Target, name string) error {
 
 func agentGone(err error) bool {
 	return errors.Is(err, agent.ErrLost) || errors.Is(err, agent.ErrStale)
+}
+
+// shareLock lets an async job hold the run's lock.
+func (p *Pool) shareLock(r *module.Request) *module.Request {
+	own := p.options.Locking
+	if own == nil || r == nil || r.Async == 0 {
+		return r
+	}
+	return hostlock.Claim{Holder: own.Holder, File: own.File}.ForJob(r)
 }
 
 // keepLock has an agent join the lock of its login, if that has one.
