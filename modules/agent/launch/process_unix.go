@@ -84,6 +84,9 @@ func (t *terminal) Read(p []byte) (int, error) {
 		t.linger()
 	}
 	n, err := t.file.Read(p)
+	if errors.Is(err, syscall.EIO) { // Linux may say so before it gives what was written just before the close
+		n, err = t.file.Read(p)
+	}
 	if errors.Is(err, syscall.EIO) || errors.Is(err, os.ErrDeadlineExceeded) {
 		err = io.EOF
 	}
