@@ -140,6 +140,28 @@ package: httpd
 	contains(t, explain(), `package = "apache2" set at vars/Debian.yml:1`, "as the cache has them")
 }
 
+func TestCheckLooksForAnUnknownNameInEveryFolder(t *testing.T) {
+	p := newProject(t, `
+-- roles/app/tasks/main.yml --
+- {command: ask, register: r}
+- template: {src: "app-{{ r.stdout }}.j2", dest: /x}
+- include_tasks: "setup-{{ r.stdout }}.yml"
+-- roles/app/tasks/setup-a.yml --
+- ping:
+-- roles/app/templates/app-a.j2 --
+-- templates/app-a.j2 --
+{% if %}
+-- templates/app-b.j2 --
+{% if %}
+-- setup-all.yml --
+- {hosts: all, roles: [app]}
+`)
+	out := p.output("check -i web1, setup-all.yml")
+	if contains(t, out, "templates/app-b.j2"); strings.Contains(out, "app-a.j2") || strings.Contains(out, "setup-all.yml:") {
+		t.Error(out)
+	}
+}
+
 func TestCheckTriesTheVaultsThatAreSentOrBorrowed(t *testing.T) {
 	p := newProject(t, `
 -- first --

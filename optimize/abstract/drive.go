@@ -60,9 +60,9 @@ func Same(a, b value.Value, spell func(value.Value) []string) play.Reach {
 	return dead
 }
 
-// Matching lists the files that a name with holes can mean, in the first of dirs that has any. A hole never
-// stands for a folder. ofSystem says that the holes are facts such as the distribution.
-func Matching(world World, name string, dirs []string, ofSystem bool) []string {
+// Matching lists the files that a name with holes can mean. A file hides only those of its own name in later dirs.
+// A hole never stands for a folder. ofSystem says that the holes are facts such as the distribution.
+func Matching(world World, name string, dirs []string, ofSystem bool) (found []string) {
 	if filepath.IsAbs(name) {
 		dirs = []string{""}
 	}
@@ -70,19 +70,27 @@ func Matching(world World, name string, dirs []string, ofSystem bool) []string {
 		return nil
 	}
 	bounds, bounded := world.(Bounded)
+	open, taken := strings.Contains(name, guess.Hole), map[string]bool{}
 	for _, dir := range dirs {
 		if bounded && dir != "" && bounds.Hides(dir) {
 			continue // or it would seem to hold every name
 		}
-		found := world.Files(holesToGlob.Replace(filepath.Join(dir, name)))
-		if ofSystem && strings.Contains(name, guess.Hole) {
-			found = slices.DeleteFunc(slices.Clone(found), func(path string) bool { return !plausible(name, path) })
+		for _, path := range world.Files(holesToGlob.Replace(filepath.Join(dir, name))) {
+			if spelt := Spelt(name, path); !taken[spelt] && (!ofSystem || !open || plausible(name, path)) {
+				found, taken[spelt] = append(found, path), true
+			}
 		}
-		if len(found) > 0 {
-			return found
+		if !open && found != nil {
+			break
 		}
 	}
-	return nil
+	return found
+}
+
+// Spelt is a name with its holes filled so that it means path.
+func Spelt(name, path string) string {
+	parts := strings.Split(path, "/")
+	return strings.Join(parts[max(0, len(parts)-1-strings.Count(filepath.Clean(name), "/")):], "/")
 }
 
 // TaskFolders lists where an include_tasks looks for a name that has holes.

@@ -33,16 +33,16 @@ func (w *Walker) guessFiles(name value.Value, dirs []string, args *value.Dict) (
 		if !strings.Contains(text, guess.Hole) || text == guess.Hole || filepath.IsAbs(text) && !strings.HasPrefix(text, dirs[0]) && !strings.HasPrefix(text, w.Play.Dir) {
 			continue
 		}
+		taken := map[string]bool{}
 		for _, dir := range dirs {
 			if filepath.IsAbs(text) {
 				dir = ""
 			}
-			found := slices.DeleteFunc(slices.Clone(w.walk.World.Files(holesToGlob.Replace(filepath.Join(dir, text)))), func(path string) bool { return !w.holdsTasks(path) })
-			for _, path := range found {
-				w.followFile(path, false, args)
-			}
-			if some = some || len(found) > 0; len(found) > 0 {
-				break
+			for _, path := range w.walk.World.Files(holesToGlob.Replace(filepath.Join(dir, text))) {
+				if spelt := Spelt(text, path); !taken[spelt] && w.holdsTasks(path) {
+					some, taken[spelt] = true, true
+					w.followFile(path, false, args)
+				}
 			}
 		}
 	}
@@ -99,7 +99,12 @@ func (w *Walker) globbed(patterns []value.Value) value.Value {
 		if !known || filepath.IsAbs(text) && !strings.HasPrefix(text, w.Play.Dir) {
 			return guess.Derive(ir.Any, patterns...)
 		}
-		found = append(found, Matching(w.walk.World, strings.ReplaceAll(text, "*", guess.Hole), w.searched("files", w.Place.SearchPath()), false)...)
+		for _, dir := range w.searched("files", w.Place.SearchPath()) { // the lookup stops at the first folder with a match
+			matches := Matching(w.walk.World, strings.ReplaceAll(text, "*", guess.Hole), []string{dir}, false)
+			if found = append(found, matches...); matches != nil {
+				break
+			}
+		}
 	}
 	if found == nil {
 		return guess.Derive(ir.Any, patterns...)

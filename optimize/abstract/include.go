@@ -32,6 +32,9 @@ func (w *Walker) includeTasks(args *value.Dict) {
 		name = value.String(lower.IncludedFile(w.Play, task, text))
 	}
 	found, exact := w.candidates(name, dirs)
+	if slices.ContainsFunc(guess.Texts(name), func(text string) bool { return strings.Contains(text, guess.Hole) }) { // it may also fit a playbook further out
+		found = slices.DeleteFunc(found, func(path string) bool { return !strings.HasPrefix(path, dirs[0]+"/") && !w.holdsTasks(path) })
+	}
 	switch written := args.At(ir.RawParams); {
 	case len(found) > 0:
 	case exact && w.inProject(value.Text(written)):

@@ -93,15 +93,9 @@ func (u *turn) candidates(name value.Value, subdir string) (found []symbolic.Way
 			if strings.HasPrefix(pattern+"/", guess.Hole+"/") {
 				u.blinds = append(u.blinds, "only a run knows the name of its file")
 			}
-			taken := map[string]bool{} // a folder hides only the names that it has
-			for _, dir := range u.folders(subdir) {
-				for _, path := range abstract.Matching(u.batch.tracer.world, pattern, []string{dir}, namesSystem(way.Value)) {
-					parts := strings.Split(path, "/")
-					spelt := strings.Join(parts[max(0, len(parts)-1-strings.Count(filepath.Clean(pattern), "/")):], "/")
-					if !taken[spelt] && path != u.Play.Pos.File {
-						taken[spelt] = true
-						found = append(found, symbolic.Way{If: symbolic.All(way.If, symbolic.New(symbolic.Operator, "==", way.Value, value.String(spelt))), Value: value.String(path)})
-					}
+			for _, path := range abstract.Matching(u.batch.tracer.world, pattern, u.folders(subdir), namesSystem(way.Value)) {
+				if spelt := value.String(abstract.Spelt(pattern, path)); path != u.Play.Pos.File {
+					found = append(found, symbolic.Way{If: symbolic.All(way.If, symbolic.New(symbolic.Operator, "==", way.Value, spelt)), Value: value.String(path)})
 				}
 			}
 		}
