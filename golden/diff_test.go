@@ -38,13 +38,14 @@ b: 1
 	scratch := t.TempDir()
 	p.env = append(p.env, "TMPDIR="+scratch)
 	p.shell(`git init -qb main; commit first; git checkout -qb topic; echo 'a: 2' >infra/group_vars/all/a.yml; commit a
-		git checkout -q main; echo 'b: 2' >infra/group_vars/all/b.yml; commit b; echo '- {' >infra/site.yml; commit broken; git tag broken; git reset -q --hard HEAD^`)
+		git branch hosts; git checkout -q main; echo 'b: 2' >infra/group_vars/all/b.yml; commit b; echo '- {' >infra/site.yml; commit broken; git tag broken; git reset -q --hard HEAD^`)
 	p.dir = filepath.Join(p.dir, "infra")
 	contains(t, p.output("diff site.yml"), "No change from HEAD to the working tree: no file differs.")
 	p.write("group_vars/all/a.yml", "a: 3\n")
 	state := p.shell("git status --short; cksum ../.git/index")
 	for revisions, want := range map[string]string{
 		"": "-1 2\n+3 2\n", "HEAD~1": "-1 1\n+3 2\n", "HEAD~1..": "-1 1\n+1 2\n", "main..topic": "-1 2\n+2 1\n", "main...topic": "-1 1\n+2 1\n",
+		"topic^!": "-1 1\n+2 1\n", ":/first": "-1 1\n+3 2\n", "hosts --": "-2 1\n+3 2\n",
 	} {
 		if r := p.diff(strings.Fields(revisions + " site.yml")...); len(r.Changes) != 1 || len(r.CannotTell) > 0 || !strings.HasSuffix(r.Changes[0].Parts[0].Diff, want) {
 			t.Errorf("%q gives %+v, want %q", revisions, r, want)
@@ -58,6 +59,45 @@ b: 1
 		t.Errorf("it has touched the checkout, or left %v", left)
 	}
 	contains(t, newProject(t, "-- site.yml --\n").output("diff site.yml"), "--from DIR")
+}
+
+func TestDiffSeesASubmoduleMoveOrGo(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "-- site.yml --\n[{hosts: all, tasks: [ping: ]}]\n-- lib/a --\n")
+	p.shell("cd lib; git init -q; commit first; cd ..; git init -q; commit first 2>&1; cd lib; echo 2 >a; commit second")
+	contains(t, p.output("diff -i web1, site.yml"), "the submodule lib has changed")
+	p.shell("git rm -qf --cached lib; rm -rf lib")
+	contains(t, p.output("diff -i web1, site.yml"), "the submodule lib has changed")
+}
+
+func TestDiffDoesNotTakeAMissingSourceForAnEmptyOne(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "-- site.yml --\n[{hosts: all, tasks: [copy: {src: motd, dest: /etc/motd}]}]\n-- motd --\nWelcome\n")
+	p.shell("git init -q; commit first; rm motd")
+	contains(t, p.output("diff -i web1, site.yml"), "content: its source has no file")
+}
+
+func TestDiffIsQuietOnResultsThatNoChangeIsNear(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+-- site.yml --
+- hosts: all
+  tasks:
+    - copy: {content: one, dest: /etc/app.conf}
+    - {command: uname -r, register: kernel}
+    - {command: cat /etc/app.conf, register: app}
+    - copy: {content: "{{ kernel.stdout }}", dest: /far}
+    - copy: {content: "{{ app.stdout }}", dest: /near}
+`)
+	p.shell("git init -q; commit first")
+	p.write("site.yml", strings.Replace(p.read("site.yml"), "one", "two", 1))
+	for _, format := range []string{"text", "markdown"} {
+		text := p.output("diff -i web1, site.yml --format " + format)
+		if contains(t, text, "copy /near"); strings.Contains(text, "/far") {
+			t.Error(text)
+		}
+	}
+	contains(t, p.output("diff -i web1, site.yml --format json"), `"/far"`, `"indirect": true`)
 }
 
 func TestDiffRunsNothingOfARepository(t *testing.T) {

@@ -20,13 +20,14 @@ type Bounds struct {
 	projects []string // as they are spelt
 	own      []string // the same without links
 	granted  []string // further files and folders, without links
+	private  map[string]privacy
 	folders  sync.Map
 }
 
 // New finds the projects of the playbooks. A project is the outermost repository around a playbook. Without one it is the
 // working folder if the playbook lies in that, and otherwise the playbook's own folder. A working folder with an ansible.cfg is one too.
 func New(cwd, home string, playbooks []string) *Bounds {
-	b := &Bounds{cwd: cwd}
+	b := &Bounds{cwd: cwd, private: map[string]privacy{}}
 	tooWide := func(dir string) bool { return dir == filepath.Dir(dir) || dir == filepath.Clean(home) }
 	if len(playbooks) == 0 || exists(filepath.Join(cwd, "ansible.cfg")) {
 		playbooks = append([]string{cwd}, playbooks...)
@@ -139,13 +140,18 @@ func (b *Bounds) Holds(path string) bool {
 	if real == "" {
 		return slices.Contains(b.granted, path)
 	}
-	return slices.ContainsFunc(slices.Concat(b.own, b.granted), func(root string) bool {
+	return b.privacyOf(real) == public && slices.ContainsFunc(slices.Concat(b.own, b.granted), func(root string) bool {
 		return within(root, real) && !strings.Contains("/"+strings.ToLower(filepath.ToSlash(strings.TrimPrefix(real, root)))+"/", "/.git/")
 	})
 }
 
 // Refusal says that a file is not read. Of one behind a link it names the link, since the rest of its path may come from outside too.
 func (b *Bounds) Refusal(path string) *diag.Diagnostic {
+	if why := b.privacyOf(b.resolved(path)); why == key {
+		return diag.Errorf(diag.Pos{}, "%s %s, and was not read", path, why)
+	} else if why != public {
+		return diag.Errorf(diag.Pos{}, "%s %s, and was not read", path, why).WithHint("if it may be shown, name it with --allow-read")
+	}
 	for dir := filepath.Dir(path); b.spells(dir) && !b.Holds(dir); dir = filepath.Dir(dir) {
 		path = dir
 	}

@@ -39,6 +39,7 @@ func New(app *cli.App) *cobra.Command {
 		RunE: func(cmd *cobra.Command, names []string) error { return opts.run(cmd.Context(), app, names[0]) },
 	}
 	opts.Add(app, cmd, 0)
+	opts.Private = &survey.Private{}
 	flags := cmd.Flags()
 	flags.BoolVar(&opts.dumpIR, "dump-ir", false, "print each task in a few lines, with its includes and templates, and with secrets masked")
 	flags.BoolVar(&opts.raw, "raw", false, "print every instruction of the IR")

@@ -52,9 +52,9 @@ func New(app *cli.App) *cobra.Command {
 	check, run := cmd.Args, cmd.RunE
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		opts.open = cmd.Context()
-		return check(cmd, opts.playbooks(args))
+		return check(cmd, opts.playbooks(cmd, args))
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return run(cmd, opts.playbooks(args)) }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return run(cmd, opts.playbooks(cmd, args)) }
 	flags := cmd.Flags()
 	flags.StringVar(&opts.from, "from", "", "compare with this `folder`, which stands for the working folder, and not with a revision")
 	flags.StringVar(&opts.format, "format", "text", "the `format` of the report: text, json or markdown")
@@ -65,9 +65,9 @@ func New(app *cli.App) *cobra.Command {
 	return cmd
 }
 
-// playbooks takes the revisions off the operands.
-func (o *options) playbooks(args []string) []string {
-	if len(args) < 2 || source.Exists(args[0]) || slices.Contains([]string{".yml", ".yaml"}, filepath.Ext(args[0])) {
+// playbooks takes the revisions off the operands. As for git, -- after them tells a branch from a file of its name.
+func (o *options) playbooks(cmd *cobra.Command, args []string) []string {
+	if len(args) < 2 || cmd.ArgsLenAtDash() != 1 && (source.Exists(args[0]) || slices.Contains([]string{".yml", ".yaml"}, filepath.Ext(args[0]))) {
 		return args
 	}
 	o.revisions = args[0]
@@ -89,6 +89,9 @@ func (o *options) run(ctx context.Context, app *cli.App) error {
 	if err != nil {
 		return err
 	}
+	if o.Private, err = o.private(app, p); err != nil {
+		return err
+	}
 	r, err := p.compare(ctx, app, &o.Flags, facts)
 	if err != nil {
 		return err
@@ -108,7 +111,7 @@ func (o *options) layOut(app *cli.App) (p *pair, remove func(), err error) {
 		if !source.IsDir(from) {
 			return nil, func() {}, diag.Errorf(diag.Pos{}, "--from: %s is not a folder", o.from)
 		}
-		return &pair{cwd, true, &revision.Tree{Name: o.from, Root: from}, &revision.Tree{Name: "the working folder", Root: cwd}}, func() {}, nil
+		return &pair{root: cwd, whole: true, before: &revision.Tree{Name: o.from, Root: from}, after: &revision.Tree{Name: "the working folder", Root: cwd}}, func() {}, nil
 	}
 	repository, err := revision.Open(o.open, cwd, app.Environ)
 	if err != nil {
@@ -118,7 +121,7 @@ func (o *options) layOut(app *cli.App) (p *pair, remove func(), err error) {
 	if err != nil {
 		return nil, func() {}, err
 	}
-	p = &pair{root: repository.Root}
+	p = &pair{root: repository.Root, repository: repository}
 	p.before, p.after, err = repository.Range(cmp.Or(o.revisions, "HEAD"), scratch)
 	return p, func() { os.RemoveAll(scratch) }, err
 }
@@ -132,10 +135,10 @@ func (o *options) print(app *cli.App, r *compare.Report) error {
 		}
 		return nil
 	case o.format == "text":
-		app.Display.PrintPieces(report.Text(r))
+		app.Display.PrintPieces(report.Text(r.Brief()))
 		return nil
 	case o.format == "markdown":
-		text.WriteString(report.Markdown(r))
+		text.WriteString(report.Markdown(r.Brief()))
 	default:
 		encoder := json.NewEncoder(&text)
 		encoder.SetIndent("", "  ")

@@ -28,6 +28,7 @@ type pair struct {
 	root          string
 	whole         bool // the old folder has its own surroundings too
 	before, after *revision.Tree
+	repository    *revision.Repository // nil with --from
 }
 
 // side is a revision that has been opened.

@@ -31,6 +31,7 @@ type options struct {
 
 func (o *options) add(app *cli.App, cmd *cobra.Command, hostUsage, taskUsage string) {
 	o.Add(app, cmd, 1)
+	o.Private = &survey.Private{}
 	survey.AddFacts(cmd, &o.facts)
 	cmd.Flags().StringVar(&o.host, "host", "", hostUsage)
 	cmd.Flags().StringVar(&o.task, "task", "", taskUsage)

@@ -48,7 +48,8 @@ func (f *Flags) OpenAt(ctx context.Context, app *cli.App, root string, move func
 		// The project itself stays one, so that none of its scripts passes for the user's own.
 		home, _ := app.Config.Env("HOME")
 		flags.bounds = bounds.New(cwd, home, slices.Concat([]string{root, app.Config.Dir()}, flags.Playbooks, moved(f.Playbooks, "", app.Config.Path)))
-		flags.bounds.Grant(moved(f.allowRead, "", app.Config.Path)...)
+		flags.allowRead = slices.Concat(moved(f.allowRead, "", app.Config.Path), moved(f.allowRead, "", move))
+		flags.bounds.Grant(flags.allowRead...)
 		named, _ := app.Config.Env("ANSIBLE_CONFIG")
 		if err := flags.bounds.CheckConfig(strings.Join(moved([]string{named}, "", move), "")); err != nil {
 			return nil, err

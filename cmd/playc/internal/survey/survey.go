@@ -1,5 +1,5 @@
 // Package survey opens a project for the commands that look at it without running it:
-// check, compile and explain. It gives the checker its view of files, hosts and variables.
+// check, compile, explain, diff, render and eval. It gives them their view of files, hosts and variables.
 //
 // Unless told to, it starts no program, and reads no file from outside the project. That makes it safe on a pull request.
 package survey
@@ -25,7 +25,6 @@ import (
 	"playc/optimize/check"
 	"playc/optimize/finding"
 	"playc/parse/source"
-	"playc/runtime/factcache"
 	"playc/runtime/project"
 	"playc/vm"
 )
@@ -35,9 +34,11 @@ type Flags struct {
 	startup.Flags
 	// KeepDuplicates holds back the warnings of keys that stand twice, for Survey.Duplicates.
 	KeepDuplicates bool
-	allowExec      bool
-	allowRead      []string
-	bounds         *bounds.Bounds // nil with --allow-exec
+	// Private is set by the commands that print the project's files.
+	Private   *Private
+	allowExec bool
+	allowRead []string
+	bounds    *bounds.Bounds // nil with --allow-exec
 }
 
 // Add adds the flags to cmd, whose operands from the first'th on are playbooks. Once cmd.Args has passed them,
@@ -84,7 +85,8 @@ type Survey struct {
 	shared  *shared
 	willRun bool // the inventory is about to serve a run
 
-	facts           *factcache.Cache
+	facts           *Facts
+	keyFiles        []string
 	keepsDuplicates bool
 	duplicates      []*finding.Finding
 }
@@ -96,7 +98,7 @@ var ballast = sync.OnceValue(func() []byte { return make([]byte, 40<<20) })
 // Open reads the project. A vault that no password opens counts as empty.
 func (f *Flags) Open(ctx context.Context, app *cli.App) (*Survey, error) {
 	ballast()
-	s := &Survey{app: app, ctx: ctx, bounds: f.bounds, unread: newUnread(), keepsDuplicates: f.KeepDuplicates}
+	s := &Survey{app: app, ctx: ctx, bounds: f.bounds, unread: newUnread(), keepsDuplicates: f.KeepDuplicates, keyFiles: f.withhold(app.Config)}
 	f.NoExec, f.OnSealed = gate.IsShut(ctx), s.unread.addSealed
 	// A play for which the inventory has no host is still checked.
 	app.Config = app.Config.With("HOST_PATTERN_MISMATCH", value.String("ignore"))

@@ -34,6 +34,7 @@ func (s *Survey) Secrets() *mask.Set {
 	for _, password := range s.Keyring.Secrets() {
 		secrets.Add(value.String(password.Reveal()))
 	}
+	s.maskKeys(secrets)
 	secrets.AddNamed(s.ExtraVars)
 	return secrets
 }
@@ -126,7 +127,15 @@ func (w *tracedWorld) Edit(edit play.InventoryEdit) (err error) {
 }
 
 func (w *tracedWorld) Facts(host string) *value.Dict { return w.facts.Of(host) }
-func (w *tracedWorld) Holds(path string) bool        { return w.survey.bounds.Holds(path) }
+
+// Holds takes note of a private file, so that the report says that it is involved.
+func (w *tracedWorld) Holds(path string) bool {
+	holds := w.survey.bounds.Holds(path)
+	if !holds && w.survey.bounds.Withholds(path) {
+		w.survey.unread.addOutside(path)
+	}
+	return holds
+}
 
 func (w *tracedWorld) Vaults(host string) []string {
 	of := w.survey.unread.of

@@ -42,7 +42,9 @@ func (s *Survey) World(byValue bool) abstract.World {
 		s.shared = &shared{actions: map[string]abstract.Action{}, files: map[string][]string{}, hidden: map[string]bool{}, native: builtins.Library()}
 	}
 	options := s.Compiler.Store.Options
-	options.Cache = s.facts
+	if options.Cache = nil; s.facts != nil {
+		options.Cache = s.facts.cache
+	}
 	return &world{survey: s, store: vars.NewStore(options), byValue: byValue, included: map[includeKey]*lower.Included{}}
 }
 

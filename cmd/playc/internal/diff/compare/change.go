@@ -49,7 +49,9 @@ type Change struct {
 	When  string   `json:"when,omitempty"` // the condition that both revisions have
 	Parts []Part   `json:"parts,omitempty"`
 	// Symbolic says that what differs has something in it that only a run knows.
-	Symbolic bool     `json:"symbolic,omitempty"`
+	Symbolic bool `json:"symbolic,omitempty"`
+	// Indirect says that its tasks use results of unchanged tasks, which name nothing that has changed.
+	Indirect bool     `json:"indirect,omitempty"`
 	Handlers []string `json:"handlers,omitempty"` // that it would fire
 	Causes   []Cause  `json:"causes,omitempty"`
 
@@ -88,6 +90,16 @@ type Cause struct {
 
 // Affected lists the hosts for which a run may differ.
 func (r *Report) Affected() []string { return hostsOf(slices.Concat(r.Changes, r.CannotTell)) }
+
+// Brief is the report for a reader. An indirect entry tells no more than that its hosts have a change, so it is left out where another does.
+func (r *Report) Brief() *Report {
+	brief := *r
+	brief.CannotTell = slices.DeleteFunc(slices.Clone(r.CannotTell), func(c *Change) bool { return c.Indirect })
+	if len(brief.Affected()) < len(r.Affected()) {
+		return r
+	}
+	return &brief
+}
 
 // Changed lists the hosts that have a change.
 func (r *Report) Changed() []string { return hostsOf(r.Changes) }

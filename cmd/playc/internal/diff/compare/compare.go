@@ -77,8 +77,10 @@ func (s *Side) host(name string) *trace.Host {
 // hostDiff is the comparison of one host.
 type hostDiff struct {
 	*alignment
-	paths             []string // of the files that its changes write
-	anywhere          bool     // one of them may do more than that
+	paths             []string              // of the files that its changes write
+	subjects          []string              // the last parts of the words in its changes' targets
+	near              map[symbolic.Key]bool // the stale calls that name one of those
+	anywhere          bool                  // one of them may do more than that
 	name              string
 	oldBodies, bodies map[*ir.Task]symbolic.Key // what each handler does
 	joins, leaves     map[*ir.Play]*Change
@@ -86,7 +88,7 @@ type hostDiff struct {
 }
 
 func (c *comparer) host(old, now *trace.Host) {
-	h := &hostDiff{alignment: align(old.Calls, now.Calls, c.keys), name: now.Name, oldBodies: bodiesOf(old), bodies: bodiesOf(now)}
+	h := &hostDiff{alignment: align(old.Calls, now.Calls, c.keys), name: now.Name, near: map[symbolic.Key]bool{}, oldBodies: bodiesOf(old), bodies: bodiesOf(now)}
 	h.joins, h.leaves = c.memberships(now, old, c.before, Joins), c.memberships(old, now, c.after, Leaves)
 	next := 0
 	removeUpTo := func(end int) {
@@ -111,7 +113,7 @@ func (c *comparer) host(old, now *trace.Host) {
 			c.paired(h, h.before[i], call, moved, j)
 		}
 		if h.stale != nil && (call.Turn.Task == nil || call.Turn.Task.Register() != "" || call.Learns) && h.mayNotice(call) {
-			h.stale[call.Key] = true
+			h.stale[call.Key], h.near[call.Key] = true, h.near[call.Key] || h.isNear(call)
 		}
 	}
 	removeUpTo(len(h.before))
@@ -220,8 +222,13 @@ func (c *comparer) paired(h *hostDiff, old, now *trace.Call, moved bool, at int)
 			c.foreigns[h.name] = append(c.foreigns[h.name], now)
 			break
 		} else if change == nil && h.stale[use.Call] {
-			h.touch(now)
-			c.found.add(c.downstream(now), example{host: h.name}, now.Turn.Clock)
+			entry := *c.downstream(now)
+			if entry.Indirect = !slices.ContainsFunc(now.Uses, func(use trace.Use) bool { return h.near[use.Call] }); entry.Indirect {
+				h.reach(now)
+			} else {
+				h.touch(now)
+			}
+			c.found.add(&entry, example{host: h.name}, now.Turn.Clock)
 			break
 		}
 	}

@@ -200,6 +200,10 @@ func (c *comparer) parts(change *Change, old, now *trace.Call) (unseen []value.V
 			add(f.Name, field(old, f.Name), field(now, f.Name), false, secret.Name(strings.TrimPrefix(f.Name, "environment ")))
 		}
 	}
+	if len(old.Files) > 0 && len(now.Files) == 0 && now.Action == "copy" && now.Field(trace.Source) != nil && now.Field("remote_src") == nil {
+		change.Parts = append(change.Parts, Part{Name: "content", Note: "its source has no file that can be read from the project"})
+		return unseen
+	}
 	before, after := filesOf(old), filesOf(now)
 	for _, f := range slices.Concat(now.Files, old.Files) {
 		if was, is := before[f.Name], after[f.Name]; was != nil || is != nil {

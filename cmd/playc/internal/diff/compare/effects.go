@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,8 +21,35 @@ func pathOf(call *trace.Call) string {
 	return ""
 }
 
-// touch notes what a call that differs may do to the host.
+// touch notes what a call that differs names, and what it may do to the host.
 func (h *hostDiff) touch(call *trace.Call) {
+	h.reach(call)
+	h.near[call.Key] = true
+	for _, word := range wordsOf(call) {
+		if subject := path.Base(word); !strings.HasPrefix(word, "-") && !slices.Contains(h.subjects, subject) {
+			h.subjects = append(h.subjects, subject)
+		}
+	}
+}
+
+func wordsOf(call *trace.Call) []string {
+	target := targetOf(call)
+	if target == nil {
+		return nil
+	}
+	return strings.FieldsFunc(symbolic.Plain(symbolic.Spell(target)), func(r rune) bool { return strings.ContainsRune(" \t\n'\"=<>|;&()[],", r) })
+}
+
+// isNear reports whether a call names what a change so far does, or a folder that one writes in.
+func (h *hostDiff) isNear(call *trace.Call) bool {
+	return slices.ContainsFunc(wordsOf(call), func(word string) bool {
+		return slices.ContainsFunc(strings.Split(word, "/"), func(part string) bool { return slices.Contains(h.subjects, part) }) ||
+			slices.ContainsFunc(h.paths, func(changed string) bool { return strings.HasPrefix(changed, strings.TrimSuffix(word, "/")+"/") })
+	})
+}
+
+// reach notes what a call that may differ may do to the host.
+func (h *hostDiff) reach(call *trace.Call) {
 	if path := pathOf(call); path != "" && call.Acts {
 		h.paths = append(h.paths, path)
 	} else if call.Acts || call.Turn.Task == nil {

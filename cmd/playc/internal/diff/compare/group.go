@@ -24,7 +24,7 @@ const maxExamples = 20
 // details is what a change does, without its tasks and the lines around those that differ.
 func (c *Change) details() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s %q %q %q", c.Kind, c.Play, c.Why, c.Handlers)
+	fmt.Fprintf(&b, "%s %q %q %q %t", c.Kind, c.Play, c.Why, c.Handlers, c.Indirect)
 	for _, p := range c.Parts {
 		fmt.Fprintf(&b, "\n%q %q %q %q\n", p.Name, p.Old, p.New, p.Note)
 		for line := range strings.Lines(p.Diff) {
@@ -135,7 +135,7 @@ func (c *comparer) finish() []*Change {
 		} else if file, _, _ := strings.Cut(change.Tasks[0].Place, ":"); change.Kind == Removed {
 			return change.details() + fmt.Sprint(change.Hosts, file)
 		} else if change.Why == usesResults {
-			return usesResults
+			return fmt.Sprint(usesResults, change.Indirect)
 		} else if change.Kind == Added {
 			return change.details() + fmt.Sprint(change.Hosts, change.When, change.Tasks[0].Place)
 		}

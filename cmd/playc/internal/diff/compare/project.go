@@ -36,14 +36,14 @@ func (c *comparer) project(files, hosts []string) {
 			tell(&Change{Kind: Unknown, Why: place + " has changed, and both revisions were given the roles and collections that are installed", Causes: []Cause{{place, "the file"}}}, hosts)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.after.Submodules)) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(c.before.Submodules)), maps.Keys(c.after.Submodules))))) {
 		if was := c.before.Submodules[name]; was != c.after.Submodules[name] {
 			tell(&Change{Kind: Unknown, Why: "the submodule " + name + " has changed, and both revisions were given the one that is checked out"}, hosts)
 		}
 	}
 	c.vaults(files, hosts, tell)
 	for _, blind := range slices.Concat(c.after.Fleet.Blind, c.before.Fleet.Blind) {
-		change := &Change{Kind: Unseen, Why: c.masked(blind.Why)}
+		change := &Change{Kind: Unseen, Why: strings.TrimPrefix(c.masked(blind.Why), c.dir+string(filepath.Separator))}
 		if blind.Pos.File != "" {
 			change.Causes = []Cause{{c.place(blind.Pos), "not followed"}}
 		}

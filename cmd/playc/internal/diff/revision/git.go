@@ -18,6 +18,7 @@ import (
 
 	"playc/builtins/gate"
 	"playc/ir/diag"
+	"playc/parse/source"
 )
 
 // Repository is the one around a folder.
@@ -46,7 +47,7 @@ func (r *Repository) run(stdin io.Reader, stdout io.Writer, args ...string) erro
 	cmd := gate.Command(r.ctx, "git", append([]string{"--no-pager", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.dir, r.environ, stdin, stdout, &said
 	if err := cmd.Run(); err != nil && said.Len() > 0 {
-		return fmt.Errorf("git %s: %s", args[0], strings.TrimSpace(said.String()))
+		return fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(said.String()), err)
 	} else if err != nil {
 		return fmt.Errorf("git %s: %w", args[0], err)
 	}
@@ -61,19 +62,29 @@ func (r *Repository) git(stdin io.Reader, args ...string) (string, error) {
 
 func (r *Repository) records(args ...string) ([]string, error) {
 	out, err := r.git(nil, args...)
-	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+	return split(out), err
 }
 
-func (r *Repository) resolve(name, kind string) (string, error) {
-	id, err := r.git(nil, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{"+kind+"}")
+func split(records string) []string {
+	return strings.FieldsFunc(records, func(c rune) bool { return c == 0 })
+}
+
+func (r *Repository) resolve(name string) (string, error) {
+	id, err := r.git(nil, "rev-parse", "--verify", "--quiet", "--end-of-options", name)
+	if err == nil { // apart, since :/TEXT would take the suffix for more text
+		id, err = r.git(nil, "rev-parse", "--verify", "--quiet", "--end-of-options", strings.TrimSpace(id)+"^{commit}")
+	}
 	if err != nil {
 		return "", diag.Errorf(diag.Pos{}, "the repository has no revision '%s'", name).WithHint("a shallow clone may need `git fetch` first")
 	}
 	return strings.TrimSpace(id), nil
 }
 
-// Range lays out both ends of OLD, OLD..NEW or OLD...NEW under scratch. With OLD alone, the new end is the working tree.
+// Range lays out both ends of OLD, OLD..NEW, OLD...NEW or COMMIT^! under scratch. With OLD alone, the new end is the working tree.
 func (r *Repository) Range(spec, scratch string) (before, after *Tree, err error) {
+	if commit, alone := strings.CutSuffix(spec, "^!"); alone {
+		spec = commit + "^.." + commit
+	}
 	from, to, both := strings.Cut(spec, "..")
 	to, fromBase := strings.CutPrefix(to, ".")
 	ends := []string{from, to}
@@ -84,7 +95,7 @@ func (r *Repository) Range(spec, scratch string) (before, after *Tree, err error
 	}
 	ids := make([]string, 2)
 	for i, name := range ends {
-		if ids[i], err = r.resolve(name, "commit"); err != nil {
+		if ids[i], err = r.resolve(name); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -93,7 +104,7 @@ func (r *Repository) Range(spec, scratch string) (before, after *Tree, err error
 			return nil, nil, diag.Errorf(diag.Pos{}, "%s and %s have no common ancestor", ends[0], ends[1]).WithHint("a shallow clone needs `git fetch --unshallow` first")
 		}
 	}
-	ignored, err := r.records("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	ignored, err := r.ignored()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -103,14 +114,38 @@ func (r *Repository) Range(spec, scratch string) (before, after *Tree, err error
 		after, err = r.layOut(ends[1], ids[1], filepath.Join(scratch, "new"), ignored)
 		return before, after, err
 	}
-	after = &Tree{Name: "the working tree", Root: r.Root, Submodules: map[string]string{}, shared: before.shared}
+	after = &Tree{Name: "the working tree", Root: r.Root, shared: before.shared}
+	after.Submodules, err = r.submodules()
+	return before, after, err
+}
+
+// submodules gives the commit that each has checked out, or else the one that is staged.
+func (r *Repository) submodules() (map[string]string, error) {
+	commits := map[string]string{}
 	staged, err := r.records("ls-files", "-z", "--stage")
 	for _, record := range staged {
 		if head, path, _ := strings.Cut(record, "\t"); strings.HasPrefix(head, submodule) {
-			after.Submodules[path] = strings.Fields(head)[1]
+			commits[path] = strings.Fields(head)[1]
+			if inner := r.inner(path); inner != nil && err == nil {
+				commits[path], err = inner.resolve("HEAD")
+			}
 		}
 	}
-	return before, after, err
+	return commits, err
+}
+
+// inner is a submodule, or nil if it is not checked out.
+func (r *Repository) inner(path string) *Repository {
+	dir := filepath.Join(r.Root, path)
+	if !source.Exists(filepath.Join(dir, ".git")) {
+		return nil
+	}
+	// A hook's environment names the outer repository.
+	environ := slices.DeleteFunc(slices.Clone(r.environ), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+	return &Repository{Root: dir, ctx: r.ctx, dir: dir, environ: environ}
 }
 
 // The modes of git's entries.
