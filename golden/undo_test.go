@@ -189,3 +189,54 @@ func TestAnUndoClaimsNothingThatItHasNotDone(t *testing.T) {
 	_, stderr := p.run(1, "playc", "undo", "--yes")
 	contains(t, stderr, "not made with --undoable")
 }
+
+func TestAnUndoSparesTheLastCopyOfWhatItCannotPutBack(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+-- conf --
+old
+-- data --
+rows
+-- site.yml --
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - copy: {content: new, dest: conf, backup: true}
+    - copy: {src: "{{ playbook_dir }}/data", dest: moved, remote_src: true}
+    - file: {path: data, state: absent}
+`)
+	p.env = append(p.env, "PLAYC_UNDO_SIZE=0")
+	p.run(0, "playc", "run", "site.yml", "--undoable")
+	said, _ := p.run(2, "playc", "undo", "--yes", "--force")
+	contains(t, said, "moved: it holds the old content of "+p.dir+"/data")
+	contains(t, p.read(p.made("conf.*"))+p.read("moved"), "old\nrows\n")
+}
+
+func TestAnUndoTakesBackWhatAnArchiveHasReplaced(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "\nNeeds: setfacl")
+	p := newProject(t, `
+-- new/app/conf --
+new
+-- new/app/lib/é "x" --
+-- t/app/conf --
+old
+-- t/app/link --
+a file
+-- t/app/own --
+-- site.yml --
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - unarchive: {src: a.tar, dest: "{{ playbook_dir }}/t", mode: go=}
+    - {name: Stripped, unarchive: {src: a.tar, dest: "{{ playbook_dir }}/elsewhere", extra_opts: [--strip-components=1]}}
+`)
+	p.run(0, "/bin/sh", "-ec", "mkdir elsewhere; ln -s conf new/app/link; ln new/app/conf new/app/twin; tar cf a.tar -C new .")
+	before := p.tree()
+	p.run(0, "playc", "run", "site.yml", "--undoable")
+	said, _ := p.run(0, "playc", "undo", "--yes")
+	contains(t, said, "Not taken back:\n  localhost: Stripped (what tar did)\n")
+	if diff := cmp.Diff(before, p.tree()); diff != "" {
+		t.Error(diff)
+	}
+}

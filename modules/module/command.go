@@ -39,6 +39,8 @@ type Command struct {
 	Stdin  string
 	Umask  string // in octal; "" keeps the agent's
 	Module bool   // it is a module in another language, which may change the host whatever its Effect
+	// Writes lists all the paths that it will make or replace, if they are known, so that an undo can put them back.
+	Writes []string
 }
 
 // Output is what a command gave. A signal makes Code negative.

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -28,8 +29,9 @@ type keeper struct {
 	before   map[string]state
 	content  map[string]bool // whether a path's content is at stake
 	services []string
-	links    []string // the folders whose links a service manager may change
-	lost     []string // what is not kept
+	links    []string         // the folders whose links a service manager may change
+	lost     []string         // what is not kept
+	promised []module.Command // those that have said what they write
 }
 
 // NewKeeper returns the Keeper for a request that has a Keep.
@@ -158,7 +160,8 @@ func (k *keeper) copyOf(h *module.Handle, name string) (sum, stored string, err 
 	if k.store.used.Add(info.Size) > k.keep.Bytes {
 		k.store.used.Add(-info.Size)
 		h.Warn(fmt.Sprintf("An undo cannot restore %s, since the run may keep only %d MiB on a host (undo_size).", name, k.keep.Bytes>>20))
-		return unread, "", nil
+		sum, _ = h.Digest(name, "sha256") // by which an undo spares a backup of it
+		return cmp.Or(sum, unread), "", nil
 	}
 	k.copies++
 	stored = fmt.Sprintf("%s.%d", strings.TrimSuffix(path.Base(k.step.Name()), stepEnding), k.copies)
@@ -185,6 +188,11 @@ func (k *keeper) BeforeCommand(h *module.Handle, c module.Command) {
 		k.notKept("a module that is not native")
 	case slices.Contains([]string{"ansible.builtin.service", "ansible.builtin.systemd_service", "ansible.builtin.sysvinit"}, name):
 		k.beforeManager(h)
+	case c.Writes != nil:
+		for _, name := range c.Writes {
+			k.BeforeWrite(h, name, module.Content)
+		}
+		k.promised = append(k.promised, c)
 	case program == "setfacl" && h.Bool("recursive"):
 		k.BeforeWrite(h, h.RealPath(h.Str("path")), module.Tree)
 	case program == "setfacl", program == "setcap":
@@ -199,6 +207,11 @@ func (k *keeper) BeforeOther(*module.Handle) { k.notKept("a request to a server"
 // Finish notes how each path is now, so that an undo can tell whether it has changed since.
 func (k *keeper) Finish(h *module.Handle, result *value.Dict) {
 	kept := len(k.services)
+	for _, c := range k.promised {
+		if slices.ContainsFunc(c.Writes, func(name string) bool { _, err := h.Lstat(name); return err != nil }) { // it may have written elsewhere
+			k.notKept("what " + path.Base(c.Args[0]) + " did to files that are not listed")
+		}
+	}
 	var err error
 	if k.step != nil {
 		err = k.noteNewLinks(h)

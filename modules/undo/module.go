@@ -44,12 +44,13 @@ type undoing struct {
 	all              *changes
 	done, left, lost []string
 	undone           []int
+	unrestored       map[string]string // the paths whose old content cannot be put back, by its sum
 	diffs            []value.Value
 }
 
 func run(h *module.Handle) *value.Dict {
 	h.NoProbe()
-	u := &undoing{h: h, dir: findStore(h, h.Str("store")), all: &changes{}}
+	u := &undoing{h: h, dir: findStore(h, h.Str("store")), all: &changes{}, unrestored: map[string]string{}}
 	if u.dir != "" {
 		var err error
 		u.all, err = readChanges(u.dir)
@@ -110,6 +111,7 @@ func (u *undoing) choose() (jobs []job) {
 		case needsCopy && c.first.sum == "":
 			u.lost = append(u.lost, name+": something else has removed it, and only its attributes were kept")
 		case needsCopy && c.first.copy == "":
+			u.unrestored[c.first.sum] = name
 			u.lost = append(u.lost, name+": its content was too large to keep, or could not be read")
 		case c.first.kind != now.kind && !slices.Contains([]uint32{0, module.KindRegular, module.KindDir, module.KindLink}, c.first.kind):
 			u.lost = append(u.lost, name+": it was a device, a pipe or a socket")

@@ -24,6 +24,7 @@ func (u *undoing) restore(jobs []job) {
 		if j.first.copy != "" && !j.now.sameContent(j.first) { // before anything makes way for it
 			if sum, _ := h.Digest(path.Join(u.dir, j.first.copy), "sha256"); sum != j.first.sum {
 				failed[j.name] = errors.New("the copy that was kept is damaged or gone")
+				u.unrestored[j.first.sum] = j.name
 			}
 		}
 		// A folder that the run has locked must be opened before its content can be put back.
@@ -32,6 +33,9 @@ func (u *undoing) restore(jobs []job) {
 		}
 	}
 	for _, j := range slices.Backward(jobs) {
+		if name, last := u.unrestored[j.now.sum]; last && j.now.sum != unread && !j.now.sameContent(j.first) { // a backup, or where it was moved to
+			failed[j.name] = fmt.Errorf("it holds the old content of %s, which cannot be put back", name)
+		}
 		replaced := j.first.kind != 0 && j.first.kind != module.KindDir && j.now.kind != module.KindDir // by a rename
 		if failed[j.name] == nil && j.now.kind != 0 && j.now.kind != j.first.kind && !replaced {
 			failed[j.name] = u.remove(j, removed)

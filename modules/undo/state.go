@@ -28,7 +28,7 @@ type state struct {
 	shared     bool   // the file has other names
 }
 
-// unread stands for the sum of content that was too large, or could not be read.
+// unread stands for the sum of content that could not be read.
 const unread = "?"
 
 // canonical resolves the links that lead to a path, and not the path itself.

@@ -65,6 +65,11 @@ func runUnarchive(h *module.Handle) *value.Dict {
 	if !current && !h.Check {
 		confine(h, u, dest)
 		c := u.extraction()
+		if len(h.Strs("extra_opts")) == 0 && h.Keeper() != nil { // options can send members anywhere
+			for _, member := range u.members() {
+				c.Writes = append(c.Writes, path.Join(dest, member))
+			}
+		}
 		out := h.Run(c)
 		if module.Add(result, "extract_results", module.Fields("cmd", c.Args, "rc", out.Code, "out", out.Stdout, "err", out.Stderr)); out.Code != 0 {
 			h.FailWith(result, "failed to unpack "+src+" to "+given)

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"playc/ir"
+	"playc/ir/value"
 	"playc/vm/play"
 )
 
@@ -24,6 +25,20 @@ type place struct {
 	fn    *ir.Func // nil until a host has come to the Func, and for good if the task is gone
 	index int
 	now   *mark // set if it was stored and has been found again
+
+	groups map[string]*value.Dict // the results of a group_by
+}
+
+// shared returns one result for all the hosts that a group_by has put into the same groups.
+func (p *place) shared(result *value.Dict) *value.Dict {
+	group := value.TextOrEmpty(result.At("add_group"))
+	if known := p.groups[group]; known != nil && value.Equal(known.At("parent_groups"), result.At("parent_groups")) {
+		return known
+	} else if p.groups == nil {
+		p.groups = map[string]*value.Dict{}
+	}
+	p.groups[group] = result
+	return result
 }
 
 func (p *place) task() *ir.Task { return p.fn.Tasks[p.index] }

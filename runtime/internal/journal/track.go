@@ -165,6 +165,8 @@ func (t *Track) Add(o *play.Outcome) {
 	if o != nil {
 		if e.verdict, e.gist, e.grouped = o.Gist(); e.gist == nil {
 			e.verdict, e.memo = o.Memo()
+		} else if e.grouped {
+			e.gist = t.places.all[t.at].shared(e.gist)
 		}
 	}
 	if t.entries = append(t.entries, e); t.cut < 0 {

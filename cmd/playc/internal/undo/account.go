@@ -37,7 +37,7 @@ func (s *section) print(out *display.Display, title string, tone display.Tone) {
 		out.Print("\n"+title, display.Plain)
 	}
 	for _, line := range s.lines {
-		out.Print(out.Secrets.Text("  "+record.Few(s.hosts[line])+": "+line), tone)
+		out.Print(out.Secrets.Text("  "+record.Few(slices.Sorted(slices.Values(s.hosts[line])))+": "+line), tone)
 	}
 }
 
