@@ -116,3 +116,14 @@ func (d *Dialer) whyOpenSSH(s *Settings, config *sshconf.Config) sshconf.Unsuppo
 	}
 	return config.Unsupported
 }
+
+// hasOwnAskPass reports whether ssh has a program of the user's to put its questions to.
+func (d *Dialer) hasOwnAskPass() bool {
+	env := d.local().Getenv
+	return env("SSH_ASKPASS") != "" && env("SSH_ASKPASS_REQUIRE") != "never" && (env("DISPLAY")+env("WAYLAND_DISPLAY") != "" || env("SSH_ASKPASS_REQUIRE") == "force")
+}
+
+// asksOwnProgram reports whether ssh would put a question to that program, and not to the terminal.
+func (d *Dialer) asksOwnProgram() bool {
+	return d.hasOwnAskPass() && (d.Prompt == nil || d.local().Getenv("SSH_ASKPASS_REQUIRE") != "")
+}

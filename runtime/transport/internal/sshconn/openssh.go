@@ -41,17 +41,6 @@ func (d *Dialer) openSSH(ctx context.Context, s *Settings, config *sshconf.Confi
 	return o, nil
 }
 
-// hasOwnAskPass reports whether ssh has a program of the user's to put its questions to.
-func (d *Dialer) hasOwnAskPass() bool {
-	env := d.local().Getenv
-	return env("SSH_ASKPASS") != "" && env("SSH_ASKPASS_REQUIRE") != "never" && (env("DISPLAY")+env("WAYLAND_DISPLAY") != "" || env("SSH_ASKPASS_REQUIRE") == "force")
-}
-
-// asksOwnProgram reports whether ssh would put a question to that program, and not to the terminal.
-func (d *Dialer) asksOwnProgram() bool {
-	return d.hasOwnAskPass() && (d.Prompt == nil || d.local().Getenv("SSH_ASKPASS_REQUIRE") != "")
-}
-
 func (*openSSH) Alive() bool { return true }
 func (*openSSH) Near() bool  { return false }
 
