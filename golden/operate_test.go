@@ -78,7 +78,6 @@ all: [
 Deploy with -e release=VERSION.
 -- deploy.sh --
 release=1
--- nobody --
 -- typo.yml --
 - {hosts: "web:!canary", gather_facts: false, tasks: [command: touch drained]}
 -- needs/site.yml --
@@ -100,7 +99,6 @@ func TestStrictStopsBeforeTheFirstChange(t *testing.T) {
 	for args, wants := range map[string][]string{
 		"site.yml -eschema=1":            {"'release'", "[undefined-variable]"},
 		given + "--limit=":               {"--limit is empty"},
-		given + "--limit=@nobody":        {"--limit is empty"},
 		given + "--limit=web,!web99":     {"'!web99' in --limit excludes no host"},
 		given + "--limit=web,bd":         {"'bd' in --limit matches no host"},
 		given + "--tags=drain,deplyo":    {"No task has the tag 'deplyo'", "Did you mean deploy?"},

@@ -16,8 +16,10 @@ import (
 const maxGuesses = 10
 
 // SetLimit applies --limit to later calls of Match. A term @FILE stands for the file's lines.
+// An empty file selects no host, where the reference takes it for all.
 func (inv *Inventory) SetLimit(pattern string) error {
 	var limit []string
+	empty := ""
 	for _, term := range splitPattern(pattern) {
 		path, isFile := strings.CutPrefix(term, "@")
 		if !isFile {
@@ -31,9 +33,15 @@ func (inv *Inventory) SetLimit(pattern string) error {
 		if err != nil {
 			return diag.Errorf(diag.Pos{}, "Unable to find limit file %s: %w", path, err)
 		}
+		if strings.TrimSpace(string(data)) == "" {
+			empty = path
+		}
 		for line := range strings.SplitSeq(string(data), "\n") {
 			limit = append(limit, strings.TrimSpace(line))
 		}
+	}
+	if empty != "" && !slices.ContainsFunc(limit, func(term string) bool { return term != "" && !isFilter(term) }) {
+		return diag.Errorf(diag.Pos{}, "The limit file %s is empty, so no host is selected.", empty).WithHint("To run on all hosts, leave --limit out.")
 	}
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
@@ -100,13 +108,15 @@ func splitPattern(pattern string) []string {
 	return slices.DeleteFunc(terms, func(term string) bool { return term == "" })
 }
 
+func isFilter(term string) bool { return term[0] == '&' || term[0] == '!' }
+
 // evaluate takes the union of the plain terms, then applies those with & and !. The caller owns the result.
 func (g *graph) evaluate(terms []string, match func(term string) ([]*host, error)) ([]*host, error) {
 	var union, filters []string
 	for _, term := range terms {
 		switch {
 		case term == "":
-		case term[0] == '&' || term[0] == '!':
+		case isFilter(term):
 			filters = append(filters, term)
 		default:
 			union = append(union, term)
