@@ -244,3 +244,23 @@ func TestStrictStartsWhereTheRunDoes(t *testing.T) {
 	}
 	p.run(0, "ansible-playbook", "site.yml", "--strict", "--start-at-task=Look")
 }
+
+func TestStrictChecksEveryHost(t *testing.T) {
+	p := newProject(t, fleet+`-- site.yml --
+- hosts: all
+  gather_facts: false
+  vars: {ports: {a: 1, h1: 1, h2: 2}}
+  tasks: [command: touch drained, {template: {src: t.j2, dest: out}, loop: "{{ keys | default([inventory_hostname]) }}"}]
+-- t.j2 --
+{{ ports[item] }}
+-- values --
+h[1:2] keys='["a"]'
+h[3:4] keys='["a", "b"]'
+-- names --
+h[1:4]
+`)
+	for _, inventory := range []string{"values", "names"} {
+		_, said := p.run(1, "ansible-playbook", "site.yml", "--strict", "-c", "local", "-i", inventory)
+		contains(t, said, "t.j2:1", "--strict has stopped the run")
+	}
+}

@@ -30,8 +30,8 @@ func (k *Walk) newHost(name string) *Host {
 	}
 }
 
-// chooseHosts picks two of each kind, since the first host of a group often has a part of its own.
-func (k *Walk) chooseHosts(members [][]string) {
+// chooseHosts picks all, or else two of each kind, since the first host of a group often has a part of its own.
+func (k *Walk) chooseHosts(members [][]string, all bool) {
 	var names []string
 	k.hosts[StandIn] = k.newHost(StandIn)
 	plays := map[string]string{}
@@ -46,7 +46,7 @@ func (k *Walk) chooseHosts(members [][]string) {
 	kinds := map[string][]*Host{}
 	for _, name := range names {
 		kind := plays[name] + k.World.Likeness(name)
-		if chosen := kinds[kind]; len(chosen) >= 2 && name != k.Host {
+		if chosen := kinds[kind]; !all && len(chosen) >= 2 && name != k.Host {
 			chosen[1].Alike, k.partial = append(chosen[1].Alike, name), true
 			continue
 		}

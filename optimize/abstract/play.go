@@ -33,8 +33,12 @@ type Walker struct {
 	expanding int
 }
 
-// LateStart is a World whose run may have a --start-at-task. What that passes over is not walked, even as dead code.
-type LateStart interface{ StartAt() string }
+// Launching is a World whose run may be about to start.
+type Launching interface {
+	// Launch says whether it is, in which case no host stands for another, and gives its --start-at-task.
+	// What that passes over is not walked, even as dead code.
+	Launch() (willRun bool, startAt string)
+}
 
 // Program walks one run of a program that has not been optimised.
 func (k *Walk) Program(p *ir.Program, world World) {
@@ -46,12 +50,14 @@ func (k *Walk) Program(p *ir.Program, world World) {
 		plans[i] = k.plan(written)
 		members[i] = k.members(plans[i])
 	}
-	k.chooseHosts(members)
+	willRun, startAt := false, ""
+	if launching, ok := world.(Launching); ok {
+		willRun, startAt = launching.Launch()
+	}
+	k.chooseHosts(members, willRun)
 	k.budget += hostBudget * len(k.hosts)
 	run := play.NewRun(play.Options{Doubting: true, Absent: func(name string) bool { return k.hosts[name] == nil }})
-	if late, ok := world.(LateStart); ok {
-		run.StartAt = late.StartAt()
-	}
+	run.StartAt = startAt
 	groups := k.World.Groups() // until group_by changes them
 	for i, written := range p.Plays {
 		if k.World.Groups() != groups {

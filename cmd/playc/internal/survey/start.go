@@ -1,4 +1,6 @@
 package survey
 
-// StartAt implements abstract.LateStart.
-func (w *world) StartAt() string { return w.survey.Compiler.StartAtTask }
+// Launch implements abstract.Launching.
+func (w *world) Launch() (willRun bool, startAt string) {
+	return w.survey.willRun, w.survey.Compiler.StartAtTask
+}
