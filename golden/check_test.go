@@ -146,8 +146,11 @@ func TestCheckLooksForAnUnknownNameInEveryFolder(t *testing.T) {
 - {command: ask, register: r}
 - template: {src: "app-{{ r.stdout }}.j2", dest: /x}
 - include_tasks: "setup-{{ r.stdout }}.yml"
+- include_vars: "setup-{{ r.stdout }}.yml"
+-- roles/app/vars/setup-b.yml --
+port: 1
 -- roles/app/tasks/setup-a.yml --
-- ping:
+- {ping: , when: port == 1}
 -- roles/app/templates/app-a.j2 --
 -- templates/app-a.j2 --
 {% if %}
@@ -157,7 +160,7 @@ func TestCheckLooksForAnUnknownNameInEveryFolder(t *testing.T) {
 - {hosts: all, roles: [app]}
 `)
 	out := p.output("check -i web1, setup-all.yml")
-	if contains(t, out, "templates/app-b.j2"); strings.Contains(out, "app-a.j2") || strings.Contains(out, "setup-all.yml:") {
+	if contains(t, out, "templates/app-b.j2"); strings.Contains(out, "app-a.j2") || strings.Contains(out, "setup-all.yml:") || strings.Contains(out, "setup-a.yml") {
 		t.Error(out)
 	}
 }

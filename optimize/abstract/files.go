@@ -22,8 +22,26 @@ var holesToGlob = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", guess.
 
 // find lists the files that a name, which may have holes, can mean. A hole never stands for a folder.
 func (w *Walker) find(name string, dirs []string) []string {
-	return Matching(w.walk.World, name, dirs, true)
+	found := Matching(w.walk.World, name, dirs, true)
+	if len(found) < 2 {
+		return found
+	}
+	first := found[0] // further out, a name for variables may fit tasks too
+	return slices.DeleteFunc(found, func(path string) bool {
+		return filepath.Dir(path) != filepath.Dir(first) && w.holdsList(path) != w.holdsList(first)
+	})
 }
+
+func (w *Walker) holdsList(path string) bool {
+	if !isYAML(path) {
+		return false
+	}
+	data, _ := w.walk.World.Load(path) // whoever uses the file reports that
+	_, isList := data.(*value.List)
+	return isList
+}
+
+func isYAML(path string) bool { return filepath.Ext(path) == ".yml" || filepath.Ext(path) == ".yaml" }
 
 const systems = "aix alma alpine amazon arch centos darwin debian dragonfly fedora flatcar freebsd gentoo linux mac netbsd openbsd opensuse " +
 	"openeuler oracle raspbian redhat rhel rocky scientific sles solaris sunos suse ubuntu void windows " +

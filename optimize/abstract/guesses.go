@@ -51,7 +51,7 @@ func (w *Walker) guessFiles(name value.Value, dirs []string, args *value.Dict) (
 
 // holdsTasks tells a file of tasks from the playbooks and variables beside it, and from the file that is being walked.
 func (w *Walker) holdsTasks(path string) bool {
-	if extension := filepath.Ext(path); path == w.Task.Pos.File || extension != ".yml" && extension != ".yaml" {
+	if path == w.Task.Pos.File || !isYAML(path) {
 		return false
 	}
 	data, err := w.walk.World.Load(path)
