@@ -145,8 +145,8 @@ func TestCheckLooksForAnUnknownNameInEveryFolder(t *testing.T) {
 -- roles/app/tasks/main.yml --
 - {command: ask, register: r}
 - template: {src: "app-{{ r.stdout }}.j2", dest: /x}
-- include_tasks: "setup-{{ r.stdout }}.yml"
 - include_vars: "setup-{{ r.stdout }}.yml"
+- include_tasks: "setup-{{ r.stdout }}.yml"
 -- roles/app/vars/setup-b.yml --
 port: 1
 -- roles/app/tasks/setup-a.yml --
