@@ -50,6 +50,7 @@ var corners = [][]string{
 	{`[{command: a, delegate_to: "{{ r.stdout }}"}]`, "host_vars/b.yml=ansible_host: x@@"},
 	{`[{meta: end_host, when: r.rc == @@}, {command: z}]`},
 	{`[{block: [{command: a}], rescue: [{command: b@@}]}]`},
+	{`[{set_fact: {q: @@}}, {block: [{command: a}], rescue: [{set_fact: {q: 0}}]}, {block: [{command: b}], rescue: [{command: "c {{ q }}"}]}]`},
 	{`[{set_fact: {"{{ r.stdout }}": @@}}, {command: "{{ q | default(0) }}"}]`},
 	{`[{set_fact: {a: @@, cacheable: true}}]`},
 	{`[{action: "{{ r.stdout }} a=@@"}]`},
@@ -94,5 +95,18 @@ func TestDiffNeverCallsACornerNoChange(t *testing.T) {
 		if r := p.diff("--from", "../1", "-i", "hosts", "site.yml"); len(r.Changes)+len(r.CannotTell) == 0 {
 			t.Errorf("no change in %q", corner)
 		}
+	}
+}
+
+// The blocks of this project give a templated variable more paths to its values than memory holds.
+func TestDiffRendersEachChoiceOnce(t *testing.T) {
+	t.Parallel()
+	p, edited := newProject(t, ""), generate.Fleet(1066, false)
+	must(t, generate.Write(filepath.Join(p.dir, "1"), edited.Files()))
+	edited.Edit()
+	p.dir = filepath.Join(p.dir, "2")
+	must(t, generate.Write(p.dir, edited.Files()))
+	if r := p.diff("--from", "../1", "-i", "hosts", "site.yml", "-e", "out=/out"); len(r.Changes) == 0 {
+		t.Errorf("no change: %+v", r)
 	}
 }

@@ -247,6 +247,11 @@ func (e *Evaluator) decided(env vm.Env, v value.Value) value.Value {
 
 // Open renders every template in v, also in the ways of a choice.
 func (e *Evaluator) Open(env vm.Env, v value.Value) value.Value {
+	return e.open(env, v, nil)
+}
+
+// open renders each choice once: ways share their parts, and each failure that a block may have doubles the paths to them.
+func (e *Evaluator) open(env vm.Env, v value.Value, done map[*Symbol]value.Value) value.Value {
 	if vaulted, is := v.(*value.Vaulted); is {
 		v = e.Seal(vaulted)
 	}
@@ -257,7 +262,13 @@ func (e *Evaluator) Open(env vm.Env, v value.Value) value.Value {
 	}
 	return Map(v, func(part value.Value) value.Value {
 		if s, is := ofKind(part, Choice); is && s.Name == unrendered {
-			return e.Either(s.Args[0], e.Open(env, s.Args[1]), e.Open(env, s.Args[2]))
+			if done == nil {
+				done = map[*Symbol]value.Value{}
+			}
+			if done[s] == nil {
+				done[s] = e.Either(s.Args[0], e.open(env, s.Args[1], done), e.open(env, s.Args[2], done))
+			}
+			return done[s]
 		}
 		return part
 	})

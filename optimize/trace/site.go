@@ -239,7 +239,7 @@ func (s *site) itemResults(whole *symbolic.Symbol, items *value.List) *value.Lis
 func (s *site) Begin(a *play.Attempt, k *play.Keywords, item int, _ play.Reach) {
 	s.attempt, s.keywords, s.fields, s.call = a, k, nil, nil
 	marks := s.eval().Marks
-	if s.eval().Begin(symbolic.All(s.turn.stand.when, s.turn.stand.doubt)); item == 0 {
+	if s.eval().Begin(s.turn.stand.assumed()); item == 0 {
 		s.eval().Marks = marks // those of the loop itself
 	}
 	if item >= 0 {

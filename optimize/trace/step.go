@@ -15,10 +15,19 @@ import (
 type standing struct {
 	when     value.Value // the conditions of the includes, or nil
 	doubt    value.Value // whatever else may keep a run from getting there, or nil
+	vague    bool        // the doubt is spelt as that of other blocks or roles, so nothing follows from it
 	sections string      // of the blocks that have a rescue or an always section
 	handler  *ir.Task
 	via      *Turn
 	shadow   bool // it only runs the task in the place of an earlier host
+}
+
+// assumed is what holds wherever the task runs, or nil.
+func (s standing) assumed() value.Value {
+	if s.vague {
+		return s.when
+	}
+	return symbolic.All(s.when, s.doubt)
 }
 
 // inclusion is one target of an include.
@@ -145,11 +154,11 @@ func (b *batch) standingOf(a *actor, h *play.Host) standing {
 	case s.handler != nil:
 		s.doubt = symbolic.New(symbolic.Leaf, "the handler runs", value.Int(h.Stack[1].Order))
 	case strings.Contains(s.sections, "rescue"):
-		s.doubt = t.leaf("the block is rescued")
+		s.doubt, s.vague = t.leaf("the block is rescued"), true
 	case h.Doubts.MayHaveEnded || h.Doubts.MayLeave != nil:
 		s.doubt = a.host.ended
 	case b.step.task.Scope.Role != nil && h.Roles[b.step.task.Scope.Role.Key].Completed && !b.step.task.Scope.Role.AllowDuplicates:
-		s.doubt = t.leaf("the role has not run yet")
+		s.doubt, s.vague = t.leaf("the role has not run yet"), true
 	}
 	return s
 }
