@@ -49,7 +49,10 @@ func (u *undoing) restore(jobs []job) {
 	}
 	for _, j := range slices.Backward(jobs) {
 		if failed[j.name] == nil && !h.Check {
-			failed[j.name] = u.finish(j)
+			if failed[j.name] = u.finish(j); failed[j.name] != nil && j.first.kind != 0 && !j.now.sameContent(j.first) {
+				failed[j.name] = fmt.Errorf("it was written, but may not be all as it was, such as in its owner or group: %s", module.ErrnoText(failed[j.name]))
+				u.undone = append(u.undone, j.steps...)
+			}
 		}
 	}
 	for _, j := range jobs {

@@ -110,6 +110,9 @@ func (f Folder) Read(id string, part Part) ([]byte, error) {
 	return io.ReadAll(file)
 }
 
+// ErrEmpty is what Load says of a record with nothing in it.
+var ErrEmpty = errors.New("its run has written nothing to it")
+
 // Load reads a record. An end that was not written whole counts as none.
 func (f Folder) Load(id string, findings bool) (*Run, error) {
 	file, err := f.open(id, record)
@@ -120,8 +123,8 @@ func (f Folder) Load(id string, findings bool) (*Run, error) {
 	run, values := &Run{abandoned: isFree(file)}, json.NewDecoder(bufio.NewReader(file))
 	err = values.Decode(&run.Start)
 	switch {
-	case errors.Is(err, io.EOF): // its run has only just begun, or was killed just then
-		return nil, fmt.Errorf("%s is empty: %w", file.Name(), fs.ErrNotExist)
+	case errors.Is(err, io.EOF): // its run has only just begun, was killed just then, or met a full disk
+		return nil, fmt.Errorf("%s: %w", file.Name(), ErrEmpty)
 	case run.Format > Format:
 		return nil, fmt.Errorf("%s has format %d, and this playc reads up to %d: use playc %s or later", file.Name(), run.Format, Format, run.Version)
 	case err != nil || run.Format < 1 || run.ID != id:

@@ -115,6 +115,11 @@ func (f *Findings) record(wanted func(host string) bool) *record {
 	if f.Blind != "" {
 		r.blind = errors.New(f.Blind)
 	}
+	count := 0
+	for _, e := range f.Endings {
+		count += len(e.Hosts)
+	}
+	r.hostIndex, r.hosts, r.endings = make(map[string]int, count), slices.Grow(r.hosts, count), slices.Grow(r.endings, count)
 	for _, e := range f.Endings {
 		for _, name := range e.Hosts {
 			if wanted(name) && r.host(name) == len(r.endings) {
@@ -124,7 +129,10 @@ func (f *Findings) record(wanted func(host string) bool) *record {
 	}
 	for _, task := range f.Tasks {
 		added := &row{taskKey: taskKey{play: task.Play, name: task.Name}, place: task.Place, handler: task.Handler, cells: map[int]*cell{}}
-		for _, result := range task.Results {
+		for i, result := range task.Results {
+			if i == 0 {
+				added.cells = make(map[int]*cell, len(result.Hosts))
+			}
 			c := &cell{
 				status: event.Status(max(0, slices.Index(kindNames[:], result.Status))), changed: result.Changed, tolerated: result.Tolerated, unchecked: result.Unchecked,
 				message: result.Message, result: cmp.Or(result.Message, result.Status), diff: result.Diff, subjects: result.Subjects,

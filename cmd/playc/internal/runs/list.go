@@ -132,7 +132,7 @@ func (o *options) list(app *cli.App) error {
 	for _, id := range ids {
 		run, err := folder.Load(id, len(o.hosts) > 0)
 		switch {
-		case errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, history.ErrEmpty):
 		case err != nil:
 			app.Display.Report(diag.Warnf(diag.Pos{}, "%v", err))
 		case len(o.hosts) == 0:
