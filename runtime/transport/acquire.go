@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"playc/builtins/wait"
 	"playc/runtime/transport/internal/sshconn"
 )
 
@@ -67,7 +68,7 @@ func (p *Pool) withRetries(ctx context.Context, t Target, allowed bool, login fu
 			return err
 		}
 		p.options.Verbose(2, t.address, "ssh_retry: "+err.Error())
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return err
 		}
 	}

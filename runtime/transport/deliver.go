@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"playc/builtins/action"
+	"playc/builtins/wait"
 	"playc/ir/value"
 	"playc/modules/agent"
 	"playc/runtime/transport/internal/sshconn"
@@ -154,21 +155,12 @@ func (p *Pool) agentAfter(ctx context.Context, t Target, loss bool) (*session, *
 	s, a, err := p.agentFor(ctx, t, true)
 	for pause := 50 * time.Millisecond; loss && action.IsUnreachable(err) && !sshconn.IsDenial(err.Error()) && time.Until(deadline) > pause; pause = min(2*pause, time.Second) {
 		trying, cancel := context.WithDeadlineCause(ctx, deadline.Add(lastLogin), err)
-		if err = sleep(trying, pause); err == nil {
+		if err = wait.For(trying, pause); err == nil {
 			s, a, err = p.agentFor(trying, t, true)
 		}
 		cancel()
 	}
 	return s, a, err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // inFlight is the error of a call that may have run: why its link closed, and why its result could not be collected.

@@ -11,6 +11,7 @@ import (
 	"time"
 	"unique"
 
+	"playc/builtins/wait"
 	"playc/modules/agent"
 	"playc/modules/agent/hostlock"
 	"playc/modules/module"
@@ -230,7 +231,7 @@ func (p *Pool) awaitLock(ctx context.Context, client *agent.Client, again bool, 
 			p.options.Notice(name, fmt.Sprintf("waiting up to %.0f s for the lock of %s", own.Wait.Seconds(), describe(other)))
 			defer p.locks.noteWait()()
 		}
-		if err := sleep(ctx, pause+rand.N(pause)); err != nil {
+		if err := wait.For(ctx, pause+rand.N(pause)); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"playc/builtins/action"
+	"playc/builtins/wait"
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/shlex"
@@ -149,7 +150,7 @@ func (r reboot) await(bootTime, before string) *value.Dict {
 	timedOut := func(what string) *value.Dict {
 		return failure(fmt.Sprintf("Timed out waiting for %s (timeout=%d)", what, limit))
 	}
-	_ = sleep(r.task.Context(), seconds(r.Int("post_reboot_delay"))) // the tries below see a cancellation too
+	_ = wait.For(r.task.Context(), seconds(r.Int("post_reboot_delay"))) // the tries below see a cancellation too
 
 	if keepTrying(r.task, seconds(limit), pause, func() error {
 		r.task.Reconnect()

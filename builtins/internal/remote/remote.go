@@ -3,7 +3,6 @@
 package remote
 
 import (
-	"context"
 	"strings"
 	"time"
 
@@ -71,14 +70,6 @@ func validate(t action.Task, spec *module.Spec) (module.Args, error) {
 
 func failure(msg string, pairs ...any) *value.Dict {
 	return module.Add(module.Fields("failed", true, "msg", msg), pairs...)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return context.Cause(ctx)
 }
 
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"playc/builtins/action"
+	"playc/builtins/wait"
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/module"
@@ -33,7 +34,7 @@ func runWait(t action.Task) (*value.Dict, error) {
 	}
 	whole := func(name string) time.Duration { return seconds(int(args.Float(name))) }
 	start := time.Now()
-	if err := sleep(t.Context(), whole("delay")); err != nil {
+	if err := wait.For(t.Context(), whole("delay")); err != nil {
 		return nil, err
 	}
 	last := keepTrying(t, whole("timeout"), func(int) time.Duration { return whole("sleep") }, func() error {
@@ -56,7 +57,7 @@ func keepTrying(t action.Task, limit time.Duration, pause func(failures int) tim
 	deadline := time.Now().Add(limit)
 	for failures := 0; ; failures++ {
 		err := try()
-		if err == nil || sleep(t.Context(), pause(failures)) != nil || !time.Now().Before(deadline) {
+		if err == nil || wait.For(t.Context(), pause(failures)) != nil || !time.Now().Before(deadline) {
 			return err
 		}
 	}

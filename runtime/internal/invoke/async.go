@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"playc/builtins/action"
+	"playc/builtins/wait"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/runtime/event"
@@ -84,12 +85,6 @@ func (c *Call) await(started *value.Dict) (*value.Dict, error) {
 	return value.NewDict(4).Set("failed", value.True).Set("msg", value.String(msg)).Set("async_result", status), nil
 }
 func sleep(ctx context.Context, seconds float64) error {
-	timer := time.NewTimer(time.Duration(min(seconds, 1e9) * float64(time.Second)))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	_ = wait.For(ctx, time.Duration(min(seconds, 1e9)*float64(time.Second)))
+	return ctx.Err() // callers compare with this, and not with the cause
 }

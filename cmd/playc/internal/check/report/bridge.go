@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"playc/ir/diag"
+	"playc/runtime/display"
 )
 
 func (r *Report) taskPlaces() []diag.Pos {
@@ -50,7 +51,7 @@ func (r *Report) sumUpBridge(w io.Writer) {
 	n := r.countTasks()
 	uses := n.Bridge
 	if n.Native == len(r.Tasks) {
-		fmt.Fprintf(w, "%s, all native\n", counted(len(r.Tasks), "task"))
+		fmt.Fprintf(w, "%s, all native\n", display.Counted(len(r.Tasks), "task"))
 		return
 	}
 	names := slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(uses[b]-uses[a], cmp.Compare(a, b)) })
@@ -60,7 +61,7 @@ func (r *Report) sumUpBridge(w io.Writer) {
 	if len(names) > most {
 		names = append(names[:most], fmt.Sprintf("and %d more, which --list-tasks shows", len(names)-most))
 	}
-	fmt.Fprintf(w, "%s: %d native", counted(len(r.Tasks), "task"), n.Native)
+	fmt.Fprintf(w, "%s: %d native", display.Counted(len(r.Tasks), "task"), n.Native)
 	if n.PowerShell > 0 {
 		fmt.Fprintf(w, ", %d in PowerShell", n.PowerShell)
 	}

@@ -10,6 +10,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/secret"
 	"playc/optimize/finding"
+	"playc/runtime/display"
 )
 
 // Format is one way to print a report.
@@ -49,9 +50,9 @@ func (r *Report) text() []byte {
 		r.sumUpBridge(&b)
 	}
 	if r.Reached < r.InProject {
-		fmt.Fprintf(&b, "reached %d of the project's %s (%d%%)\n", r.Reached, counted(r.InProject, "task"), 100*r.Reached/r.InProject)
+		fmt.Fprintf(&b, "reached %d of the project's %s (%d%%)\n", r.Reached, display.Counted(r.InProject, "task"), 100*r.Reached/r.InProject)
 	}
-	fmt.Fprintf(&b, "%s, %s", counted(errors, "error"), counted(len(r.Findings)-errors, "warning"))
+	fmt.Fprintf(&b, "%s, %s", display.Counted(errors, "error"), display.Counted(len(r.Findings)-errors, "warning"))
 	if r.Silenced > 0 {
 		fmt.Fprintf(&b, ", %d silenced", r.Silenced)
 	}
@@ -59,13 +60,6 @@ func (r *Report) text() []byte {
 		fmt.Fprintf(&b, ", %d in the baseline", r.Accepted)
 	}
 	return append(b.Bytes(), '\n')
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // excerpt quotes the line at pos, unless it is too long to help or may hold a password.

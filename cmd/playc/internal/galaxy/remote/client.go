@@ -18,6 +18,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"playc/builtins/wait"
 )
 
 const (
@@ -121,18 +123,9 @@ func (c *Client) do(ctx context.Context, r request, read func(io.Reader) error) 
 		if !passing || attempt == attempts || r.contentType != "" {
 			return err
 		}
-		if err := sleep(ctx, min(delay, maxDelay)); err != nil {
+		if err := wait.For(ctx, min(delay, maxDelay)); err != nil {
 			return err
 		}
-	}
-}
-
-func sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"playc/builtins/wait"
 )
 
 // Release is one version of a collection on a server.
@@ -104,7 +106,7 @@ func (s *Server) AwaitImport(ctx context.Context, task string, pause time.Durati
 		case status.Finished != "":
 			return nil
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return fmt.Errorf("the import at %s has not finished: %w", Redacted(task), err)
 		}
 	}
