@@ -110,3 +110,21 @@ func TestDiffRendersEachChoiceOnce(t *testing.T) {
 		t.Errorf("no change: %+v", r)
 	}
 }
+
+func TestDiffKeepsWhatOnlyALaterHostHasIncluded(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+-- vars/own.yml --
+q: one
+-- vars/os-a.yml --
+q: other
+-- site.yml --
+- hosts: all
+  tasks:
+    - {include_vars: own.yml, when: inventory_hostname == 'b'}
+    - include_vars: "os-{{ ansible_system }}.yml"
+    - command: "say {{ q | default('') }}"
+`)
+	p.shell("git init -q; commit first; echo 'q: two' >vars/own.yml")
+	contains(t, p.output("diff -i a,b site.yml"), "1 change on 1 of 2 hosts", "two")
+}

@@ -331,7 +331,7 @@ func (s *site) includeVars(args *value.Dict) (*value.Dict, error) {
 				if before, set = s.turn.host.journal.Own(play.IncludeVars, value.Text(e.Key)); !set {
 					before = weaker{}
 				}
-				s.turn.own = s.turn.own || set
+				s.turn.own = s.turn.own || t.varies(value.Text(e.Key)) // a later host may have set it, though this one has not
 			}
 			merged.Put(e.Key, t.eval.Lazily(way.If, t.unsealed(value.Text(e.Key), e.Value), before))
 		}
