@@ -20,10 +20,10 @@ for n in 1 2 3 4 5 6; do
   echo "  server web$n 127.0.0.1:800$n" >>haproxy.cfg
 done
 haproxy -D -f haproxy.cfg
-mkdir group_vars host_vars
+mkdir group_vars pools
 playc vault encrypt_string --vault-id prod@old --name api_token s3cr3t-token >group_vars/all.yml
-for n in 1 2 3 5 6; do echo 'pools: {main: 1, spare: 1}' >host_vars/web$n.yml; done
-echo 'pools: {main: 1}' >host_vars/web4.yml
+for n in 1 2 3 5 6; do echo '{main: 1, spare: 1}' >pools/web$n; done
+echo '{main: 1}' >pools/web4
 ./client >requests &
 client=$!
 
@@ -31,7 +31,7 @@ echo == strict;  try playc run site.yml --strict --vault-id prod@old 2>&1 | grep
 echo == rotate;  playc vault list --vault-id prod@old | tr -s ' '; playc vault rekey --all --vault-id prod@old --new-vault-id prod@new 2>&1
 echo == deploy;  ./operator || exit
 echo == group;   playc adhoc all -a 'cat www/index.html' --group --vault-id prod@new
-echo == resume;  echo 'pools: {main: 1, spare: 1}' >host_vars/web4.yml; try playc resume $(cat id) <<<y >log 2>&1; grep -o -e '^changed: .web.' -e '^Go on with batch 3' -e '^.exit.*' log | sort -u
+echo == resume;  echo '{main: 1, spare: 1}' >pools/web4; try playc resume $(cat id) <<<y >log 2>&1; grep -o -e '^changed: .web.' -e '^Go on with batch 3' -e '^.exit.*' log | sort -u
 echo == after;   playc adhoc all -a 'cat www/index.html' --group --vault-id prod@new
 touch stop; wait $client; echo "== requests $(cat requests)"
 
@@ -73,6 +73,7 @@ listen web
   gather_facts: false
   serial: 2
   max_fail_percentage: 0
+  vars: {pools: "{{ lookup('file', 'pools/' ~ inventory_hostname) | from_yaml }}"} # which --strict cannot see into
   tasks:
     - {name: Drain, command: "./balancer maint {{ inventory_hostname }}", delegate_to: localhost, changed_when: false}
     - {name: Configure, template: {src: pool.j2, dest: "~/{{ item }}.conf"}, loop: [main, spare]}
@@ -140,7 +141,7 @@ def see(*texts, press="", keep=None):
             open(keep, "w").write(before.strip())
         print("saw", text.strip())
     os.write(terminal, press.encode())
-see("site.yml:6: command on web1", "./balancer maint web1", "(c)ontinue: ", press="y\n")
+see("site.yml:7: command on web1", "./balancer maint web1", "(c)ontinue: ", press="y\n")
 see("dest: ~/main.conf", "(c)ontinue: ", press="d\n")
 see("+workers 1 token ********", "(c)ontinue: ", press="c\n")
 see("batch 1/3, task 4/5 | 0/6 hosts through")
