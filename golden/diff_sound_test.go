@@ -139,7 +139,7 @@ func judgeDiff(r diffReport, before, after map[string]string, known bool, counts
 			counts["named under cannot tell"]++
 		case slices.ContainsFunc(r.CannotTell, func(c diffChange) bool { return c.Tasks == nil && slices.Contains(c.Hosts, host) }):
 			counts["its host under cannot tell"]++
-		case strings.Contains(file, "handler") && slices.ContainsFunc(r.Changes, func(c diffChange) bool {
+		case strings.Contains(file, "handler") && slices.ContainsFunc(slices.Concat(r.Changes, r.CannotTell), func(c diffChange) bool {
 			return slices.Contains(c.Hosts, host) && strings.Contains(fmt.Sprint(c.Handlers, c.Parts), file[strings.LastIndexByte(file, '-')+1:])
 		}):
 			counts["its handler is named"]++

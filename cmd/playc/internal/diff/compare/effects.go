@@ -84,7 +84,7 @@ func (c *comparer) acts(h *hostDiff, calls ...*trace.Call) {
 func (c *comparer) downstream(call *trace.Call) *Change {
 	key := [2]*trace.Call{call, call}
 	if c.pairs[key] == nil {
-		c.pairs[key] = &Change{Kind: Unknown, Why: usesResults, Tasks: []Task{c.task(call)}}
+		c.pairs[key] = &Change{Kind: Unknown, Why: usesResults, Tasks: []Task{c.task(call)}, Handlers: c.handlers(call)}
 	}
 	return c.pairs[key]
 }

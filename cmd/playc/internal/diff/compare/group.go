@@ -144,6 +144,11 @@ func (c *comparer) finish() []*Change {
 		if !slices.Contains(into.Tasks, other.Tasks[0]) {
 			into.Tasks = append(slices.Clip(into.Tasks), other.Tasks...)
 		}
+		for _, handler := range other.Handlers {
+			if !slices.Contains(into.Handlers, handler) {
+				into.Handlers = append(slices.Clip(into.Handlers), handler)
+			}
+		}
 		if into.When != other.When {
 			into.When = ""
 		}
