@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [slow, bridge]
+  build-tags: [slow, bridge, systems]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

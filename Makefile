@@ -11,7 +11,7 @@ LDFLAGS = -s -w -X playc/cmd/playc/internal/cli.version=$(VERSION)
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*' -not -path '*/testdata/*' -not -path '*/workloads/*')
 share = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: all agents controller example test test-slow test-bridge lint bench cross install uninstall dist clean
+.PHONY: all agents controller example test test-slow test-systems test-bridge lint bench cross install uninstall dist clean
 
 # Go's cache knows what is out of date, so every target always runs.
 all: agents
@@ -36,6 +36,10 @@ test-slow: all
 	go test -count=1 -timeout 30m -tags slow ./golden -run 'Rolling|Generated|OverSSH|ARolloutFails|NeverInterleave|KilledRotation|DiffIsSound' \
 		-seeds 1000 -kills 20 -edits 200
 	go run ./tools/mutants
+
+# As root, with the packages in .ci/packages.
+test-systems:
+	go test -count=1 -timeout 30m -tags systems $(TESTFLAGS) ./golden -run TestSystems
 
 # As root. These need PostgreSQL and older releases of ansible-core, which tools/bridge installs.
 test-bridge:

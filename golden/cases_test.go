@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -16,12 +17,13 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 )
 
 var (
 	record = flag.Bool("record", false, "run the chosen cases with the reference, and write their want sections")
+	trace  = flag.String("trace", "", "run the chosen cases with the reference, and note in this folder which lines of its modules run")
 	forks  = flag.Int("forks", 1, "run the cases with this many forks; with more than one, lines may come in any order")
 )
 
@@ -48,6 +50,7 @@ func compareCase(t *testing.T, sandbox, path string, bridge bool) {
 	archive, err := txtar.ParseFile(path)
 	must(t, err)
 	needPrograms(t, string(archive.Comment))
+	helpers, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "helpers.sh")) // most groups have none
 	releases := strings.Split(releaseOf(*archive), " ")
 	wants := make([]txtar.File, len(releases))
 	for i, release := range releases {
@@ -56,8 +59,11 @@ func compareCase(t *testing.T, sandbox, path string, bridge bool) {
 		}
 		wants[i].Data = []byte(take(archive, wants[i].Name))
 	}
+	script := *archive
+	command := txtar.File{Name: "cmd", Data: append(helpers, take(&script, "cmd")...)}
+	files := append(script.Files, command)
 	for i, release := range releases {
-		stdout, stderr := runCase(t, sandbox, txtar.Archive{Comment: []byte("\nRelease: " + release), Files: archive.Files}, bridge)
+		stdout, stderr := runCase(t, sandbox, txtar.Archive{Comment: []byte("\nRelease: " + release), Files: files}, bridge)
 		if *record {
 			wants[i].Data = []byte(stdout)
 		} else {
@@ -77,7 +83,7 @@ func compareOutput(t *testing.T, path, recorded, stdout, stderr string) {
 		slices.Sort(want)
 		slices.Sort(got)
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := gocmp.Diff(want, got); diff != "" {
 		t.Errorf("golden/%s (-reference +playc):\n%s\nstderr:\n%s", path, diff, stderr)
 	}
 }
@@ -131,6 +137,7 @@ func take(archive *txtar.Archive, name string) string {
 
 // The stage is copied to /srv, so that a case prints the same paths everywhere.
 const caseScript = `umask 022; rm -rf /root/.ssh /root/.ansible; cp -r "$1/case" "$1/bin" /srv/; cd /srv/case
+[[ -z $2 ]] || . "$2/install.sh"
 chmod -R a+rX /srv/case /srv/bin; . "$1/helpers.sh"; set -o pipefail; (stage=$1; set --; . "$stage/cmd"); echo "[exit $?]"`
 
 func runCase(t *testing.T, sandbox string, archive txtar.Archive, bridge bool) (stdout, stderr string) {
@@ -140,8 +147,8 @@ func runCase(t *testing.T, sandbox string, archive txtar.Archive, bridge bool) (
 	}
 	var commands string
 	release := releaseOf(archive)
-	if *record {
-		commands, limit = referenceOf(t, release), 5*time.Minute
+	if *record || *trace != "" {
+		commands, limit = referenceOf(t, release), 20*time.Minute
 	} else {
 		commands = binaries(t)
 	}
@@ -157,11 +164,12 @@ func runCase(t *testing.T, sandbox string, archive txtar.Archive, bridge bool) (
 	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	defer cancel()
 	// The temporary folder may be a file system of its own, which the sandbox would not see.
-	cmd := exec.CommandContext(ctx, sandbox, "--keep", stage, "--keep", buildDir, "bash", "-c", caseScript, "bash", stage)
+	cmd := exec.CommandContext(ctx, sandbox, "--keep", stage, "--keep", buildDir, "--keep", cmp.Or(*trace, stage),
+		"bash", "-c", caseScript, "bash", stage, *trace)
 	cmd.Env = append([]string{
 		"PATH=/srv/bin:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root", "USER=root", "LOGNAME=root",
 		"SHELL=/bin/bash", "LANG=C.UTF-8", "TZ=UTC", "ANSIBLE_FORKS=" + strconv.Itoa(*forks), "ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3",
-		"PLAYC_PYTHON=" + python, "PLAYC_BOOTED=" + filepath.Join(filepath.Dir(sandbox), "booted"),
+		"PLAYC_PYTHON=" + python, "REFERENCE_PYTHON=" + filepath.Join(referenceFolder(""), "python"), "PLAYC_BOOTED=" + filepath.Join(filepath.Dir(sandbox), "booted"),
 	}, playcVariables()...)
 	if release != "" {
 		cmd.Env = append(cmd.Env, "PLAYC_ANSIBLE_CORE="+release)

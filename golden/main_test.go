@@ -72,11 +72,15 @@ func reference(t *testing.T) string {
 // referenceOf is reference for another release of ansible-core, such as 2.16.
 func referenceOf(t *testing.T, release string) string {
 	t.Helper()
-	dir := filepath.Join(strings.TrimSuffix(cmp.Or(os.Getenv("PLAYC_REFERENCE"), "/opt/playc-reference")+"-"+strings.TrimSuffix(release, "2.20"), "-"), "bin")
+	dir := referenceFolder(release)
 	if _, err := os.Stat(filepath.Join(dir, "ansible-playbook")); err != nil {
 		t.Skip("needs the reference, which tools/reference installs")
 	}
 	return dir
+}
+
+func referenceFolder(release string) string {
+	return filepath.Join(strings.TrimSuffix(cmp.Or(os.Getenv("PLAYC_REFERENCE"), "/opt/playc-reference")+"-"+strings.TrimSuffix(release, "2.20"), "-"), "bin")
 }
 
 func must(t *testing.T, err error) {

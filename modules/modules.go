@@ -36,7 +36,9 @@ import (
 	"playc/modules/undo"
 )
 
-func families() [][]*module.Spec {
+func families() [][]*module.Spec { return append(coreFamilies(), extendedFamilies()...) }
+
+func coreFamilies() [][]*module.Spec {
 	return [][]*module.Spec{
 		access.Specs,
 		vcs.Specs,
@@ -77,6 +79,13 @@ func Find(name string) *module.Spec {
 		}
 	}
 	return nil
+}
+
+// IsExtended reports whether the module with a full name is one that the core agent lacks.
+func IsExtended(name string) bool {
+	return slices.ContainsFunc(extendedFamilies(), func(family []*module.Spec) bool {
+		return slices.ContainsFunc(family, func(spec *module.Spec) bool { return spec.Name == name })
+	})
 }
 
 // All returns every module, sorted by full name.

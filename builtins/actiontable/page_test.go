@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -53,7 +54,7 @@ func generate(t *testing.T) string {
 		}
 	}
 	for _, spec := range all {
-		writeRefusals(&page, spec.Name, "", spec.Params)
+		writeRefusals(&page, spec.Name, "", spec.OwnParams())
 	}
 	page.WriteString("\n## File parameters\n\nThe modules that say so take these too.\n")
 	writeParams(&page, (&module.Spec{Files: true}).AllParams())
@@ -75,7 +76,7 @@ func code(words []string) string { return "`" + strings.Join(words, "`, `") + "`
 
 func cell(text string) string { return strings.NewReplacer("|", `\|`, "\n", `\n`).Replace(text) }
 
-func writeRefusals(page *strings.Builder, name, prefix string, params []module.Param) {
+func writeRefusals(page *strings.Builder, name, prefix string, params []argspec.Param) {
 	for _, p := range params {
 		if what := "`" + prefix + p.Name + "`"; p.RefusedValues != nil {
 			fmt.Fprintf(page, "| %s | %s: %s | %s |\n", name, what, code(p.RefusedValues), cell(p.Refused))
@@ -98,7 +99,7 @@ func writeSpec(page *strings.Builder, spec *module.Spec) {
 		notes = append(notes, "Takes the [file parameters](#file-parameters).")
 	}
 	fmt.Fprintf(page, "\n### %s\n\n%s\n", spec.Name, strings.Join(notes, " "))
-	writeParams(page, spec.Params)
+	writeParams(page, spec.OwnParams())
 	if spec.Result != nil && len(spec.Result.Fields) > 0 {
 		var names []string
 		for _, field := range spec.Result.Fields {
@@ -108,18 +109,18 @@ func writeSpec(page *strings.Builder, spec *module.Spec) {
 	}
 }
 
-func writeParams(page *strings.Builder, params []module.Param) {
+func writeParams(page *strings.Builder, params []argspec.Param) {
 	if rows := paramRows("", params); rows != "" {
 		page.WriteString("\n| Parameter | Type | Default | Meaning |\n|---|---|---|---|\n" + rows)
 	}
 }
 
-func paramRows(prefix string, params []module.Param) (rows string) {
+func paramRows(prefix string, params []argspec.Param) (rows string) {
 	for _, p := range params {
 		if strings.HasPrefix(p.Name, "_") { // passed between an action and its module
 			continue
 		}
-		kind, fallback, meaning := string(cmp.Or(p.Type, module.Str)), "", p.Doc
+		kind, fallback, meaning := string(cmp.Or(p.Type, argspec.Str)), "", p.Doc
 		if p.Elements != "" {
 			kind += " of " + string(p.Elements)
 		}

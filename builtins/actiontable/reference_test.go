@@ -9,6 +9,7 @@ import (
 
 	"playc/builtins/actiontable"
 	"playc/modules"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -55,7 +56,7 @@ func specNamed(all []*module.Spec, name string) *module.Spec {
 	return nil
 }
 
-func findOption(params []module.Param, path string) *module.Param {
+func findOption(params []argspec.Param, path string) *argspec.Param {
 	name, inner, nested := strings.Cut(path, ".")
 	p := (&module.Spec{Params: params}).Param(name)
 	if p == nil || !nested || p.Options == nil {
@@ -120,14 +121,14 @@ func TestSpecsAreWellFormed(t *testing.T) {
 				t.Errorf("%s: a rule names %s, which is no parameter", spec.Name, name)
 			}
 		}
-		for _, p := range spec.Params {
+		for _, p := range spec.OwnParams() {
 			if p.Doc == "" && !strings.HasPrefix(p.Name, "_") {
 				t.Errorf("%s: %s has no Doc", spec.Name, p.Name)
 			}
 			if p.Default == nil {
 				continue
 			}
-			for _, problem := range module.Validate([]module.Param{p}, module.Rules{}, nil, nil).Problems {
+			for _, problem := range argspec.Validate([]argspec.Param{p}, argspec.Rules{}, nil, nil).Problems {
 				t.Errorf("%s: the default of %s is not valid: %s", spec.Name, p.Name, problem.Message)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 
 	"playc/ir/value"
 	"playc/ir/value/shlex"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -31,14 +32,14 @@ const ArgumentsMarker = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>"
 // Spec is the request that the controller makes. No playbook can name it.
 var Spec = module.Spec{
 	Name: "playc.foreign", Check: true, Diff: true, Run: run,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "style", Required: true, Choices: []string{Python, InFile, Pasted}},
 		{Name: "name", Required: true, Doc: "The file's name or, for Python, the name to import it under."},
 		{Name: "arguments", Required: true, Doc: "As the module reads them."},
-		{Name: "interpreter", Type: module.List, Doc: "The command that runs it; none for a binary."},
-		{Name: "candidates", Type: module.List, Doc: "Interpreters to look for, the first of which replaces the command's first word."},
-		{Name: "remote_tmp", Type: module.Path, Doc: "Where a module in Python makes its temporary folder."},
-		{Name: "as_fact", Type: module.Bool, Doc: "Return the interpreter that was found as a fact."},
+		{Name: "interpreter", Type: argspec.List, Doc: "The command that runs it; none for a binary."},
+		{Name: "candidates", Type: argspec.List, Doc: "Interpreters to look for, the first of which replaces the command's first word."},
+		{Name: "remote_tmp", Type: argspec.Path, Doc: "Where a module in Python makes its temporary folder."},
+		{Name: "as_fact", Type: argspec.Bool, Doc: "Return the interpreter that was found as a fact."},
 		{Name: "announce", Doc: "The host's name, to warn that an interpreter was discovered."},
 	},
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -13,7 +14,7 @@ func TestExpandedLeavesPasswordsAlone(t *testing.T) {
 		"exclude": "['/home/ann/x', '--exclude=kept', 'key=pakept']",
 	} {
 		var got string
-		spec := module.Spec{Name: "sample", Params: []module.Param{{Name: "password", NoLog: true}}, Run: func(h *module.Handle) *value.Dict {
+		spec := module.Spec{Name: "sample", Params: []argspec.Param{{Name: "password", NoLog: true}}, Run: func(h *module.Handle) *value.Dict {
 			got = value.Repr(value.Strings(h.Expanded("~/x", "--exclude=$WORD", "key=pa$WORD")))
 			return module.Fields()
 		}}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"playc/modules/argspec"
+
 	"playc/ir/value"
 )
 
@@ -98,8 +100,8 @@ func (h *Handle) call() (result *value.Dict) {
 		h.spec = h.spec.Backend(h, args)
 	}
 	h.spec = h.spec.In(h.request.Dialect)
-	v := Validate(h.spec.AllParams(), h.spec.Rules, args, h.Env)
-	h.Args, h.warnings, h.secrets = v.Args, append(h.warnings, v.Warnings...), v.Secrets
+	v := argspec.Validate(h.spec.AllParams(), h.spec.Rules, args, h.Env)
+	h.Args, h.warnings, h.secrets = Args{v.Values}, append(h.warnings, v.Warnings...), v.Secrets
 	name := h.spec.reportedName(h.request.Called)
 	if err := h.spec.reject(name, args, v.Problems); err != nil {
 		if len(h.spec.Refusals(args)) > 0 {
@@ -109,6 +111,9 @@ func (h *Handle) call() (result *value.Dict) {
 	}
 	if h.Check && !h.spec.Check {
 		return Fields("skipped", true, "msg", "remote module ("+name+") does not support check mode")
+	}
+	if h.spec.Main != nil {
+		return h.spec.Main.call(h)
 	}
 	return h.spec.Run(h)
 }
@@ -160,7 +165,9 @@ func (h *Handle) handOver(why string) {
 func (h *Handle) Warn(text string) { h.warnings = append(h.warnings, text) }
 
 // Hide masks a text in the result, as if it were a NoLog argument.
-func (h *Handle) Hide(secret string) { h.secrets = appendSecrets(h.secrets, value.String(secret)) }
+func (h *Handle) Hide(secret string) {
+	h.secrets = argspec.AppendSecrets(h.secrets, value.String(secret))
+}
 
 // NoProbe ends a probe. A module calls it before it uses the network, waits, or
 // reports something that changes by itself, such as the time.

@@ -16,6 +16,8 @@ import (
 	"testing/iotest"
 	"time"
 
+	"playc/modules/argspec"
+
 	"playc/ir/value"
 )
 
@@ -25,7 +27,7 @@ func call(t *testing.T, request Request, body func(h *Handle)) *value.Dict {
 	if request.Dir == "" {
 		request.Dir = t.TempDir()
 	}
-	spec := Spec{Name: "a.b.test", Check: true, Params: []Param{{Name: "secret", NoLog: true}}}
+	spec := Spec{Name: "a.b.test", Check: true, Params: []argspec.Param{{Name: "secret", NoLog: true}}}
 	spec.Run = func(h *Handle) *value.Dict { body(h); return Fields("changed", false) }
 	return Run(t.Context(), &spec, &request, nil)
 }

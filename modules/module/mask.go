@@ -7,24 +7,6 @@ import (
 	"playc/ir/value"
 )
 
-func appendSecrets(secrets []string, v value.Value) []string {
-	switch v := v.(type) {
-	case *value.Dict:
-		for _, e := range v.Entries() {
-			secrets = appendSecrets(secrets, e.Value)
-		}
-	case *value.List:
-		for _, item := range v.Items() {
-			secrets = appendSecrets(secrets, item)
-		}
-	case value.Str, value.Int, value.BigInt, value.Float:
-		if value.Truth(v) {
-			secrets = append(secrets, value.Text(v))
-		}
-	}
-	return secrets
-}
-
 // Mask returns v with every secret hidden, as the reference hides no_log arguments.
 func Mask(v value.Value, secrets []string) value.Value {
 	if len(secrets) == 0 {

@@ -3,14 +3,16 @@ package module
 import (
 	"slices"
 
+	"playc/modules/argspec"
+
 	"playc/ir"
 )
 
 // Amendment changes a Spec to what it was while a switch is on.
 type Amendment struct {
 	Under  ir.Switch
-	Params []Param     // that were removed since
-	Amend  func(*Spec) // may be nil
+	Params []argspec.Param // that were removed since
+	Amend  func(*Spec)     // may be nil
 }
 
 // In returns the Spec as a dialect has it.

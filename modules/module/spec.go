@@ -12,8 +12,12 @@ package module
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	"playc/modules/argspec"
 
 	"playc/ir"
 	"playc/ir/value"
@@ -26,8 +30,8 @@ type Spec struct {
 	Doc     string
 	Result  *ir.Record
 
-	Params []Param
-	Rules  Rules
+	Params []argspec.Param
+	Rules  argspec.Rules
 	// Files adds mode, owner, group and the other parameters that Handle.Attributes reads.
 	Files bool
 	// FreeForm marks a module that takes bare text, which arrives as _raw_params.
@@ -43,72 +47,27 @@ type Spec struct {
 	Backend func(h *Handle, args *value.Dict) *Spec
 	// Older says how earlier releases of ansible-core had the module.
 	Older []Amendment
+	// Main is the module's function, whose arguments declare its parameters.
+	Main Main
 	// Run returns the result, with the reference's keys. It is nil in an action's Spec.
 	Run func(h *Handle) *value.Dict
 }
 
-// Type is what a parameter's value is converted to.
-type Type string
-
-// The types, under the reference's names. The zero Type is Str.
-const (
-	Str     Type = "str"
-	Path    Type = "path" // text, with ~ and $NAME expanded on the host
-	Bool    Type = "bool"
-	Int     Type = "int"
-	Float   Type = "float"
-	List    Type = "list"
-	Dict    Type = "dict"
-	Raw     Type = "raw" // left as it is
-	JSON    Type = "json"
-	JSONArg Type = "jsonarg"
-	Bytes   Type = "bytes" // a size such as 10M
-	Bits    Type = "bits"
-)
-
-// Param is one parameter, or one member of a dict parameter.
-type Param struct {
-	Name     string
-	Aliases  []string
-	Type     Type
-	Elements Type // of a List; the zero Type leaves the items alone
-	Default  any  // whatever Value accepts; nil for none
-	Choices  []string
-	Required bool
-	NoLog    bool     // the value is masked wherever it appears in the result
-	Env      []string // environment variables that stand in for a missing argument
-	Doc      string
-
-	// Options and Rules describe the members of a Dict, or of each Dict in a List.
-	Options       []Param
-	Rules         Rules
-	ApplyDefaults bool // a missing Dict counts as an empty one
-
-	// Refused says why playc does not honour the parameter. Any value but the default is then
-	// refused by name or, if RefusedValues is set, only those.
-	Refused       string
-	RefusedValues []string
+// Main is a Func, whatever its arguments.
+type Main interface {
+	params() []argspec.Param
+	call(h *Handle) *value.Dict
 }
 
-// Rules are the constraints between parameters.
-type Rules struct {
-	MutuallyExclusive [][]string
-	RequiredTogether  [][]string
-	RequiredOneOf     [][]string
-	RequiredIf        []Requirement
-	RequiredBy        []Requirement // Value and Any play no part
-}
+// Func returns a module's result, with the reference's keys. A is a struct as argspec.Of describes it.
+type Func[A any] func(h *Handle, args *A) *value.Dict
 
-// Requirement says that Param, when it has Value, needs all of Needs, or Any of them.
-type Requirement struct {
-	Param string
-	Value any
-	Needs []string
-	Any   bool
-}
+func (Func[A]) params() []argspec.Param { return argspec.Of[A]() }
 
-var fileParams = []Param{
-	{Name: "mode", Type: Raw, Doc: "Permissions, in octal or as chmod's symbols."},
+func (f Func[A]) call(h *Handle) *value.Dict { return f(h, argspec.Read[A](h.Values())) }
+
+var fileParams = []argspec.Param{
+	{Name: "mode", Type: argspec.Raw, Doc: "Permissions, in octal or as chmod's symbols."},
 	{Name: "owner", Doc: "The owning user, by name or number."},
 	{Name: "group", Doc: "The owning group, by name or number."},
 	{Name: "seuser", Doc: "The user part of the SELinux label."},
@@ -116,7 +75,7 @@ var fileParams = []Param{
 	{Name: "selevel", Doc: "The level part of the SELinux label."},
 	{Name: "setype", Doc: "The type part of the SELinux label."},
 	{Name: "attributes", Aliases: []string{"attr"}, Doc: "File flags, as chattr takes them."},
-	{Name: "unsafe_writes", Type: Bool, Default: false, Env: []string{"ANSIBLE_UNSAFE_WRITES"},
+	{Name: "unsafe_writes", Type: argspec.Bool, Default: false, Env: []string{"ANSIBLE_UNSAFE_WRITES"},
 		Doc: "Write in place where the file cannot be replaced whole."},
 }
 
@@ -154,14 +113,26 @@ func Answers(name, full string, aliases []string) bool {
 	return name == full[dot:] || slices.Contains(aliases, name)
 }
 
-// AllParams is Params, followed by the shared ones that Files adds.
-func (s *Spec) AllParams() []Param {
-	if !s.Files {
+// OwnParams are the parameters without those that Files adds.
+func (s *Spec) OwnParams() []argspec.Param {
+	switch {
+	case s.Main == nil:
 		return s.Params
+	case s.Params == nil:
+		return s.Main.params()
 	}
-	all := append(make([]Param, 0, len(s.Params)+len(fileParams)), s.Params...)
+	return slices.Concat(s.Main.params(), s.Params)
+}
+
+// AllParams is OwnParams, followed by the shared ones that Files adds.
+func (s *Spec) AllParams() []argspec.Param {
+	own := s.OwnParams()
+	if !s.Files {
+		return own
+	}
+	all := append(make([]argspec.Param, 0, len(own)+len(fileParams)), own...)
 	for i := range fileParams {
-		if findParam(s.Params, fileParams[i].Name) == nil {
+		if argspec.Find(own, fileParams[i].Name) == nil {
 			all = append(all, fileParams[i])
 		}
 	}
@@ -169,20 +140,11 @@ func (s *Spec) AllParams() []Param {
 }
 
 // Param returns the parameter with a name or alias, or nil.
-func (s *Spec) Param(name string) *Param {
-	if p := findParam(s.Params, name); p != nil || !s.Files {
+func (s *Spec) Param(name string) *argspec.Param {
+	if p := argspec.Find(s.OwnParams(), name); p != nil || !s.Files {
 		return p
 	}
-	return findParam(fileParams, name)
-}
-
-func findParam(params []Param, name string) *Param {
-	for i := range params {
-		if p := &params[i]; p.Name == name || slices.Contains(p.Aliases, name) {
-			return p
-		}
-	}
-	return nil
+	return argspec.Find(fileParams, name)
 }
 
 // Refusal is an argument that playc does not honour.
@@ -197,50 +159,35 @@ func (s *Spec) Refusals(args *value.Dict) []Refusal {
 	var found []Refusal
 	for name, v := range args.All() {
 		p := s.Param(name)
-		if p == nil || p.Refused == "" || isUnknown(v) || v == value.None {
+		if p == nil {
 			continue
 		}
-		if what, refused := p.refuses(name, v); refused {
+		if what, refused := p.Refuses(name, v); refused {
 			found = append(found, Refusal{name, s.ShortName() + ": playc does not support " + what + ": " + p.Refused})
 		}
 	}
 	return found
 }
 
-func (p *Param) refuses(name string, v value.Value) (what string, refused bool) {
-	if converted, err := convert(p.Type, v, nil); err == nil {
-		v = converted
-	}
-	if p.RefusedValues == nil {
-		isDefault := !value.Truth(v)
-		if p.Default != nil {
-			isDefault = value.Text(v) == value.Text(Value(p.Default))
-		}
-		return "the parameter " + name, !isDefault
-	}
-	for _, item := range itemsOf(v) {
-		if slices.Contains(p.RefusedValues, value.Text(item)) {
-			return name + "=" + value.Text(item), true
-		}
-	}
-	return "", false
-}
-
-// isUnknown reports whether v stands for a value that only a run will give.
-func isUnknown(v value.Value) bool {
-	_, undefined := v.(*value.Undefined)
-	return undefined || value.IsLazy(v)
-}
-
-// itemsOf returns a list's items, or else v alone.
-func itemsOf(v value.Value) []value.Value {
-	if list, ok := v.(*value.List); ok {
-		return list.Items()
-	}
-	return []value.Value{v}
-}
-
 // SetsFacts reports whether the module's result may hold facts. It is false for a nil Spec.
 func (s *Spec) SetsFacts() bool {
 	return s != nil && s.Result != nil && slices.ContainsFunc(s.Result.Fields, func(f ir.Field) bool { return f.Name == "ansible_facts" })
+}
+
+// Validate checks and converts args for an action. The error is the first problem or refusal.
+func (s *Spec) Validate(args *value.Dict) (Args, error) {
+	v := argspec.Validate(s.AllParams(), s.Rules, args, nil)
+	return Args{v.Values}, s.reject(s.Name, args, v.Problems)
+}
+
+func (s *Spec) reject(name string, args *value.Dict, problems []argspec.Problem) error {
+	if len(problems) > 0 && problems[0].Fault == argspec.Unknown {
+		return fmt.Errorf("Unsupported parameters for (%s) module: %s", name, problems[0].Message)
+	} else if len(problems) > 0 {
+		return errors.New(problems[0].Message)
+	}
+	if refusals := s.Refusals(args); len(refusals) > 0 {
+		return errors.New(refusals[0].Message)
+	}
+	return nil
 }

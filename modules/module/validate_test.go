@@ -4,26 +4,27 @@ import (
 	"strings"
 	"testing"
 
+	"playc/modules/argspec"
+
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/ir/value/pypath"
 )
 
 var sample = Spec{
 	Name: "a.b.sample",
-	Params: []Param{
+	Params: []argspec.Param{
 		{Name: "name", Aliases: []string{"id"}, Required: true},
 		{Name: "state", Default: "up", Choices: []string{"up", "down", "no"}, Refused: "it is not built", RefusedValues: []string{"no"}},
-		{Name: "fast", Type: Bool, Default: false, Refused: "it is not built"},
-		{Name: "ports", Type: List, Elements: Int},
-		{Name: "extra", Type: Dict},
-		{Name: "size", Type: Bytes},
-		{Name: "peers", Type: List, Elements: Dict, Options: []Param{{Name: "host", Required: true}, {Name: "port", Type: Int, Default: 22}}},
+		{Name: "fast", Type: argspec.Bool, Default: false, Refused: "it is not built"},
+		{Name: "ports", Type: argspec.List, Elements: argspec.Int},
+		{Name: "extra", Type: argspec.Dict},
+		{Name: "size", Type: argspec.Bytes},
+		{Name: "peers", Type: argspec.List, Elements: argspec.Dict, Options: []argspec.Param{{Name: "host", Required: true}, {Name: "port", Type: argspec.Int, Default: 22}}},
 	},
-	Rules: Rules{
+	Rules: argspec.Rules{
 		MutuallyExclusive: [][]string{{"ports", "peers"}},
-		RequiredIf:        []Requirement{{Param: "state", Value: "down", Needs: []string{"ports", "peers"}, Any: true}},
-		RequiredBy:        []Requirement{{Param: "size", Needs: []string{"extra"}}},
+		RequiredIf:        []argspec.Requirement{{Param: "state", Value: "down", Needs: []string{"ports", "peers"}, Any: true}},
+		RequiredBy:        []argspec.Requirement{{Param: "size", Needs: []string{"extra"}}},
 	},
 }
 
@@ -40,8 +41,8 @@ func TestArgumentsAreConverted(t *testing.T) {
 		{[]any{"peers", []string{"host=a"}}, "peers", "[{'host': 'a', 'port': 22}]"},
 		{[]any{"state", false}, "state", "'no'"},
 	} {
-		v := Validate(sample.Params, sample.Rules, Add(Fields("name", "n"), c.given...), nil)
-		if got := value.Repr(v.Args.Arg(c.name)); got != c.want || v.Problems != nil {
+		v := argspec.Validate(sample.Params, sample.Rules, Add(Fields("name", "n"), c.given...), nil)
+		if got := value.Repr(v.Values.At(c.name)); got != c.want || v.Problems != nil {
 			t.Errorf("%v gives %s and %v, want %s", c.given, got, v.Problems, c.want)
 		}
 	}
@@ -81,22 +82,4 @@ func TestNames(t *testing.T) {
 			t.Errorf("Answers(%s) = %v", name, got)
 		}
 	}
-}
-
-func FuzzConvert(f *testing.F) {
-	for _, seed := range []string{`{'a': '\x41"'}`, `a=1 b='\`, "1.5 Mb", "~root/${A}$B$", `{'`, "9e18E"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, to := range []Type{Str, Bool, Int, Float, List, Dict, JSON, Bytes, Bits} {
-			if v, err := convert(to, value.String(text), nil); err == nil {
-				if again, err := convert(to, v, nil); err != nil || value.Repr(again) != value.Repr(v) && to != Bytes && to != Bits {
-					t.Errorf("%q as %s is %v, and then %v, %v", text, to, v, again, err)
-				}
-			}
-		}
-		if expanded := pypath.ExpandVars(text, Environment{}.Lookup); expanded != text {
-			t.Errorf("%q expands to %q with no variables", text, expanded)
-		}
-	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -18,10 +19,10 @@ const specName = "ansible.builtin._playc_undo"
 // Spec is the module that `playc undo` runs on each host.
 var Spec = module.Spec{
 	Name: specName, Doc: "Puts back what an undoable run has replaced.", Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "store", Required: true, Doc: "The run and the host."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Also put back what has changed since."},
-		{Name: "settle", Type: module.Bool, Default: false, Doc: "Only stop the services that handlers have started again, and note that the undo is over."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Also put back what has changed since."},
+		{Name: "settle", Type: argspec.Bool, Default: false, Doc: "Only stop the services that handlers have started again, and note that the undo is over."},
 	},
 	Result: &ir.Record{Name: "undo", Open: true},
 	Run:    run,

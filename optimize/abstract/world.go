@@ -5,6 +5,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/lower"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/vm"
 )
@@ -86,8 +87,8 @@ type Definition struct {
 
 // Action is what is known of a module or action.
 type Action struct {
-	Spec       *module.Spec   // nil if there is none to rely on
-	Params     []module.Param // all of the Spec's
+	Spec       *module.Spec    // nil if there is none to rely on
+	Params     []argspec.Param // all of the Spec's
 	Effects    ir.Effects
 	Bridged    bool // it needs an installed ansible-core
 	PowerShell bool

@@ -12,7 +12,7 @@ import (
 	"playc/ir/secret"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
-	"playc/modules/module"
+	"playc/modules/argspec"
 	"playc/optimize/abstract"
 	"playc/optimize/abstract/guess"
 	"playc/optimize/check/moduledoc"
@@ -21,7 +21,7 @@ import (
 	"playc/vm/play"
 )
 
-// forValidation turns what is not known into what module.Validate passes over.
+// forValidation turns what is not known into what argspec.Validate passes over.
 // An argument that may be omit is left out, unless generous is set.
 func forValidation(args *value.Dict, generous bool) *value.Dict {
 	plain := value.NewDict(args.Len())
@@ -51,11 +51,11 @@ func (c *checker) checkArguments(w *abstract.Walker, action abstract.Action, arg
 	}
 	// Arguments may come from elsewhere too.
 	partial := literal && w.Task.ArgsFrom || w.Task.Keywords.Has("module_defaults") || spec.Backend != nil || w.Task.Args.Has(ir.RawParams)
-	var problems []module.Problem
+	var problems []argspec.Problem
 	given := -1
 	for _, generous := range [...]bool{true, false} {
 		if plain := forValidation(args, generous); plain.Len() != given {
-			problems, given = module.Validate(action.Params, spec.Rules, plain, nil).Problems, plain.Len()
+			problems, given = argspec.Validate(action.Params, spec.Rules, plain, nil).Problems, plain.Len()
 		}
 		for _, problem := range problems {
 			name := problemName(problem)
@@ -83,17 +83,17 @@ func (c *checker) refusalFails(w *abstract.Walker, literal bool) bool {
 }
 
 // dependsOnValues is true of a demand that follows from the presence of an argument which may turn out to be omit.
-func dependsOnValues(problem module.Problem, args *value.Dict) bool {
-	return problem.Fault == module.Unaccompanied && !guess.IsKnown(args)
+func dependsOnValues(problem argspec.Problem, args *value.Dict) bool {
+	return problem.Fault == argspec.Unaccompanied && !guess.IsKnown(args)
 }
 
-func problemName(problem module.Problem) string {
+func problemName(problem argspec.Problem) string {
 	switch problem.Fault {
-	case module.Unknown:
+	case argspec.Unknown:
 		return finding.UnknownArgument
-	case module.Conflicting:
+	case argspec.Conflicting:
 		return finding.ConflictingArguments
-	case module.Missing, module.Unaccompanied:
+	case argspec.Missing, argspec.Unaccompanied:
 		return finding.MissingArgument
 	}
 	return finding.InvalidArgument
@@ -130,7 +130,7 @@ func takesText(action abstract.Action, name string) bool {
 		return false
 	}
 	t := action.Spec.Param(name).Type
-	return t == module.Path || t == module.Str && name != "content" && name != "msg"
+	return t == argspec.Path || t == argspec.Str && name != "content" && name != "msg"
 }
 
 // takes reports whether a module's code has the name as a string or as a keyword argument.
@@ -170,7 +170,7 @@ func (c *checker) checkMode(w *abstract.Walker, args *value.Dict) {
 	for _, name := range [...]string{"mode", "directory_mode"} {
 		n, ok := args.At(name).(value.Int)
 		meant, err := strconv.ParseInt(value.Text(n), 8, 32)
-		if spec := c.walk.World.Action(w.Task).Spec; !ok || err != nil || spec == nil || spec.Param(name) == nil || spec.Param(name).Type != module.Raw ||
+		if spec := c.walk.World.Action(w.Task).Spec; !ok || err != nil || spec == nil || spec.Param(name) == nil || spec.Param(name).Type != argspec.Raw ||
 			!sensibleMode(meant) || sensibleMode(int64(n)) {
 			continue
 		}
@@ -212,7 +212,7 @@ func (c *checker) checkRoleArguments(w *abstract.Walker, args *value.Dict) {
 		}
 		p.Required = p.Required && w.Host.Name != abstract.StandIn
 	}
-	for _, problem := range module.Validate(params, module.Rules{}, forValidation(given, true), nil).Problems {
+	for _, problem := range argspec.Validate(params, argspec.Rules{}, forValidation(given, true), nil).Problems {
 		if problem.Unknown != nil {
 			problem.Message = "there is no option " + strings.Join(problem.Unknown, ", ")
 		}

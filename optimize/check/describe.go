@@ -10,7 +10,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/shlex"
-	"playc/modules/module"
+	"playc/modules/argspec"
 	"playc/optimize/abstract"
 	"playc/optimize/abstract/guess"
 	"playc/optimize/policy"
@@ -97,7 +97,7 @@ func describeArguments(view *policy.Task, action abstract.Action, args *value.Di
 			}
 		} else if action.Spec != nil && action.Spec.Param(name) != nil {
 			p := action.Spec.Param(name)
-			if truth, ok := value.ParseBool(v); ok && p.Type == module.Bool {
+			if truth, ok := value.ParseBool(v); ok && p.Type == argspec.Bool {
 				v = value.Bool(truth)
 			}
 			if name = p.Name; name == "argv" && guess.IsUnknown(v) {

@@ -11,6 +11,7 @@ import (
 	"playc/builtins/actiontable"
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/optimize/abstract"
 	"playc/optimize/symbolic"
@@ -174,17 +175,17 @@ func (s *site) wayTo(delegate value.Value) *symbolic.Symbol {
 }
 
 // usual is an argument in one spelling of those that a module takes alike.
-func usual(p *module.Param, v value.Value) value.Value {
+func usual(p *argspec.Param, v value.Value) value.Value {
 	text, isText := v.(value.Str)
 	number, isNumber := v.(value.Int)
 	switch truth, isBool := value.ParseBool(v); {
-	case p.Type == module.Bool && isBool:
+	case p.Type == argspec.Bool && isBool:
 		return value.Bool(truth)
 	case p.Name == "mode" && isNumber:
 		return value.String(fmt.Sprintf("%04o", int64(number)))
 	case p.Name == "mode" && isText && len(text.Text) == 3 && strings.Trim(text.Text, "01234567") == "":
 		return value.String("0" + text.Text)
-	case isNumber && (p.Type == module.Int || p.Type == module.Str):
+	case isNumber && (p.Type == argspec.Int || p.Type == argspec.Str):
 		return value.String(value.Text(v))
 	}
 	return v

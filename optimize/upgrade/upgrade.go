@@ -11,7 +11,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
-	"playc/modules/module"
+	"playc/modules/argspec"
 	"playc/optimize/abstract"
 	"playc/optimize/abstract/guess"
 	"playc/optimize/finding"
@@ -183,10 +183,10 @@ func received(action abstract.Action, name string, v value.Value) value.Value {
 	}
 	param := *action.Spec.Param(name)
 	if name == "msg" && value.IsNumber(v) {
-		param.Type = module.Str // it is only printed
+		param.Type = argspec.Str // it is only printed
 	}
-	if validated := module.Validate([]module.Param{param}, module.Rules{}, value.NewDict(1).Set(name, v), nil); len(validated.Problems) == 0 {
-		return validated.Args.Arg(param.Name)
+	if validated := argspec.Validate([]argspec.Param{param}, argspec.Rules{}, value.NewDict(1).Set(name, v), nil); len(validated.Problems) == 0 {
+		return validated.Values.At(param.Name)
 	}
 	return v
 }

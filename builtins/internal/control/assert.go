@@ -8,6 +8,7 @@ import (
 	"playc/builtins/action"
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -15,11 +16,11 @@ var assert = action.Action{Name: assertSpec.Name, Spec: &assertSpec, Local: true
 
 var assertSpec = module.Spec{
 	Name: "ansible.builtin.assert", Doc: "Fails unless every condition holds.", Check: true,
-	Params: []module.Param{
-		{Name: "that", Type: module.Raw, Required: true, Doc: "A condition or a list of them, written as for when."},
-		{Name: "fail_msg", Aliases: []string{"msg"}, Type: module.Raw, Default: "Assertion failed", Doc: "The message if one does not hold."},
-		{Name: "success_msg", Type: module.Raw, Default: "All assertions passed", Doc: "The message if all hold."},
-		{Name: "quiet", Type: module.Bool, Default: false, Doc: "Print the result only with -v."},
+	Params: []argspec.Param{
+		{Name: "that", Type: argspec.Raw, Required: true, Doc: "A condition or a list of them, written as for when."},
+		{Name: "fail_msg", Aliases: []string{"msg"}, Type: argspec.Raw, Default: "Assertion failed", Doc: "The message if one does not hold."},
+		{Name: "success_msg", Type: argspec.Raw, Default: "All assertions passed", Doc: "The message if all hold."},
+		{Name: "quiet", Type: argspec.Bool, Default: false, Doc: "Print the result only with -v."},
 	},
 	Result: &ir.Record{Name: "assert", Fields: []ir.Field{
 		{Name: "msg", Doc: "The message."},
@@ -90,7 +91,7 @@ var fail = action.Action{
 	Name: "ansible.builtin.fail", Local: true,
 	Spec: &module.Spec{
 		Name: "ansible.builtin.fail", Doc: "Fails the task.", Check: true,
-		Params: []module.Param{{Name: "msg", Type: module.Raw, Default: defaultFailure, Doc: "Why."}},
+		Params: []argspec.Param{{Name: "msg", Type: argspec.Raw, Default: defaultFailure, Doc: "Why."}},
 		Result: &ir.Record{Name: "fail", Fields: []ir.Field{{Name: "msg", Doc: "The message."}}},
 	},
 	Run: func(t action.Task) (*value.Dict, error) {

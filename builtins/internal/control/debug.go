@@ -8,6 +8,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/vm"
 )
@@ -16,12 +17,12 @@ var debug = action.Action{Name: debugSpec.Name, Spec: &debugSpec, Local: true, E
 
 var debugSpec = module.Spec{
 	Name: "ansible.builtin.debug", Doc: "Prints a message or the value of an expression.", Check: true,
-	Params: []module.Param{
-		{Name: "msg", Type: module.Raw, Default: "Hello world!", Doc: "What to print."},
-		{Name: "var", Type: module.Raw, Doc: "An expression to print, without braces."},
-		{Name: "verbosity", Type: module.Int, Default: 0, Doc: "Print only with at least this many -v."},
+	Params: []argspec.Param{
+		{Name: "msg", Type: argspec.Raw, Default: "Hello world!", Doc: "What to print."},
+		{Name: "var", Type: argspec.Raw, Doc: "An expression to print, without braces."},
+		{Name: "verbosity", Type: argspec.Int, Default: 0, Doc: "Print only with at least this many -v."},
 	},
-	Rules:  module.Rules{MutuallyExclusive: [][]string{{"msg", "var"}}},
+	Rules:  argspec.Rules{MutuallyExclusive: [][]string{{"msg", "var"}}},
 	Result: &ir.Record{Name: "debug", Open: true, Fields: []ir.Field{{Name: "msg", Doc: "The message."}}},
 }
 

@@ -6,6 +6,7 @@ import (
 	"playc/builtins/action"
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/vm"
 )
@@ -14,7 +15,7 @@ var setFact = action.Action{
 	Name: "ansible.builtin.set_fact", Local: true, Run: runSetFact,
 	Spec: &module.Spec{
 		Name: "ansible.builtin.set_fact", Doc: "Sets each argument as a variable of the host.", Check: true, Open: true,
-		Params: []module.Param{{Name: "cacheable", Type: module.Bool, Default: false, Doc: "Also store them as facts, in the fact cache."}},
+		Params: []argspec.Param{{Name: "cacheable", Type: argspec.Bool, Default: false, Doc: "Also store them as facts, in the fact cache."}},
 		Result: &ir.Record{Name: "set_fact", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict, Doc: "What was set."}}},
 	},
 }
@@ -62,10 +63,10 @@ var setStats = action.Action{
 	Name: "ansible.builtin.set_stats", Local: true, Run: runSetStats,
 	Spec: &module.Spec{
 		Name: "ansible.builtin.set_stats", Doc: "Adds figures to the run's custom statistics.", Check: true,
-		Params: []module.Param{
-			{Name: "data", Type: module.Dict, Doc: "The names and their values."},
-			{Name: "per_host", Type: module.Bool, Default: false, Doc: "Keep them for this host, not for the whole run."},
-			{Name: "aggregate", Type: module.Bool, Default: true, Doc: "Add to an earlier value instead of replacing it."},
+		Params: []argspec.Param{
+			{Name: "data", Type: argspec.Dict, Doc: "The names and their values."},
+			{Name: "per_host", Type: argspec.Bool, Default: false, Doc: "Keep them for this host, not for the whole run."},
+			{Name: "aggregate", Type: argspec.Bool, Default: true, Doc: "Add to an earlier value instead of replacing it."},
 		},
 		Result: &ir.Record{Name: "set_stats", Fields: []ir.Field{{Name: "ansible_stats", Type: ir.Dict, Doc: "What was set."}}},
 	},

@@ -10,6 +10,7 @@ import (
 	"playc/builtins/action"
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -18,9 +19,9 @@ var addHost = action.Action{
 	Spec: &module.Spec{
 		Name: "ansible.builtin.add_host", Check: true, Open: true,
 		Doc: "Adds a host to the inventory for the rest of the run. Other arguments become its variables.",
-		Params: []module.Param{
+		Params: []argspec.Param{
 			{Name: "name", Aliases: []string{"host", "hostname"}, Required: true, Doc: "Its name, with an optional :port."},
-			{Name: "groups", Aliases: []string{"group", "groupname"}, Type: module.List, Doc: "The groups to put it in."},
+			{Name: "groups", Aliases: []string{"group", "groupname"}, Type: argspec.List, Doc: "The groups to put it in."},
 		},
 		Result: &ir.Record{Name: "add_host", Fields: []ir.Field{{Name: "add_host", Type: ir.Dict, Doc: "What was added."}}},
 	},
@@ -80,9 +81,9 @@ var groupBy = action.Action{
 	Name: "ansible.builtin.group_by", Local: true, Run: runGroupBy,
 	Spec: &module.Spec{
 		Name: "ansible.builtin.group_by", Doc: "Puts the host in a group for the rest of the run.", Check: true,
-		Params: []module.Param{
+		Params: []argspec.Param{
 			{Name: "key", Required: true, Doc: "The group's name."},
-			{Name: "parents", Type: module.List, Default: "all", Doc: "The groups that it belongs to."},
+			{Name: "parents", Type: argspec.List, Default: "all", Doc: "The groups that it belongs to."},
 		},
 		Result: &ir.Record{Name: "group_by", Fields: []ir.Field{
 			{Name: "add_group", Type: ir.Str, Doc: "The group."},

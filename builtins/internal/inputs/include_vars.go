@@ -14,6 +14,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/parse/vault"
 	"playc/vm"
@@ -28,17 +29,17 @@ var includeVars = action.Action{
 var includeVarsSpec = module.Spec{
 	Name: "ansible.builtin.include_vars", FreeForm: true, Check: true,
 	Doc: "Load variables from a YAML or JSON file, or from a folder of them, while the play runs.",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "file", Doc: "The file, looked for in vars/ and beside the task's file and the playbook."},
 		{Name: "_raw_params", Doc: "The file, given as bare text."},
 		{Name: "name", Doc: "Put the variables into one dict of this name."},
 		{Name: "hash_behaviour", Choices: []string{"replace", "merge"}, Doc: "Whether a dict is merged into an existing variable."},
 		{Name: "dir", Doc: "A folder to load in sorted order, below the role's vars/ or beside the task's file."},
-		{Name: "depth", Type: module.Int, Default: 0, Doc: "How many levels of the folder to load; 0 for all."},
+		{Name: "depth", Type: argspec.Int, Default: 0, Doc: "How many levels of the folder to load; 0 for all."},
 		{Name: "files_matching", Doc: "Load only the files whose names match this regular expression."},
-		{Name: "ignore_files", Type: module.Raw, Doc: "Regular expressions for the ends of names to leave out."},
-		{Name: "extensions", Type: module.List, Elements: module.Str, Default: []string{"yaml", "yml", "json"}, Doc: "The extensions that the folder's files may have."},
-		{Name: "ignore_unknown_extensions", Type: module.Bool, Default: false, Doc: "Leave out other files instead of failing."},
+		{Name: "ignore_files", Type: argspec.Raw, Doc: "Regular expressions for the ends of names to leave out."},
+		{Name: "extensions", Type: argspec.List, Elements: argspec.Str, Default: []string{"yaml", "yml", "json"}, Doc: "The extensions that the folder's files may have."},
+		{Name: "ignore_unknown_extensions", Type: argspec.Bool, Default: false, Doc: "Leave out other files instead of failing."},
 	},
 	Result: &ir.Record{Name: "include_vars", Fields: []ir.Field{
 		{Name: "ansible_facts", Type: ir.Dict, Doc: "The variables."},

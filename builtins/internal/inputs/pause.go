@@ -11,6 +11,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -23,13 +24,13 @@ var pause = action.Action{
 var pauseSpec = module.Spec{
 	Name: "ansible.builtin.pause", Check: true,
 	Doc: "Wait for a time, or until a line is typed. It runs once for all hosts. On a terminal, Ctrl+C then C cuts it short, and Ctrl+C then A fails it.",
-	Params: []module.Param{
-		{Name: "minutes", Type: module.Float, Doc: "How long to wait, in whole minutes."},
-		{Name: "seconds", Type: module.Float, Doc: "How long to wait, in whole seconds."},
+	Params: []argspec.Param{
+		{Name: "minutes", Type: argspec.Float, Doc: "How long to wait, in whole minutes."},
+		{Name: "seconds", Type: argspec.Float, Doc: "How long to wait, in whole seconds."},
 		{Name: "prompt", Doc: "The text to show."},
-		{Name: "echo", Type: module.Bool, Default: true, Doc: "Whether what is typed is shown."},
+		{Name: "echo", Type: argspec.Bool, Default: true, Doc: "Whether what is typed is shown."},
 	},
-	Rules: module.Rules{MutuallyExclusive: [][]string{{"minutes", "seconds"}}},
+	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"minutes", "seconds"}}},
 	Result: &ir.Record{Name: "pause", Fields: []ir.Field{
 		{Name: "user_input", Type: ir.Str, Doc: "What was typed."},
 		{Name: "start", Type: ir.Str}, {Name: "stop", Type: ir.Str},

@@ -8,6 +8,7 @@ import (
 	"playc/builtins/action"
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -20,10 +21,10 @@ var validateArgumentSpec = action.Action{
 var validateSpec = module.Spec{
 	Name: "ansible.builtin.validate_argument_spec", Check: true,
 	Doc: "Check variables against an argument spec, as is done for a role that has one.",
-	Params: []module.Param{
-		{Name: "argument_spec", Type: module.Dict, Required: true, Doc: "Each variable's name with its type, choices and the like."},
-		{Name: "provided_arguments", Type: module.Dict, Doc: "Values that stand in for the variables of the same names."},
-		{Name: "validate_args_context", Type: module.Dict, Doc: "Returned as it is, to say what was checked."},
+	Params: []argspec.Param{
+		{Name: "argument_spec", Type: argspec.Dict, Required: true, Doc: "Each variable's name with its type, choices and the like."},
+		{Name: "provided_arguments", Type: argspec.Dict, Doc: "Values that stand in for the variables of the same names."},
+		{Name: "validate_args_context", Type: argspec.Dict, Doc: "Returned as it is, to say what was checked."},
 	},
 	Result: &ir.Record{Name: "validate_argument_spec", Fields: []ir.Field{
 		{Name: "argument_errors", Type: ir.Strs, Doc: "What is wrong."},
@@ -64,7 +65,7 @@ func runValidate(t action.Task) (*value.Dict, error) {
 		context = value.NewDict(0)
 	}
 	result := module.Fields("validate_args_context", context, "changed", false)
-	validation := module.Validate(params, module.Rules{}, values.Update(provided), nil)
+	validation := argspec.Validate(params, argspec.Rules{}, values.Update(provided), nil)
 	if len(validation.Problems) == 0 {
 		return module.Add(result, "msg", "The arg spec validation passed"), nil
 	}
@@ -97,14 +98,14 @@ func texts(v value.Value) []string {
 	return result
 }
 
-func paramsOf(spec *value.Dict) ([]module.Param, error) {
-	params := make([]module.Param, 0, spec.Len())
+func paramsOf(spec *value.Dict) ([]argspec.Param, error) {
+	params := make([]argspec.Param, 0, spec.Len())
 	for name, entry := range spec.All() {
 		attrs, ok := entry.(*value.Dict)
 		if !ok {
 			return nil, fmt.Errorf("the spec of argument '%s' must be a dict, not a %s", name, entry.TypeName())
 		}
-		p := module.Param{
+		p := argspec.Param{
 			Name: name, Aliases: texts(attrs.At("aliases")), Choices: texts(attrs.At("choices")),
 			Required: value.Truth(attrs.At("required")), NoLog: value.Truth(attrs.At("no_log")),
 			ApplyDefaults: value.Truth(attrs.At("apply_defaults")), Rules: rulesOf(attrs),
@@ -124,7 +125,7 @@ func paramsOf(spec *value.Dict) ([]module.Param, error) {
 		if p.Elements, err = typeOf(name, attrs.At("elements")); err != nil {
 			return nil, err
 		}
-		if options, ok := attrs.At("options").(*value.Dict); ok && (p.Type == module.Dict || p.Elements == module.Dict) {
+		if options, ok := attrs.At("options").(*value.Dict); ok && (p.Type == argspec.Dict || p.Elements == argspec.Dict) {
 			if p.Options, err = paramsOf(options); err != nil {
 				return nil, err
 			}
@@ -134,36 +135,36 @@ func paramsOf(spec *value.Dict) ([]module.Param, error) {
 	return params, nil
 }
 
-func typeOf(param string, name value.Value) (module.Type, error) {
+func typeOf(param string, name value.Value) (argspec.Type, error) {
 	if name == value.None {
 		return "", nil
 	}
-	known := []module.Type{module.Str, module.Path, module.Bool, module.Int, module.Float, module.List,
-		module.Dict, module.Raw, module.JSON, module.JSONArg, module.Bytes, module.Bits}
-	if t := module.Type(value.Text(name)); slices.Contains(known, t) {
+	known := []argspec.Type{argspec.Str, argspec.Path, argspec.Bool, argspec.Int, argspec.Float, argspec.List,
+		argspec.Dict, argspec.Raw, argspec.JSON, argspec.JSONArg, argspec.Bytes, argspec.Bits}
+	if t := argspec.Type(value.Text(name)); slices.Contains(known, t) {
 		return t, nil
 	}
 	return "", fmt.Errorf("argument '%s' has the unknown type %s; the types are %v", param, value.Repr(name), known)
 }
 
-func rulesOf(attrs *value.Dict) module.Rules {
+func rulesOf(attrs *value.Dict) argspec.Rules {
 	sets := func(key string) (result [][]string) {
 		for _, set := range items(attrs.At(key)) {
 			result = append(result, texts(set))
 		}
 		return result
 	}
-	rules := module.Rules{MutuallyExclusive: sets("mutually_exclusive"), RequiredTogether: sets("required_together"), RequiredOneOf: sets("required_one_of")}
+	rules := argspec.Rules{MutuallyExclusive: sets("mutually_exclusive"), RequiredTogether: sets("required_together"), RequiredOneOf: sets("required_one_of")}
 	for _, rule := range items(attrs.At("required_if")) {
 		if parts := items(rule); len(parts) >= 3 {
-			rules.RequiredIf = append(rules.RequiredIf, module.Requirement{
+			rules.RequiredIf = append(rules.RequiredIf, argspec.Requirement{
 				Param: value.Text(parts[0]), Value: parts[1], Needs: texts(parts[2]), Any: len(parts) > 3 && value.Truth(parts[3]),
 			})
 		}
 	}
 	by, _ := attrs.At("required_by").(*value.Dict)
 	for name, needs := range by.All() {
-		rules.RequiredBy = append(rules.RequiredBy, module.Requirement{Param: name, Needs: texts(needs)})
+		rules.RequiredBy = append(rules.RequiredBy, argspec.Requirement{Param: name, Needs: texts(needs)})
 	}
 	return rules
 }

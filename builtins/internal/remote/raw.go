@@ -15,6 +15,7 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/shlex"
 	"playc/modules/agent/launch"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -26,7 +27,7 @@ var rawSpec = module.Spec{
 	Name:     "ansible.builtin.raw",
 	Doc:      "Hands a command line to the host's login shell. It needs no agent.",
 	FreeForm: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "_raw_params"},
 		{Name: "executable", Doc: "Another shell to run the command with."},
 	},
@@ -38,16 +39,16 @@ var scriptSpec = module.Spec{
 	Doc:      "Copies a script to the host and runs it there. It needs no agent.",
 	FreeForm: true,
 	Check:    true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "_raw_params"},
 		{Name: "cmd", Doc: "The script on the controller, followed by its arguments."},
 		{Name: "creates", Doc: "Skip the task if this path exists."},
 		{Name: "removes", Doc: "Skip the task unless this path exists."},
 		{Name: "chdir", Doc: "The folder to run in."},
 		{Name: "executable", Doc: "The program to run the script with."},
-		{Name: "decrypt", Type: module.Bool, Default: true, Doc: "Decrypt a script that is a vault."},
+		{Name: "decrypt", Type: argspec.Bool, Default: true, Doc: "Decrypt a script that is a vault."},
 	},
-	Rules: module.Rules{
+	Rules: argspec.Rules{
 		RequiredOneOf:     [][]string{{"_raw_params", "cmd"}},
 		MutuallyExclusive: [][]string{{"_raw_params", "cmd"}},
 	},

@@ -15,6 +15,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/shlex"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -22,14 +23,14 @@ var rebootSpec = module.Spec{
 	Name:  "ansible.builtin.reboot",
 	Doc:   "Reboots the host and waits until it is back.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "pre_reboot_delay", Type: module.Int, Default: 0, Doc: "Seconds before the reboot, which most systems round down to minutes."},
-		{Name: "post_reboot_delay", Type: module.Int, Default: 0, Doc: "Seconds to wait before the first try to log in."},
-		{Name: "reboot_timeout", Type: module.Int, Default: 600, Doc: "Seconds to wait for the boot, and again for `test_command`."},
-		{Name: "connect_timeout", Type: module.Int, Doc: "Seconds to wait for each login."},
+	Params: []argspec.Param{
+		{Name: "pre_reboot_delay", Type: argspec.Int, Default: 0, Doc: "Seconds before the reboot, which most systems round down to minutes."},
+		{Name: "post_reboot_delay", Type: argspec.Int, Default: 0, Doc: "Seconds to wait before the first try to log in."},
+		{Name: "reboot_timeout", Type: argspec.Int, Default: 600, Doc: "Seconds to wait for the boot, and again for `test_command`."},
+		{Name: "connect_timeout", Type: argspec.Int, Doc: "Seconds to wait for each login."},
 		{Name: "test_command", Default: "whoami", Doc: "A command that succeeds once the host is ready."},
 		{Name: "msg", Default: "Reboot initiated by Ansible", Doc: "What logged-in users are told."},
-		{Name: "search_paths", Type: module.List, Elements: module.Str, Doc: "Where to look for the command that reboots."},
+		{Name: "search_paths", Type: argspec.List, Elements: argspec.Str, Doc: "Where to look for the command that reboots."},
 		{Name: "boot_time_command", Doc: "A command whose output differs after each boot."},
 		{Name: "reboot_command", Doc: "The command that reboots, with its arguments."},
 	},

@@ -9,17 +9,18 @@ import (
 	"playc/builtins/wait"
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
 var waitSpec = module.Spec{
 	Name: "ansible.builtin.wait_for_connection",
 	Doc:  "Logs in again and again until the host can run modules.",
-	Params: []module.Param{
-		{Name: "connect_timeout", Type: module.Float, Default: 5, Doc: "Has no effect, as in the reference: each try has the connection's own timeout."},
-		{Name: "delay", Type: module.Float, Default: 0, Doc: "Seconds to wait before the first try."},
-		{Name: "sleep", Type: module.Float, Default: 1, Doc: "Seconds to wait between tries."},
-		{Name: "timeout", Type: module.Float, Default: 600, Doc: "Seconds to keep trying."},
+	Params: []argspec.Param{
+		{Name: "connect_timeout", Type: argspec.Float, Default: 5, Doc: "Has no effect, as in the reference: each try has the connection's own timeout."},
+		{Name: "delay", Type: argspec.Float, Default: 0, Doc: "Seconds to wait before the first try."},
+		{Name: "sleep", Type: argspec.Float, Default: 1, Doc: "Seconds to wait between tries."},
+		{Name: "timeout", Type: argspec.Float, Default: 600, Doc: "Seconds to keep trying."},
 	},
 	Result: &ir.Record{Name: "wait_for_connection", Fields: []ir.Field{{Name: "elapsed", Type: ir.Int}}},
 }

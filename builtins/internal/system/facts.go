@@ -8,6 +8,7 @@ import (
 	"playc/builtins/action"
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -15,12 +16,12 @@ var gatherSpec = module.Spec{
 	Name:  "ansible.builtin.gather_facts",
 	Doc:   "Runs the fact modules that the `facts_modules` setting names, which by default is setup.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "gather_subset", Type: module.List, Doc: "As for setup."},
-		{Name: "gather_timeout", Type: module.Int, Doc: "As for setup."},
-		{Name: "filter", Type: module.List, Doc: "As for setup."},
-		{Name: "fact_path", Type: module.Path, Doc: "As for setup."},
-		{Name: "parallel", Type: module.Bool, Doc: "Run the modules at once, each bounded by `gather_timeout`. It is the default where there are several."},
+	Params: []argspec.Param{
+		{Name: "gather_subset", Type: argspec.List, Doc: "As for setup."},
+		{Name: "gather_timeout", Type: argspec.Int, Doc: "As for setup."},
+		{Name: "filter", Type: argspec.List, Doc: "As for setup."},
+		{Name: "fact_path", Type: argspec.Path, Doc: "As for setup."},
+		{Name: "parallel", Type: argspec.Bool, Doc: "Run the modules at once, each bounded by `gather_timeout`. It is the default where there are several."},
 	},
 	Result:        &ir.Record{Name: "gather_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}, {Name: "failed_modules", Type: ir.Dict}}, Open: true},
 	TestedAgainst: "Debian 12",

@@ -69,7 +69,7 @@ func runService(t action.Task) (result *value.Dict, err error) {
 	case spec == nil && (strings.Contains(manager, ".") || slices.Contains([]string{"openwrt_init", "runit", "svc"}, manager)):
 		return callBackend(t, manager)
 	case spec != nil && direct && spec.Name != serviceName:
-		for _, param := range modules.Find(serviceName).Params {
+		for _, param := range modules.Find(serviceName).OwnParams() {
 			for _, name := range append([]string{param.Name}, param.Aliases...) {
 				if spec.Param(name) == nil {
 					t.Args().Delete(name)

@@ -20,6 +20,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/parse/source"
 )
@@ -27,12 +28,12 @@ import (
 var fetchSpec = module.Spec{
 	Name: "ansible.builtin.fetch",
 	Doc:  "Copies a file from the host to the controller, as `dest/HOST/src`. It never writes outside `dest`.",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "src", Required: true, Doc: "The file on the host."},
 		{Name: "dest", Required: true, Doc: "The folder on the controller."},
-		{Name: "flat", Type: module.Bool, Default: false, Doc: "`dest` is the file itself or, with a final slash, its folder."},
-		{Name: "fail_on_missing", Type: module.Bool, Default: true, Doc: "Fail if the file cannot be read."},
-		{Name: "validate_checksum", Type: module.Bool, Default: true, Doc: "Fail if what arrived is not what was sent."},
+		{Name: "flat", Type: argspec.Bool, Default: false, Doc: "`dest` is the file itself or, with a final slash, its folder."},
+		{Name: "fail_on_missing", Type: argspec.Bool, Default: true, Doc: "Fail if the file cannot be read."},
+		{Name: "validate_checksum", Type: argspec.Bool, Default: true, Doc: "Fail if what arrived is not what was sent."},
 	},
 	Result: &ir.Record{Name: "fetch", Fields: []ir.Field{
 		{Name: "file", Type: ir.Str}, {Name: "dest", Type: ir.Str}, {Name: "md5sum"}, {Name: "remote_md5sum"}, {Name: "checksum"}, {Name: "remote_checksum"},

@@ -12,6 +12,7 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pystr"
 	"playc/modules"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/vm"
 )
@@ -20,18 +21,18 @@ var templateSpec = module.Spec{
 	Name:  "ansible.builtin.template",
 	Doc:   "Renders a Jinja template on the controller, and copies the text to the host.",
 	Files: true, Check: true, Diff: true,
-	Params: []module.Param{
-		{Name: "src", Type: module.Path, Required: true, Doc: "The template."},
-		{Name: "dest", Type: module.Path, Required: true, Doc: "Where to put the text."},
-		{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep the old file under a dated name."},
-		{Name: "force", Type: module.Bool, Default: true, Doc: "Replace a file that is there."},
+	Params: []argspec.Param{
+		{Name: "src", Type: argspec.Path, Required: true, Doc: "The template."},
+		{Name: "dest", Type: argspec.Path, Required: true, Doc: "Where to put the text."},
+		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep the old file under a dated name."},
+		{Name: "force", Type: argspec.Bool, Default: true, Doc: "Replace a file that is there."},
 		{Name: "validate", Doc: "A command that must accept the new file, with `%s` for its path."},
-		{Name: "follow", Type: module.Bool, Default: false, Doc: "Write through a link at `dest`."},
-		{Name: "directory_mode", Type: module.Raw, Doc: "Permissions for the folders that are made."},
+		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Write through a link at `dest`."},
+		{Name: "directory_mode", Type: argspec.Raw, Doc: "Permissions for the folders that are made."},
 		{Name: "checksum", Doc: "The SHA-1 that the text must have."},
-		{Name: "remote_src", Type: module.Bool, Default: false, Refused: "a template is always on the controller", Doc: "As in copy."},
-		{Name: "local_follow", Type: module.Bool, Doc: "As in copy, where it concerns trees only."},
-		{Name: "decrypt", Type: module.Bool, Default: true, Doc: "As in copy. A template that is a vault is always decrypted."},
+		{Name: "remote_src", Type: argspec.Bool, Default: false, Refused: "a template is always on the controller", Doc: "As in copy."},
+		{Name: "local_follow", Type: argspec.Bool, Doc: "As in copy, where it concerns trees only."},
+		{Name: "decrypt", Type: argspec.Bool, Default: true, Doc: "As in copy. A template that is a vault is always decrypted."},
 		{Name: "newline_sequence", Default: `\n`, Doc: "The line end to write."},
 		{Name: "block_start_string", Default: "{%", Doc: "What opens a statement."},
 		{Name: "block_end_string", Default: "%}", Doc: "What closes a statement."},
@@ -39,8 +40,8 @@ var templateSpec = module.Spec{
 		{Name: "variable_end_string", Default: "}}", Doc: "What closes an expression."},
 		{Name: "comment_start_string", Default: "{#", Doc: "What opens a comment."},
 		{Name: "comment_end_string", Default: "#}", Doc: "What closes a comment."},
-		{Name: "trim_blocks", Type: module.Bool, Default: true, Doc: "Drop the newline after a statement."},
-		{Name: "lstrip_blocks", Type: module.Bool, Default: false, Doc: "Drop the indentation before a statement."},
+		{Name: "trim_blocks", Type: argspec.Bool, Default: true, Doc: "Drop the newline after a statement."},
+		{Name: "lstrip_blocks", Type: argspec.Bool, Default: false, Doc: "Drop the indentation before a statement."},
 		{Name: "output_encoding", Default: "utf-8", Doc: "The encoding to write."},
 	},
 	Result: &ir.Record{Name: "template", Fields: []ir.Field{

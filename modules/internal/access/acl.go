@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -13,18 +14,18 @@ var acl = module.Spec{
 	Name:  "ansible.posix.acl",
 	Doc:   "Sets, removes or lists the entries of a file's POSIX ACL.",
 	Check: true, TestedAgainst: "setfacl, getfacl",
-	Params: []module.Param{
-		{Name: "path", Aliases: []string{"name"}, Type: module.Path, Required: true, Doc: "The file."},
+	Params: []argspec.Param{
+		{Name: "path", Aliases: []string{"name"}, Type: argspec.Path, Required: true, Doc: "The file."},
 		{Name: "state", Default: "query", Choices: []string{"absent", "present", "query"}, Doc: "Whether the entry should be there."},
 		{Name: "etype", Choices: []string{"group", "mask", "other", "user"}, Doc: "The kind of entry."},
 		{Name: "entity", Default: "", Doc: "The user or group that it is for."},
 		{Name: "permissions", Doc: "What it allows, such as `rwX`."},
 		{Name: "entry", Doc: "Those three in one, as setfacl takes them."},
-		{Name: "default", Type: module.Bool, Default: false, Doc: "Act on the ACL that a folder hands down."},
-		{Name: "recursive", Aliases: []string{"recurse"}, Type: module.Bool, Default: false, Doc: "Act on a folder's contents too."},
-		{Name: "follow", Type: module.Bool, Default: true, Doc: "Follow links."},
+		{Name: "default", Type: argspec.Bool, Default: false, Doc: "Act on the ACL that a folder hands down."},
+		{Name: "recursive", Aliases: []string{"recurse"}, Type: argspec.Bool, Default: false, Doc: "Act on a folder's contents too."},
+		{Name: "follow", Type: argspec.Bool, Default: true, Doc: "Follow links."},
 		{Name: "recalculate_mask", Default: "default", Choices: []string{"default", "mask", "no_mask"}, Doc: "Whether to work the mask out anew."},
-		{Name: "use_nfsv4_acls", Type: module.Bool, Default: false, Refused: "only POSIX ACLs are built", Doc: "Act on an NFSv4 ACL."},
+		{Name: "use_nfsv4_acls", Type: argspec.Bool, Default: false, Refused: "only POSIX ACLs are built", Doc: "Act on an NFSv4 ACL."},
 	},
 	Result: &ir.Record{Name: "acl", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "acl", Type: ir.Strs}}},
 	Run:    runACL,

@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
 	"playc/modules/module"
@@ -18,17 +19,17 @@ var authorizedKey = module.Spec{
 	Name:  "ansible.posix.authorized_key",
 	Doc:   "Adds or removes the SSH keys that may log in as a user.",
 	Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "user", Required: true, Doc: "The user."},
 		{Name: "key", Required: true, Doc: "Public keys, one a line, or a URL that gives them."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the keys should be there."},
-		{Name: "exclusive", Type: module.Bool, Default: false, Doc: "Remove everything else from the file."},
+		{Name: "exclusive", Type: argspec.Bool, Default: false, Doc: "Remove everything else from the file."},
 		{Name: "key_options", Doc: "Options to put before each key."},
 		{Name: "comment", Doc: "The comment to put after each key."},
-		{Name: "path", Type: module.Path, Doc: "The file. By default, the user's ~/.ssh/authorized_keys."},
-		{Name: "manage_dir", Type: module.Bool, Default: true, Doc: "Make the file's folder, and keep it private to the user."},
-		{Name: "follow", Type: module.Bool, Default: false, Doc: "Write through a link."},
-		{Name: "validate_certs", Type: module.Bool, Default: true, Doc: "Check the certificate of a URL's server."},
+		{Name: "path", Type: argspec.Path, Doc: "The file. By default, the user's ~/.ssh/authorized_keys."},
+		{Name: "manage_dir", Type: argspec.Bool, Default: true, Doc: "Make the file's folder, and keep it private to the user."},
+		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Write through a link."},
+		{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check the certificate of a URL's server."},
 	},
 	Result: &ir.Record{Name: "authorized_key", Open: true, Fields: []ir.Field{{Name: "keyfile", Type: ir.Str}, {Name: "key", Type: ir.Str}, {Name: "user", Type: ir.Str}}},
 	Run:    runAuthorizedKey,

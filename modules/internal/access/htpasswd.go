@@ -8,6 +8,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/crypt"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -15,13 +16,13 @@ var htpasswd = module.Spec{
 	Name:  "community.general.htpasswd",
 	Doc:   "Keeps a user's password in a web server's password file.",
 	Files: true, Check: true,
-	Params: []module.Param{
-		{Name: "path", Aliases: []string{"dest", "destfile"}, Type: module.Path, Required: true, Doc: "The file."},
+	Params: []argspec.Param{
+		{Name: "path", Aliases: []string{"dest", "destfile"}, Type: argspec.Path, Required: true, Doc: "The file."},
 		{Name: "name", Aliases: []string{"username"}, Required: true, Doc: "The user."},
 		{Name: "password", NoLog: true, Doc: "The password."},
 		{Name: "hash_scheme", Aliases: []string{"crypt_scheme"}, Default: "apr_md5_crypt", Doc: "The kind of hash, by passlib's name."},
 		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the user should be there."},
-		{Name: "create", Type: module.Bool, Default: true, Doc: "Make the file if it is missing."},
+		{Name: "create", Type: argspec.Bool, Default: true, Doc: "Make the file if it is missing."},
 	},
 	Result: &ir.Record{Name: "htpasswd", Fields: []ir.Field{{Name: "msg", Type: ir.Str}}},
 	Run:    runHtpasswd,

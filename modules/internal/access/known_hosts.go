@@ -11,6 +11,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -18,12 +19,12 @@ var knownHosts = module.Spec{
 	Name:  "ansible.builtin.known_hosts",
 	Doc:   "Adds or removes a host's SSH key in a known_hosts file.",
 	Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Aliases: []string{"host"}, Required: true, Doc: "The host, or `[host]:port`."},
 		{Name: "key", Doc: "The line for it, with its name."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it should be there. Without `key`, all of the host's keys go."},
-		{Name: "path", Type: module.Path, Default: "~/.ssh/known_hosts", Doc: "The file."},
-		{Name: "hash_host", Type: module.Bool, Default: false, Doc: "Write the name hashed."},
+		{Name: "path", Type: argspec.Path, Default: "~/.ssh/known_hosts", Doc: "The file."},
+		{Name: "hash_host", Type: argspec.Bool, Default: false, Doc: "Write the name hashed."},
 	},
 	Result: &ir.Record{Name: "known_hosts", Fields: []ir.Field{
 		{Name: "name", Type: ir.Str}, {Name: "host", Type: ir.Str}, {Name: "key"}, {Name: "path", Type: ir.Str}, {Name: "hash_host", Type: ir.Bool},

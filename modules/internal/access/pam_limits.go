@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -16,17 +17,17 @@ var pamLimits = module.Spec{
 	Name:  "community.general.pam_limits",
 	Doc:   "Sets one resource limit in limits.conf.",
 	Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "domain", Required: true, Doc: "A user, `@group` or `*`."},
 		{Name: "limit_type", Required: true, Choices: []string{"soft", "hard", "-"}, Doc: "Which limit. `-` is both."},
 		{Name: "limit_item", Required: true, Doc: "The resource.", Choices: []string{"core", "data", "fsize", "memlock", "nofile", "rss", "stack", "cpu",
 			"nproc", "as", "maxlogins", "maxsyslogins", "priority", "locks", "sigpending", "msgqueue", "nice", "rtprio", "chroot"}},
 		{Name: "value", Required: true, Doc: "The limit."},
-		{Name: "use_max", Type: module.Bool, Default: false, Doc: "Keep a higher limit that is there."},
-		{Name: "use_min", Type: module.Bool, Default: false, Doc: "Keep a lower limit that is there."},
+		{Name: "use_max", Type: argspec.Bool, Default: false, Doc: "Keep a higher limit that is there."},
+		{Name: "use_min", Type: argspec.Bool, Default: false, Doc: "Keep a lower limit that is there."},
 		{Name: "comment", Default: "", Doc: "A comment for the line."},
 		{Name: "dest", Default: "/etc/security/limits.conf", Doc: "The file."},
-		{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep the old file under a dated name."},
+		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep the old file under a dated name."},
 	},
 	Result: &ir.Record{Name: "pam_limits", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "backup_file", Type: ir.Str}}},
 	Run:    runPamLimits,

@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -14,23 +15,23 @@ var sudoers = module.Spec{
 	Name:  "community.general.sudoers",
 	Doc:   "Keeps one sudo rule in a file of its own.",
 	Check: true, TestedAgainst: "visudo",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Required: true, Doc: "The file's name."},
 		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the rule should be there."},
 		{Name: "user", Doc: "The user that it is for."},
 		{Name: "group", Doc: "The group that it is for."},
-		{Name: "commands", Type: module.List, Elements: module.Str, Doc: "The commands that it allows, or `ALL`."},
+		{Name: "commands", Type: argspec.List, Elements: argspec.Str, Doc: "The commands that it allows, or `ALL`."},
 		{Name: "host", Default: "ALL", Doc: "The hosts on which it holds."},
 		{Name: "runas", Doc: "The user that the commands may run as."},
-		{Name: "nopassword", Type: module.Bool, Default: true, Doc: "Ask for no password."},
-		{Name: "noexec", Type: module.Bool, Default: false, Doc: "Keep the commands from starting others."},
-		{Name: "setenv", Type: module.Bool, Default: false, Doc: "Let the user keep the environment."},
+		{Name: "nopassword", Type: argspec.Bool, Default: true, Doc: "Ask for no password."},
+		{Name: "noexec", Type: argspec.Bool, Default: false, Doc: "Keep the commands from starting others."},
+		{Name: "setenv", Type: argspec.Bool, Default: false, Doc: "Let the user keep the environment."},
 		{Name: "sudoers_path", Default: "/etc/sudoers.d", Doc: "The folder of rules."},
 		{Name: "validation", Default: "detect", Choices: []string{"absent", "detect", "required"}, Doc: "Whether visudo must check the rule."},
 	},
-	Rules: module.Rules{
+	Rules: argspec.Rules{
 		MutuallyExclusive: [][]string{{"user", "group"}},
-		RequiredIf:        []module.Requirement{{Param: "state", Value: "present", Needs: []string{"commands"}}},
+		RequiredIf:        []argspec.Requirement{{Param: "state", Value: "present", Needs: []string{"commands"}}},
 	},
 	Result: &ir.Record{Name: "sudoers"},
 	Run:    runSudoers,

@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -15,18 +16,18 @@ var groupSpec = module.Spec{
 	Name:  "ansible.builtin.group",
 	Doc:   "Adds, renumbers and removes groups.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Required: true, Doc: "The group."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the group is to exist."},
-		{Name: "gid", Type: module.Int, Doc: "Its number."},
-		{Name: "gid_min", Type: module.Int, Doc: "The lowest number that a new group may get."},
-		{Name: "gid_max", Type: module.Int, Doc: "The highest number that a new group may get."},
-		{Name: "non_unique", Type: module.Bool, Default: false, Doc: "Allow a number that another group has."},
-		{Name: "system", Type: module.Bool, Default: false, Doc: "Make a new group a system group."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Remove it even if it is a user's primary group."},
-		{Name: "local", Type: module.Bool, Default: false, Doc: "Look only in /etc/group, and use libuser's tools."},
+		{Name: "gid", Type: argspec.Int, Doc: "Its number."},
+		{Name: "gid_min", Type: argspec.Int, Doc: "The lowest number that a new group may get."},
+		{Name: "gid_max", Type: argspec.Int, Doc: "The highest number that a new group may get."},
+		{Name: "non_unique", Type: argspec.Bool, Default: false, Doc: "Allow a number that another group has."},
+		{Name: "system", Type: argspec.Bool, Default: false, Doc: "Make a new group a system group."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Remove it even if it is a user's primary group."},
+		{Name: "local", Type: argspec.Bool, Default: false, Doc: "Look only in /etc/group, and use libuser's tools."},
 	},
-	Rules: module.Rules{RequiredIf: []module.Requirement{{Param: "non_unique", Value: true, Needs: []string{"gid"}}}},
+	Rules: argspec.Rules{RequiredIf: []argspec.Requirement{{Param: "non_unique", Value: true, Needs: []string{"gid"}}}},
 	Result: &ir.Record{Name: "group", Fields: []ir.Field{
 		{Name: "name", Type: ir.Str}, {Name: "state", Type: ir.Str}, {Name: "gid", Type: ir.Int}, {Name: "system", Type: ir.Bool},
 		{Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str},

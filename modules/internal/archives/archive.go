@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -14,14 +15,14 @@ var archive = module.Spec{
 	Name:  "community.general.archive",
 	Doc:   "Packs files on the host into an archive, or compresses a single file. bz2 and xz need the host's programs.",
 	Files: true, Check: true, TestedAgainst: "GNU tar, unzip, gzip, bzip2, xz",
-	Params: []module.Param{
-		{Name: "path", Type: module.List, Elements: module.Path, Required: true, Doc: "The files and folders to pack, or patterns for them."},
-		{Name: "dest", Type: module.Path, Doc: "The archive. For a single file, by default its name with the format's ending."},
+	Params: []argspec.Param{
+		{Name: "path", Type: argspec.List, Elements: argspec.Path, Required: true, Doc: "The files and folders to pack, or patterns for them."},
+		{Name: "dest", Type: argspec.Path, Doc: "The archive. For a single file, by default its name with the format's ending."},
 		{Name: "format", Default: "gz", Choices: []string{"bz2", "gz", "tar", "xz", "zip"}, Doc: "The kind of archive."},
-		{Name: "exclude_path", Type: module.List, Elements: module.Path, Default: []string{}, Doc: "Paths to take out of `path`."},
-		{Name: "exclusion_patterns", Type: module.List, Elements: module.Path, Doc: "Patterns for members to leave out."},
-		{Name: "force_archive", Type: module.Bool, Default: false, Doc: "Pack even a single file with tar."},
-		{Name: "remove", Type: module.Bool, Default: false, Doc: "Delete the sources afterwards."},
+		{Name: "exclude_path", Type: argspec.List, Elements: argspec.Path, Default: []string{}, Doc: "Paths to take out of `path`."},
+		{Name: "exclusion_patterns", Type: argspec.List, Elements: argspec.Path, Doc: "Patterns for members to leave out."},
+		{Name: "force_archive", Type: argspec.Bool, Default: false, Doc: "Pack even a single file with tar."},
+		{Name: "remove", Type: argspec.Bool, Default: false, Doc: "Delete the sources afterwards."},
 	},
 	Result: &ir.Record{Name: "archive", Fields: []ir.Field{
 		{Name: "archived", Type: ir.Strs}, {Name: "dest"}, {Name: "dest_state", Type: ir.Str}, {Name: "arcroot", Type: ir.Str},

@@ -9,6 +9,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
+	"playc/modules/argspec"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
@@ -17,22 +18,22 @@ var unarchive = module.Spec{
 	Name:  "ansible.builtin.unarchive",
 	Doc:   "Unpacks a tar or zip file into a folder, and never outside it. Check and diff mode work for zip only.",
 	Files: true, Check: true, Diff: true, TestedAgainst: "GNU tar, unzip",
-	Params: []module.Param{
-		{Name: "src", Type: module.Path, Required: true, Doc: "The archive. With `remote_src`, it may be a URL."},
-		{Name: "dest", Type: module.Path, Required: true, Doc: "The folder to unpack in, which must exist."},
-		{Name: "remote_src", Type: module.Bool, Default: false, Doc: "`src` is on the host."},
-		{Name: "copy", Type: module.Bool, Default: true, Doc: "The opposite of `remote_src`."},
-		{Name: "creates", Type: module.Path, Doc: "Skip the task if this path exists."},
-		{Name: "list_files", Type: module.Bool, Default: false, Doc: "Return the members' names."},
-		{Name: "keep_newer", Type: module.Bool, Default: false, Doc: "Leave files that are newer than the archive's."},
-		{Name: "exclude", Type: module.List, Elements: module.Str, Default: []string{}, Doc: "Members to leave out."},
-		{Name: "include", Type: module.List, Elements: module.Str, Default: []string{}, Doc: "The only members to unpack."},
-		{Name: "extra_opts", Type: module.List, Elements: module.Str, Default: []string{}, Doc: "More options for tar or unzip."},
-		{Name: "validate_certs", Type: module.Bool, Default: true, Doc: "Check the certificate of a URL's server."},
-		{Name: "io_buffer_size", Type: module.Int, Default: 65536, Doc: "Bytes to read at a time when comparing files."},
-		{Name: "decrypt", Type: module.Bool, Default: true, Doc: "Decrypt an archive that is a vault."},
+	Params: []argspec.Param{
+		{Name: "src", Type: argspec.Path, Required: true, Doc: "The archive. With `remote_src`, it may be a URL."},
+		{Name: "dest", Type: argspec.Path, Required: true, Doc: "The folder to unpack in, which must exist."},
+		{Name: "remote_src", Type: argspec.Bool, Default: false, Doc: "`src` is on the host."},
+		{Name: "copy", Type: argspec.Bool, Default: true, Doc: "The opposite of `remote_src`."},
+		{Name: "creates", Type: argspec.Path, Doc: "Skip the task if this path exists."},
+		{Name: "list_files", Type: argspec.Bool, Default: false, Doc: "Return the members' names."},
+		{Name: "keep_newer", Type: argspec.Bool, Default: false, Doc: "Leave files that are newer than the archive's."},
+		{Name: "exclude", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "Members to leave out."},
+		{Name: "include", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "The only members to unpack."},
+		{Name: "extra_opts", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "More options for tar or unzip."},
+		{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check the certificate of a URL's server."},
+		{Name: "io_buffer_size", Type: argspec.Int, Default: 65536, Doc: "Bytes to read at a time when comparing files."},
+		{Name: "decrypt", Type: argspec.Bool, Default: true, Doc: "Decrypt an archive that is a vault."},
 	},
-	Rules: module.Rules{MutuallyExclusive: [][]string{{"include", "exclude"}}},
+	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"include", "exclude"}}},
 	Result: &ir.Record{Name: "unarchive", Fields: []ir.Field{
 		{Name: "handler", Type: ir.Str}, {Name: "dest", Type: ir.Str}, {Name: "src", Type: ir.Str}, {Name: "extract_results", Type: ir.Dict}, {Name: "files", Type: ir.Strs},
 	}},

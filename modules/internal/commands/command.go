@@ -9,6 +9,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/shlex"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -31,23 +32,23 @@ var shell = module.Spec{
 	},
 }
 
-var commandParams = [...]module.Param{
+var commandParams = [...]argspec.Param{
 	{Name: "_raw_params", Doc: "The command, written as free-form text."},
-	{Name: "_uses_shell", Type: module.Bool, Default: false, Doc: "Makes command behave as shell."},
+	{Name: "_uses_shell", Type: argspec.Bool, Default: false, Doc: "Makes command behave as shell."},
 	{Name: "cmd", Doc: "The command, as one line."},
-	{Name: "argv", Type: module.List, Elements: module.Str, Doc: "The command, as a list of words."},
-	{Name: "chdir", Type: module.Path, Doc: "The folder to run it in."},
+	{Name: "argv", Type: argspec.List, Elements: argspec.Str, Doc: "The command, as a list of words."},
+	{Name: "chdir", Type: argspec.Path, Doc: "The folder to run it in."},
 	{Name: "executable", Doc: "The shell to use. command ignores it with a warning."},
-	{Name: "creates", Type: module.Path, Doc: "Do nothing if a path matches this pattern."},
-	{Name: "removes", Type: module.Path, Doc: "Do nothing unless a path matches this pattern."},
+	{Name: "creates", Type: argspec.Path, Doc: "Do nothing if a path matches this pattern."},
+	{Name: "removes", Type: argspec.Path, Doc: "Do nothing unless a path matches this pattern."},
 	{Name: "stdin", Doc: "Text for the standard input."},
-	{Name: "stdin_add_newline", Type: module.Bool, Default: true, Doc: "End that text with a newline."},
-	{Name: "strip_empty_ends", Type: module.Bool, Default: true, Doc: "Drop the line ends that close stdout and stderr."},
+	{Name: "stdin_add_newline", Type: argspec.Bool, Default: true, Doc: "End that text with a newline."},
+	{Name: "strip_empty_ends", Type: argspec.Bool, Default: true, Doc: "Drop the line ends that close stdout and stderr."},
 	// The last, because shell lacks it.
-	{Name: "expand_argument_vars", Type: module.Bool, Default: true, Doc: "Expand ~ and $NAME in each word."},
+	{Name: "expand_argument_vars", Type: argspec.Bool, Default: true, Doc: "Expand ~ and $NAME in each word."},
 }
 
-var commandRules = module.Rules{
+var commandRules = argspec.Rules{
 	RequiredOneOf:     [][]string{{"_raw_params", "cmd", "argv"}},
 	MutuallyExclusive: [][]string{{"_raw_params", "cmd", "argv"}},
 }
@@ -55,7 +56,7 @@ var commandRules = module.Rules{
 // olderCommand judges in the module itself what is now a rule, so its result has an rc.
 var olderCommand = []module.Amendment{{Under: ir.FormerWords, Amend: func(spec *module.Spec) {
 	run := spec.Run
-	spec.Rules, spec.Run = module.Rules{}, func(h *module.Handle) *value.Dict {
+	spec.Rules, spec.Run = argspec.Rules{}, func(h *module.Handle) *value.Dict {
 		line, words := strings.TrimSpace(cmp.Or(h.Str("_raw_params"), h.Str("cmd"))) != "", len(h.Strs("argv")) > 0
 		if line == words {
 			refusal := map[bool]string{false: "no command given", true: "only command or argv can be given, not both"}[line]

@@ -4,6 +4,7 @@ package commands
 import (
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -14,7 +15,7 @@ var ping = module.Spec{
 	Name:  "ansible.builtin.ping",
 	Doc:   "Answers, to show that the host can be reached and can run modules.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "data", Default: "pong", Doc: "The answer. `crash` makes the task fail."},
 	},
 	Result: &ir.Record{Name: "ping", Fields: []ir.Field{{Name: "ping", Type: ir.Str}}},

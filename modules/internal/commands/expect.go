@@ -11,20 +11,21 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pyre"
 	"playc/ir/value/shlex"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
 var expect = module.Spec{
 	Name: "ansible.builtin.expect",
 	Doc:  "Runs a program on a terminal, and answers its prompts.",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "command", Required: true, Doc: "The command, as one line."},
-		{Name: "responses", Type: module.Dict, Required: true, Doc: "For each prompt's regular expression, the answer, or a list of answers in turn."},
-		{Name: "timeout", Type: module.Raw, Default: 30, Doc: "Seconds to wait for each prompt, or null for no limit."},
-		{Name: "echo", Type: module.Bool, Default: false, Doc: "Let the answers show in the output."},
-		{Name: "chdir", Type: module.Path, Doc: "The folder to run it in."},
-		{Name: "creates", Type: module.Path, Doc: "Do nothing if this path exists."},
-		{Name: "removes", Type: module.Path, Doc: "Do nothing unless this path exists."},
+		{Name: "responses", Type: argspec.Dict, Required: true, Doc: "For each prompt's regular expression, the answer, or a list of answers in turn."},
+		{Name: "timeout", Type: argspec.Raw, Default: 30, Doc: "Seconds to wait for each prompt, or null for no limit."},
+		{Name: "echo", Type: argspec.Bool, Default: false, Doc: "Let the answers show in the output."},
+		{Name: "chdir", Type: argspec.Path, Doc: "The folder to run it in."},
+		{Name: "creates", Type: argspec.Path, Doc: "Do nothing if this path exists."},
+		{Name: "removes", Type: argspec.Path, Doc: "Do nothing unless this path exists."},
 	},
 	Result:        &commandResult,
 	TestedAgainst: "sh",

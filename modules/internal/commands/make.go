@@ -7,6 +7,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/shlex"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -14,16 +15,16 @@ var makeSpec = module.Spec{
 	Name:  "community.general.make",
 	Doc:   "Runs make, unless its targets are up to date.",
 	Check: true, TestedAgainst: "GNU make",
-	Params: []module.Param{
-		{Name: "chdir", Type: module.Path, Required: true, Doc: "The folder to run it in."},
+	Params: []argspec.Param{
+		{Name: "chdir", Type: argspec.Path, Required: true, Doc: "The folder to run it in."},
 		{Name: "target", Doc: "The target."},
-		{Name: "targets", Type: module.List, Elements: module.Str, Doc: "Several targets."},
-		{Name: "params", Type: module.Dict, Doc: "Variables to set."},
-		{Name: "file", Type: module.Path, Doc: "The makefile."},
-		{Name: "jobs", Type: module.Int, Doc: "How many jobs to run at once."},
-		{Name: "make", Type: module.Path, Doc: "The make program."},
+		{Name: "targets", Type: argspec.List, Elements: argspec.Str, Doc: "Several targets."},
+		{Name: "params", Type: argspec.Dict, Doc: "Variables to set."},
+		{Name: "file", Type: argspec.Path, Doc: "The makefile."},
+		{Name: "jobs", Type: argspec.Int, Doc: "How many jobs to run at once."},
+		{Name: "make", Type: argspec.Path, Doc: "The make program."},
 	},
-	Rules: module.Rules{MutuallyExclusive: [][]string{{"target", "targets"}}},
+	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"target", "targets"}}},
 	Result: &ir.Record{Name: "make", Fields: []ir.Field{
 		{Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str}, {Name: "command", Type: ir.Str},
 		{Name: "target"}, {Name: "targets"}, {Name: "params"}, {Name: "chdir", Type: ir.Str}, {Name: "file"}, {Name: "jobs"},

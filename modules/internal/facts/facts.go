@@ -17,6 +17,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -28,12 +29,12 @@ var setup = module.Spec{
 	Name:  "ansible.builtin.setup",
 	Doc:   "Gathers facts about the host.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "gather_subset", Type: module.List, Elements: module.Str, Default: []string{"all"},
+	Params: []argspec.Param{
+		{Name: "gather_subset", Type: argspec.List, Elements: argspec.Str, Default: []string{"all"},
 			Doc: "The subsets to gather, beside `min`. A leading `!` leaves one out."},
-		{Name: "gather_timeout", Type: module.Int, Default: 10, Doc: "Seconds to wait for a mount or for DNS."},
-		{Name: "filter", Type: module.List, Elements: module.Str, Default: []string{}, Doc: "Shell patterns for the facts to return."},
-		{Name: "fact_path", Type: module.Path, Default: "/etc/ansible/facts.d", Doc: "The folder of the host's own `*.fact` files."},
+		{Name: "gather_timeout", Type: argspec.Int, Default: 10, Doc: "Seconds to wait for a mount or for DNS."},
+		{Name: "filter", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "Shell patterns for the facts to return."},
+		{Name: "fact_path", Type: argspec.Path, Default: "/etc/ansible/facts.d", Doc: "The folder of the host's own `*.fact` files."},
 		{Name: "_python", Doc: "The host's ansible_python_interpreter, which playc fills in."},
 	},
 	Result:        &ir.Record{Name: "setup", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},

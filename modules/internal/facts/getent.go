@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -13,12 +14,12 @@ var getent = module.Spec{
 	Name:  "ansible.builtin.getent",
 	Doc:   "Looks in a name service database, and sets the fact `getent_DATABASE`.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "database", Required: true, Doc: "The database, such as passwd or hosts."},
 		{Name: "key", Doc: "The entry to look up. Without it, all are listed."},
 		{Name: "service", Doc: "The one name service to ask."},
 		{Name: "split", Doc: "What separates the fields: a colon for accounts, and otherwise any space."},
-		{Name: "fail_key", Type: module.Bool, Default: true, Doc: "Fail if there is no such entry."},
+		{Name: "fail_key", Type: argspec.Bool, Default: true, Doc: "Fail if there is no such entry."},
 	},
 	Result:        &ir.Record{Name: "getent", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
 	TestedAgainst: "getent",

@@ -9,6 +9,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -17,14 +18,14 @@ var mountFacts = module.Spec{
 	Name:  "ansible.builtin.mount_facts",
 	Doc:   "Reports what is mounted and what the mount tables list.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "sources", Type: module.List, Elements: module.Str, Doc: "Mount tables, or `static`, `dynamic`, `all`, or `mount` for the program."},
-		{Name: "mount_binary", Type: module.Raw, Default: "mount", Doc: "The program to ask where no table of live mounts can be read."},
-		{Name: "devices", Type: module.List, Elements: module.Str, Doc: "Shell patterns for the devices to report."},
-		{Name: "fstypes", Type: module.List, Elements: module.Str, Doc: "Shell patterns for the types to report."},
-		{Name: "timeout", Type: module.Float, Doc: "Seconds to wait for the size of each mount."},
+	Params: []argspec.Param{
+		{Name: "sources", Type: argspec.List, Elements: argspec.Str, Doc: "Mount tables, or `static`, `dynamic`, `all`, or `mount` for the program."},
+		{Name: "mount_binary", Type: argspec.Raw, Default: "mount", Doc: "The program to ask where no table of live mounts can be read."},
+		{Name: "devices", Type: argspec.List, Elements: argspec.Str, Doc: "Shell patterns for the devices to report."},
+		{Name: "fstypes", Type: argspec.List, Elements: argspec.Str, Doc: "Shell patterns for the types to report."},
+		{Name: "timeout", Type: argspec.Float, Doc: "Seconds to wait for the size of each mount."},
 		{Name: "on_timeout", Default: "error", Choices: []string{"error", "warn", "ignore"}, Doc: "What a timeout leads to."},
-		{Name: "include_aggregate_mounts", Type: module.Bool, Doc: "Also list every entry, repeats included."},
+		{Name: "include_aggregate_mounts", Type: argspec.Bool, Doc: "Also list every entry, repeats included."},
 	},
 	Result:        &ir.Record{Name: "mount_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
 	TestedAgainst: "mount",

@@ -6,6 +6,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/hashlib"
+	"playc/modules/argspec"
 	"playc/modules/fragments"
 	"playc/modules/module"
 )
@@ -14,16 +15,16 @@ var assembleSpec = module.Spec{
 	Name:  "ansible.builtin.assemble",
 	Doc:   "Joins the files of a folder, in the order of their names, into one.",
 	Files: true, Check: true, Diff: true,
-	Params: []module.Param{
-		{Name: "src", Type: module.Path, Required: true, Doc: "The folder of fragments."},
-		{Name: "dest", Type: module.Path, Required: true, Doc: "The file to write."},
-		{Name: "remote_src", Type: module.Bool, Default: true, Doc: "`src` is on the host."},
+	Params: []argspec.Param{
+		{Name: "src", Type: argspec.Path, Required: true, Doc: "The folder of fragments."},
+		{Name: "dest", Type: argspec.Path, Required: true, Doc: "The file to write."},
+		{Name: "remote_src", Type: argspec.Bool, Default: true, Doc: "`src` is on the host."},
 		{Name: "delimiter", Doc: "A line to put between fragments."},
 		{Name: "regexp", Doc: "Take only the files whose names match."},
-		{Name: "ignore_hidden", Type: module.Bool, Default: false, Doc: "Leave out names that start with a dot."},
-		{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep the old file under a dated name."},
+		{Name: "ignore_hidden", Type: argspec.Bool, Default: false, Doc: "Leave out names that start with a dot."},
+		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep the old file under a dated name."},
 		{Name: "validate", Doc: "A command that must accept the new file, with `%s` for its path."},
-		{Name: "decrypt", Type: module.Bool, Default: true, Doc: "Decrypt fragments on the controller that are vaults."},
+		{Name: "decrypt", Type: argspec.Bool, Default: true, Doc: "Decrypt fragments on the controller that are vaults."},
 	},
 	Result: &ir.Record{Name: "assemble", Fields: []ir.Field{
 		{Name: "src", Type: ir.Str}, {Name: "dest", Type: ir.Str}, {Name: "path", Type: ir.Str}, {Name: "checksum", Type: ir.Str}, {Name: "md5sum", Type: ir.Str},

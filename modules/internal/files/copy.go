@@ -12,6 +12,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/hashlib"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -19,21 +20,21 @@ var copySpec = module.Spec{
 	Name:  "ansible.builtin.copy",
 	Doc:   "Copies a file, a tree or given text to the host, or within it. Only what differs is sent.",
 	Files: true, Check: true, Diff: true,
-	Params: []module.Param{
-		{Name: "src", Type: module.Path, Doc: "The file or folder to copy. With a final slash, a folder's contents."},
+	Params: []argspec.Param{
+		{Name: "src", Type: argspec.Path, Doc: "The file or folder to copy. With a final slash, a folder's contents."},
 		{Name: "content", NoLog: true, Doc: "The text to write, in place of `src`."},
-		{Name: "dest", Type: module.Path, Required: true, Doc: "Where to put it. With a final slash, a folder, which is made if need be."},
-		{Name: "remote_src", Type: module.Bool, Default: false, Doc: "`src` is on the host."},
-		{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep the old file under a dated name."},
-		{Name: "force", Type: module.Bool, Default: true, Doc: "Replace a file that is there."},
+		{Name: "dest", Type: argspec.Path, Required: true, Doc: "Where to put it. With a final slash, a folder, which is made if need be."},
+		{Name: "remote_src", Type: argspec.Bool, Default: false, Doc: "`src` is on the host."},
+		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep the old file under a dated name."},
+		{Name: "force", Type: argspec.Bool, Default: true, Doc: "Replace a file that is there."},
 		{Name: "validate", Doc: "A command that must accept the new file, with `%s` for its path."},
-		{Name: "directory_mode", Type: module.Raw, Doc: "Permissions for the folders that are made."},
-		{Name: "follow", Type: module.Bool, Default: false, Doc: "Write through a link at `dest`."},
-		{Name: "local_follow", Type: module.Bool, Doc: "Copy what the links in a tree point to."},
+		{Name: "directory_mode", Type: argspec.Raw, Doc: "Permissions for the folders that are made."},
+		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Write through a link at `dest`."},
+		{Name: "local_follow", Type: argspec.Bool, Doc: "Copy what the links in a tree point to."},
 		{Name: "checksum", Doc: "The SHA-1 that the source must have."},
-		{Name: "decrypt", Type: module.Bool, Default: true, Doc: "Decrypt a source that is a vault."},
+		{Name: "decrypt", Type: argspec.Bool, Default: true, Doc: "Decrypt a source that is a vault."},
 		{Name: "_original_basename"},
-		{Name: "_manifest", Type: module.Dict},
+		{Name: "_manifest", Type: argspec.Dict},
 	},
 	Result: &ir.Record{Name: "copy", Fields: []ir.Field{
 		{Name: "dest", Type: ir.Str}, {Name: "path", Type: ir.Str}, {Name: "src", Type: ir.Str}, {Name: "md5sum"}, {Name: "checksum"}, {Name: "backup_file", Type: ir.Str},

@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -15,19 +16,19 @@ var fileSpec = module.Spec{
 	Name:  "ansible.builtin.file",
 	Doc:   "Makes or removes a file, folder or link, and sets its attributes.",
 	Files: true, Check: true, Diff: true,
-	Params: []module.Param{
-		{Name: "path", Aliases: []string{"dest", "name"}, Type: module.Path, Required: true, Doc: "The path to act on."},
+	Params: []argspec.Param{
+		{Name: "path", Aliases: []string{"dest", "name"}, Type: argspec.Path, Required: true, Doc: "The path to act on."},
 		{Name: "state", Choices: []string{"absent", "directory", "file", "hard", "link", "touch"}, Doc: "What the path should be. By default, what it is."},
-		{Name: "src", Type: module.Path, Doc: "What a link points to."},
-		{Name: "recurse", Type: module.Bool, Default: false, Doc: "Set the attributes of a folder's contents too."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Make a link over a file, or to something missing."},
-		{Name: "follow", Type: module.Bool, Default: true, Doc: "Set attributes on a link's target."},
+		{Name: "src", Type: argspec.Path, Doc: "What a link points to."},
+		{Name: "recurse", Type: argspec.Bool, Default: false, Doc: "Set the attributes of a folder's contents too."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Make a link over a file, or to something missing."},
+		{Name: "follow", Type: argspec.Bool, Default: true, Doc: "Set attributes on a link's target."},
 		{Name: "modification_time", Doc: "A time, `now` or `preserve`."},
 		{Name: "modification_time_format", Default: "%Y%m%d%H%M.%S", Doc: "How that time is written."},
 		{Name: "access_time", Doc: "A time, `now` or `preserve`."},
 		{Name: "access_time_format", Default: "%Y%m%d%H%M.%S", Doc: "How that time is written."},
 		{Name: "_original_basename"},
-		{Name: "_diff_peek", Type: module.Bool},
+		{Name: "_diff_peek", Type: argspec.Bool},
 	},
 	Result: &ir.Record{Name: "file", Fields: []ir.Field{{Name: "path", Type: ir.Str}, {Name: "dest", Type: ir.Str}, {Name: "src"}}},
 	Run:    runFile,

@@ -16,6 +16,7 @@ import (
 	"playc/ir/value/pypath"
 	"playc/ir/value/pyre"
 	"playc/ir/value/pystr"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -23,26 +24,26 @@ var findSpec = module.Spec{
 	Name:  "ansible.builtin.find",
 	Doc:   "Lists the files that meet every given test.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "paths", Aliases: []string{"name", "path"}, Type: module.List, Elements: module.Path, Required: true, Doc: "The folders to search."},
-		{Name: "patterns", Aliases: []string{"pattern"}, Type: module.List, Elements: module.Str, Default: []string{}, Doc: "A name must match one of these."},
-		{Name: "excludes", Aliases: []string{"exclude"}, Type: module.List, Elements: module.Str, Doc: "A name must match none of these."},
-		{Name: "use_regex", Type: module.Bool, Default: false, Doc: "Those are regular expressions, not shell patterns."},
+	Params: []argspec.Param{
+		{Name: "paths", Aliases: []string{"name", "path"}, Type: argspec.List, Elements: argspec.Path, Required: true, Doc: "The folders to search."},
+		{Name: "patterns", Aliases: []string{"pattern"}, Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "A name must match one of these."},
+		{Name: "excludes", Aliases: []string{"exclude"}, Type: argspec.List, Elements: argspec.Str, Doc: "A name must match none of these."},
+		{Name: "use_regex", Type: argspec.Bool, Default: false, Doc: "Those are regular expressions, not shell patterns."},
 		{Name: "contains", Doc: "A regular expression that must match at the start of some line."},
-		{Name: "read_whole_file", Type: module.Bool, Default: false, Doc: "Search for it anywhere in the file."},
+		{Name: "read_whole_file", Type: argspec.Bool, Default: false, Doc: "Search for it anywhere in the file."},
 		{Name: "encoding", Doc: "The encoding of the files that are searched."},
 		{Name: "file_type", Default: "file", Choices: []string{"any", "directory", "file", "link"}, Doc: "The kind of file."},
 		{Name: "age", Doc: "The least age, such as 2d, or with a minus the greatest."},
 		{Name: "age_stamp", Default: "mtime", Choices: []string{"atime", "ctime", "mtime"}, Doc: "The time that gives the age."},
 		{Name: "size", Doc: "The least size, such as 10m, or with a minus the greatest."},
-		{Name: "mode", Type: module.Raw, Doc: "Permissions to look for."},
-		{Name: "exact_mode", Type: module.Bool, Default: true, Doc: "They must be equal, and not just overlap."},
-		{Name: "recurse", Type: module.Bool, Default: false, Doc: "Search subfolders."},
-		{Name: "depth", Type: module.Int, Doc: "How many levels to search."},
-		{Name: "hidden", Type: module.Bool, Default: false, Doc: "Include names that start with a dot."},
-		{Name: "follow", Type: module.Bool, Default: false, Doc: "Enter linked folders."},
-		{Name: "limit", Type: module.Int, Doc: "Stop after this many matches."},
-		{Name: "get_checksum", Type: module.Bool, Default: false, Doc: "Add each file's checksum."},
+		{Name: "mode", Type: argspec.Raw, Doc: "Permissions to look for."},
+		{Name: "exact_mode", Type: argspec.Bool, Default: true, Doc: "They must be equal, and not just overlap."},
+		{Name: "recurse", Type: argspec.Bool, Default: false, Doc: "Search subfolders."},
+		{Name: "depth", Type: argspec.Int, Doc: "How many levels to search."},
+		{Name: "hidden", Type: argspec.Bool, Default: false, Doc: "Include names that start with a dot."},
+		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Enter linked folders."},
+		{Name: "limit", Type: argspec.Int, Doc: "Stop after this many matches."},
+		{Name: "get_checksum", Type: argspec.Bool, Default: false, Doc: "Add each file's checksum."},
 		checksumAlgorithm,
 	},
 	Result: &ir.Record{Name: "find", Fields: []ir.Field{

@@ -9,6 +9,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/hashlib"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -16,8 +17,8 @@ var slurpSpec = module.Spec{
 	Name:  "ansible.builtin.slurp",
 	Doc:   "Returns a file's content, in base64.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "src", Aliases: []string{"path"}, Type: module.Path, Required: true, Doc: "The file to read."},
+	Params: []argspec.Param{
+		{Name: "src", Aliases: []string{"path"}, Type: argspec.Path, Required: true, Doc: "The file to read."},
 		// For fetch: the checksum of the controller's copy. Anything else is streamed to it.
 		{Name: "_unless"},
 	},

@@ -8,10 +8,11 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
-var checksumAlgorithm = module.Param{
+var checksumAlgorithm = argspec.Param{
 	Name: "checksum_algorithm", Aliases: []string{"checksum", "checksum_algo"}, Default: "sha1",
 	Choices: []string{"md5", "sha1", "sha224", "sha256", "sha384", "sha512"}, Doc: "The kind of checksum.",
 }
@@ -20,16 +21,16 @@ var statSpec = module.Spec{
 	Name:  "ansible.builtin.stat",
 	Doc:   "Describes a path.",
 	Check: true, TestedAgainst: "file",
-	Params: []module.Param{
-		{Name: "path", Aliases: []string{"dest", "name"}, Type: module.Path, Required: true, Doc: "The path to describe."},
-		{Name: "follow", Type: module.Bool, Default: false, Doc: "Describe a link's target."},
-		{Name: "get_checksum", Type: module.Bool, Default: true, Doc: "Add a file's checksum."},
-		{Name: "get_mime", Aliases: []string{"mime", "mime_type", "mime-type"}, Type: module.Bool, Default: true, Doc: "Add what the `file` program says."},
-		{Name: "get_attributes", Aliases: []string{"attr", "attributes"}, Type: module.Bool, Default: true, Doc: "Add the flags that lsattr shows."},
-		{Name: "get_selinux_context", Type: module.Bool, Default: false, Doc: "Add the SELinux label."},
+	Params: []argspec.Param{
+		{Name: "path", Aliases: []string{"dest", "name"}, Type: argspec.Path, Required: true, Doc: "The path to describe."},
+		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Describe a link's target."},
+		{Name: "get_checksum", Type: argspec.Bool, Default: true, Doc: "Add a file's checksum."},
+		{Name: "get_mime", Aliases: []string{"mime", "mime_type", "mime-type"}, Type: argspec.Bool, Default: true, Doc: "Add what the `file` program says."},
+		{Name: "get_attributes", Aliases: []string{"attr", "attributes"}, Type: argspec.Bool, Default: true, Doc: "Add the flags that lsattr shows."},
+		{Name: "get_selinux_context", Type: argspec.Bool, Default: false, Doc: "Add the SELinux label."},
 		checksumAlgorithm,
 	},
-	Older:  []module.Amendment{{Under: ir.StatMD5, Params: []module.Param{{Name: "get_md5", Type: module.Bool, Doc: "Add the MD5 sum."}}}},
+	Older:  []module.Amendment{{Under: ir.StatMD5, Params: []argspec.Param{{Name: "get_md5", Type: argspec.Bool, Doc: "Add the MD5 sum."}}}},
 	Result: &ir.Record{Name: "stat", Fields: []ir.Field{{Name: "stat", Type: ir.Type{Kinds: ir.KindDict, Record: &description}}}},
 	Run:    runStat,
 }

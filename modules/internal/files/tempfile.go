@@ -8,15 +8,16 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
 var tempfileSpec = module.Spec{
 	Name: "ansible.builtin.tempfile",
 	Doc:  "Makes a private file or folder with a name of its own.",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "state", Default: "file", Choices: []string{"file", "directory"}, Doc: "What to make."},
-		{Name: "path", Type: module.Path, Doc: "The folder to make it in. By default, the one for temporary files."},
+		{Name: "path", Type: argspec.Path, Doc: "The folder to make it in. By default, the one for temporary files."},
 		{Name: "prefix", Default: "ansible.", Doc: "The start of the name."},
 		{Name: "suffix", Default: "", Doc: "The end of the name."},
 	},

@@ -8,6 +8,7 @@ import (
 
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -18,7 +19,7 @@ var asyncStatus = module.Spec{
 	Name:  "ansible.builtin.async_status",
 	Doc:   "Reports on a task that was started with `async`, or removes its results file.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "jid", Required: true, Doc: "The job's `ansible_job_id`."},
 		{Name: "mode", Default: "status", Choices: []string{"cleanup", "status"}, Doc: "`cleanup` removes the results file."},
 		{Name: "_async_dir", Doc: "The folder of results files, which playc fills in from `ansible_async_dir`."},

@@ -10,6 +10,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/hashlib"
+	"playc/modules/argspec"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
@@ -18,15 +19,15 @@ var getURL = module.Spec{
 	Name:  "ansible.builtin.get_url",
 	Doc:   "Downloads a file on the host, unless it is already there and current.",
 	Files: true, Check: true, TestedAgainst: "Python's http.server",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		urlParam,
-		{Name: "dest", Type: module.Path, Required: true, Doc: "The file to write, or a folder for it."},
+		{Name: "dest", Type: argspec.Path, Required: true, Doc: "The file to write, or a folder for it."},
 		{Name: "checksum", Default: "", Doc: "`algorithm:digest`, or `algorithm:URL` of a list of digests. A file that matches is not downloaded."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Download even if the file seems current."},
-		{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep the old file under a dated name."},
-		{Name: "timeout", Type: module.Int, Default: 10, Doc: "Seconds to wait when nothing moves."},
-		{Name: "headers", Type: module.Dict, Doc: "Headers to send."},
-		{Name: "tmp_dest", Type: module.Path, Doc: "The folder to download into first."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Download even if the file seems current."},
+		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep the old file under a dated name."},
+		{Name: "timeout", Type: argspec.Int, Default: 10, Doc: "Seconds to wait when nothing moves."},
+		{Name: "headers", Type: argspec.Dict, Doc: "Headers to send."},
+		{Name: "tmp_dest", Type: argspec.Path, Doc: "The folder to download into first."},
 		{Name: "url_username", Aliases: []string{"username"}, Doc: "The user for Basic or Digest authentication."},
 		passwordParam, basicParam, netrcParam, gssapiParam, agentParam, proxyParam, unredirectedParam, decompressParam,
 		verifyParam, certParam, keyParam, ciphersParam,

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
@@ -19,19 +20,19 @@ var Specs = []*module.Spec{&getURL, &uri, &waitFor}
 
 // The parameters that get_url and uri share.
 var (
-	urlParam          = module.Param{Name: "url", Required: true, Doc: "The address: http, https or file."}
-	agentParam        = module.Param{Name: "http_agent", Default: "ansible-httpget", Doc: "The User-Agent header."}
-	proxyParam        = module.Param{Name: "use_proxy", Type: module.Bool, Default: true, Doc: "Heed http_proxy and the like."}
-	verifyParam       = module.Param{Name: "validate_certs", Type: module.Bool, Default: true, Doc: "Check the server's certificate."}
-	passwordParam     = module.Param{Name: "url_password", Aliases: []string{"password"}, NoLog: true, Doc: "The password for Basic or Digest authentication."}
-	basicParam        = module.Param{Name: "force_basic_auth", Type: module.Bool, Default: false, Doc: "Send the password without waiting to be asked."}
-	certParam         = module.Param{Name: "client_cert", Type: module.Path, Doc: "A PEM file with the client's certificate."}
-	keyParam          = module.Param{Name: "client_key", Type: module.Path, Doc: "A PEM file with its key."}
-	gssapiParam       = module.Param{Name: "use_gssapi", Type: module.Bool, Default: false, Refused: "Kerberos needs the system's GSSAPI library", Doc: "Authenticate with Kerberos."}
-	unredirectedParam = module.Param{Name: "unredirected_headers", Type: module.List, Elements: module.Str, Default: []string{}, Doc: "Headers that do not follow a redirect."}
-	decompressParam   = module.Param{Name: "decompress", Type: module.Bool, Default: true, Doc: "Undo gzip content encoding."}
-	ciphersParam      = module.Param{Name: "ciphers", Type: module.List, Elements: module.Str, Doc: "The TLS 1.2 suites to offer, each named in full."}
-	netrcParam        = module.Param{Name: "use_netrc", Type: module.Bool, Default: true, Doc: "Take credentials from ~/.netrc."}
+	urlParam          = argspec.Param{Name: "url", Required: true, Doc: "The address: http, https or file."}
+	agentParam        = argspec.Param{Name: "http_agent", Default: "ansible-httpget", Doc: "The User-Agent header."}
+	proxyParam        = argspec.Param{Name: "use_proxy", Type: argspec.Bool, Default: true, Doc: "Heed http_proxy and the like."}
+	verifyParam       = argspec.Param{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check the server's certificate."}
+	passwordParam     = argspec.Param{Name: "url_password", Aliases: []string{"password"}, NoLog: true, Doc: "The password for Basic or Digest authentication."}
+	basicParam        = argspec.Param{Name: "force_basic_auth", Type: argspec.Bool, Default: false, Doc: "Send the password without waiting to be asked."}
+	certParam         = argspec.Param{Name: "client_cert", Type: argspec.Path, Doc: "A PEM file with the client's certificate."}
+	keyParam          = argspec.Param{Name: "client_key", Type: argspec.Path, Doc: "A PEM file with its key."}
+	gssapiParam       = argspec.Param{Name: "use_gssapi", Type: argspec.Bool, Default: false, Refused: "Kerberos needs the system's GSSAPI library", Doc: "Authenticate with Kerberos."}
+	unredirectedParam = argspec.Param{Name: "unredirected_headers", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "Headers that do not follow a redirect."}
+	decompressParam   = argspec.Param{Name: "decompress", Type: argspec.Bool, Default: true, Doc: "Undo gzip content encoding."}
+	ciphersParam      = argspec.Param{Name: "ciphers", Type: argspec.List, Elements: argspec.Str, Doc: "The TLS 1.2 suites to offer, each named in full."}
+	netrcParam        = argspec.Param{Name: "use_netrc", Type: argspec.Bool, Default: true, Doc: "Take credentials from ~/.netrc."}
 )
 
 func options(h *module.Handle) web.Options {

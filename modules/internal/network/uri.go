@@ -14,6 +14,7 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
 	"playc/ir/value/pystr"
+	"playc/modules/argspec"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
@@ -22,29 +23,29 @@ var uri = module.Spec{
 	Name:  "ansible.builtin.uri",
 	Doc:   "Sends one HTTP request from the host. Each header of the answer becomes a field of the result.",
 	Files: true, TestedAgainst: "Python's http.server",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		urlParam,
 		{Name: "method", Default: "GET", Doc: "The HTTP method."},
-		{Name: "headers", Type: module.Dict, Default: &value.Dict{}, Doc: "Headers to send."},
-		{Name: "body", Type: module.Raw, Doc: "The content to send."},
+		{Name: "headers", Type: argspec.Dict, Default: &value.Dict{}, Doc: "Headers to send."},
+		{Name: "body", Type: argspec.Raw, Doc: "The content to send."},
 		{Name: "body_format", Default: "raw", Choices: []string{"form-urlencoded", "json", "raw", "form-multipart"}, Doc: "How to encode `body`."},
-		{Name: "src", Type: module.Path, Doc: "A file to send, in place of `body`."},
-		{Name: "remote_src", Type: module.Bool, Default: false, Doc: "The files to send are on the host."},
-		{Name: "status_code", Type: module.List, Elements: module.Int, Default: []int{200}, Doc: "The statuses that count as success."},
-		{Name: "return_content", Type: module.Bool, Default: false, Doc: "Put the answer in `content`."},
-		{Name: "dest", Type: module.Path, Doc: "A file or folder to save the answer in."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Ask for a fresh answer, past any cache."},
+		{Name: "src", Type: argspec.Path, Doc: "A file to send, in place of `body`."},
+		{Name: "remote_src", Type: argspec.Bool, Default: false, Doc: "The files to send are on the host."},
+		{Name: "status_code", Type: argspec.List, Elements: argspec.Int, Default: []int{200}, Doc: "The statuses that count as success."},
+		{Name: "return_content", Type: argspec.Bool, Default: false, Doc: "Put the answer in `content`."},
+		{Name: "dest", Type: argspec.Path, Doc: "A file or folder to save the answer in."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Ask for a fresh answer, past any cache."},
 		{Name: "follow_redirects", Default: "safe", Choices: []string{"all", "no", "none", "safe", "urllib2", "yes"}, Doc: "Which redirects to follow. `safe` is those of GET and HEAD."},
-		{Name: "creates", Type: module.Path, Doc: "Do nothing if this path exists."},
-		{Name: "removes", Type: module.Path, Doc: "Do nothing unless this path exists."},
-		{Name: "timeout", Type: module.Int, Default: 30, Doc: "Seconds to wait when nothing moves."},
-		{Name: "unix_socket", Type: module.Path, Doc: "Connect through this socket."},
-		{Name: "ca_path", Type: module.Path, Doc: "A PEM file of the only authorities to trust."},
+		{Name: "creates", Type: argspec.Path, Doc: "Do nothing if this path exists."},
+		{Name: "removes", Type: argspec.Path, Doc: "Do nothing unless this path exists."},
+		{Name: "timeout", Type: argspec.Int, Default: 30, Doc: "Seconds to wait when nothing moves."},
+		{Name: "unix_socket", Type: argspec.Path, Doc: "Connect through this socket."},
+		{Name: "ca_path", Type: argspec.Path, Doc: "A PEM file of the only authorities to trust."},
 		{Name: "url_username", Aliases: []string{"user"}, Doc: "The user for Basic or Digest authentication."},
 		passwordParam, basicParam, netrcParam, gssapiParam, agentParam, proxyParam, unredirectedParam, decompressParam,
 		verifyParam, certParam, keyParam, ciphersParam,
 	},
-	Rules: module.Rules{MutuallyExclusive: [][]string{{"body", "src"}}},
+	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"body", "src"}}},
 	Result: &ir.Record{Name: "uri", Open: true, Fields: []ir.Field{
 		{Name: "status", Type: ir.Int}, {Name: "url", Type: ir.Str}, {Name: "msg", Type: ir.Str}, {Name: "redirected", Type: ir.Bool},
 		{Name: "elapsed", Type: ir.Int}, {Name: "content", Type: ir.Str}, {Name: "json"}, {Name: "cookies", Type: ir.Dict},

@@ -18,25 +18,26 @@ import (
 	"playc/ir/nss"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
 var waitFor = module.Spec{
 	Name: "ansible.builtin.wait_for",
 	Doc:  "Waits for a port, a file or some text to come or go, or just for a time.",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "host", Default: "127.0.0.1", Doc: "The machine whose port to try."},
-		{Name: "port", Type: module.Int, Doc: "The TCP port to wait for."},
-		{Name: "path", Type: module.Path, Doc: "The file to wait for."},
+		{Name: "port", Type: argspec.Int, Doc: "The TCP port to wait for."},
+		{Name: "path", Type: argspec.Path, Doc: "The file to wait for."},
 		{Name: "state", Default: "started", Choices: []string{"absent", "drained", "present", "started", "stopped"}, Doc: "What to wait for. `drained` is a port without connections."},
 		{Name: "search_regex", Doc: "Wait until the file, or what the port says, matches this."},
-		{Name: "timeout", Type: module.Int, Default: 300, Doc: "Seconds to wait in all."},
-		{Name: "connect_timeout", Type: module.Int, Default: 5, Doc: "Seconds to wait for each connection."},
-		{Name: "delay", Type: module.Int, Default: 0, Doc: "Seconds to wait before the first look."},
-		{Name: "sleep", Type: module.Int, Default: 1, Doc: "Seconds between looks."},
-		{Name: "active_connection_states", Type: module.List, Elements: module.Str,
+		{Name: "timeout", Type: argspec.Int, Default: 300, Doc: "Seconds to wait in all."},
+		{Name: "connect_timeout", Type: argspec.Int, Default: 5, Doc: "Seconds to wait for each connection."},
+		{Name: "delay", Type: argspec.Int, Default: 0, Doc: "Seconds to wait before the first look."},
+		{Name: "sleep", Type: argspec.Int, Default: 1, Doc: "Seconds between looks."},
+		{Name: "active_connection_states", Type: argspec.List, Elements: argspec.Str,
 			Default: []string{"ESTABLISHED", "FIN_WAIT1", "FIN_WAIT2", "SYN_RECV", "SYN_SENT", "TIME_WAIT"}, Doc: "The TCP states that count as a connection."},
-		{Name: "exclude_hosts", Type: module.List, Elements: module.Str, Doc: "Peers whose connections do not count."},
+		{Name: "exclude_hosts", Type: argspec.List, Elements: argspec.Str, Doc: "Peers whose connections do not count."},
 		{Name: "msg", Doc: "What to say on failure."},
 	},
 	Result: &ir.Record{Name: "wait_for", Fields: []ir.Field{

@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/packages/apt"
 	"playc/modules/internal/packages/dpkg"
 	"playc/modules/internal/packages/rpm"
@@ -19,8 +20,8 @@ var factsSpec = module.Spec{
 	Name:  "ansible.builtin.package_facts",
 	Doc:   "Sets the fact `packages`: every installed package, with its version.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "manager", Type: module.List, Elements: module.Str, Default: []string{"auto"}, Doc: "The managers to ask: auto, apk, apt, pacman or rpm.",
+	Params: []argspec.Param{
+		{Name: "manager", Type: argspec.List, Elements: argspec.Str, Default: []string{"auto"}, Doc: "The managers to ask: auto, apk, apt, pacman or rpm.",
 			Refused: "only the managers of Linux's main families are built in", RefusedValues: []string{"pkg", "pkg5", "pkgng", "pkg_info", "openbsd_pkg", "portage"}},
 		{Name: "strategy", Default: "first", Choices: []string{"first", "all"}, Doc: "Stop at the first that has packages, or ask all."},
 	},

@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/packages/apt"
 	"playc/modules/internal/packages/distros"
 	"playc/modules/internal/packages/rpm"
@@ -20,8 +21,8 @@ var packageSpec = module.Spec{
 	Name:  "ansible.builtin.package",
 	Doc:   "Installs and removes packages with the host's package manager, whose own parameters it passes on.",
 	Check: true, Diff: true,
-	Params: []module.Param{
-		{Name: "name", Type: module.Raw, Doc: "The packages."},
+	Params: []argspec.Param{
+		{Name: "name", Type: argspec.Raw, Doc: "The packages."},
 		{Name: "state", Doc: "present, absent, or another state that the manager knows, such as latest."},
 		{Name: "use", Default: "auto", Doc: "The manager's module."},
 	},

@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -29,16 +30,16 @@ var scriptSpec = module.Spec{
 	Name:   "ansible.builtin.service",
 	Check:  true,
 	Params: serviceParams,
-	Rules:  module.Rules{RequiredOneOf: [][]string{{"state", "enabled"}}},
+	Rules:  argspec.Rules{RequiredOneOf: [][]string{{"state", "enabled"}}},
 	Run:    manageScript,
 }
 
-var serviceParams = []module.Param{
+var serviceParams = []argspec.Param{
 	{Name: "name", Required: true, Doc: "The service."},
 	{Name: "state", Choices: []string{"started", "stopped", "reloaded", "restarted"}, Doc: "What it is to do."},
-	{Name: "enabled", Type: module.Bool, Doc: "Whether it starts at boot."},
+	{Name: "enabled", Type: argspec.Bool, Doc: "Whether it starts at boot."},
 	{Name: "use", Default: "auto", Doc: "The backend: systemd, sysvinit or service."},
-	{Name: "sleep", Type: module.Int, Doc: "Seconds between the stop and the start of a restart. Not for systemd."},
+	{Name: "sleep", Type: argspec.Int, Doc: "Seconds between the stop and the start of a restart. Not for systemd."},
 	{Name: "pattern", Doc: "Text in the process table that shows it to be running. Not for systemd."},
 	{Name: "runlevel", Default: "default", Doc: "The OpenRC runlevel to enable it in."},
 	{Name: "arguments", Aliases: []string{"args"}, Default: "", Doc: "Further words for the init script. Not for systemd."},

@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -17,20 +18,20 @@ var systemdSpec = module.Spec{
 	Aliases: []string{"systemd"},
 	Doc:     "Starts, stops, enables and masks systemd's units.",
 	Check:   true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Aliases: []string{"service", "unit"}, Doc: "The unit. Without a suffix it is a service."},
 		{Name: "state", Choices: []string{"reloaded", "restarted", "started", "stopped"}, Doc: "What it is to do."},
-		{Name: "enabled", Type: module.Bool, Doc: "Whether it starts at boot."},
-		{Name: "masked", Type: module.Bool, Doc: "Whether it is barred from starting."},
-		{Name: "force", Type: module.Bool, Doc: "Replace links that are in the way."},
-		{Name: "daemon_reload", Aliases: []string{"daemon-reload"}, Type: module.Bool, Default: false, Doc: "Have systemd read its unit files first."},
-		{Name: "daemon_reexec", Aliases: []string{"daemon-reexec"}, Type: module.Bool, Default: false, Doc: "Have systemd start itself anew first."},
+		{Name: "enabled", Type: argspec.Bool, Doc: "Whether it starts at boot."},
+		{Name: "masked", Type: argspec.Bool, Doc: "Whether it is barred from starting."},
+		{Name: "force", Type: argspec.Bool, Doc: "Replace links that are in the way."},
+		{Name: "daemon_reload", Aliases: []string{"daemon-reload"}, Type: argspec.Bool, Default: false, Doc: "Have systemd read its unit files first."},
+		{Name: "daemon_reexec", Aliases: []string{"daemon-reexec"}, Type: argspec.Bool, Default: false, Doc: "Have systemd start itself anew first."},
 		{Name: "scope", Default: "system", Choices: []string{"system", "user", "global"}, Doc: "Whose units."},
-		{Name: "no_block", Type: module.Bool, Default: false, Doc: "Do not wait for the job to finish."},
+		{Name: "no_block", Type: argspec.Bool, Default: false, Doc: "Do not wait for the job to finish."},
 	},
-	Rules: module.Rules{
+	Rules: argspec.Rules{
 		RequiredOneOf: [][]string{{"state", "enabled", "masked", "daemon_reload", "daemon_reexec"}},
-		RequiredBy: []module.Requirement{
+		RequiredBy: []argspec.Requirement{
 			{Param: "state", Needs: []string{"name"}}, {Param: "enabled", Needs: []string{"name"}}, {Param: "masked", Needs: []string{"name"}},
 		},
 	},

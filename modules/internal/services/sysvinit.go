@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -14,17 +15,17 @@ var sysvinitSpec = module.Spec{
 	Name:  "ansible.builtin.sysvinit",
 	Doc:   "Starts, stops and enables a service through its init script.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Aliases: []string{"service"}, Required: true, Doc: "The service."},
 		{Name: "state", Choices: []string{"started", "stopped", "restarted", "reloaded"}, Doc: "What it is to do."},
-		{Name: "enabled", Type: module.Bool, Doc: "Whether it starts at boot."},
-		{Name: "runlevels", Type: module.List, Elements: module.Str, Doc: "The runlevels that `enabled` concerns."},
-		{Name: "sleep", Type: module.Int, Default: 1, Doc: "Seconds to wait after the stop and after the start of a restart."},
+		{Name: "enabled", Type: argspec.Bool, Doc: "Whether it starts at boot."},
+		{Name: "runlevels", Type: argspec.List, Elements: argspec.Str, Doc: "The runlevels that `enabled` concerns."},
+		{Name: "sleep", Type: argspec.Int, Default: 1, Doc: "Seconds to wait after the stop and after the start of a restart."},
 		{Name: "pattern", Doc: "Text in the process table that shows it to be running."},
 		{Name: "arguments", Aliases: []string{"args"}, Doc: "Further words for the script."},
-		{Name: "daemonize", Type: module.Bool, Default: false, Doc: "Leaves `~` and variables in `arguments` as they are. Every script runs detached, with or without it."},
+		{Name: "daemonize", Type: argspec.Bool, Default: false, Doc: "Leaves `~` and variables in `arguments` as they are. Every script runs detached, with or without it."},
 	},
-	Rules:         module.Rules{RequiredOneOf: [][]string{{"state", "enabled"}}},
+	Rules:         argspec.Rules{RequiredOneOf: [][]string{{"state", "enabled"}}},
 	Result:        &ir.Record{Name: "sysvinit", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "status", Type: ir.Dict}}},
 	TestedAgainst: "init scripts with service and update-rc.d",
 	Run:           manageInitScript,

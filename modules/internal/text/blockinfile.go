@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -13,7 +14,7 @@ var blockinfile = module.Spec{
 	Name:  "ansible.builtin.blockinfile",
 	Doc:   "Keeps a block of lines between two marker lines.",
 	Files: true, Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		pathParam,
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the block should be there."},
 		{Name: "block", Aliases: []string{"content"}, Default: "", Doc: "The lines. Without any, the block is removed."},
@@ -22,12 +23,12 @@ var blockinfile = module.Spec{
 		{Name: "marker_end", Default: "END", Doc: "What `{mark}` is in the second."},
 		{Name: "insertafter", Doc: "Put a new block after the last line that matches this, or at `EOF`."},
 		{Name: "insertbefore", Doc: "Put a new block before the last line that matches this, or at `BOF`."},
-		{Name: "prepend_newline", Type: module.Bool, Default: false, Doc: "Keep an empty line before the block."},
-		{Name: "append_newline", Type: module.Bool, Default: false, Doc: "Keep an empty line after the block."},
-		{Name: "create", Type: module.Bool, Default: false, Doc: "Make the file if it is missing."},
+		{Name: "prepend_newline", Type: argspec.Bool, Default: false, Doc: "Keep an empty line before the block."},
+		{Name: "append_newline", Type: argspec.Bool, Default: false, Doc: "Keep an empty line after the block."},
+		{Name: "create", Type: argspec.Bool, Default: false, Doc: "Make the file if it is missing."},
 		backupParam, validateParam, encodingParam,
 	},
-	Rules:  module.Rules{MutuallyExclusive: [][]string{{"insertbefore", "insertafter"}}},
+	Rules:  argspec.Rules{MutuallyExclusive: [][]string{{"insertbefore", "insertafter"}}},
 	Result: &ir.Record{Name: "blockinfile", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "backup_file", Type: ir.Str}}},
 	Run:    runBlockinfile,
 }

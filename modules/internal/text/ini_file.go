@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -15,30 +16,30 @@ var iniFile = module.Spec{
 	Name:  "community.general.ini_file",
 	Doc:   "Sets or removes an option or a section of an INI file, and keeps the rest as it is.",
 	Files: true, Check: true, Diff: true,
-	Params: []module.Param{
-		{Name: "path", Aliases: []string{"dest"}, Type: module.Path, Required: true, Doc: "The file to edit."},
+	Params: []argspec.Param{
+		{Name: "path", Aliases: []string{"dest"}, Type: argspec.Path, Required: true, Doc: "The file to edit."},
 		{Name: "section", Doc: "The section. Without one, the lines before the first."},
-		{Name: "section_has_values", Type: module.List, Elements: module.Dict, Doc: "Tells sections of one name apart by what they hold.",
-			Rules: module.Rules{MutuallyExclusive: [][]string{{"value", "values"}}},
-			Options: []module.Param{
+		{Name: "section_has_values", Type: argspec.List, Elements: argspec.Dict, Doc: "Tells sections of one name apart by what they hold.",
+			Rules: argspec.Rules{MutuallyExclusive: [][]string{{"value", "values"}}},
+			Options: []argspec.Param{
 				{Name: "option", Required: true, Doc: "An option that the section must have."},
 				{Name: "value", Doc: "The value that it must have."},
-				{Name: "values", Type: module.List, Elements: module.Str, Doc: "The values, one of which it must have."},
+				{Name: "values", Type: argspec.List, Elements: argspec.Str, Doc: "The values, one of which it must have."},
 			}},
 		{Name: "option", Doc: "The option. Without one, the section itself is meant."},
 		{Name: "value", Doc: "Its value."},
-		{Name: "values", Type: module.List, Elements: module.Str, Doc: "Its values, each on a line."},
+		{Name: "values", Type: argspec.List, Elements: argspec.Str, Doc: "Its values, each on a line."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it should be there."},
-		{Name: "exclusive", Type: module.Bool, Default: true, Doc: "Act on the option's lines with other values too."},
-		{Name: "allow_no_value", Type: module.Bool, Default: false, Doc: "Allow an option without `=`."},
-		{Name: "no_extra_spaces", Type: module.Bool, Default: false, Doc: "Write no spaces around `=`."},
-		{Name: "ignore_spaces", Type: module.Bool, Default: false, Doc: "Leave a line that differs only in those spaces."},
-		{Name: "modify_inactive_option", Type: module.Bool, Default: true, Doc: "Reuse a line that is commented out."},
-		{Name: "create", Type: module.Bool, Default: true, Doc: "Make the file if it is missing."},
-		{Name: "follow", Type: module.Bool, Default: false, Doc: "Write through a link."},
+		{Name: "exclusive", Type: argspec.Bool, Default: true, Doc: "Act on the option's lines with other values too."},
+		{Name: "allow_no_value", Type: argspec.Bool, Default: false, Doc: "Allow an option without `=`."},
+		{Name: "no_extra_spaces", Type: argspec.Bool, Default: false, Doc: "Write no spaces around `=`."},
+		{Name: "ignore_spaces", Type: argspec.Bool, Default: false, Doc: "Leave a line that differs only in those spaces."},
+		{Name: "modify_inactive_option", Type: argspec.Bool, Default: true, Doc: "Reuse a line that is commented out."},
+		{Name: "create", Type: argspec.Bool, Default: true, Doc: "Make the file if it is missing."},
+		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Write through a link."},
 		backupParam,
 	},
-	Rules:  module.Rules{MutuallyExclusive: [][]string{{"value", "values"}}},
+	Rules:  argspec.Rules{MutuallyExclusive: [][]string{{"value", "values"}}},
 	Result: &ir.Record{Name: "ini_file", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "path", Type: ir.Str}, {Name: "backup_file", Type: ir.Str}}},
 	Run:    runIniFile,
 }

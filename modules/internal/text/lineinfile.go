@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -15,20 +16,20 @@ var lineinfile = module.Spec{
 	Name:  "ansible.builtin.lineinfile",
 	Doc:   "Makes sure that a line is in a file, or that matching lines are not.",
 	Files: true, Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		pathParam,
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the line should be there."},
 		{Name: "line", Aliases: []string{"value"}, Doc: "The line."},
 		{Name: "regexp", Aliases: []string{"regex"}, Doc: "Finds the line to replace, or those to remove."},
 		{Name: "search_string", Doc: "The same, as plain text."},
-		{Name: "backrefs", Type: module.Bool, Default: false, Doc: "`line` may use the groups of `regexp`, and is never added."},
+		{Name: "backrefs", Type: argspec.Bool, Default: false, Doc: "`line` may use the groups of `regexp`, and is never added."},
 		{Name: "insertafter", Doc: "Add the line after the one that matches this, or at `EOF` or `BOF`."},
 		{Name: "insertbefore", Doc: "Add the line before the one that matches this, or at `BOF`."},
-		{Name: "firstmatch", Type: module.Bool, Default: false, Doc: "Go by the first match, not the last."},
-		{Name: "create", Type: module.Bool, Default: false, Doc: "Make the file if it is missing."},
+		{Name: "firstmatch", Type: argspec.Bool, Default: false, Doc: "Go by the first match, not the last."},
+		{Name: "create", Type: argspec.Bool, Default: false, Doc: "Make the file if it is missing."},
 		backupParam, validateParam, encodingParam,
 	},
-	Rules:  module.Rules{MutuallyExclusive: [][]string{{"insertbefore", "insertafter"}, {"regexp", "search_string"}, {"backrefs", "search_string"}}},
+	Rules:  argspec.Rules{MutuallyExclusive: [][]string{{"insertbefore", "insertafter"}, {"regexp", "search_string"}, {"backrefs", "search_string"}}},
 	Result: &ir.Record{Name: "lineinfile", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "backup", Type: ir.Str}, {Name: "found", Type: ir.Int}}},
 	Run:    runLineinfile,
 }

@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -14,18 +15,18 @@ var patch = module.Spec{
 	Name:  "ansible.posix.patch",
 	Doc:   "Applies a patch, or takes it back, unless that has been done.",
 	Check: true, TestedAgainst: "GNU patch",
-	Params: []module.Param{
-		{Name: "src", Aliases: []string{"patchfile"}, Type: module.Path, Required: true, Doc: "The patch."},
-		{Name: "remote_src", Type: module.Bool, Default: false, Doc: "`src` is on the host."},
-		{Name: "dest", Aliases: []string{"originalfile"}, Type: module.Path, Doc: "The one file to patch."},
-		{Name: "basedir", Type: module.Path, Doc: "The folder that the patch's names are relative to."},
-		{Name: "strip", Type: module.Int, Default: 0, Doc: "How many leading folders to drop from those names."},
+	Params: []argspec.Param{
+		{Name: "src", Aliases: []string{"patchfile"}, Type: argspec.Path, Required: true, Doc: "The patch."},
+		{Name: "remote_src", Type: argspec.Bool, Default: false, Doc: "`src` is on the host."},
+		{Name: "dest", Aliases: []string{"originalfile"}, Type: argspec.Path, Doc: "The one file to patch."},
+		{Name: "basedir", Type: argspec.Path, Doc: "The folder that the patch's names are relative to."},
+		{Name: "strip", Type: argspec.Int, Default: 0, Doc: "How many leading folders to drop from those names."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the patch should be applied."},
-		{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep numbered copies of the old files."},
-		{Name: "binary", Type: module.Bool, Default: false, Doc: "Leave line ends as they are."},
-		{Name: "ignore_whitespace", Type: module.Bool, Default: false, Doc: "Match lines loosely."},
+		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep numbered copies of the old files."},
+		{Name: "binary", Type: argspec.Bool, Default: false, Doc: "Leave line ends as they are."},
+		{Name: "ignore_whitespace", Type: argspec.Bool, Default: false, Doc: "Match lines loosely."},
 	},
-	Rules:  module.Rules{RequiredOneOf: [][]string{{"dest", "basedir"}}},
+	Rules:  argspec.Rules{RequiredOneOf: [][]string{{"dest", "basedir"}}},
 	Result: &ir.Record{Name: "patch"},
 	Run:    runPatch,
 }

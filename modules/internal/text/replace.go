@@ -6,6 +6,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -14,7 +15,7 @@ var replace = module.Spec{
 	Name:  "ansible.builtin.replace",
 	Doc:   "Replaces every match of a regular expression in a file.",
 	Files: true, Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		pathParam,
 		{Name: "regexp", Required: true, Doc: "What to look for. `^` and `$` match at each line."},
 		{Name: "replace", Default: "", Doc: "What to put there. It may use the groups."},

@@ -13,6 +13,7 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pyre"
 	"playc/ir/value/pystr"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -20,10 +21,10 @@ import (
 var Specs = []*module.Spec{&lineinfile, &blockinfile, &replace, &iniFile, &patch}
 
 var (
-	pathParam     = module.Param{Name: "path", Aliases: []string{"dest", "destfile", "name"}, Type: module.Path, Required: true, Doc: "The file to edit."}
-	backupParam   = module.Param{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep the old file under a dated name."}
-	validateParam = module.Param{Name: "validate", Doc: "A command that must accept the new file, with `%s` for its path."}
-	encodingParam = module.Param{Name: "encoding", Default: "utf-8", Doc: "The file's encoding."}
+	pathParam     = argspec.Param{Name: "path", Aliases: []string{"dest", "destfile", "name"}, Type: argspec.Path, Required: true, Doc: "The file to edit."}
+	backupParam   = argspec.Param{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep the old file under a dated name."}
+	validateParam = argspec.Param{Name: "validate", Doc: "A command that must accept the new file, with `%s` for its path."}
+	encodingParam = argspec.Param{Name: "encoding", Default: "utf-8", Doc: "The file's encoding."}
 )
 
 type document struct {

@@ -7,6 +7,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/shlex"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -15,36 +16,36 @@ var gitSpec = module.Spec{
 	Name:  "ansible.builtin.git",
 	Doc:   "Clones a git repository, and keeps the checkout at a version.",
 	Check: true, Diff: true, TestedAgainst: "git",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "repo", Aliases: []string{"name"}, Required: true, Doc: "The repository's address."},
-		{Name: "dest", Type: module.Path, Doc: "The folder of the checkout."},
+		{Name: "dest", Type: argspec.Path, Doc: "The folder of the checkout."},
 		{Name: "version", Default: "HEAD", Doc: "A branch, a tag or a commit."},
 		{Name: "remote", Default: "origin", Doc: "The name of the remote."},
 		{Name: "refspec", Doc: "A further refspec to fetch."},
 		{Name: "reference", Doc: "A repository to borrow objects from."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Throw local changes away."},
-		{Name: "depth", Type: module.Int, Doc: "Fetch only this much history."},
-		{Name: "single_branch", Type: module.Bool, Default: false, Doc: "Clone only one branch."},
-		{Name: "clone", Type: module.Bool, Default: true, Doc: "Clone if there is no checkout."},
-		{Name: "update", Type: module.Bool, Default: true, Doc: "Fetch into a checkout that is there."},
-		{Name: "bare", Type: module.Bool, Default: false, Doc: "Keep no working tree."},
-		{Name: "separate_git_dir", Type: module.Path, Doc: "Keep the repository here, apart from the working tree."},
-		{Name: "recursive", Type: module.Bool, Default: true, Doc: "Update submodules too."},
-		{Name: "track_submodules", Type: module.Bool, Default: false, Doc: "Take each submodule's latest commit."},
-		{Name: "verify_commit", Type: module.Bool, Default: false, Doc: "Check the version's signature."},
-		{Name: "gpg_allowlist", Aliases: []string{"gpg_whitelist"}, Type: module.List, Elements: module.Str, Default: []string{}, Doc: "The fingerprints that may have signed it."},
-		{Name: "accept_hostkey", Type: module.Bool, Default: false, Doc: "Accept any SSH host key."},
-		{Name: "accept_newhostkey", Type: module.Bool, Default: false, Doc: "Accept the key of an unknown SSH host."},
-		{Name: "key_file", Type: module.Path, Doc: "The SSH key to use."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Throw local changes away."},
+		{Name: "depth", Type: argspec.Int, Doc: "Fetch only this much history."},
+		{Name: "single_branch", Type: argspec.Bool, Default: false, Doc: "Clone only one branch."},
+		{Name: "clone", Type: argspec.Bool, Default: true, Doc: "Clone if there is no checkout."},
+		{Name: "update", Type: argspec.Bool, Default: true, Doc: "Fetch into a checkout that is there."},
+		{Name: "bare", Type: argspec.Bool, Default: false, Doc: "Keep no working tree."},
+		{Name: "separate_git_dir", Type: argspec.Path, Doc: "Keep the repository here, apart from the working tree."},
+		{Name: "recursive", Type: argspec.Bool, Default: true, Doc: "Update submodules too."},
+		{Name: "track_submodules", Type: argspec.Bool, Default: false, Doc: "Take each submodule's latest commit."},
+		{Name: "verify_commit", Type: argspec.Bool, Default: false, Doc: "Check the version's signature."},
+		{Name: "gpg_allowlist", Aliases: []string{"gpg_whitelist"}, Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "The fingerprints that may have signed it."},
+		{Name: "accept_hostkey", Type: argspec.Bool, Default: false, Doc: "Accept any SSH host key."},
+		{Name: "accept_newhostkey", Type: argspec.Bool, Default: false, Doc: "Accept the key of an unknown SSH host."},
+		{Name: "key_file", Type: argspec.Path, Doc: "The SSH key to use."},
 		{Name: "ssh_opts", Doc: "More options for ssh."},
-		{Name: "executable", Type: module.Path, Doc: "The git program."},
-		{Name: "umask", Type: module.Raw, Doc: "The umask for git, as octal text."},
-		{Name: "archive", Type: module.Path, Doc: "Also write the version to this .zip, .tar, .tar.gz or .tgz file."},
+		{Name: "executable", Type: argspec.Path, Doc: "The git program."},
+		{Name: "umask", Type: argspec.Raw, Doc: "The umask for git, as octal text."},
+		{Name: "archive", Type: argspec.Path, Doc: "Also write the version to this .zip, .tar, .tar.gz or .tgz file."},
 		{Name: "archive_prefix", Doc: "What to put before each name in it."},
 	},
-	Rules: module.Rules{
+	Rules: argspec.Rules{
 		MutuallyExclusive: [][]string{{"separate_git_dir", "bare"}, {"accept_hostkey", "accept_newhostkey"}},
-		RequiredBy:        []module.Requirement{{Param: "archive_prefix", Needs: []string{"archive"}}},
+		RequiredBy:        []argspec.Requirement{{Param: "archive_prefix", Needs: []string{"archive"}}},
 	},
 	Result: &ir.Record{Name: "git", Fields: []ir.Field{
 		{Name: "before"}, {Name: "after", Type: ir.Str}, {Name: "remote_url_changed", Type: ir.Bool}, {Name: "submodules_changed", Type: ir.Bool},

@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -14,16 +15,16 @@ var gitConfig = module.Spec{
 	Name:  "community.general.git_config",
 	Doc:   "Sets or removes one of git's settings.",
 	Check: true, Diff: true, TestedAgainst: "git",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Required: true, Doc: "The setting."},
 		{Name: "value", Doc: "Its value."},
 		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether it should be set."},
 		{Name: "add_mode", Default: "replace-all", Choices: []string{"add", "replace-all"}, Doc: "Whether to keep its other values."},
 		{Name: "scope", Choices: []string{"file", "local", "global", "system"}, Doc: "Which configuration. By default, the system's."},
-		{Name: "repo", Type: module.Path, Doc: "The repository, for the local scope."},
-		{Name: "file", Type: module.Path, Doc: "The file, for the file scope."},
+		{Name: "repo", Type: argspec.Path, Doc: "The repository, for the local scope."},
+		{Name: "file", Type: argspec.Path, Doc: "The file, for the file scope."},
 	},
-	Rules: module.Rules{RequiredIf: []module.Requirement{
+	Rules: argspec.Rules{RequiredIf: []argspec.Requirement{
 		{Param: "scope", Value: "local", Needs: []string{"repo"}},
 		{Param: "scope", Value: "file", Needs: []string{"file"}},
 		{Param: "state", Value: "present", Needs: []string{"value"}},

@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -13,20 +14,20 @@ var subversion = module.Spec{
 	Name:  "ansible.builtin.subversion",
 	Doc:   "Checks out or exports a Subversion repository. A password needs svn 1.10 or later.",
 	Check: true, TestedAgainst: "svn",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "repo", Aliases: []string{"name", "repository"}, Required: true, Doc: "The repository's address."},
-		{Name: "dest", Type: module.Path, Doc: "The folder of the working copy."},
+		{Name: "dest", Type: argspec.Path, Doc: "The folder of the working copy."},
 		{Name: "revision", Aliases: []string{"rev", "version"}, Default: "HEAD", Doc: "The revision to have."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Throw local changes away."},
-		{Name: "in_place", Type: module.Bool, Default: false, Doc: "Check out over a folder that is no working copy."},
-		{Name: "export", Type: module.Bool, Default: false, Doc: "Export the files, with no working copy."},
-		{Name: "checkout", Type: module.Bool, Default: true, Doc: "Check out if there is no working copy."},
-		{Name: "update", Type: module.Bool, Default: true, Doc: "Update one that is there."},
-		{Name: "switch", Type: module.Bool, Default: true, Doc: "Switch it to `repo` first."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Throw local changes away."},
+		{Name: "in_place", Type: argspec.Bool, Default: false, Doc: "Check out over a folder that is no working copy."},
+		{Name: "export", Type: argspec.Bool, Default: false, Doc: "Export the files, with no working copy."},
+		{Name: "checkout", Type: argspec.Bool, Default: true, Doc: "Check out if there is no working copy."},
+		{Name: "update", Type: argspec.Bool, Default: true, Doc: "Update one that is there."},
+		{Name: "switch", Type: argspec.Bool, Default: true, Doc: "Switch it to `repo` first."},
 		{Name: "username", Doc: "The user to log in as."},
 		{Name: "password", NoLog: true, Doc: "That user's password."},
-		{Name: "validate_certs", Type: module.Bool, Default: false, Doc: "Refuse a certificate from an unknown authority."},
-		{Name: "executable", Type: module.Path, Doc: "The svn program."},
+		{Name: "validate_certs", Type: argspec.Bool, Default: false, Doc: "Refuse a certificate from an unknown authority."},
+		{Name: "executable", Type: argspec.Path, Doc: "The svn program."},
 	},
 	Result: &ir.Record{Name: "subversion", Fields: []ir.Field{{Name: "before"}, {Name: "after"}}},
 	Run:    runSubversion,

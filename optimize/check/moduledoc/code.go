@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/diag"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -32,7 +33,7 @@ func withoutDocumentation(source string) string {
 	return source
 }
 
-func confirm(params []module.Param, code string, distrusted bool) {
+func confirm(params []argspec.Param, code string, distrusted bool) {
 	quoted := func(text string) bool {
 		return strings.Contains(code, `"`+text+`"`) || strings.Contains(code, "'"+text+"'")
 	}

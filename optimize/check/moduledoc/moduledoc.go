@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/parse/yaml"
 )
@@ -94,19 +95,19 @@ func load(text string) *value.Dict {
 }
 
 // Params converts documented options, as a module's documentation and a role's argument spec both spell them.
-func Params(options *value.Dict) []module.Param {
-	var params []module.Param
+func Params(options *value.Dict) []argspec.Param {
+	var params []argspec.Param
 	for name, v := range options.All() {
 		option := dict(v)
 		required, _ := value.ParseBool(option.At("required"))
-		p := module.Param{
+		p := argspec.Param{
 			Name: name, Aliases: texts(option.At("aliases")), Required: required && option.At("default") == value.None,
 			Type: paramType(option.At("type")), Choices: choices(option.At("choices")),
 		}
-		if p.Type == module.List && option.Has("elements") {
+		if p.Type == argspec.List && option.Has("elements") {
 			p.Elements = paramType(option.At("elements"))
 		}
-		if p.Type == module.Bool {
+		if p.Type == argspec.Bool {
 			p.Choices = nil
 		}
 		for _, key := range [...]string{"suboptions", "options"} {
@@ -117,12 +118,12 @@ func Params(options *value.Dict) []module.Param {
 	return params
 }
 
-func paramType(v value.Value) module.Type {
-	t := module.Type(value.Text(v))
-	if slices.Contains([]module.Type{module.Str, module.Path, module.Bool, module.Int, module.Float, module.List, module.Dict}, t) {
+func paramType(v value.Value) argspec.Type {
+	t := argspec.Type(value.Text(v))
+	if slices.Contains([]argspec.Type{argspec.Str, argspec.Path, argspec.Bool, argspec.Int, argspec.Float, argspec.List, argspec.Dict}, t) {
 		return t
 	}
-	return module.Raw
+	return argspec.Raw
 }
 
 func choices(v value.Value) []string {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -31,10 +32,10 @@ options: {token: {type: int}}
 func fragments(name string) ([]byte, bool) { return []byte(login), name == "acme.tools.login" }
 
 func TestRead(t *testing.T) {
-	want := &module.Spec{Name: "widget", Files: true, Params: []module.Param{
-		{Name: "token", Type: module.Int, Required: true},
-		{Name: "name", Type: module.Str, Required: true, Aliases: []string{"id"}},
-		{Name: "state", Type: module.Raw, Choices: []string{"present", "absent"}},
+	want := &module.Spec{Name: "widget", Files: true, Params: []argspec.Param{
+		{Name: "token", Type: argspec.Int, Required: true},
+		{Name: "name", Type: argspec.Str, Required: true, Aliases: []string{"id"}},
+		{Name: "state", Type: argspec.Raw, Choices: []string{"present", "absent"}},
 	}}
 	if diff := cmp.Diff(want, Read("widget", []byte(widget), fragments)); diff != "" {
 		t.Error(diff)

@@ -10,6 +10,7 @@ import (
 
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/runtime/event"
 	"playc/runtime/internal/invoke"
@@ -125,7 +126,7 @@ func (e *effects) Admit(t *invoke.Turn, action string, args *value.Dict) error {
 // conceal notes the arguments that the module's own spec calls secret.
 func (e *effects) conceal(action string, args *value.Dict) {
 	if found, err := e.runner.Project.Catalog.Action(action, nil); err == nil && found.Module != nil {
-		e.secrets = append(e.secrets, module.Validate(found.Module.AllParams(), found.Module.Rules, args, nil).Secrets...)
+		e.secrets = append(e.secrets, argspec.Validate(found.Module.AllParams(), found.Module.Rules, args, nil).Secrets...)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/parse/playbook"
 	"playc/runtime/output"
@@ -95,7 +96,7 @@ func support(supported bool) *value.Dict {
 	return value.NewDict(1).Set("support", value.String(level))
 }
 
-func parameters(params []module.Param) *value.Dict {
+func parameters(params []argspec.Param) *value.Dict {
 	all := value.NewDict(len(params))
 	for _, p := range params {
 		if strings.HasPrefix(p.Name, "_") { // passed between an action and its module
@@ -107,7 +108,7 @@ func parameters(params []module.Param) *value.Dict {
 		} else if p.Refused != "" {
 			description = append(description, "playc refuses it: "+p.Refused)
 		}
-		option := value.NewDict(4).Set("description", value.Strings(description)).Set("type", value.String(string(cmp.Or(p.Type, module.Str))))
+		option := value.NewDict(4).Set("description", value.Strings(description)).Set("type", value.String(string(cmp.Or(p.Type, argspec.Str))))
 		if p.Default != nil {
 			option.Set("default", module.Value(p.Default))
 		}

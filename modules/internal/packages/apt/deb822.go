@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/packages/pgp"
 	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
@@ -26,30 +27,30 @@ var deb822Spec = module.Spec{
 }
 
 // deb822Params has the fields in the order in which they are written, and then, from state on, what is no field.
-var deb822Params = []module.Param{
-	{Name: "allow_downgrade_to_insecure", Type: module.Bool, Doc: "Accept a repository that is no longer signed."},
-	{Name: "allow_insecure", Type: module.Bool, Doc: "Accept an unsigned repository."},
-	{Name: "allow_weak", Type: module.Bool, Doc: "Accept weak signatures."},
-	{Name: "architectures", Type: module.List, Elements: module.Str, Doc: "The architectures to fetch."},
-	{Name: "by_hash", Type: module.Bool, Doc: "Fetch indexes by their hash."},
-	{Name: "check_date", Type: module.Bool, Doc: "Refuse a release from the future."},
-	{Name: "check_valid_until", Type: module.Bool, Doc: "Refuse a release that has expired."},
-	{Name: "components", Type: module.List, Elements: module.Str, Doc: "The components, such as main."},
-	{Name: "date_max_future", Type: module.Int, Doc: "Seconds by which a release may lie in the future."},
-	{Name: "enabled", Type: module.Bool, Doc: "Whether apt uses the repository."},
+var deb822Params = []argspec.Param{
+	{Name: "allow_downgrade_to_insecure", Type: argspec.Bool, Doc: "Accept a repository that is no longer signed."},
+	{Name: "allow_insecure", Type: argspec.Bool, Doc: "Accept an unsigned repository."},
+	{Name: "allow_weak", Type: argspec.Bool, Doc: "Accept weak signatures."},
+	{Name: "architectures", Type: argspec.List, Elements: argspec.Str, Doc: "The architectures to fetch."},
+	{Name: "by_hash", Type: argspec.Bool, Doc: "Fetch indexes by their hash."},
+	{Name: "check_date", Type: argspec.Bool, Doc: "Refuse a release from the future."},
+	{Name: "check_valid_until", Type: argspec.Bool, Doc: "Refuse a release that has expired."},
+	{Name: "components", Type: argspec.List, Elements: argspec.Str, Doc: "The components, such as main."},
+	{Name: "date_max_future", Type: argspec.Int, Doc: "Seconds by which a release may lie in the future."},
+	{Name: "enabled", Type: argspec.Bool, Doc: "Whether apt uses the repository."},
 	{Name: "inrelease_path", Doc: "Another place for the InRelease file."},
-	{Name: "languages", Type: module.List, Elements: module.Str, Doc: "The translations to fetch."},
+	{Name: "languages", Type: argspec.List, Elements: argspec.Str, Doc: "The translations to fetch."},
 	{Name: "name", Required: true, Doc: "The repository's name, from which its file's is made."},
-	{Name: "pdiffs", Type: module.Bool, Doc: "Update indexes by their differences."},
+	{Name: "pdiffs", Type: argspec.Bool, Doc: "Update indexes by their differences."},
 	{Name: "signed_by", Doc: "A key's URL, file, fingerprint or text."},
-	{Name: "suites", Type: module.List, Elements: module.Str, Doc: "The suites, such as stable."},
-	{Name: "targets", Type: module.List, Elements: module.Str, Doc: "The kinds of index to fetch."},
-	{Name: "trusted", Type: module.Bool, Doc: "Trust it whatever its signatures."},
-	{Name: "types", Type: module.List, Elements: module.Str, Default: []string{"deb"}, Choices: []string{"deb", "deb-src"}, Doc: "Binaries, sources or both."},
-	{Name: "uris", Type: module.List, Elements: module.Str, Doc: "Its addresses."},
+	{Name: "suites", Type: argspec.List, Elements: argspec.Str, Doc: "The suites, such as stable."},
+	{Name: "targets", Type: argspec.List, Elements: argspec.Str, Doc: "The kinds of index to fetch."},
+	{Name: "trusted", Type: argspec.Bool, Doc: "Trust it whatever its signatures."},
+	{Name: "types", Type: argspec.List, Elements: argspec.Str, Default: []string{"deb"}, Choices: []string{"deb", "deb-src"}, Doc: "Binaries, sources or both."},
+	{Name: "uris", Type: argspec.List, Elements: argspec.Str, Doc: "Its addresses."},
 	{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the file is to be there."},
-	{Name: "mode", Type: module.Raw, Default: "0644", Doc: "The file's permissions."},
-	{Name: "install_python_debian", Type: module.Bool, Default: false, Doc: noPython},
+	{Name: "mode", Type: argspec.Raw, Default: "0644", Doc: "The file's permissions."},
+	{Name: "install_python_debian", Type: argspec.Bool, Default: false, Doc: noPython},
 }
 
 func slugOf(name string) string {
@@ -121,11 +122,11 @@ func manageSources(h *module.Handle) *value.Dict {
 		}
 		text := h.Str(param.Name)
 		switch {
-		case param.Type == module.Bool && h.Bool(param.Name):
+		case param.Type == argspec.Bool && h.Bool(param.Name):
 			text = "yes"
-		case param.Type == module.Bool:
+		case param.Type == argspec.Bool:
 			text = "no"
-		case param.Type == module.List:
+		case param.Type == argspec.List:
 			text = strings.Join(h.Strs(param.Name), " ")
 		case param.Name == "signed_by":
 			if address, err := url.Parse(text); err == nil && address.Scheme != "" && !h.IsFile(text) {

@@ -7,6 +7,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -15,15 +16,15 @@ var debconfSpec = module.Spec{
 	Name:  "ansible.builtin.debconf",
 	Doc:   "Answers a Debian package's question ahead of time, or lists its answers.",
 	Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Aliases: []string{"pkg"}, Required: true, Doc: "The package."},
 		{Name: "question", Aliases: []string{"selection", "setting"}, Doc: "The question."},
 		{Name: "vtype", Choices: []string{"boolean", "error", "multiselect", "note", "password", "seen", "select", "string", "text", "title"},
 			Doc: "The kind of answer."},
-		{Name: "value", Aliases: []string{"answer"}, Type: module.Raw, Doc: "The answer; a list for multiselect."},
-		{Name: "unseen", Type: module.Bool, Default: false, Doc: "Leave the question to be asked."},
+		{Name: "value", Aliases: []string{"answer"}, Type: argspec.Raw, Doc: "The answer; a list for multiselect."},
+		{Name: "unseen", Type: argspec.Bool, Default: false, Doc: "Leave the question to be asked."},
 	},
-	Rules: module.Rules{RequiredTogether: [][]string{{"question", "vtype", "value"}}},
+	Rules: argspec.Rules{RequiredTogether: [][]string{{"question", "vtype", "value"}}},
 	Result: &ir.Record{Name: "debconf", Fields: []ir.Field{
 		{Name: "current", Type: ir.Dict}, {Name: "previous", Type: ir.Dict}, {Name: "diff", Type: ir.Dict},
 	}},
@@ -105,7 +106,7 @@ var selectionsSpec = module.Spec{
 	Name:  "ansible.builtin.dpkg_selections",
 	Doc:   "Holds or releases a Debian package, or marks it for removal.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Required: true, Doc: "The package."},
 		{Name: "selection", Required: true, Choices: []string{"install", "hold", "deinstall", "purge"}, Doc: "What dpkg is to do with it."},
 	},

@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/packages/pgp"
 	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
@@ -18,17 +19,17 @@ var keySpec = module.Spec{
 	Name:  "ansible.builtin.apt_key",
 	Doc:   "Adds and removes the keys that apt trusts, with apt-key.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "id", Doc: "The key's ID or fingerprint. With it, a key that is there is not fetched."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the key is to be trusted."},
 		{Name: "url", Doc: "Where to fetch it."},
 		{Name: "data", Doc: "The key as text."},
-		{Name: "file", Type: module.Path, Doc: "Its file on the host."},
+		{Name: "file", Type: argspec.Path, Doc: "Its file on the host."},
 		{Name: "keyserver", Doc: "The key server to ask for it."},
-		{Name: "keyring", Type: module.Path, Doc: "The keyring to keep it in."},
-		{Name: "validate_certs", Type: module.Bool, Default: true, Doc: "Check the certificate of `url`."},
+		{Name: "keyring", Type: argspec.Path, Doc: "The keyring to keep it in."},
+		{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check the certificate of `url`."},
 	},
-	Rules: module.Rules{MutuallyExclusive: [][]string{{"data", "file", "keyserver", "url"}}},
+	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"data", "file", "keyserver", "url"}}},
 	Result: &ir.Record{Name: "apt_key", Fields: []ir.Field{
 		{Name: "id"}, {Name: "key_id", Type: ir.Str}, {Name: "short_id", Type: ir.Str}, {Name: "fp", Type: ir.Str},
 		{Name: "before", Type: ir.Strs}, {Name: "after", Type: ir.Strs},

@@ -10,6 +10,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
+	"playc/modules/argspec"
 	"playc/modules/internal/packages/pgp"
 	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
@@ -22,18 +23,18 @@ var repositorySpec = module.Spec{
 	Name:  "ansible.builtin.apt_repository",
 	Doc:   "Adds and removes lines of apt's `.list` files.",
 	Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "repo", Required: true, Doc: "A `deb` or `deb-src` line, or `ppa:OWNER/NAME`."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the line is to be there."},
 		{Name: "filename", Doc: "The file for a new line, without `.list`. By default it is named after the address."},
-		{Name: "mode", Type: module.Raw, Doc: "The permissions of that file."},
+		{Name: "mode", Type: argspec.Raw, Doc: "The permissions of that file."},
 		{Name: "codename", Doc: "The release for a PPA. By default the host's."},
-		{Name: "update_cache", Aliases: []string{"update-cache"}, Type: module.Bool, Default: true,
+		{Name: "update_cache", Aliases: []string{"update-cache"}, Type: argspec.Bool, Default: true,
 			Doc: "Fetch the package lists after a change, and undo it if that fails."},
-		{Name: "update_cache_retries", Type: module.Int, Default: 5, Doc: "How often to try fetching them."},
-		{Name: "update_cache_retry_max_delay", Type: module.Int, Default: 12, Doc: "The longest wait between tries, in seconds."},
-		{Name: "validate_certs", Type: module.Bool, Default: true, Doc: "Check Launchpad's certificate."},
-		{Name: "install_python_apt", Type: module.Bool, Default: true, Doc: noPython},
+		{Name: "update_cache_retries", Type: argspec.Int, Default: 5, Doc: "How often to try fetching them."},
+		{Name: "update_cache_retry_max_delay", Type: argspec.Int, Default: 12, Doc: "The longest wait between tries, in seconds."},
+		{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check Launchpad's certificate."},
+		{Name: "install_python_apt", Type: argspec.Bool, Default: true, Doc: noPython},
 	},
 	Result: &ir.Record{Name: "apt_repository", Fields: []ir.Field{
 		{Name: "repo", Type: ir.Str}, {Name: "state", Type: ir.Str}, {Name: "sources_added", Type: ir.Strs},

@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -30,17 +31,17 @@ var apkSpec = module.Spec{
 	Name:  "community.general.apk",
 	Doc:   "Installs, upgrades and removes Alpine's packages.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "name", Type: module.List, Elements: module.Str, Doc: "The packages."},
+	Params: []argspec.Param{
+		{Name: "name", Type: argspec.List, Elements: argspec.Str, Doc: "The packages."},
 		{Name: "state", Default: "present", Choices: packageStates, Doc: "What they are to be."},
-		{Name: "update_cache", Type: module.Bool, Default: false, Doc: "Fetch the indexes first."},
-		{Name: "upgrade", Type: module.Bool, Default: false, Doc: "Upgrade every package."},
-		{Name: "available", Type: module.Bool, Default: false, Doc: "In an upgrade, take the repositories' version even if it is lower."},
-		{Name: "no_cache", Type: module.Bool, Default: false, Doc: "Keep no index on the host."},
-		{Name: "repository", Type: module.List, Elements: module.Str, Doc: "Repositories to use in place of the host's."},
+		{Name: "update_cache", Type: argspec.Bool, Default: false, Doc: "Fetch the indexes first."},
+		{Name: "upgrade", Type: argspec.Bool, Default: false, Doc: "Upgrade every package."},
+		{Name: "available", Type: argspec.Bool, Default: false, Doc: "In an upgrade, take the repositories' version even if it is lower."},
+		{Name: "no_cache", Type: argspec.Bool, Default: false, Doc: "Keep no index on the host."},
+		{Name: "repository", Type: argspec.List, Elements: argspec.Str, Doc: "Repositories to use in place of the host's."},
 		{Name: "world", Default: "/etc/apk/world", Doc: "The file that lists what was asked for."},
 	},
-	Rules:         module.Rules{MutuallyExclusive: [][]string{{"name", "upgrade"}}},
+	Rules:         argspec.Rules{MutuallyExclusive: [][]string{{"name", "upgrade"}}},
 	Result:        &ir.Record{Name: "apk", Fields: []ir.Field{{Name: "packages", Type: ir.Strs}, {Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str}}},
 	TestedAgainst: "a stand-in for apk",
 	Run:           manageAlpine,

@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -17,13 +18,13 @@ var pacmanSpec = module.Spec{
 	Name:  "community.general.pacman",
 	Doc:   "Installs, upgrades and removes Arch's packages.",
 	Check: true, Diff: true,
-	Params: []module.Param{
-		{Name: "name", Aliases: []string{"pkg", "package"}, Type: module.List, Elements: module.Str, Doc: "Packages, groups, files or URLs."},
+	Params: []argspec.Param{
+		{Name: "name", Aliases: []string{"pkg", "package"}, Type: argspec.List, Elements: argspec.Str, Doc: "Packages, groups, files or URLs."},
 		{Name: "state", Default: "present", Choices: packageStates, Doc: "What they are to be."},
-		{Name: "update_cache", Type: module.Bool, Doc: "Fetch the databases first."},
-		{Name: "upgrade", Type: module.Bool, Doc: "Upgrade every package."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Remove whatever depends on a package, and fetch even fresh databases."},
-		{Name: "remove_nosave", Type: module.Bool, Default: false, Doc: "Keep no copy of changed configuration."},
+		{Name: "update_cache", Type: argspec.Bool, Doc: "Fetch the databases first."},
+		{Name: "upgrade", Type: argspec.Bool, Doc: "Upgrade every package."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Remove whatever depends on a package, and fetch even fresh databases."},
+		{Name: "remove_nosave", Type: argspec.Bool, Default: false, Doc: "Keep no copy of changed configuration."},
 		{Name: "reason", Choices: []string{"explicit", "dependency"}, Doc: "The reason to record for the installation."},
 		{Name: "reason_for", Default: "new", Choices: []string{"new", "all"}, Doc: "Which of the packages get that reason."},
 		{Name: "executable", Default: "pacman", Doc: "Another program with pacman's options."},
@@ -31,7 +32,7 @@ var pacmanSpec = module.Spec{
 		{Name: "upgrade_extra_args", Default: "", Doc: "Further words for an upgrade."},
 		{Name: "update_cache_extra_args", Default: "", Doc: "Further words for fetching the databases."},
 	},
-	Rules: module.Rules{RequiredOneOf: [][]string{{"name", "update_cache", "upgrade"}}, MutuallyExclusive: [][]string{{"name", "upgrade"}}},
+	Rules: argspec.Rules{RequiredOneOf: [][]string{{"name", "update_cache", "upgrade"}}, MutuallyExclusive: [][]string{{"name", "upgrade"}}},
 	Result: &ir.Record{Name: "pacman", Fields: []ir.Field{
 		{Name: "packages", Type: ir.Strs}, {Name: "cache_updated", Type: ir.Bool}, {Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str},
 		{Name: "diff", Type: ir.Dict},

@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -15,24 +16,24 @@ var zypperSpec = module.Spec{
 	Name:  "community.general.zypper",
 	Doc:   "Installs, upgrades and removes SUSE's packages, patterns and patches.",
 	Check: true, Diff: true,
-	Params: []module.Param{
-		{Name: "name", Aliases: []string{"pkg"}, Required: true, Type: module.List, Elements: module.Str,
+	Params: []argspec.Param{
+		{Name: "name", Aliases: []string{"pkg"}, Required: true, Type: argspec.List, Elements: argspec.Str,
 			Doc: "Packages, with a version or a leading `-` to remove one; files or URLs; `*` for all."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "installed", "latest", "present", "removed", "dist-upgrade"}, Doc: "What they are to be."},
 		{Name: "type", Default: "package", Choices: []string{"package", "patch", "pattern", "product", "srcpackage", "application"}, Doc: "What the names stand for."},
-		{Name: "update_cache", Aliases: []string{"refresh"}, Type: module.Bool, Default: false, Doc: "Refresh the repositories first."},
-		{Name: "disable_gpg_check", Type: module.Bool, Default: false, Doc: "Accept unsigned packages."},
-		{Name: "auto_import_keys", Type: module.Bool, Default: false, Doc: "Trust new keys of the repositories."},
-		{Name: "disable_recommends", Type: module.Bool, Default: true, Doc: "Leave out recommended packages."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Install even what is installed, older, or another vendor's."},
-		{Name: "force_resolution", Type: module.Bool, Default: false, Doc: "Let the solver remove what is in the way."},
-		{Name: "oldpackage", Type: module.Bool, Default: false, Doc: "Accept a lower version. A name with a version implies it."},
-		{Name: "allow_vendor_change", Type: module.Bool, Default: false, Doc: "Let dist-upgrade change a package's vendor."},
-		{Name: "replacefiles", Type: module.Bool, Default: false, Doc: "Overwrite other packages' files."},
-		{Name: "clean_deps", Type: module.Bool, Default: false, Doc: "Also remove what nothing needs any more."},
-		{Name: "skip_post_errors", Type: module.Bool, Default: false, Doc: "Go on after a package's script has failed."},
-		{Name: "simple_errors", Type: module.Bool, Default: false, Doc: "Report zypper's messages in place of its XML."},
-		{Name: "quiet", Type: module.Bool, Default: true, Doc: "Pass `--quiet`."},
+		{Name: "update_cache", Aliases: []string{"refresh"}, Type: argspec.Bool, Default: false, Doc: "Refresh the repositories first."},
+		{Name: "disable_gpg_check", Type: argspec.Bool, Default: false, Doc: "Accept unsigned packages."},
+		{Name: "auto_import_keys", Type: argspec.Bool, Default: false, Doc: "Trust new keys of the repositories."},
+		{Name: "disable_recommends", Type: argspec.Bool, Default: true, Doc: "Leave out recommended packages."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Install even what is installed, older, or another vendor's."},
+		{Name: "force_resolution", Type: argspec.Bool, Default: false, Doc: "Let the solver remove what is in the way."},
+		{Name: "oldpackage", Type: argspec.Bool, Default: false, Doc: "Accept a lower version. A name with a version implies it."},
+		{Name: "allow_vendor_change", Type: argspec.Bool, Default: false, Doc: "Let dist-upgrade change a package's vendor."},
+		{Name: "replacefiles", Type: argspec.Bool, Default: false, Doc: "Overwrite other packages' files."},
+		{Name: "clean_deps", Type: argspec.Bool, Default: false, Doc: "Also remove what nothing needs any more."},
+		{Name: "skip_post_errors", Type: argspec.Bool, Default: false, Doc: "Go on after a package's script has failed."},
+		{Name: "simple_errors", Type: argspec.Bool, Default: false, Doc: "Report zypper's messages in place of its XML."},
+		{Name: "quiet", Type: argspec.Bool, Default: true, Doc: "Pass `--quiet`."},
 		{Name: "extra_args", Doc: "Further words, after the verb."},
 		{Name: "extra_args_precommand", Doc: "Further words, before the verb."},
 	},

@@ -7,6 +7,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -15,23 +16,23 @@ var npmSpec = module.Spec{
 	Name:  "community.general.npm",
 	Doc:   "Installs, updates and removes Node.js packages.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Doc: "The package. Without it, those of the project at `path`."},
 		{Name: "version", Doc: "Its version."},
 		{Name: "state", Default: "present", Choices: []string{"present", "absent", "latest"}, Doc: "What it is to be."},
-		{Name: "path", Type: module.Path, Doc: "The project's folder."},
-		{Name: "global", Type: module.Bool, Default: false, Doc: "Install for the whole machine."},
-		{Name: "executable", Type: module.Path, Doc: "The command that runs npm."},
+		{Name: "path", Type: argspec.Path, Doc: "The project's folder."},
+		{Name: "global", Type: argspec.Bool, Default: false, Doc: "Install for the whole machine."},
+		{Name: "executable", Type: argspec.Path, Doc: "The command that runs npm."},
 		{Name: "registry", Doc: "Another registry."},
-		{Name: "ci", Type: module.Bool, Default: false, Doc: "Install afresh from the lock file."},
-		{Name: "production", Type: module.Bool, Default: false, Doc: "Leave out what only development needs."},
-		{Name: "ignore_scripts", Type: module.Bool, Default: false, Doc: "Run none of the packages' scripts."},
-		{Name: "unsafe_perm", Type: module.Bool, Default: false, Doc: "Run them without dropping privileges."},
-		{Name: "no_optional", Type: module.Bool, Default: false, Doc: "Leave out optional dependencies."},
-		{Name: "no_bin_links", Type: module.Bool, Default: false, Doc: "Make no links to the packages' programs."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Pass `--force`."},
+		{Name: "ci", Type: argspec.Bool, Default: false, Doc: "Install afresh from the lock file."},
+		{Name: "production", Type: argspec.Bool, Default: false, Doc: "Leave out what only development needs."},
+		{Name: "ignore_scripts", Type: argspec.Bool, Default: false, Doc: "Run none of the packages' scripts."},
+		{Name: "unsafe_perm", Type: argspec.Bool, Default: false, Doc: "Run them without dropping privileges."},
+		{Name: "no_optional", Type: argspec.Bool, Default: false, Doc: "Leave out optional dependencies."},
+		{Name: "no_bin_links", Type: argspec.Bool, Default: false, Doc: "Make no links to the packages' programs."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Pass `--force`."},
 	},
-	Rules: module.Rules{RequiredIf: []module.Requirement{
+	Rules: argspec.Rules{RequiredIf: []argspec.Requirement{
 		{Param: "state", Value: "absent", Needs: []string{"name"}}, {Param: "global", Value: false, Needs: []string{"path"}},
 	}},
 	Result:        &ir.Record{Name: "npm"},

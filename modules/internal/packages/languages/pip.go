@@ -12,6 +12,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -23,24 +24,24 @@ var pipSpec = module.Spec{
 	Name:  "ansible.builtin.pip",
 	Doc:   "Installs and removes Python packages.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "name", Type: module.List, Elements: module.Str, Doc: "Requirements, paths or URLs."},
+	Params: []argspec.Param{
+		{Name: "name", Type: argspec.List, Elements: argspec.Str, Doc: "Requirements, paths or URLs."},
 		{Name: "version", Doc: "The version of the one package."},
 		{Name: "requirements", Doc: "A requirements file on the host."},
 		{Name: "state", Default: "present", Choices: []string{"present", "absent", "latest", "forcereinstall"}, Doc: "What they are to be."},
-		{Name: "virtualenv", Type: module.Path, Doc: "A virtual environment, which is made if it is missing."},
-		{Name: "virtualenv_command", Type: module.Path, Default: "virtualenv", Doc: "The command that makes it, such as `python3 -m venv`."},
+		{Name: "virtualenv", Type: argspec.Path, Doc: "A virtual environment, which is made if it is missing."},
+		{Name: "virtualenv_command", Type: argspec.Path, Default: "virtualenv", Doc: "The command that makes it, such as `python3 -m venv`."},
 		{Name: "virtualenv_python", Doc: "The interpreter to make it with."},
-		{Name: "virtualenv_site_packages", Type: module.Bool, Default: false, Doc: "Let it see the system's packages."},
-		{Name: "executable", Type: module.Path, Doc: "The pip to use."},
+		{Name: "virtualenv_site_packages", Type: argspec.Bool, Default: false, Doc: "Let it see the system's packages."},
+		{Name: "executable", Type: argspec.Path, Doc: "The pip to use."},
 		{Name: "extra_args", Doc: "Further words for pip."},
-		{Name: "editable", Type: module.Bool, Default: false, Doc: "Install in place."},
-		{Name: "chdir", Type: module.Path, Doc: "The folder to work in."},
+		{Name: "editable", Type: argspec.Bool, Default: false, Doc: "Install in place."},
+		{Name: "chdir", Type: argspec.Path, Doc: "The folder to work in."},
 		{Name: "umask", Doc: "The umask for pip, in octal."},
-		{Name: "break_system_packages", Type: module.Bool, Default: false, Doc: "Install into a Python that the system manages."},
+		{Name: "break_system_packages", Type: argspec.Bool, Default: false, Doc: "Install into a Python that the system manages."},
 		{Name: "_python", Doc: "The host's ansible_python_interpreter, which playc fills in."},
 	},
-	Rules: module.Rules{
+	Rules: argspec.Rules{
 		RequiredOneOf:     [][]string{{"name", "requirements"}},
 		MutuallyExclusive: [][]string{{"name", "requirements"}, {"executable", "virtualenv"}},
 	},

@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/packages/pgp"
 	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
@@ -16,11 +17,11 @@ var keySpec = module.Spec{
 	Name:  "ansible.builtin.rpm_key",
 	Doc:   "Adds and removes the keys that rpm trusts.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "key", Required: true, Doc: "The key's URL or file, or for a removal its ID."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it is to be trusted."},
-		{Name: "fingerprint", Type: module.List, Elements: module.Str, Doc: "Fingerprints that a new key must have."},
-		{Name: "validate_certs", Type: module.Bool, Default: true, Doc: "Check the certificate of its URL."},
+		{Name: "fingerprint", Type: argspec.List, Elements: argspec.Str, Doc: "Fingerprints that a new key must have."},
+		{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check the certificate of its URL."},
 	},
 	Result:        &ir.Record{Name: "rpm_key"},
 	TestedAgainst: "rpm",

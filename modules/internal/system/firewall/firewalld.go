@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -15,29 +16,29 @@ var firewalldSpec = module.Spec{
 	Name:  "ansible.posix.firewalld",
 	Doc:   "Changes one setting of a firewalld zone, or adds or removes the zone.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "state", Required: true, Choices: []string{"absent", "disabled", "enabled", "present"},
 			Doc: "enabled or disabled for a setting; present or absent for a zone or its target."},
 		{Name: "zone", Doc: "The zone. By default the default one."},
-		{Name: "permanent", Type: module.Bool, Default: false, Doc: "Change the stored configuration."},
-		{Name: "immediate", Type: module.Bool, Default: false, Doc: "Change the running firewall, as is done anyway without `permanent`."},
-		{Name: "offline", Type: module.Bool, Default: false, Doc: "Leave out the immediate change if firewalld is not running."},
-		{Name: "timeout", Type: module.Int, Default: 0, Doc: "Seconds after which an immediate change lapses."},
+		{Name: "permanent", Type: argspec.Bool, Default: false, Doc: "Change the stored configuration."},
+		{Name: "immediate", Type: argspec.Bool, Default: false, Doc: "Change the running firewall, as is done anyway without `permanent`."},
+		{Name: "offline", Type: argspec.Bool, Default: false, Doc: "Leave out the immediate change if firewalld is not running."},
+		{Name: "timeout", Type: argspec.Int, Default: 0, Doc: "Seconds after which an immediate change lapses."},
 		{Name: "service", Doc: "A service to let in."},
 		{Name: "port", Doc: "`PORT/PROTOCOL` or `FIRST-LAST/PROTOCOL` to let in."},
 		{Name: "protocol", Doc: "A protocol to let in."},
-		{Name: "port_forward", Type: module.List, Elements: module.Dict, Doc: "One forwarding, with port, proto, toport and perhaps toaddr."},
+		{Name: "port_forward", Type: argspec.List, Elements: argspec.Dict, Doc: "One forwarding, with port, proto, toport and perhaps toaddr."},
 		{Name: "rich_rule", Doc: "A rule in firewalld's language."},
 		{Name: "source", Doc: "A network that belongs to the zone."},
 		{Name: "interface", Doc: "An interface that belongs to the zone."},
 		{Name: "icmp_block", Doc: "An ICMP type to block."},
-		{Name: "icmp_block_inversion", Type: module.Bool, Doc: "Block all other ICMP types instead."},
-		{Name: "masquerade", Type: module.Bool, Doc: "Masquerade what leaves the zone."},
-		{Name: "forward", Type: module.Bool, Doc: "Forward within the zone."},
+		{Name: "icmp_block_inversion", Type: argspec.Bool, Doc: "Block all other ICMP types instead."},
+		{Name: "masquerade", Type: argspec.Bool, Doc: "Masquerade what leaves the zone."},
+		{Name: "forward", Type: argspec.Bool, Doc: "Forward within the zone."},
 		{Name: "target", Choices: []string{"default", "ACCEPT", "DROP", "%%REJECT%%"}, Doc: "What becomes of packets that nothing matches."},
 	},
-	Rules: module.Rules{
-		RequiredBy: []module.Requirement{{Param: "interface", Needs: []string{"zone"}}, {Param: "target", Needs: []string{"zone"}}},
+	Rules: argspec.Rules{
+		RequiredBy: []argspec.Requirement{{Param: "interface", Needs: []string{"zone"}}, {Param: "target", Needs: []string{"zone"}}},
 		MutuallyExclusive: [][]string{{"icmp_block", "icmp_block_inversion", "service", "protocol", "port", "port_forward", "rich_rule",
 			"interface", "forward", "masquerade", "source", "target"}},
 	},

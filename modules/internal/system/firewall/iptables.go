@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -18,18 +19,18 @@ var iptablesSpec = module.Spec{
 	Name:  "ansible.builtin.iptables",
 	Doc:   "Changes a rule, chain or policy of the running firewall. A leading `!` negates a match.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "table", Default: "filter", Choices: []string{"filter", "nat", "mangle", "raw", "security"}, Doc: "The table."},
 		{Name: "chain", Doc: "The chain."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the rule, or without one the chain, is to be there."},
 		{Name: "action", Default: "append", Choices: []string{"append", "insert"}, Doc: "Where a new rule goes."},
 		{Name: "rule_num", Doc: "The place to insert it at."},
 		{Name: "ip_version", Default: "ipv4", Choices: []string{"ipv4", "ipv6", "both"}, Doc: "Which firewall."},
-		{Name: "chain_management", Type: module.Bool, Default: false, Doc: "Make and delete the chain."},
-		{Name: "flush", Type: module.Bool, Default: false, Doc: "Delete all rules of the chain or table."},
+		{Name: "chain_management", Type: argspec.Bool, Default: false, Doc: "Make and delete the chain."},
+		{Name: "flush", Type: argspec.Bool, Default: false, Doc: "Delete all rules of the chain or table."},
 		{Name: "policy", Choices: []string{"ACCEPT", "DROP", "QUEUE", "RETURN"}, Doc: "The chain's policy."},
 		{Name: "wait", Doc: "Seconds to wait for the lock."},
-		{Name: "numeric", Type: module.Bool, Default: false, Doc: "Look up no names when listing a chain."},
+		{Name: "numeric", Type: argspec.Bool, Default: false, Doc: "Look up no names when listing a chain."},
 		{Name: "protocol", Doc: "Match the protocol."},
 		{Name: "source", Doc: "Match the source address."},
 		{Name: "destination", Doc: "Match the destination address."},
@@ -37,15 +38,15 @@ var iptablesSpec = module.Spec{
 		{Name: "dst_range", Doc: "Match a range of destination addresses."},
 		{Name: "source_port", Doc: "Match the source port."},
 		{Name: "destination_port", Doc: "Match the destination port."},
-		{Name: "destination_ports", Type: module.List, Elements: module.Str, Default: []string{}, Doc: "Match any of several."},
+		{Name: "destination_ports", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "Match any of several."},
 		{Name: "in_interface", Doc: "Match the interface that it came in by."},
 		{Name: "out_interface", Doc: "Match the interface that it leaves by."},
-		{Name: "match", Type: module.List, Elements: module.Str, Default: []string{}, Doc: "Match extensions to load."},
-		{Name: "ctstate", Type: module.List, Elements: module.Str, Default: []string{}, Doc: "Match the connection's state."},
+		{Name: "match", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "Match extensions to load."},
+		{Name: "ctstate", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "Match the connection's state."},
 		{Name: "syn", Default: "ignore", Choices: []string{"ignore", "match", "negate"}, Doc: "Match packets that open a connection."},
-		{Name: "tcp_flags", Type: module.Dict, Doc: "Match TCP flags.", Options: []module.Param{
-			{Name: "flags", Type: module.List, Elements: module.Str, Doc: "Those to look at."},
-			{Name: "flags_set", Type: module.List, Elements: module.Str, Doc: "Those of them that must be set."},
+		{Name: "tcp_flags", Type: argspec.Dict, Doc: "Match TCP flags.", Options: []argspec.Param{
+			{Name: "flags", Type: argspec.List, Elements: argspec.Str, Doc: "Those to look at."},
+			{Name: "flags_set", Type: argspec.List, Elements: argspec.Str, Doc: "Those of them that must be set."},
 		}},
 		{Name: "icmp_type", Doc: "Match the ICMP type."},
 		{Name: "fragment", Doc: "Match later fragments."},
@@ -70,10 +71,10 @@ var iptablesSpec = module.Spec{
 		{Name: "set_counters", Doc: "The rule's first counts."},
 		{Name: "comment", Doc: "A comment on the rule."},
 	},
-	Rules: module.Rules{
+	Rules: argspec.Rules{
 		MutuallyExclusive: [][]string{{"set_dscp_mark", "set_dscp_mark_class"}, {"flush", "policy"}},
-		RequiredBy:        []module.Requirement{{Param: "set_dscp_mark", Needs: []string{"jump"}}, {Param: "set_dscp_mark_class", Needs: []string{"jump"}}},
-		RequiredIf: []module.Requirement{{Param: "jump", Value: "TEE", Needs: []string{"gateway"}}, {Param: "jump", Value: "tee", Needs: []string{"gateway"}},
+		RequiredBy:        []argspec.Requirement{{Param: "set_dscp_mark", Needs: []string{"jump"}}, {Param: "set_dscp_mark_class", Needs: []string{"jump"}}},
+		RequiredIf: []argspec.Requirement{{Param: "jump", Value: "TEE", Needs: []string{"gateway"}}, {Param: "jump", Value: "tee", Needs: []string{"gateway"}},
 			{Param: "flush", Value: false, Needs: []string{"chain"}}},
 	},
 	Result: &ir.Record{Name: "iptables", Fields: []ir.Field{

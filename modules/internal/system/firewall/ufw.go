@@ -10,6 +10,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/shlex"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -18,15 +19,15 @@ var ufwSpec = module.Spec{
 	Name:  "community.general.ufw",
 	Doc:   "Switches ufw on and off, and sets its rules, policies and logging.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "state", Choices: []string{"enabled", "disabled", "reloaded", "reset"}, Doc: "What the firewall is to do."},
 		{Name: "default", Aliases: []string{"policy"}, Choices: []string{"allow", "deny", "reject"}, Doc: "The policy for `direction`."},
 		{Name: "logging", Choices: []string{"full", "high", "low", "medium", "off", "on"}, Doc: "How much it logs."},
 		{Name: "rule", Choices: []string{"allow", "deny", "limit", "reject"}, Doc: "What a rule does."},
 		{Name: "direction", Choices: []string{"in", "incoming", "out", "outgoing", "routed"}, Doc: "The traffic that the rule or policy is for."},
-		{Name: "delete", Type: module.Bool, Default: false, Doc: "Remove the rule."},
-		{Name: "route", Type: module.Bool, Default: false, Doc: "The rule is for forwarded packets."},
-		{Name: "insert", Type: module.Int, Doc: "The rule's place."},
+		{Name: "delete", Type: argspec.Bool, Default: false, Doc: "Remove the rule."},
+		{Name: "route", Type: argspec.Bool, Default: false, Doc: "The rule is for forwarded packets."},
+		{Name: "insert", Type: argspec.Int, Doc: "The rule's place."},
 		{Name: "insert_relative_to", Default: "zero", Choices: []string{"zero", "first-ipv4", "last-ipv4", "first-ipv6", "last-ipv6"},
 			Doc: "The rule that `insert` counts from."},
 		{Name: "interface", Aliases: []string{"if"}, Doc: "The interface, in `direction`."},
@@ -38,13 +39,13 @@ var ufwSpec = module.Spec{
 		{Name: "to_port", Aliases: []string{"port"}, Doc: "The destination port."},
 		{Name: "proto", Aliases: []string{"protocol"}, Choices: []string{"ah", "any", "esp", "ipv6", "tcp", "udp", "gre", "igmp", "vrrp"}, Doc: "The protocol."},
 		{Name: "name", Aliases: []string{"app"}, Doc: "An application's profile."},
-		{Name: "log", Type: module.Bool, Default: false, Doc: "Log the new connections that match."},
+		{Name: "log", Type: argspec.Bool, Default: false, Doc: "Log the new connections that match."},
 		{Name: "comment", Doc: "A comment on the rule."},
 	},
-	Rules: module.Rules{
+	Rules: argspec.Rules{
 		MutuallyExclusive: [][]string{{"name", "proto", "logging"}, {"direction", "interface_in"}, {"direction", "interface_out"}},
 		RequiredOneOf:     [][]string{{"state", "default", "rule", "logging"}},
-		RequiredBy:        []module.Requirement{{Param: "interface", Needs: []string{"direction"}}},
+		RequiredBy:        []argspec.Requirement{{Param: "interface", Needs: []string{"direction"}}},
 	},
 	Result:        &ir.Record{Name: "ufw", Fields: []ir.Field{{Name: "commands", Type: ir.Strs}}},
 	TestedAgainst: "a stand-in for ufw",

@@ -7,6 +7,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -15,7 +16,7 @@ var modprobeSpec = module.Spec{
 	Name:  "community.general.modprobe",
 	Doc:   "Loads and unloads a kernel module.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Required: true, Doc: "The module."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it is to be loaded."},
 		{Name: "params", Default: "", Doc: "Its parameters."},

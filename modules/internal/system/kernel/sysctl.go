@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -19,16 +20,16 @@ var sysctlSpec = module.Spec{
 	Name:  "ansible.posix.sysctl",
 	Doc:   "Sets a kernel parameter in a sysctl file, and loads it.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Aliases: []string{"key"}, Required: true, Doc: "The parameter."},
 		{Name: "value", Aliases: []string{"val"}, Doc: "Its value. A boolean becomes 1 or 0."},
 		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the file is to have it."},
-		{Name: "sysctl_file", Type: module.Path, Default: "/etc/sysctl.conf", Doc: "The file."},
-		{Name: "reload", Type: module.Bool, Default: true, Doc: "Load the file if it changed, or if the kernel has another value."},
-		{Name: "sysctl_set", Type: module.Bool, Default: false, Doc: "Give the kernel the value directly."},
-		{Name: "ignoreerrors", Type: module.Bool, Default: false, Doc: "Pass over parameters that the kernel does not know."},
+		{Name: "sysctl_file", Type: argspec.Path, Default: "/etc/sysctl.conf", Doc: "The file."},
+		{Name: "reload", Type: argspec.Bool, Default: true, Doc: "Load the file if it changed, or if the kernel has another value."},
+		{Name: "sysctl_set", Type: argspec.Bool, Default: false, Doc: "Give the kernel the value directly."},
+		{Name: "ignoreerrors", Type: argspec.Bool, Default: false, Doc: "Pass over parameters that the kernel does not know."},
 	},
-	Rules:         module.Rules{RequiredIf: []module.Requirement{{Param: "state", Value: "present", Needs: []string{"value"}}}},
+	Rules:         argspec.Rules{RequiredIf: []argspec.Requirement{{Param: "state", Value: "present", Needs: []string{"value"}}}},
 	Result:        &ir.Record{Name: "sysctl"},
 	TestedAgainst: "its files, and a stand-in for sysctl",
 	Run:           setParameter,

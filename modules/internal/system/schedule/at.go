@@ -5,21 +5,22 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
 var atSpec = module.Spec{
 	Name: "ansible.posix.at",
 	Doc:  "Has a command run once, later.",
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "command", Doc: "The command."},
 		{Name: "script_file", Doc: "A script on the host, in its place."},
-		{Name: "count", Type: module.Int, Doc: "How many `units` from now."},
+		{Name: "count", Type: argspec.Int, Doc: "How many `units` from now."},
 		{Name: "units", Choices: []string{"minutes", "hours", "days", "weeks"}, Doc: "The unit of `count`."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Add a job, or remove those that hold the command."},
-		{Name: "unique", Type: module.Bool, Default: false, Doc: "Add none if one holds the command already."},
+		{Name: "unique", Type: argspec.Bool, Default: false, Doc: "Add none if one holds the command already."},
 	},
-	Rules: module.Rules{MutuallyExclusive: [][]string{{"command", "script_file"}}, RequiredOneOf: [][]string{{"command", "script_file"}}},
+	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"command", "script_file"}}, RequiredOneOf: [][]string{{"command", "script_file"}}},
 	Result: &ir.Record{Name: "at", Fields: []ir.Field{
 		{Name: "state", Type: ir.Str}, {Name: "script_file", Type: ir.Str}, {Name: "count", Type: ir.Int}, {Name: "units", Type: ir.Str},
 	}},

@@ -12,6 +12,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -26,25 +27,25 @@ var cronSpec = module.Spec{
 	Name:  "ansible.builtin.cron",
 	Doc:   "Keeps a named job or a variable in a crontab, or in a file of /etc/cron.d.",
 	Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Required: true, Doc: "The job's name, or the variable's."},
 		{Name: "job", Aliases: []string{"value"}, Doc: "The command, or the variable's value."},
 		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether it is to be there."},
 		{Name: "user", Doc: "Whose crontab, or in `cron_file` who runs the job."},
-		{Name: "cron_file", Type: module.Path, Doc: "A file, from /etc/cron.d, in place of a crontab."},
+		{Name: "cron_file", Type: argspec.Path, Doc: "A file, from /etc/cron.d, in place of a crontab."},
 		{Name: "minute", Default: "*", Doc: "The minutes at which it runs."},
 		{Name: "hour", Default: "*", Doc: "The hours."},
 		{Name: "day", Aliases: []string{"dom"}, Default: "*", Doc: "The days of the month."},
 		{Name: "month", Default: "*", Doc: "The months."},
 		{Name: "weekday", Aliases: []string{"dow"}, Default: "*", Doc: "The days of the week."},
 		{Name: "special_time", Choices: []string{"reboot", "yearly", "annually", "monthly", "weekly", "daily", "hourly"}, Doc: "A word in place of those five."},
-		{Name: "disabled", Type: module.Bool, Default: false, Doc: "Keep the job as a comment."},
-		{Name: "env", Type: module.Bool, Default: false, Doc: "It is a variable."},
+		{Name: "disabled", Type: argspec.Bool, Default: false, Doc: "Keep the job as a comment."},
+		{Name: "env", Type: argspec.Bool, Default: false, Doc: "It is a variable."},
 		{Name: "insertafter", Doc: "The variable that a new one follows. By default it comes first."},
 		{Name: "insertbefore", Doc: "The variable that a new one precedes."},
-		{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep a copy in the temporary folder."},
+		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep a copy in the temporary folder."},
 	},
-	Rules: module.Rules{MutuallyExclusive: [][]string{{"insertafter", "insertbefore"}}},
+	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"insertafter", "insertbefore"}}},
 	Result: &ir.Record{Name: "cron", Fields: []ir.Field{
 		{Name: "jobs", Type: ir.Strs}, {Name: "envs", Type: ir.Strs}, {Name: "cron_file", Type: ir.Str}, {Name: "backup_file", Type: ir.Str},
 		{Name: "state", Type: ir.Str}, {Name: "diff", Type: ir.Dict},

@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -14,7 +15,7 @@ var capabilitiesSpec = module.Spec{
 	Name:  "community.general.capabilities",
 	Doc:   "Gives a program a capability, or takes it away.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "path", Aliases: []string{"key"}, Required: true, Doc: "The program."},
 		{Name: "capability", Aliases: []string{"cap"}, Required: true, Doc: "The capability, with its flags if it is to be present: `cap_net_raw=ep`."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the program is to have it."},

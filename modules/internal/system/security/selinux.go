@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -22,11 +23,11 @@ var selinuxSpec = module.Spec{
 	Name:  "ansible.posix.selinux",
 	Doc:   "Sets SELinux's mode and policy, now and at boot.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "state", Required: true, Choices: []string{"enforcing", "permissive", "disabled"}, Doc: "The mode."},
 		{Name: "policy", Doc: "The policy, such as targeted. It is needed unless the mode is disabled."},
 		{Name: "configfile", Aliases: []string{"conf", "file"}, Default: selinuxConfig, Doc: "The configuration file."},
-		{Name: "update_kernel_param", Type: module.Bool, Default: false, Doc: "Add or remove `selinux=0` on the kernel's command line, with grubby."},
+		{Name: "update_kernel_param", Type: argspec.Bool, Default: false, Doc: "Add or remove `selinux=0` on the kernel's command line, with grubby."},
 	},
 	Result: &ir.Record{Name: "selinux", Fields: []ir.Field{
 		{Name: "configfile", Type: ir.Str}, {Name: "policy"}, {Name: "state", Type: ir.Str}, {Name: "reboot_required", Type: ir.Bool},
@@ -120,11 +121,11 @@ var booleanSpec = module.Spec{
 	Name:  "ansible.posix.seboolean",
 	Doc:   "Switches an SELinux boolean.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Required: true, Doc: "The boolean."},
-		{Name: "state", Type: module.Bool, Required: true, Doc: "Its value."},
-		{Name: "persistent", Type: module.Bool, Default: false, Doc: "Keep it across reboots."},
-		{Name: "ignore_selinux_state", Type: module.Bool, Default: false, Doc: "Go on where SELinux is off, as in a chroot."},
+		{Name: "state", Type: argspec.Bool, Required: true, Doc: "Its value."},
+		{Name: "persistent", Type: argspec.Bool, Default: false, Doc: "Keep it across reboots."},
+		{Name: "ignore_selinux_state", Type: argspec.Bool, Default: false, Doc: "Go on where SELinux is off, as in a chroot."},
 	},
 	Result:        &ir.Record{Name: "seboolean", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "state", Type: ir.Bool}, {Name: "persistent", Type: ir.Bool}}},
 	TestedAgainst: "fixture trees, and a stand-in for setsebool",

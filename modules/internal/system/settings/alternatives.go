@@ -8,6 +8,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -16,22 +17,22 @@ var alternativesSpec = module.Spec{
 	Name:  "community.general.alternatives",
 	Doc:   "Registers and selects the program behind a generic name, with update-alternatives.",
 	Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Required: true, Doc: "The generic name, such as editor."},
-		{Name: "path", Type: module.Path, Doc: "The program."},
+		{Name: "path", Type: argspec.Path, Doc: "The program."},
 		{Name: "family", Doc: "The family of programs, on Red Hat's systems."},
-		{Name: "link", Type: module.Path, Doc: "The link that leads to it. A new name needs one."},
-		{Name: "priority", Type: module.Int, Doc: "Its rank in automatic mode; 50 for a new one."},
+		{Name: "link", Type: argspec.Path, Doc: "The link that leads to it. A new name needs one."},
+		{Name: "priority", Type: argspec.Int, Doc: "Its rank in automatic mode; 50 for a new one."},
 		{Name: "state", Default: "selected", Choices: []string{"present", "selected", "absent", "auto"},
 			Doc: "Register it, also select it, remove it, or register it and let the priorities choose."},
-		{Name: "subcommands", Aliases: []string{"slaves"}, Type: module.List, Elements: module.Dict, Doc: "Links that follow the choice.",
-			Options: []module.Param{
+		{Name: "subcommands", Aliases: []string{"slaves"}, Type: argspec.List, Elements: argspec.Dict, Doc: "Links that follow the choice.",
+			Options: []argspec.Param{
 				{Name: "name", Required: true, Doc: "The generic name."},
-				{Name: "path", Type: module.Path, Required: true, Doc: "The file."},
-				{Name: "link", Type: module.Path, Required: true, Doc: "The link that leads to it."},
+				{Name: "path", Type: argspec.Path, Required: true, Doc: "The file."},
+				{Name: "link", Type: argspec.Path, Required: true, Doc: "The link that leads to it."},
 			}},
 	},
-	Rules:         module.Rules{RequiredOneOf: [][]string{{"path", "family"}}},
+	Rules:         argspec.Rules{RequiredOneOf: [][]string{{"path", "family"}}},
 	Result:        &ir.Record{Name: "alternatives", Fields: []ir.Field{{Name: "diff", Type: ir.Dict}}},
 	TestedAgainst: "Debian's update-alternatives",
 	Run:           manageAlternative,

@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -14,13 +15,13 @@ var apacheSpec = module.Spec{
 	Name:  "community.general.apache2_module",
 	Doc:   "Enables and disables one of Apache's modules, with a2enmod and a2dismod.",
 	Check: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Required: true, Doc: "The module, as a2enmod knows it."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it is to be enabled."},
 		{Name: "identifier", Doc: "Its name in `apache2ctl -M`, if that is not `NAME_module`."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Disable even one of Debian's essential modules."},
-		{Name: "ignore_configcheck", Type: module.Bool, Default: false, Doc: "Go on while Apache's configuration is broken."},
-		{Name: "warn_mpm_absent", Type: module.Bool, Default: true, Doc: "Warn if no MPM is loaded."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Disable even one of Debian's essential modules."},
+		{Name: "ignore_configcheck", Type: argspec.Bool, Default: false, Doc: "Go on while Apache's configuration is broken."},
+		{Name: "warn_mpm_absent", Type: argspec.Bool, Default: true, Doc: "Warn if no MPM is loaded."},
 	},
 	Result:        &ir.Record{Name: "apache2_module", Fields: []ir.Field{{Name: "result", Type: ir.Str}}},
 	TestedAgainst: "Debian's Apache",

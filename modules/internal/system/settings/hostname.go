@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -20,7 +21,7 @@ var hostnameSpec = module.Spec{
 	Name:  "ansible.builtin.hostname",
 	Doc:   "Sets the host's name. It leaves /etc/hosts alone.",
 	Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Required: true, Doc: "The name."},
 		{Name: "use", Doc: "The way to set it. By default it follows from the system.",
 			Choices: []string{"alpine", "debian", "freebsd", "generic", "macos", "macosx", "darwin", "openbsd", "openrc", "redhat", "sles", "solaris", "systemd"},

@@ -6,6 +6,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -16,8 +17,8 @@ var localeSpec = module.Spec{
 	Name:  "community.general.locale_gen",
 	Doc:   "Generates and removes locales, through /etc/locale.gen.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "name", Type: module.List, Elements: module.Str, Required: true, Doc: "The locales, such as de_CH.UTF-8."},
+	Params: []argspec.Param{
+		{Name: "name", Type: argspec.List, Elements: argspec.Str, Required: true, Doc: "The locales, such as de_CH.UTF-8."},
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether they are to be there."},
 	},
 	Result: &ir.Record{Name: "locale_gen", Fields: []ir.Field{

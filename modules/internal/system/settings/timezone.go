@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -23,11 +24,11 @@ var timezoneSpec = module.Spec{
 	Name:  "community.general.timezone",
 	Doc:   "Sets the time zone, and whether the hardware clock keeps local time.",
 	Check: true, Diff: true,
-	Params: []module.Param{
+	Params: []argspec.Param{
 		{Name: "name", Doc: "The zone, such as Europe/Lisbon."},
 		{Name: "hwclock", Aliases: []string{"rtc"}, Choices: []string{"local", "UTC"}, Doc: "What the hardware clock keeps."},
 	},
-	Rules:         module.Rules{RequiredOneOf: [][]string{{"hwclock", "name"}}},
+	Rules:         argspec.Rules{RequiredOneOf: [][]string{{"hwclock", "name"}}},
 	Result:        &ir.Record{Name: "timezone", Fields: []ir.Field{{Name: "diff", Type: ir.Dict}}},
 	TestedAgainst: "tzdata's files, and stand-ins for timedatectl and hwclock",
 	Run:           setTimezone,

@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -17,18 +18,18 @@ var filesystemSpec = module.Spec{
 	Name:  "community.general.filesystem",
 	Doc:   "Makes, grows and wipes a file system.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "dev", Aliases: []string{"device"}, Type: module.Path, Required: true, Doc: "The device or image file."},
+	Params: []argspec.Param{
+		{Name: "dev", Aliases: []string{"device"}, Type: argspec.Path, Required: true, Doc: "The device or image file."},
 		{Name: "fstype", Aliases: []string{"type"}, Doc: "The type.", Refused: "it is FreeBSD's", RefusedValues: []string{"ufs"},
 			Choices: []string{"bcachefs", "btrfs", "ext2", "ext3", "ext4", "ext4dev", "f2fs", "lvm", "ocfs2", "reiserfs", "swap", "ufs", "vfat", "xfs"}},
 		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the device is to hold one."},
 		{Name: "opts", Doc: "Further words for mkfs."},
-		{Name: "force", Type: module.Bool, Default: false, Doc: "Overwrite what the device holds."},
-		{Name: "resizefs", Type: module.Bool, Default: false, Doc: "Grow it to fill the device: ext, xfs, btrfs and lvm."},
+		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Overwrite what the device holds."},
+		{Name: "resizefs", Type: argspec.Bool, Default: false, Doc: "Grow it to fill the device: ext, xfs, btrfs and lvm."},
 		{Name: "uuid", Doc: "Give it this UUID: ext, xfs, lvm and a new bcachefs."},
 	},
-	Rules: module.Rules{
-		RequiredIf:        []module.Requirement{{Param: "state", Value: "present", Needs: []string{"fstype"}}},
+	Rules: argspec.Rules{
+		RequiredIf:        []argspec.Requirement{{Param: "state", Value: "present", Needs: []string{"fstype"}}},
 		MutuallyExclusive: [][]string{{"resizefs", "uuid"}},
 	},
 	Result:        &ir.Record{Name: "filesystem"},

@@ -10,6 +10,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -21,21 +22,21 @@ var mountSpec = module.Spec{
 	Name:  "ansible.posix.mount",
 	Doc:   "Mounts and unmounts a file system, and keeps its line in fstab.",
 	Check: true,
-	Params: []module.Param{
-		{Name: "path", Aliases: []string{"name"}, Type: module.Path, Required: true, Doc: "The mount point."},
+	Params: []argspec.Param{
+		{Name: "path", Aliases: []string{"name"}, Type: argspec.Path, Required: true, Doc: "The mount point."},
 		{Name: "state", Required: true, Choices: []string{"absent", "absent_from_fstab", "mounted", "present", "unmounted", "remounted", "ephemeral"},
 			Doc: "mounted and absent concern both fstab and the kernel; present and absent_from_fstab only fstab; the rest only the kernel."},
-		{Name: "src", Type: module.Path, Doc: "The device or share."},
+		{Name: "src", Type: argspec.Path, Doc: "The device or share."},
 		{Name: "fstype", Doc: "The type of file system."},
 		{Name: "opts", Doc: "The mount options. By default `defaults`."},
-		{Name: "opts_no_log", Type: module.Bool, Default: false, Doc: "Keep the options out of the result."},
-		{Name: "boot", Type: module.Bool, Default: true, Doc: "Mount it at boot. False adds `noauto`."},
+		{Name: "opts_no_log", Type: argspec.Bool, Default: false, Doc: "Keep the options out of the result."},
+		{Name: "boot", Type: argspec.Bool, Default: true, Doc: "Mount it at boot. False adds `noauto`."},
 		{Name: "dump", Default: "0", Doc: "fstab's fifth field."},
 		{Name: "passno", Default: "0", Doc: "Its place in the order of checks at boot."},
 		{Name: "fstab", Doc: "Another file than /etc/fstab."},
-		{Name: "backup", Type: module.Bool, Default: false, Doc: "Keep a dated copy of the file."},
+		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep a dated copy of the file."},
 	},
-	Rules: module.Rules{RequiredIf: []module.Requirement{
+	Rules: argspec.Rules{RequiredIf: []argspec.Requirement{
 		{Param: "state", Value: "mounted", Needs: []string{"src", "fstype"}}, {Param: "state", Value: "present", Needs: []string{"src", "fstype"}},
 		{Param: "state", Value: "ephemeral", Needs: []string{"src", "fstype"}},
 	}},

@@ -1,4 +1,4 @@
-package module
+package argspec
 
 import (
 	"fmt"
@@ -43,7 +43,7 @@ func (r Rules) oneOf(args *value.Dict) string {
 func (r Rules) conditional(args *value.Dict) string {
 	for _, rule := range r.RequiredIf {
 		given, ok := args.Get(rule.Param)
-		if !ok || value.Repr(given) != value.Repr(Value(rule.Value)) {
+		if !ok || value.Repr(given) != value.Repr(literal(rule.Value)) {
 			continue
 		}
 		missing, quantifier := absent(rule.Needs, args), "all"

@@ -1,4 +1,4 @@
-package module
+package argspec
 
 import (
 	"errors"

@@ -1,7 +1,6 @@
-package module
+package argspec
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,8 +10,8 @@ import (
 
 // Validation is the outcome of checking arguments against parameters.
 type Validation struct {
-	Args     Args
-	Problems []Problem // in the reference's order; a module reports the first
+	Values   *value.Dict // every parameter under its own name, converted to its type or None
+	Problems []Problem   // in the reference's order; a module reports the first
 	Warnings []string
 	Secrets  []string // the texts of NoLog arguments
 }
@@ -37,12 +36,18 @@ const (
 	Unaccompanied              // an argument's presence asks for another
 )
 
+// Environment is the host's, which paths and some parameters draw on.
+type Environment interface {
+	Lookup(name string) (string, bool)
+	Expand(path string) string
+}
+
 // Validate checks and converts args, which it leaves alone. A template or an undefined
 // value counts as given and is not looked at, so a task can be checked as it is written.
 // With a nil env, paths are not expanded and no environment variable stands in.
 func Validate(params []Param, rules Rules, args *value.Dict, env Environment) Validation {
 	v := validator{env: env}
-	v.Args.dict = v.level(params, rules, args, nil)
+	v.Values = v.level(params, rules, args, nil)
 	if len(v.unknown) > 0 {
 		slices.Sort(v.unknown)
 		v.unknown = slices.Compact(v.unknown)
@@ -50,24 +55,6 @@ func Validate(params []Param, rules Rules, args *value.Dict, env Environment) Va
 		v.Problems = append(v.Problems, Problem{Fault: Unknown, Message: message, Unknown: v.unknown})
 	}
 	return v.Validation
-}
-
-// Validate checks and converts args for an action. The error is the first problem or refusal.
-func (s *Spec) Validate(args *value.Dict) (Args, error) {
-	v := Validate(s.AllParams(), s.Rules, args, nil)
-	return v.Args, s.reject(s.Name, args, v.Problems)
-}
-
-func (s *Spec) reject(name string, args *value.Dict, problems []Problem) error {
-	if len(problems) > 0 && problems[0].Fault == Unknown {
-		return fmt.Errorf("Unsupported parameters for (%s) module: %s", name, problems[0].Message)
-	} else if len(problems) > 0 {
-		return errors.New(problems[0].Message)
-	}
-	if refusals := s.Refusals(args); len(refusals) > 0 {
-		return errors.New(refusals[0].Message)
-	}
-	return nil
 }
 
 type validator struct {
@@ -84,7 +71,7 @@ func (v *validator) level(params []Param, rules Rules, given *value.Dict, contex
 		v.gather(&params[i], args)
 	}
 	for name := range given.All() {
-		if findParam(params, name) == nil {
+		if Find(params, name) == nil {
 			v.unknown = append(v.unknown, strings.Join(append(slices.Clip(context), name), "."))
 			v.supported = params
 		}
@@ -93,7 +80,7 @@ func (v *validator) level(params []Param, rules Rules, given *value.Dict, contex
 	var missing []string
 	for i := range params {
 		if p := &params[i]; p.Default != nil && !args.Has(p.Name) {
-			args.Set(p.Name, Value(p.Default))
+			args.Set(p.Name, literal(p.Default))
 		} else if p.Required && !args.Has(p.Name) {
 			missing = append(missing, p.Name)
 		}
@@ -135,6 +122,9 @@ func (v *validator) report(fault Fault, param, message string, context []string)
 // gather puts a parameter's value under its own name. An alias beats the name.
 func (v *validator) gather(p *Param, args *value.Dict) {
 	for _, name := range p.Env {
+		if v.env == nil {
+			break
+		}
 		if text, ok := v.env.Lookup(name); ok && !args.Has(p.Name) {
 			args.Set(p.Name, value.String(text))
 		}
@@ -148,7 +138,7 @@ func (v *validator) gather(p *Param, args *value.Dict) {
 		}
 	}
 	if p.NoLog {
-		v.Secrets = appendSecrets(v.Secrets, args.At(p.Name))
+		v.Secrets = AppendSecrets(v.Secrets, args.At(p.Name))
 	}
 }
 
@@ -254,4 +244,23 @@ func listParams(params []Param) string {
 		return strings.Join(names, ", ") + " (" + strings.Join(aliases, ", ") + ")"
 	}
 	return strings.Join(names, ", ")
+}
+
+// AppendSecrets adds the texts in v that a result must not show.
+func AppendSecrets(secrets []string, v value.Value) []string {
+	switch v := v.(type) {
+	case *value.Dict:
+		for _, e := range v.Entries() {
+			secrets = AppendSecrets(secrets, e.Value)
+		}
+	case *value.List:
+		for _, item := range v.Items() {
+			secrets = AppendSecrets(secrets, item)
+		}
+	case value.Str, value.Int, value.BigInt, value.Float:
+		if value.Truth(v) {
+			secrets = append(secrets, value.Text(v))
+		}
+	}
+	return secrets
 }

@@ -1,0 +1,10 @@
+//go:build !coreagent
+
+package modules
+
+import "playc/modules/module"
+
+// extendedFamilies are those that few playbooks call. The core agent is built without them.
+func extendedFamilies() [][]*module.Spec {
+	return [][]*module.Spec{}
+}
