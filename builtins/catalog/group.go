@@ -52,6 +52,10 @@ func (c *Catalog) group(name string, seen map[string]bool) (members []string, ok
 	if !ok {
 		list, ok = groups.At(short).(*value.List)
 	}
+	if !ok {
+		members = nativeGroup(name)
+		return members, members != nil
+	}
 	var metadata *value.Dict
 	for _, item := range list.Items() {
 		if entry, isMetadata := item.(*value.Dict); isMetadata {

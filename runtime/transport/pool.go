@@ -89,7 +89,7 @@ var errClosed = errors.New("the run has ended")
 // Pool holds a run's connections. It is safe for concurrent use.
 type Pool struct {
 	options     Options
-	agents      func() *agents.Set
+	agents      func(extended bool) *agents.Set
 	ssh         *sshconn.Dialer
 	starting    chan struct{}
 	epoch       epoch
@@ -104,7 +104,8 @@ type Pool struct {
 	open     map[*session]struct{} // those too that are replaced but still in use
 	wasReset map[unique.Handle[login]]bool
 	hadAgent map[unique.Handle[login]]bool
-	room     chan struct{} // closed, and replaced, when a session falls idle
+	extended map[unique.Handle[login]]bool // those that need the extended agent
+	room     chan struct{}                 // closed, and replaced, when a session falls idle
 	closed   bool
 }
 
@@ -132,19 +133,22 @@ func NewPool(options Options) *Pool {
 	if name := module.Environment(options.Environ).Get("TERM"); name != "" {
 		terminalEnv = []string{"TERM=" + name}
 	}
+	sets := sync.OnceValue(func() map[bool]*agents.Set {
+		program, _ := os.Executable()
+		core, extended := agents.NewSets(filepath.Dir(program), self())
+		return map[bool]*agents.Set{false: core, true: extended}
+	})
 	return &Pool{
 		lodgers:     lodgers{byAddress: map[string]map[*agent.Client]struct{}{}},
 		terminalEnv: terminalEnv, edits: edits{busy: map[edit]chan struct{}{}}, hadAgent: map[unique.Handle[login]]bool{}, room: make(chan struct{}),
 		options: options, starting: make(chan struct{}, maxStarting),
 		current: map[unique.Handle[login]]*session{}, open: map[*session]struct{}{}, wasReset: map[unique.Handle[login]]bool{},
+		extended: map[unique.Handle[login]]bool{},
 		ssh: &sshconn.Dialer{
 			Environ: options.Environ, Dir: options.Dir, CanAskPass: hooked.Load(),
 			Warn: options.Warn, Verbose: options.Verbose, Prompt: options.Prompt,
 		},
-		agents: sync.OnceValue(func() *agents.Set {
-			program, _ := os.Executable()
-			return agents.NewSet(filepath.Dir(program), self())
-		}),
+		agents: func(extended bool) *agents.Set { return sets()[extended] },
 	}
 }
 
@@ -229,6 +233,19 @@ func (p *Pool) Warm(ctx context.Context, t Target) {
 	if s, _ := p.acquire(ctx, t, ifRoom); s != nil {
 		s.warm(t.plan())
 		p.release(s)
+	}
+}
+
+// Extend has t's calls go to the extended agent from now on. A core one that runs there makes way, on the same connection.
+func (p *Pool) Extend(t Target) {
+	if t.IsLocal() { // playc itself has every module
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.extended[t.login] = true
+	if s := p.current[t.login]; s != nil && !s.extended {
+		s.outdated = true
 	}
 }
 

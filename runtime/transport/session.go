@@ -96,10 +96,11 @@ type session struct {
 	close   func()
 	// inherits says that the line has served an earlier session, so its closing says nothing of a new login.
 	inherits bool
+	extended bool // its agent has the modules that few runs need, too
 
 	// These two are under the pool's lock.
 	users    int
-	outdated bool // why its agent did not start may no longer hold
+	outdated bool // its agent lacks modules, or why that did not start may no longer hold
 
 	terminalSoon bool // a module will want one, so the host is asked while the agent starts
 	agent        attempt[*runningAgent]
@@ -116,7 +117,7 @@ type runningAgent struct {
 
 // newSession needs the pool's lock. It takes over the line of the session that it replaces, if there is one and it may.
 func newSession(ctx context.Context, p *Pool, t Target, replaced *session) *session {
-	s := &session{pool: p, key: t.login, login: t.login.Value(), address: t.address, terminalSoon: t.moduleTerminal}
+	s := &session{pool: p, key: t.login, login: t.login.Value(), address: t.address, terminalSoon: t.moduleTerminal, extended: p.extended[t.login]}
 	s.began = agent.Login{Began: time.Now(), Epoch: p.epoch.now(), Keep: !t.IsLocal(), KeepLeft: p.options.Resumable, OpenFiles: s.login.openFiles}
 	ctx = context.WithoutCancel(ctx)
 	if replaced != nil && replaced.line.connected() && replaced.line.conn.value.Shared() {

@@ -9,6 +9,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/modules"
 	"playc/modules/module"
 	"playc/optimize/check"
 	"playc/runtime/event"
@@ -160,6 +161,9 @@ func (a *Acting) Wait(seconds float64) error {
 
 // Send takes the result from a probe if that finds nothing to do, and otherwise lets the module act.
 func (a *Acting) Send(c *Call, target transport.Target, request *module.Request, streams transport.Streams, probe bool) (*value.Dict, error) {
+	if modules.IsExtended(request.Module) {
+		a.Runner.Pool().Extend(target)
+	}
 	if probe {
 		if result, err := a.Prober.Probe(c.Turn, target, request); result != nil || err != nil {
 			return result, err

@@ -112,10 +112,13 @@ func (t *Turn) target() (transport.Target, error) {
 	target, err := transport.Resolve(transport.Inputs{
 		Host: t.hostView().Host.Name, Var: t.hostVariable, Keywords: t.Keywords.Connection, Defaults: t.Runner.connections().defaults,
 	})
-	if err == nil {
-		t.resolved = &target
+	if err != nil {
+		return target, err
 	}
-	return target, err
+	if t.resolved = &target; t.Runner.callsExtended(t.Play.Play) {
+		t.Runner.Pool().Extend(target)
+	}
+	return target, nil
 }
 
 // reconnect makes the next call log in again.

@@ -2,6 +2,8 @@
 //
 // It looks among those that `make` embedded, then beside the running program,
 // and last at the running program itself. Nothing is read before a host needs it.
+//
+// An embedded agent comes in two builds: the core one lacks the modules that few runs need. The others have them all.
 package agents
 
 import (
@@ -51,12 +53,19 @@ type Set struct {
 	images func() []launch.Image
 }
 
-// NewSet returns the embedded agents, those in folder, and self, which is "" if the running program is no agent.
-func NewSet(folder, self string) *Set {
+// CoreSuffix ends the name of an embedded core agent.
+const CoreSuffix = "-core"
+
+// NewSets returns the embedded agents, those in folder, and self, which is "" if the running program is no agent.
+func NewSets(folder, self string) (core, extended *Set) {
+	return newSet(folder, self, CoreSuffix), newSet(folder, self, "")
+}
+
+func newSet(folder, self, suffix string) *Set {
 	return &Set{folder: folder, images: sync.OnceValue(func() []launch.Image {
 		var images []launch.Image
 		for _, p := range platforms {
-			image, err := fromEmbedded(p.name)
+			image, err := fromEmbedded(p.name + suffix)
 			if err != nil {
 				image, err = fromFile(filepath.Join(folder, "playc-agent-"+p.name))
 			}

@@ -16,7 +16,8 @@ func TestAgentBesideTheProgram(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "playc-agent-freebsd-arm64"), content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	image, err := NewSet(folder, "").For("FreeBSD arm64")
+	core, _ := NewSets(folder, "")
+	image, err := core.For("FreeBSD arm64")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -36,23 +36,23 @@ func packAll(platforms []string) error {
 	// An agent from an earlier build would no longer match the controller.
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
-		if name, _, _ := strings.Cut(entry.Name(), "."); !slices.Contains(platforms, name) {
+		if name, _, _ := strings.Cut(entry.Name(), "."); !slices.Contains(platforms, strings.TrimSuffix(name, agents.CoreSuffix)) {
 			err = errors.Join(err, os.Remove(filepath.Join(folder, entry.Name())))
 		}
 	}
 	for _, platform := range platforms {
-		err = errors.Join(err, pack(platform))
+		err = errors.Join(err, pack(platform, agents.CoreSuffix, ",coreagent"), pack(platform, "", ""))
 	}
 	return err
 }
 
-func pack(platform string) error {
+func pack(platform, suffix, tags string) error {
 	goos, goarch, _ := strings.Cut(platform, "-")
-	base := filepath.Join(folder, platform)
+	base := filepath.Join(folder, platform+suffix)
 	defer os.Remove(base)
 	// Modules speak HTTP/1.1 only, and spend their time in system calls: without HTTP/2 and inlining the agent is 7% smaller.
 	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=",
-		"-tags=nethttpomithttp2", "-gcflags=playc/modules/internal/...=-l", "-o", base, "./cmd/playc-agent")
+		"-tags=nethttpomithttp2"+tags, "-gcflags=playc/modules/internal/...=-l", "-o", base, "./cmd/playc-agent")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
 	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {
