@@ -8,7 +8,7 @@ OUTPUT    ?= bin/playc
 export CGO_ENABLED = 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 LDFLAGS = -s -w -X playc/cmd/playc/internal/cli.version=$(VERSION)
-PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*' -not -path '*/testdata/*' -not -path '*/workloads/*')
+PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*' -not -path '*/testdata/*' -not -path '*/workloads/*'; grep -ls '^if __name__ ==\|^main()' tools/*)
 share = $(DESTDIR)$(PREFIX)/share
 
 .PHONY: all agents controller example test test-slow test-systems test-bridge lint bench cross install uninstall dist clean
@@ -48,8 +48,8 @@ test-bridge:
 # LINTERS is the folder, with its slash, of linters that are not in PATH.
 lint:
 	$(LINTERS)golangci-lint run
-	$(LINTERS)ruff check .
-	$(if $(PYTHON_FILES),$(LINTERS)mypy --ignore-missing-imports --disallow-untyped-defs $(PYTHON_FILES))
+	$(LINTERS)ruff check . $(PYTHON_FILES)
+	$(LINTERS)mypy --ignore-missing-imports --disallow-untyped-defs --scripts-are-modules $(PYTHON_FILES)
 
 bench: all
 	go run ./tools/bench -engine $(OUTPUT) $(BENCHFLAGS) $(WORKLOADS)
