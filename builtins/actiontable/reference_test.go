@@ -58,7 +58,7 @@ func specNamed(all []*module.Spec, name string) *module.Spec {
 
 func findOption(params []argspec.Param, path string) *argspec.Param {
 	name, inner, nested := strings.Cut(path, ".")
-	p := (&module.Spec{Params: params}).Param(name)
+	p := argspec.Find(params, name)
 	if p == nil || !nested || p.Options == nil {
 		return p
 	}

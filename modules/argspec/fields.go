@@ -6,11 +6,13 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 
 	"playc/ir/value"
+	"playc/ir/value/pyliteral"
 )
 
 // Opt is a field for which a missing argument differs from the zero value.
@@ -27,7 +29,16 @@ func (o Opt[T]) Or(fallback T) T {
 	return fallback
 }
 
-func (Opt[T]) optional() {}
+// Any returns the argument, or nil if there is none.
+func (o Opt[T]) Any() any {
+	if o.Given {
+		return o.V
+	}
+	return nil
+}
+
+// Optional is an Opt of any type.
+type Optional interface{ Any() any }
 
 // Of returns the parameters that the fields of a struct declare. The fields of an embedded struct count as its own.
 //
@@ -38,13 +49,14 @@ func (Opt[T]) optional() {}
 //
 //	name:"ipv4_address"      where the field's own name will not do
 //	aliases:"dest name"
-//	type:"path"              also elements:"path", where Go's type does not say it
-//	default:"present"        as a task would write it; JSON for a list, a dict or a raw value
+//	type:"path"              also elements:"path", where Go's type does not say it; elements:"" converts no item
+//	default:"present"        as a task would write it; a list, a dict or a raw value as JSON or as Python prints it
 //	choices:"present|absent"
-//	is:"required secret"     secret masks the value in the result; filled makes a missing dict an empty one
+//	is:"required secret"     secret masks the value in the result; filled makes a missing dict an empty one;
+//	                         inert has no effect; relayed travels on by its name, so that no code reads the field
 //	env:"DOCKER_HOST"        variables that stand in for a missing argument
 //	refused:"the reason"     with only:"a|b" where just those values are refused
-//	doc:"One sentence."
+//	doc:"One sentence."      with code in 'single quotes'
 func Of[A any]() []Param { return layoutOf(reflect.TypeFor[A]()).params }
 
 // Read returns validated arguments as the struct that declared their parameters.
@@ -52,6 +64,28 @@ func Read[A any](validated *value.Dict) *A {
 	args := new(A)
 	fill(reflect.ValueOf(args).Elem(), validated)
 	return args
+}
+
+// Loose is Read for an action that validates nothing, as some of the reference's do. An argument that does not fit its type counts as None.
+func Loose[A any](given *value.Dict) *A {
+	params := Of[A]()
+	converted := value.NewDict(len(params))
+	for i := range params {
+		p := &params[i]
+		v := p.Default
+		for _, name := range append([]string{p.Name}, p.Aliases...) {
+			if own, ok := given.Get(name); ok {
+				v = own
+			}
+		}
+		if v == nil || v == value.None {
+			continue
+		}
+		if v, err := convert(p.Type, v, nil); err == nil {
+			converted.Set(p.Name, v)
+		}
+	}
+	return Read[A](converted)
 }
 
 // layout pairs each parameter of a struct with the way to its field.
@@ -81,19 +115,30 @@ func layoutOf(t reflect.Type) *layout {
 func declare(field reflect.StructField) Param {
 	tag, t := field.Tag, field.Type
 	p := Param{
-		Name: cmp.Or(tag.Get("name"), snakeCase(field.Name)), Doc: tag.Get("doc"), Refused: tag.Get("refused"),
+		Name: cmp.Or(tag.Get("name"), snakeCase(field.Name)), Doc: markCode(tag.Get("doc")), Refused: tag.Get("refused"),
 		Aliases: split(tag.Get("aliases"), " "), Env: split(tag.Get("env"), " "),
 		Choices: split(tag.Get("choices"), "|"), RefusedValues: split(tag.Get("only"), "|"),
 	}
 	for word := range strings.FieldsSeq(tag.Get("is")) {
-		*map[string]*bool{"required": &p.Required, "secret": &p.NoLog, "filled": &p.ApplyDefaults}[word] = true
+		switch word {
+		case "required":
+			p.Required = true
+		case "secret":
+			p.NoLog = true
+		case "filled":
+			p.ApplyDefaults = true
+		case "inert", "relayed": // for the test that looks for fields which nothing reads
+		default:
+			panic(fmt.Sprintf("the parameter %s cannot be %s", p.Name, word))
+		}
 	}
 	if isOpt(t) {
 		t = t.Field(0).Type
 	}
 	if p.Type = cmp.Or(Type(tag.Get("type")), typeOf(t)); t.Kind() == reflect.Slice {
 		t = t.Elem()
-		if p.Elements = Type(tag.Get("elements")); p.Elements == "" && typeOf(t) != Raw {
+		elements, tagged := tag.Lookup("elements")
+		if p.Elements = Type(elements); !tagged && typeOf(t) != Raw {
 			p.Elements = typeOf(t)
 		}
 	}
@@ -112,7 +157,7 @@ func declare(field reflect.StructField) Param {
 	return p
 }
 
-func isOpt(t reflect.Type) bool { return t.Implements(reflect.TypeFor[interface{ optional() }]()) }
+func isOpt(t reflect.Type) bool { return t.Implements(reflect.TypeFor[Optional]()) }
 
 func typeOf(t reflect.Type) Type {
 	switch t.Kind() {
@@ -140,12 +185,36 @@ func parseDefault(to Type, text string) value.Value {
 		if parsed, err := parseDict(text); err == nil {
 			return parsed
 		}
+		if list, ok := pyliteral.Parse(text, value.String).(*value.List); ok {
+			return list
+		}
 	case Bool, Int, Float:
+		if n, err := strconv.Atoi(text); err == nil && to == Float {
+			return value.Int(n) // as it is shown
+		}
 		if converted, err := convert(to, value.String(text), nil); err == nil {
 			return converted
 		}
 	}
 	return value.String(text) // validation says so, if it does not fit
+}
+
+// markCode turns 'name' into `name`, which a tag cannot hold. An apostrophe stays, since no space comes before it.
+func markCode(doc string) string {
+	if !strings.Contains(doc, "'") {
+		return doc
+	}
+	marked := []byte(doc)
+	for i := 0; i < len(doc); i++ {
+		if doc[i] != '\'' || i > 0 && doc[i-1] != ' ' {
+			continue
+		}
+		if length := strings.IndexByte(doc[i+1:], '\''); length > 0 {
+			marked[i], marked[i+1+length] = '`', '`'
+			i += 1 + length
+		}
+	}
+	return string(marked)
 }
 
 func split(text, separator string) []string {

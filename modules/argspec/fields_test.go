@@ -69,3 +69,9 @@ func TestTagsAndRulesOfFieldsAreChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestCodeInDocsIsMarked(t *testing.T) {
+	if got, want := markCode("'src' is the user's, not 'a b'."), "`src` is the user's, not `a b`."; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

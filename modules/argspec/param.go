@@ -33,8 +33,8 @@ type Param struct {
 	Name     string
 	Aliases  []string
 	Type     Type
-	Elements Type // of a List; the zero Type leaves the items alone
-	Default  any  // a value.Value, or a literal of Go's; nil for none
+	Elements Type        // of a List; the zero Type leaves the items alone
+	Default  value.Value // nil for none
 	Choices  []string
 	Required bool
 	NoLog    bool     // the value is masked wherever it appears in the result
@@ -64,7 +64,7 @@ type Rules struct {
 // Requirement says that Param, when it has Value, needs all of Needs, or Any of them.
 type Requirement struct {
 	Param string
-	Value any
+	Value any // a string, bool, int or value.Value
 	Needs []string
 	Any   bool
 }
@@ -90,7 +90,7 @@ func (p *Param) Refuses(name string, v value.Value) (what string, refused bool) 
 	if p.RefusedValues == nil {
 		isDefault := !value.Truth(v)
 		if p.Default != nil {
-			isDefault = value.Text(v) == value.Text(literal(p.Default))
+			isDefault = value.Text(v) == value.Text(p.Default)
 		}
 		return "the parameter " + name, !isDefault
 	}
@@ -114,29 +114,4 @@ func itemsOf(v value.Value) []value.Value {
 		return list.Items()
 	}
 	return []value.Value{v}
-}
-
-// literal converts a Default, or a Requirement's Value.
-func literal(v any) value.Value {
-	switch v := v.(type) {
-	case value.Value:
-		return v
-	case string:
-		return value.String(v)
-	case bool:
-		return value.Bool(v)
-	case int:
-		return value.Int(v)
-	case float64:
-		return value.Float(v)
-	case []string:
-		return value.Strings(v)
-	case []int:
-		list := value.NewList()
-		for _, n := range v {
-			list.Append(value.Int(n))
-		}
-		return list
-	}
-	return value.None
 }

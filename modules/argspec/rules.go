@@ -43,7 +43,7 @@ func (r Rules) oneOf(args *value.Dict) string {
 func (r Rules) conditional(args *value.Dict) string {
 	for _, rule := range r.RequiredIf {
 		given, ok := args.Get(rule.Param)
-		if !ok || value.Repr(given) != value.Repr(literal(rule.Value)) {
+		if !ok || !rule.meets(given) {
 			continue
 		}
 		missing, quantifier := absent(rule.Needs, args), "all"
@@ -55,6 +55,21 @@ func (r Rules) conditional(args *value.Dict) string {
 		}
 	}
 	return ""
+}
+
+func (r Requirement) meets(given value.Value) bool {
+	switch want := r.Value.(type) {
+	case string:
+		text, ok := given.(value.Str)
+		return ok && text.Text == want
+	case bool:
+		return given == value.Bool(want)
+	case int:
+		return given == value.Int(want)
+	case value.Value:
+		return value.Repr(given) == value.Repr(want)
+	}
+	return given == value.None
 }
 
 func (r Rules) implied(args *value.Dict) string {

@@ -80,7 +80,7 @@ func (v *validator) level(params []Param, rules Rules, given *value.Dict, contex
 	var missing []string
 	for i := range params {
 		if p := &params[i]; p.Default != nil && !args.Has(p.Name) {
-			args.Set(p.Name, literal(p.Default))
+			args.Set(p.Name, p.Default)
 		} else if p.Required && !args.Has(p.Name) {
 			missing = append(missing, p.Name)
 		}

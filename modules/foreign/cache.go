@@ -37,7 +37,7 @@ func cacheDirs(h *module.Handle) []string {
 }
 
 // install puts the bundle and the module in place, and returns the folder to import from and the module's name there.
-func install(h *module.Handle) (root, name string, err error) {
+func install(h *module.Handle, args *foreignArgs) (root, name string, err error) {
 	sources := h.Sources()
 	if len(sources) != 2 || len(sources[0].SHA1) < 12 || !filepath.IsLocal(sources[1].SHA1) {
 		return "", "", errors.New("the request lacks the module or its bundle")
@@ -50,14 +50,14 @@ func install(h *module.Handle) (root, name string, err error) {
 		if os.MkdirAll(dir, 0o700) != nil || !owns(h, dir) || os.Chmod(dir, 0o700) != nil {
 			continue
 		}
-		if root, name, err = installIn(h, dir); !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+		if root, name, err = installIn(h, args, dir); !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
 			break
 		}
 	}
 	return root, name, err
 }
 
-func installIn(h *module.Handle, cache string) (root, name string, err error) {
+func installIn(h *module.Handle, args *foreignArgs, cache string) (root, name string, err error) {
 	sources := h.Sources()
 	root = filepath.Join(cache, sources[1].SHA1)
 	if os.Chtimes(root, time.Time{}, time.Now()) != nil {
@@ -66,7 +66,7 @@ func installIn(h *module.Handle, cache string) (root, name string, err error) {
 		}
 	}
 	// The checksum in its name lets two versions of a module share a bundle.
-	name = h.Str("name") + "_" + sources[0].SHA1[:12]
+	name = args.Name + "_" + sources[0].SHA1[:12]
 	path := filepath.Join(root, filepath.FromSlash(strings.ReplaceAll(name, ".", "/"))+".py")
 	if _, err := os.Stat(path); err == nil {
 		return root, name, nil

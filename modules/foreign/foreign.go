@@ -15,7 +15,6 @@ import (
 
 	"playc/ir/value"
 	"playc/ir/value/shlex"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -29,26 +28,27 @@ const (
 // ArgumentsMarker is what a Pasted module has where its arguments go.
 const ArgumentsMarker = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>"
 
-// Spec is the request that the controller makes. No playbook can name it.
-var Spec = module.Spec{
-	Name: "playc.foreign", Check: true, Diff: true, Run: run,
-	Params: []argspec.Param{
-		{Name: "style", Required: true, Choices: []string{Python, InFile, Pasted}},
-		{Name: "name", Required: true, Doc: "The file's name or, for Python, the name to import it under."},
-		{Name: "arguments", Required: true, Doc: "As the module reads them."},
-		{Name: "interpreter", Type: argspec.List, Doc: "The command that runs it; none for a binary."},
-		{Name: "candidates", Type: argspec.List, Doc: "Interpreters to look for, the first of which replaces the command's first word."},
-		{Name: "remote_tmp", Type: argspec.Path, Doc: "Where a module in Python makes its temporary folder."},
-		{Name: "as_fact", Type: argspec.Bool, Doc: "Return the interpreter that was found as a fact."},
-		{Name: "announce", Doc: "The host's name, to warn that an interpreter was discovered."},
-	},
+type foreignArgs struct {
+	Style       string   `choices:"python|file|pasted" is:"required"`
+	Name        string   `is:"required" doc:"The file's name or, for Python, the name to import it under."`
+	Arguments   string   `is:"required" doc:"As the module reads them."`
+	Interpreter []string `elements:"" doc:"The command that runs it; none for a binary."`
+	Candidates  []string `elements:"" doc:"Interpreters to look for, the first of which replaces the command's first word."`
+	RemoteTmp   string   `type:"path" doc:"Where a module in Python makes its temporary folder."`
+	AsFact      bool     `doc:"Return the interpreter that was found as a fact."`
+	Announce    string   `doc:"The host's name, to warn that an interpreter was discovered."`
 }
 
-func run(h *module.Handle) *value.Dict {
+// Spec is the request that the controller makes. No playbook can name it.
+var Spec = module.Spec{
+	Name: "playc.foreign", Check: true, Diff: true, Main: module.Func[foreignArgs](run),
+}
+
+func run(h *module.Handle, args *foreignArgs) *value.Dict {
 	h.NoProbe()
 	h.PlainResult()
-	interpreter, discovered := h.Strs("interpreter"), ""
-	for _, candidate := range h.Strs("candidates") {
+	interpreter, discovered := args.Interpreter, ""
+	for _, candidate := range args.Candidates {
 		if discovered = h.Which(candidate); discovered != "" && len(interpreter) > 0 {
 			interpreter[0] = discovered
 			break
@@ -56,10 +56,10 @@ func run(h *module.Handle) *value.Dict {
 	}
 	var out module.Output
 	var err error
-	if h.Str("style") == Python {
-		out, err = runPython(h, interpreter)
+	if args.Style == Python {
+		out, err = runPython(h, args, interpreter)
 	} else {
-		out, err = runProgram(h, interpreter)
+		out, err = runProgram(h, args, interpreter)
 	}
 	var result *value.Dict
 	switch {
@@ -71,11 +71,11 @@ func run(h *module.Handle) *value.Dict {
 	default:
 		result = parse(out)
 	}
-	if host := h.Str("announce"); discovered != "" && host != "" {
+	if host := args.Announce; discovered != "" && host != "" {
 		warn(result, "Host "+value.Repr(value.String(host))+" is using the discovered Python interpreter at "+value.Repr(value.String(discovered))+
 			", but future installation of another Python interpreter could cause a different interpreter to be discovered.")
 	}
-	if discovered != "" && h.Bool("as_fact") {
+	if discovered != "" && args.AsFact {
 		facts, _ := result.At("ansible_facts").(*value.Dict)
 		result.Set("ansible_facts", facts.Copy().Set("discovered_interpreter_python", value.String(discovered)))
 	}
@@ -94,16 +94,16 @@ func readSource(h *module.Handle, index int) ([]byte, error) {
 	return io.ReadAll(source)
 }
 
-func runProgram(h *module.Handle, interpreter []string) (module.Output, error) {
+func runProgram(h *module.Handle, args *foreignArgs, interpreter []string) (module.Output, error) {
 	program, err := readSource(h, 0)
 	if err != nil {
 		return module.Output{}, err
 	}
-	path := filepath.Join(h.TempDir(), "AnsiballZ_"+filepath.Base(h.Str("name")))
+	path := filepath.Join(h.TempDir(), "AnsiballZ_"+filepath.Base(args.Name))
 	command := module.Command{Args: append(interpreter, path), Effect: module.Reads, Module: true} // it is the module that honours check mode
 	given := strings.NewReplacer(`"_ansible_tmpdir": null`, `"_ansible_tmpdir": `+strconv.Quote(h.TempDir()+"/"),
-		" _ansible_tmpdir=None ", " _ansible_tmpdir="+shlex.Quote(h.TempDir()+"/")+" ").Replace(h.Str("arguments"))
-	if h.Str("style") == Pasted {
+		" _ansible_tmpdir=None ", " _ansible_tmpdir="+shlex.Quote(h.TempDir()+"/")+" ").Replace(args.Arguments)
+	if args.Style == Pasted {
 		program = []byte(strings.ReplaceAll(string(program), ArgumentsMarker, given))
 	} else {
 		arguments := filepath.Join(h.TempDir(), "args")

@@ -89,17 +89,17 @@ func start(h *module.Handle, interpreter []string, root string) (*server, error)
 	return s, module.Start(s.cmd)
 }
 
-func runPython(h *module.Handle, interpreter []string) (out module.Output, err error) {
+func runPython(h *module.Handle, args *foreignArgs, interpreter []string) (out module.Output, err error) {
 	if len(interpreter) == 0 || h.Which(interpreter[0]) == "" {
 		return out, errors.New("there is no Python")
 	}
-	root, name, err := install(h)
+	root, name, err := install(h, args)
 	if err != nil {
 		return out, err
 	}
-	_ = os.MkdirAll(h.Str("remote_tmp"), 0o700) // a module warns if it has to make it, and goes elsewhere if it cannot
+	_ = os.MkdirAll(args.RemoteTmp, 0o700) // a module warns if it has to make it, and goes elsewhere if it cannot
 	key := fmt.Sprintf("%q %s %s", interpreter, root, startEnv(h.Env))
-	call := module.Fields("module", name, "arguments", h.Str("arguments"), "env", value.Strings(h.Env), "dir", h.Abs("."),
+	call := module.Fields("module", name, "arguments", args.Arguments, "env", value.Strings(h.Env), "dir", h.Abs("."),
 		"terminal", h.HasTerminal(), "grace", int(module.KillGrace.Seconds()))
 	for {
 		s := take(key)

@@ -9,22 +9,34 @@ import (
 	"strings"
 
 	"playc/ir/value/pyre"
-	"playc/modules/module"
 )
 
+// Args are assemble's.
+type Args struct {
+	Src          string `type:"path" is:"required" doc:"The folder of fragments."`
+	Dest         string `type:"path" is:"required" doc:"The file to write."`
+	RemoteSrc    bool   `default:"true" doc:"'src' is on the host."`
+	Delimiter    string `doc:"A line to put between fragments."`
+	Regexp       string `doc:"Take only the files whose names match."`
+	IgnoreHidden bool   `default:"false" doc:"Leave out names that start with a dot."`
+	Backup       bool   `default:"false" doc:"Keep the old file under a dated name."`
+	Validate     string `doc:"A command that must accept the new file, with '%s' for its path."`
+	Decrypt      bool   `default:"true" doc:"Decrypt fragments on the controller that are vaults."`
+}
+
 // Join returns the fragments of a folder that assemble's arguments select, each as read returns it.
-func Join(dir string, args module.Args, read func(path string) ([]byte, error)) ([]byte, error) {
-	selector, err := pyre.Compile(args.Str("regexp"), 0)
+func Join(dir string, args *Args, read func(path string) ([]byte, error)) ([]byte, error) {
+	selector, err := pyre.Compile(args.Regexp, 0)
 	if err != nil {
-		return nil, fmt.Errorf("Invalid Regexp (%w) in \"%s\"", err, args.Str("regexp"))
+		return nil, fmt.Errorf("Invalid Regexp (%w) in \"%s\"", err, args.Regexp)
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
 	}
 	// The reference's controller adds a newline even to a delimiter that has one.
-	delimiter := unescape(args.Str("delimiter"))
-	if delimiter != "" && (!args.Bool("remote_src") || !strings.HasSuffix(delimiter, "\n")) {
+	delimiter := unescape(args.Delimiter)
+	if delimiter != "" && (!args.RemoteSrc || !strings.HasSuffix(delimiter, "\n")) {
 		delimiter += "\n"
 	}
 	var joined []byte
@@ -35,7 +47,7 @@ func Join(dir string, args module.Args, read func(path string) ([]byte, error)) 
 		if err != nil {
 			return nil, err
 		}
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || match == nil || args.Bool("ignore_hidden") && entry.Name()[0] == '.' {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || match == nil || args.IgnoreHidden && entry.Name()[0] == '.' {
 			continue
 		}
 		fragment, err := read(path)

@@ -16,13 +16,30 @@ type Attributes struct {
 	Flags        string    // as chattr takes them
 }
 
+// fileArgs are the parameters that Spec.Files adds.
+type fileArgs struct {
+	Mode         value.Value `doc:"Permissions, in octal or as chmod's symbols."`
+	Owner        string      `doc:"The owning user, by name or number."`
+	Group        string      `doc:"The owning group, by name or number."`
+	Seuser       string      `doc:"The user part of the SELinux label."`
+	Serole       string      `doc:"The role part of the SELinux label."`
+	Selevel      string      `doc:"The level part of the SELinux label."`
+	Setype       string      `doc:"The type part of the SELinux label."`
+	Attributes   string      `aliases:"attr" doc:"File flags, as chattr takes them."`
+	UnsafeWrites bool        `default:"false" env:"ANSIBLE_UNSAFE_WRITES" doc:"Write in place where the file cannot be replaced whole."`
+}
+
 // Attributes reads the parameters that Spec.Files adds.
 func (h *Handle) Attributes() Attributes {
+	f := h.files
 	return Attributes{
-		Owner: h.Str("owner"), Group: h.Str("group"), Mode: ModeText(h.Arg("mode")), Flags: h.Str("attributes"),
-		Label: [4]string{h.Str("seuser"), h.Str("serole"), h.Str("setype"), h.Str("selevel")},
+		Owner: f.Owner, Group: f.Group, Mode: ModeText(f.Mode), Flags: f.Attributes,
+		Label: [4]string{f.Seuser, f.Serole, f.Setype, f.Selevel},
 	}
 }
+
+// UnsafeWrites is the task's choice for Replacement.Unsafe. It needs Spec.Files.
+func (h *Handle) UnsafeWrites() bool { return h.files.UnsafeWrites }
 
 // ModeText turns a mode argument into Attributes.Mode. YAML has already read 0644 as a number.
 func ModeText(mode value.Value) string {

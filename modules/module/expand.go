@@ -19,4 +19,4 @@ func (h *Handle) Expanded(words ...string) []string {
 }
 
 // Word returns an argument as a program gets it: see Expanded.
-func (h *Handle) Word(name string) string { return h.Expanded(h.Str(name))[0] }
+func (h *Handle) Word(text string) string { return h.Expanded(text)[0] }

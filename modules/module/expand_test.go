@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -14,10 +13,13 @@ func TestExpandedLeavesPasswordsAlone(t *testing.T) {
 		"exclude": "['/home/ann/x', '--exclude=kept', 'key=pakept']",
 	} {
 		var got string
-		spec := module.Spec{Name: "sample", Params: []argspec.Param{{Name: "password", NoLog: true}}, Run: func(h *module.Handle) *value.Dict {
+		type args struct {
+			Password string `is:"secret"`
+		}
+		spec := module.Spec{Name: "sample", Main: module.Func[args](func(h *module.Handle, _ *args) *value.Dict {
 			got = value.Repr(value.Strings(h.Expanded("~/x", "--exclude=$WORD", "key=pa$WORD")))
 			return module.Fields()
-		}}
+		})}
 		module.Run(t.Context(), &spec, &module.Request{Args: module.Fields("password", password), Env: []string{"HOME=/home/ann", "WORD=kept"}}, nil)
 		if got != want {
 			t.Errorf("with the password %q: got %s, want %s", password, got, want)

@@ -17,9 +17,8 @@ import (
 	"playc/ir/value"
 )
 
-// Handle is a module's arguments and its only way to the host, for one request.
+// Handle is a module's only way to the host, for one request.
 type Handle struct {
-	Args
 	Check     bool
 	Diff      bool
 	Verbosity int
@@ -30,6 +29,8 @@ type Handle struct {
 	spec     *Spec
 	request  *Request
 	link     Link
+	args     *value.Dict
+	files    *fileArgs // nil without Spec.Files
 	accounts accounts
 	warnings []string
 	secrets  []string
@@ -101,10 +102,12 @@ func (h *Handle) call() (result *value.Dict) {
 	}
 	h.spec = h.spec.In(h.request.Dialect)
 	v := argspec.Validate(h.spec.AllParams(), h.spec.Rules, args, h.Env)
-	h.Args, h.warnings, h.secrets = Args{v.Values}, append(h.warnings, v.Warnings...), v.Secrets
+	h.args, h.warnings, h.secrets = v.Values, append(h.warnings, v.Warnings...), v.Secrets
 	name := h.spec.reportedName(h.request.Called)
 	if err := h.spec.reject(name, args, v.Problems); err != nil {
-		if len(h.spec.Refusals(args)) > 0 {
+		// The user's own copy of a collection may be a newer one, which has the parameter.
+		unknown := len(v.Problems) > 0 && v.Problems[0].Fault == argspec.Unknown && !strings.HasPrefix(h.spec.Name, "ansible.builtin.")
+		if unknown || len(h.spec.Refusals(args)) > 0 {
 			h.handOver(err.Error())
 		}
 		h.Fail(err.Error())
@@ -112,11 +115,14 @@ func (h *Handle) call() (result *value.Dict) {
 	if h.Check && !h.spec.Check {
 		return Fields("skipped", true, "msg", "remote module ("+name+") does not support check mode")
 	}
-	if h.spec.Main != nil {
-		return h.spec.Main.call(h)
+	if h.spec.Files {
+		h.files = argspec.Read[fileArgs](h.args)
 	}
-	return h.spec.Run(h)
+	return h.spec.Main.(callable).call(h)
 }
+
+// Values are the validated arguments, as the result's invocation shows them.
+func (h *Handle) Values() *value.Dict { return h.args }
 
 // Context ends when the task is cancelled or the controller goes away.
 func (h *Handle) Context() context.Context { return h.ctx }

@@ -16,8 +16,6 @@ import (
 	"testing/iotest"
 	"time"
 
-	"playc/modules/argspec"
-
 	"playc/ir/value"
 )
 
@@ -27,8 +25,11 @@ func call(t *testing.T, request Request, body func(h *Handle)) *value.Dict {
 	if request.Dir == "" {
 		request.Dir = t.TempDir()
 	}
-	spec := Spec{Name: "a.b.test", Check: true, Params: []argspec.Param{{Name: "secret", NoLog: true}}}
-	spec.Run = func(h *Handle) *value.Dict { body(h); return Fields("changed", false) }
+	type args struct {
+		Secret string `is:"secret"`
+	}
+	spec := Spec{Name: "a.b.test", Check: true}
+	spec.Main = Func[args](func(h *Handle, _ *args) *value.Dict { body(h); return Fields("changed", false) })
 	return Run(t.Context(), &spec, &request, nil)
 }
 
@@ -106,7 +107,7 @@ func TestAProbeAnswersOnlyUnchangedSuccess(t *testing.T) {
 }
 
 func TestSecretsAreMasked(t *testing.T) {
-	result := call(t, Request{Args: Fields("secret", "hunter2")}, func(h *Handle) { panic("bad " + h.Str("secret")) })
+	result := call(t, Request{Args: Fields("secret", "hunter2")}, func(h *Handle) { panic("bad " + value.Text(h.Values().At("secret"))) })
 	if text := value.Repr(result); strings.Contains(text, "hunter2") || !strings.Contains(message(result), "bad ********") {
 		t.Error(text)
 	}
@@ -216,7 +217,10 @@ func TestCancellingKillsTheProcessGroup(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	link := &cancelling{cancel: cancel}
-	spec := Spec{Name: "a.b.test", Run: func(h *Handle) *value.Dict { h.Change("sh", "-c", "sleep 600 & echo $!; wait"); return Fields() }}
+	spec := Spec{Name: "a.b.test", Main: Func[struct{}](func(h *Handle, _ *struct{}) *value.Dict {
+		h.Change("sh", "-c", "sleep 600 & echo $!; wait")
+		return Fields()
+	})}
 	if result := Run(ctx, &spec, &Request{}, link); message(result) != "the task was cancelled" {
 		t.Fatal(value.Repr(result))
 	}

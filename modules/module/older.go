@@ -3,16 +3,14 @@ package module
 import (
 	"slices"
 
-	"playc/modules/argspec"
-
 	"playc/ir"
 )
 
 // Amendment changes a Spec to what it was while a switch is on.
 type Amendment struct {
-	Under  ir.Switch
-	Params []argspec.Param // that were removed since
-	Amend  func(*Spec)     // may be nil
+	Under ir.Switch
+	Adds  Main        // the parameters that were removed since; may be nil
+	Amend func(*Spec) // may be nil
 }
 
 // In returns the Spec as a dialect has it.
@@ -20,7 +18,10 @@ func (s *Spec) In(d ir.Dialect) *Spec {
 	for _, a := range s.Older {
 		if d.Has(a.Under) {
 			amended := *s
-			if amended.Params, s = slices.Concat(s.Params, a.Params), &amended; a.Amend != nil {
+			if s = &amended; a.Adds != nil {
+				s.former = slices.Concat(s.former, a.Adds.params())
+			}
+			if a.Amend != nil {
 				a.Amend(s)
 			}
 		}

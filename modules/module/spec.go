@@ -30,8 +30,9 @@ type Spec struct {
 	Doc     string
 	Result  *ir.Record
 
-	Params []argspec.Param
-	Rules  argspec.Rules
+	// Main declares the parameters and, in a module, is its function.
+	Main  Main
+	Rules argspec.Rules
 	// Files adds mode, owner, group and the other parameters that Handle.Attributes reads.
 	Files bool
 	// FreeForm marks a module that takes bare text, which arrives as _raw_params.
@@ -43,21 +44,18 @@ type Spec struct {
 	// TestedAgainst names the real programs, or the stand-ins, that its recorded cases drive.
 	TestedAgainst string
 	// Backend, if set, picks on the host the module that does the work, which may be this one. It sees
-	// the arguments before validation and may edit them. Those that Params lack are the backend's to judge.
+	// the arguments before validation and may edit them. Those that Main lacks are the backend's to judge.
 	Backend func(h *Handle, args *value.Dict) *Spec
 	// Older says how earlier releases of ansible-core had the module.
 	Older []Amendment
-	// Main is the module's function, whose arguments declare its parameters.
-	Main Main
-	// Run returns the result, with the reference's keys. It is nil in an action's Spec.
-	Run func(h *Handle) *value.Dict
+
+	former []argspec.Param // those that In has added
 }
 
-// Main is a Func, whatever its arguments.
-type Main interface {
-	params() []argspec.Param
-	call(h *Handle) *value.Dict
-}
+// Main is a Func, a Takes or a Documented.
+type Main interface{ params() []argspec.Param }
+
+type callable interface{ call(h *Handle) *value.Dict }
 
 // Func returns a module's result, with the reference's keys. A is a struct as argspec.Of describes it.
 type Func[A any] func(h *Handle, args *A) *value.Dict
@@ -66,18 +64,15 @@ func (Func[A]) params() []argspec.Param { return argspec.Of[A]() }
 
 func (f Func[A]) call(h *Handle) *value.Dict { return f(h, argspec.Read[A](h.Values())) }
 
-var fileParams = []argspec.Param{
-	{Name: "mode", Type: argspec.Raw, Doc: "Permissions, in octal or as chmod's symbols."},
-	{Name: "owner", Doc: "The owning user, by name or number."},
-	{Name: "group", Doc: "The owning group, by name or number."},
-	{Name: "seuser", Doc: "The user part of the SELinux label."},
-	{Name: "serole", Doc: "The role part of the SELinux label."},
-	{Name: "selevel", Doc: "The level part of the SELinux label."},
-	{Name: "setype", Doc: "The type part of the SELinux label."},
-	{Name: "attributes", Aliases: []string{"attr"}, Doc: "File flags, as chattr takes them."},
-	{Name: "unsafe_writes", Type: argspec.Bool, Default: false, Env: []string{"ANSIBLE_UNSAFE_WRITES"},
-		Doc: "Write in place where the file cannot be replaced whole."},
-}
+// Takes declares the parameters of an action, or of a module that leaves its work to a Backend.
+type Takes[A any] struct{}
+
+func (Takes[A]) params() []argspec.Param { return argspec.Of[A]() }
+
+// Documented are the parameters of a module that is not native, as its documentation lists them.
+type Documented []argspec.Param
+
+func (d Documented) params() []argspec.Param { return d }
 
 // ShortName is the name without its collection.
 func (s *Spec) ShortName() string { return s.Name[strings.LastIndexByte(s.Name, '.')+1:] }
@@ -117,11 +112,11 @@ func Answers(name, full string, aliases []string) bool {
 func (s *Spec) OwnParams() []argspec.Param {
 	switch {
 	case s.Main == nil:
-		return s.Params
-	case s.Params == nil:
+		return nil
+	case s.former == nil:
 		return s.Main.params()
 	}
-	return slices.Concat(s.Main.params(), s.Params)
+	return slices.Concat(s.Main.params(), s.former)
 }
 
 // AllParams is OwnParams, followed by the shared ones that Files adds.
@@ -130,6 +125,7 @@ func (s *Spec) AllParams() []argspec.Param {
 	if !s.Files {
 		return own
 	}
+	fileParams := argspec.Of[fileArgs]()
 	all := append(make([]argspec.Param, 0, len(own)+len(fileParams)), own...)
 	for i := range fileParams {
 		if argspec.Find(own, fileParams[i].Name) == nil {
@@ -144,7 +140,7 @@ func (s *Spec) Param(name string) *argspec.Param {
 	if p := argspec.Find(s.OwnParams(), name); p != nil || !s.Files {
 		return p
 	}
-	return argspec.Find(fileParams, name)
+	return argspec.Find(argspec.Of[fileArgs](), name)
 }
 
 // Refusal is an argument that playc does not honour.
@@ -175,9 +171,12 @@ func (s *Spec) SetsFacts() bool {
 }
 
 // Validate checks and converts args for an action. The error is the first problem or refusal.
-func (s *Spec) Validate(args *value.Dict) (Args, error) {
+func Validate[A any](s *Spec, args *value.Dict) (*A, error) {
 	v := argspec.Validate(s.AllParams(), s.Rules, args, nil)
-	return Args{v.Values}, s.reject(s.Name, args, v.Problems)
+	if err := s.reject(s.Name, args, v.Problems); err != nil {
+		return nil, err
+	}
+	return argspec.Read[A](v.Values), nil
 }
 
 func (s *Spec) reject(name string, args *value.Dict, problems []argspec.Problem) error {

@@ -10,17 +10,22 @@ import (
 	"playc/ir/value"
 )
 
+type sampleArgs struct {
+	Name  string `aliases:"id" is:"required"`
+	State string `default:"up" choices:"up|down|no" refused:"it is not built" only:"no"`
+	Fast  bool   `default:"false" refused:"it is not built"`
+	Ports []int
+	Extra *value.Dict
+	Size  int `type:"bytes"`
+	Peers []struct {
+		Host string `is:"required"`
+		Port int    `default:"22"`
+	}
+}
+
 var sample = Spec{
 	Name: "a.b.sample",
-	Params: []argspec.Param{
-		{Name: "name", Aliases: []string{"id"}, Required: true},
-		{Name: "state", Default: "up", Choices: []string{"up", "down", "no"}, Refused: "it is not built", RefusedValues: []string{"no"}},
-		{Name: "fast", Type: argspec.Bool, Default: false, Refused: "it is not built"},
-		{Name: "ports", Type: argspec.List, Elements: argspec.Int},
-		{Name: "extra", Type: argspec.Dict},
-		{Name: "size", Type: argspec.Bytes},
-		{Name: "peers", Type: argspec.List, Elements: argspec.Dict, Options: []argspec.Param{{Name: "host", Required: true}, {Name: "port", Type: argspec.Int, Default: 22}}},
-	},
+	Main: Takes[sampleArgs]{},
 	Rules: argspec.Rules{
 		MutuallyExclusive: [][]string{{"ports", "peers"}},
 		RequiredIf:        []argspec.Requirement{{Param: "state", Value: "down", Needs: []string{"ports", "peers"}, Any: true}},
@@ -41,7 +46,7 @@ func TestArgumentsAreConverted(t *testing.T) {
 		{[]any{"peers", []string{"host=a"}}, "peers", "[{'host': 'a', 'port': 22}]"},
 		{[]any{"state", false}, "state", "'no'"},
 	} {
-		v := argspec.Validate(sample.Params, sample.Rules, Add(Fields("name", "n"), c.given...), nil)
+		v := argspec.Validate(sample.OwnParams(), sample.Rules, Add(Fields("name", "n"), c.given...), nil)
 		if got := value.Repr(v.Values.At(c.name)); got != c.want || v.Problems != nil {
 			t.Errorf("%v gives %s and %v, want %s", c.given, got, v.Problems, c.want)
 		}
@@ -61,7 +66,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"playc does not support the parameter fast: it is not built":       {"fast", "yes"},
 		"playc does not support state=no":                                  {"state", "no"},
 	} {
-		if _, err := sample.Validate(Add(Fields("name", "n"), given...)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Validate[sampleArgs](&sample, Add(Fields("name", "n"), given...)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v gives %v, want %s", given, err, want)
 		}
 	}
@@ -69,7 +74,7 @@ func TestFaultsAreNamed(t *testing.T) {
 
 func TestTemplatesAndDefaultsAreNotRefused(t *testing.T) {
 	later := value.Authored("{{ x }}", diag.Pos{})
-	if _, err := sample.Validate(Fields("name", later, "state", later, "ports", later, "fast", "no")); err != nil {
+	if _, err := Validate[sampleArgs](&sample, Fields("name", later, "state", later, "ports", later, "fast", "no")); err != nil {
 		t.Error(err)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -178,8 +179,14 @@ func (k *keeper) copyOf(h *module.Handle, name string) (sum, stored string, err 
 	return hex.EncodeToString(digest.Sum(nil)), stored, nil
 }
 
+// fileTask is what acl and capabilities say of the file that their program changes.
+type fileTask struct {
+	Path      string
+	Recursive bool
+}
+
 func (k *keeper) BeforeCommand(h *module.Handle, c module.Command) {
-	program := path.Base(c.Args[0])
+	program, task := path.Base(c.Args[0]), argspec.Loose[fileTask](h.Values())
 	switch name := h.Module(); {
 	case name == specName:
 	case wholly(h) != "":
@@ -193,10 +200,10 @@ func (k *keeper) BeforeCommand(h *module.Handle, c module.Command) {
 			k.BeforeWrite(h, name, module.Content)
 		}
 		k.promised = append(k.promised, c)
-	case program == "setfacl" && h.Bool("recursive"):
-		k.BeforeWrite(h, h.RealPath(h.Str("path")), module.Tree)
+	case program == "setfacl" && task.Recursive:
+		k.BeforeWrite(h, h.RealPath(task.Path), module.Tree)
 	case program == "setfacl", program == "setcap":
-		k.BeforeWrite(h, h.Str("path"), module.Followed)
+		k.BeforeWrite(h, task.Path, module.Followed)
 	default:
 		k.notKept("what " + program + " did")
 	}

@@ -9,23 +9,23 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
 const specName = "ansible.builtin._playc_undo"
 
+type undoArgs struct {
+	Store  string `is:"required" doc:"The run and the host."`
+	Force  bool   `default:"false" doc:"Also put back what has changed since."`
+	Settle bool   `default:"false" doc:"Only stop the services that handlers have started again, and note that the undo is over."`
+}
+
 // Spec is the module that `playc undo` runs on each host.
 var Spec = module.Spec{
 	Name: specName, Doc: "Puts back what an undoable run has replaced.", Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "store", Required: true, Doc: "The run and the host."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Also put back what has changed since."},
-		{Name: "settle", Type: argspec.Bool, Default: false, Doc: "Only stop the services that handlers have started again, and note that the undo is over."},
-	},
 	Result: &ir.Record{Name: "undo", Open: true},
-	Run:    run,
+	Main:   module.Func[undoArgs](run),
 }
 
 // The keys of the result.
@@ -41,6 +41,7 @@ const (
 // undoing is one request.
 type undoing struct {
 	h                *module.Handle
+	args             *undoArgs
 	dir              string
 	all              *changes
 	done, left, lost []string
@@ -49,15 +50,15 @@ type undoing struct {
 	diffs            []value.Value
 }
 
-func run(h *module.Handle) *value.Dict {
+func run(h *module.Handle, args *undoArgs) *value.Dict {
 	h.NoProbe()
-	u := &undoing{h: h, dir: findStore(h, h.Str("store")), all: &changes{}, unrestored: map[string]string{}}
+	u := &undoing{h: h, args: args, dir: findStore(h, args.Store), all: &changes{}, unrestored: map[string]string{}}
 	if u.dir != "" {
 		var err error
 		u.all, err = readChanges(u.dir)
 		h.Must(err)
 	}
-	if h.Bool("settle") {
+	if args.Settle {
 		u.switchServices(false, true)
 		if u.dir != "" && !h.Check {
 			h.Must(os.WriteFile(path.Join(u.dir, doneName), nil, 0o600))
@@ -93,7 +94,7 @@ type job struct {
 
 // choose returns the jobs, with folders before what they hold.
 func (u *undoing) choose() (jobs []job) {
-	h, force := u.h, u.h.Bool("force")
+	h, force := u.h, u.args.Force
 	_, err := os.Stat(path.Join(u.dir, doneName))
 	repeated := err == nil
 	for _, name := range slices.Sorted(maps.Keys(u.all.paths)) {

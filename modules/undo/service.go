@@ -7,22 +7,31 @@ import (
 	"slices"
 	"strings"
 
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
+// serviceTask is what the three service modules say of their service.
+type serviceTask struct {
+	Name            string
+	Scope           string `default:"system"`
+	Enabled, Masked argspec.Opt[bool]
+}
+
 // beforeManager comes before a service module's command. Whether a service is enabled or masked lies in links, which are kept as any others.
 func (k *keeper) beforeManager(h *module.Handle) {
-	switch args := h.Values(); {
-	case h.Str("name") == "" || len(k.services) > 0:
+	task := argspec.Loose[serviceTask](h.Values())
+	switch {
+	case task.Name == "" || len(k.services) > 0:
 		return
-	case args.Has("scope") && h.Str("scope") != "system":
+	case task.Scope != "system":
 		k.notKept("a user's unit")
 		return
-	case h.Given("enabled") || args.Has("masked") && h.Given("masked"):
+	case task.Enabled.Given || task.Masked.Given:
 		k.links = slices.Concat([]string{"/etc/systemd/system", "/etc/runlevels"}, h.Glob("/etc/rc?.d"), h.Glob("/etc/init.d/rc?.d"))
 	}
-	k.keepService(h, h.Str("name"))
+	k.keepService(h, task.Name)
 	k.must(h, k.eachLink(h, func(name string) error { return k.keepPath(h, name, 0) }))
 }
 

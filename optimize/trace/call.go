@@ -12,7 +12,6 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/argspec"
-	"playc/modules/module"
 	"playc/optimize/abstract"
 	"playc/optimize/symbolic"
 	"playc/vm"
@@ -113,7 +112,7 @@ func (s *site) describe(known abstract.Action, args *value.Dict) {
 		}
 		if known.Spec != nil && known.Spec.Param(name) != nil {
 			p := known.Spec.Param(name)
-			if name, v = p.Name, usual(p, v); p.Default != nil && known.Source == nil && s.eval().Keys.Of(v) == s.eval().Keys.Of(usual(p, module.Value(p.Default))) {
+			if name, v = p.Name, usual(p, v); p.Default != nil && known.Source == nil && s.eval().Keys.Of(v) == s.eval().Keys.Of(usual(p, p.Default)) {
 				continue
 			}
 		}

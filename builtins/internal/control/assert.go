@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,14 +15,16 @@ import (
 
 var assert = action.Action{Name: assertSpec.Name, Spec: &assertSpec, Local: true, Effects: ir.ReadsVariables, Run: runAssert}
 
+type assertArgs struct {
+	That       value.Value `is:"required" doc:"A condition or a list of them, written as for when."`
+	FailMsg    value.Value `aliases:"msg" default:"Assertion failed" doc:"The message if one does not hold."`
+	SuccessMsg value.Value `default:"All assertions passed" doc:"The message if all hold."`
+	Quiet      bool        `default:"false" doc:"Print the result only with -v."`
+}
+
 var assertSpec = module.Spec{
 	Name: "ansible.builtin.assert", Doc: "Fails unless every condition holds.", Check: true,
-	Params: []argspec.Param{
-		{Name: "that", Type: argspec.Raw, Required: true, Doc: "A condition or a list of them, written as for when."},
-		{Name: "fail_msg", Aliases: []string{"msg"}, Type: argspec.Raw, Default: "Assertion failed", Doc: "The message if one does not hold."},
-		{Name: "success_msg", Type: argspec.Raw, Default: "All assertions passed", Doc: "The message if all hold."},
-		{Name: "quiet", Type: argspec.Bool, Default: false, Doc: "Print the result only with -v."},
-	},
+	Main: module.Takes[assertArgs]{},
 	Result: &ir.Record{Name: "assert", Fields: []ir.Field{
 		{Name: "msg", Doc: "The message."},
 		{Name: "assertion", Doc: "The condition that did not hold."},
@@ -30,20 +33,18 @@ var assertSpec = module.Spec{
 }
 
 func runAssert(t action.Task) (*value.Dict, error) {
-	args, err := assertSpec.Validate(t.Args())
+	args, err := module.Validate[assertArgs](&assertSpec, t.Args())
 	if err != nil {
 		return nil, invalid(t, &assertSpec, err)
 	}
-	for _, name := range []string{"fail_msg", "success_msg"} {
-		if slices.ContainsFunc(value.Listed(args.Arg(name)), func(v value.Value) bool { return v.TypeName() != "str" }) {
-			return nil, action.Failf("argument '%s' is of type %s and we were unable to convert to str_or_list_of_str: a string or list of strings is required", name, args.Arg(name).TypeName())
-		}
+	if err := cmp.Or(checkMessage("fail_msg", args.FailMsg), checkMessage("success_msg", args.SuccessMsg)); err != nil {
+		return nil, err
 	}
 	result := value.NewDict(6)
-	if !args.Bool("quiet") {
+	if !args.Quiet {
 		result.Set(showAlways, value.True)
 	}
-	all, err := conditions(t, t.Args().At("that"))
+	all, err := conditions(t, args.That)
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +59,17 @@ func runAssert(t action.Task) (*value.Dict, error) {
 			if s, ok := condition.(value.Str); ok {
 				condition = value.String(s.Text)
 			}
-			return result.Set("failed", value.True).Set("evaluated_to", value.False).Set("assertion", condition).Set("msg", args.Arg("fail_msg")), nil
+			return result.Set("failed", value.True).Set("evaluated_to", value.False).Set("assertion", condition).Set("msg", args.FailMsg), nil
 		}
 	}
-	return result.Set("changed", value.False).Set("msg", args.Arg("success_msg")), nil
+	return result.Set("changed", value.False).Set("msg", args.SuccessMsg), nil
+}
+
+func checkMessage(param string, message value.Value) error {
+	if slices.ContainsFunc(value.Listed(message), func(v value.Value) bool { return v.TypeName() != "str" }) {
+		return action.Failf("argument '%s' is of type %s and we were unable to convert to str_or_list_of_str: a string or list of strings is required", param, message.TypeName())
+	}
+	return nil
 }
 
 // conditions lists the conditions of `that`, which arrives unrendered and may be a template that gives a list.
@@ -87,20 +95,18 @@ func conditions(t action.Task, that value.Value) ([]value.Value, error) {
 	return []value.Value{that}, nil
 }
 
+type failArgs struct {
+	Msg value.Value `default:"Failed as requested from task" doc:"Why."`
+}
+
 var fail = action.Action{
 	Name: "ansible.builtin.fail", Local: true,
 	Spec: &module.Spec{
 		Name: "ansible.builtin.fail", Doc: "Fails the task.", Check: true,
-		Params: []argspec.Param{{Name: "msg", Type: argspec.Raw, Default: defaultFailure, Doc: "Why."}},
+		Main:   module.Takes[failArgs]{},
 		Result: &ir.Record{Name: "fail", Fields: []ir.Field{{Name: "msg", Doc: "The message."}}},
 	},
 	Run: func(t action.Task) (*value.Dict, error) {
-		msg, ok := t.Args().Get("msg")
-		if !ok {
-			msg = value.String(defaultFailure)
-		}
-		return failure(msg), onlyArgs(t, "msg")
+		return failure(argspec.Loose[failArgs](t.Args()).Msg), onlyArgs(t, "msg")
 	},
 }
-
-const defaultFailure = "Failed as requested from task"

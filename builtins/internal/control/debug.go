@@ -15,13 +15,15 @@ import (
 
 var debug = action.Action{Name: debugSpec.Name, Spec: &debugSpec, Local: true, Effects: ir.ReadsVariables, Run: runDebug}
 
+type debugArgs struct {
+	Msg       value.Value `default:"Hello world!" doc:"What to print."`
+	Var       value.Value `doc:"An expression to print, without braces."`
+	Verbosity int         `default:"0" doc:"Print only with at least this many -v."`
+}
+
 var debugSpec = module.Spec{
 	Name: "ansible.builtin.debug", Doc: "Prints a message or the value of an expression.", Check: true,
-	Params: []argspec.Param{
-		{Name: "msg", Type: argspec.Raw, Default: "Hello world!", Doc: "What to print."},
-		{Name: "var", Type: argspec.Raw, Doc: "An expression to print, without braces."},
-		{Name: "verbosity", Type: argspec.Int, Default: 0, Doc: "Print only with at least this many -v."},
-	},
+	Main:   module.Takes[debugArgs]{},
 	Rules:  argspec.Rules{MutuallyExclusive: [][]string{{"msg", "var"}}},
 	Result: &ir.Record{Name: "debug", Open: true, Fields: []ir.Field{{Name: "msg", Doc: "The message."}}},
 }
@@ -33,27 +35,25 @@ func runDebug(t action.Task) (*value.Dict, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	args, err := debugSpec.Validate(t.Args())
+	args, err := module.Validate[debugArgs](&debugSpec, t.Args())
 	if err != nil {
 		return nil, invalid(t, &debugSpec, err)
 	}
 	result := value.NewDict(4)
-	if args.Int("verbosity") > t.Verbosity() {
+	if args.Verbosity > t.Verbosity() {
 		return result.Set("skipped_reason", value.String("Verbosity threshold not met.")).Set("skipped", value.True).Set("failed", value.False), nil
 	}
-	switch expression, isText := t.Args().At("var").(value.Str); {
+	switch expression, isText := args.Var.(value.Str); {
 	case expression.Text != "":
 		v, err := describe(t, expression)
 		if err != nil {
 			return nil, fmt.Errorf("Error while resolving `var` expression: %w", err)
 		}
 		result.Set(expression.Text, v)
-	case !isText && args.Given("var"):
-		return nil, action.Failf("argument 'var' is of type %s and we were unable to convert to str: write the expression without braces", args.Arg("var").TypeName())
-	case t.Args().Has("msg"):
-		result.Set("msg", t.Args().At("msg"))
+	case !isText && args.Var != value.None:
+		return nil, action.Failf("argument 'var' is of type %s and we were unable to convert to str: write the expression without braces", args.Var.TypeName())
 	default:
-		result.Set("msg", args.Arg("msg"))
+		result.Set("msg", args.Msg)
 	}
 	return result.Set(showAlways, value.True).Set("failed", value.False), nil
 }

@@ -11,11 +11,15 @@ import (
 	"playc/vm"
 )
 
+type setFactArgs struct {
+	Cacheable bool `default:"false" is:"relayed" doc:"Also store them as facts, in the fact cache."`
+}
+
 var setFact = action.Action{
 	Name: "ansible.builtin.set_fact", Local: true, Run: runSetFact,
 	Spec: &module.Spec{
 		Name: "ansible.builtin.set_fact", Doc: "Sets each argument as a variable of the host.", Check: true, Open: true,
-		Params: []argspec.Param{{Name: "cacheable", Type: argspec.Bool, Default: false, Doc: "Also store them as facts, in the fact cache."}},
+		Main:   module.Takes[setFactArgs]{},
 		Result: &ir.Record{Name: "set_fact", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict, Doc: "What was set."}}},
 	},
 }
@@ -59,15 +63,17 @@ func variables(t action.Task, d *value.Dict) (*value.Dict, error) {
 	return named, nil
 }
 
+type setStatsArgs struct {
+	Data      *value.Dict `doc:"The names and their values."`
+	PerHost   bool        `default:"false" doc:"Keep them for this host, not for the whole run."`
+	Aggregate bool        `default:"true" doc:"Add to an earlier value instead of replacing it."`
+}
+
 var setStats = action.Action{
 	Name: "ansible.builtin.set_stats", Local: true, Run: runSetStats,
 	Spec: &module.Spec{
 		Name: "ansible.builtin.set_stats", Doc: "Adds figures to the run's custom statistics.", Check: true,
-		Params: []argspec.Param{
-			{Name: "data", Type: argspec.Dict, Doc: "The names and their values."},
-			{Name: "per_host", Type: argspec.Bool, Default: false, Doc: "Keep them for this host, not for the whole run."},
-			{Name: "aggregate", Type: argspec.Bool, Default: true, Doc: "Add to an earlier value instead of replacing it."},
-		},
+		Main:   module.Takes[setStatsArgs]{},
 		Result: &ir.Record{Name: "set_stats", Fields: []ir.Field{{Name: "ansible_stats", Type: ir.Dict, Doc: "What was set."}}},
 	},
 }
@@ -76,18 +82,15 @@ func runSetStats(t action.Task) (*value.Dict, error) {
 	if err := onlyArgs(t, "data", "per_host", "aggregate"); err != nil {
 		return nil, err
 	}
-	args := t.Args()
-	data, ok := args.At("data").(*value.Dict)
-	if !ok && args.Has("data") {
+	if data, given := t.Args().Get("data"); given && data.TypeName() != "dict" {
 		return failure(value.String("The 'data' option needs to be a dictionary/hash")), nil
 	}
-	data, err := variables(t, data)
+	args := argspec.Loose[setStatsArgs](t.Args())
+	data, err := variables(t, args.Data)
 	if err != nil {
 		return nil, err
 	}
-	perHost, _ := value.ParseBool(args.At("per_host"))
-	aggregate, _ := value.ParseBool(args.At("aggregate"))
-	stats := value.NewDict(3).Set("data", data).Set("per_host", value.Bool(perHost)).
-		Set("aggregate", value.Bool(aggregate || args.At("aggregate") == value.None))
+	aggregate := args.Aggregate || t.Args().At("aggregate") == value.None
+	stats := module.Fields("data", data, "per_host", args.PerHost, "aggregate", aggregate)
 	return value.NewDict(3).Set("changed", value.False).Set("ansible_stats", stats), nil
 }

@@ -10,19 +10,20 @@ import (
 	"playc/builtins/action"
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
+
+type addHostArgs struct {
+	Name   string        `aliases:"host hostname" is:"relayed required" doc:"Its name, with an optional :port."`
+	Groups []value.Value `aliases:"group groupname" is:"relayed" doc:"The groups to put it in."`
+}
 
 var addHost = action.Action{
 	Name: "ansible.builtin.add_host", Local: true, Run: runAddHost,
 	Spec: &module.Spec{
 		Name: "ansible.builtin.add_host", Check: true, Open: true,
-		Doc: "Adds a host to the inventory for the rest of the run. Other arguments become its variables.",
-		Params: []argspec.Param{
-			{Name: "name", Aliases: []string{"host", "hostname"}, Required: true, Doc: "Its name, with an optional :port."},
-			{Name: "groups", Aliases: []string{"group", "groupname"}, Type: argspec.List, Doc: "The groups to put it in."},
-		},
+		Doc:    "Adds a host to the inventory for the rest of the run. Other arguments become its variables.",
+		Main:   module.Takes[addHostArgs]{},
 		Result: &ir.Record{Name: "add_host", Fields: []ir.Field{{Name: "add_host", Type: ir.Dict, Doc: "What was added."}}},
 	},
 }
@@ -77,14 +78,16 @@ func runAddHost(t action.Task) (*value.Dict, error) {
 	return value.NewDict(3).Set("changed", value.False).Set("add_host", added), nil
 }
 
+type groupByArgs struct {
+	Key     string        `is:"relayed required" doc:"The group's name."`
+	Parents []value.Value `default:"all" is:"relayed" doc:"The groups that it belongs to."`
+}
+
 var groupBy = action.Action{
 	Name: "ansible.builtin.group_by", Local: true, Run: runGroupBy,
 	Spec: &module.Spec{
 		Name: "ansible.builtin.group_by", Doc: "Puts the host in a group for the rest of the run.", Check: true,
-		Params: []argspec.Param{
-			{Name: "key", Required: true, Doc: "The group's name."},
-			{Name: "parents", Type: argspec.List, Default: "all", Doc: "The groups that it belongs to."},
-		},
+		Main: module.Takes[groupByArgs]{},
 		Result: &ir.Record{Name: "group_by", Fields: []ir.Field{
 			{Name: "add_group", Type: ir.Str, Doc: "The group."},
 			{Name: "parent_groups", Type: ir.Strs, Doc: "Its parents."},

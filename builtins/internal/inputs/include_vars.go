@@ -14,7 +14,6 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
-	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/parse/vault"
 	"playc/vm"
@@ -26,21 +25,23 @@ var includeVars = action.Action{
 	Run:     runIncludeVars,
 }
 
+type includeVarsArgs struct {
+	File                    string      `doc:"The file, looked for in vars/ and beside the task's file and the playbook."`
+	RawParams               string      `name:"_raw_params" doc:"The file, given as bare text."`
+	Name                    string      `doc:"Put the variables into one dict of this name."`
+	HashBehaviour           string      `choices:"replace|merge" doc:"Whether a dict is merged into an existing variable."`
+	Dir                     string      `doc:"A folder to load in sorted order, below the role's vars/ or beside the task's file."`
+	Depth                   int         `default:"0" doc:"How many levels of the folder to load; 0 for all."`
+	FilesMatching           string      `doc:"Load only the files whose names match this regular expression."`
+	IgnoreFiles             value.Value `doc:"Regular expressions for the ends of names to leave out."`
+	Extensions              []string    `default:"['yaml', 'yml', 'json']" doc:"The extensions that the folder's files may have."`
+	IgnoreUnknownExtensions bool        `default:"false" doc:"Leave out other files instead of failing."`
+}
+
 var includeVarsSpec = module.Spec{
 	Name: "ansible.builtin.include_vars", FreeForm: true, Check: true,
-	Doc: "Load variables from a YAML or JSON file, or from a folder of them, while the play runs.",
-	Params: []argspec.Param{
-		{Name: "file", Doc: "The file, looked for in vars/ and beside the task's file and the playbook."},
-		{Name: "_raw_params", Doc: "The file, given as bare text."},
-		{Name: "name", Doc: "Put the variables into one dict of this name."},
-		{Name: "hash_behaviour", Choices: []string{"replace", "merge"}, Doc: "Whether a dict is merged into an existing variable."},
-		{Name: "dir", Doc: "A folder to load in sorted order, below the role's vars/ or beside the task's file."},
-		{Name: "depth", Type: argspec.Int, Default: 0, Doc: "How many levels of the folder to load; 0 for all."},
-		{Name: "files_matching", Doc: "Load only the files whose names match this regular expression."},
-		{Name: "ignore_files", Type: argspec.Raw, Doc: "Regular expressions for the ends of names to leave out."},
-		{Name: "extensions", Type: argspec.List, Elements: argspec.Str, Default: []string{"yaml", "yml", "json"}, Doc: "The extensions that the folder's files may have."},
-		{Name: "ignore_unknown_extensions", Type: argspec.Bool, Default: false, Doc: "Leave out other files instead of failing."},
-	},
+	Doc:  "Load variables from a YAML or JSON file, or from a folder of them, while the play runs.",
+	Main: module.Takes[includeVarsArgs]{},
 	Result: &ir.Record{Name: "include_vars", Fields: []ir.Field{
 		{Name: "ansible_facts", Type: ir.Dict, Doc: "The variables."},
 		{Name: "ansible_included_var_files", Type: ir.Strs, Doc: "The files that were loaded."},
@@ -51,7 +52,7 @@ var includeVarsSpec = module.Spec{
 // varsLoad gathers the files of one include_vars.
 type varsLoad struct {
 	controller vm.Controller
-	args       module.Args
+	args       *includeVarsArgs
 	vars       *value.Dict
 	files      []string
 	secret     bool
@@ -71,17 +72,17 @@ func runIncludeVars(t action.Task) (*value.Dict, error) {
 			return nil, fmt.Errorf("%s is not a valid option in include_vars", name)
 		}
 	}
-	args, err := includeVarsSpec.Validate(given)
+	args, err := module.Validate[includeVarsArgs](&includeVarsSpec, given)
 	if err != nil {
 		return nil, err
 	}
 	l := varsLoad{controller: t.Env().Controller(), args: args, vars: value.NewDict(0)}
-	if dir := args.Str("dir"); dir != "" {
+	if dir := args.Dir; dir != "" {
 		err = l.loadDir(rootOf(dir, t.Info()))
 	} else {
-		err = l.loadNamed(cmp.Or(args.Str("file"), strings.TrimRight(args.Str("_raw_params"), "\n")))
+		err = l.loadNamed(cmp.Or(args.File, strings.TrimRight(args.RawParams, "\n")))
 	}
-	if name := args.Str("name"); name != "" {
+	if name := args.Name; name != "" {
 		l.vars = value.NewDict(1).Set(name, l.vars)
 	}
 	result := module.Fields("ansible_included_var_files", l.files, "changed", false)
@@ -89,7 +90,7 @@ func runIncludeVars(t action.Task) (*value.Dict, error) {
 		module.Add(result, "failed", true, "message", failure.Error())
 	} else if err != nil {
 		return nil, err
-	} else if args.Str("hash_behaviour") == "merge" {
+	} else if args.HashBehaviour == "merge" {
 		for _, e := range slices.Clone(l.vars.Entries()) {
 			if existing, ok := t.Env().Variables().Lookup(value.Text(e.Key)); ok {
 				l.vars.Put(e.Key, mergeDeep(existing, e.Value))
@@ -183,11 +184,11 @@ func (l *varsLoad) loadDir(root string) error {
 		return loadFailure{fmt.Errorf("%s is not a directory", root)}
 	}
 	var found []dirFile
-	if err := listDir(strings.TrimRight(root, "/"), l.args.Int("depth"), &found); err != nil {
+	if err := listDir(strings.TrimRight(root, "/"), l.args.Depth, &found); err != nil {
 		return err
 	}
 	slices.SortStableFunc(found, func(a, b dirFile) int { return strings.Compare(a.dir, b.dir) })
-	extensions := l.args.Strs("extensions")
+	extensions := l.args.Extensions
 	for _, file := range found {
 		path := file.dir + "/" + file.name
 		known := slices.Contains(extensions, strings.TrimPrefix(filepath.Ext(strings.TrimLeft(file.name, ".")), "."))
@@ -196,7 +197,7 @@ func (l *varsLoad) loadDir(root string) error {
 		case err != nil || !wanted:
 		case known:
 			err = l.loadFile(path)
-		case !l.args.Bool("ignore_unknown_extensions"):
+		case !l.args.IgnoreUnknownExtensions:
 			err = loadFailure{fmt.Errorf("%s does not have a valid extension: %s", value.Repr(value.String(path)), strings.Join(extensions, ", "))}
 		}
 		if err != nil {
@@ -229,11 +230,15 @@ func listDir(dir string, depth int, found *[]dirFile) error {
 }
 
 func (l *varsLoad) wants(name string) (bool, error) {
-	if matches, err := search(l.args.Str("files_matching"), name); !matches {
+	if matches, err := search(l.args.FilesMatching, name); !matches {
 		return false, err
 	}
-	ignored := l.args.Strs("ignore_files")
-	if words, ok := l.args.Arg("ignore_files").(value.Str); ok {
+	var ignored []string
+	listed, _ := l.args.IgnoreFiles.(*value.List)
+	for _, pattern := range listed.Items() {
+		ignored = append(ignored, value.Text(pattern))
+	}
+	if words, ok := l.args.IgnoreFiles.(value.Str); ok {
 		ignored = strings.Fields(words.Text)
 	}
 	for _, pattern := range ignored {

@@ -21,15 +21,17 @@ var pause = action.Action{
 	Run:     runPause,
 }
 
+type pauseArgs struct {
+	Minutes argspec.Opt[float64] `doc:"How long to wait, in whole minutes."`
+	Seconds argspec.Opt[float64] `doc:"How long to wait, in whole seconds."`
+	Prompt  string               `doc:"The text to show."`
+	Echo    bool                 `default:"true" doc:"Whether what is typed is shown."`
+}
+
 var pauseSpec = module.Spec{
 	Name: "ansible.builtin.pause", Check: true,
-	Doc: "Wait for a time, or until a line is typed. It runs once for all hosts. On a terminal, Ctrl+C then C cuts it short, and Ctrl+C then A fails it.",
-	Params: []argspec.Param{
-		{Name: "minutes", Type: argspec.Float, Doc: "How long to wait, in whole minutes."},
-		{Name: "seconds", Type: argspec.Float, Doc: "How long to wait, in whole seconds."},
-		{Name: "prompt", Doc: "The text to show."},
-		{Name: "echo", Type: argspec.Bool, Default: true, Doc: "Whether what is typed is shown."},
-	},
+	Doc:   "Wait for a time, or until a line is typed. It runs once for all hosts. On a terminal, Ctrl+C then C cuts it short, and Ctrl+C then A fails it.",
+	Main:  module.Takes[pauseArgs]{},
 	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"minutes", "seconds"}}},
 	Result: &ir.Record{Name: "pause", Fields: []ir.Field{
 		{Name: "user_input", Type: ir.Str, Doc: "What was typed."},
@@ -41,32 +43,32 @@ var pauseSpec = module.Spec{
 }
 
 func runPause(t action.Task) (*value.Dict, error) {
-	args, err := pauseSpec.Validate(t.Args())
+	args, err := module.Validate[pauseArgs](&pauseSpec, t.Args())
 	if err != nil {
 		return nil, action.Failf("%w", err)
 	}
 	hidden := ""
-	if !args.Bool("echo") {
+	if !args.Echo {
 		hidden = " (output is hidden)"
 	}
-	prompt := args.Str("prompt")
+	prompt := args.Prompt
 	if prompt == "" {
 		prompt = "Press enter to continue, Ctrl+C to interrupt"
 	}
 	prompt = fmt.Sprintf("[%s]\n%s%s:", taskName(t), prompt, hidden)
-	unit, unitName := time.Minute, "minutes"
-	if args.Given("seconds") {
-		unit, unitName = time.Second, "seconds"
+	length, unit, unitName := args.Minutes, time.Minute, "minutes"
+	if args.Seconds.Given {
+		length, unit, unitName = args.Seconds, time.Second, "seconds"
 	}
 	start, answer := time.Now(), ""
-	if args.Given(unitName) {
+	if length.Given {
 		const longest = 100 * 365 * 24 * 3600 // keeps a Duration from overflowing
-		seconds := int64(min(max(1, math.Trunc(args.Float(unitName))*unit.Seconds()), longest))
+		seconds := int64(min(max(1, math.Trunc(length.V)*unit.Seconds()), longest))
 		t.Print(fmt.Sprintf("Pausing for %d seconds%s", seconds, hidden))
-		err = wait(t, args.Str("prompt") != "", prompt, time.Duration(seconds)*time.Second)
+		err = wait(t, args.Prompt != "", prompt, time.Duration(seconds)*time.Second)
 	} else {
 		var answered bool
-		if answer, answered, err = t.Prompt(prompt, args.Bool("echo"), 0); !answered && err == nil {
+		if answer, answered, err = t.Prompt(prompt, args.Echo, 0); !answered && err == nil {
 			t.Env().Controller().Warn(diag.Warnf(diag.Pos{}, "Not waiting for response to prompt as stdin is not interactive"))
 		}
 	}
@@ -79,7 +81,7 @@ func runPause(t action.Task) (*value.Dict, error) {
 		"changed", false, "rc", 0, "stderr", "",
 		"stdout", "Paused for "+value.FormatFloat(math.Round(passed.Seconds()/unit.Seconds()*100)/100)+" "+unitName,
 		"start", start.Format(layout), "stop", start.Add(passed).Format(layout), "delta", int(passed.Seconds()),
-		"echo", args.Bool("echo"), "user_input", answer,
+		"echo", args.Echo, "user_input", answer,
 	), nil
 }
 

@@ -18,14 +18,16 @@ var validateArgumentSpec = action.Action{
 	Run:     runValidate,
 }
 
+type validateArgs struct {
+	ArgumentSpec        *value.Dict `is:"required" doc:"Each variable's name with its type, choices and the like."`
+	ProvidedArguments   *value.Dict `doc:"Values that stand in for the variables of the same names."`
+	ValidateArgsContext *value.Dict `is:"relayed" doc:"Returned as it is, to say what was checked."`
+}
+
 var validateSpec = module.Spec{
 	Name: "ansible.builtin.validate_argument_spec", Check: true,
-	Doc: "Check variables against an argument spec, as is done for a role that has one.",
-	Params: []argspec.Param{
-		{Name: "argument_spec", Type: argspec.Dict, Required: true, Doc: "Each variable's name with its type, choices and the like."},
-		{Name: "provided_arguments", Type: argspec.Dict, Doc: "Values that stand in for the variables of the same names."},
-		{Name: "validate_args_context", Type: argspec.Dict, Doc: "Returned as it is, to say what was checked."},
-	},
+	Doc:  "Check variables against an argument spec, as is done for a role that has one.",
+	Main: module.Takes[validateArgs]{},
 	Result: &ir.Record{Name: "validate_argument_spec", Fields: []ir.Field{
 		{Name: "argument_errors", Type: ir.Strs, Doc: "What is wrong."},
 		{Name: "argument_spec_data", Type: ir.Dict},
@@ -43,8 +45,8 @@ func runValidate(t action.Task) (*value.Dict, error) {
 			return nil, fmt.Errorf("Incorrect type for %s, expected dict and got <class '%s'>", name, v.TypeName())
 		}
 	}
-	spec, _ := args.At("argument_spec").(*value.Dict)
-	provided, _ := args.At("provided_arguments").(*value.Dict)
+	typed := argspec.Loose[validateArgs](args)
+	spec, provided := typed.ArgumentSpec, typed.ProvidedArguments
 	params, err := paramsOf(spec)
 	if err != nil {
 		return nil, err

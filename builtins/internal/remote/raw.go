@@ -23,15 +23,27 @@ var commandResult = ir.Record{Name: "raw", Fields: []ir.Field{
 	{Name: "rc", Type: ir.Int}, {Name: "stdout", Type: ir.Str}, {Name: "stdout_lines"}, {Name: "stderr", Type: ir.Str}, {Name: "stderr_lines"},
 }}
 
+type rawArgs struct {
+	RawParams  argspec.Opt[string] `name:"_raw_params"`
+	Executable string              `doc:"Another shell to run the command with."`
+}
+
 var rawSpec = module.Spec{
 	Name:     "ansible.builtin.raw",
 	Doc:      "Hands a command line to the host's login shell. It needs no agent.",
 	FreeForm: true,
-	Params: []argspec.Param{
-		{Name: "_raw_params"},
-		{Name: "executable", Doc: "Another shell to run the command with."},
-	},
-	Result: &commandResult,
+	Main:     module.Takes[rawArgs]{},
+	Result:   &commandResult,
+}
+
+type scriptArgs struct {
+	RawParams  string `name:"_raw_params"`
+	Cmd        string `doc:"The script on the controller, followed by its arguments."`
+	Creates    string `doc:"Skip the task if this path exists."`
+	Removes    string `doc:"Skip the task unless this path exists."`
+	Chdir      string `doc:"The folder to run in."`
+	Executable string `doc:"The program to run the script with."`
+	Decrypt    bool   `default:"true" doc:"Decrypt a script that is a vault."`
 }
 
 var scriptSpec = module.Spec{
@@ -39,15 +51,7 @@ var scriptSpec = module.Spec{
 	Doc:      "Copies a script to the host and runs it there. It needs no agent.",
 	FreeForm: true,
 	Check:    true,
-	Params: []argspec.Param{
-		{Name: "_raw_params"},
-		{Name: "cmd", Doc: "The script on the controller, followed by its arguments."},
-		{Name: "creates", Doc: "Skip the task if this path exists."},
-		{Name: "removes", Doc: "Skip the task unless this path exists."},
-		{Name: "chdir", Doc: "The folder to run in."},
-		{Name: "executable", Doc: "The program to run the script with."},
-		{Name: "decrypt", Type: argspec.Bool, Default: true, Doc: "Decrypt a script that is a vault."},
-	},
+	Main:     module.Takes[scriptArgs]{},
 	Rules: argspec.Rules{
 		RequiredOneOf:     [][]string{{"_raw_params", "cmd"}},
 		MutuallyExclusive: [][]string{{"_raw_params", "cmd"}},
@@ -63,13 +67,13 @@ func runRaw(t action.Task) (*value.Dict, error) {
 	if t.Check() {
 		return module.Fields("skipped", true), nil
 	}
-	given := t.Args().At("_raw_params")
-	if given == value.None {
+	args := argspec.Loose[rawArgs](t.Args())
+	if !args.RawParams.Given {
 		return nil, errors.New("raw needs a command")
 	}
-	command := value.Text(given)
-	if executable := t.Args().At("executable"); value.Truth(executable) {
-		command = value.Text(executable) + " -c " + shlex.Quote(command)
+	command := args.RawParams.V
+	if value.Truth(t.Args().At("executable")) { // older playbooks say false for none
+		command = args.Executable + " -c " + shlex.Quote(command)
 	}
 	return report(t.Shell(action.ShellCall{Command: command, Terminal: true}))
 }
@@ -88,18 +92,18 @@ func report(out action.ShellResult, err error) (*value.Dict, error) {
 }
 
 func runScript(t action.Task) (*value.Dict, error) {
-	args, err := scriptSpec.Validate(t.Args())
+	args, err := module.Validate[scriptArgs](&scriptSpec, t.Args())
 	if err != nil {
 		return nil, err
 	}
-	if reason, err := whySkipped(t, args.Str("creates"), args.Str("removes")); reason != "" || err != nil {
+	if reason, err := whySkipped(t, args.Creates, args.Removes); reason != "" || err != nil {
 		return skip(reason), err
 	}
-	chdir := args.Str("chdir")
+	chdir := args.Chdir
 	if chdir != "" && !path.IsAbs(chdir) {
 		return nil, fmt.Errorf("chdir %s must be an absolute path for a Unix-aware remote node", chdir)
 	}
-	line := strings.TrimSpace(args.Str("_raw_params") + args.Str("cmd"))
+	line := strings.TrimSpace(args.RawParams + args.Cmd)
 	words, err := shlex.Split(line)
 	if err != nil || len(words) == 0 {
 		return nil, errors.Join(fmt.Errorf("%q does not name a script", line), err)
@@ -109,14 +113,14 @@ func runScript(t action.Task) (*value.Dict, error) {
 		return nil, action.NotFound(words[0], tried)
 	}
 	read := os.ReadFile
-	if args.Bool("decrypt") {
+	if args.Decrypt {
 		read = t.Env().Controller().ReadFile
 	}
 	content, err := read(source)
 	switch {
 	case err != nil:
 		return nil, err
-	case t.Check() && args.Str("creates")+args.Str("removes") != "":
+	case t.Check() && args.Creates+args.Removes != "":
 		return module.Fields("changed", true), nil
 	case t.Check():
 		return skip("Check mode is not supported for this task."), nil
@@ -127,7 +131,7 @@ func runScript(t action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := args.Str("executable") + " " + shlex.Quote(path.Join(folder, name)) + afterFirstWord(line)
+	command := args.Executable + " " + shlex.Quote(path.Join(folder, name)) + afterFirstWord(line)
 	if chdir != "" {
 		command = "cd " + shlex.Quote(chdir) + " && " + command
 	}

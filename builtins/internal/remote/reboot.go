@@ -15,25 +15,26 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/shlex"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
+type rebootArgs struct {
+	PreRebootDelay  int      `default:"0" doc:"Seconds before the reboot, which most systems round down to minutes."`
+	PostRebootDelay int      `default:"0" doc:"Seconds to wait before the first try to log in."`
+	RebootTimeout   int      `default:"600" doc:"Seconds to wait for the boot, and again for 'test_command'."`
+	ConnectTimeout  int      `doc:"Seconds to wait for each login."`
+	TestCommand     string   `default:"whoami" doc:"A command that succeeds once the host is ready."`
+	Msg             string   `default:"Reboot initiated by Ansible" doc:"What logged-in users are told."`
+	SearchPaths     []string `doc:"Where to look for the command that reboots."`
+	BootTimeCommand string   `doc:"A command whose output differs after each boot."`
+	RebootCommand   string   `doc:"The command that reboots, with its arguments."`
+}
+
 var rebootSpec = module.Spec{
-	Name:  "ansible.builtin.reboot",
-	Doc:   "Reboots the host and waits until it is back.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "pre_reboot_delay", Type: argspec.Int, Default: 0, Doc: "Seconds before the reboot, which most systems round down to minutes."},
-		{Name: "post_reboot_delay", Type: argspec.Int, Default: 0, Doc: "Seconds to wait before the first try to log in."},
-		{Name: "reboot_timeout", Type: argspec.Int, Default: 600, Doc: "Seconds to wait for the boot, and again for `test_command`."},
-		{Name: "connect_timeout", Type: argspec.Int, Doc: "Seconds to wait for each login."},
-		{Name: "test_command", Default: "whoami", Doc: "A command that succeeds once the host is ready."},
-		{Name: "msg", Default: "Reboot initiated by Ansible", Doc: "What logged-in users are told."},
-		{Name: "search_paths", Type: argspec.List, Elements: argspec.Str, Doc: "Where to look for the command that reboots."},
-		{Name: "boot_time_command", Doc: "A command whose output differs after each boot."},
-		{Name: "reboot_command", Doc: "The command that reboots, with its arguments."},
-	},
+	Name:   "ansible.builtin.reboot",
+	Doc:    "Reboots the host and waits until it is back.",
+	Check:  true,
+	Main:   module.Takes[rebootArgs]{},
 	Result: &ir.Record{Name: "reboot", Fields: []ir.Field{{Name: "rebooted", Type: ir.Bool}, {Name: "elapsed", Type: ir.Int}}},
 }
 
@@ -53,11 +54,11 @@ var rebootWays = []rebootWay{
 
 type reboot struct {
 	task action.Task
-	module.Args
+	args *rebootArgs
 }
 
 func runReboot(t action.Task) (*value.Dict, error) {
-	args, err := validate(t, &rebootSpec)
+	args, err := validate[rebootArgs](t, &rebootSpec)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func runReboot(t action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	bootTime := cmp.Or(r.Str("boot_time_command"), way.bootTime)
+	bootTime := cmp.Or(r.args.BootTimeCommand, way.bootTime)
 	before, err := r.output(bootTime)
 	if err != nil {
 		return failure(t.Info().Action+": failed to get host boot time info, "+err.Error(), "reboot", false), nil
@@ -116,16 +117,16 @@ func (r reboot) way() (rebootWay, error) {
 // command is the command line that reboots, with its program found.
 func (r reboot) command(way rebootWay) (string, error) {
 	line := way.command
-	if delay := max(r.Int("pre_reboot_delay"), 0); strings.Contains(line, "%") {
-		line = fmt.Sprintf(line, delay/60, delay, shlex.Quote(r.Str("msg")))
+	if delay := max(r.args.PreRebootDelay, 0); strings.Contains(line, "%") {
+		line = fmt.Sprintf(line, delay/60, delay, shlex.Quote(r.args.Msg))
 	}
-	line = cmp.Or(r.Str("reboot_command"), line)
+	line = cmp.Or(r.args.RebootCommand, line)
 	program, arguments, _ := strings.Cut(line, " ")
 	if path.IsAbs(program) {
 		return line, nil
 	}
-	folders := r.Strs("search_paths")
-	if !r.Given("search_paths") {
+	folders := r.args.SearchPaths
+	if r.args.SearchPaths == nil {
 		folders = []string{"/sbin", "/bin", "/usr/sbin", "/usr/bin", "/usr/local/sbin"}
 	}
 	for _, folder := range folders {
@@ -138,7 +139,7 @@ func (r reboot) command(way rebootWay) (string, error) {
 }
 
 func (r reboot) output(command string) (string, error) {
-	out, err := r.task.Shell(action.ShellCall{Command: command, Terminal: true, Portable: true, ConnectTimeout: seconds(r.Int("connect_timeout"))})
+	out, err := r.task.Shell(action.ShellCall{Command: command, Terminal: true, Portable: true, ConnectTimeout: seconds(r.args.ConnectTimeout)})
 	if err == nil && out.Code != 0 {
 		err = fmt.Errorf("rc: %d, stdout: %s, stderr: %s", out.Code, out.Stdout, out.Stderr)
 	}
@@ -146,12 +147,12 @@ func (r reboot) output(command string) (string, error) {
 }
 
 func (r reboot) await(bootTime, before string) *value.Dict {
-	limit := r.Int("reboot_timeout")
+	limit := r.args.RebootTimeout
 	pause := func(failures int) time.Duration { return seconds(min(failures+1, 4)) }
 	timedOut := func(what string) *value.Dict {
 		return failure(fmt.Sprintf("Timed out waiting for %s (timeout=%d)", what, limit))
 	}
-	_ = wait.For(r.task.Context(), seconds(r.Int("post_reboot_delay"))) // the tries below see a cancellation too
+	_ = wait.For(r.task.Context(), seconds(r.args.PostRebootDelay)) // the tries below see a cancellation too
 
 	if keepTrying(r.task, seconds(limit), pause, func() error {
 		r.task.Reconnect()
@@ -164,7 +165,7 @@ func (r reboot) await(bootTime, before string) *value.Dict {
 		return timedOut("last boot time check")
 	}
 	if keepTrying(r.task, seconds(limit), pause, func() error {
-		_, err := r.output(r.Str("test_command"))
+		_, err := r.output(r.args.TestCommand)
 		return err
 	}) != nil {
 		return timedOut("post-reboot test command")

@@ -55,7 +55,7 @@ func sets(t action.Task, keyword string) bool {
 }
 
 // validate checks the arguments of an action that, in the reference, has words of its own for an unknown one.
-func validate(t action.Task, spec *module.Spec) (module.Args, error) {
+func validate[A any](t action.Task, spec *module.Spec) (*A, error) {
 	var unknown []string
 	for name := range t.Args().All() {
 		if spec.Param(name) == nil {
@@ -63,9 +63,9 @@ func validate(t action.Task, spec *module.Spec) (module.Args, error) {
 		}
 	}
 	if unknown != nil {
-		return module.Args{}, action.Failf("Invalid options for %s: %s", t.Info().Action, strings.Join(unknown, ","))
+		return nil, action.Failf("Invalid options for %s: %s", t.Info().Action, strings.Join(unknown, ","))
 	}
-	return spec.Validate(t.Args())
+	return module.Validate[A](spec, t.Args())
 }
 
 func failure(msg string, pairs ...any) *value.Dict {

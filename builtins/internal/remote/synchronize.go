@@ -18,7 +18,7 @@ import (
 // delegate if there is one, and the far end is always the task's own host.
 type synchronization struct {
 	task      action.Task
-	args      module.Args
+	args      *modules.SynchronizeArgs
 	through   action.Connection // of the delegate, if there is one
 	delegated bool
 }
@@ -27,7 +27,7 @@ func runSynchronize(t action.Task) (*value.Dict, error) {
 	if t.Args().At("src") == value.None || t.Args().At("dest") == value.None {
 		return failure("synchronize requires both src and dest parameters are set"), nil
 	}
-	checked, err := modules.Find(synchronizeName).Validate(t.Args())
+	checked, err := module.Validate[modules.SynchronizeArgs](modules.Find(synchronizeName), t.Args())
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func runSynchronize(t action.Task) (*value.Dict, error) {
 
 	args := t.Args().Set("_local_rsync_path", value.String(cmp.Or(s.variable("ansible_rsync_path"), "rsync")))
 	near, far := "src", "dest"
-	if checked.Str("mode") == "pull" {
+	if checked.Mode == "pull" {
 		near, far = far, near
 	}
 	args.Set(near, value.String(s.absolute(value.Text(args.At(near)))))
@@ -141,7 +141,7 @@ func (s synchronization) absolute(name string) string {
 
 func (s synchronization) remotePath(host action.Connection, name string) string {
 	user := ""
-	if host.Kind == "ssh" && host.User != "" && s.args.Bool("set_remote_user") {
+	if host.Kind == "ssh" && host.User != "" && s.args.SetRemoteUser {
 		user = host.User + "@"
 	}
 	switch {
@@ -164,10 +164,10 @@ func (s synchronization) addLogin(args *value.Dict, host action.Connection) {
 			command = append(command, "-u", user)
 		}
 		rsh := "--rsh=" + shlex.Join(shlex.Join(append(command, "-i")...))
-		args.Set("rsync_opts", value.Strings(append(s.args.Strs("rsync_opts"), "--blocking-io", rsh)))
+		args.Set("rsync_opts", value.Strings(append(s.args.RsyncOpts, "--blocking-io", rsh)))
 		return
 	}
-	if host.Port != 0 && !s.args.Given("dest_port") {
+	if host.Port != 0 && !s.args.DestPort.Given {
 		args.Set("dest_port", value.Int(host.Port))
 	}
 	if host.KeyFile != "" && !args.Has("private_key") {
@@ -176,18 +176,18 @@ func (s synchronization) addLogin(args *value.Dict, host action.Connection) {
 	if host.Password != nil {
 		args.Set("_local_rsync_password", value.String(host.Password()))
 	}
-	if s.args.Bool("use_ssh_args") {
+	if s.args.UseSSHArgs {
 		args.Set("_ssh_args", value.String(shlex.Join(host.SSHArgs...)))
 	}
-	if !s.args.Given("verify_host") && s.checksHostKey() {
-		if args.Set("verify_host", value.True); !s.args.Bool("use_ssh_args") {
+	if !s.args.VerifyHost.Given && s.checksHostKey() {
+		if args.Set("verify_host", value.True); !s.args.UseSSHArgs {
 			args.Set("_ssh_args", value.String(shlex.Join(hostKeyOptions(host.SSHArgs)...)))
 		}
 		if s.delegated && s.through.Kind != "local" {
 			args.Set("_known_hosts", value.String(s.knownKeys(host.Address, args.At("dest_port"))))
 		}
 	}
-	if host.BecomeMethod == "sudo" && s.args.Str("rsync_path") == "" {
+	if host.BecomeMethod == "sudo" && s.args.RsyncPath == "" {
 		args.Set("rsync_path", value.String(shlex.Join("sudo", "-u", cmp.Or(host.BecomeUser, "root"), "rsync")))
 	}
 	if s.delegated && s.through.Kind != "local" && isLocalhost(host.Address) && host.Port == 0 {

@@ -9,19 +9,20 @@ import (
 	"playc/builtins/wait"
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
+type waitArgs struct {
+	ConnectTimeout float64 `default:"5" is:"inert" doc:"Has no effect, as in the reference: each try has the connection's own timeout."`
+	Delay          float64 `default:"0" doc:"Seconds to wait before the first try."`
+	Sleep          float64 `default:"1" doc:"Seconds to wait between tries."`
+	Timeout        float64 `default:"600" doc:"Seconds to keep trying."`
+}
+
 var waitSpec = module.Spec{
-	Name: "ansible.builtin.wait_for_connection",
-	Doc:  "Logs in again and again until the host can run modules.",
-	Params: []argspec.Param{
-		{Name: "connect_timeout", Type: argspec.Float, Default: 5, Doc: "Has no effect, as in the reference: each try has the connection's own timeout."},
-		{Name: "delay", Type: argspec.Float, Default: 0, Doc: "Seconds to wait before the first try."},
-		{Name: "sleep", Type: argspec.Float, Default: 1, Doc: "Seconds to wait between tries."},
-		{Name: "timeout", Type: argspec.Float, Default: 600, Doc: "Seconds to keep trying."},
-	},
+	Name:   "ansible.builtin.wait_for_connection",
+	Doc:    "Logs in again and again until the host can run modules.",
+	Main:   module.Takes[waitArgs]{},
 	Result: &ir.Record{Name: "wait_for_connection", Fields: []ir.Field{{Name: "elapsed", Type: ir.Int}}},
 }
 
@@ -29,16 +30,16 @@ func runWait(t action.Task) (*value.Dict, error) {
 	if t.Check() {
 		return module.Fields("skipped", true), nil
 	}
-	args, err := validate(t, &waitSpec)
+	args, err := validate[waitArgs](t, &waitSpec)
 	if err != nil {
 		return nil, err
 	}
-	whole := func(name string) time.Duration { return seconds(int(args.Float(name))) }
+	whole := func(length float64) time.Duration { return seconds(int(length)) }
 	start := time.Now()
-	if err := wait.For(t.Context(), whole("delay")); err != nil {
+	if err := wait.For(t.Context(), whole(args.Delay)); err != nil {
 		return nil, err
 	}
-	last := keepTrying(t, whole("timeout"), func(int) time.Duration { return whole("sleep") }, func() error {
+	last := keepTrying(t, whole(args.Timeout), func(int) time.Duration { return whole(args.Sleep) }, func() error {
 		t.Reconnect()
 		result, err := t.Module(action.ModuleCall{Name: "ansible.builtin.ping", Args: value.NewDict(0)})
 		if err == nil && value.Text(result.At("ping")) != "pong" {

@@ -8,21 +8,22 @@ import (
 	"playc/builtins/action"
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
+type gatherFactsArgs struct {
+	GatherSubset  []value.Value `is:"relayed" doc:"As for setup."`
+	GatherTimeout int           `is:"relayed" doc:"As for setup."`
+	Filter        []value.Value `is:"relayed" doc:"As for setup."`
+	FactPath      string        `type:"path" is:"relayed" doc:"As for setup."`
+	Parallel      bool          `is:"relayed" doc:"Run the modules at once, each bounded by 'gather_timeout'. It is the default where there are several."`
+}
+
 var gatherSpec = module.Spec{
-	Name:  "ansible.builtin.gather_facts",
-	Doc:   "Runs the fact modules that the `facts_modules` setting names, which by default is setup.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "gather_subset", Type: argspec.List, Doc: "As for setup."},
-		{Name: "gather_timeout", Type: argspec.Int, Doc: "As for setup."},
-		{Name: "filter", Type: argspec.List, Doc: "As for setup."},
-		{Name: "fact_path", Type: argspec.Path, Doc: "As for setup."},
-		{Name: "parallel", Type: argspec.Bool, Doc: "Run the modules at once, each bounded by `gather_timeout`. It is the default where there are several."},
-	},
+	Name:          "ansible.builtin.gather_facts",
+	Doc:           "Runs the fact modules that the `facts_modules` setting names, which by default is setup.",
+	Check:         true,
+	Main:          module.Takes[gatherFactsArgs]{},
 	Result:        &ir.Record{Name: "gather_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}, {Name: "failed_modules", Type: ir.Dict}}, Open: true},
 	TestedAgainst: "Debian 12",
 }

@@ -160,18 +160,18 @@ func runAssemble(t action.Task) (*value.Dict, error) {
 		return t.Module(action.ModuleCall{Name: assembleName, Args: args})
 	}
 	follow, _ := args.Delete("follow")
-	valid, err := modules.Find(assembleName).Validate(args)
+	valid, err := module.Validate[fragments.Args](modules.Find(assembleName), args)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := find(t, "files", valid.Str("src"))
+	dir, err := find(t, "files", valid.Src)
 	if err != nil {
 		return nil, err
 	} else if !source.IsDir(dir) {
 		return nil, action.Failf("Source (%s) is not a directory", dir)
 	}
 	read := t.Env().Controller().ReadFile
-	if !valid.Bool("decrypt") {
+	if !valid.Decrypt {
 		read = func(path string) ([]byte, error) {
 			if err := t.WillRead(path); err != nil {
 				return nil, err

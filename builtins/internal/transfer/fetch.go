@@ -25,16 +25,18 @@ import (
 	"playc/parse/source"
 )
 
+type fetchArgs struct {
+	Src              string `is:"required" doc:"The file on the host."`
+	Dest             string `is:"required" doc:"The folder on the controller."`
+	Flat             bool   `default:"false" doc:"'dest' is the file itself or, with a final slash, its folder."`
+	FailOnMissing    bool   `default:"true" doc:"Fail if the file cannot be read."`
+	ValidateChecksum bool   `default:"true" doc:"Fail if what arrived is not what was sent."`
+}
+
 var fetchSpec = module.Spec{
 	Name: "ansible.builtin.fetch",
 	Doc:  "Copies a file from the host to the controller, as `dest/HOST/src`. It never writes outside `dest`.",
-	Params: []argspec.Param{
-		{Name: "src", Required: true, Doc: "The file on the host."},
-		{Name: "dest", Required: true, Doc: "The folder on the controller."},
-		{Name: "flat", Type: argspec.Bool, Default: false, Doc: "`dest` is the file itself or, with a final slash, its folder."},
-		{Name: "fail_on_missing", Type: argspec.Bool, Default: true, Doc: "Fail if the file cannot be read."},
-		{Name: "validate_checksum", Type: argspec.Bool, Default: true, Doc: "Fail if what arrived is not what was sent."},
-	},
+	Main: module.Takes[fetchArgs]{},
 	Result: &ir.Record{Name: "fetch", Fields: []ir.Field{
 		{Name: "file", Type: ir.Str}, {Name: "dest", Type: ir.Str}, {Name: "md5sum"}, {Name: "remote_md5sum"}, {Name: "checksum"}, {Name: "remote_checksum"},
 	}},
@@ -59,11 +61,12 @@ func runFetch(t action.Task) (*value.Dict, error) {
 			t.Env().Controller().Warn(diag.Warnf(t.Info().Pos, "fetch has no parameter %s, so it has no effect", name))
 		}
 	}
-	src, err := remoteName(t, value.Text(args.At("src")))
+	typed := argspec.Loose[fetchArgs](args)
+	src, err := remoteName(t, typed.Src)
 	if err != nil {
 		return nil, err
 	}
-	dest, err := fetchDest(t, src)
+	dest, err := fetchDest(t, typed, src)
 	if err != nil {
 		return nil, action.Failf("%w", err)
 	}
@@ -75,7 +78,7 @@ func runFetch(t action.Task) (*value.Dict, error) {
 	case err != nil:
 		return nil, err
 	case value.Truth(sent.At("failed")):
-		return unfetched(sent, src, flag(args, "fail_on_missing", true)), nil
+		return unfetched(sent, src, typed.FailOnMissing), nil
 	case value.Text(sent.At("checksum")) == checksum:
 		return module.Fields("changed", false, "md5sum", md5sum, "file", src, "dest", dest, "checksum", checksum), nil
 	}
@@ -84,7 +87,7 @@ func runFetch(t action.Task) (*value.Dict, error) {
 	}
 	checksum, md5sum = arrival.sums.hex()
 	result := module.Fields("changed", true, "md5sum", md5sum, "file", src, "dest", dest, "remote_md5sum", nil, "checksum", checksum, "remote_checksum", sent.At("checksum"))
-	if flag(args, "validate_checksum", true) && checksum != value.Text(sent.At("checksum")) {
+	if typed.ValidateChecksum && checksum != value.Text(sent.At("checksum")) {
 		return module.Add(result, "changed", false, "failed", true, "msg", "checksum mismatch"), nil
 	}
 	arrival.draft.Mode = fetchedMode(t, sent)
@@ -110,14 +113,14 @@ func remoteName(t action.Task, src string) (string, error) {
 	return cmp.Or(found, src), err
 }
 
-func fetchDest(t action.Task, src string) (string, error) {
-	given := value.Text(t.Args().At("dest"))
+func fetchDest(t action.Task, args *fetchArgs, src string) (string, error) {
+	given := args.Dest
 	root := source.ExpandUser(given)
 	if !filepath.IsAbs(root) {
 		root = filepath.Join(value.Text(t.Env().Var("playbook_dir")), root)
 	}
 	var dest string
-	switch flat := flag(t.Args(), "flat", false); {
+	switch flat := args.Flat; {
 	case flat && strings.HasSuffix(given, "/"):
 		if dest = filepath.Join(root, path.Base(src)); source.IsDir(dest) {
 			return "", fmt.Errorf("calculated dest '%s' is an existing directory, use another path that does not point to an existing directory", dest)

@@ -6,56 +6,56 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
+
+type aclArgs struct {
+	Path            string `aliases:"name" type:"path" is:"required" doc:"The file."`
+	State           string `default:"query" choices:"absent|present|query" doc:"Whether the entry should be there."`
+	Etype           string `choices:"group|mask|other|user" doc:"The kind of entry."`
+	Entity          string `default:"" doc:"The user or group that it is for."`
+	Permissions     string `doc:"What it allows, such as 'rwX'."`
+	Entry           string `doc:"Those three in one, as setfacl takes them."`
+	Default         bool   `default:"false" doc:"Act on the ACL that a folder hands down."`
+	Recursive       bool   `aliases:"recurse" default:"false" doc:"Act on a folder's contents too."`
+	Follow          bool   `default:"true" doc:"Follow links."`
+	RecalculateMask string `default:"default" choices:"default|mask|no_mask" doc:"Whether to work the mask out anew."`
+	UseNfsv4Acls    bool   `default:"false" refused:"only POSIX ACLs are built" doc:"Act on an NFSv4 ACL."`
+}
 
 var acl = module.Spec{
 	Name:  "ansible.posix.acl",
 	Doc:   "Sets, removes or lists the entries of a file's POSIX ACL.",
 	Check: true, TestedAgainst: "setfacl, getfacl",
-	Params: []argspec.Param{
-		{Name: "path", Aliases: []string{"name"}, Type: argspec.Path, Required: true, Doc: "The file."},
-		{Name: "state", Default: "query", Choices: []string{"absent", "present", "query"}, Doc: "Whether the entry should be there."},
-		{Name: "etype", Choices: []string{"group", "mask", "other", "user"}, Doc: "The kind of entry."},
-		{Name: "entity", Default: "", Doc: "The user or group that it is for."},
-		{Name: "permissions", Doc: "What it allows, such as `rwX`."},
-		{Name: "entry", Doc: "Those three in one, as setfacl takes them."},
-		{Name: "default", Type: argspec.Bool, Default: false, Doc: "Act on the ACL that a folder hands down."},
-		{Name: "recursive", Aliases: []string{"recurse"}, Type: argspec.Bool, Default: false, Doc: "Act on a folder's contents too."},
-		{Name: "follow", Type: argspec.Bool, Default: true, Doc: "Follow links."},
-		{Name: "recalculate_mask", Default: "default", Choices: []string{"default", "mask", "no_mask"}, Doc: "Whether to work the mask out anew."},
-		{Name: "use_nfsv4_acls", Type: argspec.Bool, Default: false, Refused: "only POSIX ACLs are built", Doc: "Act on an NFSv4 ACL."},
-	},
 	Result: &ir.Record{Name: "acl", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "acl", Type: ir.Strs}}},
-	Run:    runACL,
+	Main:   module.Func[aclArgs](runACL),
 }
 
-func runACL(h *module.Handle) *value.Dict {
-	if !h.Exists(h.Str("path")) {
+func runACL(h *module.Handle, args *aclArgs) *value.Dict {
+	if !h.Exists(args.Path) {
 		h.Fail("Path not found or not accessible.")
-	} else if fault := aclFault(h); fault != "" {
+	} else if fault := aclFault(args); fault != "" {
 		h.Fail(fault)
 	}
-	entry, inherited := aclEntry(h)
+	entry, inherited := aclEntry(args)
 	var options []string
-	for option, on := range map[string]bool{"--default": inherited, "--recursive": h.Bool("recursive"), "--physical": !h.Bool("follow")} {
+	for option, on := range map[string]bool{"--default": inherited, "--recursive": args.Recursive, "--physical": !args.Follow} {
 		if on {
 			options = append(options, option)
 		}
 	}
 	slices.Sort(options)
-	command := func(effect module.Effect, args ...string) module.Command {
-		args[0] = h.Require(args[0])
-		return module.Command{Args: slices.Concat(args[:1], options, h.Expanded(args[1:]...), []string{"--", h.Str("path")}), Effect: effect}
+	command := func(effect module.Effect, argv ...string) module.Command {
+		argv[0] = h.Require(argv[0])
+		return module.Command{Args: slices.Concat(argv[:1], options, h.Expanded(argv[1:]...), []string{"--", args.Path}), Effect: effect}
 	}
 	changed, msg := false, "current acl"
-	if state := h.Str("state"); state != "query" {
+	if state := args.State; state != "query" {
 		edit := []string{"setfacl", "-m", entry}
 		if state == "absent" {
 			edit[1] = "-x"
 		}
-		if mask := h.Str("recalculate_mask"); mask != "default" {
+		if mask := args.RecalculateMask; mask != "default" {
 			edit = append(edit, "--"+strings.ReplaceAll(mask, "_", "-"))
 		}
 		// --test ends the line of each file that it would leave alone in "*,*".
@@ -71,21 +71,21 @@ func runACL(h *module.Handle) *value.Dict {
 	return module.Fields("changed", changed, "msg", msg, "acl", entries)
 }
 
-func aclFault(h *module.Handle) string {
-	state, entry := h.Str("state"), h.Str("entry")
+func aclFault(args *aclArgs) string {
+	state, entry := args.State, args.Entry
 	switch colons := strings.Count(entry, ":"); {
-	case state == "query" && h.Bool("recursive"):
+	case state == "query" && args.Recursive:
 		return "'recursive' MUST NOT be set when 'state=query'."
-	case state == "query" && h.Str("recalculate_mask") != "default":
+	case state == "query" && args.RecalculateMask != "default":
 		return "'recalculate_mask' MUST NOT be set to 'mask' or 'no_mask' when 'state=query'."
-	case entry == "" && state == "absent" && h.Bool("permissions"):
+	case entry == "" && state == "absent" && args.Permissions != "":
 		return "'permissions' MUST NOT be set when 'state=absent'."
-	case entry == "" && state == "absent" && !h.Bool("entity"):
+	case entry == "" && state == "absent" && args.Entity == "":
 		return "'entity' MUST be set when 'state=absent'."
-	case entry == "" && state != "query" && !h.Bool("etype"):
+	case entry == "" && state != "query" && args.Etype == "":
 		return "'etype' MUST be set when 'state=" + state + "'."
 	case entry == "":
-	case h.Bool("etype") || h.Bool("entity") || h.Bool("permissions"):
+	case args.Etype != "" || args.Entity != "" || args.Permissions != "":
 		return "'entry' MUST NOT be set when 'entity', 'etype' or 'permissions' are set."
 	case state == "present" && colons != 2 && colons != 3:
 		return "'entry' MUST have 3 or 4 sections divided by ':' when 'state=present'."
@@ -98,9 +98,9 @@ func aclFault(h *module.Handle) string {
 }
 
 // aclEntry returns the entry in setfacl's form, and whether it belongs to the default ACL.
-func aclEntry(h *module.Handle) (entry string, inherited bool) {
-	parts, inherited := []string{h.Str("etype"), h.Str("entity"), h.Str("permissions")}, h.Bool("default")
-	if given := h.Str("entry"); given != "" {
+func aclEntry(args *aclArgs) (entry string, inherited bool) {
+	parts, inherited := []string{args.Etype, args.Entity, args.Permissions}, args.Default
+	if given := args.Entry; given != "" {
 		if parts = strings.Split(given+"::", ":"); strings.EqualFold(given[:1], "d") {
 			parts, inherited = parts[1:], true
 		}
@@ -110,7 +110,7 @@ func aclEntry(h *module.Handle) (entry string, inherited bool) {
 			}
 		}
 	}
-	if h.Str("state") == "absent" || parts[2] == "" {
+	if args.State == "absent" || parts[2] == "" {
 		return parts[0] + ":" + parts[1], inherited
 	}
 	return strings.Join(parts[:3], ":"), inherited

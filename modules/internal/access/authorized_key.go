@@ -15,24 +15,25 @@ import (
 	"playc/modules/module"
 )
 
+type authorizedKeyArgs struct {
+	User          string              `is:"required" doc:"The user."`
+	Key           string              `is:"required" doc:"Public keys, one a line, or a URL that gives them."`
+	State         string              `default:"present" choices:"absent|present" doc:"Whether the keys should be there."`
+	Exclusive     bool                `default:"false" doc:"Remove everything else from the file."`
+	KeyOptions    argspec.Opt[string] `doc:"Options to put before each key."`
+	Comment       argspec.Opt[string] `doc:"The comment to put after each key."`
+	Path          string              `type:"path" doc:"The file. By default, the user's ~/.ssh/authorized_keys."`
+	ManageDir     bool                `default:"true" doc:"Make the file's folder, and keep it private to the user."`
+	Follow        bool                `default:"false" doc:"Write through a link."`
+	ValidateCerts bool                `default:"true" doc:"Check the certificate of a URL's server."`
+}
+
 var authorizedKey = module.Spec{
 	Name:  "ansible.posix.authorized_key",
 	Doc:   "Adds or removes the SSH keys that may log in as a user.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "user", Required: true, Doc: "The user."},
-		{Name: "key", Required: true, Doc: "Public keys, one a line, or a URL that gives them."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the keys should be there."},
-		{Name: "exclusive", Type: argspec.Bool, Default: false, Doc: "Remove everything else from the file."},
-		{Name: "key_options", Doc: "Options to put before each key."},
-		{Name: "comment", Doc: "The comment to put after each key."},
-		{Name: "path", Type: argspec.Path, Doc: "The file. By default, the user's ~/.ssh/authorized_keys."},
-		{Name: "manage_dir", Type: argspec.Bool, Default: true, Doc: "Make the file's folder, and keep it private to the user."},
-		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Write through a link."},
-		{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check the certificate of a URL's server."},
-	},
 	Result: &ir.Record{Name: "authorized_key", Open: true, Fields: []ir.Field{{Name: "keyfile", Type: ir.Str}, {Name: "key", Type: ir.Str}, {Name: "user", Type: ir.Str}}},
-	Run:    runAuthorizedKey,
+	Main:   module.Func[authorizedKeyArgs](runAuthorizedKey),
 }
 
 // keyLine is a line of authorized_keys. One without a kind is no key, and has its whole text as blob.
@@ -67,11 +68,11 @@ func (k keyLine) equals(other keyLine) bool {
 	return k == other
 }
 
-func runAuthorizedKey(h *module.Handle) *value.Dict {
-	wanted, user, file := wantedKeys(h), h.LookupUser(h.Str("user")), h.Str("path")
+func runAuthorizedKey(h *module.Handle, args *authorizedKeyArgs) *value.Dict {
+	wanted, user, file := wantedKeys(h, args), h.LookupUser(args.User), args.Path
 	switch {
 	case user == nil && !h.Check:
-		h.Failf("Failed to lookup user %s: \"getpwnam(): name not found: '%s'\"", h.Str("user"), h.Str("user"))
+		h.Failf("Failed to lookup user %s: \"getpwnam(): name not found: '%s'\"", args.User, args.User)
 	case user == nil && file == "":
 		h.Fail("Either user must exist or you must provide full path to key file in check mode")
 	case file == "":
@@ -83,7 +84,7 @@ func runAuthorizedKey(h *module.Handle) *value.Dict {
 		keys[i] = parseKeyLine(platform.UnixLines(line))
 	}
 	result := module.Add(h.Values().Copy(), "keyfile", file)
-	keys, changed := mergeKeys(keys, wanted, h.Str("state") == "present", h.Bool("exclusive"))
+	keys, changed := mergeKeys(keys, wanted, args.State == "present", args.Exclusive)
 	if !changed {
 		return result
 	}
@@ -92,28 +93,28 @@ func runAuthorizedKey(h *module.Handle) *value.Dict {
 		after.WriteString(key.String())
 	}
 	target := file
-	if h.Bool("follow") {
+	if args.Follow {
 		target = h.RealPath(file)
 	}
 	if h.Diff {
 		result.Set("diff", module.Add(module.TextDiff(file, before, after.String()), "after_header", target))
 	}
 	if !h.Check {
-		writeKeys(h, user, path.Dir(file), target, after.String())
+		writeKeys(h, args, user, path.Dir(file), target, after.String())
 	}
 	return module.Add(result, "changed", true)
 }
 
-func wantedKeys(h *module.Handle) (keys []keyLine) {
-	text := h.Str("key")
+func wantedKeys(h *module.Handle, args *authorizedKeyArgs) (keys []keyLine) {
+	text := args.Key
 	if strings.HasPrefix(text, "http") || strings.HasPrefix(text, "file") {
-		content, err := web.Get(h, text, web.Options{Insecure: !h.Bool("validate_certs")})
+		content, err := web.Get(h, text, web.Options{Insecure: !args.ValidateCerts})
 		if err != nil {
 			h.Fail("Error getting key from: "+module.HideCredentials(text), "exception", err.Error())
 		}
 		text = string(content)
 	}
-	if strings.ContainsAny(strings.TrimSpace(h.Str("key_options"))+strings.TrimSpace(h.Str("comment")), "\r\n") {
+	if strings.ContainsAny(strings.TrimSpace(args.KeyOptions.V)+strings.TrimSpace(args.Comment.V), "\r\n") {
 		h.Fail("key_options and comment must each be one line")
 	}
 	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
@@ -123,11 +124,11 @@ func wantedKeys(h *module.Handle) (keys []keyLine) {
 		} else if key.kind == "" {
 			h.Fail("invalid key specified: " + line)
 		}
-		if h.Given("key_options") {
-			key.options = strings.Trim(h.Str("key_options"), ", \r\n")
+		if args.KeyOptions.Given {
+			key.options = strings.Trim(args.KeyOptions.V, ", \r\n")
 		}
-		if h.Given("comment") {
-			key.comment = strings.TrimSpace(h.Str("comment"))
+		if args.Comment.Given {
+			key.comment = strings.TrimSpace(args.Comment.V)
 		}
 		keys = append(keys, key)
 	}
@@ -170,9 +171,9 @@ func lastOfEach(keys []keyLine) (kept []keyLine) {
 }
 
 // writeKeys works in a folder that the user controls, so it changes no owner or mode through a link.
-func writeKeys(h *module.Handle, user *module.User, dir, file, content string) {
+func writeKeys(h *module.Handle, args *authorizedKeyArgs, user *module.User, dir, file, content string) {
 	private := module.Attributes{Owner: strconv.Itoa(user.UID), Group: strconv.Itoa(user.GID), Mode: "0700"}
-	if h.Bool("manage_dir") {
+	if args.ManageDir {
 		if !h.Exists(dir) {
 			if err := h.Mkdir(dir, 0o700); err != nil {
 				h.Failf("Failed to create directory %s : %s", dir, module.ErrorText(err))

@@ -12,24 +12,25 @@ import (
 	"playc/modules/module"
 )
 
+type htpasswdArgs struct {
+	Path       string              `aliases:"dest destfile" type:"path" is:"required" doc:"The file."`
+	Name       string              `aliases:"username" is:"required" doc:"The user."`
+	Password   argspec.Opt[string] `is:"secret" doc:"The password."`
+	HashScheme string              `aliases:"crypt_scheme" default:"apr_md5_crypt" doc:"The kind of hash, by passlib's name."`
+	State      string              `default:"present" choices:"present|absent" doc:"Whether the user should be there."`
+	Create     bool                `default:"true" doc:"Make the file if it is missing."`
+}
+
 var htpasswd = module.Spec{
 	Name:  "community.general.htpasswd",
 	Doc:   "Keeps a user's password in a web server's password file.",
 	Files: true, Check: true,
-	Params: []argspec.Param{
-		{Name: "path", Aliases: []string{"dest", "destfile"}, Type: argspec.Path, Required: true, Doc: "The file."},
-		{Name: "name", Aliases: []string{"username"}, Required: true, Doc: "The user."},
-		{Name: "password", NoLog: true, Doc: "The password."},
-		{Name: "hash_scheme", Aliases: []string{"crypt_scheme"}, Default: "apr_md5_crypt", Doc: "The kind of hash, by passlib's name."},
-		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the user should be there."},
-		{Name: "create", Type: argspec.Bool, Default: true, Doc: "Make the file if it is missing."},
-	},
 	Result: &ir.Record{Name: "htpasswd", Fields: []ir.Field{{Name: "msg", Type: ir.Str}}},
-	Run:    runHtpasswd,
+	Main:   module.Func[htpasswdArgs](runHtpasswd),
 }
 
-func runHtpasswd(h *module.Handle) *value.Dict {
-	file, name, present := h.Str("path"), h.Str("name"), h.Str("state") == "present"
+func runHtpasswd(h *module.Handle, args *htpasswdArgs) *value.Dict {
+	file, name, present := args.Path, args.Name, args.State == "present"
 	existed := h.Exists(file)
 	switch {
 	case strings.ContainsAny(name, ":\n\r\t\x00"):
@@ -37,9 +38,9 @@ func runHtpasswd(h *module.Handle) *value.Dict {
 	case !existed && !present:
 		h.Warn(file + " does not exist")
 		return module.Fields("msg", name+" not present", "changed", false)
-	case !existed && !h.Bool("create"):
+	case !existed && !args.Create:
 		h.Failf("Destination %s does not exist", file)
-	case present && !h.Given("password"):
+	case present && !args.Password.Given:
 		h.Fail("a password is required with state=present")
 	}
 	_, lines := readLines(h, file)
@@ -52,11 +53,11 @@ func runHtpasswd(h *module.Handle) *value.Dict {
 	case !present:
 		msg, lines = "Remove "+name, slices.DeleteFunc(lines, isUsers)
 	case at < 0:
-		lines = append(lines, passwordLine(h))
-	case crypt.Verify(h.Str("password"), strings.TrimSpace(lines[at][len(name)+1:])):
+		lines = append(lines, passwordLine(h, args))
+	case crypt.Verify(args.Password.V, strings.TrimSpace(lines[at][len(name)+1:])):
 		msg, changed = name+" already present", false
 	default:
-		lines[at] = passwordLine(h)
+		lines[at] = passwordLine(h, args)
 	}
 	if !existed && h.Check {
 		msg = "Create " + file
@@ -66,7 +67,7 @@ func runHtpasswd(h *module.Handle) *value.Dict {
 	}
 	differed := changed && h.AttributesDiffer(file, h.Attributes(), nil)
 	if changed && !h.Check {
-		h.Must(h.Replace(h.RealPath(file), strings.NewReader(strings.Join(lines, "")), module.Replacement{Attributes: h.Attributes(), Unsafe: h.Bool("unsafe_writes")}))
+		h.Must(h.Replace(h.RealPath(file), strings.NewReader(strings.Join(lines, "")), module.Replacement{Attributes: h.Attributes(), Unsafe: h.UnsafeWrites()}))
 	}
 	if h.SetAttributes(file, h.Attributes(), nil) || differed {
 		if changed {
@@ -77,10 +78,10 @@ func runHtpasswd(h *module.Handle) *value.Dict {
 	return module.Fields("msg", msg, "changed", changed)
 }
 
-func passwordLine(h *module.Handle) string {
-	hash, err := crypt.Hash(h.Str("hash_scheme"), h.Str("password"), crypt.Settings{})
+func passwordLine(h *module.Handle, args *htpasswdArgs) string {
+	hash, err := crypt.Hash(args.HashScheme, args.Password.V, crypt.Settings{})
 	if h.Must(err); strings.ContainsAny(hash, "\r\n") {
 		h.Fail("a password in plain text must be one line")
 	}
-	return h.Str("name") + ":" + hash + "\n"
+	return args.Name + ":" + hash + "\n"
 }

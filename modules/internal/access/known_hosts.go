@@ -11,25 +11,25 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
+
+type knownHostsArgs struct {
+	Name     string `aliases:"host" is:"required" doc:"The host, or '[host]:port'."`
+	Key      string `doc:"The line for it, with its name."`
+	State    string `default:"present" choices:"absent|present" doc:"Whether it should be there. Without 'key', all of the host's keys go."`
+	Path     string `type:"path" default:"~/.ssh/known_hosts" doc:"The file."`
+	HashHost bool   `default:"false" doc:"Write the name hashed."`
+}
 
 var knownHosts = module.Spec{
 	Name:  "ansible.builtin.known_hosts",
 	Doc:   "Adds or removes a host's SSH key in a known_hosts file.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "name", Aliases: []string{"host"}, Required: true, Doc: "The host, or `[host]:port`."},
-		{Name: "key", Doc: "The line for it, with its name."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it should be there. Without `key`, all of the host's keys go."},
-		{Name: "path", Type: argspec.Path, Default: "~/.ssh/known_hosts", Doc: "The file."},
-		{Name: "hash_host", Type: argspec.Bool, Default: false, Doc: "Write the name hashed."},
-	},
 	Result: &ir.Record{Name: "known_hosts", Fields: []ir.Field{
 		{Name: "name", Type: ir.Str}, {Name: "host", Type: ir.Str}, {Name: "key"}, {Name: "path", Type: ir.Str}, {Name: "hash_host", Type: ir.Bool},
 	}},
-	Run: runKnownHosts,
+	Main: module.Func[knownHostsArgs](runKnownHosts),
 }
 
 // hostLine is a line of known_hosts. A comment has no hosts.
@@ -72,9 +72,9 @@ func hashHost(host string, salt []byte) string {
 	return "|1|" + base64.StdEncoding.EncodeToString(salt) + "|" + base64.StdEncoding.EncodeToString(mac.Sum(nil))
 }
 
-func runKnownHosts(h *module.Handle) *value.Dict {
-	host, file, present := strings.ToLower(h.Str("name")), h.Str("path"), h.Str("state") == "present"
-	text, wanted := wantedHostLine(h, host, present)
+func runKnownHosts(h *module.Handle, args *knownHostsArgs) *value.Dict {
+	host, file, present := strings.ToLower(args.Name), args.Path, args.State == "present"
+	text, wanted := wantedHostLine(h, args, host, present)
 	before, lines := readLines(h, file)
 	count := len(lines)
 	at, same := findHostLine(lines, host, wanted)
@@ -108,8 +108,8 @@ func runKnownHosts(h *module.Handle) *value.Dict {
 	return module.Add(h.Values().Copy(), "changed", changed, "diff", diff)
 }
 
-func wantedHostLine(h *module.Handle, host string, present bool) (text string, line hostLine) {
-	text = h.Str("key")
+func wantedHostLine(h *module.Handle, args *knownHostsArgs, host string, present bool) (text string, line hostLine) {
+	text = args.Key
 	switch {
 	case text == "" && present:
 		h.Fail("No key specified when adding a host")
@@ -118,7 +118,7 @@ func wantedHostLine(h *module.Handle, host string, present bool) (text string, l
 	case strings.Contains(host, ","):
 		h.Fail("Comma separated list of names is not supported. Please pass a single name to lookup in the known_hosts file.")
 	}
-	if words := strings.Fields(text); h.Bool("hash_host") && len(words) > 2 {
+	if words := strings.Fields(text); args.HashHost && len(words) > 2 {
 		salt := make([]byte, sha1.Size)
 		_, _ = rand.Read(salt) // never fails
 		words[strings.Count(words[0][:1], "@")] = hashHost(host, salt)

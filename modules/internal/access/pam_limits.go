@@ -9,48 +9,47 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
+
+type pamLimitsArgs struct {
+	Domain    string `is:"required" doc:"A user, '@group' or '*'."`
+	LimitType string `choices:"soft|hard|-" is:"required" doc:"Which limit. '-' is both."`
+	LimitItem string `choices:"core|data|fsize|memlock|nofile|rss|stack|cpu|nproc|as|maxlogins|maxsyslogins|priority|locks|sigpending|msgqueue|nice|rtprio|chroot" is:"required" doc:"The resource."`
+	Value     string `is:"required" doc:"The limit."`
+	UseMax    bool   `default:"false" doc:"Keep a higher limit that is there."`
+	UseMin    bool   `default:"false" doc:"Keep a lower limit that is there."`
+	Comment   string `default:"" doc:"A comment for the line."`
+	Dest      string `default:"/etc/security/limits.conf" doc:"The file."`
+	Backup    bool   `default:"false" doc:"Keep the old file under a dated name."`
+}
 
 var pamLimits = module.Spec{
 	Name:  "community.general.pam_limits",
 	Doc:   "Sets one resource limit in limits.conf.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "domain", Required: true, Doc: "A user, `@group` or `*`."},
-		{Name: "limit_type", Required: true, Choices: []string{"soft", "hard", "-"}, Doc: "Which limit. `-` is both."},
-		{Name: "limit_item", Required: true, Doc: "The resource.", Choices: []string{"core", "data", "fsize", "memlock", "nofile", "rss", "stack", "cpu",
-			"nproc", "as", "maxlogins", "maxsyslogins", "priority", "locks", "sigpending", "msgqueue", "nice", "rtprio", "chroot"}},
-		{Name: "value", Required: true, Doc: "The limit."},
-		{Name: "use_max", Type: argspec.Bool, Default: false, Doc: "Keep a higher limit that is there."},
-		{Name: "use_min", Type: argspec.Bool, Default: false, Doc: "Keep a lower limit that is there."},
-		{Name: "comment", Default: "", Doc: "A comment for the line."},
-		{Name: "dest", Default: "/etc/security/limits.conf", Doc: "The file."},
-		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep the old file under a dated name."},
-	},
 	Result: &ir.Record{Name: "pam_limits", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "backup_file", Type: ir.Str}}},
-	Run:    runPamLimits,
+	Main:   module.Func[pamLimitsArgs](runPamLimits),
 }
 
-func runPamLimits(h *module.Handle) *value.Dict {
-	file, item := h.Str("dest"), h.Str("limit_item")
+func runPamLimits(h *module.Handle, args *pamLimitsArgs) *value.Dict {
+	file, item := args.Dest, args.LimitItem
 	switch {
 	case h.IsFile(file) && !h.May(module.Write, file):
 		h.Fail(file + " is not writable. Use sudo")
 	case !h.IsFile(file) && !h.May(module.Write, path.Dir(file)):
 		h.Failf("directory %s is not writable (check presence, access rights, use sudo)", path.Dir(file))
-	case h.Bool("use_max") && h.Bool("use_min"):
+	case args.UseMax && args.UseMin:
 		h.Fail("Cannot use use_min and use_max at the same time.")
 	}
-	wanted := limitRank(h, item, h.Str("value"), "")
+	wanted := limitRank(h, item, args.Value, "")
 	before, lines := readLines(h, file)
-	subject, comment := h.Str("domain")+"\t"+h.Str("limit_type")+"\t"+item, h.Str("comment")
+	subject, comment := args.Domain+"\t"+args.LimitType+"\t"+item, args.Comment
 	newLine := func(old string) string {
 		if note := cmp.Or(comment, old); note != "" {
-			return subject + "\t" + h.Str("value") + "\t#" + note + "\n"
+			return subject + "\t" + args.Value + "\t#" + note + "\n"
 		}
-		return subject + "\t" + h.Str("value") + "\n"
+		return subject + "\t" + args.Value + "\n"
 	}
 	msg, changed := "", false
 	for i, line := range lines {
@@ -60,7 +59,7 @@ func runPamLimits(h *module.Handle) *value.Dict {
 			continue
 		}
 		have := limitRank(h, item, fields[3], "Invalid configuration found in '"+file+"'.")
-		if fields[3] != h.Str("value") && (!h.Bool("use_max") || wanted > have) && (!h.Bool("use_min") || wanted < have) {
+		if fields[3] != args.Value && (!args.UseMax || wanted > have) && (!args.UseMin || wanted < have) {
 			lines[i], changed = newLine(note), true
 		}
 		msg = lines[i]
@@ -73,7 +72,7 @@ func runPamLimits(h *module.Handle) *value.Dict {
 		after = before
 	}
 	result := module.Fields("changed", changed, "msg", msg, "diff", module.Fields("before", before, "after", after))
-	if h.Bool("backup") {
+	if args.Backup {
 		module.Add(result, "backup_file", h.Backup(file))
 	}
 	if changed && !h.Check {

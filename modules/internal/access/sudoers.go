@@ -3,54 +3,57 @@ package access
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/argspec"
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
+
+type sudoersArgs struct {
+	Name        string              `is:"required" doc:"The file's name."`
+	State       string              `default:"present" choices:"present|absent" doc:"Whether the rule should be there."`
+	User        string              `doc:"The user that it is for."`
+	Group       string              `doc:"The group that it is for."`
+	Commands    []string            `doc:"The commands that it allows, or 'ALL'."`
+	Host        string              `default:"ALL" doc:"The hosts on which it holds."`
+	Runas       argspec.Opt[string] `doc:"The user that the commands may run as."`
+	Nopassword  bool                `default:"true" doc:"Ask for no password."`
+	Noexec      bool                `default:"false" doc:"Keep the commands from starting others."`
+	Setenv      bool                `default:"false" doc:"Let the user keep the environment."`
+	SudoersPath string              `default:"/etc/sudoers.d" doc:"The folder of rules."`
+	Validation  string              `default:"detect" choices:"absent|detect|required" doc:"Whether visudo must check the rule."`
+}
 
 var sudoers = module.Spec{
 	Name:  "community.general.sudoers",
 	Doc:   "Keeps one sudo rule in a file of its own.",
 	Check: true, TestedAgainst: "visudo",
-	Params: []argspec.Param{
-		{Name: "name", Required: true, Doc: "The file's name."},
-		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the rule should be there."},
-		{Name: "user", Doc: "The user that it is for."},
-		{Name: "group", Doc: "The group that it is for."},
-		{Name: "commands", Type: argspec.List, Elements: argspec.Str, Doc: "The commands that it allows, or `ALL`."},
-		{Name: "host", Default: "ALL", Doc: "The hosts on which it holds."},
-		{Name: "runas", Doc: "The user that the commands may run as."},
-		{Name: "nopassword", Type: argspec.Bool, Default: true, Doc: "Ask for no password."},
-		{Name: "noexec", Type: argspec.Bool, Default: false, Doc: "Keep the commands from starting others."},
-		{Name: "setenv", Type: argspec.Bool, Default: false, Doc: "Let the user keep the environment."},
-		{Name: "sudoers_path", Default: "/etc/sudoers.d", Doc: "The folder of rules."},
-		{Name: "validation", Default: "detect", Choices: []string{"absent", "detect", "required"}, Doc: "Whether visudo must check the rule."},
-	},
 	Rules: argspec.Rules{
 		MutuallyExclusive: [][]string{{"user", "group"}},
 		RequiredIf:        []argspec.Requirement{{Param: "state", Value: "present", Needs: []string{"commands"}}},
 	},
 	Result: &ir.Record{Name: "sudoers"},
-	Run:    runSudoers,
+	Main:   module.Func[sudoersArgs](runSudoers),
 }
 
-func runSudoers(h *module.Handle) *value.Dict {
-	file := path.Join(h.Str("sudoers_path"), h.Str("name"))
+func runSudoers(h *module.Handle, args *sudoersArgs) *value.Dict {
+	file := path.Join(args.SudoersPath, args.Name)
 	info, err := h.Stat(file)
-	if h.Str("state") == "absent" {
+	if args.State == "absent" {
 		if err == nil && !h.Check {
 			h.Must(h.Remove(file))
 		}
 		return module.Fields("changed", err == nil)
 	}
-	rule, visudo := sudoRule(h), h.Which("visudo")
-	if h.Str("validation") == "required" {
+	rule, visudo := sudoRule(h, args), h.Which("visudo")
+	if args.Validation == "required" {
 		visudo = h.Require("visudo")
 	}
-	if visudo != "" && h.Str("validation") != "absent" {
+	if visudo != "" && args.Validation != "absent" {
 		if out := h.Run(module.Command{Args: []string{visudo, "-c", "-f", "-"}, Stdin: rule + "\n", Effect: module.Reads}); out.Code != 0 {
 			h.Fail("Failed to validate sudoers rule:\n"+cmp.Or(out.Stdout, out.Stderr), "stdout", out.Stdout, "stderr", out.Stderr)
 		}
@@ -63,19 +66,15 @@ func runSudoers(h *module.Handle) *value.Dict {
 	return module.Fields("changed", changed)
 }
 
-func sudoRule(h *module.Handle) string {
-	who := cmp.Or(h.Str("user"), "%"+h.Str("group"))
+func sudoRule(h *module.Handle, args *sudoersArgs) string {
+	who := cmp.Or(args.User, "%"+args.Group)
 	if who == "%" {
 		h.Fail("one of user and group is required with state=present")
 	}
-	rule := who + " " + h.Str("host") + "="
-	if h.Given("runas") {
-		rule += "(" + h.Str("runas") + ")"
+	rule := who + " " + args.Host + "="
+	if args.Runas.Given {
+		rule += "(" + args.Runas.V + ")"
 	}
-	for _, tag := range [...][2]string{{"noexec", "NOEXEC:"}, {"nopassword", "NOPASSWD:"}, {"setenv", "SETENV:"}} {
-		if h.Bool(tag[0]) {
-			rule += tag[1]
-		}
-	}
-	return rule + " " + strings.Join(h.Strs("commands"), ", ") + "\n"
+	tags := slices.Concat(platform.Flag("NOEXEC:", args.Noexec), platform.Flag("NOPASSWD:", args.Nopassword), platform.Flag("SETENV:", args.Setenv))
+	return rule + strings.Join(tags, "") + " " + strings.Join(args.Commands, ", ") + "\n"
 }

@@ -5,12 +5,14 @@
 package accounts
 
 import (
+	"fmt"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
 	"playc/ir/value"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -22,23 +24,30 @@ var Specs = []*module.Spec{&userSpec, &groupSpec}
 type editor struct {
 	*module.Handle
 	name           string
+	local          bool // libuser's tools are used
 	changed        bool
 	stdout, stderr string
 	reportsCode    bool // a failure has the tool's exit code
 }
 
-// newEditor refuses what no tool can do. notLocal are the parameters that libuser lacks.
-func newEditor(h *module.Handle, notLocal ...string) *editor {
+// limit is a parameter, such as uid_min, that overrides login.defs.
+type limit struct {
+	param    string
+	argument argspec.Optional
+}
+
+// newEditor refuses what no tool can do. libuser takes no limits.
+func newEditor(h *module.Handle, name string, local bool, limits ...limit) *editor {
 	if runtime.GOOS != "linux" {
 		h.Refuse("accounts on " + runtime.GOOS)
 	}
-	platform.Operands(h, h.Str("name"))
-	for _, param := range notLocal {
-		if h.Bool("local") && h.Given(param) {
-			h.Failf("'%s' can not be used with 'local'", param)
+	platform.Operands(h, name)
+	for _, l := range limits {
+		if local && l.argument.Any() != nil {
+			h.Failf("'%s' can not be used with 'local'", l.param)
 		}
 	}
-	return &editor{Handle: h, name: h.Str("name")}
+	return &editor{Handle: h, name: name, local: local}
 }
 
 // run makes a change, or in check mode notes that it would.
@@ -57,7 +66,7 @@ func (e *editor) run(stdin, program string, args ...string) {
 
 // edit runs a tool such as usermod, or its twin from libuser, on the account.
 func (e *editor) edit(tool string, options ...string) {
-	if e.Bool("local") {
+	if e.local {
 		tool = "l" + tool
 	}
 	e.run("", tool, append(options, e.name)...)
@@ -80,12 +89,10 @@ func (e *editor) finish(result *value.Dict) *value.Dict {
 	return result
 }
 
-// limits turns the given parameters, such as uid_min, into overrides of login.defs.
-func (e *editor) limits(params ...string) []string {
-	var options []string
-	for _, param := range params {
-		if e.Given(param) {
-			options = append(options, "-K", strings.ToUpper(param)+"="+e.Str(param))
+func overrides(limits ...limit) (options []string) {
+	for _, l := range limits {
+		if given := l.argument.Any(); given != nil {
+			options = append(options, "-K", fmt.Sprint(strings.ToUpper(l.param), "=", given))
 		}
 	}
 	return options

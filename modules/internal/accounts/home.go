@@ -15,9 +15,9 @@ import (
 )
 
 // ensureHome makes the home of an account that has lost it, or never had one.
-func (e *editor) ensureHome(user *module.User) {
-	home := cmp.Or(e.Str("home"), user.Home)
-	if !e.Bool("create_home") || e.Exists(home) {
+func (e userEditor) ensureHome(user *module.User) {
+	home := cmp.Or(e.args.Home.V, user.Home)
+	if !e.args.CreateHome || e.Exists(home) {
 		return
 	}
 	if e.changed = true; !e.Check {
@@ -26,9 +26,9 @@ func (e *editor) ensureHome(user *module.User) {
 	}
 }
 
-func (e *editor) makeHome(home string) {
+func (e userEditor) makeHome(home string) {
 	e.Must(e.MkdirAll(home, 0o777))
-	if skeleton := cmp.Or(e.Word("skeleton"), "/etc/skel"); e.IsDir(skeleton) {
+	if skeleton := cmp.Or(e.Word(e.args.Skeleton.V), "/etc/skel"); e.IsDir(skeleton) {
 		e.copyFolder(skeleton, home)
 	}
 	e.Must(e.Chmod(home, homeMode(platform.Root.Lines("/etc/login.defs"))))
@@ -50,7 +50,7 @@ func homeMode(loginDefs []string) uint32 {
 	return mode
 }
 
-func (e *editor) copyFolder(from, to string) {
+func (e userEditor) copyFolder(from, to string) {
 	entries, err := e.ReadDir(from)
 	e.Must(err)
 	for _, entry := range entries {
@@ -73,7 +73,7 @@ func (e *editor) copyFolder(from, to string) {
 	}
 }
 
-func (e *editor) copyFile(from, to string) error {
+func (e userEditor) copyFile(from, to string) error {
 	source, err := e.Open(from)
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (e *editor) copyFile(from, to string) error {
 }
 
 // giveHome hands a folder over after what is in it, so that the user cannot swap in a link meanwhile.
-func (e *editor) giveHome(dir string, user *module.User) {
+func (e userEditor) giveHome(dir string, user *module.User) {
 	entries, err := e.ReadDir(dir)
 	e.Must(err)
 	for _, entry := range entries {
@@ -101,15 +101,15 @@ func (e *editor) giveHome(dir string, user *module.User) {
 	e.Must(e.Lchown(dir, user.UID, user.GID))
 }
 
-func (e *editor) ensureKey(user *module.User, result *value.Dict) {
-	file := cmp.Or(e.Str("ssh_key_file"), ".ssh/id_"+e.Str("ssh_key_type"))
+func (e userEditor) ensureKey(user *module.User, result *value.Dict) {
+	file := cmp.Or(e.args.SSHKeyFile, ".ssh/id_"+e.args.SSHKeyType)
 	if !path.IsAbs(file) {
 		if !e.Exists(user.Home) && !e.Check {
 			e.Fail("User "+e.name+" home directory does not exist", "name", e.name, "rc", 1)
 		}
 		file = path.Join(user.Home, file)
 	}
-	if exists := e.Exists(file) || e.Exists(file+".pub"); exists && !e.Bool("force") {
+	if exists := e.Exists(file) || e.Exists(file+".pub"); exists && !e.args.Force {
 		e.Warn(`Found existing ssh key file "` + file + `", no force, so skipping ssh-keygen generation`)
 	} else if e.changed = true; !e.Check {
 		e.generateKey(file, user)
@@ -126,17 +126,17 @@ func (e *editor) ensureKey(user *module.User, result *value.Dict) {
 }
 
 // generateKey makes the pair in the private folder, so that a failure leaves the old one whole.
-func (e *editor) generateKey(file string, user *module.User) {
+func (e userEditor) generateKey(file string, user *module.User) {
 	fresh, comment := e.TempDir()+"/key", "ansible-generated on "+platform.Uname().Node
-	if e.Given("ssh_key_comment") {
-		comment = e.Word("ssh_key_comment")
+	if e.args.SSHKeyComment.Given {
+		comment = e.Word(e.args.SSHKeyComment.V)
 	}
-	keygen := module.Command{Args: []string{e.Require("ssh-keygen"), "-q", "-t", e.Str("ssh_key_type"), "-C", comment, "-f", fresh}}
-	if e.Int("ssh_key_bits") > 0 {
-		keygen.Args = append(keygen.Args, "-b", e.Str("ssh_key_bits"))
+	keygen := module.Command{Args: []string{e.Require("ssh-keygen"), "-q", "-t", e.args.SSHKeyType, "-C", comment, "-f", fresh}}
+	if e.args.SSHKeyBits > 0 {
+		keygen.Args = append(keygen.Args, "-b", strconv.Itoa(e.args.SSHKeyBits))
 	}
 	// With no terminal and no helper to ask, ssh-keygen reads the passphrase twice from its input.
-	keygen.Stdin, keygen.Env = strings.Repeat(e.Str("ssh_key_passphrase")+"\n", 2), []string{"SSH_ASKPASS_REQUIRE=never", "DISPLAY="}
+	keygen.Stdin, keygen.Env = strings.Repeat(e.args.SSHKeyPassphrase+"\n", 2), []string{"SSH_ASKPASS_REQUIRE=never", "DISPLAY="}
 	if out := e.Run(keygen); out.Code != 0 {
 		e.Fail(out.Stderr, "name", e.name, "rc", out.Code)
 	}

@@ -8,7 +8,7 @@ import (
 	"playc/modules/module"
 )
 
-func (e *editor) requireGroup(name string) *module.Group {
+func (e userEditor) requireGroup(name string) *module.Group {
 	group := e.findGroup(name)
 	if group == nil {
 		e.Failf("Group %s does not exist", name)
@@ -17,9 +17,9 @@ func (e *editor) requireGroup(name string) *module.Group {
 }
 
 // wantedGroups gives the names for `groups`, whose items may be numbers or lists with commas.
-func (e *editor) wantedGroups() []string {
+func (e userEditor) wantedGroups() []string {
 	var names []string
-	for item := range strings.SplitSeq(strings.Join(e.Strs("groups"), ","), ",") {
+	for item := range strings.SplitSeq(strings.Join(e.args.Groups, ","), ",") {
 		if item = strings.TrimSpace(item); item == "" {
 			continue
 		}
@@ -31,7 +31,7 @@ func (e *editor) wantedGroups() []string {
 }
 
 // currentGroups lists the groups that name the user as a member.
-func (e *editor) currentGroups() []string {
+func (e userEditor) currentGroups() []string {
 	table := platform.Root.Text("/etc/group")
 	if getent := e.Which("getent"); getent != "" && hasDirectory("group") {
 		table = e.Query(getent, "group").Stdout
@@ -45,22 +45,22 @@ func (e *editor) currentGroups() []string {
 	return names
 }
 
-func (e *editor) membershipChange() (join, leave []string) {
-	if !e.Given("groups") {
+func (e userEditor) membershipChange() (join, leave []string) {
+	if e.args.Groups == nil {
 		return nil, nil
 	}
 	wanted, current := e.wantedGroups(), e.currentGroups()
 	without := func(names, others []string) []string {
 		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 	}
-	if !e.Bool("append") {
+	if !e.args.Append {
 		leave = without(current, wanted)
 	}
 	return without(wanted, current), leave
 }
 
 // changeMembership is for libuser and BusyBox, which take one group at a time.
-func (e *editor) changeMembership(join, leave []string) {
+func (e userEditor) changeMembership(join, leave []string) {
 	adding, removing := []string{"lgroupmod", "-M", e.name}, []string{"lgroupmod", "-m", e.name}
 	if usesBusyBox() {
 		adding, removing = []string{"adduser", e.name}, []string{"delgroup", e.name}

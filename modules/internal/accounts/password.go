@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,7 +19,7 @@ type shadowEntry struct {
 	min, max, warn, expires int
 }
 
-func (e *editor) shadow() shadowEntry {
+func (e userEditor) shadow() shadowEntry {
 	fields := e.localEntry("shadow")
 	if getent := e.Which("getent"); fields == nil && getent != "" {
 		fields = strings.Split(e.Query(getent, "shadow", e.name).Stdout, ":")
@@ -36,9 +37,9 @@ func (e *editor) shadow() shadowEntry {
 }
 
 // checkPassword refuses what would corrupt the line given to chpasswd, and warns of a password in the clear.
-func (e *editor) checkPassword() {
-	password := e.Str("password")
-	if strings.ContainsAny(password, ":\n") && e.Str("state") == "present" {
+func (e userEditor) checkPassword() {
+	password := e.args.Password.V
+	if strings.ContainsAny(password, ":\n") && e.args.State == "present" {
 		e.Fail("the password must be a hash, which has no colon or line break: see the password_hash filter", "name", e.name)
 	}
 	if password == "" || password == "!" || strings.Trim(password, "*") == "" {
@@ -56,8 +57,8 @@ func (e *editor) checkPassword() {
 }
 
 // passwordChange says whether the hash must be set, and else which option locks or unlocks it.
-func (e *editor) passwordChange(user *module.User) (set bool, lock []string) {
-	if !e.Given("password") && !e.Given("password_lock") {
+func (e userEditor) passwordChange(user *module.User) (set bool, lock []string) {
+	if !e.args.Password.Given && !e.args.PasswordLock.Given {
 		return false, nil
 	}
 	current := user.Password
@@ -66,39 +67,32 @@ func (e *editor) passwordChange(user *module.User) (set bool, lock []string) {
 	}
 	locked := strings.HasPrefix(current, "!")
 	switch {
-	case e.Given("password") && e.Str("update_password") == "always" && strings.TrimLeft(current, "!") != strings.TrimLeft(e.Str("password"), "!"):
+	case e.args.Password.Given && e.args.UpdatePassword == "always" && strings.TrimLeft(current, "!") != strings.TrimLeft(e.args.Password.V, "!"):
 		return true, nil
-	case e.Bool("password_lock") && !locked:
+	case e.args.PasswordLock.V && !locked:
 		return false, []string{"-L"}
-	case e.Given("password_lock") && !e.Bool("password_lock") && locked:
+	case e.args.PasswordLock.Given && !e.args.PasswordLock.V && locked:
 		return false, []string{"-U"}
 	}
 	return false, nil
 }
 
 // setPassword uses chpasswd, since usermod would show the hash to everyone in its arguments.
-func (e *editor) setPassword() {
-	hash := e.Str("password")
-	if e.Bool("password_lock") {
+func (e userEditor) setPassword() {
+	hash := e.args.Password.V
+	if e.args.PasswordLock.V {
 		hash = "!" + hash
 	}
 	e.run(e.name+":"+hash+"\n", "chpasswd", "-e")
 }
 
-func (e *editor) setAgeing() {
-	if !e.Given("password_expire_min") && !e.Given("password_expire_max") && !e.Given("password_expire_warn") {
+func (e userEditor) setAgeing() {
+	if !e.args.PasswordExpireMin.Given && !e.args.PasswordExpireMax.Given && !e.args.PasswordExpireWarn.Given {
 		return
 	}
 	entry := e.shadow()
-	var options []string
-	for _, field := range [...]struct {
-		param, flag string
-		now         int
-	}{{"password_expire_min", "-m", entry.min}, {"password_expire_max", "-M", entry.max}, {"password_expire_warn", "-W", entry.warn}} {
-		if e.Given(field.param) && e.Int(field.param) != field.now {
-			options = append(options, field.flag, e.Str(field.param))
-		}
-	}
+	options := slices.Concat(differing("-m", e.args.PasswordExpireMin, entry.min), differing("-M", e.args.PasswordExpireMax, entry.max),
+		differing("-W", e.args.PasswordExpireWarn, entry.warn))
 	if !entry.known {
 		e.Warn("The password's ageing was left alone: no shadow entry of " + e.name + " can be read.")
 	} else if options != nil {

@@ -14,54 +14,53 @@ import (
 	"playc/modules/module"
 )
 
-const elsewhere = "Concerns another system than Linux, where it has no effect."
+type userArgs struct {
+	Name                         string               `aliases:"user" is:"required" doc:"The user."`
+	State                        string               `default:"present" choices:"absent|present" doc:"Whether the account is to exist."`
+	UID                          argspec.Opt[int]     `doc:"Its number."`
+	UIDMin                       argspec.Opt[int]     `doc:"The lowest number that a new account may get."`
+	UIDMax                       argspec.Opt[int]     `doc:"The highest number that a new account may get."`
+	NonUnique                    bool                 `default:"false" doc:"Allow a number that another account has."`
+	System                       bool                 `default:"false" doc:"Make a new account a system account."`
+	Group                        argspec.Opt[string]  `doc:"The primary group."`
+	Groups                       []string             `doc:"The other groups."`
+	Append                       bool                 `default:"false" doc:"Keep the groups that are not listed."`
+	Comment                      argspec.Opt[string]  `doc:"The full name or description."`
+	Shell                        argspec.Opt[string]  `type:"path" doc:"The login shell."`
+	Home                         argspec.Opt[string]  `type:"path" doc:"The home folder."`
+	CreateHome                   bool                 `aliases:"createhome" default:"true" doc:"Make the home folder if it is missing."`
+	MoveHome                     bool                 `default:"false" doc:"Move the content when 'home' changes."`
+	Skeleton                     argspec.Opt[string]  `doc:"The folder that a new home is copied from."`
+	Umask                        argspec.Opt[string]  `doc:"The umask for a new home."`
+	Seuser                       argspec.Opt[string]  `doc:"The SELinux user of a new account."`
+	Password                     argspec.Opt[string]  `is:"secret" doc:"The password's hash."`
+	UpdatePassword               string               `default:"always" choices:"always|on_create" doc:"When 'password' is set."`
+	PasswordLock                 argspec.Opt[bool]    `doc:"Lock or unlock the password."`
+	PasswordExpireMin            argspec.Opt[int]     `doc:"Days before the password may be changed again."`
+	PasswordExpireMax            argspec.Opt[int]     `doc:"Days for which a password is valid."`
+	PasswordExpireWarn           argspec.Opt[int]     `doc:"Days of warning before it expires."`
+	PasswordExpireAccountDisable argspec.Opt[int]     `doc:"Days after it expires until the account is disabled."`
+	Expires                      argspec.Opt[float64] `doc:"When the account expires, in seconds since 1970. A negative number means never."`
+	Remove                       bool                 `default:"false" doc:"Remove the home and mail along with the account."`
+	Force                        bool                 `default:"false" doc:"Remove an account that is in use, or overwrite its SSH key."`
+	Local                        bool                 `doc:"Look only in /etc/passwd, and use libuser's tools."`
+	GenerateSSHKey               bool                 `doc:"Make an SSH key if there is none."`
+	SSHKeyType                   string               `default:"rsa" doc:"The kind of key."`
+	SSHKeyBits                   int                  `default:"0" doc:"Its size; 0 leaves that to ssh-keygen."`
+	SSHKeyFile                   string               `type:"path" doc:"Its file, from the home folder. By default '.ssh/id_TYPE'."`
+	SSHKeyComment                argspec.Opt[string]  `doc:"Its comment. By default 'ansible-generated on HOST'."`
+	SSHKeyPassphrase             string               `is:"secret" doc:"Its passphrase."`
+	LoginClass                   string               `is:"inert" doc:"Concerns another system than Linux, where it has no effect."`
+	Hidden                       bool                 `is:"inert" doc:"Concerns another system than Linux, where it has no effect."`
+	Profile                      string               `is:"inert" doc:"Concerns another system than Linux, where it has no effect."`
+	Authorization                string               `is:"inert" doc:"Concerns another system than Linux, where it has no effect."`
+	Role                         string               `is:"inert" doc:"Concerns another system than Linux, where it has no effect."`
+}
 
 var userSpec = module.Spec{
 	Name:  "ansible.builtin.user",
 	Doc:   "Adds, changes and removes user accounts.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Aliases: []string{"user"}, Required: true, Doc: "The user."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the account is to exist."},
-		{Name: "uid", Type: argspec.Int, Doc: "Its number."},
-		{Name: "uid_min", Type: argspec.Int, Doc: "The lowest number that a new account may get."},
-		{Name: "uid_max", Type: argspec.Int, Doc: "The highest number that a new account may get."},
-		{Name: "non_unique", Type: argspec.Bool, Default: false, Doc: "Allow a number that another account has."},
-		{Name: "system", Type: argspec.Bool, Default: false, Doc: "Make a new account a system account."},
-		{Name: "group", Doc: "The primary group."},
-		{Name: "groups", Type: argspec.List, Elements: argspec.Str, Doc: "The other groups."},
-		{Name: "append", Type: argspec.Bool, Default: false, Doc: "Keep the groups that are not listed."},
-		{Name: "comment", Doc: "The full name or description."},
-		{Name: "shell", Type: argspec.Path, Doc: "The login shell."},
-		{Name: "home", Type: argspec.Path, Doc: "The home folder."},
-		{Name: "create_home", Aliases: []string{"createhome"}, Type: argspec.Bool, Default: true, Doc: "Make the home folder if it is missing."},
-		{Name: "move_home", Type: argspec.Bool, Default: false, Doc: "Move the content when `home` changes."},
-		{Name: "skeleton", Doc: "The folder that a new home is copied from."},
-		{Name: "umask", Doc: "The umask for a new home."},
-		{Name: "seuser", Doc: "The SELinux user of a new account."},
-		{Name: "password", NoLog: true, Doc: "The password's hash."},
-		{Name: "update_password", Default: "always", Choices: []string{"always", "on_create"}, Doc: "When `password` is set."},
-		{Name: "password_lock", Type: argspec.Bool, Doc: "Lock or unlock the password."},
-		{Name: "password_expire_min", Type: argspec.Int, Doc: "Days before the password may be changed again."},
-		{Name: "password_expire_max", Type: argspec.Int, Doc: "Days for which a password is valid."},
-		{Name: "password_expire_warn", Type: argspec.Int, Doc: "Days of warning before it expires."},
-		{Name: "password_expire_account_disable", Type: argspec.Int, Doc: "Days after it expires until the account is disabled."},
-		{Name: "expires", Type: argspec.Float, Doc: "When the account expires, in seconds since 1970. A negative number means never."},
-		{Name: "remove", Type: argspec.Bool, Default: false, Doc: "Remove the home and mail along with the account."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Remove an account that is in use, or overwrite its SSH key."},
-		{Name: "local", Type: argspec.Bool, Doc: "Look only in /etc/passwd, and use libuser's tools."},
-		{Name: "generate_ssh_key", Type: argspec.Bool, Doc: "Make an SSH key if there is none."},
-		{Name: "ssh_key_type", Default: "rsa", Doc: "The kind of key."},
-		{Name: "ssh_key_bits", Type: argspec.Int, Default: 0, Doc: "Its size; 0 leaves that to ssh-keygen."},
-		{Name: "ssh_key_file", Type: argspec.Path, Doc: "Its file, from the home folder. By default `.ssh/id_TYPE`."},
-		{Name: "ssh_key_comment", Doc: "Its comment. By default `ansible-generated on HOST`."},
-		{Name: "ssh_key_passphrase", NoLog: true, Doc: "Its passphrase."},
-		{Name: "login_class", Doc: elsewhere},
-		{Name: "hidden", Type: argspec.Bool, Doc: elsewhere},
-		{Name: "profile", Doc: elsewhere},
-		{Name: "authorization", Doc: elsewhere},
-		{Name: "role", Doc: elsewhere},
-	},
 	Result: &ir.Record{Name: "user", Fields: []ir.Field{
 		{Name: "name", Type: ir.Str}, {Name: "state", Type: ir.Str}, {Name: "uid", Type: ir.Int}, {Name: "group", Type: ir.Int},
 		{Name: "groups", Type: ir.Str}, {Name: "comment", Type: ir.Str}, {Name: "home", Type: ir.Str}, {Name: "shell", Type: ir.Str},
@@ -71,83 +70,94 @@ var userSpec = module.Spec{
 		{Name: "ssh_public_key"}, {Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str},
 	}},
 	TestedAgainst: "shadow-utils, ssh-keygen",
-	Run:           manageUser,
+	Main:          module.Func[userArgs](manageUser),
 }
 
-func manageUser(h *module.Handle) *value.Dict {
-	e := newEditor(h, "umask", "uid_min", "uid_max")
+type userEditor struct {
+	*editor
+	args *userArgs
+}
+
+func (a *userArgs) umask() limit { return limit{"umask", a.Umask} }
+
+func (a *userArgs) limits() []limit {
+	return []limit{a.umask(), {"uid_min", a.UIDMin}, {"uid_max", a.UIDMax}}
+}
+
+func manageUser(h *module.Handle, args *userArgs) *value.Dict {
+	e := userEditor{newEditor(h, args.Name, args.Local, args.limits()...), args}
 	e.reportsCode = true
-	if h.Bool("append") && !h.Given("groups") {
+	if args.Append && args.Groups == nil {
 		h.Warn("'append' is set, but no 'groups' are specified. Use 'groups' for appending new groups.")
 	}
 	e.checkPassword()
-	result, user := module.Fields("name", e.name, "state", h.Str("state")), e.user()
-	if h.Str("state") == "absent" {
+	result, user := module.Fields("name", e.name, "state", args.State), e.user()
+	if args.State == "absent" {
 		if user != nil {
 			e.removeUser()
-			module.Add(result, "force", h.Bool("force"), "remove", h.Bool("remove"))
+			module.Add(result, "force", args.Force, "remove", args.Remove)
 		}
 		return e.finish(result)
 	}
 	if user == nil {
 		e.addUser()
-		module.Add(result, "system", h.Bool("system"), "create_home", h.Bool("create_home"))
+		module.Add(result, "system", args.System, "create_home", args.CreateHome)
 	} else {
 		e.changeUser(user)
-		module.Add(result, "append", h.Bool("append"), "move_home", h.Bool("move_home"))
+		module.Add(result, "append", args.Append, "move_home", args.MoveHome)
 	}
-	if h.Given("password") {
+	if args.Password.Given {
 		module.Add(result, "password", "NOT_LOGGING_PASSWORD")
 	}
 	if user = e.user(); user == nil {
 		h.Fail("failed to look up user name: " + e.name)
 	}
 	module.Add(result, "uid", user.UID, "group", user.GID, "comment", user.Comment, "home", user.Home, "shell", user.Shell)
-	if h.Given("groups") {
-		module.Add(result, "groups", strings.Join(h.Strs("groups"), ","))
+	if args.Groups != nil {
+		module.Add(result, "groups", strings.Join(args.Groups, ","))
 	}
 	e.ensureHome(user)
-	if h.Bool("generate_ssh_key") {
+	if args.GenerateSSHKey {
 		e.ensureKey(user, result)
 	}
 	e.setAgeing()
 	return e.finish(result)
 }
 
-func (e *editor) user() *module.User {
-	if e.Bool("local") && e.localEntry("passwd") == nil {
+func (e userEditor) user() *module.User {
+	if e.local && e.localEntry("passwd") == nil {
 		return nil
 	}
 	return e.LookupUser(e.name)
 }
 
-func (e *editor) removeUser() {
+func (e userEditor) removeUser() {
 	e.exitIfChecking()
 	switch {
 	case usesBusyBox():
-		e.run("", "deluser", append(platform.Flags(e.Handle, "remove", "--remove-home"), e.name)...)
-	case e.Bool("local"):
-		e.edit("userdel", platform.Flags(e.Handle, "remove", "-r")...)
+		e.run("", "deluser", append(platform.Flag("--remove-home", e.args.Remove), e.name)...)
+	case e.local:
+		e.edit("userdel", platform.Flag("-r", e.args.Remove)...)
 	default:
-		e.edit("userdel", platform.Flags(e.Handle, "force", "-f", "remove", "-r")...)
+		e.edit("userdel", slices.Concat(platform.Flag("-f", e.args.Force), platform.Flag("-r", e.args.Remove))...)
 	}
 }
 
-func (e *editor) addUser() {
+func (e userEditor) addUser() {
 	e.exitIfChecking()
-	if e.Given("group") {
-		e.requireGroup(e.Str("group"))
+	if e.args.Group.Given {
+		e.requireGroup(e.args.Group.V)
 	}
 	groups := e.wantedGroups()
 	// Older tools make no parents for a home.
-	needsParents := e.Given("home") && e.Bool("create_home") && !e.IsDir(path.Dir(e.Str("home")))
+	needsParents := e.args.Home.Given && e.args.CreateHome && !e.IsDir(path.Dir(e.args.Home.V))
 	if needsParents {
-		e.makeHome(e.Str("home"))
+		e.makeHome(e.args.Home.V)
 	}
 	if usesBusyBox() {
 		e.addWithBusyBox()
 		e.changeMembership(groups, nil)
-	} else if e.Bool("local") {
+	} else if e.local {
 		e.edit("useradd", e.addOptions()...)
 		e.changeMembership(groups, nil)
 		e.expireLocally()
@@ -156,89 +166,85 @@ func (e *editor) addUser() {
 		if groups != nil {
 			options = append(options, "-G", strings.Join(groups, ","))
 		}
-		if e.Given("expires") {
+		if e.args.Expires.Given {
 			options = append(options, "-e", e.expiryDate())
 		}
 		e.edit("useradd", options...)
 	}
-	if e.Given("password") {
+	if e.args.Password.Given {
 		e.setPassword()
 	}
 	if user := e.user(); needsParents && user != nil {
-		e.giveHome(e.Str("home"), user)
+		e.giveHome(e.args.Home.V, user)
 	}
 }
 
-func (e *editor) addOptions() []string {
-	h, local := e.Handle, e.Bool("local")
-	options := slices.Concat(e.uidOptions(), platform.Flags(h, "system", "-r"), e.limits("uid_min", "uid_max"),
-		platform.Options(h, "seuser", "-Z", "group", "-g", "comment", "-c", "home", "-d", "shell", "-s", "password_expire_account_disable", "-f"))
+func (e userEditor) addOptions() []string {
+	options := slices.Concat(e.uidOptions(), platform.Flag("-r", e.args.System), overrides(e.args.limits()[1:]...),
+		platform.Option("-Z", e.args.Seuser), platform.Option("-g", e.args.Group), platform.Option("-c", e.args.Comment),
+		platform.Option("-d", e.args.Home), platform.Option("-s", e.args.Shell), platform.Option("-f", e.args.PasswordExpireAccountDisable))
 	// The tools refuse to make the user's own group if it is there already.
-	if ownGroupExists := !e.Given("group") && e.findGroup(e.name) != nil; ownGroupExists && local {
+	if ownGroupExists := !e.args.Group.Given && e.findGroup(e.name) != nil; ownGroupExists && e.local {
 		options = append(options, "-n")
 	} else if ownGroupExists {
 		options = append(options, "-N")
 	}
-	if !e.Bool("create_home") {
+	if !e.args.CreateHome {
 		return append(options, "-M")
 	}
-	if !local {
+	if !e.local {
 		options = append(options, "-m")
 	}
-	return slices.Concat(options, platform.Options(h, "skeleton", "-k"), e.limits("umask"))
+	return slices.Concat(options, platform.Option("-k", e.args.Skeleton), overrides(e.args.umask()))
 }
 
-func (e *editor) addWithBusyBox() {
-	for _, param := range []string{"expires", "seuser", "password_expire_account_disable"} {
-		if e.Given(param) {
-			e.Refuse(param + " with BusyBox's adduser")
-		}
+func (e userEditor) addWithBusyBox() {
+	if e.args.Expires.Given || e.args.Seuser.Given || e.args.PasswordExpireAccountDisable.Given {
+		e.Refuse("expires, seuser or password_expire_account_disable with BusyBox's adduser")
 	}
-	options := slices.Concat([]string{"-D"}, platform.Flags(e.Handle, "system", "-S"), e.limits("umask", "uid_min", "uid_max"),
-		platform.Options(e.Handle, "uid", "-u", "group", "-G", "comment", "-g", "home", "-h", "shell", "-s", "skeleton", "-k"))
-	if !e.Bool("create_home") {
+	options := slices.Concat([]string{"-D"}, platform.Flag("-S", e.args.System), overrides(e.args.limits()...),
+		platform.Option("-u", e.args.UID), platform.Option("-G", e.args.Group), platform.Option("-g", e.args.Comment),
+		platform.Option("-h", e.args.Home), platform.Option("-s", e.args.Shell), platform.Option("-k", e.args.Skeleton))
+	if !e.args.CreateHome {
 		options = append(options, "-H")
 	}
 	e.run("", "adduser", append(options, e.name)...)
 }
 
-func (e *editor) uidOptions() []string {
-	if !e.Given("uid") {
+func (e userEditor) uidOptions() []string {
+	if !e.args.UID.Given {
 		return nil
 	}
-	return append([]string{"-u", e.Str("uid")}, platform.Flags(e.Handle, "non_unique", "-o")...)
+	return append([]string{"-u", strconv.Itoa(e.args.UID.V)}, platform.Flag("-o", e.args.NonUnique)...)
 }
 
-func (e *editor) changeUser(user *module.User) {
+func (e userEditor) changeUser(user *module.User) {
 	var options []string
-	if e.Given("uid") && e.Int("uid") != user.UID {
+	if e.args.UID.Given && e.args.UID.V != user.UID {
 		options = e.uidOptions()
 	}
-	if e.Given("group") {
-		if group := e.requireGroup(e.Str("group")); group.GID != user.GID {
+	if e.args.Group.Given {
+		if group := e.requireGroup(e.args.Group.V); group.GID != user.GID {
 			options = append(options, "-g", strconv.Itoa(group.GID))
 		}
 	}
-	for _, field := range [...]struct{ param, flag, now string }{{"comment", "-c", user.Comment}, {"shell", "-s", user.Shell}, {"home", "-d", user.Home}} {
-		if e.Given(field.param) && e.Str(field.param) != field.now {
-			if options = append(options, field.flag, e.Str(field.param)); field.param == "home" && e.Bool("move_home") {
-				options = append(options, "-m")
-			}
-		}
+	options = slices.Concat(options, differing("-c", e.args.Comment, user.Comment), differing("-s", e.args.Shell, user.Shell))
+	if home := differing("-d", e.args.Home, user.Home); home != nil {
+		options = slices.Concat(options, home, platform.Flag("-m", e.args.MoveHome))
 	}
 	// ansible-core 2.20 sets this one, and reports a change, whatever it was.
-	options = append(options, platform.Options(e.Handle, "password_expire_account_disable", "-f")...)
-	newExpiry := e.Given("expires") && e.expiryDay() != e.shadow().expires
-	if newExpiry && !e.Bool("local") {
+	options = append(options, platform.Option("-f", e.args.PasswordExpireAccountDisable)...)
+	newExpiry := e.args.Expires.Given && e.expiryDay() != e.shadow().expires
+	if newExpiry && !e.local {
 		options = append(options, "-e", e.expiryDate())
 	}
 	newPassword, lock := e.passwordChange(user)
 	options = append(options, lock...)
 
 	join, leave := e.membershipChange()
-	oneByOne := len(join)+len(leave) > 0 && (e.Bool("local") || usesBusyBox())
+	oneByOne := len(join)+len(leave) > 0 && (e.local || usesBusyBox())
 	if len(join)+len(leave) > 0 && !oneByOne {
-		options = slices.Concat(options, platform.Flags(e.Handle, "append", "-a"), []string{"-G", strings.Join(e.wantedGroups(), ",")})
+		options = slices.Concat(options, platform.Flag("-a", e.args.Append), []string{"-G", strings.Join(e.wantedGroups(), ",")})
 	}
 	if options != nil {
 		e.edit("usermod", options...)
@@ -246,7 +252,7 @@ func (e *editor) changeUser(user *module.User) {
 	if oneByOne {
 		e.changeMembership(join, leave)
 	}
-	if newExpiry && e.Bool("local") {
+	if newExpiry && e.local {
 		e.expireLocally()
 	}
 	if newPassword {
@@ -254,25 +260,33 @@ func (e *editor) changeUser(user *module.User) {
 	}
 }
 
+// differing returns the option that sets a field, unless the account has that value.
+func differing[T comparable](flag string, wanted argspec.Opt[T], now T) []string {
+	if wanted.V == now {
+		return nil
+	}
+	return platform.Option(flag, wanted)
+}
+
 const secondsPerDay = 86400
 
 // expiryDay counts days since 1970, as /etc/shadow does.
-func (e *editor) expiryDay() int {
-	if e.Float("expires") < 0 {
+func (e userEditor) expiryDay() int {
+	if e.args.Expires.V < 0 {
 		return never
 	}
-	return int(e.Float("expires") / secondsPerDay)
+	return int(e.args.Expires.V / secondsPerDay)
 }
 
-func (e *editor) expiryDate() string {
+func (e userEditor) expiryDate() string {
 	if e.expiryDay() == never {
 		return ""
 	}
-	return time.Unix(int64(e.Float("expires")), 0).UTC().Format(time.DateOnly)
+	return time.Unix(int64(e.args.Expires.V), 0).UTC().Format(time.DateOnly)
 }
 
-func (e *editor) expireLocally() {
-	if e.Given("expires") {
+func (e userEditor) expireLocally() {
+	if e.args.Expires.Given {
 		e.edit("chage", "-E", strconv.Itoa(e.expiryDay()))
 	}
 }

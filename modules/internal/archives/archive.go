@@ -7,33 +7,34 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
+
+type archiveArgs struct {
+	Path              []string `elements:"path" is:"required" doc:"The files and folders to pack, or patterns for them."`
+	Dest              string   `type:"path" doc:"The archive. For a single file, by default its name with the format's ending."`
+	Format            string   `default:"gz" choices:"bz2|gz|tar|xz|zip" doc:"The kind of archive."`
+	ExcludePath       []string `elements:"path" default:"[]" doc:"Paths to take out of 'path'."`
+	ExclusionPatterns []string `elements:"path" doc:"Patterns for members to leave out."`
+	ForceArchive      bool     `default:"false" doc:"Pack even a single file with tar."`
+	Remove            bool     `default:"false" doc:"Delete the sources afterwards."`
+}
 
 var archive = module.Spec{
 	Name:  "community.general.archive",
 	Doc:   "Packs files on the host into an archive, or compresses a single file. bz2 and xz need the host's programs.",
 	Files: true, Check: true, TestedAgainst: "GNU tar, unzip, gzip, bzip2, xz",
-	Params: []argspec.Param{
-		{Name: "path", Type: argspec.List, Elements: argspec.Path, Required: true, Doc: "The files and folders to pack, or patterns for them."},
-		{Name: "dest", Type: argspec.Path, Doc: "The archive. For a single file, by default its name with the format's ending."},
-		{Name: "format", Default: "gz", Choices: []string{"bz2", "gz", "tar", "xz", "zip"}, Doc: "The kind of archive."},
-		{Name: "exclude_path", Type: argspec.List, Elements: argspec.Path, Default: []string{}, Doc: "Paths to take out of `path`."},
-		{Name: "exclusion_patterns", Type: argspec.List, Elements: argspec.Path, Doc: "Patterns for members to leave out."},
-		{Name: "force_archive", Type: argspec.Bool, Default: false, Doc: "Pack even a single file with tar."},
-		{Name: "remove", Type: argspec.Bool, Default: false, Doc: "Delete the sources afterwards."},
-	},
 	Result: &ir.Record{Name: "archive", Fields: []ir.Field{
 		{Name: "archived", Type: ir.Strs}, {Name: "dest"}, {Name: "dest_state", Type: ir.Str}, {Name: "arcroot", Type: ir.Str},
 		{Name: "missing", Type: ir.Strs}, {Name: "expanded_paths", Type: ir.Strs}, {Name: "expanded_exclude_paths", Type: ir.Strs},
 	}},
-	Run: runArchive,
+	Main: module.Func[archiveArgs](runArchive),
 }
 
 // packing is one archive to be made.
 type packing struct {
 	h                *module.Handle
+	args             *archiveArgs
 	format, dest     string
 	root             string // what the members' names are relative to
 	several          bool   // not just one plain file
@@ -41,16 +42,16 @@ type packing struct {
 	members          []string
 }
 
-func runArchive(h *module.Handle) *value.Dict {
+func runArchive(h *module.Handle, args *archiveArgs) *value.Dict {
 	h.NoProbe()
-	expanded, globbed := expand(h, h.Strs("path"))
-	excluded, _ := expand(h, h.Strs("exclude_path"))
+	expanded, globbed := expand(h, args.Path)
+	excluded, _ := expand(h, args.ExcludePath)
 	paths := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(expanded))), func(p string) bool { return slices.Contains(excluded, p) })
 	if len(paths) == 0 {
-		h.Fail("Error, no source paths were found", "path", strings.Join(h.Strs("path"), ", "),
+		h.Fail("Error, no source paths were found", "path", strings.Join(args.Path, ", "),
 			"expanded_paths", strings.Join(expanded, ", "), "expanded_exclude_paths", strings.Join(excluded, ", "))
 	}
-	p := plan(h, paths, globbed)
+	p := plan(h, args, paths, globbed)
 	state, changed := "absent", false
 	switch {
 	case p.sources == nil && h.Exists(p.dest):
@@ -83,10 +84,10 @@ func expand(h *module.Handle, patterns []string) (paths []string, globbed bool) 
 	return paths, globbed
 }
 
-func plan(h *module.Handle, paths []string, globbed bool) *packing {
-	p := &packing{h: h, format: h.Str("format"), dest: h.Str("dest"), several: h.Bool("force_archive") || globbed || len(paths) > 1 || h.IsDir(paths[0])}
+func plan(h *module.Handle, args *archiveArgs, paths []string, globbed bool) *packing {
+	p := &packing{h: h, args: args, format: args.Format, dest: args.Dest, several: args.ForceArchive || globbed || len(paths) > 1 || h.IsDir(paths[0])}
 	if p.dest == "" && p.several {
-		h.Fail(`Error, must specify "dest" when archiving multiple files or trees`, "dest", "None", "path", strings.Join(h.Strs("path"), ", "))
+		h.Fail(`Error, must specify "dest" when archiving multiple files or trees`, "dest", "None", "path", strings.Join(args.Path, ", "))
 	} else if p.dest == "" {
 		p.dest = paths[0] + "." + p.format
 	}
@@ -99,7 +100,7 @@ func plan(h *module.Handle, paths []string, globbed bool) *packing {
 			p.missing = append(p.missing, source)
 			continue
 		}
-		if h.Bool("remove") && inside(h.RealPath(source), h.RealPath(p.dest)) {
+		if args.Remove && inside(h.RealPath(source), h.RealPath(p.dest)) {
 			h.Fail("Error, created archive can not be contained in source paths when remove=true", "path", strings.Join(paths, ", "))
 		}
 		p.sources = append(p.sources, source)
@@ -119,7 +120,7 @@ func (p *packing) add(member string) {
 	if p.format == "zip" {
 		tested = member
 	}
-	if p.h.Abs(member) != p.h.Abs(p.dest) && (!p.packs() || !matchesAny(p.h.Strs("exclusion_patterns"), tested)) {
+	if p.h.Abs(member) != p.h.Abs(p.dest) && (!p.packs() || !matchesAny(p.args.ExclusionPatterns, tested)) {
 		p.members = append(p.members, member)
 	}
 }
@@ -156,10 +157,10 @@ func (p *packing) write() bool {
 	before, members := p.fingerprint(), p.describe()
 	reader := p.encoded(members)
 	defer reader.Close()
-	if err := h.Replace(p.dest, reader, module.Replacement{Attributes: h.Attributes(), Unsafe: h.Bool("unsafe_writes")}); err != nil {
+	if err := h.Replace(p.dest, reader, module.Replacement{Attributes: h.Attributes(), Unsafe: h.UnsafeWrites()}); err != nil {
 		h.Fail("Errors when writing archive at " + p.dest + ": " + module.ErrorText(err))
 	}
-	if h.Bool("remove") {
+	if p.args.Remove {
 		for _, source := range p.sources {
 			if !h.IsDir(source) && !slices.Contains(p.members, source) {
 				continue

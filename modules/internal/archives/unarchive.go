@@ -14,30 +14,31 @@ import (
 	"playc/modules/module"
 )
 
+type unarchiveArgs struct {
+	Src           string   `type:"path" is:"required" doc:"The archive. With 'remote_src', it may be a URL."`
+	Dest          string   `type:"path" is:"required" doc:"The folder to unpack in, which must exist."`
+	RemoteSrc     bool     `default:"false" is:"relayed" doc:"'src' is on the host."`
+	Copy          bool     `default:"true" is:"relayed" doc:"The opposite of 'remote_src'."`
+	Creates       string   `type:"path" is:"relayed" doc:"Skip the task if this path exists."`
+	ListFiles     bool     `default:"false" doc:"Return the members' names."`
+	KeepNewer     bool     `default:"false" doc:"Leave files that are newer than the archive's."`
+	Exclude       []string `default:"[]" doc:"Members to leave out."`
+	Include       []string `default:"[]" doc:"The only members to unpack."`
+	ExtraOpts     []string `default:"[]" doc:"More options for tar or unzip."`
+	ValidateCerts bool     `default:"true" doc:"Check the certificate of a URL's server."`
+	IOBufferSize  int      `default:"65536" doc:"Bytes to read at a time when comparing files."`
+	Decrypt       bool     `default:"true" is:"relayed" doc:"Decrypt an archive that is a vault."`
+}
+
 var unarchive = module.Spec{
 	Name:  "ansible.builtin.unarchive",
 	Doc:   "Unpacks a tar or zip file into a folder, and never outside it. Check and diff mode work for zip only.",
 	Files: true, Check: true, Diff: true, TestedAgainst: "GNU tar, unzip",
-	Params: []argspec.Param{
-		{Name: "src", Type: argspec.Path, Required: true, Doc: "The archive. With `remote_src`, it may be a URL."},
-		{Name: "dest", Type: argspec.Path, Required: true, Doc: "The folder to unpack in, which must exist."},
-		{Name: "remote_src", Type: argspec.Bool, Default: false, Doc: "`src` is on the host."},
-		{Name: "copy", Type: argspec.Bool, Default: true, Doc: "The opposite of `remote_src`."},
-		{Name: "creates", Type: argspec.Path, Doc: "Skip the task if this path exists."},
-		{Name: "list_files", Type: argspec.Bool, Default: false, Doc: "Return the members' names."},
-		{Name: "keep_newer", Type: argspec.Bool, Default: false, Doc: "Leave files that are newer than the archive's."},
-		{Name: "exclude", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "Members to leave out."},
-		{Name: "include", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "The only members to unpack."},
-		{Name: "extra_opts", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "More options for tar or unzip."},
-		{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check the certificate of a URL's server."},
-		{Name: "io_buffer_size", Type: argspec.Int, Default: 65536, Doc: "Bytes to read at a time when comparing files."},
-		{Name: "decrypt", Type: argspec.Bool, Default: true, Doc: "Decrypt an archive that is a vault."},
-	},
 	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"include", "exclude"}}},
 	Result: &ir.Record{Name: "unarchive", Fields: []ir.Field{
 		{Name: "handler", Type: ir.Str}, {Name: "dest", Type: ir.Str}, {Name: "src", Type: ir.Str}, {Name: "extract_results", Type: ir.Dict}, {Name: "files", Type: ir.Strs},
 	}},
-	Run: runUnarchive,
+	Main: module.Func[unarchiveArgs](runUnarchive),
 }
 
 // unpacker is one kind of archive.
@@ -51,22 +52,22 @@ type unpacker interface {
 	replacesLinks() bool
 }
 
-func runUnarchive(h *module.Handle) *value.Dict {
-	given, dest := h.Str("dest"), h.Abs(h.Str("dest"))
+func runUnarchive(h *module.Handle, args *unarchiveArgs) *value.Dict {
+	given, dest := args.Dest, h.Abs(args.Dest)
 	if !h.IsDir(dest) {
 		h.Failf("dest '%s' must be an existing dir", given)
 	} else if !path.IsAbs(given) {
 		h.Warn("Relative destination path '" + given + "' was resolved to absolute path '" + dest + "'.")
 	}
 	h.NoProbe() // a comparison reads the whole archive, too much to do on a guess
-	src := archivePath(h)
-	u := openArchive(h, src, dest)
+	src := archivePath(h, args)
+	u := openArchive(h, args, src, dest)
 	result := module.Fields("handler", u.handler(), "dest", given, "src", src)
 	current, differences := u.compare()
 	if !current && !h.Check {
-		confine(h, u, dest)
+		confine(h, args, u, dest)
 		c := u.extraction()
-		if len(h.Strs("extra_opts")) == 0 && h.Keeper() != nil { // options can send members anywhere
+		if len(args.ExtraOpts) == 0 && h.Keeper() != nil { // options can send members anywhere
 			for _, member := range u.members() {
 				c.Writes = append(c.Writes, path.Join(dest, member))
 			}
@@ -79,19 +80,19 @@ func runUnarchive(h *module.Handle) *value.Dict {
 	if module.Add(result, "changed", !h.Check && settleMembers(h, u.members(), dest) || !current); differences != "" {
 		module.Add(result, "diff", module.Fields("prepared", differences))
 	}
-	if h.Bool("list_files") {
+	if args.ListFiles {
 		module.Add(result, "files", u.members())
 	}
 	return result
 }
 
-func archivePath(h *module.Handle) string {
-	src := h.Str("src")
+func archivePath(h *module.Handle, args *unarchiveArgs) string {
+	src := args.Src
 	switch {
 	case len(h.Sources()) > 0:
 		src = h.SaveSource(0, "source")
 	case !h.Exists(src) && strings.Contains(src, "://"):
-		src = web.Download(h, src, web.Options{Insecure: !h.Bool("validate_certs")})
+		src = web.Download(h, src, web.Options{Insecure: !args.ValidateCerts})
 	case !h.Exists(src):
 		h.Failf("Source '%s' does not exist", src)
 	case !h.May(module.Read, src):
@@ -100,7 +101,7 @@ func archivePath(h *module.Handle) string {
 	return h.Abs(src)
 }
 
-func openArchive(h *module.Handle, src, dest string) unpacker {
+func openArchive(h *module.Handle, args *unarchiveArgs, src, dest string) unpacker {
 	file, err := h.Open(src)
 	h.Must(err)
 	defer file.Close()
@@ -108,13 +109,13 @@ func openArchive(h *module.Handle, src, dest string) unpacker {
 	if n, _ := io.ReadFull(file, magic); n == 0 && !h.IsDir(src) {
 		h.Failf("Invalid archive '%s', the file is 0 bytes", src)
 	}
-	if z := openZip(h, src, dest); z != nil {
+	if z := openZip(h, args, src, dest); z != nil {
 		return z
 	}
 	if h.Check {
 		h.Exit(module.Fields("skipped", true, "msg", "remote module (ansible.legacy.unarchive) does not support check mode when using gtar"))
 	}
-	return openTar(h, src, dest, string(magic) == "\x1f\x8b")
+	return openTar(h, args, src, dest, string(magic) == "\x1f\x8b")
 }
 
 func noHandler(h *module.Handle, src, reason string) {
@@ -128,8 +129,8 @@ func inside(folder, path string) bool {
 
 // confine fails before anything is written if a member would land outside dest. tar and unzip guard
 // against the archive's own links, but go through any that an earlier archive left there.
-func confine(h *module.Handle, u unpacker, dest string) {
-	if slices.Contains(h.Strs("extra_opts"), "--keep-directory-symlink") {
+func confine(h *module.Handle, args *unarchiveArgs, u unpacker, dest string) {
+	if slices.Contains(args.ExtraOpts, "--keep-directory-symlink") {
 		return // the author asks for just that
 	}
 	root, safe := h.RealPath(dest), map[string]bool{".": true, "/": true}

@@ -7,19 +7,21 @@ import (
 	"strconv"
 	"strings"
 
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
 // tarball drives the host's GNU tar, since extra_opts may be any of its options.
 type tarball struct {
 	h                  *module.Handle
+	args               *unarchiveArgs
 	program, src, dest string
 	gzipped            bool
 	names              []string
 }
 
-func openTar(h *module.Handle, src, dest string, gzipped bool) *tarball {
-	t := &tarball{h: h, program: cmp.Or(h.Which("gtar"), h.Which("tar")), src: src, dest: dest, gzipped: gzipped}
+func openTar(h *module.Handle, args *unarchiveArgs, src, dest string, gzipped bool) *tarball {
+	t := &tarball{h: h, args: args, program: cmp.Or(h.Which("gtar"), h.Which("tar")), src: src, dest: dest, gzipped: gzipped}
 	if t.program == "" {
 		noHandler(h, src, "Unable to find required 'gtar' or 'tar' binary in the path")
 	}
@@ -57,7 +59,7 @@ func (t *tarball) handler() string {
 }
 
 func (t *tarball) excludes() []string {
-	patterns := t.h.Strs("exclude")
+	patterns := t.args.Exclude
 	for i := range patterns {
 		patterns[i] = strings.TrimRight(patterns[i], "/")
 	}
@@ -69,22 +71,18 @@ func (t *tarball) command(operation string) module.Command {
 	if t.gzipped {
 		args = append(args, "-z")
 	}
-	if extra := h.Strs("extra_opts"); extra != nil {
+	if extra := t.args.ExtraOpts; len(extra) > 0 {
 		args = append(append(args, "--show-transformed-names"), extra...)
 	}
-	for _, name := range [...]string{"owner", "group"} {
-		if operation != "--list" && h.Str(name) != "" {
-			args = append(args, "--"+name+"="+h.Str(name))
-		}
-	}
-	if operation != "--list" && h.Bool("keep_newer") {
-		args = append(args, "--keep-newer-files")
+	if wanted := h.Attributes(); operation != "--list" {
+		args = slices.Concat(args, platform.Flag("--owner="+wanted.Owner, wanted.Owner != ""), platform.Flag("--group="+wanted.Group, wanted.Group != ""),
+			platform.Flag("--keep-newer-files", t.args.KeepNewer))
 	}
 	for _, pattern := range t.excludes() {
 		args = append(args, "--exclude="+pattern)
 	}
-	if args = append(args, "-f", t.src); h.Bool("include") {
-		args = append(append(args, "--"), h.Strs("include")...)
+	if args = append(args, "-f", t.src); len(t.args.Include) > 0 {
+		args = append(append(args, "--"), t.args.Include...)
 	}
 	c := module.Command{Args: h.Expanded(args...), Dir: t.dest, Env: []string{"LC_ALL=C", "LANGUAGE=C"}, Effect: module.Consults}
 	if operation == "--extract" {
@@ -96,11 +94,9 @@ func (t *tarball) command(operation string) module.Command {
 func (t *tarball) compare() (current bool, differences string) {
 	signs := []string{"Mod time differs", "Warning: Cannot stat", "Invalid owner", "Invalid group", "Symlink differs", "Contents differ", "Size differs"}
 	// What the task sets itself, or an ordinary user cannot restore, is no reason to unpack again.
-	for _, attribute := range [...][2]string{{"owner", "Uid differs"}, {"group", "Gid differs"}, {"mode", "Mode differs"}} {
-		if !t.h.Bool(attribute[0]) && (attribute[0] == "mode" || os.Getuid() == 0) {
-			signs = append(signs, attribute[1])
-		}
-	}
+	wanted, isRoot := t.h.Attributes(), os.Getuid() == 0
+	signs = slices.Concat(signs, platform.Flag("Uid differs", wanted.Owner == "" && isRoot), platform.Flag("Gid differs", wanted.Group == "" && isRoot),
+		platform.Flag("Mode differs", !wanted.HasMode()))
 	out := t.h.Run(t.command("--diff"))
 	for line := range strings.Lines(out.Stdout + out.Stderr) {
 		// --strip-components leaves the top folders without a name.

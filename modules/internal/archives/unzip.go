@@ -18,13 +18,14 @@ import (
 // zipfile reads an archive's directory itself, and leaves the unpacking to the host's unzip.
 type zipfile struct {
 	h                  *module.Handle
+	args               *unarchiveArgs
 	program, src, dest string
 	entries            []*zip.File
 	newer              []string // files that keep_newer spares
 }
 
 // openZip returns nil for what is not a zip file.
-func openZip(h *module.Handle, src, dest string) *zipfile {
+func openZip(h *module.Handle, args *unarchiveArgs, src, dest string) *zipfile {
 	reader, err := zip.OpenReader(src)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil
@@ -34,13 +35,13 @@ func openZip(h *module.Handle, src, dest string) *zipfile {
 	if isPlainTar(h, src) {
 		return nil
 	}
-	z := &zipfile{h: h, program: h.Which("unzip"), src: src, dest: dest}
+	z := &zipfile{h: h, args: args, program: h.Which("unzip"), src: src, dest: dest}
 	if z.program == "" {
 		noHandler(h, src, "Unable to find required 'unzip' or 'zipinfo' binary in the path.")
 	}
-	include, exclude := h.Expanded(h.Strs("include")...), h.Expanded(h.Strs("exclude")...)
+	include, exclude := h.Expanded(args.Include...), h.Expanded(args.Exclude...)
 	for _, entry := range reader.File {
-		if (include == nil || matchesAny(include, entry.Name)) && !matchesAny(exclude, entry.Name) {
+		if (len(include) == 0 || matchesAny(include, entry.Name)) && !matchesAny(exclude, entry.Name) {
 			z.entries = append(z.entries, entry)
 		}
 	}
@@ -68,9 +69,9 @@ func (z *zipfile) members() []string {
 }
 
 func (z *zipfile) extraction() module.Command {
-	args := append(append([]string{z.program, "-o"}, z.h.Expanded(z.h.Strs("extra_opts")...)...), z.src)
-	args = append(args, z.h.Expanded(z.h.Strs("include")...)...)
-	if spared := append(z.h.Expanded(z.h.Strs("exclude")...), z.newer...); len(spared) > 0 {
+	args := append(append([]string{z.program, "-o"}, z.h.Expanded(z.args.ExtraOpts...)...), z.src)
+	args = append(args, z.h.Expanded(z.args.Include...)...)
+	if spared := append(z.h.Expanded(z.args.Exclude...), z.newer...); len(spared) > 0 {
 		args = append(append(args, "-x"), spared...)
 	}
 	return module.Command{Args: append(args, "-d", z.dest)}
@@ -110,7 +111,7 @@ func (z *zipfile) itemize(entry *zip.File) string {
 	}
 	if info.IsRegular() {
 		age := info.Modified.Sub(modified(entry))
-		if h.Bool("keep_newer") && age > time.Second {
+		if z.args.KeepNewer && age > time.Second {
 			z.newer = append(z.newer, strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(entry.Name))
 			return ""
 		}
@@ -130,7 +131,7 @@ func (z *zipfile) itemize(entry *zip.File) string {
 
 // inherited is the setgid bit that a folder gets from its parent, which no archive decides.
 func (z *zipfile) inherited(info module.Info) uint32 {
-	if info.IsDir() && !z.h.Bool("mode") {
+	if info.IsDir() && !z.h.Attributes().HasMode() {
 		return 0o2000
 	}
 	return 0
@@ -165,7 +166,7 @@ func (z *zipfile) checksum(path string) uint32 {
 	z.h.Must(err)
 	defer file.Close()
 	sum := crc32.NewIEEE()
-	_, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, min(max(z.h.Int("io_buffer_size"), 1), 1<<24)))
+	_, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, min(max(z.args.IOBufferSize, 1), 1<<24)))
 	z.h.Must(err)
 	return sum.Sum32()
 }

@@ -13,39 +13,51 @@ import (
 	"playc/modules/module"
 )
 
+type commandArgs struct {
+	shellArgs
+	ExpandArgumentVars bool `default:"true" doc:"Expand ~ and $NAME in each word."`
+}
+
 var command = module.Spec{
 	Name:     "ansible.builtin.command",
 	Doc:      "Runs a program, with no shell. In check mode it only tests `creates` and `removes`.",
 	FreeForm: true, Check: true,
-	Params: commandParams[:], Rules: commandRules, Older: olderCommand, Result: &commandResult,
-	Run: func(h *module.Handle) *value.Dict { return runCommand(h, h.Bool("_uses_shell")) },
+	Rules: commandRules, Result: &commandResult,
+	Main: module.Func[commandArgs](runCommand),
+	Older: []module.Amendment{{Under: ir.FormerWords, Amend: func(spec *module.Spec) {
+		spec.Rules, spec.Main = argspec.Rules{}, module.Func[commandArgs](func(h *module.Handle, args *commandArgs) *value.Dict {
+			args.requireOne(h)
+			return runCommand(h, args)
+		})
+	}}},
+}
+
+type shellArgs struct {
+	RawParams       string              `name:"_raw_params" doc:"The command, written as free-form text."`
+	UsesShell       bool                `name:"_uses_shell" default:"false" doc:"Makes command behave as shell."`
+	Cmd             string              `doc:"The command, as one line."`
+	Argv            []string            `doc:"The command, as a list of words."`
+	Chdir           string              `type:"path" doc:"The folder to run it in."`
+	Executable      string              `doc:"The shell to use. command ignores it with a warning."`
+	Creates         argspec.Opt[string] `type:"path" doc:"Do nothing if a path matches this pattern."`
+	Removes         argspec.Opt[string] `type:"path" doc:"Do nothing unless a path matches this pattern."`
+	Stdin           string              `doc:"Text for the standard input."`
+	StdinAddNewline bool                `default:"true" doc:"End that text with a newline."`
+	StripEmptyEnds  bool                `default:"true" doc:"Drop the line ends that close stdout and stderr."`
 }
 
 var shell = module.Spec{
 	Name:     "ansible.builtin.shell",
 	Doc:      "Runs a script in /bin/sh or another shell. In check mode it only tests `creates` and `removes`.",
 	FreeForm: true, Check: true,
-	Params: commandParams[:len(commandParams)-1], Rules: commandRules, Older: olderCommand, Result: &commandResult,
-	Run: func(h *module.Handle) *value.Dict {
-		module.Add(h.Values(), "_uses_shell", true, "expand_argument_vars", true)
-		return runCommand(h, true)
-	},
-}
-
-var commandParams = [...]argspec.Param{
-	{Name: "_raw_params", Doc: "The command, written as free-form text."},
-	{Name: "_uses_shell", Type: argspec.Bool, Default: false, Doc: "Makes command behave as shell."},
-	{Name: "cmd", Doc: "The command, as one line."},
-	{Name: "argv", Type: argspec.List, Elements: argspec.Str, Doc: "The command, as a list of words."},
-	{Name: "chdir", Type: argspec.Path, Doc: "The folder to run it in."},
-	{Name: "executable", Doc: "The shell to use. command ignores it with a warning."},
-	{Name: "creates", Type: argspec.Path, Doc: "Do nothing if a path matches this pattern."},
-	{Name: "removes", Type: argspec.Path, Doc: "Do nothing unless a path matches this pattern."},
-	{Name: "stdin", Doc: "Text for the standard input."},
-	{Name: "stdin_add_newline", Type: argspec.Bool, Default: true, Doc: "End that text with a newline."},
-	{Name: "strip_empty_ends", Type: argspec.Bool, Default: true, Doc: "Drop the line ends that close stdout and stderr."},
-	// The last, because shell lacks it.
-	{Name: "expand_argument_vars", Type: argspec.Bool, Default: true, Doc: "Expand ~ and $NAME in each word."},
+	Rules: commandRules, Result: &commandResult,
+	Main: module.Func[shellArgs](runShell),
+	Older: []module.Amendment{{Under: ir.FormerWords, Amend: func(spec *module.Spec) {
+		spec.Rules, spec.Main = argspec.Rules{}, module.Func[shellArgs](func(h *module.Handle, args *shellArgs) *value.Dict {
+			args.requireOne(h)
+			return runShell(h, args)
+		})
+	}}},
 }
 
 var commandRules = argspec.Rules{
@@ -53,18 +65,13 @@ var commandRules = argspec.Rules{
 	MutuallyExclusive: [][]string{{"_raw_params", "cmd", "argv"}},
 }
 
-// olderCommand judges in the module itself what is now a rule, so its result has an rc.
-var olderCommand = []module.Amendment{{Under: ir.FormerWords, Amend: func(spec *module.Spec) {
-	run := spec.Run
-	spec.Rules, spec.Run = argspec.Rules{}, func(h *module.Handle) *value.Dict {
-		line, words := strings.TrimSpace(cmp.Or(h.Str("_raw_params"), h.Str("cmd"))) != "", len(h.Strs("argv")) > 0
-		if line == words {
-			refusal := map[bool]string{false: "no command given", true: "only command or argv can be given, not both"}[line]
-			h.FailWith(module.Add(unstarted(value.None), "rc", 256), refusal)
-		}
-		return run(h)
+// requireOne is how older releases judged what is now a rule: in the module itself, so that the result has an rc.
+func (a *shellArgs) requireOne(h *module.Handle) {
+	if line, words := strings.TrimSpace(cmp.Or(a.RawParams, a.Cmd)) != "", len(a.Argv) > 0; line == words {
+		refusal := map[bool]string{false: "no command given", true: "only command or argv can be given, not both"}[line]
+		h.FailWith(module.Add(unstarted(value.None), "rc", 256), refusal)
 	}
-}}}
+}
 
 func unstarted(shown value.Value) *value.Dict {
 	return module.Fields("changed", false, "stdout", "", "stderr", "", "rc", nil, "cmd", shown, "start", nil, "end", nil, "delta", nil, "msg", "")
@@ -75,15 +82,21 @@ var commandResult = ir.Record{Name: "command", Fields: []ir.Field{
 	{Name: "cmd"}, {Name: "start"}, {Name: "end"}, {Name: "delta"}, {Name: "msg", Type: ir.Str},
 }}
 
-func runCommand(h *module.Handle, inShell bool) *value.Dict {
-	c, shown := commandOf(h, inShell)
+func runShell(h *module.Handle, args *shellArgs) *value.Dict {
+	module.Add(h.Values(), "_uses_shell", true, "expand_argument_vars", true)
+	args.UsesShell = true
+	return runCommand(h, &commandArgs{shellArgs: *args})
+}
+
+func runCommand(h *module.Handle, args *commandArgs) *value.Dict {
+	c, shown := commandOf(h, args)
 	result := unstarted(shown)
 	if c.Dir != "" {
 		if _, err := h.Stat(c.Dir + "/."); err != nil {
 			h.FailWith(result, "Unable to change directory before execution.")
 		}
 	}
-	if path, state := needless(h, c.Dir, func(pattern string) bool { return len(h.Glob(pattern)) > 0 }); path != "" {
+	if path, state := needless(args.Creates.V, args.Removes.V, c.Dir, func(pattern string) bool { return len(h.Glob(pattern)) > 0 }); path != "" {
 		verb := "Did"
 		if h.Check {
 			verb = "Would"
@@ -91,7 +104,7 @@ func runCommand(h *module.Handle, inShell bool) *value.Dict {
 		return module.Add(result, "rc", 0, "msg", verb+" not run command since '"+path+"' "+state, "stdout", "skipped, since "+path+" "+state)
 	}
 	if h.Check {
-		guarded := h.Given("creates") || h.Given("removes")
+		guarded := args.Creates.Given || args.Removes.Given
 		if module.Add(result, "changed", guarded, "rc", 0, "msg", "Command would have run if not in check mode"); !guarded {
 			module.Add(result, "skipped", true)
 		}
@@ -99,7 +112,7 @@ func runCommand(h *module.Handle, inShell bool) *value.Dict {
 	}
 	start := time.Now()
 	out := h.Run(c)
-	if h.Bool("strip_empty_ends") {
+	if args.StripEmptyEnds {
 		out.Stdout, out.Stderr = strings.TrimRight(out.Stdout, "\r\n"), strings.TrimRight(out.Stderr, "\r\n")
 	}
 	addTimes(module.Add(result, "changed", true, "stdout", out.Stdout, "stderr", out.Stderr, "rc", out.Code), start)
@@ -110,14 +123,14 @@ func runCommand(h *module.Handle, inShell bool) *value.Dict {
 }
 
 // commandOf returns the command to run, and the form in which the result shows it.
-func commandOf(h *module.Handle, inShell bool) (module.Command, value.Value) {
-	c := module.Command{Dir: h.Str("chdir"), Stdin: h.Str("stdin")}
-	if c.Stdin != "" && h.Bool("stdin_add_newline") {
+func commandOf(h *module.Handle, args *commandArgs) (module.Command, value.Value) {
+	c := module.Command{Dir: args.Chdir, Stdin: args.Stdin}
+	if c.Stdin != "" && args.StdinAddNewline {
 		c.Stdin += "\n"
 	}
-	line, words := cmp.Or(h.Str("_raw_params"), h.Str("cmd")), h.Strs("argv")
-	if inShell && line != "" {
-		c.Args = []string{cmp.Or(h.Str("executable"), "/bin/sh"), "-c", line}
+	line, words := cmp.Or(args.RawParams, args.Cmd), args.Argv
+	if args.UsesShell && line != "" {
+		c.Args = []string{cmp.Or(args.Executable, "/bin/sh"), "-c", line}
 		return c, value.String(line)
 	}
 	if line != "" {
@@ -129,15 +142,15 @@ func commandOf(h *module.Handle, inShell bool) (module.Command, value.Value) {
 	if len(words) == 0 {
 		h.Fail("no command given", "rc", 257, "cmd", nil)
 	}
-	if inShell {
-		c.Args = []string{cmp.Or(h.Str("executable"), "/bin/sh"), "-c", shlex.Join(words...)}
+	if args.UsesShell {
+		c.Args = []string{cmp.Or(args.Executable, "/bin/sh"), "-c", shlex.Join(words...)}
 		return c, value.Strings(words)
 	}
-	if executable := h.Str("executable"); executable != "" {
+	if executable := args.Executable; executable != "" {
 		h.Warn("As of Ansible 2.4, the parameter 'executable' is no longer supported with the 'command' module. Not using '" + executable + "'.")
 	}
 	for _, word := range words {
-		if h.Bool("expand_argument_vars") {
+		if args.ExpandArgumentVars {
 			word = h.Env.Expand(word)
 		}
 		c.Args = append(c.Args, word)
@@ -146,18 +159,18 @@ func commandOf(h *module.Handle, inShell bool) (module.Command, value.Value) {
 }
 
 // needless returns the path that creates or removes names, and what holds of it, if that spares the command.
-func needless(h *module.Handle, dir string, exists func(string) bool) (path, state string) {
+func needless(creates, removes, dir string, exists func(string) bool) (path, state string) {
 	within := func(name string) string {
 		if dir == "" || strings.HasPrefix(name, "/") {
 			return name
 		}
 		return dir + "/" + name
 	}
-	if path := h.Str("creates"); path != "" && exists(within(path)) {
-		return path, "exists"
+	if creates != "" && exists(within(creates)) {
+		return creates, "exists"
 	}
-	if path := h.Str("removes"); path != "" && !exists(within(path)) {
-		return path, "does not exist"
+	if removes != "" && !exists(within(removes)) {
+		return removes, "does not exist"
 	}
 	return "", ""
 }

@@ -11,25 +11,25 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pyre"
 	"playc/ir/value/shlex"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
+type expectArgs struct {
+	Command   string      `is:"required" doc:"The command, as one line."`
+	Responses *value.Dict `is:"required" doc:"For each prompt's regular expression, the answer, or a list of answers in turn."`
+	Timeout   value.Value `default:"30" doc:"Seconds to wait for each prompt, or null for no limit."`
+	Echo      bool        `default:"false" doc:"Let the answers show in the output."`
+	Chdir     string      `type:"path" doc:"The folder to run it in."`
+	Creates   string      `type:"path" doc:"Do nothing if this path exists."`
+	Removes   string      `type:"path" doc:"Do nothing unless this path exists."`
+}
+
 var expect = module.Spec{
-	Name: "ansible.builtin.expect",
-	Doc:  "Runs a program on a terminal, and answers its prompts.",
-	Params: []argspec.Param{
-		{Name: "command", Required: true, Doc: "The command, as one line."},
-		{Name: "responses", Type: argspec.Dict, Required: true, Doc: "For each prompt's regular expression, the answer, or a list of answers in turn."},
-		{Name: "timeout", Type: argspec.Raw, Default: 30, Doc: "Seconds to wait for each prompt, or null for no limit."},
-		{Name: "echo", Type: argspec.Bool, Default: false, Doc: "Let the answers show in the output."},
-		{Name: "chdir", Type: argspec.Path, Doc: "The folder to run it in."},
-		{Name: "creates", Type: argspec.Path, Doc: "Do nothing if this path exists."},
-		{Name: "removes", Type: argspec.Path, Doc: "Do nothing unless this path exists."},
-	},
+	Name:          "ansible.builtin.expect",
+	Doc:           "Runs a program on a terminal, and answers its prompts.",
 	Result:        &commandResult,
 	TestedAgainst: "sh",
-	Run:           runExpect,
+	Main:          module.Func[expectArgs](runExpect),
 }
 
 // prompt is a question that the program may ask. A list of answers is used up; a single one is not.
@@ -39,22 +39,22 @@ type prompt struct {
 	asked   int
 }
 
-func runExpect(h *module.Handle) *value.Dict {
-	line, patience, prompts := h.Str("command"), patienceOf(h), promptsOf(h)
+func runExpect(h *module.Handle, args *expectArgs) *value.Dict {
+	line, patience, prompts := args.Command, patienceOf(h, args), promptsOf(h, args)
 	words, err := shlex.Split(line)
 	if h.Must(err); len(words) == 0 {
 		h.Fail("no command given", "rc", 256)
 	}
-	if path, state := needless(h, h.Str("chdir"), h.Exists); path != "" {
+	if path, state := needless(args.Creates, args.Removes, args.Chdir, h.Exists); path != "" {
 		return module.Fields("cmd", line, "stdout", "skipped, since "+path+" "+state, "changed", false, "rc", 0)
 	}
 	if !strings.Contains(words[0], "/") && h.Which(words[0]) == "" {
 		h.Failf("The command was not found or was not executable: %s.", words[0])
 	}
-	if !h.Bool("echo") {
+	if !args.Echo {
 		words = append([]string{"/bin/sh", "-c", `stty -echo && exec "$@"`, "sh"}, words...)
 	}
-	cmd, err := h.Prepare(module.Command{Args: words, Dir: h.Str("chdir")})
+	cmd, err := h.Prepare(module.Command{Args: words, Dir: args.Chdir})
 	h.Must(err)
 	start := time.Now()
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
@@ -80,19 +80,19 @@ func runExpect(h *module.Handle) *value.Dict {
 
 const timedOut = "command exceeded timeout"
 
-func patienceOf(h *module.Handle) time.Duration {
-	if !h.Given("timeout") {
+func patienceOf(h *module.Handle, args *expectArgs) time.Duration {
+	if args.Timeout == value.None {
 		return 1<<63 - 1
 	}
-	seconds, err := strconv.ParseInt(h.Str("timeout"), 10, 32)
+	seconds, err := strconv.ParseInt(value.Text(args.Timeout), 10, 32)
 	if err != nil {
-		h.Failf("argument 'timeout' is of type %s and we were unable to convert to int", h.Arg("timeout").TypeName())
+		h.Failf("argument 'timeout' is of type %s and we were unable to convert to int", args.Timeout.TypeName())
 	}
 	return time.Duration(seconds) * time.Second
 }
 
-func promptsOf(h *module.Handle) (prompts []*prompt) {
-	for source, answer := range h.Dict("responses").All() {
+func promptsOf(h *module.Handle, args *expectArgs) (prompts []*prompt) {
+	for source, answer := range args.Responses.All() {
 		pattern, err := pyre.Compile(source, pyre.DotAll|pyre.ASCII)
 		h.Must(err)
 		prompts = append(prompts, &prompt{pattern: pattern, answer: answer})

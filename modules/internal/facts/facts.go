@@ -17,7 +17,6 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
-	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -25,26 +24,27 @@ import (
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&setup, &mountFacts, &getent}
 
+type setupArgs struct {
+	GatherSubset  []string `default:"['all']" doc:"The subsets to gather, beside 'min'. A leading '!' leaves one out."`
+	GatherTimeout int      `default:"10" doc:"Seconds to wait for a mount or for DNS."`
+	Filter        []string `default:"[]" doc:"Shell patterns for the facts to return."`
+	FactPath      string   `type:"path" default:"/etc/ansible/facts.d" doc:"The folder of the host's own '*.fact' files."`
+	Python        string   `name:"_python" doc:"The host's ansible_python_interpreter, which playc fills in."`
+}
+
 var setup = module.Spec{
-	Name:  "ansible.builtin.setup",
-	Doc:   "Gathers facts about the host.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "gather_subset", Type: argspec.List, Elements: argspec.Str, Default: []string{"all"},
-			Doc: "The subsets to gather, beside `min`. A leading `!` leaves one out."},
-		{Name: "gather_timeout", Type: argspec.Int, Default: 10, Doc: "Seconds to wait for a mount or for DNS."},
-		{Name: "filter", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "Shell patterns for the facts to return."},
-		{Name: "fact_path", Type: argspec.Path, Default: "/etc/ansible/facts.d", Doc: "The folder of the host's own `*.fact` files."},
-		{Name: "_python", Doc: "The host's ansible_python_interpreter, which playc fills in."},
-	},
+	Name:          "ansible.builtin.setup",
+	Doc:           "Gathers facts about the host.",
+	Check:         true,
 	Result:        &ir.Record{Name: "setup", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
 	TestedAgainst: "Debian 12; fixture trees of other distributions",
-	Run:           func(h *module.Handle) *value.Dict { return gather(h, platform.Root) },
+	Main:          module.Func[setupArgs](func(h *module.Handle, args *setupArgs) *value.Dict { return gather(h, args, platform.Root) }),
 }
 
 // gatherer is what the collectors of one request share. They run at once, so they never end the module.
 type gatherer struct {
 	h            *module.Handle
+	args         *setupArgs
 	tree         platform.Tree
 	kernel       platform.Kernel
 	deadline     context.Context
@@ -55,21 +55,21 @@ type gatherer struct {
 	mutex        sync.Mutex // guards the handle's warnings
 }
 
-func gather(h *module.Handle, tree platform.Tree) *value.Dict {
+func gather(h *module.Handle, args *setupArgs, tree platform.Tree) *value.Dict {
 	h.NoProbe()
-	asked := h.Strs("gather_subset")
+	asked := args.GatherSubset
 	if len(asked) == 0 {
 		asked = []string{"all"}
 	}
 	chosen, err := choose(asked)
 	h.Must(err)
-	seconds := h.Int("gather_timeout")
+	seconds := args.GatherTimeout
 	if seconds <= 0 {
 		seconds = 10
 	}
 	deadline, cancel := context.WithTimeout(h.Context(), time.Duration(seconds)*time.Second)
 	defer cancel()
-	g := &gatherer{h: h, tree: tree, kernel: platform.Uname(), deadline: deadline, filters: h.Strs("filter")}
+	g := &gatherer{h: h, args: args, tree: tree, kernel: platform.Uname(), deadline: deadline, filters: args.Filter}
 	g.distribution = sync.OnceValue(g.identify)
 	g.cpuInfo = sync.OnceValue(func() string { return tree.Text("/proc/cpuinfo") })
 

@@ -16,12 +16,12 @@ import (
 func collect(t *testing.T, files map[string]string, c collector) *value.Dict {
 	root := fixture.Tree(t, files)
 	spec := setup
-	spec.Run = func(h *module.Handle) *value.Dict {
-		g, facts := &gatherer{h: h, tree: platform.Tree(root), deadline: t.Context()}, value.NewDict(0)
+	spec.Main = module.Func[setupArgs](func(h *module.Handle, args *setupArgs) *value.Dict {
+		g, facts := &gatherer{h: h, args: args, tree: platform.Tree(root), deadline: t.Context()}, value.NewDict(0)
 		g.cpuInfo = func() string { return files["proc/cpuinfo"] }
 		c(g, facts)
 		return facts
-	}
+	})
 	return module.Run(t.Context(), &spec, &module.Request{Env: []string{"PATH=" + root + "/bin"}}, nil)
 }
 

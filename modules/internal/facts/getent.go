@@ -10,24 +10,25 @@ import (
 	"playc/modules/module"
 )
 
-var getent = module.Spec{
-	Name:  "ansible.builtin.getent",
-	Doc:   "Looks in a name service database, and sets the fact `getent_DATABASE`.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "database", Required: true, Doc: "The database, such as passwd or hosts."},
-		{Name: "key", Doc: "The entry to look up. Without it, all are listed."},
-		{Name: "service", Doc: "The one name service to ask."},
-		{Name: "split", Doc: "What separates the fields: a colon for accounts, and otherwise any space."},
-		{Name: "fail_key", Type: argspec.Bool, Default: true, Doc: "Fail if there is no such entry."},
-	},
-	Result:        &ir.Record{Name: "getent", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
-	TestedAgainst: "getent",
-	Run:           lookUp,
+type getentArgs struct {
+	Database string              `is:"required" doc:"The database, such as passwd or hosts."`
+	Key      argspec.Opt[string] `doc:"The entry to look up. Without it, all are listed."`
+	Service  argspec.Opt[string] `doc:"The one name service to ask."`
+	Split    string              `doc:"What separates the fields: a colon for accounts, and otherwise any space."`
+	FailKey  bool                `default:"true" doc:"Fail if there is no such entry."`
 }
 
-func lookUp(h *module.Handle) *value.Dict {
-	database, separator := h.Str("database"), h.Str("split")
+var getent = module.Spec{
+	Name:          "ansible.builtin.getent",
+	Doc:           "Looks in a name service database, and sets the fact `getent_DATABASE`.",
+	Check:         true,
+	Result:        &ir.Record{Name: "getent", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
+	TestedAgainst: "getent",
+	Main:          module.Func[getentArgs](lookUp),
+}
+
+func lookUp(h *module.Handle, args *getentArgs) *value.Dict {
+	database, separator := args.Database, args.Split
 	if separator == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, database) {
 		separator = ":"
 	}
@@ -35,14 +36,14 @@ func lookUp(h *module.Handle) *value.Dict {
 	if strings.Contains(database, "hosts") {
 		command.Effect = module.Consults
 	}
-	if h.Given("service") {
-		command.Args = append(command.Args, "-s", h.Str("service"))
+	if args.Service.Given {
+		command.Args = append(command.Args, "-s", args.Service.V)
 	}
-	if strings.HasPrefix(database, "-") || strings.HasPrefix(h.Str("key"), "-") {
+	if strings.HasPrefix(database, "-") || strings.HasPrefix(args.Key.V, "-") {
 		command.Args = append(command.Args, "--") // musl's getent does not know this, so it is given only where needed
 	}
-	if command.Args = append(command.Args, database); h.Given("key") {
-		command.Args = append(command.Args, h.Str("key"))
+	if command.Args = append(command.Args, database); args.Key.Given {
+		command.Args = append(command.Args, args.Key.V)
 	}
 	command.Args = h.Expanded(command.Args...)
 	out, entries := h.Run(command), value.NewDict(1)
@@ -53,10 +54,10 @@ func lookUp(h *module.Handle) *value.Dict {
 		h.Fail("Missing arguments, or database unknown.")
 	case 2:
 		const missing = "One or more supplied key could not be found in the database."
-		if h.Bool("fail_key") {
+		if args.FailKey {
 			h.Fail(missing)
 		}
-		entries.Put(h.Arg("key"), value.None)
+		entries.Put(module.Value(args.Key), value.None)
 		return module.Add(result, "msg", missing)
 	case 3:
 		h.Fail("Enumeration not supported on this database.")

@@ -14,7 +14,7 @@ import (
 
 func (g *gatherer) local(facts *value.Dict) {
 	local := value.NewDict(0)
-	if dir := g.h.Str("fact_path"); dir != "" {
+	if dir := g.args.FactPath; dir != "" {
 		for _, file := range g.h.Glob(dir + "/*.fact") {
 			fact, err := g.localFact(file)
 			if err != nil {

@@ -14,22 +14,23 @@ import (
 	"playc/modules/module"
 )
 
+type mountFactsArgs struct {
+	Sources                []string             `doc:"Mount tables, or 'static', 'dynamic', 'all', or 'mount' for the program."`
+	MountBinary            value.Value          `default:"mount" doc:"The program to ask where no table of live mounts can be read."`
+	Devices                []string             `doc:"Shell patterns for the devices to report."`
+	Fstypes                []string             `doc:"Shell patterns for the types to report."`
+	Timeout                argspec.Opt[float64] `doc:"Seconds to wait for the size of each mount."`
+	OnTimeout              string               `default:"error" choices:"error|warn|ignore" doc:"What a timeout leads to."`
+	IncludeAggregateMounts argspec.Opt[bool]    `doc:"Also list every entry, repeats included."`
+}
+
 var mountFacts = module.Spec{
-	Name:  "ansible.builtin.mount_facts",
-	Doc:   "Reports what is mounted and what the mount tables list.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "sources", Type: argspec.List, Elements: argspec.Str, Doc: "Mount tables, or `static`, `dynamic`, `all`, or `mount` for the program."},
-		{Name: "mount_binary", Type: argspec.Raw, Default: "mount", Doc: "The program to ask where no table of live mounts can be read."},
-		{Name: "devices", Type: argspec.List, Elements: argspec.Str, Doc: "Shell patterns for the devices to report."},
-		{Name: "fstypes", Type: argspec.List, Elements: argspec.Str, Doc: "Shell patterns for the types to report."},
-		{Name: "timeout", Type: argspec.Float, Doc: "Seconds to wait for the size of each mount."},
-		{Name: "on_timeout", Default: "error", Choices: []string{"error", "warn", "ignore"}, Doc: "What a timeout leads to."},
-		{Name: "include_aggregate_mounts", Type: argspec.Bool, Doc: "Also list every entry, repeats included."},
-	},
+	Name:          "ansible.builtin.mount_facts",
+	Doc:           "Reports what is mounted and what the mount tables list.",
+	Check:         true,
 	Result:        &ir.Record{Name: "mount_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
 	TestedAgainst: "mount",
-	Run:           reportMounts,
+	Main:          module.Func[mountFactsArgs](reportMounts),
 }
 
 var (
@@ -43,22 +44,21 @@ type sourcedMount struct {
 	source, line string
 }
 
-func reportMounts(h *module.Handle) *value.Dict {
+func reportMounts(h *module.Handle, args *mountFactsArgs) *value.Dict {
 	h.NoProbe()
-	if h.Given("timeout") && h.Float("timeout") <= 0 {
-		h.Fail("argument 'timeout' must be a positive number or null, not " + h.Str("timeout"))
+	if args.Timeout.Given && args.Timeout.V <= 0 {
+		h.Fail("argument 'timeout' must be a positive number or null, not " + value.FormatFloat(args.Timeout.V))
 	}
-	if _, isText := h.Arg("mount_binary").(value.Str); h.Given("mount_binary") && !isText {
-		h.Fail("argument 'mount_binary' must be a string or null, not " + h.Str("mount_binary"))
+	if _, isText := args.MountBinary.(value.Str); args.MountBinary != value.None && !isText {
+		h.Fail("argument 'mount_binary' must be a string or null, not " + value.Text(args.MountBinary))
 	}
-	admits := func(param, name string) bool {
-		patterns := h.Strs(param)
-		return patterns == nil || slices.ContainsFunc(patterns, func(pattern string) bool { return pypath.Match(pattern, name) })
+	admits := func(patterns []string, name string) bool {
+		return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return pypath.Match(pattern, name) })
 	}
 	uuids := (&gatherer{h: h}).uuidFinder()
 	points, all, seen := value.NewDict(32), value.NewList(), map[[2]string]bool{}
 	var repeats []string
-	for _, mount := range readMountSources(h) {
+	for _, mount := range readMountSources(h, args) {
 		device := mount.Device
 		uuid, byUUID := strings.CutPrefix(device, "UUID=")
 		if link := "/dev/disk/by-uuid/" + uuid; byUUID && h.Exists(link) {
@@ -66,18 +66,18 @@ func reportMounts(h *module.Handle) *value.Dict {
 		} else if !byUUID {
 			uuid = ""
 		}
-		if !admits("devices", device) || !admits("fstypes", mount.Type) {
+		if !admits(args.Devices, device) || !admits(args.Fstypes, mount.Type) {
 			continue
 		}
 		if !byUUID {
 			uuid = uuids(platform.Mount{Device: device})
 		}
-		entry := describeMount(mount.Mount).Update(sizeWithin(h, mount.Mount)).
+		entry := describeMount(mount.Mount).Update(sizeWithin(h, args, mount.Mount)).
 			Set("ansible_context", textDict("source", mount.source, "source_data", mount.line)).Set("uuid", textOrNone(uuid))
 		if !points.Has(mount.Point) {
 			points.Set(mount.Point, entry)
 		}
-		if h.Bool("include_aggregate_mounts") {
+		if args.IncludeAggregateMounts.V {
 			all.Append(entry)
 		}
 		key := [2]string{mount.source, mount.Point}
@@ -86,32 +86,32 @@ func reportMounts(h *module.Handle) *value.Dict {
 		}
 		seen[key] = true
 	}
-	if repeats != nil && !h.Given("include_aggregate_mounts") {
+	if repeats != nil && !args.IncludeAggregateMounts.Given {
 		h.Warn("mount_facts: ignoring repeat mounts in the following sources: " + strings.Join(repeats, ", ") +
 			". Set include_aggregate_mounts to true or false to silence this.")
 	}
 	return module.Fields("ansible_facts", module.Fields("mount_points", points, "aggregate_mounts", all))
 }
 
-func sizeWithin(h *module.Handle, mount platform.Mount) *value.Dict {
+func sizeWithin(h *module.Handle, args *mountFactsArgs, mount platform.Mount) *value.Dict {
 	deadline := h.Context()
-	if h.Given("timeout") {
+	if args.Timeout.Given {
 		var cancel context.CancelFunc
-		deadline, cancel = context.WithTimeout(deadline, time.Duration(h.Float("timeout")*float64(time.Second)))
+		deadline, cancel = context.WithTimeout(deadline, time.Duration(args.Timeout.V*float64(time.Second)))
 		defer cancel()
 	}
 	size, ok := await(deadline, measure(mount.Point))
-	if complaint := "Timed out getting mount size for mount " + mount.Point + " (type " + mount.Type + ")"; !ok && h.Str("on_timeout") == "error" {
+	if complaint := "Timed out getting mount size for mount " + mount.Point + " (type " + mount.Type + ")"; !ok && args.OnTimeout == "error" {
 		h.Fail(complaint)
-	} else if !ok && h.Str("on_timeout") == "warn" {
+	} else if !ok && args.OnTimeout == "warn" {
 		h.Warn(complaint)
 	}
 	return size
 }
 
-func readMountSources(h *module.Handle) []sourcedMount {
-	asked := h.Strs("sources")
-	if asked == nil {
+func readMountSources(h *module.Handle, args *mountFactsArgs) []sourcedMount {
+	asked := args.Sources
+	if len(asked) == 0 {
 		asked = []string{"all"}
 	}
 	var sources []string
@@ -139,7 +139,7 @@ func readMountSources(h *module.Handle) []sourcedMount {
 		read[place] = true
 		before := len(mounts)
 		if source == "mount" {
-			mounts = append(mounts, askMount(h)...)
+			mounts = append(mounts, askMount(h, args)...)
 		}
 		table, _ := h.ReadText(source)
 		for line := range strings.Lines(table) {
@@ -151,16 +151,16 @@ func readMountSources(h *module.Handle) []sourcedMount {
 			wantsLive, gotLive = true, gotLive || len(mounts) > before
 		}
 	}
-	if wantsLive && !gotLive && h.Bool("mount_binary") {
-		mounts = append(mounts, askMount(h)...)
+	if wantsLive && !gotLive && value.Truth(args.MountBinary) {
+		mounts = append(mounts, askMount(h, args)...)
 	}
 	return mounts
 }
 
 // askMount reads "DEVICE on POINT type TYPE (OPTIONS)", and the BSDs' "DEVICE on POINT (TYPE, OPTIONS)".
-func askMount(h *module.Handle) []sourcedMount {
+func askMount(h *module.Handle, args *mountFactsArgs) []sourcedMount {
 	var mounts []sourcedMount
-	out := h.MustRun(module.Command{Args: []string{h.Require(h.Str("mount_binary"))}, Effect: module.Reads})
+	out := h.MustRun(module.Command{Args: []string{h.Require(value.Text(args.MountBinary))}, Effect: module.Reads})
 	for line := range strings.SplitSeq(out.Stdout, "\n") {
 		var m platform.Mount
 		place, options, ok := strings.Cut(strings.TrimSuffix(line, ")"), " (")

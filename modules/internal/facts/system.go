@@ -211,7 +211,7 @@ func (g *gatherer) user(facts *value.Dict) {
 func (g *gatherer) findPython() (program, version string) {
 	if !g.wants("ansible_python") && !g.wants("ansible_python_version") {
 		return "", ""
-	} else if program = platform.Python(g.h); program == "" {
+	} else if program = platform.Python(g.h, g.args.Python); program == "" {
 		return "", ""
 	} else if version = platform.PythonVersion(program); version == "" {
 		_, version, _ = strings.Cut(strings.TrimSpace(g.versionOf(program, "-V")), " ")

@@ -16,36 +16,37 @@ import (
 	"playc/modules/module"
 )
 
+type copyArgs struct {
+	Src              argspec.Opt[string] `type:"path" doc:"The file or folder to copy. With a final slash, a folder's contents."`
+	Content          string              `is:"relayed secret" doc:"The text to write, in place of 'src'."`
+	Dest             string              `type:"path" is:"required" doc:"Where to put it. With a final slash, a folder, which is made if need be."`
+	RemoteSrc        bool                `default:"false" is:"relayed" doc:"'src' is on the host."`
+	Backup           bool                `default:"false" doc:"Keep the old file under a dated name."`
+	Force            bool                `default:"true" doc:"Replace a file that is there."`
+	Validate         string              `doc:"A command that must accept the new file, with '%s' for its path."`
+	DirectoryMode    value.Value         `doc:"Permissions for the folders that are made."`
+	Follow           bool                `default:"false" doc:"Write through a link at 'dest'."`
+	LocalFollow      bool                `doc:"Copy what the links in a tree point to."`
+	Checksum         string              `doc:"The SHA-1 that the source must have."`
+	Decrypt          bool                `default:"true" is:"relayed" doc:"Decrypt a source that is a vault."`
+	OriginalBasename string              `name:"_original_basename"`
+	Manifest         *value.Dict         `name:"_manifest"`
+}
+
 var copySpec = module.Spec{
 	Name:  "ansible.builtin.copy",
 	Doc:   "Copies a file, a tree or given text to the host, or within it. Only what differs is sent.",
 	Files: true, Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "src", Type: argspec.Path, Doc: "The file or folder to copy. With a final slash, a folder's contents."},
-		{Name: "content", NoLog: true, Doc: "The text to write, in place of `src`."},
-		{Name: "dest", Type: argspec.Path, Required: true, Doc: "Where to put it. With a final slash, a folder, which is made if need be."},
-		{Name: "remote_src", Type: argspec.Bool, Default: false, Doc: "`src` is on the host."},
-		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep the old file under a dated name."},
-		{Name: "force", Type: argspec.Bool, Default: true, Doc: "Replace a file that is there."},
-		{Name: "validate", Doc: "A command that must accept the new file, with `%s` for its path."},
-		{Name: "directory_mode", Type: argspec.Raw, Doc: "Permissions for the folders that are made."},
-		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Write through a link at `dest`."},
-		{Name: "local_follow", Type: argspec.Bool, Doc: "Copy what the links in a tree point to."},
-		{Name: "checksum", Doc: "The SHA-1 that the source must have."},
-		{Name: "decrypt", Type: argspec.Bool, Default: true, Doc: "Decrypt a source that is a vault."},
-		{Name: "_original_basename"},
-		{Name: "_manifest", Type: argspec.Dict},
-	},
 	Result: &ir.Record{Name: "copy", Fields: []ir.Field{
 		{Name: "dest", Type: ir.Str}, {Name: "path", Type: ir.Str}, {Name: "src", Type: ir.Str}, {Name: "md5sum"}, {Name: "checksum"}, {Name: "backup_file", Type: ir.Str},
 	}},
-	Run: func(h *module.Handle) *value.Dict {
-		if manifest := h.Dict("_manifest"); manifest != nil {
+	Main: module.Func[copyArgs](func(h *module.Handle, args *copyArgs) *value.Dict {
+		if manifest := args.Manifest; manifest != nil {
 			h.Values().Delete("_manifest")
-			return copyOffered(h, manifest)
+			return copyOffered(h, args, manifest)
 		}
-		return copyWithinHost(h)
-	},
+		return copyWithinHost(h, args)
+	}),
 }
 
 // original is a file to be copied, on the controller or on the host.
@@ -78,23 +79,23 @@ func (o original) attributes(h *module.Handle) module.Attributes {
 	return attributes
 }
 
-func folderAttributes(h *module.Handle) module.Attributes {
+func folderAttributes(h *module.Handle, args *copyArgs) module.Attributes {
 	attributes := h.Attributes()
-	attributes.Mode = module.ModeText(h.Arg("directory_mode"))
+	attributes.Mode = module.ModeText(args.DirectoryMode)
 	return attributes
 }
 
 // install makes dest, or the file of o's name inside it, a copy of o. The result is filled in as it goes.
-func (o original) install(h *module.Handle, dest string, follow bool, result *value.Dict) *value.Dict {
-	if expected := h.Str("checksum"); expected != "" && expected != o.sha1 {
+func (o original) install(h *module.Handle, args *copyArgs, dest string, follow bool, result *value.Dict) *value.Dict {
+	if expected := args.Checksum; expected != "" && expected != o.sha1 {
 		h.FailWith(module.Add(result, "checksum", o.sha1, "expected_checksum", expected), "Copied file does not match the expected checksum. Transfer failed.")
 	}
-	dest, changed := o.locate(h, dest)
+	dest, changed := o.locate(h, args, dest)
 	if h.Exists(dest) {
 		if follow && h.IsLink(dest) {
 			dest = h.RealPath(dest)
 		}
-		if !h.Bool("force") {
+		if !args.Force {
 			return module.Add(result, "msg", "file already exists", "src", o.origin, "dest", dest, "changed", false)
 		}
 	}
@@ -103,7 +104,7 @@ func (o original) install(h *module.Handle, dest string, follow bool, result *va
 	}
 	md5, backup := hashlib.New("md5"), ""
 	if differs := h.IsLink(dest) || !o.matches(h, dest); differs && !h.Check {
-		changed, backup = true, o.write(h, dest, md5, result)
+		changed, backup = true, o.write(h, args, dest, md5, result)
 	} else {
 		changed = changed || differs
 		source, err := o.open()
@@ -126,7 +127,7 @@ func (o original) fail(h *module.Handle, result *value.Dict, msg string) {
 }
 
 // locate returns the path of the copy. It makes the folders that a dest with a final slash asks for.
-func (o original) locate(h *module.Handle, dest string) (path string, made bool) {
+func (o original) locate(h *module.Handle, args *copyArgs, dest string) (path string, made bool) {
 	if !strings.Contains(dest, "/") {
 		dest = "./" + dest
 	}
@@ -138,7 +139,7 @@ func (o original) locate(h *module.Handle, dest string) (path string, made bool)
 			if made = true; h.Check {
 				h.Exit(module.Fields("msg", "dest directory "+dir+" would be created", "changed", true, "src", o.origin))
 			}
-			_, err := makeParents(h, dir, func(dir string) { h.SetAttributes(dir, folderAttributes(h), nil) })
+			_, err := makeParents(h, dir, func(dir string) { h.SetAttributes(dir, folderAttributes(h, args), nil) })
 			h.Must(err)
 		}
 	}
@@ -157,21 +158,21 @@ func unwritable(h *module.Handle, dir string) string {
 		return "Destination directory " + dir + " is not accessible"
 	case err != nil:
 		return "Destination directory " + dir + " does not exist"
-	case !h.Bool("unsafe_writes"):
+	case !h.UnsafeWrites():
 		return "Destination " + dir + " not writable"
 	}
 	return ""
 }
 
 // write replaces dest, and returns the name of its backup if there is one.
-func (o original) write(h *module.Handle, dest string, seen io.Writer, result *value.Dict) (backup string) {
+func (o original) write(h *module.Handle, args *copyArgs, dest string, seen io.Writer, result *value.Dict) (backup string) {
 	how := module.Replacement{
-		Attributes: o.attributes(h), Validate: h.Str("validate"), Unsafe: h.Bool("unsafe_writes"), Fresh: o.local || h.IsLink(dest),
+		Attributes: o.attributes(h), Validate: args.Validate, Unsafe: h.UnsafeWrites(), Fresh: o.local || h.IsLink(dest),
 		Rejected: func(out module.Output) {
 			o.fail(h, module.Add(result, "exit_status", out.Code, "stdout", out.Stdout, "stderr", out.Stderr), "failed to validate")
 		},
 		Ready: func() {
-			if h.Bool("backup") {
+			if args.Backup {
 				backup = h.Backup(dest)
 			}
 		},

@@ -11,24 +11,24 @@ import (
 )
 
 // copyWithinHost serves remote_src.
-func copyWithinHost(h *module.Handle) *value.Dict {
-	src := h.Str("src")
+func copyWithinHost(h *module.Handle, args *copyArgs) *value.Dict {
+	src := args.Src.V
 	info, err := h.Stat(src)
 	switch {
-	case !h.Given("src"):
+	case !args.Src.Given:
 		h.Fail("src (or content) is required")
 	case err != nil:
 		h.Failf("Source %s not found", src)
 	case !h.May(module.Read, src):
 		h.Failf("Source %s not readable", src)
 	case info.IsDir():
-		return copyLocalTree(h, src, info)
+		return copyLocalTree(h, args, src, info)
 	case !info.IsRegular():
 		h.Failf("Cannot copy invalid source '%s': not a file", src)
 	}
 	o := localOriginal(h, src, info)
-	o.name = cmp.Or(h.Str("_original_basename"), o.name)
-	return o.install(h, h.Str("dest"), h.Bool("follow"), module.Fields())
+	o.name = cmp.Or(args.OriginalBasename, o.name)
+	return o.install(h, args, args.Dest, args.Follow, module.Fields())
 }
 
 func localOriginal(h *module.Handle, path string, info module.Info) original {
@@ -40,23 +40,23 @@ func localOriginal(h *module.Handle, path string, info module.Info) original {
 	}
 }
 
-func copyLocalTree(h *module.Handle, src string, info module.Info) *value.Dict {
+func copyLocalTree(h *module.Handle, args *copyArgs, src string, info module.Info) *value.Dict {
 	top := original{name: basename(src), origin: src, perm: info.Perm(), local: true}
-	dest, changed := top.locate(h, h.Str("dest"))
-	if h.Exists(dest) && !h.Bool("force") {
+	dest, changed := top.locate(h, args, args.Dest)
+	if h.Exists(dest) && !args.Force {
 		return module.Fields("msg", "file already exists", "src", src, "dest", dest, "changed", false)
 	}
 	if problem := unwritable(h, dirname(dest)); problem != "" {
 		h.Fail(problem)
 	}
-	if given := h.Str("dest"); h.Exists(given) && !h.IsDir(given) {
+	if given := args.Dest; h.Exists(given) && !h.IsDir(given) {
 		h.Failf("Cannot copy the directory %s over the file %s", src, given)
 	}
-	target := h.Str("dest")
+	target := args.Dest
 	if !strings.HasSuffix(src, "/") {
 		target = join(target, top.name)
 	}
-	m := mirror{h: h, owners: module.Attributes{Owner: h.Str("owner"), Group: h.Str("group")}, target: h.RealPath(target)}
+	m := mirror{h: h, args: args, owners: module.Attributes{Owner: h.Attributes().Owner, Group: h.Attributes().Group}, target: h.RealPath(target)}
 	if m.folder(src, target, nil); m.owners != (module.Attributes{}) && h.Exists(target) {
 		own := func(path string, _ bool) { m.changed = h.SetAttributes(path, m.owners, nil) || m.changed }
 		own(target, true)
@@ -69,6 +69,7 @@ func copyLocalTree(h *module.Handle, src string, info module.Info) *value.Dict {
 // mirror adds to one tree on the host what another has. New files keep their source's mode.
 type mirror struct {
 	h       *module.Handle
+	args    *copyArgs
 	owners  module.Attributes
 	target  string
 	changed bool
@@ -100,7 +101,7 @@ func (m *mirror) folder(from, to string, above []string) {
 func (m *mirror) member(from, to string, above []string) {
 	h := m.h
 	// Unless local_follow says otherwise, links stay links.
-	if target, err := h.Readlink(from); err == nil && !h.Bool("local_follow") {
+	if target, err := h.Readlink(from); err == nil && !m.args.LocalFollow {
 		if current, _ := h.Readlink(to); current != target && !h.IsDir(to) {
 			if m.changed = true; !h.Check {
 				entry{h: h, path: to}.put(stateOf(h, to), func(name string) error { return h.Symlink(target, name) })
@@ -122,7 +123,7 @@ func (m *mirror) member(from, to string, above []string) {
 		source, err := h.Open(from)
 		h.Must(err)
 		defer source.Close()
-		how := module.Replacement{Attributes: module.Attributes{Mode: module.FormatMode(info.Perm())}, Unsafe: h.Bool("unsafe_writes")}
+		how := module.Replacement{Attributes: module.Attributes{Mode: module.FormatMode(info.Perm())}, Unsafe: h.UnsafeWrites()}
 		h.Must(h.Replace(h.RealPath(to), source, how))
 	}
 }

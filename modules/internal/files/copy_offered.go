@@ -17,6 +17,7 @@ import (
 //	max_diff  the largest size that a diff shows
 type delivery struct {
 	h       *module.Handle
+	args    *copyArgs
 	dest    string
 	follow  bool
 	maxDiff int64
@@ -31,10 +32,10 @@ type plan struct {
 	kept, differs bool // kept: it is there, and force is off
 }
 
-func copyOffered(h *module.Handle, manifest *value.Dict) *value.Dict {
+func copyOffered(h *module.Handle, args *copyArgs, manifest *value.Dict) *value.Dict {
 	files, folders, links := rows(manifest.At("files")), rows(manifest.At("folders")), rows(manifest.At("links"))
 	maxDiff, _ := manifest.At("max_diff").(value.Int)
-	d := delivery{h: h, dest: h.Str("dest"), follow: h.Bool("follow") && len(folders) == 0, maxDiff: int64(maxDiff), opened: map[int]io.ReadCloser{}}
+	d := delivery{h: h, args: args, dest: args.Dest, follow: args.Follow && len(folders) == 0, maxDiff: int64(maxDiff), opened: map[int]io.ReadCloser{}}
 	defer func() {
 		for _, source := range d.opened {
 			source.Close()
@@ -59,7 +60,7 @@ func copyOffered(h *module.Handle, manifest *value.Dict) *value.Dict {
 	}
 	for _, folder := range folders {
 		if name := value.Text(folder); !filled[name] {
-			note(entry{h: h, path: join(d.dest, name), follow: true, attributes: folderAttributes(h)}.directory(false))
+			note(entry{h: h, path: join(d.dest, name), follow: true, attributes: folderAttributes(h, args)}.directory(false))
 		}
 	}
 	for _, row := range links {
@@ -71,7 +72,7 @@ func copyOffered(h *module.Handle, manifest *value.Dict) *value.Dict {
 	}
 	if last == nil || len(files) != 1 {
 		h.PlainResult()
-		return module.Fields("dest", d.dest, "src", h.Arg("src"), "changed", changed)
+		return module.Fields("dest", d.dest, "src", args.Src, "changed", changed)
 	}
 	if shown, ok := last.Get("path"); ok && !last.Has("dest") {
 		last.Set("dest", shown)
@@ -106,7 +107,7 @@ func (d *delivery) look(index int, row []value.Value) plan {
 		p.path = join(d.dest, p.name)
 		info, err = stat(p.path)
 	}
-	p.kept = err == nil && !h.Bool("force")
+	p.kept = err == nil && !d.args.Force
 	if p.differs = !p.kept && (!info.IsRegular() || !p.matches(h, p.path)); p.differs {
 		h.NoProbe()
 		d.wanted = append(d.wanted, index)
@@ -148,7 +149,7 @@ func (d *delivery) deliver(p plan, alone bool) *value.Dict {
 	if h.Check {
 		return module.Add(result, "changed", true)
 	}
-	return p.install(h, d.dest, d.follow, result)
+	return p.install(h, d.args, d.dest, d.follow, result)
 }
 
 func (d *delivery) diff(p plan) *value.Dict {

@@ -12,26 +12,27 @@ import (
 	"playc/modules/module"
 )
 
+type fileArgs struct {
+	Path                   string              `aliases:"dest name" type:"path" is:"required" doc:"The path to act on."`
+	State                  string              `choices:"absent|directory|file|hard|link|touch" doc:"What the path should be. By default, what it is."`
+	Src                    argspec.Opt[string] `type:"path" doc:"What a link points to."`
+	Recurse                bool                `default:"false" doc:"Set the attributes of a folder's contents too."`
+	Force                  bool                `default:"false" doc:"Make a link over a file, or to something missing."`
+	Follow                 bool                `default:"true" doc:"Set attributes on a link's target."`
+	ModificationTime       argspec.Opt[string] `doc:"A time, 'now' or 'preserve'."`
+	ModificationTimeFormat string              `default:"%Y%m%d%H%M.%S" doc:"How that time is written."`
+	AccessTime             argspec.Opt[string] `doc:"A time, 'now' or 'preserve'."`
+	AccessTimeFormat       string              `default:"%Y%m%d%H%M.%S" doc:"How that time is written."`
+	OriginalBasename       string              `name:"_original_basename"`
+	DiffPeek               argspec.Opt[bool]   `name:"_diff_peek"`
+}
+
 var fileSpec = module.Spec{
 	Name:  "ansible.builtin.file",
 	Doc:   "Makes or removes a file, folder or link, and sets its attributes.",
 	Files: true, Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "path", Aliases: []string{"dest", "name"}, Type: argspec.Path, Required: true, Doc: "The path to act on."},
-		{Name: "state", Choices: []string{"absent", "directory", "file", "hard", "link", "touch"}, Doc: "What the path should be. By default, what it is."},
-		{Name: "src", Type: argspec.Path, Doc: "What a link points to."},
-		{Name: "recurse", Type: argspec.Bool, Default: false, Doc: "Set the attributes of a folder's contents too."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Make a link over a file, or to something missing."},
-		{Name: "follow", Type: argspec.Bool, Default: true, Doc: "Set attributes on a link's target."},
-		{Name: "modification_time", Doc: "A time, `now` or `preserve`."},
-		{Name: "modification_time_format", Default: "%Y%m%d%H%M.%S", Doc: "How that time is written."},
-		{Name: "access_time", Doc: "A time, `now` or `preserve`."},
-		{Name: "access_time_format", Default: "%Y%m%d%H%M.%S", Doc: "How that time is written."},
-		{Name: "_original_basename"},
-		{Name: "_diff_peek", Type: argspec.Bool},
-	},
 	Result: &ir.Record{Name: "file", Fields: []ir.Field{{Name: "path", Type: ir.Str}, {Name: "dest", Type: ir.Str}, {Name: "src"}}},
-	Run:    runFile,
+	Main:   module.Func[fileArgs](runFile),
 }
 
 // entry is what a task asks of one path, apart from content.
@@ -43,17 +44,17 @@ type entry struct {
 	times      stamps
 }
 
-func runFile(h *module.Handle) *value.Dict {
-	e := entry{h: h, path: h.Str("path"), follow: h.Bool("follow"), attributes: h.Attributes()}
-	state, src := h.Str("state"), h.Str("src")
-	if name := h.Str("_original_basename"); state != "link" && state != "absent" && name+src != "" && h.IsDir(e.path) {
+func runFile(h *module.Handle, args *fileArgs) *value.Dict {
+	e := entry{h: h, path: args.Path, follow: args.Follow, attributes: h.Attributes()}
+	state, src := args.State, args.Src.V
+	if name := args.OriginalBasename; state != "link" && state != "absent" && name+src != "" && h.IsDir(e.path) {
 		if name == "" {
 			name = basename(src)
 		}
 		e.path = join(e.path, name)
 	}
 	if state == "" {
-		if state = stateOf(h, e.path); state == "absent" && h.Bool("recurse") {
+		if state = stateOf(h, e.path); state == "absent" && args.Recurse {
 			state = "directory"
 		} else if state == "absent" {
 			state = "file"
@@ -61,24 +62,24 @@ func runFile(h *module.Handle) *value.Dict {
 	}
 	module.Add(h.Values(), "path", e.path, "state", state)
 	switch {
-	case h.Bool("recurse") && state != "directory":
+	case args.Recurse && state != "directory":
 		h.Fail("recurse option requires state to be 'directory'", "path", e.path)
 	case src != "" && state != "link" && state != "hard":
 		h.Fail("src option requires state to be 'link' or 'hard'", "path", e.path)
-	case h.Given("_diff_peek"):
+	case args.DiffPeek.Given:
 		return module.Fields("path", e.path, "changed", false, "appears_binary", appearsBinary(h, e.path))
 	case state == "absent":
 		return e.remove()
 	}
 	e.warnOfOwners()
-	e.times = stamps{stampOf(h, "access_time", state), stampOf(h, "modification_time", state)}
+	e.times = stamps{stampOf(h, args.AccessTime, args.AccessTimeFormat, state), stampOf(h, args.ModificationTime, args.ModificationTimeFormat, state)}
 	switch state {
 	case "directory":
-		return e.directory(h.Bool("recurse"))
+		return e.directory(args.Recurse)
 	case "link":
-		return e.symlink(h.Arg("src"), h.Bool("force"))
+		return e.symlink(module.Value(args.Src), args.Force)
 	case "hard":
-		return e.hardlink(h.Arg("src"), h.Bool("force"))
+		return e.hardlink(module.Value(args.Src), args.Force)
 	case "touch":
 		return e.touch()
 	}

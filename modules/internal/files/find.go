@@ -20,41 +20,43 @@ import (
 	"playc/modules/module"
 )
 
+type findArgs struct {
+	Paths         []string            `aliases:"name path" elements:"path" is:"required" doc:"The folders to search."`
+	Patterns      []string            `aliases:"pattern" default:"[]" doc:"A name must match one of these."`
+	Excludes      []string            `aliases:"exclude" doc:"A name must match none of these."`
+	UseRegex      bool                `default:"false" doc:"Those are regular expressions, not shell patterns."`
+	Contains      argspec.Opt[string] `doc:"A regular expression that must match at the start of some line."`
+	ReadWholeFile bool                `default:"false" doc:"Search for it anywhere in the file."`
+	Encoding      string              `doc:"The encoding of the files that are searched."`
+	FileType      string              `default:"file" choices:"any|directory|file|link" doc:"The kind of file."`
+	Age           argspec.Opt[string] `doc:"The least age, such as 2d, or with a minus the greatest."`
+	AgeStamp      string              `default:"mtime" choices:"atime|ctime|mtime" doc:"The time that gives the age."`
+	Size          argspec.Opt[string] `doc:"The least size, such as 10m, or with a minus the greatest."`
+	Mode          value.Value         `doc:"Permissions to look for."`
+	ExactMode     bool                `default:"true" doc:"They must be equal, and not just overlap."`
+	Recurse       bool                `default:"false" doc:"Search subfolders."`
+	Depth         int                 `doc:"How many levels to search."`
+	Hidden        bool                `default:"false" doc:"Include names that start with a dot."`
+	Follow        bool                `default:"false" doc:"Enter linked folders."`
+	Limit         argspec.Opt[int]    `doc:"Stop after this many matches."`
+	GetChecksum   bool                `default:"false" doc:"Add each file's checksum."`
+	checksumArgs
+}
+
 var findSpec = module.Spec{
 	Name:  "ansible.builtin.find",
 	Doc:   "Lists the files that meet every given test.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "paths", Aliases: []string{"name", "path"}, Type: argspec.List, Elements: argspec.Path, Required: true, Doc: "The folders to search."},
-		{Name: "patterns", Aliases: []string{"pattern"}, Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "A name must match one of these."},
-		{Name: "excludes", Aliases: []string{"exclude"}, Type: argspec.List, Elements: argspec.Str, Doc: "A name must match none of these."},
-		{Name: "use_regex", Type: argspec.Bool, Default: false, Doc: "Those are regular expressions, not shell patterns."},
-		{Name: "contains", Doc: "A regular expression that must match at the start of some line."},
-		{Name: "read_whole_file", Type: argspec.Bool, Default: false, Doc: "Search for it anywhere in the file."},
-		{Name: "encoding", Doc: "The encoding of the files that are searched."},
-		{Name: "file_type", Default: "file", Choices: []string{"any", "directory", "file", "link"}, Doc: "The kind of file."},
-		{Name: "age", Doc: "The least age, such as 2d, or with a minus the greatest."},
-		{Name: "age_stamp", Default: "mtime", Choices: []string{"atime", "ctime", "mtime"}, Doc: "The time that gives the age."},
-		{Name: "size", Doc: "The least size, such as 10m, or with a minus the greatest."},
-		{Name: "mode", Type: argspec.Raw, Doc: "Permissions to look for."},
-		{Name: "exact_mode", Type: argspec.Bool, Default: true, Doc: "They must be equal, and not just overlap."},
-		{Name: "recurse", Type: argspec.Bool, Default: false, Doc: "Search subfolders."},
-		{Name: "depth", Type: argspec.Int, Doc: "How many levels to search."},
-		{Name: "hidden", Type: argspec.Bool, Default: false, Doc: "Include names that start with a dot."},
-		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Enter linked folders."},
-		{Name: "limit", Type: argspec.Int, Doc: "Stop after this many matches."},
-		{Name: "get_checksum", Type: argspec.Bool, Default: false, Doc: "Add each file's checksum."},
-		checksumAlgorithm,
-	},
 	Result: &ir.Record{Name: "find", Fields: []ir.Field{
 		{Name: "files", Type: ir.Type{Kinds: ir.KindList, Elem: &ir.Type{Kinds: ir.KindDict, Record: &description}}},
 		{Name: "msg", Type: ir.Str}, {Name: "matched", Type: ir.Int}, {Name: "examined", Type: ir.Int}, {Name: "skipped_paths", Type: ir.Dict},
 	}},
-	Run: runFind,
+	Main: module.Func[findArgs](runFind),
 }
 
 type search struct {
 	h         *module.Handle
+	args      *findArgs
 	age, size func(int64) bool
 	mode      uint32
 	found     []*value.Dict
@@ -62,23 +64,23 @@ type search struct {
 	skipped   *value.Dict
 }
 
-func runFind(h *module.Handle) *value.Dict {
-	s := search{h: h, skipped: module.Fields()}
-	s.age = bound(h, "age", "smhdw", 1, 60, 3600, 86400, 604800)
-	s.size = bound(h, "size", "bkmgt", 1, 1<<10, 1<<20, 1<<30, 1<<40)
-	if _, isText := h.Arg("mode").(value.Str); h.Bool("mode") && !isText {
-		h.Fail("argument 'mode' is not a string and conversion is not allowed, value is of type " + h.Arg("mode").TypeName())
+func runFind(h *module.Handle, args *findArgs) *value.Dict {
+	s := search{h: h, args: args, skipped: module.Fields()}
+	s.age = bound(h, "age", args.Age, "smhdw", 1, 60, 3600, 86400, 604800)
+	s.size = bound(h, "size", args.Size, "bkmgt", 1, 1<<10, 1<<20, 1<<30, 1<<40)
+	if _, isText := args.Mode.(value.Str); value.Truth(args.Mode) && !isText {
+		h.Fail("argument 'mode' is not a string and conversion is not allowed, value is of type " + args.Mode.TypeName())
 	}
-	if h.Given("limit") && h.Int("limit") <= 0 {
-		h.Failf("limit cannot be %d (use None for unlimited)", h.Int("limit"))
+	if args.Limit.Given && args.Limit.V <= 0 {
+		h.Failf("limit cannot be %d (use None for unlimited)", args.Limit.V)
 	}
-	if h.Given("age") {
+	if args.Age.Given {
 		h.NoProbe()
 	}
 	var badMode error
-	s.mode, badMode = module.ApplyMode(h.Str("mode"), module.Info{}, h.Umask())
+	s.mode, badMode = module.ApplyMode(module.ModeText(args.Mode), module.Info{}, h.Umask())
 	msg := "All paths examined"
-	for _, root := range h.Strs("paths") {
+	for _, root := range args.Paths {
 		err := badMode
 		if !h.IsDir(root) {
 			err = fmt.Errorf("'%s' is not a directory", root)
@@ -98,22 +100,22 @@ func runFind(h *module.Handle) *value.Dict {
 }
 
 // bound reads a number with a unit as a test: at least that much or, if negative, at most.
-func bound(h *module.Handle, param, units string, factors ...int64) func(int64) bool {
-	if !h.Given(param) {
+func bound(h *module.Handle, param string, limit argspec.Opt[string], units string, factors ...int64) func(int64) bool {
+	if !limit.Given {
 		return func(int64) bool { return true }
 	}
-	text, factor := strings.ToLower(h.Str(param)), int64(1)
+	text, factor := strings.ToLower(limit.V), int64(1)
 	if unit := strings.LastIndexAny(text, units); unit > 0 && unit == len(text)-1 {
 		text, factor = text[:unit], factors[strings.IndexByte(units, text[unit])]
 	}
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || text[0] == '+' {
-		h.Fail("failed to process "+param, param, h.Str(param))
+		h.Fail("failed to process "+param, param, limit.V)
 	}
 	return func(have int64) bool { return n >= 0 && have >= n*factor || n < 0 && have <= -n*factor }
 }
 
-func (s *search) full() bool { return s.h.Given("limit") && len(s.found) >= s.h.Int("limit") }
+func (s *search) full() bool { return s.args.Limit.Given && len(s.found) >= s.args.Limit.V }
 
 // folder searches one folder: its files, its folders, then what lies in those. above identifies its ancestors.
 func (s *search) folder(dir string, above [][2]uint64) error {
@@ -129,7 +131,7 @@ func (s *search) folder(dir string, above [][2]uint64) error {
 		s.skipped.Set(dir, value.String(module.ErrorText(err)))
 		return nil
 	}
-	if s.examined += len(files) + len(folders); h.Int("depth") != 0 && len(above) > h.Int("depth") {
+	if s.examined += len(files) + len(folders); s.args.Depth != 0 && len(above) > s.args.Depth {
 		return nil
 	}
 	for _, name := range slices.Concat(files, folders) {
@@ -138,7 +140,7 @@ func (s *search) folder(dir string, above [][2]uint64) error {
 		}
 	}
 	for _, name := range folders {
-		if next := join(dir, name); h.Bool("recurse") && (h.Bool("follow") || !h.IsLink(next)) {
+		if next := join(dir, name); s.args.Recurse && (s.args.Follow || !h.IsLink(next)) {
 			if err := s.folder(next, above); err != nil || s.full() {
 				return err
 			}
@@ -178,7 +180,7 @@ func (s *search) consider(name string) error {
 	if !s.fits(info) {
 		return nil
 	}
-	if h.Given("contains") && h.Str("file_type") == "file" {
+	if s.args.Contains.Given && s.args.FileType == "file" {
 		if ok, err := s.contains(name); !ok {
 			return err
 		}
@@ -191,8 +193,8 @@ func (s *search) consider(name string) error {
 	if user := h.LookupUID(info.UID); user != nil {
 		module.Add(d, "pw_name", user.Name)
 	}
-	if addPermissions(d, info); info.IsRegular() && h.Bool("get_checksum") {
-		sum, err := h.Digest(name, h.Str("checksum_algorithm"))
+	if addPermissions(d, info); info.IsRegular() && s.args.GetChecksum {
+		sum, err := h.Digest(name, s.args.ChecksumAlgorithm)
 		if err != nil {
 			return err
 		}
@@ -203,12 +205,12 @@ func (s *search) consider(name string) error {
 }
 
 func (s *search) named(base string) (ok bool, err error) {
-	matches := func(pattern value.Value) bool {
-		if !s.h.Bool("use_regex") {
-			return pypath.Match(value.Text(pattern), base)
+	matches := func(pattern string) bool {
+		if !s.args.UseRegex {
+			return pypath.Match(pattern, base)
 		}
 		var match *pyre.Match
-		re, failure := pyre.Compile(value.Text(pattern), 0)
+		re, failure := pyre.Compile(pattern, 0)
 		if failure == nil {
 			match, failure = re.Match(base)
 		}
@@ -217,43 +219,43 @@ func (s *search) named(base string) (ok bool, err error) {
 		}
 		return match != nil
 	}
-	patterns := s.h.List("patterns")
-	ok = (base[0] != '.' || s.h.Bool("hidden")) && (len(patterns) == 0 || slices.ContainsFunc(patterns, matches)) &&
-		!slices.ContainsFunc(s.h.List("excludes"), matches)
+	patterns := s.args.Patterns
+	ok = (base[0] != '.' || s.args.Hidden) && (len(patterns) == 0 || slices.ContainsFunc(patterns, matches)) &&
+		!slices.ContainsFunc(s.args.Excludes, matches)
 	return ok && err == nil, err
 }
 
 func (s *search) fits(info module.Info) bool {
-	h, stamp := s.h, info.Modified
-	switch h.Str("age_stamp") {
+	stamp := info.Modified
+	switch s.args.AgeStamp {
 	case "atime":
 		stamp = info.Accessed
 	case "ctime":
 		stamp = info.Changed
 	}
-	switch kind := h.Str("file_type"); {
+	switch kind := s.args.FileType; {
 	case kind == "file" && !info.IsRegular(), kind == "directory" && !info.IsDir(), kind == "link" && !info.IsLink():
 		return false
-	case h.Bool("mode") && (h.Bool("exact_mode") && info.Perm() != s.mode || !h.Bool("exact_mode") && info.Perm()&s.mode == 0):
+	case value.Truth(s.args.Mode) && (s.args.ExactMode && info.Perm() != s.mode || !s.args.ExactMode && info.Perm()&s.mode == 0):
 		return false
 	}
 	return s.age(int64(time.Since(stamp)/time.Second)) && (!info.IsRegular() || s.size(info.Size))
 }
 
 func (s *search) contains(name string) (bool, error) {
-	re, err := pyre.Compile(s.h.Str("contains"), 0)
+	re, err := pyre.Compile(s.args.Contains.V, 0)
 	if err != nil {
 		return false, err
 	}
 	data, _ := s.h.ReadText(name) // as in the reference, what cannot be read does not match
-	text, err := pystr.DecodeStrictly(data, cmp.Or(s.h.Str("encoding"), "utf-8"))
+	text, err := pystr.DecodeStrictly(data, cmp.Or(s.args.Encoding, "utf-8"))
 	if errors.Is(err, pystr.ErrUnknownEncoding) {
 		return false, err
 	} else if err != nil {
 		return false, fmt.Errorf("Failed to read the file %s due to an encoding error. current encoding: %s",
-			name, cmp.Or(s.h.Str("encoding"), `None (default determined by the Python built-in function "open")`))
+			name, cmp.Or(s.args.Encoding, `None (default determined by the Python built-in function "open")`))
 	}
-	if text = strings.ReplaceAll(text, "\r\n", "\n"); s.h.Bool("read_whole_file") {
+	if text = strings.ReplaceAll(text, "\r\n", "\n"); s.args.ReadWholeFile {
 		match, err := re.Search(text)
 		return match != nil, err
 	}

@@ -13,23 +13,23 @@ import (
 	"playc/modules/module"
 )
 
-var slurpSpec = module.Spec{
-	Name:  "ansible.builtin.slurp",
-	Doc:   "Returns a file's content, in base64.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "src", Aliases: []string{"path"}, Type: argspec.Path, Required: true, Doc: "The file to read."},
-		// For fetch: the checksum of the controller's copy. Anything else is streamed to it.
-		{Name: "_unless"},
-	},
-	Result: &ir.Record{Name: "slurp", Fields: []ir.Field{{Name: "content", Type: ir.Str}, {Name: "source", Type: ir.Str}, {Name: "encoding", Type: ir.Str}}},
-	Run:    runSlurp,
+type slurpArgs struct {
+	Src    string              `aliases:"path" type:"path" is:"required" doc:"The file to read."`
+	Unless argspec.Opt[string] `name:"_unless"`
 }
 
-func runSlurp(h *module.Handle) *value.Dict {
-	source := h.Str("src")
+var slurpSpec = module.Spec{
+	Name:   "ansible.builtin.slurp",
+	Doc:    "Returns a file's content, in base64.",
+	Check:  true,
+	Result: &ir.Record{Name: "slurp", Fields: []ir.Field{{Name: "content", Type: ir.Str}, {Name: "source", Type: ir.Str}, {Name: "encoding", Type: ir.Str}}},
+	Main:   module.Func[slurpArgs](runSlurp),
+}
+
+func runSlurp(h *module.Handle, args *slurpArgs) *value.Dict {
+	source := args.Src
 	refuse := func(msg, keyForFetch string) {
-		if h.Given("_unless") {
+		if args.Unless.Given {
 			h.Fail(msg+source, keyForFetch, true)
 		}
 		h.Fail(msg + source)
@@ -49,16 +49,16 @@ func runSlurp(h *module.Handle) *value.Dict {
 		h.Fail("Unable to slurp file: "+source, "exception", module.ErrorText(err))
 	}
 	defer file.Close()
-	if h.Given("_unless") {
-		return send(h, source, file)
+	if args.Unless.Given {
+		return send(h, args, source, file)
 	}
 	content, err := module.ReadAll(file)
 	h.Must(err)
 	return module.Fields("content", base64.StdEncoding.EncodeToString(content), "source", source, "encoding", "base64")
 }
 
-func send(h *module.Handle, source string, content io.Reader) *value.Dict {
-	if known := h.Str("_unless"); known != "" && h.IsFile(source) {
+func send(h *module.Handle, args *slurpArgs, source string, content io.Reader) *value.Dict {
+	if known := args.Unless.V; known != "" && h.IsFile(source) {
 		if sum, _ := h.Digest(source, "sha1"); sum == known {
 			return module.Fields("source", source, "checksum", sum, "sent", false)
 		}

@@ -12,27 +12,31 @@ import (
 	"playc/modules/module"
 )
 
-var checksumAlgorithm = argspec.Param{
-	Name: "checksum_algorithm", Aliases: []string{"checksum", "checksum_algo"}, Default: "sha1",
-	Choices: []string{"md5", "sha1", "sha224", "sha256", "sha384", "sha512"}, Doc: "The kind of checksum.",
+type statArgs struct {
+	Path              string `aliases:"dest name" type:"path" is:"required" doc:"The path to describe."`
+	Follow            bool   `default:"false" doc:"Describe a link's target."`
+	GetChecksum       bool   `default:"true" doc:"Add a file's checksum."`
+	GetMime           bool   `aliases:"mime mime_type mime-type" default:"true" doc:"Add what the 'file' program says."`
+	GetAttributes     bool   `aliases:"attr attributes" default:"true" doc:"Add the flags that lsattr shows."`
+	GetSelinuxContext bool   `default:"false" doc:"Add the SELinux label."`
+	checksumArgs
+}
+
+type checksumArgs struct {
+	ChecksumAlgorithm string `aliases:"checksum checksum_algo" default:"sha1" choices:"md5|sha1|sha224|sha256|sha384|sha512" doc:"The kind of checksum."`
+}
+
+type olderStatArgs struct {
+	GetMD5 bool `doc:"Add the MD5 sum."`
 }
 
 var statSpec = module.Spec{
 	Name:  "ansible.builtin.stat",
 	Doc:   "Describes a path.",
 	Check: true, TestedAgainst: "file",
-	Params: []argspec.Param{
-		{Name: "path", Aliases: []string{"dest", "name"}, Type: argspec.Path, Required: true, Doc: "The path to describe."},
-		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Describe a link's target."},
-		{Name: "get_checksum", Type: argspec.Bool, Default: true, Doc: "Add a file's checksum."},
-		{Name: "get_mime", Aliases: []string{"mime", "mime_type", "mime-type"}, Type: argspec.Bool, Default: true, Doc: "Add what the `file` program says."},
-		{Name: "get_attributes", Aliases: []string{"attr", "attributes"}, Type: argspec.Bool, Default: true, Doc: "Add the flags that lsattr shows."},
-		{Name: "get_selinux_context", Type: argspec.Bool, Default: false, Doc: "Add the SELinux label."},
-		checksumAlgorithm,
-	},
-	Older:  []module.Amendment{{Under: ir.StatMD5, Params: []argspec.Param{{Name: "get_md5", Type: argspec.Bool, Doc: "Add the MD5 sum."}}}},
+	Older:  []module.Amendment{{Under: ir.StatMD5, Adds: module.Takes[olderStatArgs]{}}},
 	Result: &ir.Record{Name: "stat", Fields: []ir.Field{{Name: "stat", Type: ir.Type{Kinds: ir.KindDict, Record: &description}}}},
-	Run:    runStat,
+	Main:   module.Func[statArgs](runStat),
 }
 
 var description = ir.Record{Name: "file description", Fields: []ir.Field{
@@ -53,9 +57,9 @@ var description = ir.Record{Name: "file description", Fields: []ir.Field{
 	{Name: "version"}, {Name: "attributes", Type: ir.Strs}, {Name: "attr_flags", Type: ir.Str}, {Name: "selinux_context", Type: ir.List},
 }}
 
-func runStat(h *module.Handle) *value.Dict {
-	path, look := h.Str("path"), h.Lstat
-	if h.Bool("follow") {
+func runStat(h *module.Handle, args *statArgs) *value.Dict {
+	path, look := args.Path, h.Lstat
+	if args.Follow {
 		look = h.Stat
 	}
 	info, err := look(path)
@@ -77,26 +81,26 @@ func runStat(h *module.Handle) *value.Dict {
 	if group := h.LookupGID(info.GID); group != nil {
 		module.Add(d, "gr_name", group.Name)
 	}
-	if info.IsRegular() && readable && h.Bool("get_checksum") {
-		sum, err := h.Digest(path, h.Str("checksum_algorithm"))
+	if info.IsRegular() && readable && args.GetChecksum {
+		sum, err := h.Digest(path, args.ChecksumAlgorithm)
 		h.Must(err)
 		module.Add(d, "checksum", sum)
 	}
-	if info.IsRegular() && readable && h.Values().At("get_md5") == value.True {
+	if info.IsRegular() && readable && argspec.Read[olderStatArgs](h.Values()).GetMD5 {
 		sum, err := h.Digest(path, "md5")
 		h.Must(err)
 		module.Add(d, "md5", sum)
 	}
-	if h.Bool("get_mime") {
+	if args.GetMime {
 		mimetype, charset := mimeOf(h, path)
 		module.Add(d, "mimetype", mimetype, "charset", charset)
 	}
-	if h.Bool("get_attributes") {
+	if args.GetAttributes {
 		addFlags(h, d, path)
 	}
-	if label := h.SELinuxLabel(path); h.Bool("get_selinux_context") && label == "" {
+	if label := h.SELinuxLabel(path); args.GetSelinuxContext && label == "" {
 		module.Add(d, "selinux_context", value.NewList(value.None, value.None, value.None))
-	} else if h.Bool("get_selinux_context") {
+	} else if args.GetSelinuxContext {
 		module.Add(d, "selinux_context", strings.SplitN(label, ":", 4))
 	}
 	return module.Fields("changed", false, "stat", d)

@@ -5,6 +5,7 @@ import (
 
 	"playc/ir/value"
 	"playc/ir/value/pytime"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -16,12 +17,12 @@ type stamp struct {
 
 type stamps struct{ accessed, modified stamp }
 
-func stampOf(h *module.Handle, param, state string) stamp {
-	text, format := h.Str(param), h.Str(param+"_format")
+func stampOf(h *module.Handle, wanted argspec.Opt[string], format, state string) stamp {
+	text := wanted.V
 	switch {
-	case text == "now", !h.Given(param) && state == "touch":
+	case text == "now", !wanted.Given && state == "touch":
 		return stamp{now: true}
-	case text == "preserve", !h.Given(param):
+	case text == "preserve", !wanted.Given:
 		return stamp{}
 	}
 	at, err := pytime.Strptime(text, format)

@@ -8,32 +8,32 @@ import (
 
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&asyncStatus}
 
+type asyncStatusArgs struct {
+	Jid      string `is:"required" doc:"The job's 'ansible_job_id'."`
+	Mode     string `default:"status" choices:"cleanup|status" doc:"'cleanup' removes the results file."`
+	AsyncDir string `name:"_async_dir" doc:"The folder of results files, which playc fills in from 'ansible_async_dir'."`
+}
+
 var asyncStatus = module.Spec{
 	Name:  "ansible.builtin.async_status",
 	Doc:   "Reports on a task that was started with `async`, or removes its results file.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "jid", Required: true, Doc: "The job's `ansible_job_id`."},
-		{Name: "mode", Default: "status", Choices: []string{"cleanup", "status"}, Doc: "`cleanup` removes the results file."},
-		{Name: "_async_dir", Doc: "The folder of results files, which playc fills in from `ansible_async_dir`."},
-	},
-	Run: status,
+	Main:  module.Func[asyncStatusArgs](status),
 }
 
-func status(h *module.Handle) *value.Dict {
+func status(h *module.Handle, args *asyncStatusArgs) *value.Dict {
 	h.NoProbe() // a job changes its file at any moment
-	id := h.Str("jid")
-	file := filepath.Join(module.JobFolder(h.Str("_async_dir")), id)
+	id := args.Jid
+	file := filepath.Join(module.JobFolder(args.AsyncDir), id)
 	result := module.Fields("started", false, "finished", false, "stdout", "", "stderr", "",
 		"stdout_lines", value.NewList(), "stderr_lines", value.NewList(), "ansible_job_id", id)
-	cleanup := h.Str("mode") == "cleanup"
+	cleanup := args.Mode == "cleanup"
 	if cleanup {
 		module.Add(result, "erased", file)
 	} else {

@@ -21,10 +21,13 @@ import (
 )
 
 // setBody gives a request the content that uri's arguments describe.
-func setBody(h *module.Handle, o *web.Options) {
-	body, format := h.Arg("body"), h.Str("body_format")
+func setBody(h *module.Handle, args *uriArgs, o *web.Options) {
+	body, format := args.Body, args.BodyFormat
 	_, isText := body.(value.Str)
-	content, kind := h.Str("body"), ""
+	content, kind := "", ""
+	if body != value.None {
+		content = value.Text(body)
+	}
 	var err error
 	switch format {
 	case "json":
@@ -51,7 +54,7 @@ func setBody(h *module.Handle, o *web.Options) {
 	if kind != "" {
 		o.Header = append([][2]string{{"Content-Type", kind}}, o.Header...)
 	}
-	if src := h.Str("src"); src != "" {
+	if src := args.Src; src != "" {
 		if len(h.Sources()) > 0 {
 			src = h.SaveSource(0, "body")
 		}

@@ -10,39 +10,40 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/hashlib"
-	"playc/modules/argspec"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
+
+type getURLArgs struct {
+	URL         string      `is:"required" doc:"The address: http, https or file."`
+	Dest        string      `type:"path" is:"required" doc:"The file to write, or a folder for it."`
+	Checksum    string      `default:"" doc:"'algorithm:digest', or 'algorithm:URL' of a list of digests. A file that matches is not downloaded."`
+	Force       bool        `default:"false" doc:"Download even if the file seems current."`
+	Backup      bool        `default:"false" doc:"Keep the old file under a dated name."`
+	Timeout     int         `default:"10" doc:"Seconds to wait when nothing moves."`
+	Headers     *value.Dict `doc:"Headers to send."`
+	TmpDest     string      `type:"path" doc:"The folder to download into first."`
+	URLUsername string      `aliases:"username" doc:"The user for Basic or Digest authentication."`
+	clientArgs
+}
+
+func (a *getURLArgs) options() web.Options { return a.with(a.URLUsername, a.Headers, a.Timeout) }
 
 var getURL = module.Spec{
 	Name:  "ansible.builtin.get_url",
 	Doc:   "Downloads a file on the host, unless it is already there and current.",
 	Files: true, Check: true, TestedAgainst: "Python's http.server",
-	Params: []argspec.Param{
-		urlParam,
-		{Name: "dest", Type: argspec.Path, Required: true, Doc: "The file to write, or a folder for it."},
-		{Name: "checksum", Default: "", Doc: "`algorithm:digest`, or `algorithm:URL` of a list of digests. A file that matches is not downloaded."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Download even if the file seems current."},
-		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep the old file under a dated name."},
-		{Name: "timeout", Type: argspec.Int, Default: 10, Doc: "Seconds to wait when nothing moves."},
-		{Name: "headers", Type: argspec.Dict, Doc: "Headers to send."},
-		{Name: "tmp_dest", Type: argspec.Path, Doc: "The folder to download into first."},
-		{Name: "url_username", Aliases: []string{"username"}, Doc: "The user for Basic or Digest authentication."},
-		passwordParam, basicParam, netrcParam, gssapiParam, agentParam, proxyParam, unredirectedParam, decompressParam,
-		verifyParam, certParam, keyParam, ciphersParam,
-	},
 	Result: &ir.Record{Name: "get_url", Fields: []ir.Field{
 		{Name: "dest", Type: ir.Str}, {Name: "url", Type: ir.Str}, {Name: "src", Type: ir.Str}, {Name: "msg", Type: ir.Str}, {Name: "response", Type: ir.Str},
 		{Name: "status_code"}, {Name: "elapsed", Type: ir.Int}, {Name: "checksum_src"}, {Name: "checksum_dest"}, {Name: "md5sum"}, {Name: "backup_file", Type: ir.Str},
 	}},
-	Run: runGetURL,
+	Main: module.Func[getURLArgs](runGetURL),
 }
 
-func runGetURL(h *module.Handle) *value.Dict {
-	address, dest, force := h.Str("url"), h.Str("dest"), h.Bool("force")
+func runGetURL(h *module.Handle, args *getURLArgs) *value.Dict {
+	address, dest, force := args.URL, args.Dest, args.Force
 	result := module.Fields("changed", false, "checksum_dest", nil, "checksum_src", nil, "dest", dest, "elapsed", 0, "url", address)
-	algorithm, digest := wantedChecksum(h, result)
+	algorithm, digest := wantedChecksum(h, args, result)
 	if digest != "" && !force && h.IsFile(dest) {
 		if have, _ := h.Digest(dest, algorithm); have != digest {
 			force = true
@@ -52,12 +53,12 @@ func runGetURL(h *module.Handle) *value.Dict {
 			return module.Add(result, "msg", "file already exists")
 		}
 	}
-	o, start := askIfNewer(h, options(h), dest, force), time.Now()
+	o, start := askIfNewer(h, args.options(), dest, force), time.Now()
 	if h.Check {
 		o.Method = http.MethodHead
 	}
-	response := request(h, address, o)
-	download := downloadPath(h)
+	response := request(h, args, address, o)
+	download := downloadPath(h, args)
 	defer h.Remove(download) //nolint:errcheck // the result stands whether or not this works
 	if err := response.Save(h, download); err != nil {
 		h.Fail("failed to create temporary content file: "+module.ErrorText(err), "elapsed", secondsSince(start))
@@ -76,7 +77,7 @@ func runGetURL(h *module.Handle) *value.Dict {
 	}
 	if changed {
 		if err := store(h, download, dest, func() {
-			if h.Bool("backup") && h.Exists(dest) {
+			if args.Backup && h.Exists(dest) {
 				module.Add(result, "backup_file", h.Backup(dest))
 			}
 		}); err != nil {
@@ -92,10 +93,10 @@ func runGetURL(h *module.Handle) *value.Dict {
 }
 
 // request returns a successful answer, or ends the module.
-func request(h *module.Handle, address string, o web.Options) *web.Response {
+func request(h *module.Handle, args *getURLArgs, address string, o web.Options) *web.Response {
 	start := time.Now()
 	response, err := open(h, address, o)
-	result := module.Fields("url", address, "dest", h.Str("dest"), "elapsed", secondsSince(start))
+	result := module.Fields("url", address, "dest", args.Dest, "elapsed", secondsSince(start))
 	if err != nil {
 		h.FailWith(result, err.Error())
 	}
@@ -110,8 +111,8 @@ func request(h *module.Handle, address string, o web.Options) *web.Response {
 	return nil
 }
 
-func downloadPath(h *module.Handle) string {
-	dir := h.Str("tmp_dest")
+func downloadPath(h *module.Handle, args *getURLArgs) string {
+	dir := args.TmpDest
 	switch {
 	case dir != "" && !h.Exists(dir):
 		h.Fail(dir+" directory does not exist.", "elapsed", 0)
@@ -148,8 +149,8 @@ func compare(h *module.Handle, download, dest string, result *value.Dict) bool {
 	return old != fresh
 }
 
-func wantedChecksum(h *module.Handle, result *value.Dict) (algorithm, digest string) {
-	algorithm, digest, found := strings.Cut(h.Str("checksum"), ":")
+func wantedChecksum(h *module.Handle, args *getURLArgs, result *value.Dict) (algorithm, digest string) {
+	algorithm, digest, found := strings.Cut(args.Checksum, ":")
 	switch {
 	case algorithm == "" && !found:
 		return "", ""
@@ -157,14 +158,14 @@ func wantedChecksum(h *module.Handle, result *value.Dict) (algorithm, digest str
 		h.FailWith(result, "The checksum parameter has to be in format <algorithm>:<checksum>")
 	case hashlib.New(algorithm) == nil:
 		h.Failf("Could not hash file '%s' with algorithm '%s'. Available algorithms: blake2b, blake2s, md5, ripemd160, sha1, sha224, sha256, sha384, sha512, "+
-			"sha3_224, sha3_256, sha3_384, sha3_512", h.Str("dest"), algorithm)
+			"sha3_224, sha3_256, sha3_384, sha3_512", args.Dest, algorithm)
 	}
 	if address := digest; strings.Contains(address, "://") {
-		response := request(h, address, options(h))
+		response := request(h, args, address, args.options())
 		defer response.Body.Close()
 		listing, err := module.ReadAll(response.Body)
 		h.Must(err)
-		name := fileName(&web.Response{}, web.PathOf(h.Str("url")))
+		name := fileName(&web.Response{}, web.PathOf(args.URL))
 		if digest = findDigest(string(listing), name); digest == "" {
 			h.Failf("Unable to find a checksum for file '%s' in '%s'", name, address)
 		}

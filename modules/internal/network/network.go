@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
@@ -18,31 +17,34 @@ import (
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&getURL, &uri, &waitFor}
 
-// The parameters that get_url and uri share.
-var (
-	urlParam          = argspec.Param{Name: "url", Required: true, Doc: "The address: http, https or file."}
-	agentParam        = argspec.Param{Name: "http_agent", Default: "ansible-httpget", Doc: "The User-Agent header."}
-	proxyParam        = argspec.Param{Name: "use_proxy", Type: argspec.Bool, Default: true, Doc: "Heed http_proxy and the like."}
-	verifyParam       = argspec.Param{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check the server's certificate."}
-	passwordParam     = argspec.Param{Name: "url_password", Aliases: []string{"password"}, NoLog: true, Doc: "The password for Basic or Digest authentication."}
-	basicParam        = argspec.Param{Name: "force_basic_auth", Type: argspec.Bool, Default: false, Doc: "Send the password without waiting to be asked."}
-	certParam         = argspec.Param{Name: "client_cert", Type: argspec.Path, Doc: "A PEM file with the client's certificate."}
-	keyParam          = argspec.Param{Name: "client_key", Type: argspec.Path, Doc: "A PEM file with its key."}
-	gssapiParam       = argspec.Param{Name: "use_gssapi", Type: argspec.Bool, Default: false, Refused: "Kerberos needs the system's GSSAPI library", Doc: "Authenticate with Kerberos."}
-	unredirectedParam = argspec.Param{Name: "unredirected_headers", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "Headers that do not follow a redirect."}
-	decompressParam   = argspec.Param{Name: "decompress", Type: argspec.Bool, Default: true, Doc: "Undo gzip content encoding."}
-	ciphersParam      = argspec.Param{Name: "ciphers", Type: argspec.List, Elements: argspec.Str, Doc: "The TLS 1.2 suites to offer, each named in full."}
-	netrcParam        = argspec.Param{Name: "use_netrc", Type: argspec.Bool, Default: true, Doc: "Take credentials from ~/.netrc."}
-)
+// clientArgs are the parameters that get_url and uri share.
+type clientArgs struct {
+	URLPassword         string   `aliases:"password" is:"secret" doc:"The password for Basic or Digest authentication."`
+	ForceBasicAuth      bool     `default:"false" doc:"Send the password without waiting to be asked."`
+	UseNetrc            bool     `default:"true" doc:"Take credentials from ~/.netrc."`
+	UseGSSAPI           bool     `default:"false" refused:"Kerberos needs the system's GSSAPI library" doc:"Authenticate with Kerberos."`
+	HTTPAgent           string   `default:"ansible-httpget" doc:"The User-Agent header."`
+	UseProxy            bool     `default:"true" doc:"Heed http_proxy and the like."`
+	UnredirectedHeaders []string `default:"[]" doc:"Headers that do not follow a redirect."`
+	Decompress          bool     `default:"true" doc:"Undo gzip content encoding."`
+	ValidateCerts       bool     `default:"true" doc:"Check the server's certificate."`
+	ClientCert          string   `type:"path" doc:"A PEM file with the client's certificate."`
+	ClientKey           string   `type:"path" doc:"A PEM file with its key."`
+	Ciphers             []string `doc:"The TLS 1.2 suites to offer, each named in full."`
+}
 
-func options(h *module.Handle) web.Options {
+// with adds the parameters that the two modules declare differently.
+func (a *clientArgs) with(user string, headers *value.Dict, seconds int) web.Options {
 	o := web.Options{
-		Timeout: time.Duration(h.Int("timeout")) * time.Second, Agent: h.Str("http_agent"),
-		User: h.Str("url_username"), Password: h.Str("url_password"), ForceBasic: h.Bool("force_basic_auth"), NoNetrc: !h.Bool("use_netrc"),
-		Unredirected: h.Strs("unredirected_headers"), NoProxy: !h.Bool("use_proxy"), NoDecompress: !h.Bool("decompress"),
-		Insecure: !h.Bool("validate_certs"), ClientCert: h.Str("client_cert"), ClientKey: h.Str("client_key"), Ciphers: h.Strs("ciphers"),
+		Timeout: time.Duration(seconds) * time.Second, Agent: a.HTTPAgent,
+		User: user, Password: a.URLPassword, ForceBasic: a.ForceBasicAuth, NoNetrc: !a.UseNetrc,
+		Unredirected: a.UnredirectedHeaders, NoProxy: !a.UseProxy, NoDecompress: !a.Decompress,
+		Insecure: !a.ValidateCerts, ClientCert: a.ClientCert, ClientKey: a.ClientKey,
 	}
-	for name, content := range h.Dict("headers").All() {
+	if len(a.Ciphers) > 0 {
+		o.Ciphers = a.Ciphers
+	}
+	for name, content := range headers.All() {
 		o.Header = append(o.Header, [2]string{name, strings.TrimSpace(value.Text(content))})
 	}
 	return o
@@ -86,7 +88,7 @@ func store(h *module.Handle, download, dest string, ready func()) error {
 		return err
 	}
 	defer file.Close()
-	return h.Replace(dest, file, module.Replacement{Attributes: h.Attributes(), Unsafe: h.Bool("unsafe_writes"), Ready: ready})
+	return h.Replace(dest, file, module.Replacement{Attributes: h.Attributes(), Unsafe: h.UnsafeWrites(), Ready: ready})
 }
 
 func secondsSince(start time.Time) int { return int(time.Since(start).Seconds()) }

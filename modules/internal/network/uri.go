@@ -19,57 +19,57 @@ import (
 	"playc/modules/module"
 )
 
+type uriArgs struct {
+	URL             string              `is:"required" doc:"The address: http, https or file."`
+	Method          string              `default:"GET" doc:"The HTTP method."`
+	Headers         *value.Dict         `default:"{}" doc:"Headers to send."`
+	Body            value.Value         `doc:"The content to send."`
+	BodyFormat      string              `default:"raw" choices:"form-urlencoded|json|raw|form-multipart" doc:"How to encode 'body'."`
+	Src             string              `type:"path" doc:"A file to send, in place of 'body'."`
+	RemoteSrc       bool                `default:"false" is:"relayed" doc:"The files to send are on the host."`
+	StatusCode      []int               `default:"[200]" doc:"The statuses that count as success."`
+	ReturnContent   bool                `default:"false" doc:"Put the answer in 'content'."`
+	Dest            string              `type:"path" doc:"A file or folder to save the answer in."`
+	Force           bool                `default:"false" doc:"Ask for a fresh answer, past any cache."`
+	FollowRedirects string              `default:"safe" choices:"all|no|none|safe|urllib2|yes" doc:"Which redirects to follow. 'safe' is those of GET and HEAD."`
+	Creates         argspec.Opt[string] `type:"path" doc:"Do nothing if this path exists."`
+	Removes         argspec.Opt[string] `type:"path" doc:"Do nothing unless this path exists."`
+	Timeout         int                 `default:"30" doc:"Seconds to wait when nothing moves."`
+	UnixSocket      string              `type:"path" doc:"Connect through this socket."`
+	CAPath          string              `type:"path" doc:"A PEM file of the only authorities to trust."`
+	URLUsername     string              `aliases:"user" doc:"The user for Basic or Digest authentication."`
+	clientArgs
+}
+
 var uri = module.Spec{
 	Name:  "ansible.builtin.uri",
 	Doc:   "Sends one HTTP request from the host. Each header of the answer becomes a field of the result.",
 	Files: true, TestedAgainst: "Python's http.server",
-	Params: []argspec.Param{
-		urlParam,
-		{Name: "method", Default: "GET", Doc: "The HTTP method."},
-		{Name: "headers", Type: argspec.Dict, Default: &value.Dict{}, Doc: "Headers to send."},
-		{Name: "body", Type: argspec.Raw, Doc: "The content to send."},
-		{Name: "body_format", Default: "raw", Choices: []string{"form-urlencoded", "json", "raw", "form-multipart"}, Doc: "How to encode `body`."},
-		{Name: "src", Type: argspec.Path, Doc: "A file to send, in place of `body`."},
-		{Name: "remote_src", Type: argspec.Bool, Default: false, Doc: "The files to send are on the host."},
-		{Name: "status_code", Type: argspec.List, Elements: argspec.Int, Default: []int{200}, Doc: "The statuses that count as success."},
-		{Name: "return_content", Type: argspec.Bool, Default: false, Doc: "Put the answer in `content`."},
-		{Name: "dest", Type: argspec.Path, Doc: "A file or folder to save the answer in."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Ask for a fresh answer, past any cache."},
-		{Name: "follow_redirects", Default: "safe", Choices: []string{"all", "no", "none", "safe", "urllib2", "yes"}, Doc: "Which redirects to follow. `safe` is those of GET and HEAD."},
-		{Name: "creates", Type: argspec.Path, Doc: "Do nothing if this path exists."},
-		{Name: "removes", Type: argspec.Path, Doc: "Do nothing unless this path exists."},
-		{Name: "timeout", Type: argspec.Int, Default: 30, Doc: "Seconds to wait when nothing moves."},
-		{Name: "unix_socket", Type: argspec.Path, Doc: "Connect through this socket."},
-		{Name: "ca_path", Type: argspec.Path, Doc: "A PEM file of the only authorities to trust."},
-		{Name: "url_username", Aliases: []string{"user"}, Doc: "The user for Basic or Digest authentication."},
-		passwordParam, basicParam, netrcParam, gssapiParam, agentParam, proxyParam, unredirectedParam, decompressParam,
-		verifyParam, certParam, keyParam, ciphersParam,
-	},
 	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"body", "src"}}},
 	Result: &ir.Record{Name: "uri", Open: true, Fields: []ir.Field{
 		{Name: "status", Type: ir.Int}, {Name: "url", Type: ir.Str}, {Name: "msg", Type: ir.Str}, {Name: "redirected", Type: ir.Bool},
 		{Name: "elapsed", Type: ir.Int}, {Name: "content", Type: ir.Str}, {Name: "json"}, {Name: "cookies", Type: ir.Dict},
 		{Name: "cookies_string", Type: ir.Str}, {Name: "path", Type: ir.Str},
 	}},
-	Run: runURI,
+	Main: module.Func[uriArgs](runURI),
 }
 
-func runURI(h *module.Handle) *value.Dict {
-	o := askIfNewer(h, options(h), h.Str("dest"), h.Bool("force"))
-	o.Method, o.UnixSocket, o.CAFile = strings.ToUpper(h.Str("method")), h.Str("unix_socket"), h.Str("ca_path")
+func runURI(h *module.Handle, args *uriArgs) *value.Dict {
+	o := askIfNewer(h, args.with(args.URLUsername, args.Headers, args.Timeout), args.Dest, args.Force)
+	o.Method, o.UnixSocket, o.CAFile = strings.ToUpper(args.Method), args.UnixSocket, args.CAPath
 	if o.Method == "" || strings.Trim(o.Method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
 		h.Fail("Parameter 'method' needs to be a single word in uppercase, like GET or POST.")
 	}
-	o.Redirects = map[string]string{"all": "all", "yes": "all", "no": "none", "none": "none", "safe": "safe"}[h.Str("follow_redirects")]
-	if creates := h.Str("creates"); h.Given("creates") && h.Exists(creates) {
+	o.Redirects = map[string]string{"all": "all", "yes": "all", "no": "none", "none": "none", "safe": "safe"}[args.FollowRedirects]
+	if creates := args.Creates.V; args.Creates.Given && h.Exists(creates) {
 		return module.Fields("stdout", "skipped, since '"+creates+"' exists", "changed", false)
 	}
-	if removes := h.Str("removes"); h.Given("removes") && !h.Exists(removes) {
+	if removes := args.Removes.V; args.Removes.Given && !h.Exists(removes) {
 		return module.Fields("stdout", "skipped, since '"+removes+"' does not exist", "changed", false)
 	}
 	h.NoProbe()
-	setBody(h, &o)
-	address, start, status := h.Str("url"), time.Now(), -1
+	setBody(h, args, &o)
+	address, start, status := args.URL, time.Now(), -1
 	result := module.Fields("redirected", false, "url", address, "status", status)
 	response, err := open(h, address, o)
 	if err == nil {
@@ -80,15 +80,15 @@ func runURI(h *module.Handle) *value.Dict {
 		module.Add(result, "msg", err.Error())
 	}
 	module.Add(result, "elapsed", secondsSince(start), "changed", false)
-	expected, content := slices.Contains(h.List("status_code"), value.Value(value.Int(status))), ""
+	expected, content := slices.Contains(args.StatusCode, status), ""
 	if err == nil {
-		content = receive(h, response, result, expected)
+		content = receive(h, args, response, result, expected)
 	}
-	if h.Bool("return_content") {
+	if args.ReturnContent {
 		result = module.Fields("content", content).Update(result)
 	}
 	if !expected {
-		h.FailWith(result, fmt.Sprintf("Status code was %d and not %s: %s", status, value.Repr(h.Arg("status_code")), value.Text(result.At("msg"))))
+		h.FailWith(result, fmt.Sprintf("Status code was %d and not %s: %s", status, value.Repr(module.Value(args.StatusCode)), value.Text(result.At("msg"))))
 	}
 	return result
 }
@@ -124,9 +124,9 @@ func describeAnswer(result *value.Dict, r *web.Response, address string) {
 }
 
 // receive saves the answer if there is a dest, and returns it as text if anything wants that.
-func receive(h *module.Handle, r *web.Response, result *value.Dict, expected bool) string {
+func receive(h *module.Handle, args *uriArgs, r *web.Response, result *value.Dict, expected bool) string {
 	body := io.Reader(r.Body)
-	if dest := h.Str("dest"); dest != "" {
+	if dest := args.Dest; dest != "" {
 		if h.IsDir(dest) {
 			dest = strings.TrimSuffix(dest, "/") + "/" + fileName(r, web.Unescape(strings.TrimRight(web.PathOf(r.URL), "/")))
 		}
@@ -140,12 +140,12 @@ func receive(h *module.Handle, r *web.Response, result *value.Dict, expected boo
 	kind, fields := web.Parameters(strings.Split(r.Header.Get("Content-Type"), ",")[0])
 	format := kind[strings.LastIndexAny(kind, "/+")+1:]
 	isJSON := format == "json" || format == "javascript"
-	if !isJSON && !h.Bool("return_content") {
+	if !isJSON && !args.ReturnContent {
 		return ""
 	}
 	data, err := module.ReadAll(body)
 	if err != nil {
-		h.Failf("HTTP Error while fetching %s: %v", module.HideCredentials(h.Str("url")), err)
+		h.Failf("HTTP Error while fetching %s: %v", module.HideCredentials(args.URL), err)
 	}
 	text, err := pystr.Decode(string(data), cmp.Or(fields["charset"], "utf-8"))
 	if err != nil {

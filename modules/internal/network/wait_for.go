@@ -22,29 +22,29 @@ import (
 	"playc/modules/module"
 )
 
+type waitForArgs struct {
+	Host                   string              `default:"127.0.0.1" doc:"The machine whose port to try."`
+	Port                   argspec.Opt[int]    `doc:"The TCP port to wait for."`
+	Path                   argspec.Opt[string] `type:"path" doc:"The file to wait for."`
+	State                  string              `default:"started" choices:"absent|drained|present|started|stopped" doc:"What to wait for. 'drained' is a port without connections."`
+	SearchRegex            argspec.Opt[string] `doc:"Wait until the file, or what the port says, matches this."`
+	Timeout                int                 `default:"300" doc:"Seconds to wait in all."`
+	ConnectTimeout         int                 `default:"5" doc:"Seconds to wait for each connection."`
+	Delay                  int                 `default:"0" doc:"Seconds to wait before the first look."`
+	Sleep                  int                 `default:"1" doc:"Seconds between looks."`
+	ActiveConnectionStates []string            `default:"['ESTABLISHED', 'FIN_WAIT1', 'FIN_WAIT2', 'SYN_RECV', 'SYN_SENT', 'TIME_WAIT']" doc:"The TCP states that count as a connection."`
+	ExcludeHosts           []string            `doc:"Peers whose connections do not count."`
+	Msg                    string              `doc:"What to say on failure."`
+}
+
 var waitFor = module.Spec{
 	Name: "ansible.builtin.wait_for",
 	Doc:  "Waits for a port, a file or some text to come or go, or just for a time.",
-	Params: []argspec.Param{
-		{Name: "host", Default: "127.0.0.1", Doc: "The machine whose port to try."},
-		{Name: "port", Type: argspec.Int, Doc: "The TCP port to wait for."},
-		{Name: "path", Type: argspec.Path, Doc: "The file to wait for."},
-		{Name: "state", Default: "started", Choices: []string{"absent", "drained", "present", "started", "stopped"}, Doc: "What to wait for. `drained` is a port without connections."},
-		{Name: "search_regex", Doc: "Wait until the file, or what the port says, matches this."},
-		{Name: "timeout", Type: argspec.Int, Default: 300, Doc: "Seconds to wait in all."},
-		{Name: "connect_timeout", Type: argspec.Int, Default: 5, Doc: "Seconds to wait for each connection."},
-		{Name: "delay", Type: argspec.Int, Default: 0, Doc: "Seconds to wait before the first look."},
-		{Name: "sleep", Type: argspec.Int, Default: 1, Doc: "Seconds between looks."},
-		{Name: "active_connection_states", Type: argspec.List, Elements: argspec.Str,
-			Default: []string{"ESTABLISHED", "FIN_WAIT1", "FIN_WAIT2", "SYN_RECV", "SYN_SENT", "TIME_WAIT"}, Doc: "The TCP states that count as a connection."},
-		{Name: "exclude_hosts", Type: argspec.List, Elements: argspec.Str, Doc: "Peers whose connections do not count."},
-		{Name: "msg", Doc: "What to say on failure."},
-	},
 	Result: &ir.Record{Name: "wait_for", Fields: []ir.Field{
 		{Name: "state", Type: ir.Str}, {Name: "port"}, {Name: "path"}, {Name: "search_regex"},
 		{Name: "match_groups", Type: ir.List}, {Name: "match_groupdict", Type: ir.Dict}, {Name: "elapsed", Type: ir.Int},
 	}},
-	Run: runWaitFor,
+	Main: module.Func[waitForArgs](runWaitFor),
 }
 
 // tcpStates are in the order of the numbers, from 1, that Linux gives them.
@@ -52,23 +52,24 @@ var tcpStates = []string{"ESTABLISHED", "SYN_SENT", "SYN_RECV", "FIN_WAIT1", "FI
 
 type watch struct {
 	h          *module.Handle
+	args       *waitForArgs
 	start, end time.Time
 	path       string
 	pattern    *pyre.Regexp
 	result     *value.Dict
 }
 
-func runWaitFor(h *module.Handle) *value.Dict {
+func runWaitFor(h *module.Handle, args *waitForArgs) *value.Dict {
 	h.NoProbe()
-	w := newWatch(h)
-	w.pause(h.Int("delay"))
-	subject, state := cmp.Or(w.path, fmt.Sprintf("%s:%d", h.Str("host"), h.Int("port"))), h.Str("state")
+	w := newWatch(h, args)
+	w.pause(args.Delay)
+	subject, state := cmp.Or(w.path, fmt.Sprintf("%s:%d", args.Host, args.Port.V)), args.State
 	gone := state == "absent" || state == "stopped"
 	switch {
 	case state == "drained":
 		w.until(w.drained, subject+" to drain")
-	case w.path == "" && h.Int("port") == 0:
-		w.pause(h.Int("timeout"))
+	case w.path == "" && args.Port.V == 0:
+		w.pause(args.Timeout)
 	case gone && w.path != "":
 		w.until(func() bool { return !h.Exists(w.path) }, subject+" to be absent.")
 	case gone:
@@ -85,29 +86,29 @@ func runWaitFor(h *module.Handle) *value.Dict {
 	return module.Add(w.result, "elapsed", secondsSince(w.start))
 }
 
-func newWatch(h *module.Handle) *watch {
-	w := &watch{h: h, start: time.Now(), path: h.Str("path")}
-	w.end = w.start.Add(time.Duration(h.Int("timeout")) * time.Second)
-	state := h.Str("state")
-	w.result = module.Fields("state", state, "port", h.Arg("port"), "search_regex", h.Arg("search_regex"),
-		"match_groups", []string{}, "match_groupdict", module.Fields(), "path", h.Arg("path"))
-	if h.Given("search_regex") {
+func newWatch(h *module.Handle, args *waitForArgs) *watch {
+	w := &watch{h: h, args: args, start: time.Now(), path: args.Path.V}
+	w.end = w.start.Add(time.Duration(args.Timeout) * time.Second)
+	state := args.State
+	w.result = module.Fields("state", state, "port", args.Port, "search_regex", args.SearchRegex,
+		"match_groups", []string{}, "match_groupdict", module.Fields(), "path", args.Path)
+	if args.SearchRegex.Given {
 		var err error
-		if w.pattern, err = pyre.Compile(h.Str("search_regex"), pyre.Multiline|pyre.ASCII); err != nil {
+		if w.pattern, err = pyre.Compile(args.SearchRegex.V, pyre.Multiline|pyre.ASCII); err != nil {
 			h.Fail("Invalid regular expression: " + err.Error())
 		}
 	}
 	switch {
-	case w.path != "" && h.Int("port") != 0:
+	case w.path != "" && args.Port.V != 0:
 		h.Fail("port and path parameter can not both be passed to wait_for", "elapsed", 0)
 	case w.path != "" && (state == "stopped" || state == "drained"):
 		h.Fail("state="+state+" should only be used for checking a port in the wait_for module", "elapsed", 0)
-	case h.Given("exclude_hosts") && state != "drained":
+	case args.ExcludeHosts != nil && state != "drained":
 		h.Fail("exclude_hosts should only be with state=drained", "elapsed", 0)
-	case state == "drained" && !h.Given("port"):
+	case state == "drained" && !args.Port.Given:
 		h.Fail("state=drained needs a port", "elapsed", 0)
 	}
-	for _, name := range h.Strs("active_connection_states") {
+	for _, name := range args.ActiveConnectionStates {
 		if !slices.Contains(tcpStates, name) {
 			h.Fail("unknown active_connection_state ("+name+") defined", "elapsed", 0)
 		}
@@ -116,7 +117,7 @@ func newWatch(h *module.Handle) *watch {
 }
 
 func (w *watch) fail(msg string) {
-	w.h.Fail(cmp.Or(w.h.Str("msg"), msg), "elapsed", secondsSince(w.start))
+	w.h.Fail(cmp.Or(w.args.Msg, msg), "elapsed", secondsSince(w.start))
 }
 
 func (w *watch) pause(seconds int) {
@@ -128,7 +129,7 @@ func (w *watch) pause(seconds int) {
 }
 
 func (w *watch) until(holds func() bool, what string) {
-	for ; time.Now().Before(w.end); w.pause(w.h.Int("sleep")) {
+	for ; time.Now().Before(w.end); w.pause(w.args.Sleep) {
 		if holds() {
 			return
 		}
@@ -168,8 +169,8 @@ func (w *watch) fileReady() bool {
 
 // answers reports whether the port takes a connection and, with listen, says what the pattern matches.
 func (w *watch) answers(listen bool) bool {
-	dialer := net.Dialer{Timeout: time.Duration(w.h.Int("connect_timeout")) * time.Second, Deadline: w.end.Add(time.Second)}
-	conn, err := nss.Dial(w.h.Context(), &dialer, w.h.Str("host"), w.h.Str("port"))
+	dialer := net.Dialer{Timeout: time.Duration(w.args.ConnectTimeout) * time.Second, Deadline: w.end.Add(time.Second)}
+	conn, err := nss.Dial(w.h.Context(), &dialer, w.args.Host, strconv.Itoa(w.args.Port.V))
 	if err != nil {
 		return false
 	}
@@ -190,7 +191,7 @@ func (w *watch) answers(listen bool) bool {
 
 func (w *watch) drained() bool {
 	h := w.h
-	ours, excluded := w.resolve(h.Str("host")), w.resolve(h.Strs("exclude_hosts")...)
+	ours, excluded := w.resolve(w.args.Host), w.resolve(w.args.ExcludeHosts...)
 	table, err := h.ReadText("/proc/net/tcp")
 	if err != nil {
 		h.Refuse("state=drained without Linux's /proc/net/tcp")
@@ -203,11 +204,11 @@ func (w *watch) drained() bool {
 		}
 		local, peer := procAddress(fields[1]), procAddress(fields[2])
 		state, _ := strconv.ParseUint(fields[3], 16, 8)
-		active := 0 < state && int(state) <= len(tcpStates) && slices.Contains(h.Strs("active_connection_states"), tcpStates[state-1])
+		active := 0 < state && int(state) <= len(tcpStates) && slices.Contains(w.args.ActiveConnectionStates, tcpStates[state-1])
 		listensAt := func(a netip.Addr) bool {
 			return a == local.Addr() || a.IsUnspecified() && a.Is4() == local.Addr().Is4()
 		}
-		if active && int(local.Port()) == h.Int("port") && !slices.Contains(excluded, peer.Addr()) && slices.ContainsFunc(ours, listensAt) {
+		if active && int(local.Port()) == w.args.Port.V && !slices.Contains(excluded, peer.Addr()) && slices.ContainsFunc(ours, listensAt) {
 			return false
 		}
 	}

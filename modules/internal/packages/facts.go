@@ -8,7 +8,6 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/packages/apt"
 	"playc/modules/internal/packages/dpkg"
 	"playc/modules/internal/packages/rpm"
@@ -16,18 +15,18 @@ import (
 	"playc/modules/module"
 )
 
+type packageFactsArgs struct {
+	Manager  []string `default:"['auto']" refused:"only the managers of Linux's main families are built in" only:"pkg|pkg5|pkgng|pkg_info|openbsd_pkg|portage" doc:"The managers to ask: auto, apk, apt, pacman or rpm."`
+	Strategy string   `default:"first" choices:"first|all" doc:"Stop at the first that has packages, or ask all."`
+}
+
 var factsSpec = module.Spec{
-	Name:  "ansible.builtin.package_facts",
-	Doc:   "Sets the fact `packages`: every installed package, with its version.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "manager", Type: argspec.List, Elements: argspec.Str, Default: []string{"auto"}, Doc: "The managers to ask: auto, apk, apt, pacman or rpm.",
-			Refused: "only the managers of Linux's main families are built in", RefusedValues: []string{"pkg", "pkg5", "pkgng", "pkg_info", "openbsd_pkg", "portage"}},
-		{Name: "strategy", Default: "first", Choices: []string{"first", "all"}, Doc: "Stop at the first that has packages, or ask all."},
-	},
+	Name:          "ansible.builtin.package_facts",
+	Doc:           "Sets the fact `packages`: every installed package, with its version.",
+	Check:         true,
 	Result:        &ir.Record{Name: "package_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
 	TestedAgainst: "dpkg, rpm",
-	Run:           listPackages,
+	Main:          module.Func[packageFactsArgs](listPackages),
 }
 
 // lister reports the packages of one manager, and nothing if it is not there.
@@ -43,10 +42,10 @@ var listers = []lister{
 	{[]string{"rpm", "dnf", "dnf5", "yum", "zypper"}, listRPM},
 }
 
-func listPackages(h *module.Handle) *value.Dict {
+func listPackages(h *module.Handle, args *packageFactsArgs) *value.Dict {
 	platform.SpeakPlainly(h)
 	var order []int
-	for _, name := range h.Strs("manager") {
+	for _, name := range args.Manager {
 		name = strings.ToLower(name)
 		if at := slices.IndexFunc(listers, func(l lister) bool { return slices.Contains(l.names, name) }); at >= 0 {
 			order = append(order, at)
@@ -54,14 +53,14 @@ func listPackages(h *module.Handle) *value.Dict {
 			h.Fail("Unsupported package managers requested: " + name)
 		}
 	}
-	if hasAuto := len(order) < len(h.Strs("manager")); hasAuto {
+	if hasAuto := len(order) < len(args.Manager); hasAuto {
 		for at := range listers {
 			order = append(order, at)
 		}
 	}
 	packages := value.NewDict(512)
 	for i, at := range order {
-		if slices.Contains(order[:i], at) || packages.Len() > 0 && h.Str("strategy") == "first" {
+		if slices.Contains(order[:i], at) || packages.Len() > 0 && args.Strategy == "first" {
 			continue
 		}
 		for _, p := range listers[at].list(h) {
@@ -70,7 +69,7 @@ func listPackages(h *module.Handle) *value.Dict {
 		}
 	}
 	if packages.Len() == 0 {
-		h.Fail("Could not detect a supported package manager from the following list: " + h.Str("manager"))
+		h.Fail("Could not detect a supported package manager from the following list: " + value.Repr(value.Strings(args.Manager)))
 	}
 	return module.Fields("ansible_facts", module.Fields("packages", packages))
 }

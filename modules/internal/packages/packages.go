@@ -6,7 +6,6 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/packages/apt"
 	"playc/modules/internal/packages/distros"
 	"playc/modules/internal/packages/rpm"
@@ -17,15 +16,17 @@ import (
 // Specs is the family's row in the table of modules. Each manager's package has a row of its own.
 var Specs = []*module.Spec{&packageSpec, &factsSpec}
 
+type packageArgs struct {
+	Name  value.Value `is:"relayed" doc:"The packages."`
+	State string      `is:"relayed" doc:"present, absent, or another state that the manager knows, such as latest."`
+	Use   string      `default:"auto" is:"relayed" doc:"The manager's module."`
+}
+
 var packageSpec = module.Spec{
 	Name:  "ansible.builtin.package",
 	Doc:   "Installs and removes packages with the host's package manager, whose own parameters it passes on.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "name", Type: argspec.Raw, Doc: "The packages."},
-		{Name: "state", Doc: "present, absent, or another state that the manager knows, such as latest."},
-		{Name: "use", Default: "auto", Doc: "The manager's module."},
-	},
+	Main:          module.Takes[packageArgs]{},
 	Result:        &ir.Record{Name: "package", Open: true},
 	TestedAgainst: "apt, dnf",
 	Backend:       chooseManager,

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"playc/ir/value"
 	"playc/ir/value/shlex"
+	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
@@ -28,39 +30,33 @@ func Operands(h *module.Handle, names ...string) {
 }
 
 // Words splits an argument that holds part of a command line.
-func Words(h *module.Handle, param string) []string {
-	words, err := shlex.Split(h.Str(param))
+func Words(h *module.Handle, param, text string) []string {
+	words, err := shlex.Split(text)
 	if err != nil {
 		h.Failf("cannot split %s into words: %v", param, err)
 	}
 	return words
 }
 
-// Flags returns the flag of each pair whose Bool parameter is true. The pairs are parameter, flag.
-func Flags(h *module.Handle, pairs ...string) []string {
-	var flags []string
-	for i := 0; i < len(pairs); i += 2 {
-		if h.Bool(pairs[i]) {
-			flags = append(flags, pairs[i+1])
-		}
+// Flag returns a program's flag, if it is on.
+func Flag(flag string, on bool) []string {
+	if !on {
+		return nil
 	}
-	return flags
+	return []string{flag}
 }
 
-// Options returns the flag and the argument of each pair whose parameter is given. The pairs are parameter, flag.
-func Options(h *module.Handle, pairs ...string) []string {
-	var options []string
-	for i := 0; i < len(pairs); i += 2 {
-		if h.Given(pairs[i]) {
-			options = append(options, pairs[i+1], h.Str(pairs[i]))
-		}
+// Option returns a program's option with the argument, if that is given.
+func Option(flag string, argument argspec.Optional) []string {
+	if argument.Any() == nil {
+		return nil
 	}
-	return options
+	return []string{flag, value.Text(module.Value(argument))}
 }
 
-// Python returns the interpreter in the _python parameter, or the one that the reference would discover, or "".
-func Python(h *module.Handle) string {
-	if words := strings.Fields(h.Str("_python")); len(words) > 0 {
+// Python returns the interpreter that the inventory has chosen, or the one that the reference would discover, or "".
+func Python(h *module.Handle, chosen string) string {
+	if words := strings.Fields(chosen); len(words) > 0 {
 		return h.Which(words[len(words)-1]) // the last word, for "/usr/bin/env python3"
 	}
 	for _, name := range [...]string{"python3.14", "python3.13", "python3.12", "python3.11", "python3.10", "python3.9", "/usr/bin/python3", "python3"} {
@@ -86,4 +82,20 @@ func Pause(h *module.Handle, duration time.Duration) {
 	case <-time.After(duration):
 	case <-h.Context().Done():
 	}
+}
+
+// SettingText is an argument as a configuration file has it, given the words for truth and what separates a list's items.
+func SettingText(v value.Value, yes, no, separator string) string {
+	var items []string
+	for _, item := range value.Listed(v) {
+		switch item {
+		case value.True:
+			items = append(items, yes)
+		case value.False:
+			items = append(items, no)
+		default:
+			items = append(items, value.Text(item))
+		}
+	}
+	return strings.Join(items, separator)
 }

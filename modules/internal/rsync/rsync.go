@@ -18,67 +18,69 @@ import (
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&synchronize}
 
+// Args are synchronize's.
+type Args struct {
+	Src                       string              `type:"path" is:"required" doc:"What to copy. With a final slash, a folder's contents."`
+	Dest                      string              `type:"path" is:"required" doc:"Where to put it."`
+	Mode                      string              `default:"push" choices:"pull|push" doc:"'pull' copies from the host."`
+	DestPort                  argspec.Opt[int]    `doc:"The host's SSH port."`
+	PrivateKey                argspec.Opt[string] `type:"path" doc:"The key to log in with."`
+	SetRemoteUser             bool                `default:"true" doc:"Put the login user before the host's name."`
+	UseSSHArgs                bool                `default:"false" doc:"Give ssh the connection's own arguments."`
+	SSHConnectionMultiplexing bool                `default:"false" doc:"Let ssh use a ControlMaster."`
+	VerifyHost                argspec.Opt[bool]   `doc:"Check the host's key. If it is not given, 'host_key_checking' decides."`
+	RsyncPath                 string              `doc:"The command that starts rsync at the far end."`
+	RsyncTimeout              int                 `default:"0" doc:"Seconds without data after which rsync gives up."`
+	RsyncOpts                 []string            `default:"[]" doc:"More arguments, split as a shell would."`
+	Archive                   bool                `default:"true" doc:"Turn on the next six."`
+	Recursive                 argspec.Opt[bool]   `doc:"Enter folders."`
+	Links                     argspec.Opt[bool]   `doc:"Copy links as links."`
+	Perms                     argspec.Opt[bool]   `doc:"Keep permissions."`
+	Times                     argspec.Opt[bool]   `doc:"Keep modification times."`
+	Owner                     argspec.Opt[bool]   `doc:"Keep owners."`
+	Group                     argspec.Opt[bool]   `doc:"Keep groups."`
+	Checksum                  bool                `default:"false" doc:"Compare content, not size and time."`
+	Compress                  bool                `default:"true" doc:"Compress on the way."`
+	CopyLinks                 bool                `default:"false" doc:"Copy what links point to."`
+	DelayUpdates              bool                `default:"true" doc:"Put all files in place at the end."`
+	Delete                    bool                `default:"false" doc:"Remove what 'src' lacks."`
+	Dirs                      bool                `default:"false" doc:"Copy folders without entering them."`
+	ExistingOnly              bool                `default:"false" doc:"Create no new files."`
+	Partial                   bool                `default:"false" doc:"Keep a file whose transfer broke off."`
+	LinkDest                  []string            `elements:"path" doc:"Folders whose equal files are hard-linked."`
+	LocalRsyncPath            string              `name:"_local_rsync_path" type:"path" default:"rsync"`
+	LocalRsyncPassword        string              `name:"_local_rsync_password" is:"secret"`
+	SubstituteController      bool                `name:"_substitute_controller" default:"false"`
+	SSHArgs                   string              `name:"_ssh_args"`
+	KnownHosts                string              `name:"_known_hosts"`
+}
+
 var synchronize = module.Spec{
 	Name:  "ansible.posix.synchronize",
 	Doc:   "Runs rsync between the controller, or the delegate, and the host.",
 	Check: true, Diff: true,
 	TestedAgainst: "rsync and OpenSSH",
-	Params: []argspec.Param{
-		{Name: "src", Type: argspec.Path, Required: true, Doc: "What to copy. With a final slash, a folder's contents."},
-		{Name: "dest", Type: argspec.Path, Required: true, Doc: "Where to put it."},
-		{Name: "mode", Default: "push", Choices: []string{"pull", "push"}, Doc: "`pull` copies from the host."},
-		{Name: "dest_port", Type: argspec.Int, Doc: "The host's SSH port."},
-		{Name: "private_key", Type: argspec.Path, Doc: "The key to log in with."},
-		{Name: "set_remote_user", Type: argspec.Bool, Default: true, Doc: "Put the login user before the host's name."},
-		{Name: "use_ssh_args", Type: argspec.Bool, Default: false, Doc: "Give ssh the connection's own arguments."},
-		{Name: "ssh_connection_multiplexing", Type: argspec.Bool, Default: false, Doc: "Let ssh use a ControlMaster."},
-		{Name: "verify_host", Type: argspec.Bool, Doc: "Check the host's key. If it is not given, `host_key_checking` decides."},
-		{Name: "rsync_path", Doc: "The command that starts rsync at the far end."},
-		{Name: "rsync_timeout", Type: argspec.Int, Default: 0, Doc: "Seconds without data after which rsync gives up."},
-		{Name: "rsync_opts", Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "More arguments, split as a shell would."},
-		{Name: "archive", Type: argspec.Bool, Default: true, Doc: "Turn on the next six."},
-		{Name: "recursive", Type: argspec.Bool, Doc: "Enter folders."},
-		{Name: "links", Type: argspec.Bool, Doc: "Copy links as links."},
-		{Name: "perms", Type: argspec.Bool, Doc: "Keep permissions."},
-		{Name: "times", Type: argspec.Bool, Doc: "Keep modification times."},
-		{Name: "owner", Type: argspec.Bool, Doc: "Keep owners."},
-		{Name: "group", Type: argspec.Bool, Doc: "Keep groups."},
-		{Name: "checksum", Type: argspec.Bool, Default: false, Doc: "Compare content, not size and time."},
-		{Name: "compress", Type: argspec.Bool, Default: true, Doc: "Compress on the way."},
-		{Name: "copy_links", Type: argspec.Bool, Default: false, Doc: "Copy what links point to."},
-		{Name: "delay_updates", Type: argspec.Bool, Default: true, Doc: "Put all files in place at the end."},
-		{Name: "delete", Type: argspec.Bool, Default: false, Doc: "Remove what `src` lacks."},
-		{Name: "dirs", Type: argspec.Bool, Default: false, Doc: "Copy folders without entering them."},
-		{Name: "existing_only", Type: argspec.Bool, Default: false, Doc: "Create no new files."},
-		{Name: "partial", Type: argspec.Bool, Default: false, Doc: "Keep a file whose transfer broke off."},
-		{Name: "link_dest", Type: argspec.List, Elements: argspec.Path, Doc: "Folders whose equal files are hard-linked."},
-		{Name: "_local_rsync_path", Type: argspec.Path, Default: "rsync"},
-		{Name: "_local_rsync_password", NoLog: true},
-		{Name: "_substitute_controller", Type: argspec.Bool, Default: false},
-		{Name: "_ssh_args"},
-		{Name: "_known_hosts"},
-	},
-	Result: &ir.Record{Name: "synchronize", Fields: []ir.Field{{Name: "rc", Type: ir.Int}, {Name: "cmd", Type: ir.Str}, {Name: "stdout_lines"}}},
-	Run:    run,
+	Result:        &ir.Record{Name: "synchronize", Fields: []ir.Field{{Name: "rc", Type: ir.Int}, {Name: "cmd", Type: ir.Str}, {Name: "stdout_lines"}}},
+	Main:          module.Func[Args](run),
 }
 
 // changeMark starts each line in which rsync reports on a file.
 const changeMark = "<<CHANGED>>"
 
-func run(h *module.Handle) *value.Dict {
+func run(h *module.Handle, args *Args) *value.Dict {
 	h.NoProbe()
-	src, dest := end(h, "src"), end(h, "dest")
+	src, dest := end(h, args, args.Src), end(h, args, args.Dest)
 	if isDaemon(src) && isDaemon(dest) {
 		h.Fail("either src or dest must be a localhost", "rc", 1)
 	}
-	line := strings.Join(commandLine(h, src, dest), " ")
-	args, err := shlex.Split(line)
+	line := strings.Join(commandLine(h, args, src, dest), " ")
+	argv, err := shlex.Split(line)
 	h.Must(err)
-	command := module.Command{Args: h.Expanded(args...)}
+	command := module.Command{Args: h.Expanded(argv...)}
 	if h.Check {
 		command.Effect = module.Reads
 	}
-	if password := h.Str("_local_rsync_password"); password != "" {
+	if password := args.LocalRsyncPassword; password != "" {
 		command.Stdin = password + "\n"
 	}
 	out := h.Run(command)
@@ -87,7 +89,7 @@ func run(h *module.Handle) *value.Dict {
 	}
 
 	changed := strings.Contains(out.Stdout, changeMark)
-	if len(h.Strs("link_dest")) > 0 { // every file is then listed, and a dot marks those that needed no transfer
+	if len(args.LinkDest) > 0 { // every file is then listed, and a dot marks those that needed no transfer
 		changed = !strings.Contains(out.Stdout, changeMark+".")
 	}
 	report := strings.ReplaceAll(out.Stdout, changeMark, "")
@@ -102,10 +104,10 @@ func run(h *module.Handle) *value.Dict {
 func isDaemon(end string) bool { return strings.HasPrefix(end, "rsync://") }
 
 // end returns src or dest. On a delegate, localhost stands for the controller.
-func end(h *module.Handle, name string) string {
-	path, onController := strings.CutPrefix(h.Str(name), "localhost:")
-	if !onController || !h.Bool("_substitute_controller") {
-		return h.Str(name)
+func end(h *module.Handle, args *Args, name string) string {
+	path, onController := strings.CutPrefix(name, "localhost:")
+	if !onController || !args.SubstituteController {
+		return name
 	}
 	client, _, _ := strings.Cut(cmp.Or(h.Env.Get("SSH_CLIENT"), h.Env.Get("SSH_CONNECTION")), " ")
 	if client == "" {
@@ -115,45 +117,51 @@ func end(h *module.Handle, name string) string {
 }
 
 // commandLine is shell text, in the reference's order, since the result shows it.
-func commandLine(h *module.Handle, src, dest string) (words []string) {
+func commandLine(h *module.Handle, args *Args, src, dest string) (words []string) {
 	add := func(when bool, more ...string) {
 		if when {
 			words = append(words, more...)
 		}
 	}
-	program := h.Str("_local_rsync_path")
+	program := args.LocalRsyncPath
 	if !strings.Contains(program, "/") {
 		program = h.Require(program)
 	}
-	if h.Str("_local_rsync_password") != "" && h.Which("sshpass") == "" {
+	if args.LocalRsyncPassword != "" && h.Which("sshpass") == "" {
 		h.Fail("to use rsync connection with passwords, you must install the sshpass program")
 	}
-	add(h.Str("_local_rsync_password") != "", "sshpass", "-d0")
+	add(args.LocalRsyncPassword != "", "sshpass", "-d0")
 	add(true, program)
-	add(h.Bool("delay_updates"), "--delay-updates", "-F")
-	add(h.Bool("compress"), "--compress")
-	add(h.Int("rsync_timeout") != 0, fmt.Sprintf("--timeout=%d", h.Int("rsync_timeout")))
+	add(args.DelayUpdates, "--delay-updates", "-F")
+	add(args.Compress, "--compress")
+	add(args.RsyncTimeout != 0, fmt.Sprintf("--timeout=%d", args.RsyncTimeout))
 	add(h.Check, "--dry-run")
-	add(h.Bool("delete"), "--delete-after")
-	add(h.Bool("existing_only"), "--existing")
-	add(h.Bool("checksum"), "--checksum")
-	add(h.Bool("copy_links"), "--copy-links")
-	add(h.Bool("archive"), "--archive")
-	for _, name := range []string{"recursive", "links", "perms", "times", "owner", "group"} {
-		add(h.Given(name) && !h.Bool(name) && h.Bool("archive"), "--no-"+name)
-		add(h.Bool(name) && !h.Bool("archive"), "--"+name)
+	add(args.Delete, "--delete-after")
+	add(args.ExistingOnly, "--existing")
+	add(args.Checksum, "--checksum")
+	add(args.CopyLinks, "--copy-links")
+	add(args.Archive, "--archive")
+	part := func(name string, on argspec.Opt[bool]) {
+		add(on.Given && !on.V && args.Archive, "--no-"+name)
+		add(on.V && !args.Archive, "--"+name)
 	}
-	add(h.Bool("dirs"), "--dirs")
-	options := h.Strs("rsync_opts")
+	part("recursive", args.Recursive)
+	part("links", args.Links)
+	part("perms", args.Perms)
+	part("times", args.Times)
+	part("owner", args.Owner)
+	part("group", args.Group)
+	add(args.Dirs, "--dirs")
+	options := args.RsyncOpts
 	ownShell := slices.ContainsFunc(options, func(option string) bool { return strings.Contains(option, "--rsh") })
 	if strings.Contains(src+dest, ":") && !isDaemon(src) && !isDaemon(dest) && !ownShell {
-		add(true, "--rsh="+shlex.Join(remoteShell(h)))
+		add(true, "--rsh="+shlex.Join(remoteShell(h, args)))
 	}
-	add(h.Str("rsync_path") != "", "--rsync-path="+shlex.Join(h.Str("rsync_path")))
+	add(args.RsyncPath != "", "--rsync-path="+shlex.Join(args.RsyncPath))
 	add(true, options...)
-	add(h.Bool("partial"), "--partial")
-	add(len(h.Strs("link_dest")) > 0, "-H", "-vv")
-	for _, folder := range h.Strs("link_dest") {
+	add(args.Partial, "--partial")
+	add(len(args.LinkDest) > 0, "-H", "-vv")
+	for _, folder := range args.LinkDest {
 		if parent := h.Abs(filepath.Dir(dest)); strings.HasPrefix(parent, h.Abs(folder)) {
 			h.Failf("Hardlinking into a subdirectory of the source would cause recursion. %s and %s", parent, dest)
 		}
@@ -165,23 +173,23 @@ func commandLine(h *module.Handle, src, dest string) (words []string) {
 	return append(words, "--out-format="+shlex.Join(changeMark+"%i %n%L"), shlex.Join(src, dest))
 }
 
-func remoteShell(h *module.Handle) string {
-	args := []string{h.Require("ssh")}
-	if !h.Bool("ssh_connection_multiplexing") {
-		args = append(args, "-S", "none")
+func remoteShell(h *module.Handle, args *Args) string {
+	argv := []string{h.Require("ssh")}
+	if !args.SSHConnectionMultiplexing {
+		argv = append(argv, "-S", "none")
 	}
-	if h.Given("private_key") {
-		args = append(args, "-i", h.Str("private_key"))
+	if args.PrivateKey.Given {
+		argv = append(argv, "-i", args.PrivateKey.V)
 	}
-	if h.Given("dest_port") {
-		args = append(args, "-o", fmt.Sprintf("Port=%d", h.Int("dest_port")))
+	if args.DestPort.Given {
+		argv = append(argv, "-o", fmt.Sprintf("Port=%d", args.DestPort.V))
 	}
-	if !h.Bool("verify_host") {
-		args = append(args, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null")
-	} else if keys := h.Str("_known_hosts"); keys != "" {
+	if !args.VerifyHost.V {
+		argv = append(argv, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null")
+	} else if keys := args.KnownHosts; keys != "" {
 		file := h.TempDir() + "/known_hosts"
 		h.Must(h.WriteInPlace(file, keys, 0o600))
-		args = append(args, "-o", "GlobalKnownHostsFile="+file+" /etc/ssh/ssh_known_hosts")
+		argv = append(argv, "-o", "GlobalKnownHostsFile="+file+" /etc/ssh/ssh_known_hosts")
 	}
-	return strings.TrimSpace(shlex.Join(args...) + " " + h.Str("_ssh_args"))
+	return strings.TrimSpace(shlex.Join(argv...) + " " + args.SSHArgs)
 }

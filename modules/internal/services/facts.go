@@ -18,10 +18,10 @@ var serviceFacts = module.Spec{
 	Check:         true,
 	Result:        &ir.Record{Name: "service_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
 	TestedAgainst: "systemd; init scripts with service",
-	Run:           listServices,
+	Main:          module.Func[struct{}](listServices),
 }
 
-func listServices(h *module.Handle) *value.Dict {
+func listServices(h *module.Handle, _ *struct{}) *value.Dict {
 	if runtime.GOOS != "linux" {
 		h.Refuse("listing services on " + runtime.GOOS)
 	}

@@ -13,12 +13,23 @@ import (
 	"playc/modules/module"
 )
 
+type serviceArgs struct {
+	Name      string              `is:"required" doc:"The service."`
+	State     argspec.Opt[string] `choices:"started|stopped|reloaded|restarted" doc:"What it is to do."`
+	Enabled   argspec.Opt[bool]   `doc:"Whether it starts at boot."`
+	Use       string              `default:"auto" is:"relayed" doc:"The backend: systemd, sysvinit or service."`
+	Sleep     int                 `doc:"Seconds between the stop and the start of a restart. Not for systemd."`
+	Pattern   string              `doc:"Text in the process table that shows it to be running. Not for systemd."`
+	Runlevel  string              `default:"default" doc:"The OpenRC runlevel to enable it in."`
+	Arguments string              `aliases:"args" default:"" doc:"Further words for the init script. Not for systemd."`
+}
+
 // serviceSpec is the table's entry, and scriptSpec what it falls back on.
 var serviceSpec = module.Spec{
-	Name:   "ansible.builtin.service",
-	Doc:    "Starts, stops and enables a service with the host's service manager, whose own parameters it passes on.",
-	Check:  true,
-	Params: serviceParams,
+	Name:  "ansible.builtin.service",
+	Doc:   "Starts, stops and enables a service with the host's service manager, whose own parameters it passes on.",
+	Check: true,
+	Main:  module.Takes[serviceArgs]{},
 	Result: &ir.Record{Name: "service", Open: true, Fields: []ir.Field{
 		{Name: "name"}, {Name: "state", Type: ir.Str}, {Name: "enabled", Type: ir.Bool}, {Name: "status", Type: ir.Dict},
 	}},
@@ -27,22 +38,10 @@ var serviceSpec = module.Spec{
 }
 
 var scriptSpec = module.Spec{
-	Name:   "ansible.builtin.service",
-	Check:  true,
-	Params: serviceParams,
-	Rules:  argspec.Rules{RequiredOneOf: [][]string{{"state", "enabled"}}},
-	Run:    manageScript,
-}
-
-var serviceParams = []argspec.Param{
-	{Name: "name", Required: true, Doc: "The service."},
-	{Name: "state", Choices: []string{"started", "stopped", "reloaded", "restarted"}, Doc: "What it is to do."},
-	{Name: "enabled", Type: argspec.Bool, Doc: "Whether it starts at boot."},
-	{Name: "use", Default: "auto", Doc: "The backend: systemd, sysvinit or service."},
-	{Name: "sleep", Type: argspec.Int, Doc: "Seconds between the stop and the start of a restart. Not for systemd."},
-	{Name: "pattern", Doc: "Text in the process table that shows it to be running. Not for systemd."},
-	{Name: "runlevel", Default: "default", Doc: "The OpenRC runlevel to enable it in."},
-	{Name: "arguments", Aliases: []string{"args"}, Default: "", Doc: "Further words for the init script. Not for systemd."},
+	Name:  "ansible.builtin.service",
+	Check: true,
+	Rules: argspec.Rules{RequiredOneOf: [][]string{{"state", "enabled"}}},
+	Main:  module.Func[serviceArgs](manageScript),
 }
 
 func chooseManager(h *module.Handle, args *value.Dict) *module.Spec {
@@ -72,24 +71,25 @@ func chooseManager(h *module.Handle, args *value.Dict) *module.Spec {
 // script is a service under whichever tools the host has.
 type script struct {
 	*module.Handle
+	args    *serviceArgs
 	name    string
 	enabler string // the tool that enables it: systemctl, rc-update, update-rc.d, insserv or chkconfig
 }
 
-func manageScript(h *module.Handle) *value.Dict {
-	platform.Operands(h, h.Str("name"))
+func manageScript(h *module.Handle, args *serviceArgs) *value.Dict {
+	platform.Operands(h, args.Name)
 	platform.SpeakPlainly(h)
-	s := script{Handle: h, name: h.Str("name")}
+	s := script{Handle: h, args: args, name: args.Name}
 	s.enabler = s.findEnabler()
 	result, changed := module.Fields("name", s.name), false
-	if h.Given("enabled") {
-		changed = s.setEnabled(h.Bool("enabled"))
-		module.Add(result, "enabled", h.Bool("enabled"))
+	if args.Enabled.Given {
+		changed = s.setEnabled(args.Enabled.V)
+		module.Add(result, "enabled", args.Enabled.V)
 	}
-	if !h.Given("state") {
+	if !args.State.Given {
 		return module.Add(result, "changed", changed)
 	}
-	state, running, verb := h.Str("state"), s.running(), ""
+	state, running, verb := args.State.V, s.running(), ""
 	switch {
 	case state == "restarted":
 		verb = "restart"
@@ -147,12 +147,12 @@ func (s script) control(verb string, effect module.Effect) module.Output {
 	if effect == module.Changes && verb != "stop" {
 		s.StartsService()
 	}
-	return s.Run(module.Command{Args: append(command, platform.Words(s.Handle, "arguments")...), Effect: effect, Dir: "/"})
+	return s.Run(module.Command{Args: append(command, platform.Words(s.Handle, "arguments", s.args.Arguments)...), Effect: effect, Dir: "/"})
 }
 
 func (s script) running() bool {
-	if s.Str("pattern") != "" {
-		return processMatches(s.Handle, s.Str("pattern"))
+	if s.args.Pattern != "" {
+		return processMatches(s.Handle, s.args.Pattern)
 	}
 	if s.enabler == "systemctl" {
 		status := parseProperties(s.Query(s.Require("systemctl"), "show", s.name).Stdout)
@@ -185,7 +185,7 @@ func (s script) apply(verb string) module.Output {
 		return s.control(verb, module.Changes)
 	}
 	stopped := s.control("stop", module.Changes)
-	pause(s.Handle)
+	pause(s.Handle, s.args.Sleep)
 	started := s.control("start", module.Changes)
 	return module.Output{Code: started.Code, Stdout: stopped.Stdout + started.Stdout, Stderr: stopped.Stderr + started.Stderr}
 }
@@ -199,7 +199,7 @@ func (s script) setEnabled(enable bool) (changed bool) {
 		enabled = out.Code == 0 || enabled && !strings.HasPrefix(out.Stdout, "disabled")
 		on, off = [][]string{{"enable", s.name}}, [][]string{{"disable", s.name}}
 	case "rc-update":
-		level := s.Str("runlevel")
+		level := s.args.Runlevel
 		enabled = s.IsLink("/etc/runlevels/" + level + "/" + s.name)
 		on, off = [][]string{{"add", s.name, level}}, [][]string{{"delete", s.name, level}}
 	case "chkconfig":

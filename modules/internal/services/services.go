@@ -56,4 +56,4 @@ func saysDead(line string) bool {
 	return platform.ContainsAny(line, "stop", "is dead ", "dead but ", "could not access pid file")
 }
 
-func pause(h *module.Handle) { platform.Pause(h, time.Duration(h.Int("sleep"))*time.Second) }
+func pause(h *module.Handle, seconds int) { platform.Pause(h, time.Duration(seconds)*time.Second) }

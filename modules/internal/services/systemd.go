@@ -13,22 +13,23 @@ import (
 	"playc/modules/module"
 )
 
+type systemdArgs struct {
+	Name         argspec.Opt[string] `aliases:"service unit" doc:"The unit. Without a suffix it is a service."`
+	State        argspec.Opt[string] `choices:"reloaded|restarted|started|stopped" doc:"What it is to do."`
+	Enabled      argspec.Opt[bool]   `doc:"Whether it starts at boot."`
+	Masked       argspec.Opt[bool]   `doc:"Whether it is barred from starting."`
+	Force        bool                `doc:"Replace links that are in the way."`
+	DaemonReload bool                `aliases:"daemon-reload" default:"false" doc:"Have systemd read its unit files first."`
+	DaemonReexec bool                `aliases:"daemon-reexec" default:"false" doc:"Have systemd start itself anew first."`
+	Scope        string              `default:"system" choices:"system|user|global" doc:"Whose units."`
+	NoBlock      bool                `default:"false" doc:"Do not wait for the job to finish."`
+}
+
 var systemdSpec = module.Spec{
 	Name:    "ansible.builtin.systemd_service",
 	Aliases: []string{"systemd"},
 	Doc:     "Starts, stops, enables and masks systemd's units.",
 	Check:   true,
-	Params: []argspec.Param{
-		{Name: "name", Aliases: []string{"service", "unit"}, Doc: "The unit. Without a suffix it is a service."},
-		{Name: "state", Choices: []string{"reloaded", "restarted", "started", "stopped"}, Doc: "What it is to do."},
-		{Name: "enabled", Type: argspec.Bool, Doc: "Whether it starts at boot."},
-		{Name: "masked", Type: argspec.Bool, Doc: "Whether it is barred from starting."},
-		{Name: "force", Type: argspec.Bool, Doc: "Replace links that are in the way."},
-		{Name: "daemon_reload", Aliases: []string{"daemon-reload"}, Type: argspec.Bool, Default: false, Doc: "Have systemd read its unit files first."},
-		{Name: "daemon_reexec", Aliases: []string{"daemon-reexec"}, Type: argspec.Bool, Default: false, Doc: "Have systemd start itself anew first."},
-		{Name: "scope", Default: "system", Choices: []string{"system", "user", "global"}, Doc: "Whose units."},
-		{Name: "no_block", Type: argspec.Bool, Default: false, Doc: "Do not wait for the job to finish."},
-	},
 	Rules: argspec.Rules{
 		RequiredOneOf: [][]string{{"state", "enabled", "masked", "daemon_reload", "daemon_reexec"}},
 		RequiredBy: []argspec.Requirement{
@@ -40,12 +41,13 @@ var systemdSpec = module.Spec{
 		{Name: "status", Type: ir.Dict, Doc: "The unit's properties before any change."},
 	}},
 	TestedAgainst: "systemd",
-	Run:           manageUnit,
+	Main:          module.Func[systemdArgs](manageUnit),
 }
 
 // unit is one request's view of a unit.
 type unit struct {
 	*module.Handle
+	args      *systemdArgs
 	name      string
 	systemctl []string
 	status    *value.Dict
@@ -53,33 +55,34 @@ type unit struct {
 	changed   bool
 }
 
-func manageUnit(h *module.Handle) *value.Dict {
-	u := &unit{Handle: h, name: h.Str("name"), status: value.NewDict(0)}
+func manageUnit(h *module.Handle, args *systemdArgs) *value.Dict {
+	u := &unit{Handle: h, args: args, name: args.Name.V, status: value.NewDict(0)}
 	if at := strings.IndexAny(u.name, "*?["); at >= 0 {
 		h.Failf("This module does not currently support using glob patterns, found '%c' in service name: %s", u.name[at], u.name)
 	}
-	u.systemctl = append([]string{h.Require("systemctl")}, platform.Flags(h, "no_block", "--no-block", "force", "--force")...)
-	if scope := h.Str("scope"); scope != "system" {
+	u.systemctl = append([]string{h.Require("systemctl")}, slices.Concat(platform.Flag("--no-block", args.NoBlock),
+		platform.Flag("--force", args.Force))...)
+	if scope := args.Scope; scope != "system" {
 		u.systemctl = append(u.systemctl, "--"+scope)
 	}
 	if _, set := h.Env.Lookup("XDG_RUNTIME_DIR"); !set {
 		h.Env = append(h.Env, "XDG_RUNTIME_DIR=/run/user/"+strconv.Itoa(os.Geteuid()))
 	}
-	for _, verb := range platform.Flags(h, "daemon_reload", "daemon-reload", "daemon_reexec", "daemon-reexec") {
+	for _, verb := range slices.Concat(platform.Flag("daemon-reload", args.DaemonReload), platform.Flag("daemon-reexec", args.DaemonReexec)) {
 		u.refresh(verb)
 	}
-	result := module.Fields("name", h.Arg("name"))
+	result := module.Fields("name", args.Name)
 	if u.name != "" {
 		u.load()
-		if h.Given("masked") {
-			u.setMasked(h.Bool("masked"))
+		if args.Masked.Given {
+			u.setMasked(args.Masked.V)
 		}
-		if h.Given("enabled") {
-			u.setEnabled(h.Bool("enabled"))
-			module.Add(result, "enabled", h.Bool("enabled"))
+		if args.Enabled.Given {
+			u.setEnabled(args.Enabled.V)
+			module.Add(result, "enabled", args.Enabled.V)
 		}
-		if h.Given("state") {
-			module.Add(result, "state", u.setState(h.Str("state")))
+		if args.State.Given {
+			module.Add(result, "state", u.setState(args.State.V))
 		}
 	}
 	return module.Add(result, "changed", u.changed, "status", u.status)
@@ -158,7 +161,7 @@ func (u *unit) setMasked(mask bool) {
 
 func (u *unit) enabled() bool {
 	// systemd's own word may be stale, but with the link in sight it saves a process.
-	id, system := property(u.status, "Id"), u.Str("scope") == "system"
+	id, system := property(u.status, "Id"), u.args.Scope == "system"
 	if system && !u.changed && property(u.status, "UnitFileState") == "enabled" && (id == u.name || id == u.name+".service") &&
 		u.Exists("/etc/systemd/system/multi-user.target.wants/"+id) && !u.IsLink("/etc/systemd/system/"+id) {
 		return true

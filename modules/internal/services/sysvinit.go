@@ -11,24 +11,25 @@ import (
 	"playc/modules/module"
 )
 
+type sysvinitArgs struct {
+	Name      string              `aliases:"service" is:"required" doc:"The service."`
+	State     argspec.Opt[string] `choices:"started|stopped|restarted|reloaded" doc:"What it is to do."`
+	Enabled   argspec.Opt[bool]   `doc:"Whether it starts at boot."`
+	Runlevels []string            `doc:"The runlevels that 'enabled' concerns."`
+	Sleep     int                 `default:"1" doc:"Seconds to wait after the stop and after the start of a restart."`
+	Pattern   string              `doc:"Text in the process table that shows it to be running."`
+	Arguments string              `aliases:"args" doc:"Further words for the script."`
+	Daemonize bool                `default:"false" doc:"Leaves '~' and variables in 'arguments' as they are. Every script runs detached, with or without it."`
+}
+
 var sysvinitSpec = module.Spec{
-	Name:  "ansible.builtin.sysvinit",
-	Doc:   "Starts, stops and enables a service through its init script.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Aliases: []string{"service"}, Required: true, Doc: "The service."},
-		{Name: "state", Choices: []string{"started", "stopped", "restarted", "reloaded"}, Doc: "What it is to do."},
-		{Name: "enabled", Type: argspec.Bool, Doc: "Whether it starts at boot."},
-		{Name: "runlevels", Type: argspec.List, Elements: argspec.Str, Doc: "The runlevels that `enabled` concerns."},
-		{Name: "sleep", Type: argspec.Int, Default: 1, Doc: "Seconds to wait after the stop and after the start of a restart."},
-		{Name: "pattern", Doc: "Text in the process table that shows it to be running."},
-		{Name: "arguments", Aliases: []string{"args"}, Doc: "Further words for the script."},
-		{Name: "daemonize", Type: argspec.Bool, Default: false, Doc: "Leaves `~` and variables in `arguments` as they are. Every script runs detached, with or without it."},
-	},
+	Name:          "ansible.builtin.sysvinit",
+	Doc:           "Starts, stops and enables a service through its init script.",
+	Check:         true,
 	Rules:         argspec.Rules{RequiredOneOf: [][]string{{"state", "enabled"}}},
 	Result:        &ir.Record{Name: "sysvinit", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "status", Type: ir.Dict}}},
 	TestedAgainst: "init scripts with service and update-rc.d",
-	Run:           manageInitScript,
+	Main:          module.Func[sysvinitArgs](manageInitScript),
 }
 
 // step is the report on one thing that sysvinit may have done.
@@ -39,24 +40,24 @@ func step(changed bool, out *module.Output) *value.Dict {
 	return module.Fields("changed", changed, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr)
 }
 
-func manageInitScript(h *module.Handle) *value.Dict {
-	name := h.Str("name")
+func manageInitScript(h *module.Handle, args *sysvinitArgs) *value.Dict {
+	name := args.Name
 	if platform.Operands(h, name); !h.Exists(initScript(name)) {
 		failMissing(h, name, "")
 	}
-	linking, running := setLinks(h, name), runScript(h, name)
+	linking, running := setLinks(h, args, name), runScript(h, args, name)
 	state := "null" // None, as a key in JSON
-	if h.Given("state") {
-		state = h.Str("state")
+	if args.State.Given {
+		state = args.State.V
 	}
 	return module.Fields("name", name, "changed", value.Truth(linking.At("changed")) || value.Truth(running.At("changed")),
 		"status", module.Fields("enabled", linking, state, running))
 }
 
-func setLinks(h *module.Handle, name string) *value.Dict {
-	enable, levels := h.Bool("enabled"), h.Strs("runlevels")
+func setLinks(h *module.Handle, args *sysvinitArgs, name string) *value.Dict {
+	enable, levels := args.Enabled.V, args.Runlevels
 	differs := func(level string) bool { return hasLink(h, "S", level, name) != enable }
-	changed := h.Given("enabled") && (slices.ContainsFunc(levels, differs) || levels == nil && differs("?"))
+	changed := args.Enabled.Given && (slices.ContainsFunc(levels, differs) || len(levels) == 0 && differs("?"))
 	var out *module.Output
 	if changed && !h.Check {
 		out = new(h.Change(linkCommand(h, name, enable, levels)...))
@@ -65,7 +66,7 @@ func setLinks(h *module.Handle, name string) *value.Dict {
 		}
 	}
 	report := step(changed, out)
-	if levels != nil {
+	if len(levels) > 0 {
 		module.Add(report, "runlevels", levels)
 	}
 	return report
@@ -76,13 +77,13 @@ func linkCommand(h *module.Handle, name string, enable bool, levels []string) []
 		switch {
 		case !enable:
 			return append([]string{tool, name, "disable"}, levels...)
-		case levels == nil:
+		case len(levels) == 0:
 			return []string{tool, name, "defaults"}
 		}
 		return append([]string{tool, name, "enable"}, levels...)
 	}
 	command := []string{h.Require("chkconfig")}
-	if levels != nil {
+	if len(levels) > 0 {
 		command = append(command, "--level", strings.Join(levels, ""))
 	}
 	if enable {
@@ -91,24 +92,24 @@ func linkCommand(h *module.Handle, name string, enable bool, levels []string) []
 	return append(command, name, "off")
 }
 
-func runScript(h *module.Handle, name string) *value.Dict {
+func runScript(h *module.Handle, args *sysvinitArgs, name string) *value.Dict {
 	var verbs []string
-	switch state := h.Str("state"); {
+	switch state := args.State.V; {
 	case state == "restarted":
 		verbs = []string{"stop", "start"}
 	case state == "reloaded":
 		verbs = []string{"reload"}
-	case state == "started" && !scriptRuns(h, name):
+	case state == "started" && !scriptRuns(h, args, name):
 		verbs = []string{"start"}
-	case state == "stopped" && scriptRuns(h, name):
+	case state == "stopped" && scriptRuns(h, args, name):
 		verbs = []string{"stop"}
 	}
 	if verbs == nil || h.Check {
 		return step(verbs != nil, nil)
 	}
 	var out module.Output
-	arguments := platform.Words(h, "arguments")
-	if !h.Bool("daemonize") {
+	arguments := platform.Words(h, "arguments", args.Arguments)
+	if !args.Daemonize {
 		arguments = h.Expanded(arguments...)
 	}
 	for _, verb := range verbs {
@@ -122,15 +123,15 @@ func runScript(h *module.Handle, name string) *value.Dict {
 			h.Fail("Failed to "+verb+" service: "+name, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr)
 		}
 		if len(verbs) > 1 {
-			pause(h)
+			pause(h, args.Sleep)
 		}
 	}
 	return step(true, &out)
 }
 
-func scriptRuns(h *module.Handle, name string) bool {
-	if h.Str("pattern") != "" {
-		return processMatches(h, h.Str("pattern"))
+func scriptRuns(h *module.Handle, args *sysvinitArgs, name string) bool {
+	if args.Pattern != "" {
+		return processMatches(h, args.Pattern)
 	}
 	command := []string{initScript(name), "status"}
 	if wrapper := h.Which("service"); wrapper != "" {

@@ -10,55 +10,56 @@ import (
 	"playc/modules/module"
 )
 
+type blockinfileArgs struct {
+	Path           string              `aliases:"dest destfile name" type:"path" is:"required" doc:"The file to edit."`
+	State          string              `default:"present" choices:"absent|present" doc:"Whether the block should be there."`
+	Block          string              `aliases:"content" default:"" doc:"The lines. Without any, the block is removed."`
+	Marker         string              `default:"# {mark} ANSIBLE MANAGED BLOCK" doc:"The form of the marker lines."`
+	MarkerBegin    string              `default:"BEGIN" doc:"What '{mark}' is in the first marker."`
+	MarkerEnd      string              `default:"END" doc:"What '{mark}' is in the second."`
+	Insertafter    argspec.Opt[string] `doc:"Put a new block after the last line that matches this, or at 'EOF'."`
+	Insertbefore   argspec.Opt[string] `doc:"Put a new block before the last line that matches this, or at 'BOF'."`
+	PrependNewline bool                `default:"false" doc:"Keep an empty line before the block."`
+	AppendNewline  bool                `default:"false" doc:"Keep an empty line after the block."`
+	Create         bool                `default:"false" doc:"Make the file if it is missing."`
+	savingArgs
+}
+
 var blockinfile = module.Spec{
 	Name:  "ansible.builtin.blockinfile",
 	Doc:   "Keeps a block of lines between two marker lines.",
 	Files: true, Check: true, Diff: true,
-	Params: []argspec.Param{
-		pathParam,
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the block should be there."},
-		{Name: "block", Aliases: []string{"content"}, Default: "", Doc: "The lines. Without any, the block is removed."},
-		{Name: "marker", Default: "# {mark} ANSIBLE MANAGED BLOCK", Doc: "The form of the marker lines."},
-		{Name: "marker_begin", Default: "BEGIN", Doc: "What `{mark}` is in the first marker."},
-		{Name: "marker_end", Default: "END", Doc: "What `{mark}` is in the second."},
-		{Name: "insertafter", Doc: "Put a new block after the last line that matches this, or at `EOF`."},
-		{Name: "insertbefore", Doc: "Put a new block before the last line that matches this, or at `BOF`."},
-		{Name: "prepend_newline", Type: argspec.Bool, Default: false, Doc: "Keep an empty line before the block."},
-		{Name: "append_newline", Type: argspec.Bool, Default: false, Doc: "Keep an empty line after the block."},
-		{Name: "create", Type: argspec.Bool, Default: false, Doc: "Make the file if it is missing."},
-		backupParam, validateParam, encodingParam,
-	},
 	Rules:  argspec.Rules{MutuallyExclusive: [][]string{{"insertbefore", "insertafter"}}},
 	Result: &ir.Record{Name: "blockinfile", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "backup_file", Type: ir.Str}}},
-	Run:    runBlockinfile,
+	Main:   module.Func[blockinfileArgs](runBlockinfile),
 }
 
-func runBlockinfile(h *module.Handle) *value.Dict {
-	d, present := open(h), h.Str("state") == "present"
-	if !d.existed && !h.Bool("create") {
+func runBlockinfile(h *module.Handle, args *blockinfileArgs) *value.Dict {
+	d, present := open(h, args.Path, args.savingArgs), args.State == "present"
+	if !d.existed && !args.Create {
 		h.Fail("Path "+d.path+" does not exist !", "rc", 257)
 	} else if !d.existed && !present {
 		return module.Fields("changed", false, "msg", "File "+d.path+" not present")
 	}
 	marker := func(mark string) string {
-		line, _, err := compile(h, `\{mark\}`, 0).Sub(h.Str("marker"), h.Str(mark), 0) // which reads backslashes, as in the reference
+		line, _, err := compile(h, `\{mark\}`, 0).Sub(args.Marker, mark, 0) // which reads backslashes, as in the reference
 		h.Must(err)
 		return line + "\n"
 	}
-	begin, end := marker("marker_begin"), marker("marker_end")
+	begin, end := marker(args.MarkerBegin), marker(args.MarkerEnd)
 	lines, at := cutBlock(splitLines(d.text), begin, end)
 	if at < 0 {
-		at = blockPlace(h, d.text, lines)
+		at = blockPlace(h, args, d.text, lines)
 	}
 	var block []string
 	msg := "Block removed"
-	if body := h.Str("block"); present && body != "" {
+	if body := args.Block; present && body != "" {
 		block, msg = []string{begin, strings.TrimSuffix(body, "\n") + "\n", end}, "Block inserted"
 	}
-	if present && h.Bool("prepend_newline") && at > 0 && lines[at-1] != "\n" {
+	if present && args.PrependNewline && at > 0 && lines[at-1] != "\n" {
 		block = slices.Insert(block, 0, "\n")
 	}
-	if present && h.Bool("append_newline") && at < len(lines) && lines[at] != "\n" {
+	if present && args.AppendNewline && at < len(lines) && lines[at] != "\n" {
 		block = append(block, "\n")
 	}
 	text := strings.Join(insertLines(lines, at, block...), "")
@@ -86,12 +87,12 @@ func cutBlock(lines []string, begin, end string) (rest []string, at int) {
 }
 
 // blockPlace is where a new block goes. A pattern with the flag m is matched against the whole text.
-func blockPlace(h *module.Handle, text string, lines []string) int {
-	after, source := h.Given("insertafter"), h.Str("insertafter")+h.Str("insertbefore")
+func blockPlace(h *module.Handle, args *blockinfileArgs, text string, lines []string) int {
+	after, source := args.Insertafter.Given, args.Insertafter.V+args.Insertbefore.V
 	switch {
 	case !after && source == "BOF":
 		return 0
-	case !after && !h.Given("insertbefore"), after && source == "EOF":
+	case !after && !args.Insertbefore.Given, after && source == "EOF":
 		return len(lines)
 	}
 	re, at := compile(h, source, 0), -1

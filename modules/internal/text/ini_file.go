@@ -12,67 +12,72 @@ import (
 	"playc/modules/module"
 )
 
+type iniFileArgs struct {
+	Path                 string              `aliases:"dest" type:"path" is:"required" doc:"The file to edit."`
+	Section              string              `doc:"The section. Without one, the lines before the first."`
+	SectionHasValues     []sectionCondition  `doc:"Tells sections of one name apart by what they hold."`
+	Option               string              `doc:"The option. Without one, the section itself is meant."`
+	Value                argspec.Opt[string] `doc:"Its value."`
+	Values               []string            `doc:"Its values, each on a line."`
+	State                string              `default:"present" choices:"absent|present" doc:"Whether it should be there."`
+	Exclusive            bool                `default:"true" doc:"Act on the option's lines with other values too."`
+	AllowNoValue         bool                `default:"false" doc:"Allow an option without '='."`
+	NoExtraSpaces        bool                `default:"false" doc:"Write no spaces around '='."`
+	IgnoreSpaces         bool                `default:"false" doc:"Leave a line that differs only in those spaces."`
+	ModifyInactiveOption bool                `default:"true" doc:"Reuse a line that is commented out."`
+	Create               bool                `default:"true" doc:"Make the file if it is missing."`
+	Follow               bool                `default:"false" doc:"Write through a link."`
+	Backup               bool                `default:"false" doc:"Keep the old file under a dated name."`
+}
+
+type sectionCondition struct {
+	Option string              `is:"required" doc:"An option that the section must have."`
+	Value  argspec.Opt[string] `doc:"The value that it must have."`
+	Values []string            `doc:"The values, one of which it must have."`
+}
+
+func (sectionCondition) Rules() argspec.Rules {
+	return argspec.Rules{MutuallyExclusive: [][]string{{"value", "values"}}}
+}
+
 var iniFile = module.Spec{
 	Name:  "community.general.ini_file",
 	Doc:   "Sets or removes an option or a section of an INI file, and keeps the rest as it is.",
 	Files: true, Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "path", Aliases: []string{"dest"}, Type: argspec.Path, Required: true, Doc: "The file to edit."},
-		{Name: "section", Doc: "The section. Without one, the lines before the first."},
-		{Name: "section_has_values", Type: argspec.List, Elements: argspec.Dict, Doc: "Tells sections of one name apart by what they hold.",
-			Rules: argspec.Rules{MutuallyExclusive: [][]string{{"value", "values"}}},
-			Options: []argspec.Param{
-				{Name: "option", Required: true, Doc: "An option that the section must have."},
-				{Name: "value", Doc: "The value that it must have."},
-				{Name: "values", Type: argspec.List, Elements: argspec.Str, Doc: "The values, one of which it must have."},
-			}},
-		{Name: "option", Doc: "The option. Without one, the section itself is meant."},
-		{Name: "value", Doc: "Its value."},
-		{Name: "values", Type: argspec.List, Elements: argspec.Str, Doc: "Its values, each on a line."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it should be there."},
-		{Name: "exclusive", Type: argspec.Bool, Default: true, Doc: "Act on the option's lines with other values too."},
-		{Name: "allow_no_value", Type: argspec.Bool, Default: false, Doc: "Allow an option without `=`."},
-		{Name: "no_extra_spaces", Type: argspec.Bool, Default: false, Doc: "Write no spaces around `=`."},
-		{Name: "ignore_spaces", Type: argspec.Bool, Default: false, Doc: "Leave a line that differs only in those spaces."},
-		{Name: "modify_inactive_option", Type: argspec.Bool, Default: true, Doc: "Reuse a line that is commented out."},
-		{Name: "create", Type: argspec.Bool, Default: true, Doc: "Make the file if it is missing."},
-		{Name: "follow", Type: argspec.Bool, Default: false, Doc: "Write through a link."},
-		backupParam,
-	},
 	Rules:  argspec.Rules{MutuallyExclusive: [][]string{{"value", "values"}}},
 	Result: &ir.Record{Name: "ini_file", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "path", Type: ir.Str}, {Name: "backup_file", Type: ir.Str}}},
-	Run:    runIniFile,
+	Main:   module.Func[iniFileArgs](runIniFile),
 }
 
-func runIniFile(h *module.Handle) *value.Dict {
-	file := h.Str("path")
-	e := iniEdit{h: h, option: h.Str("option"), values: valuesOf(h.Args), msg: "OK"}
-	if h.Str("state") == "present" && !h.Bool("allow_no_value") && e.values == nil {
+func runIniFile(h *module.Handle, args *iniFileArgs) *value.Dict {
+	file := args.Path
+	e := iniEdit{args: args, option: args.Option, values: valuesOf(args.Value, args.Values), msg: "OK"}
+	if args.State == "present" && !args.AllowNoValue && e.values == nil {
 		h.Fail("Parameter 'value(s)' must be defined if state=present and allow_no_value=False.")
 	}
-	if h.Bool("follow") && h.IsLink(file) {
+	if args.Follow && h.IsLink(file) {
 		file = h.RealPath(file)
 	}
 	before, err := h.ReadText(file)
 	if h.Exists(file) {
 		h.Must(err)
-	} else if !h.Bool("create") {
+	} else if !args.Create {
 		h.Fail("Destination "+file+" does not exist!", "rc", 257)
 	}
 	before = platform.UnixLines(decode(h, file, before, "utf-8-sig"))
 	// As in the reference, an empty file starts as one empty line.
 	after := strings.Join(e.apply(splitLines(strings.TrimSuffix(before, "\n")+"\n")), "")
 	changed := e.msg != "OK" || before != "" && before != after
-	diff := module.TextDiff(h.Str("path")+" (content)", "", "")
+	diff := module.TextDiff(args.Path+" (content)", "", "")
 	if h.Diff {
 		module.Add(diff, "before", before, "after", after)
 	}
-	result := module.Fields("changed", changed, "diff", diff, "msg", e.msg, "path", h.Str("path"))
+	result := module.Fields("changed", changed, "diff", diff, "msg", e.msg, "path", args.Path)
 	if changed && !h.Check {
-		if h.Must(h.MkdirAll(path.Dir(file), 0o777)); h.Bool("backup") {
+		if h.Must(h.MkdirAll(path.Dir(file), 0o777)); args.Backup {
 			module.Add(result, "backup_file", h.Backup(file))
 		}
-		h.Must(h.Replace(file, strings.NewReader(after), module.Replacement{Attributes: h.Attributes(), Unsafe: h.Bool("unsafe_writes")}))
+		h.Must(h.Replace(file, strings.NewReader(after), module.Replacement{Attributes: h.Attributes(), Unsafe: h.UnsafeWrites()}))
 	}
 	if !h.Check && h.Exists(file) && h.SetAttributes(file, h.Attributes(), nil) {
 		module.Add(result, "changed", true)
@@ -81,11 +86,11 @@ func runIniFile(h *module.Handle) *value.Dict {
 }
 
 // valuesOf returns value or values, without repeats.
-func valuesOf(args module.Args) (values []string) {
-	if args.Given("value") {
-		return []string{args.Str("value")}
+func valuesOf(one argspec.Opt[string], several []string) (values []string) {
+	if one.Given {
+		return []string{one.V}
 	}
-	for _, text := range args.Strs("values") {
+	for _, text := range several {
 		if !slices.Contains(values, text) {
 			values = append(values, text)
 		}
@@ -95,7 +100,7 @@ func valuesOf(args module.Args) (values []string) {
 
 // iniEdit is one task's change to the lines of a file. msg stays "OK" until it changes something.
 type iniEdit struct {
-	h      *module.Handle
+	args   *iniFileArgs
 	option string
 	values []string // those that have no line yet
 	msg    string
@@ -126,7 +131,7 @@ func settingOf(option, line string) setting {
 }
 
 func (e *iniEdit) line(option, value string) string {
-	if e.h.Bool("no_extra_spaces") {
+	if e.args.NoExtraSpaces {
 		return option + "=" + value + "\n"
 	}
 	return option + " = " + value + "\n"
@@ -134,7 +139,7 @@ func (e *iniEdit) line(option, value string) string {
 
 func (e *iniEdit) apply(lines []string) []string {
 	start, end := e.findSection(lines)
-	switch present := e.h.Str("state") == "present"; {
+	switch present := e.args.State == "present"; {
 	case start < 0 && present:
 		return append(lines, e.newSection()...)
 	case start < 0, present && e.option == "":
@@ -142,7 +147,7 @@ func (e *iniEdit) apply(lines []string) []string {
 	case present:
 		return slices.Concat(lines[:start], e.set(slices.Clone(lines[start:end])), lines[end:])
 	case e.option == "":
-		if e.h.Str("section") != "" {
+		if e.args.Section != "" {
 			start--
 		}
 		e.msg = "section removed"
@@ -150,7 +155,7 @@ func (e *iniEdit) apply(lines []string) []string {
 	}
 	kept := slices.DeleteFunc(slices.Clone(lines[start:end]), func(line string) bool {
 		s := settingOf(e.option, line)
-		return s.found && !s.commented && (e.h.Bool("exclusive") || slices.Contains(e.values, s.value))
+		return s.found && !s.commented && (e.args.Exclusive || slices.Contains(e.values, s.value))
 	})
 	if len(kept) != end-start {
 		e.msg = "option changed"
@@ -160,7 +165,7 @@ func (e *iniEdit) apply(lines []string) []string {
 
 // findSection returns the lines under the section's heading. start is -1 if there is no such section.
 func (e *iniEdit) findSection(lines []string) (start, end int) {
-	name := strings.TrimSpace(e.h.Str("section"))
+	name := strings.TrimSpace(e.args.Section)
 	for start = 0; start <= len(lines); start = end + 1 {
 		for end = start; end < len(lines) && lines[end][0] != '['; end++ {
 		}
@@ -177,10 +182,10 @@ func (e *iniEdit) findSection(lines []string) (start, end int) {
 }
 
 func (e *iniEdit) qualifies(section []string) bool {
-	for _, condition := range e.h.Subs("section_has_values") {
-		values := valuesOf(condition)
+	for _, condition := range e.args.SectionHasValues {
+		values := valuesOf(condition.Value, condition.Values)
 		if !slices.ContainsFunc(section, func(line string) bool {
-			s := settingOf(condition.Str("option"), line)
+			s := settingOf(condition.Option, line)
 			return s.found && (values == nil || slices.Contains(values, s.value))
 		}) {
 			return false
@@ -192,12 +197,12 @@ func (e *iniEdit) qualifies(section []string) bool {
 // set gives the option its values. Lines that have one of them stay, then lines with others
 // are reused or dropped, and what is left is added after the section's last setting.
 func (e *iniEdit) set(section []string) []string {
-	h, bare := e.h, e.h.Bool("allow_no_value")
+	bare := e.args.AllowNoValue
 	needsBare := bare
 	var others []int
 	for i, line := range section {
 		s := settingOf(e.option, line)
-		if !s.found || s.commented && !h.Bool("modify_inactive_option") {
+		if !s.found || s.commented && !e.args.ModifyInactiveOption {
 			continue
 		}
 		switch at := slices.Index(e.values, s.value); {
@@ -211,7 +216,7 @@ func (e *iniEdit) set(section []string) []string {
 			others = append(others, i)
 		}
 	}
-	if h.Bool("exclusive") && !bare {
+	if e.args.Exclusive && !bare {
 		for ; len(others) > 0 && len(e.values) > 0; others, e.values = others[1:], e.values[1:] {
 			e.rewrite(section, others[0], e.line(e.option, e.values[0]))
 		}
@@ -229,7 +234,7 @@ func (e *iniEdit) set(section []string) []string {
 
 func (e *iniEdit) rewrite(section []string, at int, line string) {
 	old := settingOf(e.option, section[at])
-	if section[at] != line && (!e.h.Bool("ignore_spaces") || old != settingOf(e.option, line)) {
+	if section[at] != line && (!e.args.IgnoreSpaces || old != settingOf(e.option, line)) {
 		section[at], e.msg = line, "option changed"
 	}
 }
@@ -246,12 +251,12 @@ func (e *iniEdit) optionLines(option string, values []string, bare bool) (lines 
 }
 
 func (e *iniEdit) newSection() []string {
-	lines, bare := []string{"[" + e.h.Str("section") + "]\n"}, e.h.Bool("allow_no_value")
-	for _, condition := range e.h.Subs("section_has_values") {
-		if option := condition.Str("option"); option != e.option {
-			lines = append(lines, e.optionLines(option, valuesOf(condition), bare)...)
-		} else if !e.h.Bool("exclusive") {
-			e.values = append(e.values, slices.DeleteFunc(valuesOf(condition), func(v string) bool { return slices.Contains(e.values, v) })...)
+	lines, bare := []string{"[" + e.args.Section + "]\n"}, e.args.AllowNoValue
+	for _, condition := range e.args.SectionHasValues {
+		if option := condition.Option; option != e.option {
+			lines = append(lines, e.optionLines(option, valuesOf(condition.Value, condition.Values), bare)...)
+		} else if !e.args.Exclusive {
+			e.values = append(e.values, slices.DeleteFunc(valuesOf(condition.Value, condition.Values), func(v string) bool { return slices.Contains(e.values, v) })...)
 		}
 	}
 	if e.msg = "only section added"; e.option == "" {

@@ -12,61 +12,62 @@ import (
 	"playc/modules/module"
 )
 
+type lineinfileArgs struct {
+	Path         string              `aliases:"dest destfile name" type:"path" is:"required" doc:"The file to edit."`
+	State        string              `default:"present" choices:"absent|present" doc:"Whether the line should be there."`
+	Line         argspec.Opt[string] `aliases:"value" doc:"The line."`
+	Regexp       argspec.Opt[string] `aliases:"regex" doc:"Finds the line to replace, or those to remove."`
+	SearchString argspec.Opt[string] `doc:"The same, as plain text."`
+	Backrefs     bool                `default:"false" doc:"'line' may use the groups of 'regexp', and is never added."`
+	Insertafter  string              `doc:"Add the line after the one that matches this, or at 'EOF' or 'BOF'."`
+	Insertbefore argspec.Opt[string] `doc:"Add the line before the one that matches this, or at 'BOF'."`
+	Firstmatch   bool                `default:"false" doc:"Go by the first match, not the last."`
+	Create       bool                `default:"false" doc:"Make the file if it is missing."`
+	savingArgs
+}
+
 var lineinfile = module.Spec{
 	Name:  "ansible.builtin.lineinfile",
 	Doc:   "Makes sure that a line is in a file, or that matching lines are not.",
 	Files: true, Check: true, Diff: true,
-	Params: []argspec.Param{
-		pathParam,
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the line should be there."},
-		{Name: "line", Aliases: []string{"value"}, Doc: "The line."},
-		{Name: "regexp", Aliases: []string{"regex"}, Doc: "Finds the line to replace, or those to remove."},
-		{Name: "search_string", Doc: "The same, as plain text."},
-		{Name: "backrefs", Type: argspec.Bool, Default: false, Doc: "`line` may use the groups of `regexp`, and is never added."},
-		{Name: "insertafter", Doc: "Add the line after the one that matches this, or at `EOF` or `BOF`."},
-		{Name: "insertbefore", Doc: "Add the line before the one that matches this, or at `BOF`."},
-		{Name: "firstmatch", Type: argspec.Bool, Default: false, Doc: "Go by the first match, not the last."},
-		{Name: "create", Type: argspec.Bool, Default: false, Doc: "Make the file if it is missing."},
-		backupParam, validateParam, encodingParam,
-	},
 	Rules:  argspec.Rules{MutuallyExclusive: [][]string{{"insertbefore", "insertafter"}, {"regexp", "search_string"}, {"backrefs", "search_string"}}},
 	Result: &ir.Record{Name: "lineinfile", Fields: []ir.Field{{Name: "msg", Type: ir.Str}, {Name: "backup", Type: ir.Str}, {Name: "found", Type: ir.Int}}},
-	Run:    runLineinfile,
+	Main:   module.Func[lineinfileArgs](runLineinfile),
 }
 
-func runLineinfile(h *module.Handle) *value.Dict {
+func runLineinfile(h *module.Handle, args *lineinfileArgs) *value.Dict {
 	const matchesAll = " is an empty string, which will match every line in the file. " +
 		"This may have unintended consequences, such as replacing the last line in the file rather than appending."
-	if h.Given("regexp") && h.Str("regexp") == "" {
+	if args.Regexp.Given && args.Regexp.V == "" {
 		h.Warn("The regular expression" + matchesAll + " If this is desired, use '^' to match every line in the file and avoid this warning.")
-	} else if h.Given("search_string") && h.Str("search_string") == "" {
+	} else if args.SearchString.Given && args.SearchString.V == "" {
 		h.Warn("The search string" + matchesAll)
 	}
-	d := open(h)
+	d := open(h, args.Path, args.savingArgs)
 	d.text = platform.UnixLines(d.text)
-	if h.Str("state") == "absent" {
-		return removeLines(d)
+	if args.State == "absent" {
+		return removeLines(d, args)
 	}
 	switch {
-	case h.Bool("backrefs") && !h.Given("regexp"):
+	case args.Backrefs && !args.Regexp.Given:
 		h.Fail("regexp is required with backrefs=true")
-	case !h.Given("line"):
+	case !args.Line.Given:
 		h.Fail("line is required with state=present")
-	case !d.existed && !h.Bool("create"):
+	case !d.existed && !args.Create:
 		h.Fail("Destination "+d.path+" does not exist !", "rc", 257)
 	}
-	lines, msg := placeLine(h, splitLines(d.text))
+	lines, msg := placeLine(h, args, splitLines(d.text))
 	e := d.finish(strings.Join(lines, ""), msg != "", msg)
 	return module.Fields("changed", e.changed, "msg", e.msg, "backup", d.backup, "diff", e.diff)
 }
 
 // selector returns the test that regexp or search_string stands for, or nil.
-func selector(h *module.Handle) func(line string) bool {
-	if h.Given("regexp") {
-		re := compile(h, h.Str("regexp"), 0)
+func selector(h *module.Handle, args *lineinfileArgs) func(line string) bool {
+	if args.Regexp.Given {
+		re := compile(h, args.Regexp.V, 0)
 		return func(line string) bool { return re.find(line) != nil }
 	}
-	if needle := h.Str("search_string"); h.Given("search_string") {
+	if needle := args.SearchString.V; args.SearchString.Given {
 		return func(line string) bool { return strings.Contains(line, needle) }
 	}
 	return nil
@@ -86,19 +87,19 @@ func indexOf(lines []string, first bool, test func(string) bool) int {
 }
 
 // placeLine returns the lines with the wanted one among them, and what it did, if anything.
-func placeLine(h *module.Handle, lines []string) (placed []string, msg string) {
-	line, first := h.Str("line"), h.Bool("firstmatch")
+func placeLine(h *module.Handle, args *lineinfileArgs, lines []string) (placed []string, msg string) {
+	line, first := args.Line.V, args.Firstmatch
 	isLine := func(other string) bool { return strings.TrimRight(other, "\n") == line }
 	at, anchor := -1, -1
-	if selects := selector(h); selects != nil {
+	if selects := selector(h, args); selects != nil {
 		at = indexOf(lines, first, selects)
 	}
-	if at >= 0 && h.Bool("backrefs") {
+	if at >= 0 && args.Backrefs {
 		var err error
-		line, err = compile(h, h.Str("regexp"), 0).find(lines[at]).Expand(line)
+		line, err = compile(h, args.Regexp.V, 0).find(lines[at]).Expand(line)
 		h.Must(err)
 	} else if at < 0 {
-		anchor = findAnchor(h, lines, isLine)
+		anchor = findAnchor(h, args, lines, isLine)
 		searched := lines
 		// With firstmatch, the reference stops looking for the line itself at the anchor.
 		if first && anchor >= 0 {
@@ -113,13 +114,13 @@ func placeLine(h *module.Handle, lines []string) (placed []string, msg string) {
 		return slices.Replace(lines, at, at+1, line), "line replaced"
 	}
 	switch {
-	case h.Bool("backrefs"):
+	case args.Backrefs:
 		return lines, ""
-	case h.Str("insertbefore") == "BOF" || h.Str("insertafter") == "BOF":
+	case args.Insertbefore.V == "BOF" || args.Insertafter == "BOF":
 		at = 0
 	case anchor < 0:
 		at = len(lines)
-	case h.Given("insertbefore"):
+	case args.Insertbefore.Given:
 		at = anchor
 	case anchor+1 < len(lines) && isLine(lines[anchor+1]):
 		return lines, ""
@@ -130,13 +131,13 @@ func placeLine(h *module.Handle, lines []string) (placed []string, msg string) {
 }
 
 // findAnchor returns the line that insertafter or insertbefore points at, or -1.
-func findAnchor(h *module.Handle, lines []string, isLine func(string) bool) int {
-	source := h.Str("insertafter") + h.Str("insertbefore")
-	if source == "" || source == "BOF" || h.Str("insertafter") == "EOF" {
+func findAnchor(h *module.Handle, args *lineinfileArgs, lines []string, isLine func(string) bool) int {
+	source := args.Insertafter + args.Insertbefore.V
+	if source == "" || source == "BOF" || args.Insertafter == "EOF" {
 		return -1
 	}
 	re := compile(h, source, 0)
-	return indexOf(lines, h.Bool("firstmatch"), func(line string) bool { return !isLine(line) && re.find(line) != nil })
+	return indexOf(lines, args.Firstmatch, func(line string) bool { return !isLine(line) && re.find(line) != nil })
 }
 
 // insertLines adds lines, ending the one before them if it lacks its newline.
@@ -147,13 +148,13 @@ func insertLines(lines []string, at int, added ...string) []string {
 	return slices.Insert(lines, at, added...)
 }
 
-func removeLines(d *document) *value.Dict {
+func removeLines(d *document, args *lineinfileArgs) *value.Dict {
 	h := d.h
-	selects := selector(h)
-	if selects == nil && !h.Given("line") {
+	selects := selector(h, args)
+	if selects == nil && !args.Line.Given {
 		h.Fail("one of line, search_string, or regexp is required with state=absent")
 	} else if selects == nil {
-		selects = func(line string) bool { return strings.TrimRight(line, "\n") == h.Str("line") }
+		selects = func(line string) bool { return strings.TrimRight(line, "\n") == args.Line.V }
 	}
 	if !d.existed {
 		return module.Fields("changed", false, "msg", "file not present")

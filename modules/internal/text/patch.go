@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 
 	"playc/ir"
 	"playc/ir/value"
@@ -11,28 +12,29 @@ import (
 	"playc/modules/module"
 )
 
+type patchArgs struct {
+	Src              string `aliases:"patchfile" type:"path" is:"required" doc:"The patch."`
+	RemoteSrc        bool   `default:"false" is:"relayed" doc:"'src' is on the host."`
+	Dest             string `aliases:"originalfile" type:"path" doc:"The one file to patch."`
+	Basedir          string `type:"path" doc:"The folder that the patch's names are relative to."`
+	Strip            int    `default:"0" doc:"How many leading folders to drop from those names."`
+	State            string `default:"present" choices:"absent|present" doc:"Whether the patch should be applied."`
+	Backup           bool   `default:"false" doc:"Keep numbered copies of the old files."`
+	Binary           bool   `default:"false" doc:"Leave line ends as they are."`
+	IgnoreWhitespace bool   `default:"false" doc:"Match lines loosely."`
+}
+
 var patch = module.Spec{
 	Name:  "ansible.posix.patch",
 	Doc:   "Applies a patch, or takes it back, unless that has been done.",
 	Check: true, TestedAgainst: "GNU patch",
-	Params: []argspec.Param{
-		{Name: "src", Aliases: []string{"patchfile"}, Type: argspec.Path, Required: true, Doc: "The patch."},
-		{Name: "remote_src", Type: argspec.Bool, Default: false, Doc: "`src` is on the host."},
-		{Name: "dest", Aliases: []string{"originalfile"}, Type: argspec.Path, Doc: "The one file to patch."},
-		{Name: "basedir", Type: argspec.Path, Doc: "The folder that the patch's names are relative to."},
-		{Name: "strip", Type: argspec.Int, Default: 0, Doc: "How many leading folders to drop from those names."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the patch should be applied."},
-		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep numbered copies of the old files."},
-		{Name: "binary", Type: argspec.Bool, Default: false, Doc: "Leave line ends as they are."},
-		{Name: "ignore_whitespace", Type: argspec.Bool, Default: false, Doc: "Match lines loosely."},
-	},
 	Rules:  argspec.Rules{RequiredOneOf: [][]string{{"dest", "basedir"}}},
 	Result: &ir.Record{Name: "patch"},
-	Run:    runPatch,
+	Main:   module.Func[patchArgs](runPatch),
 }
 
-func runPatch(h *module.Handle) *value.Dict {
-	src, dest, dir := h.Str("src"), h.Str("dest"), h.Str("basedir")
+func runPatch(h *module.Handle, args *patchArgs) *value.Dict {
+	src, dest, dir := args.Src, args.Dest, args.Basedir
 	if len(h.Sources()) > 0 {
 		src = h.SaveSource(0, "patch")
 	}
@@ -46,28 +48,28 @@ func runPatch(h *module.Handle) *value.Dict {
 	case h.Which("patch") == "":
 		h.Fail("patch command not found")
 	}
-	base := []string{h.Which("patch"), "--quiet", "--forward", "--batch", "--reject-file=-", "--strip=" + h.Str("strip"),
+	base := []string{h.Which("patch"), "--quiet", "--forward", "--batch", "--reject-file=-", "--strip=" + strconv.Itoa(args.Strip),
 		"--directory=" + cmp.Or(dir, path.Dir(dest)), "--input=" + h.Abs(src)}
 	run := func(reverse, really bool) module.Output {
 		c := module.Command{Args: slices.Clip(base), Effect: module.Consults}
-		add := func(on bool, args ...string) {
+		add := func(on bool, argv ...string) {
 			if on {
-				c.Args = append(c.Args, args...)
+				c.Args = append(c.Args, argv...)
 			}
 		}
 		if really {
 			c.Effect = module.Changes
 		}
-		add(h.Bool("binary"), "--binary")
-		add(h.Bool("ignore_whitespace"), "--ignore-whitespace")
+		add(args.Binary, "--binary")
+		add(args.IgnoreWhitespace, "--ignore-whitespace")
 		add(reverse, "--reverse")
 		add(!really, "--dry-run")
-		add(really && h.Bool("backup"), "--backup", "--version-control=numbered")
+		add(really && args.Backup, "--backup", "--version-control=numbered")
 		add(dest != "", h.Abs(dest))
 		return h.Run(c)
 	}
 	// A patch is in place if the opposite one would apply.
-	undo := h.Str("state") == "absent"
+	undo := args.State == "absent"
 	if run(!undo, false).Code == 0 {
 		return module.Fields("changed", false)
 	}

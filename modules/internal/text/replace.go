@@ -6,35 +6,35 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyre"
-	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
+
+type replaceArgs struct {
+	Path    string `aliases:"dest destfile name" type:"path" is:"required" doc:"The file to edit."`
+	Regexp  string `is:"required" doc:"What to look for. '^' and '$' match at each line."`
+	Replace string `default:"" doc:"What to put there. It may use the groups."`
+	After   string `doc:"Look only after the match of this."`
+	Before  string `doc:"Look only before the match of this."`
+	savingArgs
+}
 
 var replace = module.Spec{
 	Name:  "ansible.builtin.replace",
 	Doc:   "Replaces every match of a regular expression in a file.",
 	Files: true, Check: true, Diff: true,
-	Params: []argspec.Param{
-		pathParam,
-		{Name: "regexp", Required: true, Doc: "What to look for. `^` and `$` match at each line."},
-		{Name: "replace", Default: "", Doc: "What to put there. It may use the groups."},
-		{Name: "after", Doc: "Look only after the match of this."},
-		{Name: "before", Doc: "Look only before the match of this."},
-		backupParam, validateParam, encodingParam,
-	},
 	Result: &ir.Record{Name: "replace", Fields: []ir.Field{{Name: "rc", Type: ir.Int}, {Name: "msg", Type: ir.Str}, {Name: "backup_file", Type: ir.Str}}},
-	Run:    runReplace,
+	Main:   module.Func[replaceArgs](runReplace),
 }
 
-func runReplace(h *module.Handle) *value.Dict {
-	d, result := open(h), module.Fields("rc", 0)
+func runReplace(h *module.Handle, args *replaceArgs) *value.Dict {
+	d, result := open(h, args.Path, args.savingArgs), module.Fields("rc", 0)
 	if !d.existed {
 		h.Fail("Path "+d.path+" does not exist !", "rc", 257)
 	}
 	d.text = platform.UnixLines(d.text)
 	start, end := 0, len(d.text)
-	if after, before := h.Str("after"), h.Str("before"); after+before != "" {
+	if after, before := args.After, args.Before; after+before != "" {
 		between := "(?P<subsection>.*)"
 		if after != "" && before != "" {
 			between = "(?P<subsection>.*?)"
@@ -48,7 +48,7 @@ func runReplace(h *module.Handle) *value.Dict {
 			h.Fail("after and before must each be one pattern: put an alternation in parentheses")
 		}
 	}
-	section, count, err := compile(h, h.Str("regexp"), pyre.Multiline).Sub(d.text[start:end], h.Str("replace"), 0)
+	section, count, err := compile(h, args.Regexp, pyre.Multiline).Sub(d.text[start:end], args.Replace, 0)
 	if err != nil {
 		h.Fail("Unable to process replace due to error: " + err.Error())
 	}

@@ -13,30 +13,30 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pyre"
 	"playc/ir/value/pystr"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
 
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&lineinfile, &blockinfile, &replace, &iniFile, &patch}
 
-var (
-	pathParam     = argspec.Param{Name: "path", Aliases: []string{"dest", "destfile", "name"}, Type: argspec.Path, Required: true, Doc: "The file to edit."}
-	backupParam   = argspec.Param{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep the old file under a dated name."}
-	validateParam = argspec.Param{Name: "validate", Doc: "A command that must accept the new file, with `%s` for its path."}
-	encodingParam = argspec.Param{Name: "encoding", Default: "utf-8", Doc: "The file's encoding."}
-)
+// savingArgs say how a document is read and written.
+type savingArgs struct {
+	Backup   bool   `default:"false" doc:"Keep the old file under a dated name."`
+	Validate string `doc:"A command that must accept the new file, with '%s' for its path."`
+	Encoding string `default:"utf-8" doc:"The file's encoding."`
+}
 
 type document struct {
 	h       *module.Handle
+	how     savingArgs
 	path    string
 	existed bool
 	text    string
 	backup  string
 }
 
-func open(h *module.Handle) *document {
-	d := &document{h: h, path: h.Str("path")}
+func open(h *module.Handle, file string, how savingArgs) *document {
+	d := &document{h: h, how: how, path: file}
 	info, err := h.Stat(d.path)
 	if info.IsDir() {
 		h.Fail("Path "+d.path+" is a directory !", "rc", 256)
@@ -44,7 +44,7 @@ func open(h *module.Handle) *document {
 	if d.existed = err == nil; d.existed {
 		data, err := h.ReadText(d.path)
 		h.Must(err)
-		d.text = decode(h, d.path, data, h.Str("encoding"))
+		d.text = decode(h, d.path, data, d.how.Encoding)
 	}
 	return d
 }
@@ -65,7 +65,7 @@ func splitLines(text string) []string { return slices.Collect(strings.Lines(text
 // save writes the new text through any link, except in check mode.
 func (d *document) save(text string) {
 	h := d.h
-	data, err := pystr.Encode(text, h.Str("encoding"))
+	data, err := pystr.Encode(text, d.how.Encoding)
 	if h.Must(err); h.Check {
 		return
 	}
@@ -75,9 +75,9 @@ func (d *document) save(text string) {
 		}
 	}
 	h.Must(h.Replace(h.RealPath(d.path), strings.NewReader(data), module.Replacement{
-		Attributes: d.contentAttributes(), Validate: h.Str("validate"), Unsafe: h.Bool("unsafe_writes"),
+		Attributes: d.contentAttributes(), Validate: d.how.Validate, Unsafe: h.UnsafeWrites(),
 		Ready: func() {
-			if h.Bool("backup") {
+			if d.how.Backup {
 				d.backup = h.Backup(d.path)
 			}
 		},

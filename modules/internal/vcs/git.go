@@ -12,37 +12,38 @@ import (
 	"playc/modules/module"
 )
 
+type gitArgs struct {
+	Repo             string      `aliases:"name" is:"required" doc:"The repository's address."`
+	Dest             string      `type:"path" doc:"The folder of the checkout."`
+	Version          string      `default:"HEAD" doc:"A branch, a tag or a commit."`
+	Remote           string      `default:"origin" doc:"The name of the remote."`
+	Refspec          string      `doc:"A further refspec to fetch."`
+	Reference        string      `doc:"A repository to borrow objects from."`
+	Force            bool        `default:"false" doc:"Throw local changes away."`
+	Depth            int         `doc:"Fetch only this much history."`
+	SingleBranch     bool        `default:"false" doc:"Clone only one branch."`
+	Clone            bool        `default:"true" doc:"Clone if there is no checkout."`
+	Update           bool        `default:"true" doc:"Fetch into a checkout that is there."`
+	Bare             bool        `default:"false" doc:"Keep no working tree."`
+	SeparateGitDir   string      `type:"path" doc:"Keep the repository here, apart from the working tree."`
+	Recursive        bool        `default:"true" doc:"Update submodules too."`
+	TrackSubmodules  bool        `default:"false" doc:"Take each submodule's latest commit."`
+	VerifyCommit     bool        `default:"false" doc:"Check the version's signature."`
+	GPGAllowlist     []string    `aliases:"gpg_whitelist" default:"[]" doc:"The fingerprints that may have signed it."`
+	AcceptHostkey    bool        `default:"false" doc:"Accept any SSH host key."`
+	AcceptNewhostkey bool        `default:"false" doc:"Accept the key of an unknown SSH host."`
+	KeyFile          string      `type:"path" doc:"The SSH key to use."`
+	SSHOpts          string      `doc:"More options for ssh."`
+	Executable       string      `type:"path" doc:"The git program."`
+	Umask            value.Value `doc:"The umask for git, as octal text."`
+	Archive          string      `type:"path" doc:"Also write the version to this .zip, .tar, .tar.gz or .tgz file."`
+	ArchivePrefix    string      `doc:"What to put before each name in it."`
+}
+
 var gitSpec = module.Spec{
 	Name:  "ansible.builtin.git",
 	Doc:   "Clones a git repository, and keeps the checkout at a version.",
 	Check: true, Diff: true, TestedAgainst: "git",
-	Params: []argspec.Param{
-		{Name: "repo", Aliases: []string{"name"}, Required: true, Doc: "The repository's address."},
-		{Name: "dest", Type: argspec.Path, Doc: "The folder of the checkout."},
-		{Name: "version", Default: "HEAD", Doc: "A branch, a tag or a commit."},
-		{Name: "remote", Default: "origin", Doc: "The name of the remote."},
-		{Name: "refspec", Doc: "A further refspec to fetch."},
-		{Name: "reference", Doc: "A repository to borrow objects from."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Throw local changes away."},
-		{Name: "depth", Type: argspec.Int, Doc: "Fetch only this much history."},
-		{Name: "single_branch", Type: argspec.Bool, Default: false, Doc: "Clone only one branch."},
-		{Name: "clone", Type: argspec.Bool, Default: true, Doc: "Clone if there is no checkout."},
-		{Name: "update", Type: argspec.Bool, Default: true, Doc: "Fetch into a checkout that is there."},
-		{Name: "bare", Type: argspec.Bool, Default: false, Doc: "Keep no working tree."},
-		{Name: "separate_git_dir", Type: argspec.Path, Doc: "Keep the repository here, apart from the working tree."},
-		{Name: "recursive", Type: argspec.Bool, Default: true, Doc: "Update submodules too."},
-		{Name: "track_submodules", Type: argspec.Bool, Default: false, Doc: "Take each submodule's latest commit."},
-		{Name: "verify_commit", Type: argspec.Bool, Default: false, Doc: "Check the version's signature."},
-		{Name: "gpg_allowlist", Aliases: []string{"gpg_whitelist"}, Type: argspec.List, Elements: argspec.Str, Default: []string{}, Doc: "The fingerprints that may have signed it."},
-		{Name: "accept_hostkey", Type: argspec.Bool, Default: false, Doc: "Accept any SSH host key."},
-		{Name: "accept_newhostkey", Type: argspec.Bool, Default: false, Doc: "Accept the key of an unknown SSH host."},
-		{Name: "key_file", Type: argspec.Path, Doc: "The SSH key to use."},
-		{Name: "ssh_opts", Doc: "More options for ssh."},
-		{Name: "executable", Type: argspec.Path, Doc: "The git program."},
-		{Name: "umask", Type: argspec.Raw, Doc: "The umask for git, as octal text."},
-		{Name: "archive", Type: argspec.Path, Doc: "Also write the version to this .zip, .tar, .tar.gz or .tgz file."},
-		{Name: "archive_prefix", Doc: "What to put before each name in it."},
-	},
 	Rules: argspec.Rules{
 		MutuallyExclusive: [][]string{{"separate_git_dir", "bare"}, {"accept_hostkey", "accept_newhostkey"}},
 		RequiredBy:        []argspec.Requirement{{Param: "archive_prefix", Needs: []string{"archive"}}},
@@ -51,12 +52,13 @@ var gitSpec = module.Spec{
 		{Name: "before"}, {Name: "after", Type: ir.Str}, {Name: "remote_url_changed", Type: ir.Bool}, {Name: "submodules_changed", Type: ir.Bool},
 		{Name: "git_dir_before", Type: ir.Str}, {Name: "git_dir_now", Type: ir.Str},
 	}},
-	Run: runGit,
+	Main: module.Func[gitArgs](runGit),
 }
 
 // checkout is one task's work on one repository.
 type checkout struct {
 	h                           *module.Handle
+	args                        *gitArgs
 	program, umask              string
 	repo, dest, remote, version string
 	gitDir                      string
@@ -66,17 +68,17 @@ type checkout struct {
 	result                      *value.Dict
 }
 
-func runGit(h *module.Handle) *value.Dict {
-	c := newCheckout(h)
+func runGit(h *module.Handle, args *gitArgs) *value.Dict {
+	c := newCheckout(h, args)
 	if c.dest == "" || !h.Exists(c.gitDir+"/config") {
-		if h.Check || !h.Bool("clone") {
+		if h.Check || !args.Clone {
 			return c.report("", c.remoteHead(), true)
 		}
 		c.clone()
 		return c.finish("", true)
 	}
 	before := c.head()
-	if module.Add(c.result, "before", before); h.Bool("update") {
+	if module.Add(c.result, "before", before); args.Update {
 		return c.update(before)
 	}
 	module.Add(c.result, "after", before)
@@ -84,44 +86,45 @@ func runGit(h *module.Handle) *value.Dict {
 	return c.result
 }
 
-func newCheckout(h *module.Handle) *checkout {
-	noOptions(h, "repo", "version", "remote", "refspec")
+func newCheckout(h *module.Handle, args *gitArgs) *checkout {
+	noOptions(h, "repo", args.Repo, "version", args.Version, "remote", args.Remote, "refspec", args.Refspec)
 	// A name that was read from a file still has its line break.
-	word := func(param string) string {
-		text := strings.TrimSpace(h.Word(param))
+	word := func(given string) string {
+		text := strings.TrimSpace(h.Word(given))
 		platform.Operands(h, text)
 		return text
 	}
 	c := &checkout{
-		h: h, program: h.Str("executable"), repo: word("repo"), remote: word("remote"), version: word("version"),
-		bare: h.Bool("bare"), result: module.Fields("changed", false),
+		h: h, args: args, program: args.Executable, repo: word(args.Repo), remote: word(args.Remote), version: word(args.Version),
+		bare: args.Bare, result: module.Fields("changed", false),
 	}
 	if c.program == "" {
 		c.program = h.Require("git")
 	}
-	if mask, isText := h.Arg("umask").(value.Str); h.Given("umask") && !isText {
+	mask, isText := args.Umask.(value.Str)
+	if args.Umask != value.None && !isText {
 		h.Fail("umask must be defined as a quoted octal integer")
 	} else if _, err := strconv.ParseUint(mask.Text, 8, 12); isText && err != nil {
 		h.Fail("umask must be an octal integer", "details", err.Error())
 	}
-	if strings.HasPrefix(h.Env.ExpandHome(h.Str("repo")), "/") {
+	if strings.HasPrefix(h.Env.ExpandHome(args.Repo), "/") {
 		c.repo = "file://" + c.repo
 	}
-	if c.umask = h.Str("umask"); h.Int("depth") != 0 {
-		c.depth = []string{"--depth", h.Str("depth")}
+	if c.umask = mask.Text; args.Depth != 0 {
+		c.depth = []string{"--depth", strconv.Itoa(args.Depth)}
 	}
-	h.Env = append(h.Env, "LC_ALL=C", "LANGUAGE=C", "GIT_SSH_COMMAND="+sshCommand(h))
-	if h.Str("dest") != "" {
-		c.dest = h.Abs(h.Str("dest"))
+	h.Env = append(h.Env, "LC_ALL=C", "LANGUAGE=C", "GIT_SSH_COMMAND="+sshCommand(h, args))
+	if args.Dest != "" {
+		c.dest = h.Abs(args.Dest)
 		c.findGitDir()
-	} else if h.Bool("clone") {
+	} else if args.Clone {
 		h.Fail("the destination directory must be specified unless clone=no")
 	}
 	module.Add(c.result, "before", nil)
 	return c
 }
 
-func sshCommand(h *module.Handle) string {
+func sshCommand(h *module.Handle, args *gitArgs) string {
 	command := "ssh"
 	if program := h.Env.Get("GIT_SSH"); program != "" {
 		command = program
@@ -129,13 +132,13 @@ func sshCommand(h *module.Handle) string {
 		command = line
 	}
 	// ssh heeds the first value of an option, so the author's own come first.
-	command += " " + h.Env.Get("GIT_SSH_OPTS") + " " + h.Str("ssh_opts") + " -o BatchMode=yes"
-	if h.Bool("accept_hostkey") {
+	command += " " + h.Env.Get("GIT_SSH_OPTS") + " " + args.SSHOpts + " -o BatchMode=yes"
+	if args.AcceptHostkey {
 		command += " -o StrictHostKeyChecking=no"
-	} else if h.Bool("accept_newhostkey") {
+	} else if args.AcceptNewhostkey {
 		command += " -o StrictHostKeyChecking=accept-new"
 	}
-	if key := h.Str("key_file"); key != "" {
+	if key := args.KeyFile; key != "" {
 		command += " -i " + shlex.Join(key) + " -o IdentitiesOnly=yes"
 	}
 	return command
@@ -156,8 +159,8 @@ func (c *checkout) findGitDir() {
 			h.Fail("Current repo does not have a valid reference to a separate Git dir or it refers to the invalid path", "details", c.gitDir+" is not a directory")
 		}
 	}
-	wanted := h.RealPath(h.Str("separate_git_dir"))
-	if h.Str("separate_git_dir") == "" || !h.Exists(c.gitDir) || wanted == h.RealPath(c.gitDir) {
+	wanted := h.RealPath(c.args.SeparateGitDir)
+	if c.args.SeparateGitDir == "" || !h.Exists(c.gitDir) || wanted == h.RealPath(c.gitDir) {
 		return
 	}
 	if module.Add(c.result, "changed", true); h.Check {
@@ -204,7 +207,7 @@ func (c *checkout) update(before string) *value.Dict {
 	h := c.h
 	h.NoProbe() // the remote has to be asked in any case
 	modified := !c.bare && c.ask("status", "--porcelain", "--untracked-files=no") != ""
-	if notice := "Local modifications exist in the destination: " + c.dest; modified && !h.Bool("force") {
+	if notice := "Local modifications exist in the destination: " + c.dest; modified && !c.args.Force {
 		h.FailWith(c.result, notice+" (force=no).")
 	} else if modified && !h.Check {
 		h.MustRun(c.command(module.Changes, "reset", "--hard", "HEAD"))
@@ -227,7 +230,7 @@ func (c *checkout) update(before string) *value.Dict {
 func (c *checkout) finish(before string, changed bool) *value.Dict {
 	if !c.bare {
 		c.switchVersion()
-		if c.h.Bool("recursive") && c.updateSubmodules() {
+		if c.args.Recursive && c.updateSubmodules() {
 			changed = true
 			module.Add(c.result, "submodules_changed", true)
 		}

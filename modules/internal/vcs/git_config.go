@@ -11,40 +11,41 @@ import (
 	"playc/modules/module"
 )
 
+type gitConfigArgs struct {
+	Name    string `is:"required" doc:"The setting."`
+	Value   string `doc:"Its value."`
+	State   string `default:"present" choices:"present|absent" doc:"Whether it should be set."`
+	AddMode string `default:"replace-all" choices:"add|replace-all" doc:"Whether to keep its other values."`
+	Scope   string `choices:"file|local|global|system" doc:"Which configuration. By default, the system's."`
+	Repo    string `type:"path" doc:"The repository, for the local scope."`
+	File    string `type:"path" doc:"The file, for the file scope."`
+}
+
 var gitConfig = module.Spec{
 	Name:  "community.general.git_config",
 	Doc:   "Sets or removes one of git's settings.",
 	Check: true, Diff: true, TestedAgainst: "git",
-	Params: []argspec.Param{
-		{Name: "name", Required: true, Doc: "The setting."},
-		{Name: "value", Doc: "Its value."},
-		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether it should be set."},
-		{Name: "add_mode", Default: "replace-all", Choices: []string{"add", "replace-all"}, Doc: "Whether to keep its other values."},
-		{Name: "scope", Choices: []string{"file", "local", "global", "system"}, Doc: "Which configuration. By default, the system's."},
-		{Name: "repo", Type: argspec.Path, Doc: "The repository, for the local scope."},
-		{Name: "file", Type: argspec.Path, Doc: "The file, for the file scope."},
-	},
 	Rules: argspec.Rules{RequiredIf: []argspec.Requirement{
 		{Param: "scope", Value: "local", Needs: []string{"repo"}},
 		{Param: "scope", Value: "file", Needs: []string{"file"}},
 		{Param: "state", Value: "present", Needs: []string{"value"}},
 	}},
 	Result: &ir.Record{Name: "git_config", Fields: []ir.Field{{Name: "msg", Type: ir.Str}}},
-	Run:    runGitConfig,
+	Main:   module.Func[gitConfigArgs](runGitConfig),
 }
 
-func runGitConfig(h *module.Handle) *value.Dict {
-	noOptions(h, "name")
-	name, wanted, unset := h.Str("name"), h.Str("value"), h.Str("state") == "absent"
+func runGitConfig(h *module.Handle, args *gitConfigArgs) *value.Dict {
+	noOptions(h, "name", args.Name)
+	name, wanted, unset := args.Name, args.Value, args.State == "absent"
 	base := module.Command{Args: []string{h.Require("git"), "config", "--includes"}, Dir: "/", Env: []string{"LC_ALL=C"}}
 	if !unset && wanted == "" {
 		h.Fail("If state=present, a value must be specified. Use the community.general.git_config_info module to read a config value.")
 	}
-	switch scope := cmp.Or(h.Str("scope"), "system"); scope {
+	switch scope := cmp.Or(args.Scope, "system"); scope {
 	case "file":
-		base.Args = append(base.Args, "-f", h.Str("file"))
+		base.Args = append(base.Args, "-f", args.File)
 	case "local":
-		base.Args, base.Dir = append(base.Args, "--local"), h.Str("repo")
+		base.Args, base.Dir = append(base.Args, "--local"), args.Repo
 	default:
 		base.Args = append(base.Args, "--"+scope)
 	}
@@ -58,7 +59,7 @@ func runGitConfig(h *module.Handle) *value.Dict {
 	for line := range strings.Lines(out.Stdout) {
 		before = append(before, strings.TrimSuffix(line, "\n"))
 	}
-	switch adding := h.Str("add_mode") == "add"; {
+	switch adding := args.AddMode == "add"; {
 	case unset && before == nil:
 		return module.Fields("changed", false, "msg", "no setting to unset")
 	case unset:

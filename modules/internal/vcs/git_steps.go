@@ -62,7 +62,7 @@ func (c *checkout) headBranch() string {
 }
 
 func (c *checkout) clone() {
-	h, refspec := c.h, c.h.Word("refspec")
+	h, refspec := c.h, c.h.Word(c.args.Refspec)
 	args := []string{"clone", "--origin", c.remote}
 	if c.bare {
 		args = []string{"clone", "--bare"}
@@ -74,16 +74,16 @@ func (c *checkout) clone() {
 	} else if c.depth != nil {
 		h.Warn("Ignoring depth argument. Shallow clones are only available for HEAD, branches, tags or in combination with refspec.")
 	}
-	if h.Bool("single_branch") {
+	if c.args.SingleBranch {
 		args = append(args, "--single-branch")
 	}
-	if named && (shallow && refspec == "" || h.Bool("single_branch")) {
+	if named && (shallow && refspec == "" || c.args.SingleBranch) {
 		args = append(args, "--branch", c.version)
 	}
-	if reference := h.Word("reference"); reference != "" {
+	if reference := h.Word(c.args.Reference); reference != "" {
 		args = append(args, "--reference", reference)
 	}
-	if separate := h.Str("separate_git_dir"); separate != "" {
+	if separate := c.args.SeparateGitDir; separate != "" {
 		args = append(args, "--separate-git-dir="+h.RealPath(separate))
 	}
 	clone := c.command(module.Changes, append(args, c.repo, c.dest)...)
@@ -107,11 +107,11 @@ func (c *checkout) fetch() {
 	case refspecs != nil:
 		args = append(args, c.depth...)
 	case c.bare:
-		refspecs = append([]string{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}, strings.Fields(c.h.Word("refspec"))...)
+		refspecs = append([]string{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}, strings.Fields(c.h.Word(c.args.Refspec))...)
 	default:
-		args, refspecs = append(args, "--tags"), strings.Fields(c.h.Word("refspec"))
+		args, refspecs = append(args, "--tags"), strings.Fields(c.h.Word(c.args.Refspec))
 	}
-	if c.h.Bool("force") {
+	if c.args.Force {
 		args = append(args, "--force")
 	}
 	c.change("Failed to download remote objects and refs: ", append(append(args, c.remote), refspecs...)...)
@@ -122,8 +122,8 @@ func (c *checkout) shallowRefspecs() []string {
 	branch := "refs/heads/" + c.version
 	switch {
 	case c.depth == nil:
-	case c.h.Word("refspec") != "":
-		return []string{c.h.Word("refspec")}
+	case c.h.Word(c.args.Refspec) != "":
+		return []string{c.h.Word(c.args.Refspec)}
 	case c.version == "HEAD":
 		return []string{c.headBranch()}
 	case c.isBranch():
@@ -162,7 +162,7 @@ func (c *checkout) switchVersion() {
 
 func (c *checkout) verify() {
 	h, verb := c.h, "verify-commit"
-	if !h.Bool("verify_commit") {
+	if !c.args.VerifyCommit {
 		return
 	} else if c.ask("cat-file", "-t", "refs/tags/"+c.version) == "tag" {
 		verb = "verify-tag"
@@ -179,7 +179,7 @@ func (c *checkout) verify() {
 			break
 		}
 	}
-	if allowed := h.Strs("gpg_allowlist"); allowed != nil && !slices.Contains(allowed, fingerprint) {
+	if allowed := c.args.GPGAllowlist; len(allowed) > 0 && !slices.Contains(allowed, fingerprint) {
 		h.FailWith(details, `The gpg_allowlist does not include the public key "`+fingerprint+`" for this commit`)
 	}
 }
@@ -192,16 +192,16 @@ func (c *checkout) updateSubmodules() bool {
 	}
 	// Each line starts with a space, unless its submodule is missing or at another commit.
 	status := h.MustRun(c.command(module.Reads, "submodule", "status")).Stdout
-	behind := strings.Contains("\n"+status, "\n-") || !h.Bool("track_submodules") && strings.Count("\n"+status, "\n ") != strings.Count(status, "\n")
-	if !behind && !h.Bool("track_submodules") {
+	behind := strings.Contains("\n"+status, "\n-") || !c.args.TrackSubmodules && strings.Count("\n"+status, "\n ") != strings.Count(status, "\n")
+	if !behind && !c.args.TrackSubmodules {
 		return false
 	}
 	h.MustRun(c.command(module.Changes, "submodule", "sync"))
 	args := []string{"submodule", "update", "--init", "--recursive"}
-	if h.Bool("track_submodules") {
+	if c.args.TrackSubmodules {
 		args = append(args, "--remote")
 	}
-	if h.Bool("force") {
+	if c.args.Force {
 		args = append(args, "--force")
 	}
 	c.change("Failed to init/update submodules: ", args...)
@@ -210,7 +210,7 @@ func (c *checkout) updateSubmodules() bool {
 
 // archive writes the version to a file. As in the reference, that alone then decides whether the task changed.
 func (c *checkout) archive() {
-	h, dest := c.h, c.h.Str("archive")
+	h, dest := c.h, c.args.Archive
 	if dest == "" {
 		return
 	} else if module.Add(c.result, "changed", true); h.Check {
@@ -222,7 +222,7 @@ func (c *checkout) archive() {
 			"details", "Please specify archive as filename with extension. File extension can be one of ['tar', 'tar.gz', 'zip', 'tgz']")
 	}
 	made := h.TempDir() + "/archive"
-	if out := h.Run(c.command(module.Consults, "archive", "--format", format, "--output", made, "--prefix="+h.Word("archive_prefix"), c.version)); out.Code != 0 {
+	if out := h.Run(c.command(module.Consults, "archive", "--format", format, "--output", made, "--prefix="+h.Word(c.args.ArchivePrefix), c.version)); out.Code != 0 {
 		h.Fail("Failed to perform archive operation", "details", "Git archive command failed to create archive "+dest+" using "+c.dest+" directory.Error: "+out.Stderr)
 	}
 	fresh, _ := h.Digest(made, "sha1")

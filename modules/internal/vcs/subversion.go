@@ -6,44 +6,45 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/module"
 )
+
+type subversionArgs struct {
+	Repo          string `aliases:"name repository" is:"required" doc:"The repository's address."`
+	Dest          string `type:"path" doc:"The folder of the working copy."`
+	Revision      string `aliases:"rev version" default:"HEAD" doc:"The revision to have."`
+	Force         bool   `default:"false" doc:"Throw local changes away."`
+	InPlace       bool   `default:"false" doc:"Check out over a folder that is no working copy."`
+	Export        bool   `default:"false" doc:"Export the files, with no working copy."`
+	Checkout      bool   `default:"true" doc:"Check out if there is no working copy."`
+	Update        bool   `default:"true" doc:"Update one that is there."`
+	Switch        bool   `default:"true" doc:"Switch it to 'repo' first."`
+	Username      string `doc:"The user to log in as."`
+	Password      string `is:"secret" doc:"That user's password."`
+	ValidateCerts bool   `default:"false" doc:"Refuse a certificate from an unknown authority."`
+	Executable    string `type:"path" doc:"The svn program."`
+}
 
 var subversion = module.Spec{
 	Name:  "ansible.builtin.subversion",
 	Doc:   "Checks out or exports a Subversion repository. A password needs svn 1.10 or later.",
 	Check: true, TestedAgainst: "svn",
-	Params: []argspec.Param{
-		{Name: "repo", Aliases: []string{"name", "repository"}, Required: true, Doc: "The repository's address."},
-		{Name: "dest", Type: argspec.Path, Doc: "The folder of the working copy."},
-		{Name: "revision", Aliases: []string{"rev", "version"}, Default: "HEAD", Doc: "The revision to have."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Throw local changes away."},
-		{Name: "in_place", Type: argspec.Bool, Default: false, Doc: "Check out over a folder that is no working copy."},
-		{Name: "export", Type: argspec.Bool, Default: false, Doc: "Export the files, with no working copy."},
-		{Name: "checkout", Type: argspec.Bool, Default: true, Doc: "Check out if there is no working copy."},
-		{Name: "update", Type: argspec.Bool, Default: true, Doc: "Update one that is there."},
-		{Name: "switch", Type: argspec.Bool, Default: true, Doc: "Switch it to `repo` first."},
-		{Name: "username", Doc: "The user to log in as."},
-		{Name: "password", NoLog: true, Doc: "That user's password."},
-		{Name: "validate_certs", Type: argspec.Bool, Default: false, Doc: "Refuse a certificate from an unknown authority."},
-		{Name: "executable", Type: argspec.Path, Doc: "The svn program."},
-	},
 	Result: &ir.Record{Name: "subversion", Fields: []ir.Field{{Name: "before"}, {Name: "after"}}},
-	Run:    runSubversion,
+	Main:   module.Func[subversionArgs](runSubversion),
 }
 
 const localChanges = "ERROR: modified files exist in the repository."
 
 type svn struct {
 	h                    *module.Handle
+	args                 *subversionArgs
 	repo, dest, revision string
 }
 
-func runSubversion(h *module.Handle) *value.Dict {
-	s := svn{h, h.Str("repo"), h.Str("dest"), h.Str("revision")}
-	export, checkout, update := h.Bool("export"), h.Bool("checkout"), h.Bool("update")
-	noOptions(h, "repo", "dest")
+func runSubversion(h *module.Handle, args *subversionArgs) *value.Dict {
+	s := svn{h, args, args.Repo, args.Dest, args.Revision}
+	export, checkout, update := args.Export, args.Checkout, args.Update
+	noOptions(h, "repo", args.Repo, "dest", args.Dest)
 	switch fresh := export || !h.Exists(s.dest); {
 	case !export && !checkout && !update:
 		return module.Fields("changed", false, "after", s.info("Revision", s.repo))
@@ -52,7 +53,7 @@ func runSubversion(h *module.Handle) *value.Dict {
 	case fresh && h.Check:
 		return module.Fields("changed", true)
 	case export:
-		s.fetch("export", h.Bool("force"))
+		s.fetch("export", args.Force)
 		return module.Fields("changed", true)
 	case fresh && !checkout:
 		return module.Fields("changed", false)
@@ -60,12 +61,12 @@ func runSubversion(h *module.Handle) *value.Dict {
 		s.fetch("checkout", false)
 	case h.Run(s.command(module.Consults, "info", s.dest)).Code == 0:
 		return s.update()
-	case !h.Bool("in_place"):
+	case !args.InPlace:
 		h.Failf("ERROR: %s folder already exists, but its not a subversion repository.", s.dest)
 	case h.Check:
 		return module.Fields("changed", true)
 	default:
-		if s.fetch("checkout", true); h.Bool("force") && s.modified() {
+		if s.fetch("checkout", true); args.Force && s.modified() {
 			s.run(module.Changes, "revert", "-R", s.dest)
 		}
 	}
@@ -74,17 +75,17 @@ func runSubversion(h *module.Handle) *value.Dict {
 
 func (s svn) command(effect module.Effect, args ...string) module.Command {
 	h := s.h
-	c := module.Command{Args: []string{h.Str("executable"), "--non-interactive", "--no-auth-cache"}, Effect: effect, Env: []string{"LC_ALL=", "LC_MESSAGES=C", "LANG=C.UTF-8"}}
+	c := module.Command{Args: []string{s.args.Executable, "--non-interactive", "--no-auth-cache"}, Effect: effect, Env: []string{"LC_ALL=", "LC_MESSAGES=C", "LANG=C.UTF-8"}}
 	if c.Args[0] == "" {
 		c.Args[0] = h.Require("svn")
 	}
-	if !h.Bool("validate_certs") {
+	if !s.args.ValidateCerts {
 		c.Args = append(c.Args, "--trust-server-cert")
 	}
-	if user := h.Str("username"); user != "" {
+	if user := s.args.Username; user != "" {
 		c.Args = append(c.Args, "--username", user)
 	}
-	if password := h.Str("password"); password != "" {
+	if password := s.args.Password; password != "" {
 		c.Args, c.Stdin = append(c.Args, "--password-from-stdin"), password+"\n"
 	}
 	c.Args = h.Expanded(append(c.Args, args...)...)
@@ -121,11 +122,11 @@ func (s svn) modified() bool {
 
 func (s svn) update() *value.Dict {
 	h := s.h
-	if !h.Bool("update") {
+	if !s.args.Update {
 		return module.Fields("changed", false)
 	}
 	before, changed := s.position(), s.modified()
-	if changed && !h.Bool("force") {
+	if changed && !s.args.Force {
 		h.Fail(localChanges)
 	}
 	if h.Check {
@@ -135,7 +136,7 @@ func (s svn) update() *value.Dict {
 		return module.Fields("changed", have < want, "before", before[0], "after", after)
 	}
 	report := ""
-	if h.Bool("switch") {
+	if s.args.Switch {
 		report = s.run(module.Changes, "switch", "--revision", s.revision, s.repo, s.dest)
 	}
 	if changed {

@@ -1,16 +1,20 @@
 // Package vcs has the modules that drive the host's own git and svn.
 package vcs
 
-import "playc/modules/module"
+import (
+	"strings"
+
+	"playc/modules/module"
+)
 
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&gitSpec, &gitConfig, &subversion}
 
-// noOptions fails for an argument that a program would take for an option.
-func noOptions(h *module.Handle, params ...string) {
-	for _, name := range params {
-		if text := h.Str(name); text != "" && text[0] == '-' {
-			h.Failf("%s must not start with a dash: %s", name, text)
+// noOptions fails for an argument that a program would take for an option. The pairs are parameter, argument.
+func noOptions(h *module.Handle, pairs ...string) {
+	for i := 0; i < len(pairs); i += 2 {
+		if strings.HasPrefix(pairs[i+1], "-") {
+			h.Failf("%s must not start with a dash: %s", pairs[i], pairs[i+1])
 		}
 	}
 }

@@ -17,7 +17,7 @@ func Confirm(spec *module.Spec, source []byte, powerShell bool) *module.Spec {
 		return nil
 	}
 	// No test holds a project's own module, or one in PowerShell, to its documentation.
-	confirm(spec.Params, code, powerShell || strings.HasPrefix(spec.Name, "ansible.legacy."))
+	confirm(spec.OwnParams(), code, powerShell || strings.HasPrefix(spec.Name, "ansible.legacy."))
 	if strings.Contains(code, "exit_json(") {
 		spec.Result = result(spec.ShortName(), source, code)
 	}

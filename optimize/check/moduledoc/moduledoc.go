@@ -42,7 +42,7 @@ func Read(name string, source []byte, fragments Fragments) *module.Spec {
 		return nil
 	}
 	spec.FreeForm = options.Has("free_form") || options.Has("free-form")
-	spec.Params = Params(options)
+	spec.Main = module.Documented(Params(options))
 	return spec
 }
 

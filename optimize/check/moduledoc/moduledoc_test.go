@@ -32,12 +32,12 @@ options: {token: {type: int}}
 func fragments(name string) ([]byte, bool) { return []byte(login), name == "acme.tools.login" }
 
 func TestRead(t *testing.T) {
-	want := &module.Spec{Name: "widget", Files: true, Params: []argspec.Param{
+	want := &module.Spec{Name: "widget", Files: true, Main: module.Documented{
 		{Name: "token", Type: argspec.Int, Required: true},
 		{Name: "name", Type: argspec.Str, Required: true, Aliases: []string{"id"}},
 		{Name: "state", Type: argspec.Raw, Choices: []string{"present", "absent"}},
 	}}
-	if diff := cmp.Diff(want, Read("widget", []byte(widget), fragments)); diff != "" {
+	if diff := cmp.Diff(want, Read("widget", []byte(widget), fragments), cmp.AllowUnexported(module.Spec{})); diff != "" {
 		t.Error(diff)
 	}
 	if Read("widget", []byte(widget), func(string) ([]byte, bool) { return nil, false }) != nil {
@@ -51,7 +51,7 @@ func TestRead(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(widget)
 	f.Fuzz(func(t *testing.T, source string) {
-		if spec := Read("m", []byte(source), fragments); spec != nil && len(spec.Params) == 0 {
+		if spec := Read("m", []byte(source), fragments); spec != nil && len(spec.OwnParams()) == 0 {
 			t.Error("a spec without parameters would refuse every argument")
 		}
 	})

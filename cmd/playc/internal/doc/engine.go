@@ -18,23 +18,23 @@ const builtin = "ansible.builtin."
 func controlEntries() (found []*entry) {
 	file := argspec.Param{Name: "file", Doc: "The file of tasks. It may also be written on its own."}
 	apply := argspec.Param{Name: "apply", Type: argspec.Dict, Doc: "Keywords for the tasks that are brought in."}
-	role := func(more ...argspec.Param) []argspec.Param {
+	role := func(more ...argspec.Param) module.Documented {
 		params := append(more,
 			argspec.Param{Name: "name", Required: true, Doc: "The role."},
-			argspec.Param{Name: "allow_duplicates", Type: argspec.Bool, Default: true, Doc: "Run it even if it has run with the same parameters."},
+			argspec.Param{Name: "allow_duplicates", Type: argspec.Bool, Default: value.True, Doc: "Run it even if it has run with the same parameters."},
 			argspec.Param{Name: "public", Type: argspec.Bool, Doc: "Let the rest of the play see its variables and defaults."},
-			argspec.Param{Name: "rolespec_validate", Type: argspec.Bool, Default: true, Doc: "Check its arguments against its argument spec."})
+			argspec.Param{Name: "rolespec_validate", Type: argspec.Bool, Default: value.True, Doc: "Check its arguments against its argument spec."})
 		for _, folder := range [...]string{"tasks", "vars", "defaults", "handlers"} {
-			params = append(params, argspec.Param{Name: folder + "_from", Default: "main", Doc: "The file to take from its " + folder + " folder."})
+			params = append(params, argspec.Param{Name: folder + "_from", Default: value.String("main"), Doc: "The file to take from its " + folder + " folder."})
 		}
 		return params
 	}
 	for _, spec := range []*module.Spec{
 		{Name: "import_playbook", Doc: "Puts another playbook's plays here, when the playbook is compiled."},
-		{Name: "import_tasks", Doc: "Puts a file's tasks here, when the playbook is compiled.", Params: []argspec.Param{file}},
-		{Name: "include_tasks", Doc: "Runs a file's tasks, when a host gets here.", Params: []argspec.Param{file, apply}},
-		{Name: "import_role", Doc: "Puts a role here, when the playbook is compiled.", Params: role()},
-		{Name: "include_role", Doc: "Runs a role, when a host gets here.", Params: role(apply)},
+		{Name: "import_tasks", Doc: "Puts a file's tasks here, when the playbook is compiled.", Main: module.Documented{file}},
+		{Name: "include_tasks", Doc: "Runs a file's tasks, when a host gets here.", Main: module.Documented{file, apply}},
+		{Name: "import_role", Doc: "Puts a role here, when the playbook is compiled.", Main: role()},
+		{Name: "include_role", Doc: "Runs a role, when a host gets here.", Main: role(apply)},
 		{Name: "meta", Doc: "Tells the engine to do something. That is one of clear_facts, clear_host_errors, end_batch, end_host, " +
 			"end_play, end_role, flush_handlers, noop, refresh_inventory and reset_connection."},
 	} {

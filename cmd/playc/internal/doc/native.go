@@ -110,7 +110,7 @@ func parameters(params []argspec.Param) *value.Dict {
 		}
 		option := value.NewDict(4).Set("description", value.Strings(description)).Set("type", value.String(string(cmp.Or(p.Type, argspec.Str))))
 		if p.Default != nil {
-			option.Set("default", module.Value(p.Default))
+			option.Set("default", p.Default)
 		}
 		for key, v := range value.NewDict(6).
 			Set("required", value.Bool(p.Required)).Set("aliases", value.Strings(p.Aliases)).Set("choices", value.Strings(p.Choices)).

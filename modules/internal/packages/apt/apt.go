@@ -6,6 +6,7 @@ package apt
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -21,80 +22,83 @@ import (
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&aptSpec, &repositorySpec, &deb822Spec, &keySpec, &debconfSpec, &selectionsSpec}
 
-const noPython = "Has no effect: playc needs no Python library."
+type aptArgs struct {
+	Package        []string `aliases:"pkg name" doc:"The packages: 'NAME', 'NAME=VERSION' or 'NAME>=VERSION', with shell wildcards."`
+	State          string   `default:"present" choices:"absent|build-dep|fixed|latest|present" doc:"What they are to be."`
+	Deb            string   `type:"path" doc:"A package file or its URL, to install with what it depends on."`
+	Upgrade        string   `default:"no" choices:"dist|full|no|safe|yes" doc:"Upgrade every package."`
+	UpdateCache    bool     `aliases:"update-cache" doc:"Fetch the package lists first."`
+	CacheValidTime int      `default:"0" doc:"Fetch them only if they are older than so many seconds."`
+	retryArgs
+	DefaultRelease          string            `aliases:"default-release" doc:"The release to prefer."`
+	InstallRecommends       argspec.Opt[bool] `aliases:"install-recommends" doc:"Install recommended packages too."`
+	OnlyUpgrade             bool              `default:"false" doc:"Pass over packages that are not installed."`
+	Purge                   bool              `default:"false" doc:"Remove configuration files too."`
+	Autoremove              bool              `default:"false" doc:"Remove what nothing needs any more."`
+	Autoclean               bool              `default:"false" doc:"Delete downloaded files that are no longer on offer."`
+	Clean                   bool              `default:"false" doc:"Delete all downloaded files."`
+	FailOnAutoremove        bool              `default:"false" doc:"Fail rather than remove a package."`
+	Force                   bool              `default:"false" doc:"Pass '--force-yes'."`
+	ForceAptGet             bool              `default:"false" doc:"Upgrade with apt-get even where aptitude is installed."`
+	AllowUnauthenticated    bool              `aliases:"allow-unauthenticated" default:"false" doc:"Accept unsigned packages."`
+	AllowDowngrade          bool              `aliases:"allow-downgrade allow_downgrades allow-downgrades" default:"false" doc:"Accept a lower version than the installed one."`
+	AllowChangeHeldPackages bool              `default:"false" doc:"Change held packages too."`
+	DpkgOptions             string            `default:"force-confdef,force-confold" doc:"Options for dpkg, with commas between."`
+	PolicyRcD               argspec.Opt[int]  `doc:"The exit code of a passing policy-rc.d. 101 keeps services from starting."`
+	LockTimeout             int               `default:"60" doc:"Seconds to wait for apt's lock."`
+	AutoInstallModuleDeps   bool              `default:"true" is:"inert" doc:"Has no effect: playc needs no Python library."`
+}
+
+// retryArgs say how the package lists are fetched.
+type retryArgs struct {
+	UpdateCacheRetries       int `default:"5" doc:"How often to try fetching them."`
+	UpdateCacheRetryMaxDelay int `default:"12" doc:"The longest wait between tries, in seconds."`
+}
 
 var aptSpec = module.Spec{
 	Name:  "ansible.builtin.apt",
 	Doc:   "Installs, upgrades and removes Debian packages.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "package", Aliases: []string{"pkg", "name"}, Type: argspec.List, Elements: argspec.Str,
-			Doc: "The packages: `NAME`, `NAME=VERSION` or `NAME>=VERSION`, with shell wildcards."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "build-dep", "fixed", "latest", "present"}, Doc: "What they are to be."},
-		{Name: "deb", Type: argspec.Path, Doc: "A package file or its URL, to install with what it depends on."},
-		{Name: "upgrade", Default: "no", Choices: []string{"dist", "full", "no", "safe", "yes"}, Doc: "Upgrade every package."},
-		{Name: "update_cache", Aliases: []string{"update-cache"}, Type: argspec.Bool, Doc: "Fetch the package lists first."},
-		{Name: "cache_valid_time", Type: argspec.Int, Default: 0, Doc: "Fetch them only if they are older than so many seconds."},
-		{Name: "update_cache_retries", Type: argspec.Int, Default: 5, Doc: "How often to try fetching them."},
-		{Name: "update_cache_retry_max_delay", Type: argspec.Int, Default: 12, Doc: "The longest wait between tries, in seconds."},
-		{Name: "default_release", Aliases: []string{"default-release"}, Doc: "The release to prefer."},
-		{Name: "install_recommends", Aliases: []string{"install-recommends"}, Type: argspec.Bool, Doc: "Install recommended packages too."},
-		{Name: "only_upgrade", Type: argspec.Bool, Default: false, Doc: "Pass over packages that are not installed."},
-		{Name: "purge", Type: argspec.Bool, Default: false, Doc: "Remove configuration files too."},
-		{Name: "autoremove", Type: argspec.Bool, Default: false, Doc: "Remove what nothing needs any more."},
-		{Name: "autoclean", Type: argspec.Bool, Default: false, Doc: "Delete downloaded files that are no longer on offer."},
-		{Name: "clean", Type: argspec.Bool, Default: false, Doc: "Delete all downloaded files."},
-		{Name: "fail_on_autoremove", Type: argspec.Bool, Default: false, Doc: "Fail rather than remove a package."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Pass `--force-yes`."},
-		{Name: "force_apt_get", Type: argspec.Bool, Default: false, Doc: "Upgrade with apt-get even where aptitude is installed."},
-		{Name: "allow_unauthenticated", Aliases: []string{"allow-unauthenticated"}, Type: argspec.Bool, Default: false, Doc: "Accept unsigned packages."},
-		{Name: "allow_downgrade", Aliases: []string{"allow-downgrade", "allow_downgrades", "allow-downgrades"}, Type: argspec.Bool, Default: false,
-			Doc: "Accept a lower version than the installed one."},
-		{Name: "allow_change_held_packages", Type: argspec.Bool, Default: false, Doc: "Change held packages too."},
-		{Name: "dpkg_options", Default: "force-confdef,force-confold", Doc: "Options for dpkg, with commas between."},
-		{Name: "policy_rc_d", Type: argspec.Int, Doc: "The exit code of a passing policy-rc.d. 101 keeps services from starting."},
-		{Name: "lock_timeout", Type: argspec.Int, Default: 60, Doc: "Seconds to wait for apt's lock."},
-		{Name: "auto_install_module_deps", Type: argspec.Bool, Default: true, Doc: noPython},
-	},
 	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"deb", "package", "upgrade"}}},
 	Result: &ir.Record{Name: "apt", Fields: []ir.Field{
 		{Name: "cache_updated", Type: ir.Bool}, {Name: "cache_update_time", Type: ir.Int},
 		{Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str}, {Name: "rc", Type: ir.Int}, {Name: "diff"},
 	}},
 	TestedAgainst: "apt and dpkg with a local repository",
-	Run:           managePackages,
+	Main:          module.Func[aptArgs](managePackages),
 }
 
 // session is one request's work with apt.
 type session struct {
 	*module.Handle
+	args   *aptArgs
 	status *dpkg.Status
 	pins   func() string
 }
 
-func newSession(h *module.Handle) session {
+func newSession(h *module.Handle, args *aptArgs) session {
 	platform.SpeakPlainly(h)
 	h.Env = append(h.Env, "DEBIAN_FRONTEND=noninteractive", "DEBIAN_PRIORITY=critical")
 	status, err := dpkg.ReadStatus()
 	if err != nil {
 		h.Fail("this host has no database of Debian packages: " + module.ErrorText(err))
 	}
-	s := session{Handle: h, status: status}
+	s := session{Handle: h, args: args, status: status}
 	s.pins = sync.OnceValue(s.readPins)
 	return s
 }
 
-func managePackages(h *module.Handle) *value.Dict {
-	s := newSession(h)
-	names, upgrade, state := h.Strs("package"), h.Str("upgrade"), h.Str("state")
-	idle := names == nil && upgrade == "no" && h.Str("deb") == ""
-	if h.Bool("clean") {
+func managePackages(h *module.Handle, args *aptArgs) *value.Dict {
+	s := newSession(h, args)
+	names, upgrade, state := args.Package, args.Upgrade, args.State
+	idle := len(names) == 0 && upgrade == "no" && args.Deb == ""
+	if args.Clean {
 		if result := s.clean(); idle {
 			return result
 		}
 	}
 	updated, updatedAt := false, listsTime(h)
-	if h.Bool("update_cache") || h.Int("cache_valid_time") != 0 {
+	if args.UpdateCache || args.CacheValidTime != 0 {
 		if updated, updatedAt = s.updateIfStale(); idle {
 			return module.Fields("changed", updated, "cache_updated", updated, "cache_update_time", updatedAt.Unix())
 		}
@@ -104,15 +108,15 @@ func managePackages(h *module.Handle) *value.Dict {
 	switch {
 	case upgrade != "no":
 		return s.upgrade(upgrade)
-	case h.Str("deb") != "":
+	case args.Deb != "":
 		return s.installFiles()
 	case everything && state == "latest" && len(names) > 0:
 		h.Fail("unable to install additional packages when upgrading all installed packages")
 	case everything && state == "latest":
 		return s.upgrade("yes")
-	case len(names) == 0 && h.Bool("autoclean"):
+	case len(names) == 0 && args.Autoclean:
 		return s.tidy("autoclean", "Del ")
-	case len(names) == 0 && h.Bool("autoremove"):
+	case len(names) == 0 && args.Autoremove:
 		return s.tidy("autoremove", "The following packages will be REMOVED")
 	case state == "absent":
 		return s.remove(s.parseRequests(names))
@@ -123,10 +127,10 @@ func managePackages(h *module.Handle) *value.Dict {
 // command starts a command line for apt-get or aptitude.
 func (s session) command(program string, flags ...string) []string {
 	args := []string{s.Require(program), "-y"}
-	for option := range strings.SplitSeq(s.Str("dpkg_options"), ",") {
+	for option := range strings.SplitSeq(s.args.DpkgOptions, ",") {
 		args = append(args, "-o", "Dpkg::Options::=--"+option)
 	}
-	args = append(args, "-o", "DPkg::Lock::Timeout="+s.Str("lock_timeout"))
+	args = append(args, "-o", "DPkg::Lock::Timeout="+strconv.Itoa(s.args.LockTimeout))
 	if s.Check {
 		args = append(args, "--simulate")
 	}
@@ -138,7 +142,7 @@ func (s session) transact(args []string) module.Output {
 	if args = s.Expanded(args...); s.Check {
 		return s.Run(module.Command{Args: args, Effect: module.Consults})
 	}
-	if s.Given("policy_rc_d") {
+	if s.args.PolicyRcD.Given {
 		const policy, saved = "/usr/sbin/policy-rc.d", "/usr/sbin/policy-rc.d.playc-saved"
 		// A saved file that is still there is the real one, left by a run that was killed.
 		if _, err := s.Lstat(saved); err != nil && s.Exists(policy) {
@@ -149,7 +153,7 @@ func (s session) transact(args []string) module.Output {
 				_ = s.Remove(policy) // there was none before
 			}
 		}()
-		script := strings.NewReader("#!/bin/sh\nexit " + s.Str("policy_rc_d") + "\n")
+		script := strings.NewReader("#!/bin/sh\nexit " + strconv.Itoa(s.args.PolicyRcD.V) + "\n")
 		s.Must(s.Replace(policy, script, module.Replacement{Attributes: module.Attributes{Mode: "0755"}}))
 	}
 	return s.Change(args...)
@@ -196,25 +200,27 @@ func (s session) clean() *value.Dict {
 
 // tidy runs autoclean or autoremove, whose output holds sign if they found something.
 func (s session) tidy(verb, sign string) *value.Dict {
-	out := s.transact(append(s.command("apt-get", platform.Flags(s.Handle, "purge", "--purge", "force", "--force-yes")...), verb))
+	out := s.transact(append(s.command("apt-get", slices.Concat(platform.Flag("--purge", s.args.Purge),
+		platform.Flag("--force-yes", s.args.Force))...), verb))
 	return module.Add(s.report("apt-get "+verb, out, module.Fields()), "changed", strings.Contains(out.Stdout, sign))
 }
 
 func (s session) upgrade(mode string) *value.Dict {
-	h := s.Handle
 	program, verb := "apt-get", []string{"upgrade", "--with-new-pkgs"}
-	flags := platform.Flags(h, "force", "--force-yes", "fail_on_autoremove", "--no-remove", "allow_downgrade", "--allow-downgrades",
-		"autoremove", "--auto-remove")
+	flags := slices.Concat(platform.Flag("--force-yes", s.args.Force),
+		platform.Flag("--no-remove", s.args.FailOnAutoremove),
+		platform.Flag("--allow-downgrades", s.args.AllowDowngrade), platform.Flag("--auto-remove", s.args.Autoremove))
 	// aptitude has no counterpart of the last two.
-	if needsAptGet := h.Bool("force_apt_get") || h.Bool("fail_on_autoremove") || h.Bool("allow_downgrade"); mode != "dist" && !needsAptGet && h.Which("aptitude") != "" {
-		program, verb, flags = "aptitude", []string{"safe-upgrade"}, platform.Flags(h, "force", "--allow-untrusted")
+	if needsAptGet := s.args.ForceAptGet || s.args.FailOnAutoremove || s.args.AllowDowngrade; mode != "dist" && !needsAptGet && s.Which("aptitude") != "" {
+		program, verb, flags = "aptitude", []string{"safe-upgrade"}, platform.Flag("--allow-untrusted", s.args.Force)
 		if mode == "full" {
 			verb = []string{"full-upgrade"}
 		}
 	} else if mode == "dist" || mode == "full" {
 		verb = []string{"dist-upgrade"}
 	}
-	out := s.transact(slices.Concat(s.command(program, flags...), platform.Flags(h, "allow_unauthenticated", "--allow-unauthenticated"), s.release(), verb))
+	out := s.transact(slices.Concat(s.command(program, flags...),
+		platform.Flag("--allow-unauthenticated", s.args.AllowUnauthenticated), s.release(), verb))
 	result := s.report(program+" "+strings.Join(verb, " "), out, module.Fields("msg", out.Stdout))
 	if didNothing(out.Stdout) {
 		result.Set("changed", value.False).Delete("diff")
@@ -223,8 +229,8 @@ func (s session) upgrade(mode string) *value.Dict {
 }
 
 func (s session) release() []string {
-	if s.Str("default_release") == "" {
+	if s.args.DefaultRelease == "" {
 		return nil
 	}
-	return []string{"-t", s.Str("default_release")}
+	return []string{"-t", s.args.DefaultRelease}
 }

@@ -142,12 +142,12 @@ func listsTime(h *module.Handle) time.Time {
 
 func (s session) updateIfStale() (updated bool, at time.Time) {
 	before := listsTime(s.Handle)
-	if time.Since(before) <= time.Duration(s.Int("cache_valid_time"))*time.Second {
+	if time.Since(before) <= time.Duration(s.args.CacheValidTime)*time.Second {
 		return false, before
 	} else if s.Check {
 		return true, before
 	}
-	if complaint := s.update(time.Duration(s.Int("lock_timeout")) * time.Second); complaint != "" {
+	if complaint := s.update(time.Duration(s.args.LockTimeout) * time.Second); complaint != "" {
 		s.Fail(complaint)
 	}
 	after := listsTime(s.Handle)
@@ -156,7 +156,7 @@ func (s session) updateIfStale() (updated bool, at time.Time) {
 
 // update fetches the package lists, and returns why it could not.
 func (s session) update(lockTimeout time.Duration) (complaint string) {
-	deadline, retries := time.Now().Add(lockTimeout), s.Int("update_cache_retries")
+	deadline, retries := time.Now().Add(lockTimeout), s.args.UpdateCacheRetries
 	for failures := 0; ; {
 		out := s.Change(s.Require("apt-get"), "update", "-q")
 		// apt-get only warns of a server that it cannot reach.
@@ -169,11 +169,11 @@ func (s session) update(lockTimeout time.Duration) (complaint string) {
 				return "Failed to lock apt for exclusive operation: " + reason
 			}
 		} else if failures++; failures >= retries {
-			return "Failed to update apt cache after " + s.Str("update_cache_retries") + " retries: " + reason
+			return "Failed to update apt cache after " + strconv.Itoa(s.args.UpdateCacheRetries) + " retries: " + reason
 		} else {
 			s.Warn("Failed to update the cache, and trying again: " + reason)
 			// The jitter keeps a fleet from coming back to its mirror all at once.
-			delay = time.Duration(min(1<<min(failures-1, 16), s.Int("update_cache_retry_max_delay")))*time.Second + rand.N(time.Second)
+			delay = time.Duration(min(1<<min(failures-1, 16), s.args.UpdateCacheRetryMaxDelay))*time.Second + rand.N(time.Second)
 		}
 		platform.Pause(s.Handle, delay)
 	}
@@ -189,7 +189,7 @@ var listingMemos platform.Memo[*platform.Memo[Listing]]
 
 // Listed asks apt-cache again only when the lists or the installed packages have changed.
 func Listed(h *module.Handle) Listing {
-	s := newSession(h)
+	s := newSession(h, &aptArgs{})
 	memo, _ := listingMemos.Get(listsFolder, func() (*platform.Memo[Listing], error) { return new(platform.Memo[Listing]), nil })
 	listing, _ := memo.Get(dpkg.StatusFile, func() (Listing, error) { return Listing{s.origins(), s.sections()}, nil })
 	return listing

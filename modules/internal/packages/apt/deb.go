@@ -14,12 +14,12 @@ import (
 
 // installFiles serves `deb`: apt-get brings what the files depend on, and dpkg installs them.
 func (s session) installFiles() *value.Dict {
-	if s.Str("state") != "present" {
+	if s.args.State != "present" {
 		s.Fail("deb only supports state=present")
 	}
-	files := strings.Split(s.Str("deb"), ",")
-	if strings.Contains(s.Str("deb"), "://") {
-		files = []string{web.Download(s.Handle, s.Str("deb"), web.Options{})}
+	files := strings.Split(s.args.Deb, ",")
+	if strings.Contains(s.args.Deb, "://") {
+		files = []string{web.Download(s.Handle, s.args.Deb, web.Options{})}
 	}
 	var wanted []string
 	var coming []*dpkg.Package
@@ -29,12 +29,12 @@ func (s session) installFiles() *value.Dict {
 			file = "./" + file
 		}
 		if control := s.readControl(file); s.isNew(control) {
-			if !s.Bool("force") {
+			if !s.args.Force {
 				s.refuseClash(control)
 			}
 			wanted, coming = append(wanted, file), append(coming, packageOf(control))
 			relations := control["Pre-Depends"] + "," + control["Depends"]
-			if s.Bool("install_recommends") {
+			if s.args.InstallRecommends.V {
 				relations += "," + control["Recommends"]
 			}
 			needs = append(needs, s.forArchitecture(dpkg.ParseRelations(relations), control["Architecture"])...)
@@ -49,13 +49,13 @@ func (s session) installFiles() *value.Dict {
 		s.mark("auto", slices.DeleteFunc(missing, s.isVirtual))
 	}
 	args := []string{s.Require("dpkg")}
-	for option := range strings.SplitSeq(s.Str("dpkg_options"), ",") {
+	for option := range strings.SplitSeq(s.args.DpkgOptions, ",") {
 		args = append(args, "--"+option)
 	}
 	if s.Check {
 		args = append(args, "--simulate")
 	}
-	if s.Bool("force") {
+	if s.args.Force {
 		args = append(args, "--force-all")
 	}
 	args = append(append(args, "-i"), wanted...)
@@ -113,7 +113,7 @@ func (s session) isNew(control map[string]string) bool {
 		return true
 	}
 	order := dpkg.Compare(control["Version"], installed.Version)
-	if order < 0 && !s.Bool("allow_downgrade") && !s.Bool("force") {
+	if order < 0 && !s.args.AllowDowngrade && !s.args.Force {
 		s.Fail("A later version is already installed")
 	}
 	return order != 0
@@ -140,7 +140,7 @@ func (s session) missing(needs [][]dpkg.Relation, coming []*dpkg.Package) []stri
 			}
 			return s.providers(r.Name) != nil
 		})
-		if at < 0 && s.Bool("force") {
+		if at < 0 && s.args.Force {
 			continue
 		} else if at < 0 {
 			s.Failf("Dependency is not satisfiable: %s\n", alternatives[0])

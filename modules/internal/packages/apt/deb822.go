@@ -16,41 +16,44 @@ import (
 
 const keyringsFolder = "/etc/apt/keyrings/"
 
+type deb822Args struct {
+	sourceFields
+	State               string      `default:"present" choices:"present|absent" doc:"Whether the file is to be there."`
+	Mode                value.Value `default:"0644" doc:"The file's permissions."`
+	InstallPythonDebian bool        `default:"false" is:"inert" doc:"Has no effect: playc needs no Python library."`
+}
+
+// sourceFields are in the order in which they are written.
+type sourceFields struct {
+	AllowDowngradeToInsecure bool     `doc:"Accept a repository that is no longer signed."`
+	AllowInsecure            bool     `doc:"Accept an unsigned repository."`
+	AllowWeak                bool     `doc:"Accept weak signatures."`
+	Architectures            []string `doc:"The architectures to fetch."`
+	ByHash                   bool     `doc:"Fetch indexes by their hash."`
+	CheckDate                bool     `doc:"Refuse a release from the future."`
+	CheckValidUntil          bool     `doc:"Refuse a release that has expired."`
+	Components               []string `doc:"The components, such as main."`
+	DateMaxFuture            int      `doc:"Seconds by which a release may lie in the future."`
+	Enabled                  bool     `doc:"Whether apt uses the repository."`
+	InreleasePath            string   `doc:"Another place for the InRelease file."`
+	Languages                []string `doc:"The translations to fetch."`
+	Name                     string   `is:"required" doc:"The repository's name, from which its file's is made."`
+	Pdiffs                   bool     `doc:"Update indexes by their differences."`
+	SignedBy                 string   `doc:"A key's URL, file, fingerprint or text."`
+	Suites                   []string `doc:"The suites, such as stable."`
+	Targets                  []string `doc:"The kinds of index to fetch."`
+	Trusted                  bool     `doc:"Trust it whatever its signatures."`
+	Types                    []string `default:"['deb']" choices:"deb|deb-src" doc:"Binaries, sources or both."`
+	Uris                     []string `doc:"Its addresses."`
+}
+
 var deb822Spec = module.Spec{
 	Name:          "ansible.builtin.deb822_repository",
 	Doc:           "Writes and removes one of apt's `.sources` files. Most parameters are the fields of sources.list(5).",
 	Check:         true,
-	Params:        deb822Params,
 	Result:        &ir.Record{Name: "deb822_repository", Open: true, Fields: []ir.Field{{Name: "repo"}, {Name: "dest", Type: ir.Str}, {Name: "key_filename"}}},
 	TestedAgainst: "its files, and a local web server for keys",
-	Run:           manageSources,
-}
-
-// deb822Params has the fields in the order in which they are written, and then, from state on, what is no field.
-var deb822Params = []argspec.Param{
-	{Name: "allow_downgrade_to_insecure", Type: argspec.Bool, Doc: "Accept a repository that is no longer signed."},
-	{Name: "allow_insecure", Type: argspec.Bool, Doc: "Accept an unsigned repository."},
-	{Name: "allow_weak", Type: argspec.Bool, Doc: "Accept weak signatures."},
-	{Name: "architectures", Type: argspec.List, Elements: argspec.Str, Doc: "The architectures to fetch."},
-	{Name: "by_hash", Type: argspec.Bool, Doc: "Fetch indexes by their hash."},
-	{Name: "check_date", Type: argspec.Bool, Doc: "Refuse a release from the future."},
-	{Name: "check_valid_until", Type: argspec.Bool, Doc: "Refuse a release that has expired."},
-	{Name: "components", Type: argspec.List, Elements: argspec.Str, Doc: "The components, such as main."},
-	{Name: "date_max_future", Type: argspec.Int, Doc: "Seconds by which a release may lie in the future."},
-	{Name: "enabled", Type: argspec.Bool, Doc: "Whether apt uses the repository."},
-	{Name: "inrelease_path", Doc: "Another place for the InRelease file."},
-	{Name: "languages", Type: argspec.List, Elements: argspec.Str, Doc: "The translations to fetch."},
-	{Name: "name", Required: true, Doc: "The repository's name, from which its file's is made."},
-	{Name: "pdiffs", Type: argspec.Bool, Doc: "Update indexes by their differences."},
-	{Name: "signed_by", Doc: "A key's URL, file, fingerprint or text."},
-	{Name: "suites", Type: argspec.List, Elements: argspec.Str, Doc: "The suites, such as stable."},
-	{Name: "targets", Type: argspec.List, Elements: argspec.Str, Doc: "The kinds of index to fetch."},
-	{Name: "trusted", Type: argspec.Bool, Doc: "Trust it whatever its signatures."},
-	{Name: "types", Type: argspec.List, Elements: argspec.Str, Default: []string{"deb"}, Choices: []string{"deb", "deb-src"}, Doc: "Binaries, sources or both."},
-	{Name: "uris", Type: argspec.List, Elements: argspec.Str, Doc: "Its addresses."},
-	{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the file is to be there."},
-	{Name: "mode", Type: argspec.Raw, Default: "0644", Doc: "The file's permissions."},
-	{Name: "install_python_debian", Type: argspec.Bool, Default: false, Doc: noPython},
+	Main:          module.Func[deb822Args](manageSources),
 }
 
 func slugOf(name string) string {
@@ -99,10 +102,10 @@ func fieldText(text string) string {
 	return block.String()
 }
 
-func manageSources(h *module.Handle) *value.Dict {
-	slug := slugOf(h.Str("name"))
+func manageSources(h *module.Handle, args *deb822Args) *value.Dict {
+	slug := slugOf(args.Name)
 	file, changed := sourcesFolder+slug+".sources", false
-	if h.Str("state") == "absent" {
+	if args.State == "absent" {
 		for _, name := range []string{file, keyringsFolder + slug + ".asc", keyringsFolder + slug + ".gpg"} {
 			if h.Exists(name) {
 				if changed = true; !h.Check {
@@ -114,21 +117,13 @@ func manageSources(h *module.Handle) *value.Dict {
 	}
 	var content strings.Builder
 	keyFile := value.None
-	for _, param := range deb822Params {
-		if param.Name == "state" {
-			break
-		} else if !h.Given(param.Name) {
+	for _, param := range argspec.Of[sourceFields]() {
+		given := h.Values().At(param.Name)
+		if given == value.None {
 			continue
 		}
-		text := h.Str(param.Name)
-		switch {
-		case param.Type == argspec.Bool && h.Bool(param.Name):
-			text = "yes"
-		case param.Type == argspec.Bool:
-			text = "no"
-		case param.Type == argspec.List:
-			text = strings.Join(h.Strs(param.Name), " ")
-		case param.Name == "signed_by":
+		text := platform.SettingText(given, "yes", "no", " ")
+		if param.Name == "signed_by" {
 			if address, err := url.Parse(text); err == nil && address.Scheme != "" && !h.IsFile(text) {
 				text, changed = fetchKey(h, text, keyringsFolder+slug)
 				keyFile = value.String(text)
@@ -138,7 +133,7 @@ func manageSources(h *module.Handle) *value.Dict {
 		}
 		content.WriteString(fieldName(param.Name) + ":" + fieldText(text) + "\n")
 	}
-	changed = platform.Ensure(h, file, content.String(), module.Attributes{Mode: module.ModeText(h.Arg("mode"))}) || changed
+	changed = platform.Ensure(h, file, content.String(), module.Attributes{Mode: module.ModeText(args.Mode)}) || changed
 	return module.Fields("repo", content.String(), "changed", changed, "dest", file, "key_filename", keyFile)
 }
 

@@ -12,28 +12,28 @@ import (
 	"playc/modules/module"
 )
 
+type debconfArgs struct {
+	Name     string              `aliases:"pkg" is:"required" doc:"The package."`
+	Question argspec.Opt[string] `aliases:"selection setting" doc:"The question."`
+	Vtype    argspec.Opt[string] `choices:"boolean|error|multiselect|note|password|seen|select|string|text|title" doc:"The kind of answer."`
+	Value    value.Value         `aliases:"answer" doc:"The answer; a list for multiselect."`
+	Unseen   bool                `default:"false" doc:"Leave the question to be asked."`
+}
+
 var debconfSpec = module.Spec{
 	Name:  "ansible.builtin.debconf",
 	Doc:   "Answers a Debian package's question ahead of time, or lists its answers.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "name", Aliases: []string{"pkg"}, Required: true, Doc: "The package."},
-		{Name: "question", Aliases: []string{"selection", "setting"}, Doc: "The question."},
-		{Name: "vtype", Choices: []string{"boolean", "error", "multiselect", "note", "password", "seen", "select", "string", "text", "title"},
-			Doc: "The kind of answer."},
-		{Name: "value", Aliases: []string{"answer"}, Type: argspec.Raw, Doc: "The answer; a list for multiselect."},
-		{Name: "unseen", Type: argspec.Bool, Default: false, Doc: "Leave the question to be asked."},
-	},
 	Rules: argspec.Rules{RequiredTogether: [][]string{{"question", "vtype", "value"}}},
 	Result: &ir.Record{Name: "debconf", Fields: []ir.Field{
 		{Name: "current", Type: ir.Dict}, {Name: "previous", Type: ir.Dict}, {Name: "diff", Type: ir.Dict},
 	}},
 	TestedAgainst: "debconf",
-	Run:           answerQuestion,
+	Main:          module.Func[debconfArgs](answerQuestion),
 }
 
-func answerQuestion(h *module.Handle) *value.Dict {
-	name, question, kind := h.Word("name"), h.Str("question"), h.Str("vtype")
+func answerQuestion(h *module.Handle, args *debconfArgs) *value.Dict {
+	name, question, kind := h.Word(args.Name), args.Question.V, args.Vtype.V
 	platform.Operands(h, name)
 	answers := value.NewDict(8)
 	for line := range strings.Lines(h.MustRun(module.Command{Args: []string{h.Require("debconf-show"), name}, Effect: module.Reads}).Stdout) {
@@ -41,24 +41,26 @@ func answerQuestion(h *module.Handle) *value.Dict {
 		module.Add(answers, strings.Trim(key, "* "), strings.TrimSpace(answer))
 	}
 	unchanged := module.Fields("changed", false, "msg", "", "current", answers)
-	if !h.Given("question") {
+	if !args.Question.Given {
 		return unchanged
-	} else if !h.Given("vtype") || !h.Given("value") {
+	} else if !args.Vtype.Given || args.Value == value.None {
 		h.Fail("when supplying a question you must supply a valid vtype and value")
 	}
 	old, known := answers.Get(question)
-	wanted, existing, shown := h.Str("value"), value.Text(answers.At(question)), h.Arg("value")
-	switch choices := h.Strs("value"); {
+	wanted, existing, shown := value.Text(args.Value), value.Text(answers.At(question)), args.Value
+	switch {
 	case kind == "boolean":
 		wanted, existing = strings.ToLower(wanted), strings.ToLower(existing)
 		shown = value.String(wanted)
 	case kind == "password" && known:
 		existing = storedPassword(h, question)
-	case kind == "multiselect" && h.Arg("value").TypeName() == "list":
-		for _, choice := range h.List("value") {
+	case kind == "multiselect" && args.Value.TypeName() == "list":
+		var choices []string
+		for _, choice := range value.Listed(args.Value) {
 			if _, isText := choice.(value.Str); !isText {
 				h.Failf("Invalid value provided for 'multiselect': %s is not text", value.Repr(choice))
 			}
+			choices = append(choices, value.Text(choice))
 		}
 		if known {
 			slices.Sort(choices)
@@ -78,8 +80,8 @@ func answerQuestion(h *module.Handle) *value.Dict {
 	}
 	var out module.Output
 	if !h.Check {
-		args := append([]string{h.Require("debconf-set-selections")}, platform.Flags(h, "unseen", "-u")...)
-		if out = h.Run(module.Command{Args: args, Stdin: line + "\n"}); out.Code != 0 {
+		argv := append([]string{h.Require("debconf-set-selections")}, platform.Flag("-u", args.Unseen)...)
+		if out = h.Run(module.Command{Args: argv, Stdin: line + "\n"}); out.Code != 0 {
 			h.Fail(out.Stderr)
 		}
 	}
@@ -102,21 +104,22 @@ func storedPassword(h *module.Handle, question string) string {
 	return password
 }
 
-var selectionsSpec = module.Spec{
-	Name:  "ansible.builtin.dpkg_selections",
-	Doc:   "Holds or releases a Debian package, or marks it for removal.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Required: true, Doc: "The package."},
-		{Name: "selection", Required: true, Choices: []string{"install", "hold", "deinstall", "purge"}, Doc: "What dpkg is to do with it."},
-	},
-	Result:        &ir.Record{Name: "dpkg_selections", Fields: []ir.Field{{Name: "before", Type: ir.Str}, {Name: "after", Type: ir.Str}}},
-	TestedAgainst: "dpkg",
-	Run:           selectPackage,
+type dpkgSelectionsArgs struct {
+	Name      string `is:"required" doc:"The package."`
+	Selection string `choices:"install|hold|deinstall|purge" is:"required" doc:"What dpkg is to do with it."`
 }
 
-func selectPackage(h *module.Handle) *value.Dict {
-	name, wanted, status := h.Word("name"), h.Str("selection"), newSession(h).status
+var selectionsSpec = module.Spec{
+	Name:          "ansible.builtin.dpkg_selections",
+	Doc:           "Holds or releases a Debian package, or marks it for removal.",
+	Check:         true,
+	Result:        &ir.Record{Name: "dpkg_selections", Fields: []ir.Field{{Name: "before", Type: ir.Str}, {Name: "after", Type: ir.Str}}},
+	TestedAgainst: "dpkg",
+	Main:          module.Func[dpkgSelectionsArgs](selectPackage),
+}
+
+func selectPackage(h *module.Handle, args *dpkgSelectionsArgs) *value.Dict {
+	name, wanted, status := h.Word(args.Name), args.Selection, newSession(h, &aptArgs{}).status
 	known := status.Find(name)
 	for i := 0; known == nil && i < len(status.Packages); i++ {
 		if pypath.Match(name, status.Packages[i].Name) {

@@ -2,6 +2,7 @@ package apt
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"playc/ir/value"
@@ -61,11 +62,11 @@ func (s session) expand(pattern string) []string {
 		}
 	}
 	for i := range s.status.Packages {
-		if p := &s.status.Packages[i]; p.Installed() || p.HasFiles() && s.Str("state") == "absent" {
+		if p := &s.status.Packages[i]; p.Installed() || p.HasFiles() && s.args.State == "absent" {
 			keep(s.status.NameOf(p))
 		}
 	}
-	if names == nil || s.Str("state") != "absent" {
+	if names == nil || s.args.State != "absent" {
 		for name := range strings.FieldsSeq(s.askCache("pkgnames")) {
 			keep(name)
 		}
@@ -80,7 +81,7 @@ func (s session) expand(pattern string) []string {
 // settled reports whether dpkg's status alone shows that a request needs nothing.
 func (s session) settled(r request) bool {
 	p := s.status.Find(r.name)
-	if !p.Installed() || s.Str("state") == "latest" {
+	if !p.Installed() || s.args.State == "latest" {
 		return false
 	}
 	// A wildcard may match a newer version as well.
@@ -89,9 +90,9 @@ func (s session) settled(r request) bool {
 
 // install adds to result, which a failure of apt keeps too.
 func (s session) install(requests []request, result *value.Dict) *value.Dict {
-	h, verb := s.Handle, "install"
+	verb := "install"
 	var targets, names []string
-	if h.Str("state") == "build-dep" {
+	if s.args.State == "build-dep" {
 		verb = "build-dep"
 		for _, r := range requests {
 			targets = append(targets, r.String())
@@ -111,14 +112,16 @@ func (s session) install(requests []request, result *value.Dict) *value.Dict {
 }
 
 func (s session) installFlags() []string {
-	flags := append(s.release(), platform.Flags(s.Handle, "only_upgrade", "--only-upgrade", "force", "--force-yes", "autoremove", "--auto-remove",
-		"fail_on_autoremove", "--no-remove", "allow_unauthenticated", "--allow-unauthenticated", "allow_downgrade", "--allow-downgrades",
-		"allow_change_held_packages", "--allow-change-held-packages")...)
-	if s.Str("state") == "fixed" {
+	flags := append(s.release(), slices.Concat(platform.Flag("--only-upgrade", s.args.OnlyUpgrade),
+		platform.Flag("--force-yes", s.args.Force), platform.Flag("--auto-remove", s.args.Autoremove),
+		platform.Flag("--no-remove", s.args.FailOnAutoremove),
+		platform.Flag("--allow-unauthenticated", s.args.AllowUnauthenticated),
+		platform.Flag("--allow-downgrades", s.args.AllowDowngrade), platform.Flag("--allow-change-held-packages", s.args.AllowChangeHeldPackages))...)
+	if s.args.State == "fixed" {
 		flags = append(flags, "--fix-broken")
 	}
-	if s.Given("install_recommends") {
-		flags = append(flags, "-o", "APT::Install-Recommends="+strings.ToLower(s.Str("install_recommends")))
+	if s.args.InstallRecommends.Given {
+		flags = append(flags, "-o", "APT::Install-Recommends="+strconv.FormatBool(s.args.InstallRecommends.V))
 	}
 	return flags
 }
@@ -144,7 +147,7 @@ func (s session) plan(requests []request, result *value.Dict) (targets, names []
 				}
 				offer = s.offers(providers)[r.name]
 			} else if len(providers) > 0 {
-				if !s.Bool("only_upgrade") {
+				if !s.args.OnlyUpgrade {
 					targets = append(targets, r.String())
 				}
 				continue
@@ -153,7 +156,7 @@ func (s session) plan(requests []request, result *value.Dict) (targets, names []
 			}
 		}
 		switch p, best := s.status.Find(r.name), s.best(offer, r); {
-		case !p.Installed() && s.Bool("only_upgrade"):
+		case !p.Installed() && s.args.OnlyUpgrade:
 		case p.Installed() && r.admits(p.Version) && (best == "" || best == p.Version):
 		case best == "":
 			s.FailWith(result, "no available installation candidate for "+r.String())
@@ -187,15 +190,15 @@ func (s session) mark(how string, names []string) {
 func (s session) remove(requests []request) *value.Dict {
 	var targets []string
 	for _, r := range requests {
-		if p := s.status.Find(r.name); p.Installed() && r.admits(p.Version) || p.HasFiles() && s.Bool("purge") {
+		if p := s.status.Find(r.name); p.Installed() && r.admits(p.Version) || p.HasFiles() && s.args.Purge {
 			targets = append(targets, r.name)
 		}
 	}
 	if targets == nil {
 		return module.Fields("changed", false)
 	}
-	flags := platform.Flags(s.Handle, "purge", "--purge", "force", "--force-yes", "autoremove", "--auto-remove",
-		"allow_change_held_packages", "--allow-change-held-packages")
+	flags := slices.Concat(platform.Flag("--purge", s.args.Purge), platform.Flag("--force-yes", s.args.Force),
+		platform.Flag("--auto-remove", s.args.Autoremove), platform.Flag("--allow-change-held-packages", s.args.AllowChangeHeldPackages))
 	out := s.transact(slices.Concat(s.command("apt-get", flags...), []string{"-q", "remove"}, targets))
 	return s.report("apt-get remove "+strings.Join(targets, " "), out, module.Fields())
 }

@@ -15,27 +15,28 @@ import (
 	"playc/modules/module"
 )
 
+type aptKeyArgs struct {
+	ID            string              `doc:"The key's ID or fingerprint. With it, a key that is there is not fetched."`
+	State         string              `default:"present" choices:"absent|present" doc:"Whether the key is to be trusted."`
+	URL           string              `doc:"Where to fetch it."`
+	Data          string              `doc:"The key as text."`
+	File          string              `type:"path" doc:"Its file on the host."`
+	Keyserver     string              `doc:"The key server to ask for it."`
+	Keyring       argspec.Opt[string] `type:"path" doc:"The keyring to keep it in."`
+	ValidateCerts bool                `default:"true" doc:"Check the certificate of 'url'."`
+}
+
 var keySpec = module.Spec{
 	Name:  "ansible.builtin.apt_key",
 	Doc:   "Adds and removes the keys that apt trusts, with apt-key.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "id", Doc: "The key's ID or fingerprint. With it, a key that is there is not fetched."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the key is to be trusted."},
-		{Name: "url", Doc: "Where to fetch it."},
-		{Name: "data", Doc: "The key as text."},
-		{Name: "file", Type: argspec.Path, Doc: "Its file on the host."},
-		{Name: "keyserver", Doc: "The key server to ask for it."},
-		{Name: "keyring", Type: argspec.Path, Doc: "The keyring to keep it in."},
-		{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check the certificate of `url`."},
-	},
 	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"data", "file", "keyserver", "url"}}},
 	Result: &ir.Record{Name: "apt_key", Fields: []ir.Field{
 		{Name: "id"}, {Name: "key_id", Type: ir.Str}, {Name: "short_id", Type: ir.Str}, {Name: "fp", Type: ir.Str},
 		{Name: "before", Type: ir.Strs}, {Name: "after", Type: ir.Strs},
 	}},
 	TestedAgainst: "apt-key, gpg",
-	Run:           manageKey,
+	Main:          module.Func[aptKeyArgs](manageKey),
 }
 
 // validIDs lists the keys in a file that have not expired, so that an expired one is fetched again.
@@ -67,33 +68,33 @@ func trustedIDs(h *module.Handle, keyring string, digits int) []string {
 	return ids
 }
 
-func keyContent(h *module.Handle) string {
+func keyContent(h *module.Handle, args *aptKeyArgs) string {
 	switch {
-	case h.Str("url") != "":
-		content, err := web.Get(h, h.Str("url"), web.Options{Insecure: !h.Bool("validate_certs")})
+	case args.URL != "":
+		content, err := web.Get(h, args.URL, web.Options{Insecure: !args.ValidateCerts})
 		if err != nil {
-			h.Failf("Failed to download key at %s: %v", module.HideCredentials(h.Str("url")), err)
+			h.Failf("Failed to download key at %s: %v", module.HideCredentials(args.URL), err)
 		}
 		return string(content)
-	case h.Str("file") != "":
-		content, err := h.ReadText(h.Str("file"))
+	case args.File != "":
+		content, err := h.ReadText(args.File)
 		if err != nil {
-			h.Failf("Unable to extract key from '%s': %s", h.Str("file"), module.ErrorText(err))
+			h.Failf("Unable to extract key from '%s': %s", args.File, module.ErrorText(err))
 		}
 		return content
 	}
-	return h.Str("data")
+	return args.Data
 }
 
-func manageKey(h *module.Handle) *value.Dict {
+func manageKey(h *module.Handle, args *aptKeyArgs) *value.Dict {
 	platform.SpeakPlainly(h)
-	command := append([]string{h.Require("apt-key")}, platform.Options(h, "keyring", "--keyring")...)
-	given, content := h.Str("id"), ""
+	command := append([]string{h.Require("apt-key")}, platform.Option("--keyring", args.Keyring)...)
+	given, content := args.ID, ""
 	if given == "" {
-		if h.Str("keyserver") != "" {
+		if args.Keyserver != "" {
 			h.Fail("Missing key_id, required with keyserver.")
 		}
-		content = keyContent(h)
+		content = keyContent(h, args)
 		ids := validIDs(content)
 		if ids == nil {
 			h.Fail("Unable to extract key: give an id, or a url, file or data that holds a public key that has not expired")
@@ -105,8 +106,8 @@ func manageKey(h *module.Handle) *value.Dict {
 	if !ok {
 		h.FailWith(result, "Invalid key_id")
 	}
-	listed, present := id[max(0, len(id)-16):], h.Str("state") == "present"
-	before := trustedIDs(h, h.Str("keyring"), len(listed))
+	listed, present := id[max(0, len(id)-16):], args.State == "present"
+	before := trustedIDs(h, args.Keyring.V, len(listed))
 	module.Add(result, "short_id", id[len(id)-8:], "fp", listed, "key_id", id, "before", before)
 	if slices.Contains(before, listed) == present {
 		return result
@@ -118,18 +119,18 @@ func manageKey(h *module.Handle) *value.Dict {
 	case !present:
 		complaint = "the key was not removed"
 		h.MustRun(module.Command{Args: append(command, "del", id[len(id)-8:])})
-	case h.Str("keyserver") != "":
-		receiveKey(h, command, h.Word("keyserver"), id)
+	case args.Keyserver != "":
+		receiveKey(h, command, h.Word(args.Keyserver), id)
 	default:
 		if content == "" {
-			content = keyContent(h)
+			content = keyContent(h, args)
 		}
 		if content == "" {
 			h.FailWith(result, "No key to add: give one of url, file, data and keyserver")
 		}
 		h.MustRun(module.Command{Args: append(command, "add", "-"), Stdin: content})
 	}
-	after := trustedIDs(h, h.Str("keyring"), len(listed))
+	after := trustedIDs(h, args.Keyring.V, len(listed))
 	if module.Add(result, "after", after); slices.Contains(after, listed) != present {
 		h.FailWith(result, "apt-key did not return an error, but "+complaint+" (check that the id is correct and *not* a subkey)")
 	}

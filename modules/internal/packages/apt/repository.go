@@ -10,7 +10,6 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyjson"
-	"playc/modules/argspec"
 	"playc/modules/internal/packages/pgp"
 	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
@@ -19,29 +18,28 @@ import (
 
 const sourcesFolder = "/etc/apt/sources.list.d/"
 
+type aptRepositoryArgs struct {
+	Repo        string      `is:"required" doc:"A 'deb' or 'deb-src' line, or 'ppa:OWNER/NAME'."`
+	State       string      `default:"present" choices:"absent|present" doc:"Whether the line is to be there."`
+	Filename    string      `doc:"The file for a new line, without '.list'. By default it is named after the address."`
+	Mode        value.Value `doc:"The permissions of that file."`
+	Codename    string      `doc:"The release for a PPA. By default the host's."`
+	UpdateCache bool        `aliases:"update-cache" default:"true" doc:"Fetch the package lists after a change, and undo it if that fails."`
+	retryArgs
+	ValidateCerts    bool `default:"true" doc:"Check Launchpad's certificate."`
+	InstallPythonApt bool `default:"true" is:"inert" doc:"Has no effect: playc needs no Python library."`
+}
+
 var repositorySpec = module.Spec{
 	Name:  "ansible.builtin.apt_repository",
 	Doc:   "Adds and removes lines of apt's `.list` files.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "repo", Required: true, Doc: "A `deb` or `deb-src` line, or `ppa:OWNER/NAME`."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the line is to be there."},
-		{Name: "filename", Doc: "The file for a new line, without `.list`. By default it is named after the address."},
-		{Name: "mode", Type: argspec.Raw, Doc: "The permissions of that file."},
-		{Name: "codename", Doc: "The release for a PPA. By default the host's."},
-		{Name: "update_cache", Aliases: []string{"update-cache"}, Type: argspec.Bool, Default: true,
-			Doc: "Fetch the package lists after a change, and undo it if that fails."},
-		{Name: "update_cache_retries", Type: argspec.Int, Default: 5, Doc: "How often to try fetching them."},
-		{Name: "update_cache_retry_max_delay", Type: argspec.Int, Default: 12, Doc: "The longest wait between tries, in seconds."},
-		{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check Launchpad's certificate."},
-		{Name: "install_python_apt", Type: argspec.Bool, Default: true, Doc: noPython},
-	},
 	Result: &ir.Record{Name: "apt_repository", Fields: []ir.Field{
 		{Name: "repo", Type: ir.Str}, {Name: "state", Type: ir.Str}, {Name: "sources_added", Type: ir.Strs},
 		{Name: "sources_removed", Type: ir.Strs}, {Name: "diff"},
 	}},
 	TestedAgainst: "apt with a local repository; PPAs with a stand-in for Launchpad",
-	Run:           manageRepository,
+	Main:          module.Func[aptRepositoryArgs](manageRepository),
 }
 
 // sourceOf returns the source on a line with single spaces, or "" if the line has none.
@@ -92,14 +90,14 @@ func isAlphanumeric(r rune) bool {
 	return '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 }
 
-func manageRepository(h *module.Handle) *value.Dict {
-	repo, present := h.Str("repo"), h.Str("state") == "present"
+func manageRepository(h *module.Handle, args *aptRepositoryArgs) *value.Dict {
+	repo, present := args.Repo, args.State == "present"
 	if repo == "" {
 		h.Fail("Please set argument 'repo' to a non-empty value")
 	}
 	source, enabled := sourceOf(repo)
 	name := fileNameFor(source)
-	archive, isPPA := parsePPA(h)
+	archive, isPPA := parsePPA(args)
 	if isPPA {
 		source, name = archive.source(), fileNameFor("deb "+repo+"_"+archive.codename)
 	} else if source == "" || !enabled {
@@ -115,7 +113,7 @@ func manageRepository(h *module.Handle) *value.Dict {
 		}
 	}
 	if present && !found {
-		if home = cmp.Or(h.Str("filename"), name) + ".list"; !strings.Contains(home, "/") {
+		if home = cmp.Or(args.Filename, name) + ".list"; !strings.Contains(home, "/") {
 			home = sourcesFolder + home
 		}
 		before, _ := h.ReadText(home)
@@ -128,14 +126,14 @@ func manageRepository(h *module.Handle) *value.Dict {
 	}
 	if edits != nil && !h.Check {
 		if isPPA && present {
-			archive.trust(h)
+			archive.trust(h, args)
 		}
-		applyListEdits(h, edits, home)
+		applyListEdits(h, args, edits, home)
 	}
-	return describeListEdits(h, edits)
+	return describeListEdits(h, args, edits)
 }
 
-func applyListEdits(h *module.Handle, edits []listEdit, home string) {
+func applyListEdits(h *module.Handle, args *aptRepositoryArgs, edits []listEdit, home string) {
 	write := func(file, content string, how module.Replacement) {
 		if content == "" {
 			h.Must(h.Remove(file))
@@ -147,14 +145,14 @@ func applyListEdits(h *module.Handle, edits []listEdit, home string) {
 	for _, edit := range edits {
 		var how module.Replacement
 		if edit.path == home {
-			how.Attributes.Mode = module.ModeText(h.Arg("mode"))
+			how.Attributes.Mode = module.ModeText(args.Mode)
 		}
 		write(edit.path, edit.after, how)
 	}
-	if !h.Bool("update_cache") {
+	if !args.UpdateCache {
 		return
 	}
-	if complaint := newSession(h).update(time.Minute); complaint != "" {
+	if complaint := newSession(h, &aptArgs{retryArgs: args.retryArgs}).update(time.Minute); complaint != "" {
 		for _, edit := range edits {
 			write(edit.path, edit.before, module.Replacement{})
 		}
@@ -163,7 +161,7 @@ func applyListEdits(h *module.Handle, edits []listEdit, home string) {
 }
 
 // describeListEdits shows only the files that come or go, as ansible-core 2.20 does.
-func describeListEdits(h *module.Handle, edits []listEdit) *value.Dict {
+func describeListEdits(h *module.Handle, args *aptRepositoryArgs, edits []listEdit) *value.Dict {
 	var added, removed []string
 	var diffs []*value.Dict
 	for _, edit := range edits {
@@ -177,21 +175,21 @@ func describeListEdits(h *module.Handle, edits []listEdit) *value.Dict {
 	if !h.Diff {
 		diffs = nil
 	}
-	return module.Fields("changed", edits != nil, "repo", h.Str("repo"), "sources_added", added, "sources_removed", removed,
-		"state", h.Str("state"), "diff", diffs)
+	return module.Fields("changed", edits != nil, "repo", args.Repo, "sources_added", added, "sources_removed", removed,
+		"state", args.State, "diff", diffs)
 }
 
 // ppa is one of Launchpad's personal archives.
 type ppa struct{ owner, name, codename string }
 
-func parsePPA(h *module.Handle) (ppa, bool) {
-	rest, ok := strings.CutPrefix(h.Str("repo"), "ppa:")
+func parsePPA(args *aptRepositoryArgs) (ppa, bool) {
+	rest, ok := strings.CutPrefix(args.Repo, "ppa:")
 	if !ok {
 		return ppa{}, false
 	}
 	owner, name, _ := strings.Cut(rest, "/")
 	system := platform.Root.Settings("/etc/os-release")
-	return ppa{owner, cmp.Or(name, "ppa"), cmp.Or(h.Str("codename"), system["UBUNTU_CODENAME"], system["VERSION_CODENAME"])}, true
+	return ppa{owner, cmp.Or(name, "ppa"), cmp.Or(args.Codename, system["UBUNTU_CODENAME"], system["VERSION_CODENAME"])}, true
 }
 
 func (p ppa) source() string {
@@ -199,9 +197,9 @@ func (p ppa) source() string {
 }
 
 // trust gives apt the archive's signing key, which Launchpad names.
-func (p ppa) trust(h *module.Handle) {
+func (p ppa) trust(h *module.Handle, args *aptRepositoryArgs) {
 	answer, err := web.Get(h, "https://api.launchpad.net/1.0/~"+p.owner+"/+archive/"+p.name,
-		web.Options{Header: [][2]string{{"Accept", "application/json"}}, Insecure: !h.Bool("validate_certs")})
+		web.Options{Header: [][2]string{{"Accept", "application/json"}}, Insecure: !args.ValidateCerts})
 	if err != nil {
 		h.Failf("failed to fetch PPA information, error was: %v", err)
 	}
@@ -209,7 +207,7 @@ func (p ppa) trust(h *module.Handle) {
 	info, _ := decoded.(*value.Dict)
 	fingerprint := value.Text(info.At("signing_key_fingerprint"))
 	if len(fingerprint) < 40 {
-		h.Fail("Launchpad names no signing key for " + h.Str("repo"))
+		h.Fail("Launchpad names no signing key for " + args.Repo)
 	}
 	if slices.Contains(trustedIDs(h, "", 16), fingerprint[len(fingerprint)-16:]) {
 		return
@@ -218,7 +216,7 @@ func (p ppa) trust(h *module.Handle) {
 		receiveKey(h, []string{aptKey}, "hkp://keyserver.ubuntu.com:80", fingerprint)
 		return
 	}
-	answer, err = web.Get(h, "https://keyserver.ubuntu.com/pks/lookup?op=get&options=mr&search=0x"+fingerprint, web.Options{Insecure: !h.Bool("validate_certs")})
+	answer, err = web.Get(h, "https://keyserver.ubuntu.com/pks/lookup?op=get&options=mr&search=0x"+fingerprint, web.Options{Insecure: !args.ValidateCerts})
 	if err != nil {
 		h.Failf("Unable to get required signing key %s: %v", fingerprint, err)
 	}
@@ -226,5 +224,5 @@ func (p ppa) trust(h *module.Handle) {
 	if key == nil {
 		h.Failf("Unable to get required signing key %s: the key server sent another", fingerprint)
 	}
-	platform.Save(h, "/etc/apt/trusted.gpg.d/"+fileNameFor("deb "+h.Str("repo"))+".gpg", string(key), module.Attributes{Mode: "0644"})
+	platform.Save(h, "/etc/apt/trusted.gpg.d/"+fileNameFor("deb "+args.Repo)+".gpg", string(key), module.Attributes{Mode: "0644"})
 }

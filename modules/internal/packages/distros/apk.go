@@ -15,9 +15,7 @@ import (
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&apkSpec, &pacmanSpec, &zypperSpec}
 
-var packageStates = []string{"present", "installed", "absent", "removed", "latest"}
-
-func removes(h *module.Handle) bool { return h.Str("state") == "absent" || h.Str("state") == "removed" }
+func removes(state string) bool { return state == "absent" || state == "removed" }
 
 // rehearsable is the effect of a command that is told to simulate in check mode.
 func rehearsable(h *module.Handle) module.Effect {
@@ -27,28 +25,30 @@ func rehearsable(h *module.Handle) module.Effect {
 	return module.Changes
 }
 
+type apkArgs struct {
+	Name        []string `doc:"The packages."`
+	State       string   `default:"present" choices:"present|installed|absent|removed|latest" doc:"What they are to be."`
+	UpdateCache bool     `default:"false" doc:"Fetch the indexes first."`
+	Upgrade     bool     `default:"false" doc:"Upgrade every package."`
+	Available   bool     `default:"false" doc:"In an upgrade, take the repositories' version even if it is lower."`
+	NoCache     bool     `default:"false" doc:"Keep no index on the host."`
+	Repository  []string `doc:"Repositories to use in place of the host's."`
+	World       string   `default:"/etc/apk/world" doc:"The file that lists what was asked for."`
+}
+
 var apkSpec = module.Spec{
-	Name:  "community.general.apk",
-	Doc:   "Installs, upgrades and removes Alpine's packages.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Type: argspec.List, Elements: argspec.Str, Doc: "The packages."},
-		{Name: "state", Default: "present", Choices: packageStates, Doc: "What they are to be."},
-		{Name: "update_cache", Type: argspec.Bool, Default: false, Doc: "Fetch the indexes first."},
-		{Name: "upgrade", Type: argspec.Bool, Default: false, Doc: "Upgrade every package."},
-		{Name: "available", Type: argspec.Bool, Default: false, Doc: "In an upgrade, take the repositories' version even if it is lower."},
-		{Name: "no_cache", Type: argspec.Bool, Default: false, Doc: "Keep no index on the host."},
-		{Name: "repository", Type: argspec.List, Elements: argspec.Str, Doc: "Repositories to use in place of the host's."},
-		{Name: "world", Default: "/etc/apk/world", Doc: "The file that lists what was asked for."},
-	},
+	Name:          "community.general.apk",
+	Doc:           "Installs, upgrades and removes Alpine's packages.",
+	Check:         true,
 	Rules:         argspec.Rules{MutuallyExclusive: [][]string{{"name", "upgrade"}}},
 	Result:        &ir.Record{Name: "apk", Fields: []ir.Field{{Name: "packages", Type: ir.Strs}, {Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str}}},
 	TestedAgainst: "a stand-in for apk",
-	Run:           manageAlpine,
+	Main:          module.Func[apkArgs](manageAlpine),
 }
 
 type apk struct {
 	*module.Handle
+	args    *apkArgs
 	program []string
 }
 
@@ -56,31 +56,31 @@ func (a apk) ask(args ...string) module.Output {
 	return a.Run(module.Command{Args: a.Expanded(slices.Concat(a.program, args)...), Effect: module.Consults})
 }
 
-func manageAlpine(h *module.Handle) *value.Dict {
+func manageAlpine(h *module.Handle, args *apkArgs) *value.Dict {
 	platform.SpeakPlainly(h)
-	a, names := apk{h, append([]string{h.Require("apk")}, platform.Flags(h, "no_cache", "--no-cache")...)}, h.Strs("name")
+	a, names := apk{h, args, append([]string{h.Require("apk")}, platform.Flag("--no-cache", args.NoCache)...)}, args.Name
 	if platform.Operands(h, names...); slices.ContainsFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" }) {
 		h.Fail("Package name(s) cannot be empty or whitespace-only")
 	}
-	for _, repository := range h.Strs("repository") {
+	for _, repository := range args.Repository {
 		a.program = append(a.program, "--repository", repository, "--repositories-file", "/dev/null")
 	}
-	if h.Bool("update_cache") {
+	if args.UpdateCache {
 		out := a.ask("update")
 		if out.Code != 0 {
 			h.Fail("could not update package db", "stdout", out.Stdout, "stderr", out.Stderr)
-		} else if names == nil && !h.Bool("upgrade") {
+		} else if len(names) == 0 && !args.Upgrade {
 			return module.Fields("changed", true, "msg", "updated repository indexes", "stdout", out.Stdout, "stderr", out.Stderr)
 		}
 	}
 	switch {
-	case h.Bool("upgrade"):
-		result := a.transact([]string{"upgrade"}, platform.Flags(h, "available", "--available"), "upgraded packages", "failed to upgrade packages")
+	case args.Upgrade:
+		result := a.transact([]string{"upgrade"}, platform.Flag("--available", args.Available), "upgraded packages", "failed to upgrade packages")
 		if strings.HasPrefix(value.Text(result.At("stdout")), "OK") {
 			module.Add(result, "changed", false, "msg", "packages already upgraded")
 		}
 		return result
-	case removes(h):
+	case removes(args.State):
 		return a.remove(names)
 	}
 	return a.install(names)
@@ -105,7 +105,7 @@ func (a apk) transact(verb, operands []string, success, failure string) *value.D
 }
 
 func (a apk) install(names []string) *value.Dict {
-	world := strings.Fields(platform.Content(a.Handle, a.Str("world")))
+	world := strings.Fields(platform.Content(a.Handle, a.args.World))
 	var fresh, stale []string
 	for _, name := range names {
 		asked := slices.ContainsFunc(world, func(entry string) bool {
@@ -114,7 +114,7 @@ func (a apk) install(names []string) *value.Dict {
 		})
 		if !asked {
 			fresh = append(fresh, name)
-		} else if a.Str("state") == "latest" {
+		} else if a.args.State == "latest" {
 			stale = append(stale, a.outdated(name)...)
 		}
 	}

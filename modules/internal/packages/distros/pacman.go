@@ -14,56 +14,58 @@ import (
 	"playc/modules/module"
 )
 
+type pacmanArgs struct {
+	Name                 []string `aliases:"pkg package" doc:"Packages, groups, files or URLs."`
+	State                string   `default:"present" choices:"present|installed|absent|removed|latest" doc:"What they are to be."`
+	UpdateCache          bool     `doc:"Fetch the databases first."`
+	Upgrade              bool     `doc:"Upgrade every package."`
+	Force                bool     `default:"false" doc:"Remove whatever depends on a package, and fetch even fresh databases."`
+	RemoveNosave         bool     `default:"false" doc:"Keep no copy of changed configuration."`
+	Reason               string   `choices:"explicit|dependency" doc:"The reason to record for the installation."`
+	ReasonFor            string   `default:"new" choices:"new|all" doc:"Which of the packages get that reason."`
+	Executable           string   `default:"pacman" doc:"Another program with pacman's options."`
+	ExtraArgs            string   `default:"" doc:"Further words for installing and removing."`
+	UpgradeExtraArgs     string   `default:"" doc:"Further words for an upgrade."`
+	UpdateCacheExtraArgs string   `default:"" doc:"Further words for fetching the databases."`
+}
+
 var pacmanSpec = module.Spec{
 	Name:  "community.general.pacman",
 	Doc:   "Installs, upgrades and removes Arch's packages.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "name", Aliases: []string{"pkg", "package"}, Type: argspec.List, Elements: argspec.Str, Doc: "Packages, groups, files or URLs."},
-		{Name: "state", Default: "present", Choices: packageStates, Doc: "What they are to be."},
-		{Name: "update_cache", Type: argspec.Bool, Doc: "Fetch the databases first."},
-		{Name: "upgrade", Type: argspec.Bool, Doc: "Upgrade every package."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Remove whatever depends on a package, and fetch even fresh databases."},
-		{Name: "remove_nosave", Type: argspec.Bool, Default: false, Doc: "Keep no copy of changed configuration."},
-		{Name: "reason", Choices: []string{"explicit", "dependency"}, Doc: "The reason to record for the installation."},
-		{Name: "reason_for", Default: "new", Choices: []string{"new", "all"}, Doc: "Which of the packages get that reason."},
-		{Name: "executable", Default: "pacman", Doc: "Another program with pacman's options."},
-		{Name: "extra_args", Default: "", Doc: "Further words for installing and removing."},
-		{Name: "upgrade_extra_args", Default: "", Doc: "Further words for an upgrade."},
-		{Name: "update_cache_extra_args", Default: "", Doc: "Further words for fetching the databases."},
-	},
 	Rules: argspec.Rules{RequiredOneOf: [][]string{{"name", "update_cache", "upgrade"}}, MutuallyExclusive: [][]string{{"name", "upgrade"}}},
 	Result: &ir.Record{Name: "pacman", Fields: []ir.Field{
 		{Name: "packages", Type: ir.Strs}, {Name: "cache_updated", Type: ir.Bool}, {Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str},
 		{Name: "diff", Type: ir.Dict},
 	}},
 	TestedAgainst: "pacman with a local repository",
-	Run:           manageArch,
+	Main:          module.Func[pacmanArgs](manageArch),
 }
 
 type pacman struct {
 	*module.Handle
+	args      *pacmanArgs
 	program   string
 	result    *value.Dict
 	installed map[string][]string
 }
 
-func manageArch(h *module.Handle) *value.Dict {
+func manageArch(h *module.Handle, args *pacmanArgs) *value.Dict {
 	platform.SpeakPlainly(h)
-	platform.Operands(h, h.Strs("name")...)
-	p := &pacman{Handle: h, program: h.Require(h.Str("executable")), result: module.Fields("changed", false)}
-	if h.Bool("update_cache") {
+	platform.Operands(h, args.Name...)
+	p := &pacman{Handle: h, args: args, program: h.Require(args.Executable), result: module.Fields("changed", false)}
+	if args.UpdateCache {
 		p.refresh()
 	}
 	p.installed = p.table("--query")
 	switch {
-	case h.Bool("upgrade"):
+	case args.Upgrade:
 		p.upgrade()
-	case h.Strs("name") != nil && removes(h):
+	case len(args.Name) > 0 && removes(args.State):
 		p.remove()
-	case h.Strs("name") != nil:
+	case len(args.Name) > 0:
 		p.install()
-	case !h.Bool("update_cache"):
+	case !args.UpdateCache:
 		p.note("msg", "Nothing to do")
 	}
 	return p.result
@@ -113,9 +115,10 @@ func (p *pacman) refresh() {
 	}
 	listing := func() string { return p.Query(p.program, "--sync", "--list").Stdout }
 	before := listing()
-	p.run(module.Changes, "could not update package db", []string{"--sync", "--refresh"}, platform.Words(p.Handle, "update_cache_extra_args"),
-		platform.Flags(p.Handle, "force", "--refresh"))
-	updated := p.Bool("force") || listing() != before
+	p.run(module.Changes, "could not update package db", []string{"--sync", "--refresh"},
+		platform.Words(p.Handle, "update_cache_extra_args", p.args.UpdateCacheExtraArgs),
+		platform.Flag("--refresh", p.args.Force))
+	updated := p.args.Force || listing() != before
 	module.Add(p.result, "changed", updated, "cache_updated", updated, "msg", "Updated package db")
 }
 
@@ -147,7 +150,8 @@ func (p *pacman) upgrade() {
 		p.note("msg", fmt.Sprintf("%d packages would have been upgraded", len(upgrades)))
 		return
 	}
-	p.run(module.Changes, "Could not upgrade", []string{"--sync", "--sysupgrade", "--quiet", "--noconfirm"}, platform.Words(p.Handle, "upgrade_extra_args"))
+	p.run(module.Changes, "Could not upgrade", []string{"--sync", "--sysupgrade", "--quiet", "--noconfirm"},
+		platform.Words(p.Handle, "upgrade_extra_args", p.args.UpgradeExtraArgs))
 	p.note("msg", "System upgraded")
 }
 
@@ -158,7 +162,7 @@ type archPackage struct{ name, source, operation string }
 func (p *pacman) resolve() []archPackage {
 	var packages []archPackage
 	groups := sync.OnceValue(func() map[string][]string { return p.table("--sync", "--groups", "--groups") })
-	for _, source := range p.Strs("name") {
+	for _, source := range p.args.Name {
 		members := []string{source}
 		if p.installed[source] == nil {
 			members = groups()[source]
@@ -177,7 +181,7 @@ func (p *pacman) resolve() []archPackage {
 				break
 			}
 		}
-		if out.Code != 0 && !removes(p.Handle) {
+		if out.Code != 0 && !removes(p.args.State) {
 			p.Fail("Failed to list package "+source, "stdout", out.Stdout, "stderr", out.Stderr, "rc", out.Code)
 		}
 	}
@@ -186,7 +190,7 @@ func (p *pacman) resolve() []archPackage {
 
 func (p *pacman) install() {
 	var upgrades map[string][]string
-	if p.Str("state") == "latest" {
+	if p.args.State == "latest" {
 		upgrades = p.upgrades()
 	}
 	explicit := sync.OnceValue(func() map[string][]string { return p.table("--query", "--explicit") })
@@ -196,18 +200,18 @@ func (p *pacman) install() {
 		}
 		return "dependency"
 	}
-	sources, reason := map[string][]string{}, p.Str("reason")
+	sources, reason := map[string][]string{}, p.args.Reason
 	var relabel, touched, before, after []string
 	for _, wanted := range p.resolve() {
 		isNew := p.installed[wanted.name] == nil
 		if isNew || upgrades[wanted.name] != nil || wanted.operation == "--upgrade" {
 			sources[wanted.operation] = append(sources[wanted.operation], wanted.source)
 		}
-		if reason != "" && (isNew || p.Str("reason_for") == "all" && reasonOf(wanted.name) != reason) {
+		if reason != "" && (isNew || p.args.ReasonFor == "all" && reasonOf(wanted.name) != reason) {
 			relabel = append(relabel, wanted.name)
 		}
 	}
-	options := append([]string{"--noconfirm", "--noprogressbar", "--needed"}, platform.Words(p.Handle, "extra_args")...)
+	options := append([]string{"--noconfirm", "--noprogressbar", "--needed"}, platform.Words(p.Handle, "extra_args", p.args.ExtraArgs)...)
 	operations := slices.Sorted(maps.Keys(sources))
 	for _, operation := range operations {
 		for line := range strings.Lines(p.run(module.Consults, "Failed to list package(s) to install", options, []string{operation, "--print-format", "%n %v"}, sources[operation])) {
@@ -257,13 +261,13 @@ func (p *pacman) remove() {
 		p.note("msg", "package(s) already absent")
 		return
 	}
-	options := slices.Concat([]string{"--remove", "--noconfirm", "--noprogressbar"}, platform.Words(p.Handle, "extra_args"),
-		platform.Flags(p.Handle, "force", "--nodeps", "force", "--nodeps"))
+	options := slices.Concat([]string{"--remove", "--noconfirm", "--noprogressbar"}, platform.Words(p.Handle, "extra_args", p.args.ExtraArgs),
+		platform.Flag("--nodeps", p.args.Force), platform.Flag("--nodeps", p.args.Force))
 	going := strings.Fields(p.run(module.Consults, "failed to list package(s) to remove", options, []string{"--print-format", "%n-%v"}, names))
 	if p.change(going, going, nil); p.Check {
 		p.note("msg", fmt.Sprintf("Would have removed %d packages", len(going)))
 		return
 	}
-	p.run(module.Changes, "failed to remove package(s)", options, platform.Flags(p.Handle, "remove_nosave", "--nosave"), names)
+	p.run(module.Changes, "failed to remove package(s)", options, platform.Flag("--nosave", p.args.RemoveNosave), names)
 	p.note("msg", fmt.Sprintf("Removed %d package(s)", len(going)))
 }

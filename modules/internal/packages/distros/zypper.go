@@ -7,42 +7,41 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
+
+type zypperArgs struct {
+	Name                []string `aliases:"pkg" is:"required" doc:"Packages, with a version or a leading '-' to remove one; files or URLs; '*' for all."`
+	State               string   `default:"present" choices:"absent|installed|latest|present|removed|dist-upgrade" doc:"What they are to be."`
+	Type                string   `default:"package" choices:"package|patch|pattern|product|srcpackage|application" doc:"What the names stand for."`
+	UpdateCache         bool     `aliases:"refresh" default:"false" doc:"Refresh the repositories first."`
+	DisableGPGCheck     bool     `default:"false" doc:"Accept unsigned packages."`
+	AutoImportKeys      bool     `default:"false" doc:"Trust new keys of the repositories."`
+	DisableRecommends   bool     `default:"true" doc:"Leave out recommended packages."`
+	Force               bool     `default:"false" doc:"Install even what is installed, older, or another vendor's."`
+	ForceResolution     bool     `default:"false" doc:"Let the solver remove what is in the way."`
+	Oldpackage          bool     `default:"false" doc:"Accept a lower version. A name with a version implies it."`
+	AllowVendorChange   bool     `default:"false" doc:"Let dist-upgrade change a package's vendor."`
+	Replacefiles        bool     `default:"false" doc:"Overwrite other packages' files."`
+	CleanDeps           bool     `default:"false" doc:"Also remove what nothing needs any more."`
+	SkipPostErrors      bool     `default:"false" doc:"Go on after a package's script has failed."`
+	SimpleErrors        bool     `default:"false" doc:"Report zypper's messages in place of its XML."`
+	Quiet               bool     `default:"true" doc:"Pass '--quiet'."`
+	ExtraArgs           string   `doc:"Further words, after the verb."`
+	ExtraArgsPrecommand string   `doc:"Further words, before the verb."`
+}
 
 var zypperSpec = module.Spec{
 	Name:  "community.general.zypper",
 	Doc:   "Installs, upgrades and removes SUSE's packages, patterns and patches.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "name", Aliases: []string{"pkg"}, Required: true, Type: argspec.List, Elements: argspec.Str,
-			Doc: "Packages, with a version or a leading `-` to remove one; files or URLs; `*` for all."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "installed", "latest", "present", "removed", "dist-upgrade"}, Doc: "What they are to be."},
-		{Name: "type", Default: "package", Choices: []string{"package", "patch", "pattern", "product", "srcpackage", "application"}, Doc: "What the names stand for."},
-		{Name: "update_cache", Aliases: []string{"refresh"}, Type: argspec.Bool, Default: false, Doc: "Refresh the repositories first."},
-		{Name: "disable_gpg_check", Type: argspec.Bool, Default: false, Doc: "Accept unsigned packages."},
-		{Name: "auto_import_keys", Type: argspec.Bool, Default: false, Doc: "Trust new keys of the repositories."},
-		{Name: "disable_recommends", Type: argspec.Bool, Default: true, Doc: "Leave out recommended packages."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Install even what is installed, older, or another vendor's."},
-		{Name: "force_resolution", Type: argspec.Bool, Default: false, Doc: "Let the solver remove what is in the way."},
-		{Name: "oldpackage", Type: argspec.Bool, Default: false, Doc: "Accept a lower version. A name with a version implies it."},
-		{Name: "allow_vendor_change", Type: argspec.Bool, Default: false, Doc: "Let dist-upgrade change a package's vendor."},
-		{Name: "replacefiles", Type: argspec.Bool, Default: false, Doc: "Overwrite other packages' files."},
-		{Name: "clean_deps", Type: argspec.Bool, Default: false, Doc: "Also remove what nothing needs any more."},
-		{Name: "skip_post_errors", Type: argspec.Bool, Default: false, Doc: "Go on after a package's script has failed."},
-		{Name: "simple_errors", Type: argspec.Bool, Default: false, Doc: "Report zypper's messages in place of its XML."},
-		{Name: "quiet", Type: argspec.Bool, Default: true, Doc: "Pass `--quiet`."},
-		{Name: "extra_args", Doc: "Further words, after the verb."},
-		{Name: "extra_args_precommand", Doc: "Further words, before the verb."},
-	},
 	Result: &ir.Record{Name: "zypper", Fields: []ir.Field{
 		{Name: "name", Type: ir.Strs}, {Name: "state", Type: ir.Str}, {Name: "update_cache", Type: ir.Bool}, {Name: "cmd", Type: ir.Strs},
 		{Name: "rc", Type: ir.Int}, {Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str}, {Name: "diff", Type: ir.Dict},
 	}},
 	TestedAgainst: "zypper with a local repository",
-	Run:           manageSUSE,
+	Main:          module.Func[zypperArgs](manageSUSE),
 }
 
 // The exit codes of zypper that need more than a failure.
@@ -77,46 +76,46 @@ func parseZypper(report string) (solvables []solvable, messages []string, ok boo
 	return solvables, messages, strings.Contains(report, "</stream>")
 }
 
-func zypperCommand(h *module.Handle, verb string) []string {
+func zypperCommand(h *module.Handle, args *zypperArgs, verb string) []string {
 	installs := verb != "search" && verb != "remove" && verb != "refresh"
-	args := slices.Concat([]string{h.Require("zypper"), "--non-interactive", "--xmlout"}, platform.Flags(h, "quiet", "--quiet"),
-		strings.Fields(h.Str("extra_args_precommand")))
+	argv := slices.Concat([]string{h.Require("zypper"), "--non-interactive", "--xmlout"}, platform.Flag("--quiet", args.Quiet),
+		strings.Fields(args.ExtraArgsPrecommand))
 	if wrapper := "/usr/sbin/transactional-update"; h.Exists(wrapper) && strings.Contains(platform.Root.Text("/proc/mounts"), " / btrfs ro") {
-		args = append([]string{wrapper, "--continue", "--drop-if-no-change", "--quiet", "run"}, args...)
+		argv = append([]string{wrapper, "--continue", "--drop-if-no-change", "--quiet", "run"}, argv...)
 	}
 	if installs || verb == "refresh" {
-		args = append(args, platform.Flags(h, "disable_gpg_check", "--no-gpg-checks", "auto_import_keys", "--gpg-auto-import-keys")...)
+		argv = append(argv, slices.Concat(platform.Flag("--no-gpg-checks", args.DisableGPGCheck),
+			platform.Flag("--gpg-auto-import-keys", args.AutoImportKeys))...)
 	} else if verb == "search" {
-		args = append(args, "--disable-repositories")
+		argv = append(argv, "--disable-repositories")
 	}
-	if args = append(args, verb); verb != "patch" && verb != "dist-upgrade" && verb != "refresh" {
-		args = append(args, "--type", h.Str("type"))
+	if argv = append(argv, verb); verb != "patch" && verb != "dist-upgrade" && verb != "refresh" {
+		argv = append(argv, "--type", args.Type)
 	}
 	if h.Check && verb != "search" {
-		args = append(args, "--dry-run")
+		argv = append(argv, "--dry-run")
 	}
 	if installs {
-		args = append(append(args, "--auto-agree-with-licenses"), platform.Flags(h, "disable_recommends", "--no-recommends", "force", "--force",
-			"force_resolution", "--force-resolution", "oldpackage", "--oldpackage", "replacefiles", "--replacefiles")...)
+		argv = append(append(argv, "--auto-agree-with-licenses"), slices.Concat(platform.Flag("--no-recommends", args.DisableRecommends), platform.Flag("--force", args.Force), platform.Flag("--force-resolution", args.ForceResolution), platform.Flag("--oldpackage", args.Oldpackage), platform.Flag("--replacefiles", args.Replacefiles))...)
 	}
 	switch verb {
 	case "remove":
-		args = append(args, platform.Flags(h, "clean_deps", "--clean-deps")...)
+		argv = append(argv, platform.Flag("--clean-deps", args.CleanDeps)...)
 	case "dist-upgrade":
-		args = append(args, platform.Flags(h, "allow_vendor_change", "--allow-vendor-change")...)
+		argv = append(argv, platform.Flag("--allow-vendor-change", args.AllowVendorChange)...)
 	case "search", "refresh":
-		return args
+		return argv
 	}
-	return append(args, strings.Fields(h.Str("extra_args"))...)
+	return append(argv, strings.Fields(args.ExtraArgs)...)
 }
 
 // runZypper runs a command, and once more if zypper has upgraded itself on the way.
-func runZypper(h *module.Handle, effect module.Effect, args []string) ([]solvable, module.Output) {
+func runZypper(h *module.Handle, args *zypperArgs, effect module.Effect, argv []string) ([]solvable, module.Output) {
 	var all []solvable
 	for first := true; ; first = false {
-		out := h.Run(module.Command{Args: h.Expanded(args...), Effect: effect})
+		out := h.Run(module.Command{Args: h.Expanded(argv...), Effect: effect})
 		solvables, messages, whole := parseZypper(out.Stdout)
-		if all = append(all, solvables...); h.Bool("simple_errors") && messages != nil {
+		if all = append(all, solvables...); args.SimpleErrors && messages != nil {
 			out.Stdout = strings.Join(messages, " \n")
 		}
 		complaint := fmt.Sprintf("Zypper run command failed with return code %d.", out.Code)
@@ -125,12 +124,12 @@ func runZypper(h *module.Handle, effect module.Effect, args []string) ([]solvabl
 			complaint = "Failed to parse zypper xml output: it is cut short"
 		case out.Code == 0 || out.Code == zypperWantsReboot || searched && (out.Code == zypperNotFound || out.Code == zypperSkippedRepository):
 			return all, out
-		case first && (out.Code == zypperWantsRestart || out.Code == zypperScriptFailed && h.Bool("skip_post_errors")):
+		case first && (out.Code == zypperWantsRestart || out.Code == zypperScriptFailed && args.SkipPostErrors):
 			continue
 		case out.Code == zypperNotFound && messages != nil:
 			complaint = messages[len(messages)-1]
 		}
-		h.Fail(complaint, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr, "cmd", args)
+		h.Fail(complaint, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr, "cmd", argv)
 	}
 }
 
@@ -140,16 +139,16 @@ type suseRequest struct {
 	unwanted    bool
 }
 
-func parseSUSERequests(h *module.Handle, items []string) (requests []suseRequest, files []string) {
+func parseSUSERequests(h *module.Handle, args *zypperArgs, items []string) (requests []suseRequest, files []string) {
 	for _, item := range items {
 		if strings.Contains(item, "://") || strings.HasSuffix(item, ".rpm") {
 			files = append(files, item)
 			continue
 		}
-		if removes(h) && item[0] == '+' {
+		if removes(args.State) && item[0] == '+' {
 			h.Fail("Can not combine '+' prefix with state=remove/absent.")
 		}
-		r := suseRequest{name: strings.TrimLeft(item, "+-~"), unwanted: removes(h) || item[0] == '-' || item[0] == '~'}
+		r := suseRequest{name: strings.TrimLeft(item, "+-~"), unwanted: removes(args.State) || item[0] == '-' || item[0] == '~'}
 		if at := strings.IndexAny(r.name, "<>="); at >= 0 {
 			r.name, r.bound = r.name[:at], r.name[at:]
 		}
@@ -159,63 +158,64 @@ func parseSUSERequests(h *module.Handle, items []string) (requests []suseRequest
 }
 
 // planSUSE returns the command that is needed, or nil.
-func planSUSE(h *module.Handle, items []string) []string {
-	state := h.Str("state")
+func planSUSE(h *module.Handle, args *zypperArgs, items []string) []string {
+	state := args.State
 	if everything := slices.Equal(items, []string{"*"}); !everything && state == "dist-upgrade" {
 		h.Fail("Can not dist-upgrade specific packages.")
-	} else if everything && h.Str("type") == "patch" && (state == "latest" || state == "dist-upgrade") {
-		return zypperCommand(h, "patch")
+	} else if everything && args.Type == "patch" && (state == "latest" || state == "dist-upgrade") {
+		return zypperCommand(h, args, "patch")
 	} else if everything && (state == "latest" || state == "dist-upgrade") {
-		return zypperCommand(h, strings.Replace(state, "latest", "update", 1))
+		return zypperCommand(h, args, strings.Replace(state, "latest", "update", 1))
 	}
-	requests, operands := parseSUSERequests(h, items)
-	if removes(h) && operands != nil {
+	requests, operands := parseSUSERequests(h, args, items)
+	if removes(args.State) && operands != nil {
 		h.Fail("Can not remove via URL.")
-	} else if removes(h) && h.Str("type") == "patch" {
+	} else if removes(args.State) && args.Type == "patch" {
 		h.Fail("Can not remove patches.")
 	}
 	var installed []solvable
 	if state != "latest" && requests != nil {
-		search := append(zypperCommand(h, "search"), "--match-exact", "--details", "--installed-only")
+		search := append(zypperCommand(h, args, "search"), "--match-exact", "--details", "--installed-only")
 		for _, r := range requests {
 			search = append(search, r.name)
 		}
-		installed, _ = runZypper(h, module.Reads, search)
+		installed, _ = runZypper(h, args, module.Reads, search)
 	}
 	for _, r := range requests {
 		there := slices.ContainsFunc(installed, func(s solvable) bool { return s.name == r.name })
 		switch {
 		case there != r.unwanted && state != "latest" && (r.bound == "" || r.unwanted):
-		case removes(h):
+		case removes(args.State):
 			operands = append(operands, r.name+r.bound)
 		case r.unwanted:
 			operands = append(operands, "-"+r.name+r.bound)
 		default:
 			if operands = append(operands, "+"+r.name+r.bound); r.bound != "" {
+				args.Oldpackage = true
 				h.Values().Set("oldpackage", value.True)
 			}
 		}
 	}
 	if operands == nil {
 		return nil
-	} else if removes(h) {
-		return append(zypperCommand(h, "remove"), operands...)
+	} else if removes(args.State) {
+		return append(zypperCommand(h, args, "remove"), operands...)
 	}
-	return append(append(zypperCommand(h, "install"), "--"), operands...)
+	return append(append(zypperCommand(h, args, "install"), "--"), operands...)
 }
 
-func manageSUSE(h *module.Handle) *value.Dict {
+func manageSUSE(h *module.Handle, args *zypperArgs) *value.Dict {
 	platform.SpeakPlainly(h)
-	items := slices.DeleteFunc(h.Strs("name"), func(item string) bool { return item == "" })
-	if h.Bool("update_cache") && !h.Check {
-		runZypper(h, module.Changes, zypperCommand(h, "refresh"))
+	items := slices.DeleteFunc(args.Name, func(item string) bool { return item == "" })
+	if args.UpdateCache && !h.Check {
+		runZypper(h, args, module.Changes, zypperCommand(h, args, "refresh"))
 	}
-	result := module.Fields("name", items, "state", h.Str("state"), "update_cache", h.Bool("update_cache"), "rc", 0)
+	result := module.Fields("name", items, "state", args.State, "update_cache", args.UpdateCache, "rc", 0)
 	var touched []solvable
-	if args := planSUSE(h, items); args != nil {
+	if argv := planSUSE(h, args, items); argv != nil {
 		var out module.Output
-		touched, out = runZypper(h, rehearsable(h), args)
-		if module.Add(result, "cmd", args, "rc", out.Code); touched != nil {
+		touched, out = runZypper(h, args, rehearsable(h), argv)
+		if module.Add(result, "cmd", argv, "rc", out.Code); touched != nil {
 			module.Add(result, "stdout", out.Stdout, "stderr", out.Stderr)
 		}
 	}

@@ -2,6 +2,7 @@ package languages
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"playc/ir"
@@ -12,53 +13,56 @@ import (
 	"playc/modules/module"
 )
 
+type npmArgs struct {
+	Name          string              `doc:"The package. Without it, those of the project at 'path'."`
+	Version       string              `doc:"Its version."`
+	State         string              `default:"present" choices:"present|absent|latest" doc:"What it is to be."`
+	Path          string              `type:"path" doc:"The project's folder."`
+	Global        bool                `default:"false" doc:"Install for the whole machine."`
+	Executable    string              `type:"path" doc:"The command that runs npm."`
+	Registry      argspec.Opt[string] `doc:"Another registry."`
+	Ci            bool                `default:"false" doc:"Install afresh from the lock file."`
+	Production    bool                `default:"false" doc:"Leave out what only development needs."`
+	IgnoreScripts bool                `default:"false" doc:"Run none of the packages' scripts."`
+	UnsafePerm    bool                `default:"false" doc:"Run them without dropping privileges."`
+	NoOptional    bool                `default:"false" doc:"Leave out optional dependencies."`
+	NoBinLinks    bool                `default:"false" doc:"Make no links to the packages' programs."`
+	Force         bool                `default:"false" doc:"Pass '--force'."`
+}
+
 var npmSpec = module.Spec{
 	Name:  "community.general.npm",
 	Doc:   "Installs, updates and removes Node.js packages.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Doc: "The package. Without it, those of the project at `path`."},
-		{Name: "version", Doc: "Its version."},
-		{Name: "state", Default: "present", Choices: []string{"present", "absent", "latest"}, Doc: "What it is to be."},
-		{Name: "path", Type: argspec.Path, Doc: "The project's folder."},
-		{Name: "global", Type: argspec.Bool, Default: false, Doc: "Install for the whole machine."},
-		{Name: "executable", Type: argspec.Path, Doc: "The command that runs npm."},
-		{Name: "registry", Doc: "Another registry."},
-		{Name: "ci", Type: argspec.Bool, Default: false, Doc: "Install afresh from the lock file."},
-		{Name: "production", Type: argspec.Bool, Default: false, Doc: "Leave out what only development needs."},
-		{Name: "ignore_scripts", Type: argspec.Bool, Default: false, Doc: "Run none of the packages' scripts."},
-		{Name: "unsafe_perm", Type: argspec.Bool, Default: false, Doc: "Run them without dropping privileges."},
-		{Name: "no_optional", Type: argspec.Bool, Default: false, Doc: "Leave out optional dependencies."},
-		{Name: "no_bin_links", Type: argspec.Bool, Default: false, Doc: "Make no links to the packages' programs."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Pass `--force`."},
-	},
 	Rules: argspec.Rules{RequiredIf: []argspec.Requirement{
 		{Param: "state", Value: "absent", Needs: []string{"name"}}, {Param: "global", Value: false, Needs: []string{"path"}},
 	}},
 	Result:        &ir.Record{Name: "npm"},
 	TestedAgainst: "npm with local packages",
-	Run:           manageNode,
+	Main:          module.Func[npmArgs](manageNode),
 }
 
-func npmCommand(h *module.Handle, effect module.Effect, target string, verb ...string) module.Command {
-	args := strings.Fields(h.Str("executable"))
-	if len(args) == 0 {
-		args = []string{h.Require("npm")}
+func npmCommand(h *module.Handle, args *npmArgs, effect module.Effect, target string, verb ...string) module.Command {
+	argv := strings.Fields(args.Executable)
+	if len(argv) == 0 {
+		argv = []string{h.Require("npm")}
 	}
-	args = append(append(args, verb...), platform.Flags(h, "global", "--global")...)
+	argv = append(append(argv, verb...), platform.Flag("--global", args.Global)...)
 	if effect == module.Changes && verb[0] != "uninstall" {
-		args = append(args, platform.Flags(h, "production", "--production")...)
+		argv = append(argv, platform.Flag("--production", args.Production)...)
 	}
-	if args = append(args, platform.Flags(h, "ignore_scripts", "--ignore-scripts", "unsafe_perm", "--unsafe-perm")...); target != "" {
-		args = append(args, target)
+	if argv = append(argv, slices.Concat(platform.Flag("--ignore-scripts", args.IgnoreScripts),
+		platform.Flag("--unsafe-perm", args.UnsafePerm))...); target != "" {
+		argv = append(argv, target)
 	}
-	args = append(args, platform.Options(h, "registry", "--registry")...)
-	args = append(args, platform.Flags(h, "no_optional", "--no-optional", "no_bin_links", "--no-bin-links", "force", "--force")...)
-	return module.Command{Args: h.Expanded(args...), Effect: effect, Dir: h.Str("path"), Env: []string{"LANGUAGE=C", "LC_ALL=C"}}
+	argv = append(argv, platform.Option("--registry", args.Registry)...)
+	argv = append(argv, slices.Concat(platform.Flag("--no-optional", args.NoOptional),
+		platform.Flag("--no-bin-links", args.NoBinLinks), platform.Flag("--force", args.Force))...)
+	return module.Command{Args: h.Expanded(argv...), Effect: effect, Dir: args.Path, Env: []string{"LANGUAGE=C", "LC_ALL=C"}}
 }
 
-func manageNode(h *module.Handle) *value.Dict {
-	name, state, dir := h.Str("name"), h.Str("state"), h.Str("path")
+func manageNode(h *module.Handle, args *npmArgs) *value.Dict {
+	name, state, dir := args.Name, args.State, args.Path
 	platform.Operands(h, name)
 	if dir != "" && !h.Exists(dir) {
 		if h.Check {
@@ -69,31 +73,31 @@ func manageNode(h *module.Handle) *value.Dict {
 		h.Failf("path %s is not a directory", dir)
 	}
 	target := name
-	if h.Str("version") != "" && state != "absent" {
-		target += "@" + h.Str("version")
+	if args.Version != "" && state != "absent" {
+		target += "@" + args.Version
 	}
 	var verbs []string
-	if h.Bool("ci") {
+	if args.Ci {
 		verbs = []string{"ci"}
-	} else if installed, complete := nodePackages(h); state == "absent" && installed[name] {
+	} else if installed, complete := nodePackages(h, args); state == "absent" && installed[name] {
 		verbs = []string{"uninstall"}
 	} else if state != "absent" && (!complete || target != "" && !installed[target]) {
 		verbs = []string{"install"}
 	}
-	if state == "latest" && !h.Bool("ci") && strings.TrimSpace(h.Run(npmCommand(h, module.Consults, target, "outdated")).Stdout) != "" {
+	if state == "latest" && !args.Ci && strings.TrimSpace(h.Run(npmCommand(h, args, module.Consults, target, "outdated")).Stdout) != "" {
 		verbs = append(verbs, "update")
 	}
 	for _, verb := range verbs {
 		if !h.Check {
-			h.MustRun(npmCommand(h, module.Changes, target, verb))
+			h.MustRun(npmCommand(h, args, module.Changes, target, verb))
 		}
 	}
 	return module.Fields("changed", verbs != nil)
 }
 
 // nodePackages gives each installed package as NAME and as NAME@VERSION, and whether the project lacks nothing.
-func nodePackages(h *module.Handle) (installed map[string]bool, complete bool) {
-	decoded, err := pyjson.Decode(cmp.Or(h.Run(npmCommand(h, module.Consults, "", "list", "--json", "--long")).Stdout, "{}"))
+func nodePackages(h *module.Handle, args *npmArgs) (installed map[string]bool, complete bool) {
+	decoded, err := pyjson.Decode(cmp.Or(h.Run(npmCommand(h, args, module.Consults, "", "list", "--json", "--long")).Stdout, "{}"))
 	if err != nil {
 		h.Failf("Failed to parse NPM output with error %v", err)
 	}

@@ -20,27 +20,28 @@ import (
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&pipSpec, &npmSpec}
 
+type pipArgs struct {
+	Name                   argspec.Opt[[]string] `doc:"Requirements, paths or URLs."`
+	Version                argspec.Opt[string]   `doc:"The version of the one package."`
+	Requirements           argspec.Opt[string]   `doc:"A requirements file on the host."`
+	State                  string                `default:"present" choices:"present|absent|latest|forcereinstall" doc:"What they are to be."`
+	Virtualenv             string                `type:"path" doc:"A virtual environment, which is made if it is missing."`
+	VirtualenvCommand      string                `type:"path" default:"virtualenv" doc:"The command that makes it, such as 'python3 -m venv'."`
+	VirtualenvPython       string                `doc:"The interpreter to make it with."`
+	VirtualenvSitePackages bool                  `default:"false" doc:"Let it see the system's packages."`
+	Executable             argspec.Opt[string]   `type:"path" doc:"The pip to use."`
+	ExtraArgs              string                `doc:"Further words for pip."`
+	Editable               bool                  `default:"false" doc:"Install in place."`
+	Chdir                  argspec.Opt[string]   `type:"path" doc:"The folder to work in."`
+	Umask                  string                `doc:"The umask for pip, in octal."`
+	BreakSystemPackages    bool                  `default:"false" doc:"Install into a Python that the system manages."`
+	Python                 string                `name:"_python" doc:"The host's ansible_python_interpreter, which playc fills in."`
+}
+
 var pipSpec = module.Spec{
 	Name:  "ansible.builtin.pip",
 	Doc:   "Installs and removes Python packages.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Type: argspec.List, Elements: argspec.Str, Doc: "Requirements, paths or URLs."},
-		{Name: "version", Doc: "The version of the one package."},
-		{Name: "requirements", Doc: "A requirements file on the host."},
-		{Name: "state", Default: "present", Choices: []string{"present", "absent", "latest", "forcereinstall"}, Doc: "What they are to be."},
-		{Name: "virtualenv", Type: argspec.Path, Doc: "A virtual environment, which is made if it is missing."},
-		{Name: "virtualenv_command", Type: argspec.Path, Default: "virtualenv", Doc: "The command that makes it, such as `python3 -m venv`."},
-		{Name: "virtualenv_python", Doc: "The interpreter to make it with."},
-		{Name: "virtualenv_site_packages", Type: argspec.Bool, Default: false, Doc: "Let it see the system's packages."},
-		{Name: "executable", Type: argspec.Path, Doc: "The pip to use."},
-		{Name: "extra_args", Doc: "Further words for pip."},
-		{Name: "editable", Type: argspec.Bool, Default: false, Doc: "Install in place."},
-		{Name: "chdir", Type: argspec.Path, Doc: "The folder to work in."},
-		{Name: "umask", Doc: "The umask for pip, in octal."},
-		{Name: "break_system_packages", Type: argspec.Bool, Default: false, Doc: "Install into a Python that the system manages."},
-		{Name: "_python", Doc: "The host's ansible_python_interpreter, which playc fills in."},
-	},
 	Rules: argspec.Rules{
 		RequiredOneOf:     [][]string{{"name", "requirements"}},
 		MutuallyExclusive: [][]string{{"name", "requirements"}, {"executable", "virtualenv"}},
@@ -50,18 +51,19 @@ var pipSpec = module.Spec{
 		{Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str},
 	}},
 	TestedAgainst: "pip and venv with local wheels",
-	Run:           managePython,
+	Main:          module.Func[pipArgs](managePython),
 }
 
 // pip keeps what its commands said, for the result.
 type pip struct {
 	*module.Handle
+	args           *pipArgs
 	environment    string
 	stdout, stderr string
 }
 
 func (p *pip) command(effect module.Effect, args ...string) module.Command {
-	return module.Command{Args: p.withoutWorkingFolder(p.Expanded(args...)), Effect: effect, Dir: cmp.Or(p.Str("chdir"), p.Env.Get("TMPDIR"), "/tmp"), Umask: p.Str("umask")}
+	return module.Command{Args: p.withoutWorkingFolder(p.Expanded(args...)), Effect: effect, Dir: cmp.Or(p.args.Chdir.V, p.Env.Get("TMPDIR"), "/tmp"), Umask: p.args.Umask}
 }
 
 // withoutWorkingFolder turns `python -m NAME` into a script that runs NAME. With -m or -c, Python imports from
@@ -87,7 +89,7 @@ func (p *pip) script(name, code string) string {
 func (p *pip) run(effect module.Effect, args ...string) string {
 	out := p.Run(p.command(effect, args...))
 	p.stdout, p.stderr = p.stdout+out.Stdout, p.stderr+out.Stderr
-	if wasAbsent := p.Str("state") == "absent" && strings.Contains(out.Stdout+out.Stderr, "not installed"); out.Code != 0 && !wasAbsent {
+	if wasAbsent := p.args.State == "absent" && strings.Contains(out.Stdout+out.Stderr, "not installed"); out.Code != 0 && !wasAbsent {
 		message := ""
 		if p.stdout != "" {
 			message = "stdout: " + p.stdout
@@ -105,41 +107,41 @@ func (p *pip) report(changed bool, args []string) *value.Dict {
 	if p.environment != "" {
 		environment = value.String(p.environment)
 	}
-	return module.Fields("changed", changed, "cmd", args, "name", p.Arg("name"), "version", p.Arg("version"), "state", p.Str("state"),
-		"requirements", p.Arg("requirements"), "virtualenv", environment, "stdout", p.stdout, "stderr", p.stderr)
+	return module.Fields("changed", changed, "cmd", args, "name", p.args.Name, "version", p.args.Version, "state", p.args.State,
+		"requirements", p.args.Requirements, "virtualenv", environment, "stdout", p.stdout, "stderr", p.stderr)
 }
 
-func managePython(h *module.Handle) *value.Dict {
-	p, state := &pip{Handle: h, environment: h.Str("virtualenv")}, h.Str("state")
-	if _, err := strconv.ParseUint(cmp.Or(h.Str("umask"), "0"), 8, 12); err != nil {
+func managePython(h *module.Handle, args *pipArgs) *value.Dict {
+	p, state := &pip{Handle: h, args: args, environment: args.Virtualenv}, args.State
+	if _, err := strconv.ParseUint(cmp.Or(args.Umask, "0"), 8, 12); err != nil {
 		h.Fail("umask must be an octal integer")
-	} else if state == "latest" && h.Given("version") {
+	} else if state == "latest" && args.Version.Given {
 		h.Fail("version is incompatible with state=latest")
 	}
 	var creation []string
 	if p.environment != "" {
-		if h.Given("chdir") && !path.IsAbs(p.environment) {
-			p.environment = path.Join(h.Str("chdir"), p.environment)
+		if args.Chdir.Given && !path.IsAbs(p.environment) {
+			p.environment = path.Join(args.Chdir.V, p.environment)
 		}
 		if !h.Exists(p.environment + "/bin/activate") {
 			creation = p.createEnvironment()
 		}
 		h.Env = append(h.Env, "PATH="+p.environment+"/bin:"+h.Env.Get("PATH"))
 	}
-	if h.Bool("break_system_packages") {
+	if args.BreakSystemPackages {
 		h.Env = append(h.Env, "PIP_BREAK_SYSTEM_PACKAGES=1")
 	}
 	program, wanted := p.program(), p.wanted()
 	verb := map[string][]string{"present": {"install"}, "absent": {"uninstall", "-y"}, "latest": {"install", "-U"},
 		"forcereinstall": {"install", "-U", "--force-reinstall"}}[state]
-	extra := platform.Words(h, "extra_args")
-	if h.Bool("editable") && !slices.Contains(extra, "-e") {
+	extra := platform.Words(h, "extra_args", args.ExtraArgs)
+	if args.Editable && !slices.Contains(extra, "-e") {
 		extra = append(extra, "-e")
 	}
-	args, listing := slices.Concat(program, verb, extra, wanted), append(program, "list", "--format=freeze")
+	argv, listing := slices.Concat(program, verb, extra, wanted), append(program, "list", "--format=freeze")
 	switch {
-	case h.Str("requirements") != "":
-		args = append(args, "-r", h.Str("requirements"))
+	case args.Requirements.V != "":
+		argv = append(argv, "-r", args.Requirements.V)
 	case wanted == nil && creation != nil:
 		return p.report(true, creation)
 	case wanted == nil:
@@ -159,12 +161,12 @@ func managePython(h *module.Handle) *value.Dict {
 	if compares {
 		before = h.Run(p.command(module.Consults, listing...)).Stdout
 	}
-	said := p.run(module.Changes, args...)
+	said := p.run(module.Changes, argv...)
 	changed := strings.Contains(said, "Successfully installed") || state == "absent" && strings.Contains(said, "Successfully uninstalled")
 	if compares {
 		changed = h.Run(p.command(module.Consults, listing...)).Stdout != before
 	}
-	return p.report(changed || creation != nil, args)
+	return p.report(changed || creation != nil, argv)
 }
 
 func isCheckout(name string) bool {
@@ -173,8 +175,8 @@ func isCheckout(name string) bool {
 }
 
 func (p *pip) wanted() []string {
-	wanted := rejoin(p.Strs("name"))
-	version := strings.TrimSpace(p.Str("version"))
+	wanted := rejoin(p.args.Name.V)
+	version := strings.TrimSpace(p.args.Version.V)
 	switch {
 	case version == "" || wanted == nil:
 	case len(wanted) > 1:
@@ -210,17 +212,17 @@ func (p *pip) createEnvironment() []string {
 	if p.Check {
 		p.Exit(module.Fields("changed", true))
 	}
-	args := platform.Words(p.Handle, "virtualenv_command")
+	args := platform.Words(p.Handle, "virtualenv_command", p.args.VirtualenvCommand)
 	if len(args) == 0 {
 		p.Fail("virtualenv_command is empty")
 	} else if !strings.Contains(args[0], "/") {
 		args[0] = p.Require(args[0])
 	}
 	isVenv := path.Base(args[0]) == "pyvenv" || strings.Contains(strings.Join(args, " ")+" ", " -m venv ") || slices.Contains(args, "-mvenv")
-	args = append(args, platform.Flags(p.Handle, "virtualenv_site_packages", "--system-site-packages")...)
-	if isVenv && p.Str("virtualenv_python") != "" {
+	args = append(args, platform.Flag("--system-site-packages", p.args.VirtualenvSitePackages)...)
+	if isVenv && p.args.VirtualenvPython != "" {
 		p.Fail("virtualenv_python should not be used when using the venv module or pyvenv as virtualenv_command")
-	} else if python := cmp.Or(p.Str("virtualenv_python"), platform.Python(p.Handle)); !isVenv && python != "" {
+	} else if python := cmp.Or(p.args.VirtualenvPython, platform.Python(p.Handle, p.args.Python)); !isVenv && python != "" {
 		args = append(args, "-p"+python)
 	}
 	args = append(args, p.environment)
@@ -238,13 +240,13 @@ func (p *pip) program() []string {
 		}
 		p.Failf("Unable to find pip in the virtualenv, %s, under any of these names: pip3, pip. Make sure pip is present in the virtualenv.", p.environment)
 	}
-	if !p.Given("executable") {
+	if !p.args.Executable.Given {
 		const hasPip = "import importlib.util as u; raise SystemExit(not u.find_spec('pip'))"
-		if python := platform.Python(p.Handle); python != "" && p.Query(python, p.script("find", hasPip)).Code == 0 {
+		if python := platform.Python(p.Handle, p.args.Python); python != "" && p.Query(python, p.script("find", hasPip)).Code == 0 {
 			return []string{python, "-m", "pip"}
 		}
 	}
-	name := cmp.Or(p.Str("executable"), "pip3")
+	name := cmp.Or(p.args.Executable.V, "pip3")
 	program := p.Which(name)
 	if program == "" {
 		p.Failf("Unable to find any of %s to use.  pip needs to be installed.", name)

@@ -8,6 +8,7 @@ import (
 
 	"playc/ir/value"
 	"playc/ir/value/pypath"
+	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
 	"playc/modules/module"
@@ -16,6 +17,7 @@ import (
 // dnf is one request's work with the program.
 type dnf struct {
 	*module.Handle
+	args    *commonArgs
 	five    bool
 	notes   []string // the result's `results`
 	changed bool
@@ -23,9 +25,9 @@ type dnf struct {
 }
 
 // commaList also splits the items that hold several names.
-func commaList(h *module.Handle, param string) []string {
+func commaList(items []string) []string {
 	var names []string
-	for name := range strings.SplitSeq(strings.Join(h.Strs(param), ","), ",") {
+	for name := range strings.SplitSeq(strings.Join(items, ","), ",") {
 		if name = strings.TrimSpace(name); name != "" {
 			names = append(names, name)
 		}
@@ -33,31 +35,31 @@ func commaList(h *module.Handle, param string) []string {
 	return names
 }
 
-func managePackages(h *module.Handle, five bool) *value.Dict {
+func managePackages(h *module.Handle, args *commonArgs, five bool) *value.Dict {
 	platform.SpeakPlainly(h)
-	d, names, state := &dnf{Handle: h, five: five}, commaList(h, "name"), h.Str("state")
+	d, names, state := &dnf{Handle: h, args: args, five: five}, commaList(args.Name), args.State
 	platform.Operands(h, names...)
 	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, " ") && !strings.ContainsAny(name, "@<>=") }) {
 		h.Fail("It appears that a space separated string of packages was passed in as an argument. " +
 			"To operate on several packages, pass a comma separated string of packages or a list of packages.")
 	}
 	switch {
-	case h.Bool("autoremove") && state != "" && state != "absent":
+	case args.Autoremove && state != "" && state != "absent":
 		h.Fail("Autoremove should be used alone or with state=absent", "results", d.notes)
-	case h.Given("conf_file") && !h.May(module.Read, h.Str("conf_file")):
-		h.Fail("cannot read configuration file", "conf_file", h.Str("conf_file"), "results", d.notes)
-	case !h.IsDir(h.Str("installroot")):
-		h.Failf("Installroot %s must be a directory", h.Str("installroot"))
-	case h.Str("list") != "":
-		return module.Fields("msg", "", "results", d.list(h.Str("list")))
-	case h.Bool("update_cache") && names == nil:
+	case args.ConfFile.Given && !h.May(module.Read, args.ConfFile.V):
+		h.Fail("cannot read configuration file", "conf_file", args.ConfFile.V, "results", d.notes)
+	case !h.IsDir(args.Installroot):
+		h.Failf("Installroot %s must be a directory", args.Installroot)
+	case args.List != "":
+		return module.Fields("msg", "", "results", d.list(args.List))
+	case args.UpdateCache && names == nil:
 		d.consult("makecache")
 		return module.Fields("msg", "Cache updated", "changed", false, "results", d.notes, "rc", 0)
-	case os.Geteuid() != 0 && !h.Bool("download_only"):
+	case os.Geteuid() != 0 && !args.DownloadOnly:
 		h.Fail("This command has to be run under the root user.", "results", d.notes)
 	}
 	switch {
-	case state == "absent" || state == "removed" || h.Bool("autoremove"):
+	case state == "absent" || state == "removed" || args.Autoremove:
 		d.remove(names)
 	case state == "latest" && slices.Equal(names, []string{"*"}):
 		d.transact("upgrade")
@@ -74,7 +76,7 @@ func managePackages(h *module.Handle, five bool) *value.Dict {
 }
 
 func (d *dnf) query(args ...string) []Package {
-	if root := d.Str("installroot"); root != "/" {
+	if root := d.args.Installroot; root != "/" {
 		args = append([]string{"--root", root}, args...)
 	}
 	return Query(d.Handle, args...)
@@ -113,7 +115,7 @@ func (d *dnf) install(names []string, latest bool) {
 	installed := d.installedAmong(names)
 	for _, name := range names {
 		if strings.Contains(name, "://") {
-			name = web.Download(d.Handle, name, web.Options{Insecure: !d.Bool("validate_certs")})
+			name = web.Download(d.Handle, name, web.Options{Insecure: !d.args.ValidateCerts})
 		}
 		if isFile(name) {
 			d.notes = append(d.notes, "Installed "+name)
@@ -123,12 +125,12 @@ func (d *dnf) install(names []string, latest bool) {
 		}
 		switch {
 		case installed(name):
-			if latest || d.Bool("update_only") {
+			if latest || d.args.UpdateOnly {
 				stale = append(stale, name)
 			}
-		case d.Bool("update_only") && !needsDNF(name):
+		case d.args.UpdateOnly && !needsDNF(name):
 			d.notes = append(d.notes, "Packages providing "+name+" not installed due to update_only specified")
-		case d.Bool("update_only"):
+		case d.args.UpdateOnly:
 			stale = append(stale, name)
 		default:
 			if fresh = append(fresh, name); latest && needsDNF(name) && !isFile(name) {
@@ -147,7 +149,7 @@ func (d *dnf) install(names []string, latest bool) {
 // withoutDowngrades drops the names that ask for less than is installed, which dnf itself would grant.
 func (d *dnf) withoutDowngrades(names []string) []string {
 	hasVersion := func(name string) bool { return isFile(name) || pypath.Match("*[-<=][0-9 ]*", name) }
-	if d.Bool("allow_downgrade") || !slices.ContainsFunc(names, hasVersion) {
+	if d.args.AllowDowngrade || !slices.ContainsFunc(names, hasVersion) {
 		return names
 	}
 	downgrades := d.rehearse("install", names).downgraded
@@ -176,7 +178,7 @@ func (d *dnf) remove(names []string) {
 	if targets != nil {
 		d.transact("remove", targets...)
 	}
-	if d.Bool("autoremove") {
+	if d.args.Autoremove {
 		d.transact("autoremove")
 	}
 }
@@ -187,48 +189,59 @@ func (d *dnf) command(verb string) []string {
 	if !d.five {
 		program = cmp.Or(d.Which("dnf-3"), "dnf")
 	}
-	args := append([]string{d.Require(program)}, platform.Flags(d.Handle, "cacheonly", "--cacheonly", "update_cache", "--refresh")...)
-	for _, option := range [...][2]string{{"conf_file", "--config="}, {"releasever", "--releasever="}, {"disable_excludes", "--setopt=disable_excludes="},
-		{"best", "--setopt=best="}, {"install_weak_deps", "--setopt=install_weak_deps="}, {"sslverify", "--setopt=sslverify="},
-		{"autoremove", "--setopt=clean_requirements_on_remove="}} {
-		if d.Given(option[0]) {
-			args = append(args, option[1]+d.Str(option[0]))
-		}
+	args := append([]string{d.Require(program)}, slices.Concat(platform.Flag("--cacheonly", d.args.Cacheonly),
+		platform.Flag("--refresh", d.args.UpdateCache))...)
+	set := func(option string, setting argspec.Optional) {
+		args = append(args, platform.Flag(option+"="+value.Text(module.Value(setting)), setting.Any() != nil)...)
 	}
-	for _, option := range [...][2]string{{"disablerepo", "--disablerepo="}, {"enablerepo", "--enablerepo="}, {"exclude", "--exclude="},
-		{"disable_plugin", "--disableplugin="}, {"enable_plugin", "--enableplugin="}} {
-		for _, item := range commaList(d.Handle, option[0]) {
-			if !strings.HasSuffix(option[0], "repo") || verb != listAll && d.hasRepository(item) {
-				args = append(args, option[1]+item)
+	each := func(option string, items []string) {
+		for _, item := range commaList(items) {
+			if !strings.HasSuffix(option, "repo") || verb != listAll && d.hasRepository(item) {
+				args = append(args, option+"="+item)
 			}
 		}
 	}
-	if d.Given("nobest") {
-		args = append(args, "--setopt=best="+value.Text(value.Bool(!d.Bool("nobest"))))
+	set("--config", d.args.ConfFile)
+	set("--releasever", d.args.Releasever)
+	set("--setopt=disable_excludes", d.args.DisableExcludes)
+	set("--setopt=best", d.args.Best)
+	args = append(args, setopt("install_weak_deps", d.args.InstallWeakDeps), setopt("sslverify", d.args.Sslverify),
+		setopt("clean_requirements_on_remove", d.args.Autoremove))
+	each("--disablerepo", d.args.Disablerepo)
+	each("--enablerepo", d.args.Enablerepo)
+	each("--exclude", d.args.Exclude)
+	each("--disableplugin", d.args.DisablePlugin)
+	each("--enableplugin", d.args.EnablePlugin)
+	if d.args.Nobest.Given {
+		args = append(args, setopt("best", !d.args.Nobest.V))
 	}
-	if root := d.Str("installroot"); root != "/" {
+	if root := d.args.Installroot; root != "/" {
 		args = append(args, "--installroot="+d.Abs(root))
 	}
-	if d.Bool("disable_gpg_check") {
+	if d.args.DisableGPGCheck {
 		args = append(args, "--nogpgcheck")
 	} else {
 		args = append(args, "--setopt=gpgcheck=True", "--setopt=localpkg_gpgcheck=True")
 	}
-	if d.Bool("skip_broken") && d.five {
+	if d.args.SkipBroken && d.five {
 		args = append(args, "--setopt=skip_broken=True", "--setopt=skip_unavailable=True")
-	} else if d.Bool("skip_broken") {
+	} else if d.args.SkipBroken {
 		args = append(args, "--setopt=strict=False")
 	}
 	if args = append(args, strings.Fields(verb)...); verb == "install" || verb == "upgrade" {
-		args = append(args, platform.Flags(d.Handle, "allowerasing", "--allowerasing", "download_only", "--downloadonly")...)
-		if d.Bool("download_only") && d.Given("download_dir") {
-			args = append(args, "--setopt=destdir="+d.Abs(d.Str("download_dir")))
+		args = append(args, slices.Concat(platform.Flag("--allowerasing", d.args.Allowerasing), platform.Flag("--downloadonly", d.args.DownloadOnly))...)
+		if d.args.DownloadOnly && d.args.DownloadDir.Given {
+			args = append(args, "--setopt=destdir="+d.Abs(d.args.DownloadDir.V))
 		}
 	}
 	if verb == "upgrade" {
-		args = append(args, platform.Flags(d.Handle, "security", "--security", "bugfix", "--bugfix")...)
+		args = append(args, slices.Concat(platform.Flag("--security", d.args.Security), platform.Flag("--bugfix", d.args.Bugfix))...)
 	}
 	return args
+}
+
+func setopt(name string, on bool) string {
+	return "--setopt=" + name + "=" + value.Text(value.Bool(on))
 }
 
 const listAll = "repolist --all"
@@ -288,10 +301,10 @@ func (d *dnf) transact(verb string, names ...string) {
 		done = parsePlan(out.Stdout)
 	}
 	label := "Installed: "
-	if d.Bool("download_only") {
+	if d.args.DownloadOnly {
 		label = "Downloaded: "
 	}
-	if d.Check || d.Bool("download_only") {
+	if d.Check || d.args.DownloadOnly {
 		done.addReplaced(before)
 	} else {
 		after := d.query("-a")

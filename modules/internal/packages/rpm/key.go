@@ -6,34 +6,34 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/packages/pgp"
 	"playc/modules/internal/platform"
 	"playc/modules/internal/web"
 	"playc/modules/module"
 )
 
-var keySpec = module.Spec{
-	Name:  "ansible.builtin.rpm_key",
-	Doc:   "Adds and removes the keys that rpm trusts.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "key", Required: true, Doc: "The key's URL or file, or for a removal its ID."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it is to be trusted."},
-		{Name: "fingerprint", Type: argspec.List, Elements: argspec.Str, Doc: "Fingerprints that a new key must have."},
-		{Name: "validate_certs", Type: argspec.Bool, Default: true, Doc: "Check the certificate of its URL."},
-	},
-	Result:        &ir.Record{Name: "rpm_key"},
-	TestedAgainst: "rpm",
-	Run:           manageKey,
+type rpmKeyArgs struct {
+	Key           string   `is:"required" doc:"The key's URL or file, or for a removal its ID."`
+	State         string   `default:"present" choices:"absent|present" doc:"Whether it is to be trusted."`
+	Fingerprint   []string `doc:"Fingerprints that a new key must have."`
+	ValidateCerts bool     `default:"true" doc:"Check the certificate of its URL."`
 }
 
-func manageKey(h *module.Handle) *value.Dict {
-	program, source, content := h.Require("rpm"), h.Str("key"), ""
+var keySpec = module.Spec{
+	Name:          "ansible.builtin.rpm_key",
+	Doc:           "Adds and removes the keys that rpm trusts.",
+	Check:         true,
+	Result:        &ir.Record{Name: "rpm_key"},
+	TestedAgainst: "rpm",
+	Main:          module.Func[rpmKeyArgs](manageKey),
+}
+
+func manageKey(h *module.Handle, args *rpmKeyArgs) *value.Dict {
+	program, source, content := h.Require("rpm"), args.Key, ""
 	id, isID := pgp.ParseID(source)
 	switch {
 	case strings.Contains(source, "://"):
-		fetched, err := web.Get(h, source, web.Options{Insecure: !h.Bool("validate_certs")})
+		fetched, err := web.Get(h, source, web.Options{Insecure: !args.ValidateCerts})
 		if err != nil {
 			h.Failf("failed to fetch key at %s , error was: %v", module.HideCredentials(source), err)
 		}
@@ -51,26 +51,26 @@ func manageKey(h *module.Handle) *value.Dict {
 		id = keys[0].ID
 	}
 	trusted := pgp.Keys(h.Query(program, "-q", "gpg-pubkey", "--qf", "%{description}").Stdout)
-	present := h.Str("state") == "present"
+	present := args.State == "present"
 	if slices.ContainsFunc(trusted, func(key pgp.Key) bool { return key.ID == id || strings.HasSuffix(key.Fingerprint, id) }) == present {
 		return module.Fields("changed", false)
 	}
-	args := []string{program, "--erase", "--allmatches", "gpg-pubkey-" + strings.ToLower(id[len(id)-8:])}
+	argv := []string{program, "--erase", "--allmatches", "gpg-pubkey-" + strings.ToLower(id[len(id)-8:])}
 	if present {
-		checkFingerprints(h, keys)
+		checkFingerprints(h, args, keys)
 		// rpm gets the very bytes that were checked.
-		args = []string{program, "--import", h.TempDir() + "/key"}
-		h.Must(h.WriteInPlace(args[2], content, 0o600))
+		argv = []string{program, "--import", h.TempDir() + "/key"}
+		h.Must(h.WriteInPlace(argv[2], content, 0o600))
 	}
 	if !h.Check {
-		if out := h.Change(args...); out.Code != 0 {
+		if out := h.Change(argv...); out.Code != 0 {
 			h.Fail(out.Stderr)
 		}
 	}
 	return module.Fields("changed", true)
 }
 
-func checkFingerprints(h *module.Handle, keys []pgp.Key) {
+func checkFingerprints(h *module.Handle, args *rpmKeyArgs, keys []pgp.Key) {
 	if keys == nil {
 		h.Fail("When importing a key, a valid file must be given")
 	}
@@ -78,7 +78,7 @@ func checkFingerprints(h *module.Handle, keys []pgp.Key) {
 	for _, key := range keys {
 		actual = append(actual, key.Fingerprint)
 	}
-	for _, wanted := range h.Strs("fingerprint") {
+	for _, wanted := range args.Fingerprint {
 		if wanted = strings.ToUpper(strings.ReplaceAll(wanted, " ", "")); wanted != "" && !slices.Contains(actual, wanted) {
 			h.Failf("The specified fingerprint, '%s', does not match any key fingerprints in '%s'", wanted, strings.Join(actual, ", "))
 		}

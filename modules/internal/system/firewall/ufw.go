@@ -15,33 +15,33 @@ import (
 	"playc/modules/module"
 )
 
+type ufwArgs struct {
+	State            string              `choices:"enabled|disabled|reloaded|reset" doc:"What the firewall is to do."`
+	Default          argspec.Opt[string] `aliases:"policy" choices:"allow|deny|reject" doc:"The policy for 'direction'."`
+	Logging          string              `choices:"full|high|low|medium|off|on" doc:"How much it logs."`
+	Rule             argspec.Opt[string] `choices:"allow|deny|limit|reject" doc:"What a rule does."`
+	Direction        string              `choices:"in|incoming|out|outgoing|routed" doc:"The traffic that the rule or policy is for."`
+	Delete           bool                `default:"false" doc:"Remove the rule."`
+	Route            bool                `default:"false" doc:"The rule is for forwarded packets."`
+	Insert           argspec.Opt[int]    `doc:"The rule's place."`
+	InsertRelativeTo string              `default:"zero" choices:"zero|first-ipv4|last-ipv4|first-ipv6|last-ipv6" doc:"The rule that 'insert' counts from."`
+	Interface        string              `aliases:"if" doc:"The interface, in 'direction'."`
+	InterfaceIn      argspec.Opt[string] `aliases:"if_in" doc:"The interface that packets come in by."`
+	InterfaceOut     argspec.Opt[string] `aliases:"if_out" doc:"The interface that they leave by."`
+	FromIP           string              `aliases:"from src" default:"any" doc:"The source address."`
+	FromPort         string              `doc:"The source port."`
+	ToIP             string              `aliases:"dest to" default:"any" doc:"The destination address."`
+	ToPort           string              `aliases:"port" doc:"The destination port."`
+	Proto            string              `aliases:"protocol" choices:"ah|any|esp|ipv6|tcp|udp|gre|igmp|vrrp" doc:"The protocol."`
+	Name             string              `aliases:"app" doc:"An application's profile."`
+	Log              bool                `default:"false" doc:"Log the new connections that match."`
+	Comment          string              `doc:"A comment on the rule."`
+}
+
 var ufwSpec = module.Spec{
 	Name:  "community.general.ufw",
 	Doc:   "Switches ufw on and off, and sets its rules, policies and logging.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "state", Choices: []string{"enabled", "disabled", "reloaded", "reset"}, Doc: "What the firewall is to do."},
-		{Name: "default", Aliases: []string{"policy"}, Choices: []string{"allow", "deny", "reject"}, Doc: "The policy for `direction`."},
-		{Name: "logging", Choices: []string{"full", "high", "low", "medium", "off", "on"}, Doc: "How much it logs."},
-		{Name: "rule", Choices: []string{"allow", "deny", "limit", "reject"}, Doc: "What a rule does."},
-		{Name: "direction", Choices: []string{"in", "incoming", "out", "outgoing", "routed"}, Doc: "The traffic that the rule or policy is for."},
-		{Name: "delete", Type: argspec.Bool, Default: false, Doc: "Remove the rule."},
-		{Name: "route", Type: argspec.Bool, Default: false, Doc: "The rule is for forwarded packets."},
-		{Name: "insert", Type: argspec.Int, Doc: "The rule's place."},
-		{Name: "insert_relative_to", Default: "zero", Choices: []string{"zero", "first-ipv4", "last-ipv4", "first-ipv6", "last-ipv6"},
-			Doc: "The rule that `insert` counts from."},
-		{Name: "interface", Aliases: []string{"if"}, Doc: "The interface, in `direction`."},
-		{Name: "interface_in", Aliases: []string{"if_in"}, Doc: "The interface that packets come in by."},
-		{Name: "interface_out", Aliases: []string{"if_out"}, Doc: "The interface that they leave by."},
-		{Name: "from_ip", Aliases: []string{"from", "src"}, Default: "any", Doc: "The source address."},
-		{Name: "from_port", Doc: "The source port."},
-		{Name: "to_ip", Aliases: []string{"dest", "to"}, Default: "any", Doc: "The destination address."},
-		{Name: "to_port", Aliases: []string{"port"}, Doc: "The destination port."},
-		{Name: "proto", Aliases: []string{"protocol"}, Choices: []string{"ah", "any", "esp", "ipv6", "tcp", "udp", "gre", "igmp", "vrrp"}, Doc: "The protocol."},
-		{Name: "name", Aliases: []string{"app"}, Doc: "An application's profile."},
-		{Name: "log", Type: argspec.Bool, Default: false, Doc: "Log the new connections that match."},
-		{Name: "comment", Doc: "A comment on the rule."},
-	},
 	Rules: argspec.Rules{
 		MutuallyExclusive: [][]string{{"name", "proto", "logging"}, {"direction", "interface_in"}, {"direction", "interface_out"}},
 		RequiredOneOf:     [][]string{{"state", "default", "rule", "logging"}},
@@ -49,12 +49,13 @@ var ufwSpec = module.Spec{
 	},
 	Result:        &ir.Record{Name: "ufw", Fields: []ir.Field{{Name: "commands", Type: ir.Strs}}},
 	TestedAgainst: "a stand-in for ufw",
-	Run:           manageUFW,
+	Main:          module.Func[ufwArgs](manageUFW),
 }
 
 // ufw tells a change by the status and the rules before and after; check mode has to predict it.
 type ufw struct {
 	*module.Handle
+	args            *ufwArgs
 	program, status string
 	commands        []string
 }
@@ -88,35 +89,35 @@ func storedRules() []string {
 	return rules
 }
 
-func manageUFW(h *module.Handle) *value.Dict {
+func manageUFW(h *module.Handle, args *ufwArgs) *value.Dict {
 	platform.SpeakPlainly(h)
-	u, direction := &ufw{Handle: h, program: h.Require("ufw")}, h.Str("direction")
+	u, direction := &ufw{Handle: h, args: args, program: h.Require("ufw")}, args.Direction
 	switch forRules := direction == "in" || direction == "out"; {
-	case h.Given("default") && forRules:
+	case args.Default.Given && forRules:
 		h.Fail(`For default, direction must be one of "outgoing", "incoming" and "routed", or direction must not be specified.`)
-	case h.Given("rule") && !forRules && direction != "":
+	case args.Rule.Given && !forRules && direction != "":
 		h.Fail(`For rules, direction must be one of "in" and "out", or direction must not be specified.`)
-	case h.Given("rule") && !h.Bool("route") && h.Given("interface_in") && h.Given("interface_out"):
+	case args.Rule.Given && !args.Route && args.InterfaceIn.Given && args.InterfaceOut.Given:
 		h.Fail("Only route rules can combine interface_in and interface_out")
 	}
 	u.status = u.run(module.Consults, "status", "verbose")
 	rules, certain, predicted := storedRules(), false, false
-	if state := h.Str("state"); state != "" {
+	if state := args.State; state != "" {
 		certain = state == "reloaded" || state == "reset"
 		predicted = strings.Contains(u.status, " active") != (state == "enabled")
 		u.change("-f", map[string]string{"enabled": "enable", "disabled": "disable", "reloaded": "reload", "reset": "reset"}[state])
 	}
-	if policy := h.Str("default"); policy != "" {
+	if policy := args.Default.V; policy != "" {
 		traffic := " (" + cmp.Or(direction, "incoming") + ")"
 		predicted = predicted || !platform.ContainsAny(u.status, policy+traffic, "disabled"+traffic)
 		u.change("default", policy, direction)
 	}
-	if h.Given("rule") && h.Check {
+	if args.Rule.Given && h.Check {
 		predicted = u.wouldChange(rules, u.run(module.Consults, append([]string{"--dry-run"}, u.ruleWords()...)...)) || predicted
-	} else if h.Given("rule") {
+	} else if args.Rule.Given {
 		u.change(u.ruleWords()...)
 	}
-	if level := h.Str("logging"); level != "" {
+	if level := args.Logging; level != "" {
 		certain = certain || !platform.ContainsAny(u.status, "Logging: "+level, "Logging: on ("+level+")")
 		u.change("logging", level)
 	}
@@ -129,31 +130,31 @@ func manageUFW(h *module.Handle) *value.Dict {
 }
 
 func (u *ufw) ruleWords() []string {
-	h := u.Handle
-	words := platform.Flags(h, "route", "route", "delete", "delete")
+	a := u.args
+	words := slices.Concat(platform.Flag("route", u.args.Route), platform.Flag("delete", u.args.Delete))
 	if place, ok := u.place(); ok {
 		words = append(words, "insert", strconv.Itoa(place))
 	}
-	words = append(words, h.Str("rule"), h.Str("direction"))
+	words = append(words, u.args.Rule.V, u.args.Direction)
 	add := func(pairs ...string) {
 		for i := 0; i < len(pairs); i += 2 {
-			if text := h.Str(pairs[i]); text != "" {
+			if text := pairs[i]; text != "" {
 				words = append(append(words, strings.Fields(pairs[i+1])...), text)
 			}
 		}
 	}
-	add("interface", "on", "interface_in", "in on", "interface_out", "out on")
-	words = append(words, platform.Flags(h, "log", "log")...)
-	add("from_ip", "from", "from_port", "port", "to_ip", "to", "to_port", "port", "proto", "proto", "name", "app", "comment", "comment")
+	add(a.Interface, "on", a.InterfaceIn.V, "in on", a.InterfaceOut.V, "out on")
+	words = append(words, platform.Flag("log", u.args.Log)...)
+	add(a.FromIP, "from", a.FromPort, "port", a.ToIP, "to", a.ToPort, "port", a.Proto, "proto", a.Name, "app", a.Comment, "comment")
 	return words
 }
 
 // place is the number to insert at. ufw takes none beyond its last rule, where a rule is appended instead.
 func (u *ufw) place() (int, bool) {
-	if !u.Given("insert") || u.Bool("delete") {
+	if !u.args.Insert.Given || u.args.Delete {
 		return 0, false
-	} else if u.Str("insert_relative_to") == "zero" {
-		return u.Int("insert"), true
+	} else if u.args.InsertRelativeTo == "zero" {
+		return u.args.Insert.V, true
 	}
 	last, last4 := 0, 0
 	for line := range strings.Lines(u.run(module.Consults, "status", "numbered")) {
@@ -163,8 +164,8 @@ func (u *ufw) place() (int, bool) {
 			}
 		}
 	}
-	place := u.Int("insert") + map[string]int{"first-ipv4": 1, "last-ipv4": max(last4, 1), "first-ipv6": last4 + 1,
-		"last-ipv6": max(last, last4+1)}[u.Str("insert_relative_to")]
+	place := u.args.Insert.V + map[string]int{"first-ipv4": 1, "last-ipv4": max(last4, 1), "first-ipv6": last4 + 1,
+		"last-ipv6": max(last, last4+1)}[u.args.InsertRelativeTo]
 	return place, place <= last
 }
 
@@ -174,8 +175,8 @@ func (u *ufw) wouldChange(rules []string, dryRun string) bool {
 		return false
 	}
 	after := tuples(dryRun)
-	for _, param := range []string{"from_ip", "to_ip"} {
-		if own, ok := leadingAddress(u.Str(param)); ok {
+	for _, end := range []string{u.args.FromIP, u.args.ToIP} {
+		if own, ok := leadingAddress(end); ok {
 			ofOtherVersion := func(tuple string) bool {
 				return !slices.ContainsFunc(strings.Fields(tuple), func(word string) bool {
 					address, ok := leadingAddress(word)

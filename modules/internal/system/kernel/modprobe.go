@@ -7,39 +7,39 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
-var modprobeSpec = module.Spec{
-	Name:  "community.general.modprobe",
-	Doc:   "Loads and unloads a kernel module.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Required: true, Doc: "The module."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it is to be loaded."},
-		{Name: "params", Default: "", Doc: "Its parameters."},
-		{Name: "persistent", Default: "disabled", Choices: []string{"disabled", "present", "absent"}, Doc: "Whether it is loaded at boot, with those parameters."},
-	},
-	Result:        &ir.Record{Name: "modprobe", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "params", Type: ir.Str}, {Name: "state", Type: ir.Str}}},
-	TestedAgainst: "its files, and a stand-in for modprobe",
-	Run:           manageModule,
+type modprobeArgs struct {
+	Name       string `is:"required" doc:"The module."`
+	State      string `default:"present" choices:"absent|present" doc:"Whether it is to be loaded."`
+	Params     string `default:"" doc:"Its parameters."`
+	Persistent string `default:"disabled" choices:"disabled|present|absent" doc:"Whether it is loaded at boot, with those parameters."`
 }
 
-func manageModule(h *module.Handle) *value.Dict {
-	name, program, present := h.Str("name"), h.Require("modprobe"), h.Str("state") == "present"
+var modprobeSpec = module.Spec{
+	Name:          "community.general.modprobe",
+	Doc:           "Loads and unloads a kernel module.",
+	Check:         true,
+	Result:        &ir.Record{Name: "modprobe", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "params", Type: ir.Str}, {Name: "state", Type: ir.Str}}},
+	TestedAgainst: "its files, and a stand-in for modprobe",
+	Main:          module.Func[modprobeArgs](manageModule),
+}
+
+func manageModule(h *module.Handle, args *modprobeArgs) *value.Dict {
+	name, program, present := args.Name, h.Require("modprobe"), args.State == "present"
 	if platform.Operands(h, name); strings.Contains(name, "/") {
 		h.Failf("invalid name '%s': a module's name has no slash", name)
 	}
-	result := module.Fields("changed", false, "name", name, "params", h.Str("params"), "state", h.Str("state"))
+	result := module.Fields("changed", false, "name", name, "params", args.Params, "state", args.State)
 	if isLoaded(h, name, result) != present {
 		command := module.Command{Args: []string{program}}
 		if h.Check {
 			command.Args, command.Effect = append(command.Args, "-n"), module.Consults
 		}
 		if present {
-			command.Args = append(append(command.Args, name), platform.Words(h, "params")...)
+			command.Args = append(append(command.Args, name), platform.Words(h, "params", args.Params)...)
 		} else {
 			command.Args = append(command.Args, "-r", name)
 		}
@@ -50,7 +50,7 @@ func manageModule(h *module.Handle) *value.Dict {
 		// An alias, or a module that the configuration bars, succeeds without appearing.
 		module.Add(result, "changed", h.Check || !present || isLoaded(h, name, result))
 	}
-	if how := h.Str("persistent"); how != "disabled" && persist(h, name, how == "present") {
+	if how := args.Persistent; how != "disabled" && persist(h, args, name, how == "present") {
 		module.Add(result, "changed", true)
 	}
 	return result
@@ -68,11 +68,11 @@ func isLoaded(h *module.Handle, name string, result *value.Dict) bool {
 }
 
 // persist makes the lines about a module, in the two folders that are read at boot, the wanted ones.
-func persist(h *module.Handle, name string, present bool) (changed bool) {
+func persist(h *module.Handle, args *modprobeArgs, name string, present bool) (changed bool) {
 	var loading, options []string
 	if present {
 		loading = []string{name}
-		for param := range strings.FieldsSeq(h.Str("params")) {
+		for param := range strings.FieldsSeq(args.Params) {
 			options = append(options, "options "+name+" "+param)
 		}
 	}

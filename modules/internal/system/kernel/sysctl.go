@@ -16,33 +16,34 @@ import (
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&sysctlSpec, &modprobeSpec}
 
+type sysctlArgs struct {
+	Name         string              `aliases:"key" is:"required" doc:"The parameter."`
+	Value        argspec.Opt[string] `aliases:"val" doc:"Its value. A boolean becomes 1 or 0."`
+	State        string              `default:"present" choices:"present|absent" doc:"Whether the file is to have it."`
+	SysctlFile   string              `type:"path" default:"/etc/sysctl.conf" doc:"The file."`
+	Reload       bool                `default:"true" doc:"Load the file if it changed, or if the kernel has another value."`
+	SysctlSet    bool                `default:"false" doc:"Give the kernel the value directly."`
+	Ignoreerrors bool                `default:"false" doc:"Pass over parameters that the kernel does not know."`
+}
+
 var sysctlSpec = module.Spec{
-	Name:  "ansible.posix.sysctl",
-	Doc:   "Sets a kernel parameter in a sysctl file, and loads it.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Aliases: []string{"key"}, Required: true, Doc: "The parameter."},
-		{Name: "value", Aliases: []string{"val"}, Doc: "Its value. A boolean becomes 1 or 0."},
-		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the file is to have it."},
-		{Name: "sysctl_file", Type: argspec.Path, Default: "/etc/sysctl.conf", Doc: "The file."},
-		{Name: "reload", Type: argspec.Bool, Default: true, Doc: "Load the file if it changed, or if the kernel has another value."},
-		{Name: "sysctl_set", Type: argspec.Bool, Default: false, Doc: "Give the kernel the value directly."},
-		{Name: "ignoreerrors", Type: argspec.Bool, Default: false, Doc: "Pass over parameters that the kernel does not know."},
-	},
+	Name:          "ansible.posix.sysctl",
+	Doc:           "Sets a kernel parameter in a sysctl file, and loads it.",
+	Check:         true,
 	Rules:         argspec.Rules{RequiredIf: []argspec.Requirement{{Param: "state", Value: "present", Needs: []string{"value"}}}},
 	Result:        &ir.Record{Name: "sysctl"},
 	TestedAgainst: "its files, and a stand-in for sysctl",
-	Run:           setParameter,
+	Main:          module.Func[sysctlArgs](setParameter),
 }
 
-func setParameter(h *module.Handle) *value.Dict {
-	name, wanted, present := strings.TrimSpace(h.Str("name")), strings.TrimSpace(h.Str("value")), h.Str("state") == "present"
+func setParameter(h *module.Handle, args *sysctlArgs) *value.Dict {
+	name, wanted, present := strings.TrimSpace(args.Name), strings.TrimSpace(args.Value.V), args.State == "present"
 	switch {
 	case name == "":
 		h.Fail("name cannot be blank")
-	case present && !h.Given("value"):
+	case present && !args.Value.Given:
 		h.Fail("value cannot be None")
-	case present && h.Str("value") == "":
+	case present && args.Value.V == "":
 		h.Fail("value cannot be blank")
 	case strings.Contains(name+wanted, "\n"):
 		h.Fail("neither name nor value can hold a line break")
@@ -55,11 +56,11 @@ func setParameter(h *module.Handle) *value.Dict {
 		wanted = "0"
 	}
 	platform.SpeakPlainly(h)
-	program, file := append([]string{h.Require("sysctl")}, platform.Flags(h, "ignoreerrors", "-e")...), h.Str("sysctl_file")
+	program, file := append([]string{h.Require("sysctl")}, platform.Flag("-e", args.Ignoreerrors)...), args.SysctlFile
 	content, stored, found := editParameters(platform.Content(h, file), name, wanted, present)
 	rewrite := found != present || present && stored != wanted
 	drifted, readable := false, false
-	if present && (h.Bool("reload") || h.Bool("sysctl_set")) {
+	if present && (args.Reload || args.SysctlSet) {
 		var live string
 		live, readable = liveValue(h, program[0], name)
 		drifted = !slices.Equal(strings.Fields(live), strings.Fields(wanted))
@@ -67,14 +68,14 @@ func setParameter(h *module.Handle) *value.Dict {
 	if h.Check || !rewrite && !drifted {
 		return module.Fields("changed", rewrite || drifted)
 	}
-	if drifted && readable && h.Bool("sysctl_set") {
+	if drifted && readable && args.SysctlSet {
 		platform.Operands(h, name)
 		applyParameters(h, "setting "+name+" failed: ", append(program, "-w", name+"="+wanted))
 	}
 	if rewrite {
 		platform.Save(h, file, content, module.Attributes{})
 	}
-	if h.Bool("reload") {
+	if args.Reload {
 		applyParameters(h, "Failed to reload sysctl: ", append(program, "-p", file))
 	}
 	return module.Fields("changed", true)

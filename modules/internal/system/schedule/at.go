@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"strconv"
 	"strings"
 
 	"playc/ir"
@@ -9,28 +10,29 @@ import (
 	"playc/modules/module"
 )
 
+type atArgs struct {
+	Command    string              `doc:"The command."`
+	ScriptFile string              `doc:"A script on the host, in its place."`
+	Count      int                 `doc:"How many 'units' from now."`
+	Units      argspec.Opt[string] `choices:"minutes|hours|days|weeks" doc:"The unit of 'count'."`
+	State      string              `default:"present" choices:"absent|present" doc:"Add a job, or remove those that hold the command."`
+	Unique     bool                `default:"false" doc:"Add none if one holds the command already."`
+}
+
 var atSpec = module.Spec{
-	Name: "ansible.posix.at",
-	Doc:  "Has a command run once, later.",
-	Params: []argspec.Param{
-		{Name: "command", Doc: "The command."},
-		{Name: "script_file", Doc: "A script on the host, in its place."},
-		{Name: "count", Type: argspec.Int, Doc: "How many `units` from now."},
-		{Name: "units", Choices: []string{"minutes", "hours", "days", "weeks"}, Doc: "The unit of `count`."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Add a job, or remove those that hold the command."},
-		{Name: "unique", Type: argspec.Bool, Default: false, Doc: "Add none if one holds the command already."},
-	},
+	Name:  "ansible.posix.at",
+	Doc:   "Has a command run once, later.",
 	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"command", "script_file"}}, RequiredOneOf: [][]string{{"command", "script_file"}}},
 	Result: &ir.Record{Name: "at", Fields: []ir.Field{
 		{Name: "state", Type: ir.Str}, {Name: "script_file", Type: ir.Str}, {Name: "count", Type: ir.Int}, {Name: "units", Type: ir.Str},
 	}},
 	TestedAgainst: "at",
-	Run:           manageJob,
+	Main:          module.Func[atArgs](manageJob),
 }
 
-func manageJob(h *module.Handle) *value.Dict {
-	program, present, file, script := h.Require("at"), h.Str("state") == "present", h.Word("script_file"), h.Str("command")
-	if present && (h.Int("count") == 0 || !h.Given("units")) {
+func manageJob(h *module.Handle, args *atArgs) *value.Dict {
+	program, present, file, script := h.Require("at"), args.State == "present", h.Word(args.ScriptFile), args.Command
+	if present && (args.Count == 0 || !args.Units.Given) {
 		h.Fail("present state requires count and units")
 	}
 	if file != "" {
@@ -42,10 +44,10 @@ func manageJob(h *module.Handle) *value.Dict {
 		h.Fail("the command is empty, and would match every job")
 	}
 	var matching []string
-	if !present || h.Bool("unique") {
+	if !present || args.Unique {
 		matching = jobsHolding(h, program, strings.TrimSpace(script))
 	}
-	result := module.Fields("changed", !present && matching != nil, "state", h.Str("state"))
+	result := module.Fields("changed", !present && matching != nil, "state", args.State)
 	if !present && matching != nil {
 		h.MustRun(module.Command{Args: append([]string{program, "-r"}, matching...)})
 	}
@@ -56,8 +58,8 @@ func manageJob(h *module.Handle) *value.Dict {
 		file = h.TempDir() + "/at"
 		h.Must(h.WriteInPlace(file, script+"\n", 0o600))
 	}
-	h.MustRun(module.Command{Args: []string{program, "-f", file, "now", "+", h.Str("count"), h.Str("units")}})
-	return module.Add(result, "changed", true, "script_file", file, "count", h.Int("count"), "units", h.Str("units"))
+	h.MustRun(module.Command{Args: []string{program, "-f", file, "now", "+", strconv.Itoa(args.Count), args.Units.V}})
+	return module.Add(result, "changed", true, "script_file", file, "count", args.Count, "units", args.Units.V)
 }
 
 func jobsHolding(h *module.Handle, program, script string) []string {

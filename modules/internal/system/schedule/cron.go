@@ -23,48 +23,50 @@ var Specs = []*module.Spec{&cronSpec, &atSpec}
 // marker starts the comment that names the job on the next line.
 const marker = "#Ansible: "
 
+type cronArgs struct {
+	Name         string              `is:"required" doc:"The job's name, or the variable's."`
+	Job          argspec.Opt[string] `aliases:"value" doc:"The command, or the variable's value."`
+	State        string              `default:"present" choices:"present|absent" doc:"Whether it is to be there."`
+	User         string              `doc:"Whose crontab, or in 'cron_file' who runs the job."`
+	CronFile     string              `type:"path" doc:"A file, from /etc/cron.d, in place of a crontab."`
+	Minute       string              `default:"*" doc:"The minutes at which it runs."`
+	Hour         string              `default:"*" doc:"The hours."`
+	Day          string              `aliases:"dom" default:"*" doc:"The days of the month."`
+	Month        string              `default:"*" doc:"The months."`
+	Weekday      string              `aliases:"dow" default:"*" doc:"The days of the week."`
+	SpecialTime  argspec.Opt[string] `choices:"reboot|yearly|annually|monthly|weekly|daily|hourly" doc:"A word in place of those five."`
+	Disabled     bool                `default:"false" doc:"Keep the job as a comment."`
+	Env          bool                `default:"false" doc:"It is a variable."`
+	Insertafter  string              `doc:"The variable that a new one follows. By default it comes first."`
+	Insertbefore string              `doc:"The variable that a new one precedes."`
+	Backup       bool                `default:"false" doc:"Keep a copy in the temporary folder."`
+}
+
 var cronSpec = module.Spec{
 	Name:  "ansible.builtin.cron",
 	Doc:   "Keeps a named job or a variable in a crontab, or in a file of /etc/cron.d.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "name", Required: true, Doc: "The job's name, or the variable's."},
-		{Name: "job", Aliases: []string{"value"}, Doc: "The command, or the variable's value."},
-		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether it is to be there."},
-		{Name: "user", Doc: "Whose crontab, or in `cron_file` who runs the job."},
-		{Name: "cron_file", Type: argspec.Path, Doc: "A file, from /etc/cron.d, in place of a crontab."},
-		{Name: "minute", Default: "*", Doc: "The minutes at which it runs."},
-		{Name: "hour", Default: "*", Doc: "The hours."},
-		{Name: "day", Aliases: []string{"dom"}, Default: "*", Doc: "The days of the month."},
-		{Name: "month", Default: "*", Doc: "The months."},
-		{Name: "weekday", Aliases: []string{"dow"}, Default: "*", Doc: "The days of the week."},
-		{Name: "special_time", Choices: []string{"reboot", "yearly", "annually", "monthly", "weekly", "daily", "hourly"}, Doc: "A word in place of those five."},
-		{Name: "disabled", Type: argspec.Bool, Default: false, Doc: "Keep the job as a comment."},
-		{Name: "env", Type: argspec.Bool, Default: false, Doc: "It is a variable."},
-		{Name: "insertafter", Doc: "The variable that a new one follows. By default it comes first."},
-		{Name: "insertbefore", Doc: "The variable that a new one precedes."},
-		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep a copy in the temporary folder."},
-	},
 	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"insertafter", "insertbefore"}}},
 	Result: &ir.Record{Name: "cron", Fields: []ir.Field{
 		{Name: "jobs", Type: ir.Strs}, {Name: "envs", Type: ir.Strs}, {Name: "cron_file", Type: ir.Str}, {Name: "backup_file", Type: ir.Str},
 		{Name: "state", Type: ir.Str}, {Name: "diff", Type: ir.Dict},
 	}},
 	TestedAgainst: "cron",
-	Run:           manageCron,
+	Main:          module.Func[cronArgs](manageCron),
 }
 
 // crontab is a user's table, or a file.
 type crontab struct {
 	*module.Handle
+	args    *cronArgs
 	file    string   // "" for a user's table
 	command []string // crontab, with the user
 	title   string
 }
 
-func openCrontab(h *module.Handle) crontab {
-	c := crontab{Handle: h, file: h.Str("cron_file"), command: []string{h.Require("crontab")}, title: "crontab"}
-	if user := h.Str("user"); user != "" {
+func openCrontab(h *module.Handle, args *cronArgs) crontab {
+	c := crontab{Handle: h, args: args, file: args.CronFile, command: []string{h.Require("crontab")}, title: "crontab"}
+	if user := args.User; user != "" {
 		if c.title += ` for user "` + user + `"`; user != h.UserName(os.Getuid()) {
 			c.command = append(c.command, "-u", user)
 		}
@@ -120,32 +122,32 @@ func (c crontab) backUp(content string) string {
 	return name
 }
 
-func checkCronArguments(h *module.Handle) {
-	switch present := h.Str("state") == "present"; {
-	case h.Given("special_time") && timeFields(h) != "* * * * *":
+func checkCronArguments(h *module.Handle, args *cronArgs) {
+	switch present := args.State == "present"; {
+	case args.SpecialTime.Given && args.timeFields() != "* * * * *":
 		h.Fail("You cannot combine special_time with any of the time or day/date parameters.")
-	case present && h.Str("cron_file") != "" && h.Str("user") == "":
+	case present && args.CronFile != "" && args.User == "":
 		h.Fail("To use cron_file=... parameter you must specify user=... as well")
-	case present && !h.Given("job"):
+	case present && !args.Job.Given:
 		h.Fail("You must specify 'job' to install a new cron job or variable")
-	case present && h.Str("insertafter")+h.Str("insertbefore") != "" && !h.Bool("env"):
+	case present && args.Insertafter+args.Insertbefore != "" && !args.Env:
 		h.Fail("Insertafter and insertbefore parameters are valid only with env=yes")
-	case h.Bool("env") && strings.Contains(h.Str("name"), " "):
+	case args.Env && strings.Contains(args.Name, " "):
 		h.Fail("Invalid name for environment variable")
-	case strings.Contains(h.Str("name"), "\n"):
+	case strings.Contains(args.Name, "\n"):
 		h.Fail("the name cannot hold a line break")
-	case present && strings.ContainsAny(strings.Trim(h.Str("job"), "\r\n"), "\r\n"):
+	case present && strings.ContainsAny(strings.Trim(args.Job.V, "\r\n"), "\r\n"):
 		h.Warn("Job should not contain line breaks")
 	}
 }
 
-func timeFields(h *module.Handle) string {
-	return strings.Join([]string{h.Str("minute"), h.Str("hour"), h.Str("day"), h.Str("month"), h.Str("weekday")}, " ")
+func (args *cronArgs) timeFields() string {
+	return strings.Join([]string{args.Minute, args.Hour, args.Day, args.Month, args.Weekday}, " ")
 }
 
-func manageCron(h *module.Handle) *value.Dict {
-	c, present := openCrontab(h), h.Str("state") == "present"
-	checkCronArguments(h)
+func manageCron(h *module.Handle, args *cronArgs) *value.Dict {
+	c, present := openCrontab(h, args), args.State == "present"
+	checkCronArguments(h, args)
 	before := c.read()
 	var old []string
 	plain := platform.UnixLines(before)
@@ -153,7 +155,7 @@ func manageCron(h *module.Handle) *value.Dict {
 		old = strings.Split(strings.TrimSuffix(plain, "\n"), "\n")
 	}
 	edit := c.editJob
-	if h.Bool("env") {
+	if args.Env {
 		edit = c.editVariable
 	}
 	lines := edit(slices.Clone(old), present)
@@ -164,12 +166,12 @@ func manageCron(h *module.Handle) *value.Dict {
 	}
 	result, diff := module.Fields("changed", changed), module.TextDiff(c.title, before, after)
 	if c.file != "" {
-		result.Set("cron_file", h.Arg("cron_file"))
+		module.Add(result, "cron_file", args.CronFile)
 	}
-	if changed && h.Bool("backup") && !h.Check {
+	if changed && args.Backup && !h.Check {
 		module.Add(result, "backup_file", c.backUp(before))
 	}
-	if emptied := changed && !present && !h.Bool("env") && c.file != "" && strings.TrimSpace(after) == ""; emptied {
+	if emptied := changed && !present && !args.Env && c.file != "" && strings.TrimSpace(after) == ""; emptied {
 		if !h.Check {
 			h.Must(h.Remove(c.file))
 		}
@@ -196,23 +198,23 @@ func manageCron(h *module.Handle) *value.Dict {
 }
 
 func (c crontab) jobLine() string {
-	line := timeFields(c.Handle)
-	if c.Given("special_time") {
-		line = "@" + c.Str("special_time")
+	line := c.args.timeFields()
+	if c.args.SpecialTime.Given {
+		line = "@" + c.args.SpecialTime.V
 	}
-	if c.Bool("disabled") {
+	if c.args.Disabled {
 		line = "#" + line
 	}
 	if c.file != "" {
-		line += " " + c.Str("user")
+		line += " " + c.args.User
 	}
-	return line + " " + strings.Trim(c.Str("job"), "\r\n")
+	return line + " " + strings.Trim(c.args.Job.V, "\r\n")
 }
 
 // editJob adopts a line that is the job already but has no name.
 func (c crontab) editJob(lines []string, present bool) []string {
 	var entry []string
-	name := marker + c.Str("name")
+	name := marker + c.args.Name
 	if present {
 		entry = []string{name, c.jobLine()}
 	}
@@ -244,7 +246,7 @@ func (c crontab) editVariable(lines []string, present bool) []string {
 	sets := func(name string) func(string) bool {
 		return func(line string) bool { return strings.HasPrefix(line, name+"=") }
 	}
-	own, declaration := sets(c.Str("name")), c.Str("name")+`="`+c.Str("job")+`"`
+	own, declaration := sets(c.args.Name), c.args.Name+`="`+c.args.Job.V+`"`
 	if !present {
 		return slices.DeleteFunc(lines, own)
 	}
@@ -257,10 +259,10 @@ func (c crontab) editVariable(lines []string, present bool) []string {
 		return lines
 	}
 	at := 0
-	if neighbour := c.Str("insertafter") + c.Str("insertbefore"); neighbour != "" {
+	if neighbour := c.args.Insertafter + c.args.Insertbefore; neighbour != "" {
 		if at = slices.IndexFunc(lines, sets(neighbour)); at < 0 {
 			c.Failf("Variable named '%s' not found.", neighbour)
-		} else if c.Str("insertafter") != "" {
+		} else if c.args.Insertafter != "" {
 			at++
 		}
 	}

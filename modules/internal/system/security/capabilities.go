@@ -6,23 +6,23 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
+type capabilitiesArgs struct {
+	Path       string `aliases:"key" is:"required" doc:"The program."`
+	Capability string `aliases:"cap" is:"required" doc:"The capability, with its flags if it is to be present: 'cap_net_raw=ep'."`
+	State      string `default:"present" choices:"absent|present" doc:"Whether the program is to have it."`
+}
+
 var capabilitiesSpec = module.Spec{
-	Name:  "community.general.capabilities",
-	Doc:   "Gives a program a capability, or takes it away.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "path", Aliases: []string{"key"}, Required: true, Doc: "The program."},
-		{Name: "capability", Aliases: []string{"cap"}, Required: true, Doc: "The capability, with its flags if it is to be present: `cap_net_raw=ep`."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the program is to have it."},
-	},
+	Name:          "community.general.capabilities",
+	Doc:           "Gives a program a capability, or takes it away.",
+	Check:         true,
 	Result:        &ir.Record{Name: "capabilities", Fields: []ir.Field{{Name: "state", Type: ir.Str}, {Name: "stdout", Type: ir.Str}}},
 	TestedAgainst: "getcap, setcap",
-	Run:           manageCapability,
+	Main:          module.Func[capabilitiesArgs](manageCapability),
 }
 
 // capability is a name with its operator and flags, such as "=ep".
@@ -43,8 +43,8 @@ func parseCapabilities(text string) []capability {
 	return all
 }
 
-func manageCapability(h *module.Handle) *value.Dict {
-	file, present, asked := strings.TrimSpace(h.Word("path")), h.Str("state") == "present", parseCapabilities(h.Word("capability"))
+func manageCapability(h *module.Handle, args *capabilitiesArgs) *value.Dict {
+	file, present, asked := strings.TrimSpace(h.Word(args.Path)), args.State == "present", parseCapabilities(h.Word(args.Capability))
 	platform.Operands(h, file)
 	getcap, setcap := h.Require("getcap"), h.Require("setcap")
 	if asked == nil || present && asked[0].flags == "" {
@@ -72,7 +72,7 @@ func manageCapability(h *module.Handle) *value.Dict {
 		}
 	}
 	if !changed {
-		return module.Fields("changed", false, "state", h.Str("state"))
+		return module.Fields("changed", false, "state", args.State)
 	} else if h.Check {
 		return module.Fields("changed", true, "msg", "capabilities changed")
 	}
@@ -83,5 +83,5 @@ func manageCapability(h *module.Handle) *value.Dict {
 	if out = h.Change(setcap, strings.Join(clauses, " "), file); out.Code != 0 {
 		h.Fail("Unable to set capabilities of "+file, "stdout", out.Stdout, "stderr", out.Stderr)
 	}
-	return module.Fields("changed", true, "state", h.Str("state"), "msg", "capabilities changed", "stdout", out.Stdout)
+	return module.Fields("changed", true, "state", args.State, "msg", "capabilities changed", "stdout", out.Stdout)
 }

@@ -9,7 +9,6 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
@@ -19,32 +18,33 @@ var Specs = []*module.Spec{&selinuxSpec, &booleanSpec, &capabilitiesSpec}
 
 const selinuxConfig = "/etc/selinux/config"
 
+type selinuxArgs struct {
+	State             string `choices:"enforcing|permissive|disabled" is:"required" doc:"The mode."`
+	Policy            string `doc:"The policy, such as targeted. It is needed unless the mode is disabled."`
+	Configfile        string `aliases:"conf file" default:"/etc/selinux/config" doc:"The configuration file."`
+	UpdateKernelParam bool   `default:"false" doc:"Add or remove 'selinux=0' on the kernel's command line, with grubby."`
+}
+
 var selinuxSpec = module.Spec{
 	Name:  "ansible.posix.selinux",
 	Doc:   "Sets SELinux's mode and policy, now and at boot.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "state", Required: true, Choices: []string{"enforcing", "permissive", "disabled"}, Doc: "The mode."},
-		{Name: "policy", Doc: "The policy, such as targeted. It is needed unless the mode is disabled."},
-		{Name: "configfile", Aliases: []string{"conf", "file"}, Default: selinuxConfig, Doc: "The configuration file."},
-		{Name: "update_kernel_param", Type: argspec.Bool, Default: false, Doc: "Add or remove `selinux=0` on the kernel's command line, with grubby."},
-	},
 	Result: &ir.Record{Name: "selinux", Fields: []ir.Field{
 		{Name: "configfile", Type: ir.Str}, {Name: "policy"}, {Name: "state", Type: ir.Str}, {Name: "reboot_required", Type: ir.Bool},
 	}},
 	TestedAgainst: "its file, on a kernel without SELinux",
-	Run:           manageSELinux,
+	Main:          module.Func[selinuxArgs](manageSELinux),
 }
 
-func manageSELinux(h *module.Handle) *value.Dict {
-	file, state := h.Str("configfile"), h.Str("state")
+func manageSELinux(h *module.Handle, args *selinuxArgs) *value.Dict {
+	file, state := args.Configfile, args.State
 	if !h.IsFile(file) {
 		h.Fail("Unable to find file "+file, "details", "Please install SELinux-policy package, if this package is not installed previously.")
-	} else if state != "disabled" && h.Str("policy") == "" {
+	} else if state != "disabled" && args.Policy == "" {
 		h.Fail("Policy is required if state is not 'disabled'")
 	}
 	config, content := platform.Root.Settings(h.Abs(file)), platform.Content(h, file)
-	policy, edited := cmp.Or(h.Str("policy"), config["SELINUXTYPE"]), content
+	policy, edited := cmp.Or(args.Policy, config["SELINUXTYPE"]), content
 	var news []string
 	tell := func(what, from, to string) {
 		news = append(news, fmt.Sprintf("%s changed from '%s' to '%s'", what, cmp.Or(from, "None"), to))
@@ -77,7 +77,7 @@ func manageSELinux(h *module.Handle) *value.Dict {
 	if edited != content {
 		platform.Save(h, file, edited, module.Attributes{})
 	}
-	if h.Bool("update_kernel_param") {
+	if args.UpdateKernelParam {
 		if from, to := setKernelSwitch(h, state != "disabled"); from != to {
 			tell("Kernel SELinux state", from, to)
 		}
@@ -117,26 +117,27 @@ func setKernelSwitch(h *module.Handle, enable bool) (from, to string) {
 	return from, to
 }
 
-var booleanSpec = module.Spec{
-	Name:  "ansible.posix.seboolean",
-	Doc:   "Switches an SELinux boolean.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Required: true, Doc: "The boolean."},
-		{Name: "state", Type: argspec.Bool, Required: true, Doc: "Its value."},
-		{Name: "persistent", Type: argspec.Bool, Default: false, Doc: "Keep it across reboots."},
-		{Name: "ignore_selinux_state", Type: argspec.Bool, Default: false, Doc: "Go on where SELinux is off, as in a chroot."},
-	},
-	Result:        &ir.Record{Name: "seboolean", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "state", Type: ir.Bool}, {Name: "persistent", Type: ir.Bool}}},
-	TestedAgainst: "fixture trees, and a stand-in for setsebool",
-	Run:           func(h *module.Handle) *value.Dict { return switchBoolean(h, platform.Root) },
+type sebooleanArgs struct {
+	Name               string `is:"required" doc:"The boolean."`
+	State              bool   `is:"required" doc:"Its value."`
+	Persistent         bool   `default:"false" doc:"Keep it across reboots."`
+	IgnoreSelinuxState bool   `default:"false" doc:"Go on where SELinux is off, as in a chroot."`
 }
 
-func switchBoolean(h *module.Handle, tree platform.Tree) *value.Dict {
-	name, wanted, persistent := h.Str("name"), digit(h.Bool("state")), h.Bool("persistent")
+var booleanSpec = module.Spec{
+	Name:          "ansible.posix.seboolean",
+	Doc:           "Switches an SELinux boolean.",
+	Check:         true,
+	Result:        &ir.Record{Name: "seboolean", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "state", Type: ir.Bool}, {Name: "persistent", Type: ir.Bool}}},
+	TestedAgainst: "fixture trees, and a stand-in for setsebool",
+	Main:          module.Func[sebooleanArgs](func(h *module.Handle, args *sebooleanArgs) *value.Dict { return switchBoolean(h, args, platform.Root) }),
+}
+
+func switchBoolean(h *module.Handle, args *sebooleanArgs, tree platform.Tree) *value.Dict {
+	name, wanted, persistent := args.Name, digit(args.State), args.Persistent
 	platform.Operands(h, name)
 	enabled, policy := tree.SELinuxMode() != "disabled", cmp.Or(tree.Settings(selinuxConfig)["SELINUXTYPE"], "targeted")
-	if !enabled && !h.Bool("ignore_selinux_state") {
+	if !enabled && !args.IgnoreSelinuxState {
 		h.Fail("SELinux is disabled on this host.")
 	}
 	for _, line := range tree.Lines("/etc/selinux/" + policy + "/booleans.subs_dist") {
@@ -150,7 +151,7 @@ func switchBoolean(h *module.Handle, tree platform.Tree) *value.Dict {
 	}
 	changed, command := enabled && active != wanted, []string{name, wanted}
 	if persistent {
-		changed = changed || storedBoolean(h, tree, policy, name, active) != wanted
+		changed = changed || storedBoolean(h, args, tree, policy, name, active) != wanted
 		if command = append([]string{"-P"}, command...); !enabled {
 			command = append([]string{"-N"}, command...)
 		}
@@ -158,17 +159,17 @@ func switchBoolean(h *module.Handle, tree platform.Tree) *value.Dict {
 	if changed && !h.Check {
 		h.MustRun(module.Command{Args: append([]string{h.Require("setsebool")}, command...)})
 	}
-	return module.Fields("changed", changed, "name", h.Str("name"), "persistent", persistent, "state", h.Bool("state"))
+	return module.Fields("changed", changed, "name", args.Name, "persistent", persistent, "state", args.State)
 }
 
 // storedBoolean is the value at the next boot: the administrator's or else the policy's own, which
 // only semanage can tell. Without semanage it is "", so that the value is then stored once.
-func storedBoolean(h *module.Handle, tree platform.Tree, policy, name, active string) string {
+func storedBoolean(h *module.Handle, args *sebooleanArgs, tree platform.Tree, policy, name, active string) string {
 	if stored := tree.Settings("/var/lib/selinux/" + policy + "/active/booleans.local")[name]; stored != "" {
 		return stored
 	}
 	semanage := h.Which("semanage")
-	if semanage == "" || active != digit(h.Bool("state")) && active != "" {
+	if semanage == "" || active != digit(args.State) && active != "" {
 		return ""
 	}
 	for line := range strings.Lines(h.Run(module.Command{Args: []string{semanage, "boolean", "--list"}, Effect: module.Consults}).Stdout) {

@@ -37,7 +37,9 @@ func TestBooleans(t *testing.T) {
 			"bin/semanage":                                   "#!/bin/sh\necho 'on_now (on   ,  off) Allow'; echo 'on_by_policy (on   ,   on) Allow'",
 		})
 		spec := booleanSpec
-		spec.Run = func(h *module.Handle) *value.Dict { return switchBoolean(h, platform.Tree(root)) }
+		spec.Main = module.Func[sebooleanArgs](func(h *module.Handle, args *sebooleanArgs) *value.Dict {
+			return switchBoolean(h, args, platform.Tree(root))
+		})
 		result := module.Run(t.Context(), &spec, &module.Request{Dir: root, Env: []string{"PATH=" + root + "/bin"}, Check: test.check,
 			Args: module.Fields("name", test.name, "state", true, "persistent", test.persistent)}, nil)
 		if call := platform.Tree(root).Text("/call"); result.At("changed") != value.Bool(test.changed) || call != test.call {

@@ -13,29 +13,30 @@ import (
 	"playc/modules/module"
 )
 
+type alternativesArgs struct {
+	Name        string              `is:"required" doc:"The generic name, such as editor."`
+	Path        string              `type:"path" doc:"The program."`
+	Family      argspec.Opt[string] `doc:"The family of programs, on Red Hat's systems."`
+	Link        string              `type:"path" doc:"The link that leads to it. A new name needs one."`
+	Priority    argspec.Opt[int]    `doc:"Its rank in automatic mode; 50 for a new one."`
+	State       string              `default:"selected" choices:"present|selected|absent|auto" doc:"Register it, also select it, remove it, or register it and let the priorities choose."`
+	Subcommands []subcommandArgs    `aliases:"slaves" doc:"Links that follow the choice."`
+}
+
+type subcommandArgs struct {
+	Name string `is:"required" doc:"The generic name."`
+	Path string `type:"path" is:"required" doc:"The file."`
+	Link string `type:"path" is:"required" doc:"The link that leads to it."`
+}
+
 var alternativesSpec = module.Spec{
 	Name:  "community.general.alternatives",
 	Doc:   "Registers and selects the program behind a generic name, with update-alternatives.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "name", Required: true, Doc: "The generic name, such as editor."},
-		{Name: "path", Type: argspec.Path, Doc: "The program."},
-		{Name: "family", Doc: "The family of programs, on Red Hat's systems."},
-		{Name: "link", Type: argspec.Path, Doc: "The link that leads to it. A new name needs one."},
-		{Name: "priority", Type: argspec.Int, Doc: "Its rank in automatic mode; 50 for a new one."},
-		{Name: "state", Default: "selected", Choices: []string{"present", "selected", "absent", "auto"},
-			Doc: "Register it, also select it, remove it, or register it and let the priorities choose."},
-		{Name: "subcommands", Aliases: []string{"slaves"}, Type: argspec.List, Elements: argspec.Dict, Doc: "Links that follow the choice.",
-			Options: []argspec.Param{
-				{Name: "name", Required: true, Doc: "The generic name."},
-				{Name: "path", Type: argspec.Path, Required: true, Doc: "The file."},
-				{Name: "link", Type: argspec.Path, Required: true, Doc: "The link that leads to it."},
-			}},
-	},
 	Rules:         argspec.Rules{RequiredOneOf: [][]string{{"path", "family"}}},
 	Result:        &ir.Record{Name: "alternatives", Fields: []ir.Field{{Name: "diff", Type: ir.Dict}}},
 	TestedAgainst: "Debian's update-alternatives",
-	Run:           manageAlternative,
+	Main:          module.Func[alternativesArgs](manageAlternative),
 }
 
 type follower struct{ name, path, link string }
@@ -104,30 +105,30 @@ func describeAlternative(into *value.Dict, path, link string, a alternative) {
 	}
 }
 
-func wantedAlternative(h *module.Handle, known *alternative) alternative {
+func wantedAlternative(args *alternativesArgs, known *alternative) alternative {
 	wanted := alternative{priority: 50}
 	if known != nil {
 		wanted = *known
 	}
-	if h.Given("priority") {
-		wanted.priority = h.Int("priority")
+	if args.Priority.Given {
+		wanted.priority = args.Priority.V
 	}
-	if h.Given("subcommands") {
+	if args.Subcommands != nil {
 		wanted.followers = nil
-		for _, sub := range h.Subs("subcommands") {
-			wanted.followers = append(wanted.followers, follower{sub.Str("name"), sub.Str("path"), sub.Str("link")})
+		for _, sub := range args.Subcommands {
+			wanted.followers = append(wanted.followers, follower{sub.Name, sub.Path, sub.Link})
 		}
 	}
 	return wanted
 }
 
-func installWords(h *module.Handle, link string, wanted alternative) []string {
-	if !h.Exists(h.Str("path")) {
-		h.Failf("Specified path %s does not exist", h.Str("path"))
+func installWords(h *module.Handle, args *alternativesArgs, link string, wanted alternative) []string {
+	if !h.Exists(args.Path) {
+		h.Failf("Specified path %s does not exist", args.Path)
 	} else if link == "" {
 		h.Fail("Needed to install the alternative, but unable to do so as we are missing the link")
 	}
-	words := append([]string{"--install", link, h.Str("name"), h.Str("path"), strconv.Itoa(wanted.priority)}, platform.Options(h, "family", "--family")...)
+	words := append([]string{"--install", link, args.Name, args.Path, strconv.Itoa(wanted.priority)}, platform.Option("--family", args.Family)...)
 	for _, f := range wanted.followers {
 		if f.link != "" {
 			words = append(words, "--slave", f.link, f.name, f.path)
@@ -136,10 +137,10 @@ func installWords(h *module.Handle, link string, wanted alternative) []string {
 	return words
 }
 
-func manageAlternative(h *module.Handle) *value.Dict {
+func manageAlternative(h *module.Handle, args *alternativesArgs) *value.Dict {
 	platform.SpeakPlainly(h)
-	program, name, path, state := h.Require("update-alternatives"), h.Str("name"), h.Str("path"), h.Str("state")
-	group := parseLinkGroup(h.Query(program, "--display", h.Word("name")).Stdout)
+	program, name, path, state := h.Require("update-alternatives"), args.Name, args.Path, args.State
+	group := parseLinkGroup(h.Query(program, "--display", h.Word(args.Name)).Stdout)
 	known, before, after := group.members[path], value.NewDict(4), value.NewDict(4)
 	if known != nil {
 		if describeAlternative(before, path, group.link, *known); group.manual && group.current != path {
@@ -155,15 +156,15 @@ func manageAlternative(h *module.Handle) *value.Dict {
 		}
 		module.Add(after, "state", newState)
 	}
-	wanted, link := wantedAlternative(h, known), cmp.Or(h.Str("link"), group.link)
+	wanted, link := wantedAlternative(args, known), cmp.Or(args.Link, group.link)
 	if state == "absent" && known != nil {
 		apply("Remove alternative '"+path+"' from '"+name+"'.", "absent", "--remove", name, path)
 	} else if state != "absent" && path != "" && (known == nil || known.priority != wanted.priority || !sameFollowers(known.followers, wanted.followers)) {
-		apply("Install alternative '"+path+"' for '"+name+"'.", "present", installWords(h, link, wanted)...)
-		describeAlternative(after.Set("family", h.Arg("family")), path, link, wanted)
+		apply("Install alternative '"+path+"' for '"+name+"'.", "present", installWords(h, args, link, wanted)...)
+		describeAlternative(module.Add(after, "family", args.Family), path, link, wanted)
 	}
-	choice, current := cmp.Or(path, h.Str("family")), group.members[group.current]
-	if inFamily := h.Given("family") && current != nil && current.family == h.Str("family"); state == "selected" && group.current != choice && !inFamily {
+	choice, current := cmp.Or(path, args.Family.V), group.members[group.current]
+	if inFamily := args.Family.Given && current != nil && current.family == args.Family.V; state == "selected" && group.current != choice && !inFamily {
 		apply("Set alternative '"+choice+"' for '"+name+"'.", "selected", "--set", name, choice)
 	} else if state == "auto" && group.manual {
 		apply("Set alternative to auto for '"+name+"'.", "present", "--auto", name)

@@ -6,26 +6,26 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
+type apache2ModuleArgs struct {
+	Name              string `is:"required" doc:"The module, as a2enmod knows it."`
+	State             string `default:"present" choices:"absent|present" doc:"Whether it is to be enabled."`
+	Identifier        string `doc:"Its name in 'apache2ctl -M', if that is not 'NAME_module'."`
+	Force             bool   `default:"false" doc:"Disable even one of Debian's essential modules."`
+	IgnoreConfigcheck bool   `default:"false" doc:"Go on while Apache's configuration is broken."`
+	WarnMpmAbsent     bool   `default:"true" doc:"Warn if no MPM is loaded."`
+}
+
 var apacheSpec = module.Spec{
-	Name:  "community.general.apache2_module",
-	Doc:   "Enables and disables one of Apache's modules, with a2enmod and a2dismod.",
-	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Required: true, Doc: "The module, as a2enmod knows it."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether it is to be enabled."},
-		{Name: "identifier", Doc: "Its name in `apache2ctl -M`, if that is not `NAME_module`."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Disable even one of Debian's essential modules."},
-		{Name: "ignore_configcheck", Type: argspec.Bool, Default: false, Doc: "Go on while Apache's configuration is broken."},
-		{Name: "warn_mpm_absent", Type: argspec.Bool, Default: true, Doc: "Warn if no MPM is loaded."},
-	},
+	Name:          "community.general.apache2_module",
+	Doc:           "Enables and disables one of Apache's modules, with a2enmod and a2dismod.",
+	Check:         true,
 	Result:        &ir.Record{Name: "apache2_module", Fields: []ir.Field{{Name: "result", Type: ir.Str}}},
 	TestedAgainst: "Debian's Apache",
-	Run:           manageApacheModule,
+	Main:          module.Func[apache2ModuleArgs](manageApacheModule),
 }
 
 func apacheIdentifier(name string) string {
@@ -42,10 +42,10 @@ func apacheIdentifier(name string) string {
 	return name + "_module"
 }
 
-func manageApacheModule(h *module.Handle) *value.Dict {
-	name, present := h.Str("name"), h.Str("state") == "present"
+func manageApacheModule(h *module.Handle, args *apache2ModuleArgs) *value.Dict {
+	name, present := args.Name, args.State == "present"
 	platform.Operands(h, name)
-	control, identifier := cmp.Or(h.Which("apache2ctl"), h.Which("apachectl")), cmp.Or(h.Str("identifier"), apacheIdentifier(name))
+	control, identifier := cmp.Or(h.Which("apache2ctl"), h.Which("apachectl")), cmp.Or(args.Identifier, apacheIdentifier(name))
 	if control == "" {
 		h.Fail("Neither of apache2ctl nor apachectl found. At least one apache control binary is necessary.")
 	}
@@ -54,12 +54,12 @@ func manageApacheModule(h *module.Handle) *value.Dict {
 	}
 	state, tool, flags := "enabled", "a2enmod", []string(nil)
 	if !present {
-		state, tool, flags = "disabled", "a2dismod", platform.Flags(h, "force", "-f")
+		state, tool, flags = "disabled", "a2dismod", platform.Flag("-f", args.Force)
 	}
-	changed := apacheLoads(h, control, identifier) != present
+	changed := apacheLoads(h, args, control, identifier) != present
 	if changed && !h.Check {
-		out := h.Change(append(append([]string{h.Require(tool)}, flags...), h.Word("name"))...)
-		if apacheLoads(h, control, identifier) != present {
+		out := h.Change(append(append([]string{h.Require(tool)}, flags...), h.Word(args.Name))...)
+		if apacheLoads(h, args, control, identifier) != present {
 			h.Fail("Failed to set module "+name+" to "+state+":\n"+out.Stdout+"\nMaybe the module identifier ("+identifier+
 				`) was guessed incorrectly.Consider setting the "identifier" option.`, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr)
 		}
@@ -67,16 +67,16 @@ func manageApacheModule(h *module.Handle) *value.Dict {
 	return module.Fields("changed", changed, "result", "Module "+name+" "+state)
 }
 
-func apacheLoads(h *module.Handle, control, identifier string) bool {
+func apacheLoads(h *module.Handle, args *apache2ModuleArgs, control, identifier string) bool {
 	out := h.Query(control, "-M")
 	switch complaint := "Error executing " + control + ": " + out.Stderr; {
 	case out.Code == 0:
 		return strings.Contains(out.Stdout, " "+identifier)
-	case !h.Bool("ignore_configcheck"):
+	case !args.IgnoreConfigcheck:
 		h.Fail(complaint)
-	case !strings.Contains(out.Stderr, "AH00534") || !strings.Contains(h.Str("name"), "mpm_"):
+	case !strings.Contains(out.Stderr, "AH00534") || !strings.Contains(args.Name, "mpm_"):
 		h.Warn(complaint)
-	case h.Bool("warn_mpm_absent"):
+	case args.WarnMpmAbsent:
 		h.Warn("No MPM module is loaded: Apache cannot reload, nor other modules be changed, until one is.")
 	}
 	return false

@@ -17,39 +17,38 @@ import (
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&hostnameSpec, &timezoneSpec, &localeSpec, &alternativesSpec, &apacheSpec}
 
+type hostnameArgs struct {
+	Name string              `is:"required" doc:"The name."`
+	Use  argspec.Opt[string] `choices:"alpine|debian|freebsd|generic|macos|macosx|darwin|openbsd|openrc|redhat|sles|solaris|systemd" refused:"only Linux's ways are built in" only:"freebsd|generic|macos|macosx|darwin|openbsd|solaris" doc:"The way to set it. By default it follows from the system."`
+}
+
 var hostnameSpec = module.Spec{
 	Name:  "ansible.builtin.hostname",
 	Doc:   "Sets the host's name. It leaves /etc/hosts alone.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "name", Required: true, Doc: "The name."},
-		{Name: "use", Doc: "The way to set it. By default it follows from the system.",
-			Choices: []string{"alpine", "debian", "freebsd", "generic", "macos", "macosx", "darwin", "openbsd", "openrc", "redhat", "sles", "solaris", "systemd"},
-			Refused: "only Linux's ways are built in", RefusedValues: []string{"freebsd", "generic", "macos", "macosx", "darwin", "openbsd", "solaris"}},
-	},
 	Result:        &ir.Record{Name: "hostname", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "ansible_facts", Type: ir.Dict}, {Name: "diff", Type: ir.Dict}}},
 	TestedAgainst: "its files, and hostnamectl",
-	Run:           setHostname,
+	Main:          module.Func[hostnameArgs](setHostname),
 }
 
-func namingWay(h *module.Handle) string {
+func namingWay(h *module.Handle, args *hostnameArgs) string {
 	if runtime.GOOS != "linux" {
 		h.Refuse("the host's name on " + runtime.GOOS)
-	} else if h.Given("use") {
-		return h.Str("use")
+	} else if args.Use.Given {
+		return args.Use.V
 	} else if platform.Root.SystemdRuns() {
 		return "systemd"
 	}
 	return map[string]string{"RedHat": "redhat", "Altlinux": "redhat", "Alpine": "alpine", "Gentoo": "openrc"}[platform.Root.Distribution().Family()]
 }
 
-func setHostname(h *module.Handle) *value.Dict {
-	name := h.Str("name")
+func setHostname(h *module.Handle, args *hostnameArgs) *value.Dict {
+	name := args.Name
 	if platform.Operands(h, name); strings.ContainsAny(name, "\n\"") {
 		h.Fail("a host's name cannot hold a line break or a quote")
 	}
 	var before string
-	switch way := namingWay(h); way {
+	switch way := namingWay(h, args); way {
 	case "systemd", "debian":
 		before = nameWithSystemd(h, name)
 	case "redhat":

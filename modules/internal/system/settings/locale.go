@@ -6,26 +6,26 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
-	"playc/modules/argspec"
 	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
 const localeList = "/etc/locale.gen"
 
+type localeGenArgs struct {
+	Name  []string `is:"required" doc:"The locales, such as de_CH.UTF-8."`
+	State string   `default:"present" choices:"absent|present" doc:"Whether they are to be there."`
+}
+
 var localeSpec = module.Spec{
 	Name:  "community.general.locale_gen",
 	Doc:   "Generates and removes locales, through /etc/locale.gen.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "name", Type: argspec.List, Elements: argspec.Str, Required: true, Doc: "The locales, such as de_CH.UTF-8."},
-		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether they are to be there."},
-	},
 	Result: &ir.Record{Name: "locale_gen", Fields: []ir.Field{
 		{Name: "name", Type: ir.Strs}, {Name: "mechanism", Type: ir.Str}, {Name: "ubuntu_mode", Type: ir.Bool},
 	}},
 	TestedAgainst: "locale-gen",
-	Run:           manageLocales,
+	Main:          module.Func[localeGenArgs](manageLocales),
 }
 
 // canonicalLocale spells the character set as `locale -a` does.
@@ -53,11 +53,11 @@ func generatedAmong(h *module.Handle, names []string) []string {
 	})
 }
 
-func manageLocales(h *module.Handle) *value.Dict {
+func manageLocales(h *module.Handle, args *localeGenArgs) *value.Dict {
 	if !h.Exists(localeList) {
 		h.Fail(localeList + ` is missing. Is the package "locales" installed?`)
 	}
-	names, present := h.Strs("name"), h.Str("state") == "present"
+	names, present := args.Name, args.State == "present"
 	generated := generatedAmong(h, names)
 	supported := append(platform.Root.Lines("/usr/share/i18n/SUPPORTED"), platform.Root.Lines("/usr/local/share/i18n/SUPPORTED")...)
 	before := platform.Content(h, localeList)

@@ -20,23 +20,25 @@ const (
 	unknown     = "n/a"
 )
 
+type timezoneArgs struct {
+	Name    argspec.Opt[string] `doc:"The zone, such as Europe/Lisbon."`
+	Hwclock argspec.Opt[string] `aliases:"rtc" choices:"local|UTC" doc:"What the hardware clock keeps."`
+}
+
 var timezoneSpec = module.Spec{
 	Name:  "community.general.timezone",
 	Doc:   "Sets the time zone, and whether the hardware clock keeps local time.",
 	Check: true, Diff: true,
-	Params: []argspec.Param{
-		{Name: "name", Doc: "The zone, such as Europe/Lisbon."},
-		{Name: "hwclock", Aliases: []string{"rtc"}, Choices: []string{"local", "UTC"}, Doc: "What the hardware clock keeps."},
-	},
 	Rules:         argspec.Rules{RequiredOneOf: [][]string{{"hwclock", "name"}}},
 	Result:        &ir.Record{Name: "timezone", Fields: []ir.Field{{Name: "diff", Type: ir.Dict}}},
 	TestedAgainst: "tzdata's files, and stand-ins for timedatectl and hwclock",
-	Run:           setTimezone,
+	Main:          module.Func[timezoneArgs](setTimezone),
 }
 
 // clock reads and sets the two settings, through timedatectl if that works and else in the files.
 type clock struct {
 	*module.Handle
+	args        *timezoneArgs
 	timedatectl string
 	news        []string
 }
@@ -46,24 +48,19 @@ func linkedZone() string {
 	return zone
 }
 
-func setTimezone(h *module.Handle) *value.Dict {
+func setTimezone(h *module.Handle, args *timezoneArgs) *value.Dict {
 	if runtime.GOOS != "linux" {
 		h.Refuse("time zones on " + runtime.GOOS)
 	}
 	platform.SpeakPlainly(h)
-	c, name := &clock{Handle: h}, h.Str("name")
-	if h.Given("name") && (!h.IsFile(zonesFolder+name) || strings.Contains(name, "..")) {
+	c, name := &clock{Handle: h, args: args}, args.Name.V
+	if args.Name.Given && (!h.IsFile(zonesFolder+name) || strings.Contains(name, "..")) {
 		h.Fail("Error message:\ngiven timezone \"" + name + `" is not available`)
 	}
-	wanted := value.NewDict(2)
-	for _, param := range []string{"hwclock", "name"} {
-		if h.Given(param) {
-			wanted.Set(param, h.Arg(param))
-		}
-	}
+	wanted := args.asked(args.Hwclock.V, name)
 	before := wanted
 	// systemd goes by the link alone, and asking it wakes a daemon.
-	if settled := !h.Given("hwclock") && platform.Root.SystemdRuns() && linkedZone() == name; !settled {
+	if settled := !args.Hwclock.Given && platform.Root.SystemdRuns() && linkedZone() == name; !settled {
 		if program := h.Which("timedatectl"); program != "" && h.Query(program).Code == 0 {
 			c.timedatectl = program
 		}
@@ -71,10 +68,10 @@ func setTimezone(h *module.Handle) *value.Dict {
 	}
 	changed := !value.Equal(before, wanted)
 	if changed && !h.Check {
-		if before.At("hwclock") != value.None && !value.Equal(before.At("hwclock"), h.Arg("hwclock")) {
-			c.setHardware(h.Str("hwclock") == "local")
+		if before.At("hwclock") != value.None && !value.Equal(before.At("hwclock"), wanted.At("hwclock")) {
+			c.setHardware(args.Hwclock.V == "local")
 		}
-		if !value.Equal(before.At("name"), h.Arg("name")) {
+		if !value.Equal(before.At("name"), wanted.At("name")) {
 			c.setZone(name)
 		}
 		if after := c.read(); !value.Equal(after, wanted) {
@@ -102,7 +99,7 @@ func (c *clock) read() *value.Dict {
 		hardware = "local"
 	}
 	// Without systemd, the boot scripts have a setting of their own, which must agree.
-	if c.timedatectl == "" && hardware == c.Str("hwclock") {
+	if c.timedatectl == "" && hardware == c.args.Hwclock.V {
 		switch isUTC, known := value.ParseBool(value.String(platform.Root.Settings(c.clockFile())["UTC"])); {
 		case !known:
 			hardware = unknown
@@ -112,14 +109,19 @@ func (c *clock) read() *value.Dict {
 			hardware = "local"
 		}
 	}
-	now := value.NewDict(2)
-	if c.Given("hwclock") {
-		module.Add(now, "hwclock", hardware)
+	return c.args.asked(hardware, zone)
+}
+
+// asked keeps the settings that the task names.
+func (a *timezoneArgs) asked(hardware, zone string) *value.Dict {
+	settings := value.NewDict(2)
+	if a.Hwclock.Given {
+		module.Add(settings, "hwclock", hardware)
 	}
-	if c.Given("name") {
-		module.Add(now, "name", zone)
+	if a.Name.Given {
+		module.Add(settings, "name", zone)
 	}
-	return now
+	return settings
 }
 
 // zoneFile is where the distribution names the zone, and the variable if the name is not the whole line.
@@ -141,7 +143,7 @@ func (c *clock) zoneInFiles() string {
 		named = cmp.Or(platform.Root.Settings(file)[variable], unknown)
 	}
 	switch {
-	case named != c.Str("name"):
+	case named != c.args.Name.V:
 		return named
 	case c.IsLink(localZone):
 		return cmp.Or(linkedZone(), unknown)

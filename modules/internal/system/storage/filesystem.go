@@ -14,27 +14,27 @@ import (
 	"playc/modules/module"
 )
 
+type filesystemArgs struct {
+	Dev      string `aliases:"device" type:"path" is:"required" doc:"The device or image file."`
+	Fstype   string `aliases:"type" choices:"bcachefs|btrfs|ext2|ext3|ext4|ext4dev|f2fs|lvm|ocfs2|reiserfs|swap|ufs|vfat|xfs" refused:"it is FreeBSD's" only:"ufs" doc:"The type."`
+	State    string `default:"present" choices:"present|absent" doc:"Whether the device is to hold one."`
+	Opts     string `doc:"Further words for mkfs."`
+	Force    bool   `default:"false" doc:"Overwrite what the device holds."`
+	Resizefs bool   `default:"false" doc:"Grow it to fill the device: ext, xfs, btrfs and lvm."`
+	UUID     string `doc:"Give it this UUID: ext, xfs, lvm and a new bcachefs."`
+}
+
 var filesystemSpec = module.Spec{
 	Name:  "community.general.filesystem",
 	Doc:   "Makes, grows and wipes a file system.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "dev", Aliases: []string{"device"}, Type: argspec.Path, Required: true, Doc: "The device or image file."},
-		{Name: "fstype", Aliases: []string{"type"}, Doc: "The type.", Refused: "it is FreeBSD's", RefusedValues: []string{"ufs"},
-			Choices: []string{"bcachefs", "btrfs", "ext2", "ext3", "ext4", "ext4dev", "f2fs", "lvm", "ocfs2", "reiserfs", "swap", "ufs", "vfat", "xfs"}},
-		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the device is to hold one."},
-		{Name: "opts", Doc: "Further words for mkfs."},
-		{Name: "force", Type: argspec.Bool, Default: false, Doc: "Overwrite what the device holds."},
-		{Name: "resizefs", Type: argspec.Bool, Default: false, Doc: "Grow it to fill the device: ext, xfs, btrfs and lvm."},
-		{Name: "uuid", Doc: "Give it this UUID: ext, xfs, lvm and a new bcachefs."},
-	},
 	Rules: argspec.Rules{
 		RequiredIf:        []argspec.Requirement{{Param: "state", Value: "present", Needs: []string{"fstype"}}},
 		MutuallyExclusive: [][]string{{"resizefs", "uuid"}},
 	},
 	Result:        &ir.Record{Name: "filesystem"},
 	TestedAgainst: "e2fsprogs and mkswap, on image files",
-	Run:           manageFilesystem,
+	Main:          module.Func[filesystemArgs](manageFilesystem),
 }
 
 // format holds the commands for a type of file system. The device follows each, and "UUID" stands for the task's.
@@ -91,15 +91,15 @@ func numberAfter(report, label string) int64 {
 }
 
 // onDevice runs a command with the target last. In check mode it runs only one that reads.
-func onDevice(h *module.Handle, effect module.Effect, command []string, target string) string {
+func onDevice(h *module.Handle, args *filesystemArgs, effect module.Effect, command []string, target string) string {
 	if h.Check && effect == module.Changes {
 		return ""
 	}
-	args := append([]string{h.Require(command[0])}, command[1:]...)
-	if at := slices.Index(args, "UUID"); at >= 0 {
-		args[at] = h.Str("uuid")
+	argv := append([]string{h.Require(command[0])}, command[1:]...)
+	if at := slices.Index(argv, "UUID"); at >= 0 {
+		argv[at] = args.UUID
 	}
-	return h.MustRun(module.Command{Args: append(h.Expanded(args...), target), Effect: effect}).Stdout
+	return h.MustRun(module.Command{Args: append(h.Expanded(argv...), target), Effect: effect}).Stdout
 }
 
 // signature returns the type of what a device holds. Only blkid's "found nothing" means that it is free.
@@ -111,12 +111,12 @@ func signature(h *module.Handle, device string) string {
 	return strings.TrimSpace(out.Stdout)
 }
 
-func manageFilesystem(h *module.Handle) *value.Dict {
+func manageFilesystem(h *module.Handle, args *filesystemArgs) *value.Dict {
 	if runtime.GOOS != "linux" {
 		h.Refuse("file systems on " + runtime.GOOS)
 	}
 	platform.SpeakPlainly(h)
-	device, kind, present := h.Str("dev"), h.Str("fstype"), h.Str("state") == "present"
+	device, kind, present := args.Dev, args.Fstype, args.State == "present"
 	if platform.Operands(h, device); !h.Exists(device) && present {
 		h.Failf("Device %s not found.", device)
 	} else if !h.Exists(device) {
@@ -125,35 +125,35 @@ func manageFilesystem(h *module.Handle) *value.Dict {
 	held := signature(h, device)
 	if !present {
 		if held != "" {
-			onDevice(h, module.Changes, []string{"wipefs", "--all"}, device)
+			onDevice(h, args, module.Changes, []string{"wipefs", "--all"}, device)
 		}
 		return module.Fields("changed", held != "")
 	}
 	all := formats()
 	f := all[slices.IndexFunc(all, func(f format) bool { return slices.Contains(f.types, kind) })]
-	switch same, newUUID := slices.Contains(f.types, held), h.Str("uuid") != ""; {
+	switch same, newUUID := slices.Contains(f.types, held), args.UUID != ""; {
 	case newUUID && f.setUUID == nil && (same || f.withUUID == nil):
 		h.Failf("module does not support UUID option for this filesystem (%s) yet.", kind)
-	case same && h.Bool("resizefs"):
-		return f.fill(h, device)
+	case same && args.Resizefs:
+		return f.fill(h, args, device)
 	case same && newUUID:
-		return module.Fields("changed", true, "msg", onDevice(h, module.Changes, f.setUUID, device))
-	case same && !h.Bool("force"):
+		return module.Fields("changed", true, "msg", onDevice(h, args, module.Changes, f.setUUID, device))
+	case same && !args.Force:
 		return module.Fields("changed", false)
-	case held != "" && !h.Bool("force"):
+	case held != "" && !args.Force:
 		h.Fail("'"+device+"' is already used as "+held+", use force=true to overwrite", "rc", 0, "err", "")
 	}
-	options := strings.Fields(h.Str("opts"))
-	if h.Str("uuid") != "" && f.withUUID != nil && !slices.Contains(options, f.withUUID[0]) && !slices.Contains(options, "--uuid") {
+	options := strings.Fields(args.Opts)
+	if args.UUID != "" && f.withUUID != nil && !slices.Contains(options, f.withUUID[0]) && !slices.Contains(options, "--uuid") {
 		options = append(options, f.withUUID...)
 	}
-	if onDevice(h, module.Changes, append(f.create, options...), device); h.Str("uuid") != "" && f.withUUID == nil {
-		onDevice(h, module.Changes, f.setUUID, device)
+	if onDevice(h, args, module.Changes, append(f.create, options...), device); args.UUID != "" && f.withUUID == nil {
+		onDevice(h, args, module.Changes, f.setUUID, device)
 	}
 	return module.Fields("changed", true)
 }
 
-func (f format) fill(h *module.Handle, device string) *value.Dict {
+func (f format) fill(h *module.Handle, args *filesystemArgs, device string) *value.Dict {
 	if f.grow == nil {
 		h.Refuse("resizing " + f.types[0])
 	}
@@ -169,7 +169,7 @@ func (f format) fill(h *module.Handle, device string) *value.Dict {
 			target = point
 		}
 	}
-	switch size := f.size(onDevice(h, module.Reads, f.measure, target)); {
+	switch size := f.size(onDevice(h, args, module.Reads, f.measure, target)); {
 	case size == 0:
 		h.Failf("unable to process %s output for %s", f.measure[0], device)
 	case size+f.slack >= room:
@@ -179,5 +179,5 @@ func (f format) fill(h *module.Handle, device string) *value.Dict {
 	case f.mounted && target == device:
 		h.Failf("%s needs to be mounted for %s operations", device, f.label)
 	}
-	return module.Fields("changed", true, "msg", onDevice(h, module.Changes, f.grow, target))
+	return module.Fields("changed", true, "msg", onDevice(h, args, module.Changes, f.grow, target))
 }

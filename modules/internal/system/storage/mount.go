@@ -18,24 +18,24 @@ import (
 // Specs is the family's row in the table of modules.
 var Specs = []*module.Spec{&mountSpec, &filesystemSpec}
 
+type mountArgs struct {
+	Path      string              `aliases:"name" type:"path" is:"required" doc:"The mount point."`
+	State     string              `choices:"absent|absent_from_fstab|mounted|present|unmounted|remounted|ephemeral" is:"required" doc:"mounted and absent concern both fstab and the kernel; present and absent_from_fstab only fstab; the rest only the kernel."`
+	Src       argspec.Opt[string] `type:"path" doc:"The device or share."`
+	Fstype    argspec.Opt[string] `doc:"The type of file system."`
+	Opts      string              `doc:"The mount options. By default 'defaults'."`
+	OptsNoLog bool                `default:"false" doc:"Keep the options out of the result."`
+	Boot      bool                `default:"true" doc:"Mount it at boot. False adds 'noauto'."`
+	Dump      string              `default:"0" doc:"fstab's fifth field."`
+	Passno    string              `default:"0" doc:"Its place in the order of checks at boot."`
+	Fstab     string              `doc:"Another file than /etc/fstab."`
+	Backup    bool                `default:"false" doc:"Keep a dated copy of the file."`
+}
+
 var mountSpec = module.Spec{
 	Name:  "ansible.posix.mount",
 	Doc:   "Mounts and unmounts a file system, and keeps its line in fstab.",
 	Check: true,
-	Params: []argspec.Param{
-		{Name: "path", Aliases: []string{"name"}, Type: argspec.Path, Required: true, Doc: "The mount point."},
-		{Name: "state", Required: true, Choices: []string{"absent", "absent_from_fstab", "mounted", "present", "unmounted", "remounted", "ephemeral"},
-			Doc: "mounted and absent concern both fstab and the kernel; present and absent_from_fstab only fstab; the rest only the kernel."},
-		{Name: "src", Type: argspec.Path, Doc: "The device or share."},
-		{Name: "fstype", Doc: "The type of file system."},
-		{Name: "opts", Doc: "The mount options. By default `defaults`."},
-		{Name: "opts_no_log", Type: argspec.Bool, Default: false, Doc: "Keep the options out of the result."},
-		{Name: "boot", Type: argspec.Bool, Default: true, Doc: "Mount it at boot. False adds `noauto`."},
-		{Name: "dump", Default: "0", Doc: "fstab's fifth field."},
-		{Name: "passno", Default: "0", Doc: "Its place in the order of checks at boot."},
-		{Name: "fstab", Doc: "Another file than /etc/fstab."},
-		{Name: "backup", Type: argspec.Bool, Default: false, Doc: "Keep a dated copy of the file."},
-	},
 	Rules: argspec.Rules{RequiredIf: []argspec.Requirement{
 		{Param: "state", Value: "mounted", Needs: []string{"src", "fstype"}}, {Param: "state", Value: "present", Needs: []string{"src", "fstype"}},
 		{Param: "state", Value: "ephemeral", Needs: []string{"src", "fstype"}},
@@ -46,31 +46,32 @@ var mountSpec = module.Spec{
 		{Name: "backup_file", Type: ir.Str},
 	}},
 	TestedAgainst: "mount, with tmpfs and bind mounts",
-	Run:           manageMount,
+	Main:          module.Func[mountArgs](manageMount),
 }
 
 type mounter struct {
 	*module.Handle
+	args         *mountArgs
 	entry        fstabEntry
 	table, state string
 	backup       string
 }
 
-func manageMount(h *module.Handle) *value.Dict {
+func manageMount(h *module.Handle, args *mountArgs) *value.Dict {
 	if runtime.GOOS != "linux" {
 		h.Refuse("mounts on " + runtime.GOOS)
 	}
-	if platform.Operands(h, h.Str("path"), h.Str("src")); h.Bool("opts_no_log") {
-		h.Hide(h.Str("opts"))
+	if platform.Operands(h, args.Path, args.Src.V); args.OptsNoLog {
+		h.Hide(args.Opts)
 	}
-	options, boot := cmp.Or(h.Str("opts"), "defaults"), "yes"
-	if !h.Bool("boot") {
+	options, boot := cmp.Or(args.Opts, "defaults"), "yes"
+	if !args.Boot {
 		options, boot = options+",noauto", "no"
 	} else if slices.Contains(strings.Split(options, ","), "noauto") {
 		h.Warn("Ignore the 'boot' due to 'opts' contains 'noauto'.")
 	}
-	m := &mounter{Handle: h, table: cmp.Or(h.Str("fstab"), "/etc/fstab"), state: h.Str("state"),
-		entry: fstabEntry{h.Str("src"), h.Str("path"), h.Str("fstype"), options, h.Str("dump"), h.Str("passno")}}
+	m := &mounter{Handle: h, args: args, table: cmp.Or(args.Fstab, "/etc/fstab"), state: args.State,
+		entry: fstabEntry{args.Src.V, args.Path, args.Fstype.V, options, args.Dump, args.Passno}}
 	changed := true
 	switch m.state {
 	case "present":
@@ -90,10 +91,11 @@ func manageMount(h *module.Handle) *value.Dict {
 	}
 	result := module.Fields("changed", changed, "name", m.entry.point, "opts", options, "dump", m.entry.dump, "passno", m.entry.pass,
 		"fstab", m.table, "boot", boot, "backup_file", m.backup)
-	for _, param := range []string{"src", "fstype"} {
-		if h.Given(param) {
-			result.Set(param, h.Arg(param))
-		}
+	if args.Src.Given {
+		module.Add(result, "src", args.Src)
+	}
+	if args.Fstype.Given {
+		module.Add(result, "fstype", args.Fstype)
 	}
 	return result
 }
@@ -104,7 +106,7 @@ func (m *mounter) editTable(present bool) bool {
 		m.Warn("The line for " + m.entry.point + " stays in " + m.table + ", since it ends in a comment. Remove the comment to have it removed")
 	}
 	if changed && !m.Check {
-		if m.Bool("backup") {
+		if m.args.Backup {
 			m.backup = m.Backup(m.table)
 		}
 		m.Must(m.MkdirAll(path.Dir(m.table), 0o777))
