@@ -61,6 +61,9 @@ type Scope struct {
 	Dynamic  bool        // opened by a dynamic include
 }
 
+// MaxLoop bounds the items of a task's loop, each of which leaves a result in memory.
+const MaxLoop = 1_000_000
+
 // Task is what the scheduler and the transcript know of a task. What the task does is in the instructions.
 type Task struct {
 	Name     value.Value // None if it has none

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"playc/ir"
 	"playc/ir/diag"
@@ -12,6 +13,8 @@ import (
 
 // ErrNotConstant says that only a run can evaluate an instruction.
 var ErrNotConstant = errors.New("the value is only known at run time")
+
+var foldingRegisters sync.Pool
 
 // Fold returns the result of the instruction at pc, if that is a constant which every host
 // would get, without an error or a warning. get returns an operand's value, or nil if unknown.
@@ -28,13 +31,8 @@ func (m *Machine) Try(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (va
 		return nil, ErrNotConstant
 	}
 	var operands []ir.Operand
-	for i, o := range in.Operands() {
-		switch info.Operands[i] {
-		case ir.Val:
-			operands = append(operands, *o)
-		case ir.Vals:
-			operands = append(operands, fn.Lists[*o]...)
-		}
+	for o := range fn.Reads(pc) {
+		operands = append(operands, *o)
 	}
 	known := func(o ir.Operand) value.Value {
 		if o.IsConst() {
@@ -45,13 +43,14 @@ func (m *Machine) Try(fn *ir.Func, pc int, get func(ir.Operand) value.Value) (va
 	if slices.ContainsFunc(operands, func(o ir.Operand) bool { return !isConstant(known(o)) }) {
 		return nil, ErrNotConstant
 	}
-	regs := in.Dst + 1 // a play has as many as its longest task needs
-	for _, o := range operands {
-		regs = max(regs, o+1)
+	regs, _ := foldingRegisters.Get().(*[]value.Value) // a long expression has as many as instructions
+	if regs == nil || len(*regs) < fn.Regs {
+		regs = new(make([]value.Value, fn.Regs))
 	}
+	defer foldingRegisters.Put(regs)
 	s := &session{machine: &Machine{Library: m.Library, Dialect: m.Dialect}, entries: 1, framed: true, folding: true}
 	s.controller = unknownWorld{s}
-	a := activation{evaluator: &evaluator{s, unknownWorld{s}}, fn: fn, pc: pc + 1, regs: make([]value.Value, regs)}
+	a := activation{evaluator: &evaluator{s, unknownWorld{s}}, fn: fn, pc: pc + 1, regs: *regs}
 	s.machine.Compiler = unknownWorld{s}
 	for _, o := range operands {
 		if !o.IsConst() {

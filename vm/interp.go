@@ -87,6 +87,11 @@ func (a *activation) run() (*ir.Instr, error) {
 			a.lineage.defineBlock(a.fn.Text(in.A), block{a.fn.Funcs[in.B], in.C == 1})
 		case ir.OpReturn:
 			return in, nil
+		case ir.OpIter:
+			var done bool
+			if done, err = a.recallLoop(in); !done {
+				a.regs[in.Dst], err = a.evaluateStatement(in)
+			}
 		default:
 			if in.Op.Info().Suspends {
 				return in, nil

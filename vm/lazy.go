@@ -102,16 +102,37 @@ func (e *evaluator) expandWith(v value.Value, levels int, apart bool) value.Valu
 	if e.step() != nil || e.depth >= maxDepth {
 		return value.Defer(e.stop(errRecursion))
 	}
+	// Variables may each name another twice. Once that may be so, each container is expanded once.
+	owner, key, impure := value.OwnershipOf(v), expansionKey{e, v, max(levels, AllLevels)}, e.impure
+	remembers := e.steps > manySteps && owner == value.Shared
+	if remembers && e.expansions[key] != nil {
+		return e.expansions[key]
+	}
 	e.depth++
-	owner := value.OwnershipOf(v)
 	v = mapMembers(v, owner != value.Shared, func(member value.Value) value.Value {
 		if owner != value.Shared {
 			member = value.Own(e.force(member), owner)
 		}
 		return e.expandWith(member, levels-1, apart)
 	})
-	e.depth--
+	if e.depth--; value.Oversized(v) {
+		return value.Defer(e.stop(value.ErrTooLarge))
+	}
+	if remembers && e.impure == impure {
+		if e.expansions == nil {
+			e.expansions = map[expansionKey]value.Value{}
+		}
+		e.expansions[key] = v
+	}
 	return v
+}
+
+const manySteps = 10_000
+
+type expansionKey struct {
+	evaluator *evaluator
+	container value.Value
+	levels    int
 }
 
 func (e *evaluator) Open(v value.Value, levels int, path ...value.Value) value.Value {

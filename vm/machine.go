@@ -37,7 +37,7 @@ type Machine struct {
 	// PureOnly stops an evaluation with ErrImpure before it calls a builtin that reads or
 	// changes the controller. No default filter or errors= option gets past that.
 	PureOnly bool
-	// Recall lets hosts share the result of a pure filter over a long list.
+	// Recall lets hosts share the result of a pure filter or loop over a long list.
 	Recall bool
 	// Overseer, if not nil, drives the instructions.
 	Overseer Overseer
@@ -91,6 +91,7 @@ type site struct {
 	builtin   *Builtin
 	undefined *value.Undefined // what load gives if its name is not defined
 	last      *recalled
+	loop      *loopSite
 }
 
 // sites has a place for each instruction of a Func.

@@ -48,6 +48,9 @@ func (a *activation) newMacro(in *ir.Instr) *macro {
 }
 
 func (e *evaluator) callMacro(m *macro, args arguments) (value.Value, error) {
+	if e.macros++; e.macros > maxMacros {
+		return nil, e.stop(fmt.Errorf("the template was stopped after %d calls of macros, the last of '%s'", maxMacros, m.fn.Name))
+	}
 	s, err := m.bind(args)
 	if err != nil {
 		return nil, err

@@ -79,7 +79,10 @@ func (a *activation) filter(b *Builtin, args arguments) (value.Value, error) {
 	}
 	before := a.machine.impureCalls.Load()
 	v, err := a.callBuiltin(Filter, b, b.Name, args, false)
-	_, isList := v.(*value.List)
+	list, isList := v.(*value.List)
+	if isList && list == args.positional[0] { // default, for one, has done no work that is worth keeping
+		return v, err
+	}
 	if err == nil && a.halt == nil && a.machine.impureCalls.Load() == before && (isAtom(v) || isList && value.IsPlain(v)) &&
 		!slices.ContainsFunc(key, func(part any) bool { return !holdsOnlyAtoms(part) }) {
 		place.Store(&site{builtin: b, last: &recalled{key, v}})

@@ -16,6 +16,7 @@ const (
 	maxDepth     = 500         // variables, macros and includes within each other
 	maxOverflows = 100         // times that maxDepth is reached, since each failure may be put aside
 	maxSteps     = 100_000_000 // loop iterations and calls
+	maxMacros    = 5_000_000   // calls of them, which cost far more than an iteration
 	maxGoFrames  = 4000        // for recursion through hostvars, where each host has a session of its own
 )
 
@@ -32,14 +33,16 @@ type session struct {
 
 	entries, depth   int
 	steps, overflows int
+	macros           int
 	framed           bool  // the outermost call is Frame.Run
 	folding          bool  // only what is pure may run
 	halt             error // ends the evaluation, whatever has been put aside
 
-	memo     map[memoKey]memoEntry
-	template uint64 // identifies the template that is running
-	serial   uint64
-	impure   uint64 // rises with each result that might come out otherwise next time
+	memo       map[memoKey]memoEntry
+	expansions map[expansionKey]value.Value
+	template   uint64 // identifies the template that is running
+	serial     uint64
+	impure     uint64 // rises with each result that might come out otherwise next time
 }
 
 // reserve returns room on the stack, which is released by putting top back.
@@ -60,7 +63,7 @@ func (s *session) newTemplate() (outer uint64) {
 
 func (s *session) begin() (outer uint64) {
 	if s.entries++; s.entries == 1 {
-		s.halt, s.steps, s.overflows = nil, 0, 0
+		s.halt, s.steps, s.overflows, s.macros = nil, 0, 0, 0
 	}
 	return s.newTemplate()
 }
@@ -73,7 +76,7 @@ func (e *evaluator) end(outer uint64, err error) error {
 	if e.template, e.entries = outer, e.entries-1; e.entries > 0 {
 		return err
 	}
-	if len(e.memo) > 0 {
+	if e.expansions = nil; len(e.memo) > 0 {
 		clear(e.memo)
 	}
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 type Dict struct {
 	entries []Entry
 	index   map[string]int32 // by hashKey; built once a scan would be slower
+	room    *dictRoom        // if set, it holds the entries and their index
 	flags   contents
 	owner   Ownership
 	extent  extent
@@ -120,18 +121,21 @@ func (d *Dict) Delete(key string) (Value, bool) { return d.removeAt(d.findText(k
 func (d *Dict) Remove(key Value) (Value, bool) { return d.removeAt(d.find(key)) }
 
 // Clear empties a dict that the caller owns.
-func (d *Dict) Clear() { d.entries, d.index, d.extent = nil, nil, extent{} }
+func (d *Dict) Clear() { d.entries, d.index, d.room, d.extent = nil, nil, nil, extent{} }
 
 // Copy returns a shallow copy that the caller owns.
 func (d *Dict) Copy() *Dict {
 	if d == nil {
 		return &Dict{}
+	} else if d.room != nil {
+		return &Dict{entries: d.entries, room: d.room, flags: d.flags, extent: d.extent}
 	}
 	entries := append(make([]Entry, 0, len(d.entries)+2), d.entries...)
 	return &Dict{entries: entries, index: maps.Clone(d.index), flags: d.flags, extent: d.extent}
 }
 
 func (d *Dict) replace(i int, v Value) {
+	d.leaveRoom()
 	d.extent.remove(d.entries[i].Value)
 	d.extent.add(v)
 	d.entries[i].Value = v
@@ -139,10 +143,13 @@ func (d *Dict) replace(i int, v Value) {
 }
 
 func (d *Dict) add(key, v Value) {
-	d.entries = append(d.entries, Entry{key, v})
 	d.extent.add(v)
 	d.flags |= flagsOf(v)
-	if d.index != nil {
+	if d.room != nil && d.addInRoom(Entry{key, v}) {
+		return
+	}
+	d.leaveRoom()
+	if d.entries = append(d.entries, Entry{key, v}); d.index != nil {
 		d.index[hashKey(key)] = int32(len(d.entries) - 1)
 	} else {
 		d.reindex()
@@ -153,6 +160,7 @@ func (d *Dict) removeAt(i int) (Value, bool) {
 	if i < 0 {
 		return nil, false
 	}
+	d.leaveRoom()
 	v := d.entries[i].Value
 	d.extent.remove(v)
 	d.entries = slices.Delete(d.entries, i, i+1)
@@ -174,7 +182,7 @@ func (d *Dict) findText(key string) int {
 	if d == nil {
 		return -1
 	}
-	if d.index != nil {
+	if d.index != nil || d.room != nil {
 		return d.findHashed(hashText(key))
 	}
 	for i := range d.entries {
@@ -190,14 +198,16 @@ func (d *Dict) find(key Value) int {
 		return d.findText(s.Text)
 	}
 	hash := hashKey(key)
-	if d.index != nil {
+	if d.index != nil || d.room != nil {
 		return d.findHashed(hash)
 	}
 	return slices.IndexFunc(d.entries, func(e Entry) bool { return hashKey(e.Key) == hash })
 }
 
 func (d *Dict) findHashed(hash string) int {
-	if i, ok := d.index[hash]; ok {
+	if d.room != nil {
+		return d.room.find(hash, len(d.entries))
+	} else if i, ok := d.index[hash]; ok {
 		return int(i)
 	}
 	return -1

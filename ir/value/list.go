@@ -10,6 +10,7 @@ type List struct {
 	owner  Ownership
 	extent extent
 	fields *[]string // the names of a named tuple's items
+	room   *listRoom // if set, other lists share the items
 }
 
 // NewList returns a list that owns items.
@@ -97,11 +98,16 @@ func (l *List) Append(items ...Value) {
 		l.flags |= flagsOf(item)
 		l.extent.add(item)
 	}
-	l.items = append(l.items, items...)
+	if len(items) > 0 {
+		l.items, l.room = append(l.items, items...), nil
+	}
 }
 
 // SetAt replaces one item of a list that the caller owns.
 func (l *List) SetAt(i int, item Value) {
+	if l.room != nil {
+		l.items, l.room = slices.Clone(l.items), nil
+	}
 	l.extent.remove(l.items[i])
 	l.extent.add(item)
 	l.items[i] = item
@@ -110,7 +116,7 @@ func (l *List) SetAt(i int, item Value) {
 
 // SetItems replaces the items of a list that the caller owns.
 func (l *List) SetItems(items []Value) {
-	l.items, l.flags, l.extent = items, l.owner.flags(), extent{}
+	l.items, l.room, l.flags, l.extent = items, nil, l.owner.flags(), extent{}
 	for _, item := range items {
 		l.flags |= flagsOf(item)
 		l.extent.add(item)

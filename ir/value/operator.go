@@ -49,7 +49,7 @@ func Add(a, b Value) (Value, error) {
 			if len(x.items)+len(y.items) > MaxItems {
 				return nil, ErrTooLarge
 			}
-			return x.sibling(slices.Concat(x.items, y.items)), nil
+			return x.extended(y), nil
 		}
 	default:
 		return binary("+", a, b)

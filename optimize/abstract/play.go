@@ -31,6 +31,8 @@ type Walker struct {
 	real  bool // it takes part, and is not just a place to render something
 	turn
 	expanding int
+	// expansions are the calls of Expand that are under way, and expanded those since the outermost began.
+	expansions, expanded int
 }
 
 // Launching is a World whose run may be about to start.

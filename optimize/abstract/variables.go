@@ -156,11 +156,22 @@ func (w *Walker) Resolve(v value.Value) value.Value {
 	return v
 }
 
+// maxExpanded is how many templates and containers of one value are followed. The rest are unknown.
+const maxExpanded = 100_000
+
 // Expand renders every template in v.
 func (w *Walker) Expand(v value.Value) value.Value {
 	if !value.IsLazy(v) {
 		return v
 	}
+	// Variables that each name another twice stand for more than could ever be written out.
+	if w.expanded++; w.expansions == 0 {
+		w.expanded = 0
+	} else if w.expanded > maxExpanded {
+		return guess.Of(ir.Any)
+	}
+	w.expansions++
+	defer func() { w.expansions-- }()
 	return guess.MapAll(v, w.Expand, func(leaf value.Value) value.Value {
 		// A template may give a container that still holds the same template.
 		if w.expanding++; w.expanding > maxDepth {

@@ -10,7 +10,7 @@ func (p *parser) expression() Expr {
 	p.descend()
 	defer p.ascend()
 	x := p.or()
-	for at := p.at(); p.take("if"); at = p.at() {
+	for n, at := 0, p.at(); p.take("if"); n, at = p.chained(n), p.at() {
 		choice := &Choice{At: at, Then: x, Test: p.or()}
 		if p.take("else") {
 			choice.Else = p.expression()
@@ -23,7 +23,7 @@ func (p *parser) expression() Expr {
 // binary reads operands joined by any of the operators, which group to the left.
 func (p *parser) binary(operand func() Expr, operators ...string) Expr {
 	x := operand()
-	for slices.ContainsFunc(operators, p.peek().is) {
+	for n := 0; slices.ContainsFunc(operators, p.peek().is); n = p.chained(n) {
 		op := p.next()
 		x = &Binary{At{op.pos}, op.text, x, operand()}
 	}
@@ -83,7 +83,7 @@ func (p *parser) tilde() Expr {
 
 // filtered reads an operand with its filters and tests, which bind less tightly than a sign.
 func (p *parser) filtered() Expr {
-	for x := p.signed(); ; {
+	for n, x := 0, p.signed(); ; n = p.chained(n) {
 		switch {
 		case p.take("|"):
 			x = p.filter(x)
@@ -170,7 +170,7 @@ func (p *parser) tuple(item func() Expr, enders ...string) Expr {
 }
 
 func (p *parser) postfix(x Expr) Expr {
-	for {
+	for n := 0; ; n = p.chained(n) {
 		switch {
 		case p.take("."):
 			x = p.member(x)

@@ -17,6 +17,9 @@ import (
 // maxNesting bounds brackets and blocks within each other.
 const maxNesting = 200
 
+// maxChain bounds operators and filters in a row, each of which makes the tree one deeper.
+const maxChain = 2000
+
 // Template is a parsed template.
 type Template struct {
 	Header string // the settings of its #jinja2: line, if any
@@ -171,6 +174,14 @@ func (p *parser) descend() {
 	if p.depth++; p.depth > maxNesting {
 		fail(p.peek().pos, "nested more than %d deep", maxNesting)
 	}
+}
+
+// chained counts one more link of a chain.
+func (p *parser) chained(links int) int {
+	if links >= maxChain {
+		fail(p.peek().pos, "more than %d operators or filters in a row; use a list with a filter such as sum", maxChain)
+	}
+	return links + 1
 }
 
 func (p *parser) ascend() { p.depth-- }

@@ -5,7 +5,10 @@
 package source
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,8 +20,29 @@ import (
 
 // Read returns a file's bytes. A missing file is fs.ErrNotExist.
 func Read(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
+	data, err := read(path)
 	return data, unreadable(path, err)
+}
+
+// maxStream bounds what is read from a device or a pipe, which may never end.
+const maxStream = 256 << 20
+
+func read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+		_, err := data.ReadFrom(file)
+		return data.Bytes(), err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxStream+1))
+	if len(data) > maxStream {
+		return nil, fmt.Errorf("it is no ordinary file, and has given more than %d MiB without ending", maxStream>>20)
+	}
+	return data, err
 }
 
 // Version tells one state of a file from the next.

@@ -187,6 +187,9 @@ func (c *constructor) tagged(node *goyaml.Node) (value.Value, error) {
 		if typed, _ := resolve(node.Value); node.Kind != goyaml.ScalarNode || typed != nil {
 			return nil, c.fail(node, "The '%s' tag requires a string value.", node.Tag)
 		}
+		if c.opts.OnVault != nil {
+			c.opts.OnVault(node.Value)
+		}
 		return &value.Vaulted{Ciphertext: node.Value, Pos: position(c.name, node)}, nil
 	case "!!map", "!!python/dict", "!!set":
 		if node.Kind != goyaml.MappingNode {

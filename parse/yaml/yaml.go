@@ -37,6 +37,8 @@ type Options struct {
 	StandardTags bool
 	Duplicates   Duplicates
 	Warn         diag.Sink // may be nil
+	// OnVault, if not nil, is told of each !vault value.
+	OnVault func(ciphertext string)
 }
 
 // Load reads one JSON or YAML document. Empty text gives None. An error is a *diag.Diagnostic.

@@ -147,6 +147,6 @@ func (l *Loader) Load(path string) (value.Value, error) {
 // Parse reads YAML or JSON text that the author wrote, under the run's settings.
 func (l *Loader) Parse(name string, data []byte, secret bool) (value.Value, error) {
 	options := l.options
-	options.Secret = secret
+	options.Secret, options.OnVault = secret, l.keyring.Expect
 	return yaml.Load(name, data, options)
 }

@@ -23,7 +23,10 @@ func (v *View) magic(name string) value.Value {
 	case "playbook_dir":
 		return value.String(v.Dir)
 	case "groups":
-		return v.store.Inventory.Groups()
+		if v.groups == nil || !v.OneTask {
+			v.groups = v.store.Inventory.Groups()
+		}
+		return v.groups
 	case "hostvars":
 		if !v.foreign {
 			return hostVars{v}

@@ -18,6 +18,8 @@ type Place struct {
 	Items      []*value.Dict
 	Dir        string // playbook_dir, if there is no Play
 	Controller vm.Controller
+	// OneTask keeps groups as it is first read: a task of the reference does not see its own add_host.
+	OneTask bool
 }
 
 // View is the variables at one Place. It serves one goroutine at a time.
@@ -32,10 +34,11 @@ type View struct {
 	inventory []Layer
 	files     []Layer
 	role      *roleLayers
-	exact     bool // walk layers as they were written
-	inFiles   bool // naming a vars_files entry, which sees nothing above the earlier ones
-	foreign   bool // reached through hostvars, which it then lacks
-	nesting   int  // of look-ups through vars
+	groups    *value.Dict // once it is read, under OneTask
+	exact     bool        // walk layers as they were written
+	inFiles   bool        // naming a vars_files entry, which sees nothing above the earlier ones
+	foreign   bool        // reached through hostvars, which it then lacks
+	nesting   int         // of look-ups through vars
 }
 
 // Open points v at a place, and reads the variable files that bear on it.

@@ -64,6 +64,7 @@ type Keyring struct {
 	defaultID string
 	matchID   bool
 	salt      []byte
+	inline    inline
 
 	mu     sync.Mutex
 	opened [][]byte
@@ -130,6 +131,7 @@ func (k *Keyring) Unlock(data []byte) ([]byte, *Secret, error) {
 			}
 			if plaintext, err := secret.Open(envelope); err == nil {
 				k.record(plaintext)
+				k.inline.prepareAfter(data, secret)
 				return plaintext, secret, nil
 			} else if !errors.Is(err, format.ErrPassword) {
 				return nil, nil, err

@@ -24,6 +24,8 @@ func (t *state) startLoop(terms value.Value, lookup string, first int) error {
 	list, ok := items.(*value.List)
 	if !ok {
 		return NotAListError(items)
+	} else if list.Len() > ir.MaxLoop {
+		return fmt.Errorf("The loop has %d items, and a task takes at most %d. Pass the module a list, or split the loop.", list.Len(), ir.MaxLoop)
 	}
 	if t.loop, t.outcome.Loop = (loopState{items: list, index: first - 1}), true; list.Len() == 0 {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"playc/builtins/internal/define"
+	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/kv"
@@ -84,8 +85,8 @@ func appendSequence(numbers []value.Value, o define.Options) ([]value.Value, err
 		return nil, errors.New("to count forward don't make stride negative")
 	case strings.Count(format, "%") != 1:
 		return nil, fmt.Errorf("bad formatting string: %s", format)
-	case (end-start)/stride >= value.MaxItems:
-		return nil, value.ErrTooLarge
+	case (end-start)/stride >= ir.MaxLoop:
+		return nil, fmt.Errorf("a sequence has at most %d items", ir.MaxLoop)
 	}
 	for i := range (end-start)/stride + 1 {
 		text, err := value.Percent(format, value.Int(start+i*stride))

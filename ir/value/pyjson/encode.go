@@ -1,8 +1,10 @@
 package pyjson
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -35,7 +37,20 @@ func Encode(v value.Value, options Options) (string, error) {
 
 // Append adds the JSON text of v to b.
 func Append(b []byte, v value.Value, options Options) ([]byte, error) {
-	e := encoder{Options: options, out: b}
+	return (&encoder{Options: options, out: b}).encode(v)
+}
+
+// Write is Encode for a document that may be large. It passes on whole lines as they are made.
+func Write(w io.Writer, v value.Value, options Options) error {
+	rest, err := (&encoder{Options: options, sink: w}).encode(v)
+	if err == nil {
+		_, err = w.Write(rest)
+	}
+	return err
+}
+
+func (e *encoder) encode(v value.Value) ([]byte, error) {
+	b := e.out
 	e.Multiline = e.Multiline || e.Indent != ""
 	if e.ItemSeparator == "" && e.KeySeparator == "" {
 		if e.ItemSeparator, e.KeySeparator = ", ", ": "; e.Multiline {
@@ -45,12 +60,14 @@ func Append(b []byte, v value.Value, options Options) ([]byte, error) {
 	if err := e.value(v, 0); err != nil {
 		return b, err
 	}
-	return e.out, nil
+	return e.out, e.sinkErr
 }
 
 type encoder struct {
 	Options
-	out []byte
+	out     []byte
+	sink    io.Writer // may be nil
+	sinkErr error
 }
 
 func (e *encoder) value(v value.Value, depth int) error {
@@ -146,7 +163,10 @@ func (e *encoder) separate(index, depth int) {
 		e.out = append(e.out, e.ItemSeparator...)
 	}
 	if e.Multiline {
-		e.out = append(e.out, '\n')
+		if e.out = append(e.out, '\n'); e.sink != nil && len(e.out) > 64<<10 {
+			_, err := e.sink.Write(e.out)
+			e.out, e.sinkErr = e.out[:0], cmp.Or(e.sinkErr, err)
+		}
 		for range depth {
 			e.out = append(e.out, e.Indent...)
 		}

@@ -51,7 +51,7 @@ func (sites *Sites) Take(ctx context.Context, r *Runner, setup Setup, firstItem 
 	t.Setup, t.Runner, t.machine.FirstItem, s.effects, s.paths = setup, r, firstItem, effects, &sites.paths
 	t.machine.Finished = setup.Finished
 	t.controller = project.Controller{Project: r.Project, Ctx: ctx, Dir: t.Play.Dir, Scope: task.Scope, Turn: s}
-	place := vars.Place{Play: t.Play, Host: t.Vars, Scope: task.Scope, Items: t.Host.Top().Items, Controller: &t.controller}
+	place := vars.Place{Play: t.Play, Host: t.Vars, Scope: task.Scope, Items: t.Host.Top().Items, Controller: &t.controller, OneTask: true}
 	if err := r.Project.Store.Open(&t.view, place); err != nil {
 		return &play.Outcome{Host: t.Host, Task: task, Fatal: err}
 	}

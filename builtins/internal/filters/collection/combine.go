@@ -51,7 +51,7 @@ func (m merger) dicts(under, over *value.Dict) *value.Dict {
 	if m.same(under, over) {
 		return over.Copy()
 	}
-	merged := under.Copy()
+	merged := under.Extensible()
 	for _, entry := range over.Entries() {
 		if old, ok := merged.Lookup(entry.Key); ok {
 			entry.Value = m.members(old, entry.Value)

@@ -2,6 +2,7 @@
 package inventory
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -44,11 +45,7 @@ func New(app *cli.App) *cobra.Command {
 					return err
 				}
 			}
-			text, err := o.render(&v, cmp.Or(strings.Join(args, ""), "all"))
-			if err != nil {
-				return err
-			}
-			return o.write(app, text)
+			return o.write(app, &v, cmp.Or(strings.Join(args, ""), "all"))
 		},
 	}
 	o.AddInventory(app, cmd)
@@ -76,22 +73,52 @@ func (o *options) check() error {
 	return nil
 }
 
-func (o *options) render(v *view, group string) (string, error) {
-	var document *value.Dict
+func (o *options) write(app *cli.App, v *view, group string) error {
+	if o.output == "" {
+		return o.render(app.Display, v, group, "\n")
+	}
+	var text bytes.Buffer
+	if err := o.render(&text, v, group, ""); err != nil {
+		return err
+	}
+	// A new file is private, since the variables may have come out of a vault.
+	if err := outfile.Write(o.output, text.Bytes(), outfile.Options{Inputs: app.Config.Inputs()}); err != nil {
+		return fmt.Errorf("unable to write to the destination file: %w", err)
+	}
+	return nil
+}
+
+// render writes what the flags ask for, and then end unless the text has it.
+func (o *options) render(w io.Writer, v *view, group, end string) error {
+	var text string
+	document, err := o.document(v)
+	switch {
+	case err != nil:
+	case o.graph:
+		text, err = v.graph(group, o.vars)
+	case o.yaml:
+		text, err = asYAML(document)
+	case o.toml:
+		text, err = asTOML(document)
+	default:
+		err = writeJSON(w, document, o.list)
+	}
+	if err == nil {
+		_, err = io.WriteString(w, strings.TrimSuffix(text, end)+end)
+	}
+	return err
+}
+
+// document is nil for a graph.
+func (o *options) document(v *view) (document *value.Dict, _ error) {
 	switch {
 	case o.graph:
-		if _, ok := v.Inventory.Group(group); !ok {
-			return "", cli.Optionsf("Pattern must be valid group name when using --graph")
-		}
-		var lines []string
-		v.draw(&lines, group, 0, o.vars)
-		return strings.Join(lines, "\n"), v.err
 	case o.host != "":
 		hosts, err := v.Inventory.MatchUnlimited(o.host)
 		if err != nil {
-			return "", err
+			return nil, err
 		} else if len(hosts) != 1 {
-			return "", cli.Optionsf("You must pass a single valid host to --host parameter")
+			return nil, cli.Optionsf("You must pass a single valid host to --host parameter")
 		}
 		document = v.hostVars(hosts[0])
 	case o.yaml:
@@ -99,25 +126,5 @@ func (o *options) render(v *view, group string) (string, error) {
 	default:
 		document = v.flat(o.toml)
 	}
-	switch {
-	case v.err != nil:
-		return "", v.err
-	case o.yaml:
-		return asYAML(document)
-	case o.toml:
-		return asTOML(document)
-	}
-	return asJSON(document, o.list)
-}
-
-func (o *options) write(app *cli.App, text string) error {
-	if o.output == "" {
-		_, err := io.WriteString(app.Display, strings.TrimSuffix(text, "\n")+"\n")
-		return err
-	}
-	// A new file is private, since the variables may have come out of a vault.
-	if err := outfile.Write(o.output, []byte(text), outfile.Options{Inputs: app.Config.Inputs()}); err != nil {
-		return fmt.Errorf("unable to write to the destination file: %w", err)
-	}
-	return nil
+	return document, v.err
 }

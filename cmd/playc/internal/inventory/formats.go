@@ -3,6 +3,9 @@ package inventory
 import (
 	"errors"
 	"fmt"
+	"io"
+	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -13,15 +16,15 @@ import (
 
 func asYAML(document *value.Dict) (string, error) { return pyyaml.Dump(document, pyyaml.Options{}) }
 
-func asJSON(document *value.Dict, isListing bool) (string, error) {
+func writeJSON(w io.Writer, document *value.Dict, isListing bool) error {
 	// In a listing, only variables can be templates when it is read back, so only they are marked.
 	holdsVars := func(path []string) bool {
 		return isListing && (len(path) >= 4 && path[0] == "_meta" || len(path) >= 3 && path[1] == "vars")
 	}
-	return pyjson.Encode(tagged(document, nil, holdsVars), pyjson.Options{Indent: "    ", SortKeys: true, Unicode: true})
+	return pyjson.Write(w, tagged(document, make([]string, 0, 32), holdsVars), pyjson.Options{Indent: "    ", SortKeys: true, Unicode: true})
 }
 
-// tagged gives vaulted and untrusted text the forms that say so in JSON.
+// tagged gives vaulted and untrusted text the forms that say so in JSON. Hosts share most values, so it copies only what differs.
 func tagged(v value.Value, path []string, marks func(path []string) bool) value.Value {
 	switch v := v.(type) {
 	case *value.Vaulted:
@@ -31,23 +34,52 @@ func tagged(v value.Value, path []string, marks func(path []string) bool) value.
 			return value.NewDict(1).Set("__ansible_unsafe", v)
 		}
 	case *value.List:
-		list := value.NewList()
-		for _, item := range v.Items() {
-			list.Append(tagged(item, append(path, ""), marks))
-		}
-		return list
-	case *value.Dict:
-		d := value.NewDict(v.Len())
-		for _, e := range v.Entries() {
-			key := value.Text(e.Key)
-			if spelt, ok := map[value.Value]string{value.True: "true", value.False: "false", value.None: "null"}[e.Key]; ok {
-				key = spelt
+		var items []value.Value // a copy, once one differs
+		for i, item := range v.Items() {
+			if t := tagged(item, append(path, ""), marks); isNew(t, item) {
+				if items == nil {
+					items = slices.Clone(v.Items())
+				}
+				items[i] = t
 			}
-			d.Set(key, tagged(e.Value, append(path, key), marks))
 		}
-		return d
+		if items != nil {
+			return value.NewList(items...)
+		}
+	case *value.Dict:
+		var d *value.Dict
+		for i, e := range v.Entries() {
+			key := value.Text(e.Key)
+			switch e.Key {
+			case value.True, value.False:
+				key = strings.ToLower(key)
+			case value.None:
+				key = "null"
+			}
+			t := tagged(e.Value, append(path, key), marks)
+			if _, isText := e.Key.(value.Str); d == nil && (!isText || isNew(t, e.Value)) {
+				d = value.NewDict(v.Len())
+				for _, before := range v.Entries()[:i] {
+					d.Put(before.Key, before.Value)
+				}
+			}
+			if d != nil {
+				d.Set(key, t)
+			}
+		}
+		if d != nil {
+			return d
+		}
 	}
 	return v
+}
+
+func isNew(tagged, original value.Value) bool {
+	switch tagged.(type) {
+	case *value.Dict, *value.List:
+		return tagged != original
+	}
+	return false
 }
 
 func asTOML(document *value.Dict) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"playc/cmd/playc/internal/cli"
 	"playc/cmd/playc/internal/startup"
 	"playc/ir/value"
 	"playc/runtime/factcache"
@@ -36,8 +37,9 @@ type view struct {
 
 func (v *view) flatten(layers []inventory.Layer, err error) *value.Dict {
 	v.err = cmp.Or(v.err, err)
-	vars := value.NewDict(0)
-	for _, e := range v.Inventory.Merge(layers).Entries() {
+	merged := v.Inventory.Merge(layers)
+	vars := value.NewDict(merged.Len())
+	for _, e := range merged.Entries() {
 		if !slices.Contains(reserved, value.Text(e.Key)) {
 			vars.Put(e.Key, e.Value)
 		}
@@ -159,6 +161,15 @@ func (v *view) nested() *value.Dict {
 	document := value.NewDict(1)
 	visit(document, "all")
 	return document
+}
+
+func (v *view) graph(group string, withVars bool) (string, error) {
+	if _, ok := v.Inventory.Group(group); !ok {
+		return "", cli.Optionsf("Pattern must be valid group name when using --graph")
+	}
+	var lines []string
+	v.draw(&lines, group, 0, withVars)
+	return strings.Join(lines, "\n"), v.err
 }
 
 func (v *view) draw(lines *[]string, name string, depth int, withVars bool) {
