@@ -16,7 +16,7 @@ func TestInputPastALimitIsRefusedWithinTwoGigabytes(t *testing.T) {
 	}
 	got, stderr := runCase(t, needSandbox(t), *txtar.Parse([]byte(`-- cmd --
 ulimit -d 2000000
-playc check site.yml -e @doubled.yml >/dev/null; echo "check: $?"
+"$(dirname "$(readlink -f /srv/bin/ansible)")/playc" check site.yml -e @doubled.yml >/dev/null; echo "check: $?"
 ansible-playbook site.yml -e @doubled.yml 2>&1 | grep -A1 '^ok:\|^fatal:' | grep -o 'without ending\|at most [0-9]*\|in a row\|calls of macros\|too large'
 -- doubled.yml --
 `+doubled+`-- site.yml --
