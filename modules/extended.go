@@ -2,9 +2,14 @@
 
 package modules
 
-import "playc/modules/module"
+import (
+	"playc/modules/internal/extended/pki"
+	"playc/modules/module"
+)
 
 // extendedFamilies are those that few playbooks call. The core agent is built without them.
 func extendedFamilies() [][]*module.Spec {
-	return [][]*module.Spec{}
+	return [][]*module.Spec{
+		pki.Specs,
+	}
 }

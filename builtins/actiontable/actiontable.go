@@ -9,6 +9,7 @@ import (
 	"playc/builtins/action"
 	"playc/builtins/internal/control"
 	"playc/builtins/internal/inputs"
+	"playc/builtins/internal/keypipe"
 	"playc/builtins/internal/remote"
 	"playc/builtins/internal/shell"
 	"playc/builtins/internal/system"
@@ -24,6 +25,7 @@ func families() [][]*action.Action {
 		shell.Actions,
 		remote.Actions,
 		system.Actions,
+		keypipe.Actions,
 	}
 }
 
