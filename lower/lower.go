@@ -59,6 +59,8 @@ type Options struct {
 	HasLookup func(name string) bool
 	// Strict makes a module or role that exists nowhere an error, as listings want.
 	Strict bool
+	// Wary is for code that may never run. It leaves the Catalog as it is, and so fails on a role with plugins.
+	Wary bool
 }
 
 // Compiler lowers playbooks, and later what they include. It is safe for concurrent use.

@@ -73,7 +73,11 @@ func (u *unit) findRole(r *ir.Role, name string, use roleUse) error {
 			if r.Path = absolute(path); i == len(dirs) || name[0] == '~' { // it is a path, and no name in a folder of roles
 				r.Name = filepath.Base(name)
 			}
-			u.Catalog.AddPluginDir(r.Path)
+			if !u.Wary {
+				u.Catalog.AddPluginDir(r.Path)
+			} else if u.Catalog.WouldAddPlugins(r.Path) {
+				return errors.New("the role has plugins")
+			}
 			return nil
 		}
 	}

@@ -85,16 +85,27 @@ func (c *Catalog) AddPluginDir(dir string) {
 		return
 	}
 	c.pluginDirs = append(c.pluginDirs, dir)
-	entries, _ := source.List(dir) // a folder that cannot be listed has no plugins
-	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		name := entry.Name()
-		return strings.HasSuffix(name, "_plugins") || name == "library" || name == "module_utils" || name == "doc_fragments"
-	}) {
+	if hasPlugins(dir) {
 		c.withPlugins = append(c.withPlugins, dir)
 		c.generation.Add(1)
 		clear(c.actions) // one of them may shadow what was found before
 		clear(c.ownFiles)
 	}
+}
+
+// WouldAddPlugins reports whether AddPluginDir would change what names refer to.
+func (c *Catalog) WouldAddPlugins(dir string) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return !slices.Contains(c.pluginDirs, dir) && hasPlugins(dir)
+}
+
+func hasPlugins(dir string) bool {
+	entries, _ := source.List(dir) // a folder that cannot be listed has none
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		name := entry.Name()
+		return strings.HasSuffix(name, "_plugins") || name == "library" || name == "module_utils" || name == "doc_fragments"
+	})
 }
 
 // ownDirs returns the folders that may hold the user's own plugins of a kind, in the order in which they are searched.

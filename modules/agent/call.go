@@ -115,6 +115,9 @@ type Call struct {
 	Collect *Receipt
 	// Sent, if set, is told the receipt of a call that may change the host, as it leaves.
 	Sent func(Receipt)
+	// Leads, if set, is called once the call has left. The probes that are then made with Follows wait on the host for it to succeed.
+	Leads   func()
+	Follows bool
 }
 
 type work int64
@@ -129,17 +132,20 @@ const (
 
 // envelope is a call as the first agent reads it. The body stays encoded, since it may only be passed on.
 type envelope struct {
-	work        work
-	become      []byte // empty for the agent's own user
-	body        []byte
-	epoch       uint64
-	limit       time.Duration // after which the agent ends the call by itself; 0 is never
-	wantsOutput bool
-	sent        func(Receipt) // it does not travel
+	work           work
+	become         []byte // empty for the agent's own user
+	body           []byte
+	epoch          uint64
+	limit          time.Duration // after which the agent ends the call by itself; 0 is never
+	wantsOutput    bool
+	leads, follows bool
+	// These do not travel.
+	sent   func(Receipt)
+	posted func()
 }
 
 func (c Call) envelope() (v envelope, err error) {
-	v = envelope{epoch: c.Epoch, wantsOutput: c.Streams.Output != nil}
+	v = envelope{epoch: c.Epoch, wantsOutput: c.Streams.Output != nil, leads: c.Leads != nil, follows: c.Follows, posted: c.Leads}
 	if c.Collect == nil {
 		v.sent = c.Sent
 	}
@@ -180,6 +186,8 @@ func (v envelope) encode() []byte {
 	e.Int(int64(v.epoch))
 	e.Int(int64(v.limit))
 	e.Bool(v.wantsOutput)
+	e.Bool(v.leads)
+	e.Bool(v.follows)
 	data, _ := e.Finish() // only values can fail
 	return data
 }
@@ -188,6 +196,7 @@ func decodeEnvelope(data []byte) (envelope, error) {
 	d := wire.NewDecoder(data)
 	return envelope{
 		work: work(d.Int()), become: d.Bytes(), body: d.Bytes(), epoch: uint64(d.Int()), limit: time.Duration(d.Int()), wantsOutput: d.Bool(),
+		leads: d.Bool(), follows: d.Bool(),
 	}, d.Finish()
 }
 

@@ -184,7 +184,9 @@ func (c *Client) exchange(ctx context.Context, v envelope, sources int, streams 
 	if v.sent != nil {
 		v.sent(Receipt{c.agent, call.tag})
 	}
-	c.out.post(frame{kindCall, call.tag, v.encode()})
+	if c.out.post(frame{kindCall, call.tag, v.encode()}); v.posted != nil {
+		v.posted()
+	}
 	var r reply
 	select {
 	case r = <-call.reply:

@@ -50,7 +50,9 @@ type server struct {
 	linked          context.Context // ends with the link
 	unlink          context.CancelFunc
 
-	// Only the reader uses these.
+	lead *lead // the last call that probes follow; only the reader uses it
+
+	starting          sync.Mutex // guards the next two
 	view              *login.View
 	epoch, childEpoch uint64 // the highest for which the view is known to hold, for the agent itself and for its children
 
@@ -150,7 +152,7 @@ func (s *server) read(r io.Reader) error {
 		case f.kind == kindHello:
 			err = s.greet(f)
 		case f.kind == kindCall && s.view != nil:
-			err = s.start(f)
+			err = s.receive(f)
 		default:
 			err = s.handle(f)
 		}
@@ -229,18 +231,18 @@ func (s *server) current(v envelope) bool {
 }
 
 // start picks the child before the next frame is read, so that a probe finds the one that an earlier call started.
-func (s *server) start(f frame) error {
-	v, err := decodeEnvelope(f.payload)
-	if err != nil {
-		return ProtocolError(err.Error())
-	}
+// It tells ended of the reply, or of an empty one if the call does not run.
+func (s *server) start(tag uint32, v envelope, ended func(frame)) error {
+	s.starting.Lock()
+	defer s.starting.Unlock()
 	current := s.current(v)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !current || s.leaving {
 		if v.work != workPrepare {
-			s.out.post(frame{kind: kindStale, tag: f.tag})
+			s.out.post(frame{kind: kindStale, tag: tag})
 		}
+		ended(frame{})
 		return nil
 	}
 	child, err := s.children.acquire(v, nil)
@@ -258,9 +260,9 @@ func (s *server) start(f frame) error {
 	} else {
 		ctx, c.cancel = context.WithCancel(ctx)
 	}
-	l := &link{server: s, tag: f.tag, wantsOutput: v.wantsOutput}
+	l := &link{server: s, tag: tag, wantsOutput: v.wantsOutput}
 	l.ctx, c.detach = context.WithCancel(s.linked)
-	s.calls[f.tag] = c
+	s.calls[tag] = c
 	group.Go(func() {
 		defer c.cancel()
 		context.AfterFunc(ctx, c.detach)
@@ -274,8 +276,9 @@ func (s *server) start(f frame) error {
 		if err != nil {
 			reply = errorFrame(err)
 		}
-		reply.tag = f.tag
+		reply.tag = tag
 		s.finish(c, reply)
+		ended(reply)
 	})
 	return nil
 }

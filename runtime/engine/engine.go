@@ -179,6 +179,7 @@ func (e *Engine) Run(ctx context.Context, programs ...*ir.Program) (code int, er
 	if err := e.prepare(eager, programs); err != nil {
 		return diag.ExitCode(err), err
 	}
+	e.project.WarmBridge(playsOf(programs))
 	if kept := &e.sched.Replay; e.options.Recorded && kept.Mode == replay.Fresh && !e.options.Check {
 		kept.Journal = &journal.Journal{}
 		_ = kept.Journal.Open(playsOf(programs)) // it has no play that could be missing

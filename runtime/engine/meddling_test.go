@@ -1,17 +1,19 @@
 package engine_test
 
 import (
+	"slices"
 	"strings"
 
 	"playc/golden/generate"
 )
 
-// meddler writes a play whose hosts affect one another through a shared folder, commands, delegation and handlers.
-// It also waits for changes from outside, changes what a login sees, and guards tasks that must never be tried.
 type obj = generate.Obj
 
+// meddler writes a play whose hosts affect one another through a shared folder, commands, delegation and handlers.
+// It also waits for changes from outside, changes what a login sees, and guards tasks that must never be tried.
 type meddler struct {
 	*generate.Dice
+	hosts   []string
 	relogin bool // log in anew for each task
 }
 
@@ -22,13 +24,13 @@ const (
 )
 
 func meddling(seed uint64, relogin bool) map[string]string {
-	m := meddler{generate.NewDice(seed, 2), relogin}
+	m := meddler{generate.NewDice(seed, 2), []string{"a", "b"}[:1+seed%2], relogin}
 	var tasks []any
 	for range 4 {
 		tasks = append(tasks, generate.Pick(m.Dice, m.change, m.change, m.wait, m.guarded, m.blind, m.included, m.login)()...)
 	}
 	wipe := obj{"name": "wipe", "file": obj{"path": m.shared("y"), "state": "absent"}, "run_once": true}
-	m.Save("site.yml", []any{obj{"hosts": "all", "gather_facts": false, "vars": obj{"wanted": true}, "tasks": tasks, "handlers": []any{wipe}}})
+	m.Save("site.yml", []any{obj{"hosts": m.hosts, "gather_facts": false, "vars": obj{"wanted": true}, "tasks": tasks, "handlers": []any{wipe}}})
 	return m.Files
 }
 
@@ -44,7 +46,7 @@ func (m meddler) onHost(task obj) []any {
 
 // onOne has one host act at a time, so that the plain run has only one possible outcome.
 func (m meddler) onOne(task obj) obj {
-	task["when"] = "inventory_hostname == '" + generate.Pick(m.Dice, "a", "b") + "'"
+	task["when"] = "inventory_hostname == '" + generate.Pick(m.Dice, m.hosts...) + "'"
 	return task
 }
 
@@ -92,7 +94,7 @@ func (m meddler) guarded() []any {
 	file, name := m.Name("guard")+".yml", m.Name("wanted")
 	canary := obj{"slurp": obj{"src": traps + "canary"}}
 	var guard []any
-	switch m.IntN(8) {
+	switch m.IntN(11) {
 	case 0:
 		guard = []any{obj{"assert": obj{"that": "not wanted"}}}
 	case 1:
@@ -111,6 +113,14 @@ func (m meddler) guarded() []any {
 		guard = []any{obj{"set_fact": obj{name: "{{ inventory_hostname != 'a' }}"}, "run_once": true}}
 	case 7:
 		guard = []any{obj{"set_fact": obj{name: "{{ lookup('env', 'NOT_SET') | length > 0 }}"}}}
+	case 8:
+		guard = m.onHost(obj{"command": "false", "no_log": true})
+	case 9:
+		m.Save("roles/"+name+"/tasks/main.yml", []any{obj{"set_fact": obj{name: false}}})
+		guard = []any{obj{"include_role": obj{"name": name}}}
+	case 10: // a second scout has the first one's answer
+		guard = slices.Concat(m.look(m.shared("")), m.onHost(obj{"ping": obj{"data": "{{ seen.stat.exists }}"}, "register": "pong"}),
+			m.look(m.shared("missing")), []any{obj{"set_fact": obj{name: "{{ seen.stat.exists }}"}}})
 	}
 	canary["when"] = name + " | default(true)"
 	return m.rescued(append(append(m.start(), guard...), canary))

@@ -134,8 +134,15 @@ type Outcome struct {
 	NoLog      bool
 	Verbose    bool // shown in full at any verbosity, as debug and assert are
 	Terse      bool // not shown even with -v, as gathered facts are
-	Bridged    bool // it ran through the Python bridge
 	Start, End time.Time
+	Cost       Cost
+}
+
+// Cost is what a task took on one host, for --profile.
+type Cost struct {
+	Python     bool          // its module, or one of its plugins, ran through the bridge
+	Starting   time.Duration // how much of its time it waited for Python to start
+	RoundTrips int           // that it waited for
 }
 
 // Stats is the recap.

@@ -64,6 +64,13 @@ func New(cfg *config.Config, keyring *vault.Keyring, warn diag.Sink) *Loader {
 	return l
 }
 
+// Apart returns a Loader with l's settings that parses each file anew, and tells warn.
+func (l *Loader) Apart(warn diag.Sink) *Loader {
+	options := l.options
+	options.Warn = warn
+	return &Loader{keyring: l.keyring, inputs: l.inputs, options: options, extensions: l.extensions, merge: l.merge, parsed: map[string]parsed{}}
+}
+
 // Hides reports whether a path is withheld. Nothing may then depend on whether it exists.
 func (l *Loader) Hides(path string) bool { return l != nil && l.Outside != nil && l.Outside(path) }
 

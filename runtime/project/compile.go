@@ -52,9 +52,13 @@ func (p *Project) Render(ctx context.Context, place vars.Place) ir.Render {
 
 // Include lowers what a dynamic include brings in, for a play with the roles that it has so far.
 func (p *Project) Include(variables *vars.Play, task *ir.Task, target play.Target, render lower.Render) (*lower.Included, error) {
+	return include(p.Compiler, variables, task, target, render)
+}
+
+func include(c *lower.Compiler, variables *vars.Play, task *ir.Task, target play.Target, render lower.Render) (*lower.Included, error) {
 	grown := *variables.Play
 	if grown.Roles = variables.AllRoles(); task.Kind == ir.IncludeTasks {
-		return p.Compiler.IncludeTasks(&grown, task, target.Name, render)
+		return c.IncludeTasks(&grown, task, target.Name, render)
 	}
-	return p.Compiler.IncludeRole(&grown, task, target.Args, target.Item, render)
+	return c.IncludeRole(&grown, task, target.Args, target.Item, render)
 }

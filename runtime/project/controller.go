@@ -32,6 +32,7 @@ type Controller struct {
 	Dir     string    // playbook_dir
 	Scope   *ir.Scope // nil outside a task
 	Turn    Turn      // nil outside one
+	Ahead   bool      // the run may never come here
 }
 
 func (c *Controller) Context() context.Context { return c.Ctx }
@@ -71,7 +72,12 @@ func (c *Controller) ReadFile(path string) ([]byte, error) {
 }
 
 func (c *Controller) LoadData(path string) (value.Value, error) {
-	return c.Project.Files.Load(path)
+	if !c.Ahead {
+		return c.Project.Files.Load(path)
+	} else if err := c.Turn.WillRead(path); err != nil {
+		return nil, err
+	}
+	return c.Project.Foresight().files.Load(path)
 }
 
 func (c *Controller) Decrypt(ciphertext []byte) ([]byte, error) {

@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -88,7 +89,7 @@ func (l *library) knowingPlugins(test vm.Builtin) *vm.Builtin {
 
 // watched has an impure builtin ask the turn that it is in, and counts one that may change something.
 func (l *library) watched(builtin *vm.Builtin) *vm.Builtin {
-	if builtin == nil || builtin.Effects&(ir.ReadsController|ir.Changes) == 0 {
+	if builtin == nil || builtin.Effects&(ir.ReadsController|ir.Changes) == 0 || onlyLooks(builtin) {
 		return builtin
 	}
 	watched, changes := *builtin, builtin.Effects&ir.Changes != 0
@@ -104,4 +105,9 @@ func (l *library) watched(builtin *vm.Builtin) *vm.Builtin {
 		return builtin.Fn(env, call)
 	}
 	return &watched
+}
+
+// onlyLooks reports whether a lookup does no more than an action that finds and reads its source, through the Controller.
+func onlyLooks(b *vm.Builtin) bool {
+	return slices.Contains([]string{"first_found", "file", "template", "env", "vars"}, strings.TrimPrefix(b.Name, "ansible.builtin.")) && b.Effects&ir.Changes == 0
 }

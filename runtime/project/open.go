@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"sync"
 
 	"playc/builtins"
 	"playc/builtins/catalog"
@@ -28,7 +29,7 @@ func Open(options Options) *Project {
 		AllowBrokenConditionals: cfg.Bool("ALLOW_BROKEN_CONDITIONALS"), Recall: cfg.Int("playc.optimize") > 0, PureOnly: options.NoExec,
 	}
 	p.openBridge()
-	p.Compiler = lower.New(p.lowerOptions())
+	p.Compiler, p.Foresight = lower.New(p.lowerOptions()), sync.OnceValue(p.newForesight)
 	p.Store = vars.NewStore(vars.Options{
 		Inventory: p.Inventory, Files: p.Files, Machine: p.Machine, Cache: p.FactCache,
 		Extra: p.ExtraVars, Magic: p.runVariables(), Warn: p.Warn,

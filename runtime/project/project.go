@@ -48,6 +48,8 @@ type Project struct {
 	Compiler *lower.Compiler
 	Machine  *vm.Machine
 	Store    *vars.Store
+	// Foresight is made on first use.
+	Foresight func() *Foresight
 
 	native vm.Library // without the project's plugins
 }

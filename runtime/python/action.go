@@ -42,7 +42,7 @@ func (b *Bridge) Action(ctx context.Context, s *Session, call ActionCall) (*valu
 		return nil, err
 	}
 	if !s.worker.Alive() {
-		s.worker, err = r.Fork(ctx, true, sidecar.Plugin{Kind: "action", Name: call.Resolved}, sidecar.Plugin{Kind: "connection", Name: call.Connection})
+		s.worker, err = s.fork(ctx, r, sidecar.Plugin{Kind: "action", Name: call.Resolved}, sidecar.Plugin{Kind: "connection", Name: call.Connection})
 		if err != nil {
 			return nil, err
 		}

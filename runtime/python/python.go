@@ -218,6 +218,16 @@ func (b *Bridge) settings() *value.Dict {
 	return module.Fields("playbook_dirs", value.Strings(playbooks), "plugin_dirs", value.Strings(plugins), "module_dirs", value.Strings(modules), "flags", flags)
 }
 
+// Warm starts the sidecar in the background. It runs nothing of the project's, and whoever needs the sidecar meets any error again.
+func (b *Bridge) Warm() {
+	if found, err := b.install(); err != nil || found.age() != tested {
+		return
+	}
+	if r, err := b.start(); err == nil {
+		r.Warm(sidecar.Plugin{Kind: "templates"})
+	}
+}
+
 // hold forks a worker that lives until the run ends.
 func (b *Bridge) hold() (*sidecar.Worker, error) {
 	r, err := b.start()

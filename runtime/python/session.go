@@ -13,6 +13,10 @@ import (
 // Session is one host's turn at a task. As in the reference, its plugins start in a fresh process,
 // and keep their state and connection from one item of a loop to the next. It serves one goroutine at a time.
 type Session struct {
+	// Used says that a plugin has run, and Starting is how long the turn has waited for a process for one.
+	Used     bool
+	Starting time.Duration
+
 	worker *sidecar.Worker // of the action plugin
 	// idle are those of filters, tests and lookups. There is a second only if a plugin reads a variable that needs another.
 	idle     []*sidecar.Worker
@@ -22,6 +26,12 @@ type Session struct {
 
 // closeLimit is how long a connection plugin may take to close.
 const closeLimit = 30 * time.Second
+
+// fork starts a worker for the turn.
+func (s *Session) fork(ctx context.Context, r *running, plugins ...sidecar.Plugin) (*sidecar.Worker, error) {
+	defer func(start time.Time) { s.Used, s.Starting = true, s.Starting+time.Since(start) }(time.Now())
+	return r.Fork(ctx, true, plugins...)
+}
 
 func (s *Session) take() *sidecar.Worker {
 	if len(s.idle) == 0 {

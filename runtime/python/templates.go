@@ -45,7 +45,7 @@ func (b *Bridge) evaluate(ctx context.Context, s *Session, kind, name string, ca
 		if b.isInstalled(kind, name) {
 			preloaded = append(preloaded, sidecar.Plugin{Kind: kind, Name: name})
 		}
-		if w, err = r.Fork(ctx, true, preloaded...); err != nil {
+		if w, err = s.fork(ctx, r, preloaded...); err != nil {
 			return nil, err
 		}
 	}

@@ -56,7 +56,7 @@ func (e notSentError) Unwrap() error { return e.error }
 // deliver has a call that may change the host carried out once. It moves to a new agent when the last one turns the call
 // down, and after a closed link it logs in again and collects the result. The call is only repeated on the host's word
 // that it has not begun.
-func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.Dict, error) {
+func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call, probes *convoy) (*value.Dict, error) {
 	defer p.epoch.advance()
 	call.Epoch, call.Request = p.epoch.now(), p.shareLock(call.Request)
 	waiting, release := untilWithheld(ctx)
@@ -105,7 +105,9 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call) (*value.D
 		}
 		p.lodgers.note(t, a.client)
 		p.shutdowns.note(t, call)
+		ended := probes.lead(p, a.client, &call)
 		result, err := a.client.Call(ctx, call)
+		ended(err)
 		lost, wasLost := errors.AsType[*agent.LostError](err)
 		if _, malformed := errors.AsType[agent.ProtocolError](err); malformed {
 			p.retire(s)

@@ -155,7 +155,9 @@ func NewPool(options Options) *Pool {
 // Call runs a module on the host, once, whatever becomes of the link. A nil result is a probe's "unknown", and a
 // probe never is the first to connect or escalate. When ctx ends the call returns at once: a deadline ends the module's
 // commands, with TERM before KILL, and any other end leaves them to finish.
-func (p *Pool) Call(ctx context.Context, t Target, request *module.Request, streams Streams) (*value.Dict, error) {
+func (p *Pool) Call(ctx context.Context, t Target, request *module.Request, streams Streams, behind ...Behind) (*value.Dict, error) {
+	probes := &convoy{probes: behind}
+	defer probes.drop()
 	defer p.options.Stats.Call.since(time.Now())
 	if request.Probe {
 		result, _ := p.probe(ctx, t, request) // the real call will meet the same error, and report it
@@ -167,7 +169,7 @@ func (p *Pool) Call(ctx context.Context, t Target, request *module.Request, stre
 		return nil, err
 	}
 	defer end()
-	return p.deliver(ctx, t, agent.Call{Request: p.completed(t, request), Become: t.plan(), Streams: streams})
+	return p.deliver(ctx, t, agent.Call{Request: p.completed(t, request), Become: t.plan(), Streams: streams}, probes)
 }
 
 // completed returns a copy of a request with what the way to the host adds.

@@ -61,7 +61,7 @@ func (p *Pool) Shell(ctx context.Context, t Target, call ShellCall) (action.Shel
 		if sh.Terminal {
 			sh.Env = p.terminalEnv
 		}
-		answer, err := p.deliver(ctx, t, agent.Call{Shell: &sh, Streams: Streams{Output: call.Output}})
+		answer, err := p.deliver(ctx, t, agent.Call{Shell: &sh, Streams: Streams{Output: call.Output}}, &convoy{})
 		if answer.Has(module.UnitStarted) && call.UnitStarted != nil {
 			call.UnitStarted()
 		}

@@ -65,6 +65,11 @@ func (t Target) WithoutBecome() Target {
 	return t
 }
 
+// IsBeside reports whether t is another's login, as that user or as root, whose agent stays for as long as the login does.
+func (t Target) IsBeside(other Target) bool {
+	return t.login == other.login && (!t.hasBecome() || t.become.Value().User == "root")
+}
+
 func (t Target) hasBecome() bool { return t.become != unique.Handle[become.Settings]{} }
 
 // plan says how to become the target's user, or is nil if there is no need.

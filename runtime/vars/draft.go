@@ -13,5 +13,11 @@ func (h *Host) Draft() *Host {
 	return draft
 }
 
-// Suppose is Set for a Draft.
-func (h *Host) Suppose(vars *value.Dict) { h.set.Update(vars) }
+// Suppose is Set, or Include, for a Draft.
+func (h *Host) Suppose(vars *value.Dict, included bool) {
+	if included {
+		h.included = h.store.Files.Combine(h.included, vars)
+	} else {
+		h.set.Update(vars)
+	}
+}

@@ -12,7 +12,7 @@ func checkers(opts options) []*contender {
 	words := strings.Fields(opts.arguments)
 	field := []*contender{
 		{name: engine, dir: opts.project, env: env, argv: append([]string{opts.engine, "check", "--baseline", workDir + "/baseline.json", "--write-baseline"}, words...)},
-		{name: "reference", dir: opts.project, env: env, argv: append([]string{opts.reference + "/ansible-playbook", "--syntax-check"}, words...)},
+		{name: reference, dir: opts.project, env: env, argv: append([]string{opts.reference + "/ansible-playbook", "--syntax-check"}, words...)},
 	}
 	if opts.alone {
 		return field[:1]

@@ -57,15 +57,14 @@ var byName = []workload{
 	{"items", "items.yml", 0, 0, false, 100000, "a loop of 100,000 items"},
 	{"peers", "peers.yml", 0, 0, false, 5000, "5,000 hosts that each compute the same thing from all the others"},
 	{"diff", "site.yml", 0, 0, false, 1000, "playc diff of 200 tasks and 20 templates on 1,000 hosts, beside the reference's --syntax-check"},
-	{"own", "", 1, delayedPort, true, 0, "the playbook that -playbook names, on the converged SSH host web0, 50 ms away"},
 	{checkWorkload, "", 0, 0, true, 0, "playc check on the project that -project names, beside the reference's --syntax-check"},
 }
 
 type options struct {
-	engine, mitogen, reference, playbook, chart string
-	project, arguments                          string
-	alone, json, inside                         bool
-	runs, size                                  int
+	engine, mitogen, reference, chart                   string
+	project, arguments                                  string
+	alone, json, inside, noPython, referenceFirst, show bool
+	runs, size                                          int
 }
 
 func main() {
@@ -78,13 +77,15 @@ func main() {
 	flag.BoolVar(&opts.inside, "inside", false, "this is the sandbox already")
 	flag.IntVar(&opts.runs, "runs", 3, "runs of each workload")
 	flag.IntVar(&opts.size, "size", 0, "another number of hosts, tasks or items for scale, crowd, tasks, items, peers and diff")
-	flag.StringVar(&opts.playbook, "playbook", "", "the `file` for the workload own")
-	flag.StringVar(&opts.project, "project", "", "the `folder` for the workload check")
+	flag.BoolVar(&opts.noPython, "no-python", false, "turn playc's Python bridge off for a project")
+	flag.BoolVar(&opts.referenceFirst, "reference-first", false, "have the reference make a project's first run, in playc's place")
+	flag.BoolVar(&opts.show, "show", false, "print the output of playc's last run")
+	flag.StringVar(&opts.project, "project", "", "the `folder` for the workloads check, here, near and far")
 	flag.StringVar(&opts.arguments, "arguments", "-i hosts site.yml", "the inventory and playbook within that folder, as command-line `words`")
 	flag.StringVar(&opts.chart, "chart", "", "draw the times in this SVG `file`")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: bench [flags] [WORKLOAD...], from the root of the checkout")
-		for _, load := range slices.Concat(workloads, byName) {
+		for _, load := range slices.Concat(workloads, byName, projectWorkloads) {
 			fmt.Fprintf(os.Stderr, "  %-8s%s\n", load.name, load.summary)
 		}
 		flag.PrintDefaults()
@@ -99,13 +100,13 @@ func main() {
 func run(opts options, names []string) error {
 	chosen := workloads
 	if len(names) > 0 {
-		chosen = slices.DeleteFunc(slices.Concat(workloads, byName), func(load workload) bool { return !slices.Contains(names, load.name) })
+		chosen = slices.DeleteFunc(slices.Concat(workloads, byName, projectWorkloads), func(load workload) bool { return !slices.Contains(names, load.name) })
 	}
 	switch {
-	case slices.Contains(names, "own") != (opts.playbook != ""):
-		return errors.New("-playbook and the workload own go together")
-	case slices.Contains(names, checkWorkload) != (opts.project != ""):
-		return errors.New("-project and the workload check go together")
+	case (slices.Contains(names, checkWorkload) || slices.ContainsFunc(chosen, workload.isProject)) != (opts.project != ""):
+		return errors.New("-project goes with the workloads check, here, near and far")
+	case opts.alone && opts.referenceFirst:
+		return errors.New("-alone leaves the reference out")
 	case len(chosen) < len(names):
 		return fmt.Errorf("not every one of %q is a workload; -help lists them", names)
 	case opts.runs < 1:
@@ -113,7 +114,7 @@ func run(opts options, names []string) error {
 	case os.Geteuid() != 0:
 		return errors.New("the sandbox needs root")
 	case !opts.inside:
-		return enterSandbox(opts)
+		return enterSandbox(opts, slices.ContainsFunc(chosen, workload.isProject))
 	}
 	if name, _ := os.Hostname(); name != "box" { // what follows replaces /root/.ssh
 		return errors.New("-inside is only for tools/sandbox")
@@ -124,9 +125,14 @@ func run(opts options, names []string) error {
 	if err := startHosts(slices.MaxFunc(chosen, func(a, b workload) int { return a.sshHosts - b.sshHosts }).sshHosts); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(chosen, workload.isProject) {
+		if err := installProject(opts); err != nil {
+			return err
+		}
+	}
 	var drawn chart
 	for _, load := range chosen {
-		load.size, load.playbook = cmp.Or(opts.size, load.size), cmp.Or(load.playbook, opts.playbook)
+		load.size = cmp.Or(opts.size, load.size)
 		field, err := measure(opts, load)
 		if err != nil {
 			return fmt.Errorf("%s: %w", load.name, err)
@@ -142,7 +148,7 @@ func run(opts options, names []string) error {
 	return drawn.save(opts.chart)
 }
 
-func enterSandbox(opts options) error {
+func enterSandbox(opts options, booted bool) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -163,12 +169,15 @@ func enterSandbox(opts options) error {
 	if opts.chart != "" {
 		args = append(args, "--keep", filepath.Dir(opts.chart))
 	}
+	if booted {
+		args = append(args, "tools/booted")
+	}
 	args = append(args, self, "-inside", "-reference", opts.reference)
 	return syscall.Exec(args[0], append(args, os.Args[1:]...), os.Environ())
 }
 
 func prepare(opts *options) (err error) {
-	for _, path := range []*string{&opts.engine, &opts.mitogen, &opts.playbook, &opts.project} {
+	for _, path := range []*string{&opts.engine, &opts.mitogen, &opts.project} {
 		if *path != "" {
 			if *path, err = filepath.Abs(*path); err != nil {
 				return err

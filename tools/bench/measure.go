@@ -22,24 +22,27 @@ type contender struct {
 	argv, env []string
 	dir       string // if it is not workDir
 	runs      []timing
+	first     time.Duration // of the run that converged a project, if it made that
+	commands  time.Duration // what a floor adds to each run
 }
 
 type timing struct {
 	Seconds float64 `json:"seconds"`
 	MB      float64 `json:"mb"`              // the peak of the largest process
 	Files   int     `json:"files,omitempty"` // the most that were seen open
-	recap   string
+	First   float64 `json:"first,omitempty"` // the seconds of a project's first run
+	output  string
 }
 
-const engine, floor = "playc", "floor"
+const engine, reference, floor = "playc", "reference", "floor"
 
 // contenders returns playc and then its peers.
-func contenders(opts options, load workload) []*contender {
+func contenders(opts options, load workload) (field []*contender, err error) {
 	if load.name == checkWorkload {
-		return checkers(opts)
+		return checkers(opts), nil
 	}
 	python := "none"
-	if load.name == "python" {
+	if load.name == "python" || load.isProject() && !opts.noPython {
 		python = opts.reference + "/python"
 	}
 	env := []string{
@@ -47,26 +50,39 @@ func contenders(opts options, load workload) []*contender {
 		fmt.Sprint("ANSIBLE_FORKS=", max(load.sshHosts, 5)), "ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3", "PLAYC_PYTHON=" + python,
 	}
 	if load.name == "diff" {
-		return diffContenders(opts, env)
+		return diffContenders(opts, env), nil
 	}
 	playbook := func(dir string) []string { return []string{dir + "/ansible-playbook", "-i", "hosts", load.playbook} }
-	field := []*contender{{name: engine, argv: playbook(workDir), env: env}}
-	if !opts.alone {
-		field = append(field, &contender{name: "reference", argv: playbook(opts.reference), env: env})
+	field = []*contender{{name: engine, argv: playbook(workDir), env: env}}
+	if load.isProject() {
+		field, err = projectContenders(opts, load, env)
+	} else if !opts.alone {
+		field = append(field, &contender{name: reference, argv: playbook(opts.reference), env: env})
 	}
-	if !opts.alone && opts.mitogen != "" && load.name != "scale" { // Mitogen only speeds up connections
+	if !opts.alone && opts.mitogen != "" && load.name != "scale" && !load.isProject() { // Mitogen only speeds up connections
 		mitogen := []string{"ANSIBLE_STRATEGY=mitogen_linear", "ANSIBLE_STRATEGY_PLUGINS=" + opts.mitogen + "/ansible_mitogen/plugins/strategy"}
 		field = append(field, &contender{name: "mitogen", argv: playbook(opts.reference), env: slices.Concat(env, mitogen)})
 	}
-	if load.sshHosts > 0 && load.name != "crowd" {
-		logins := `printf '%s\n'`
+	logins, wide := "true", 0
+	switch {
+	case load.name == "crowd":
+		logins, wide = `grep -o 'node.*' /etc/hosts`, 64
+	case load.sshHosts > 0:
+		logins = `printf '%s\n'`
 		for n := range load.sshHosts {
 			logins += " " + address(n)
 		}
-		logins += fmt.Sprintf(" | xargs -P0 -I@ ssh -p %d -l deploy @ sudo true", load.port)
-		field = append(field, &contender{name: floor, argv: []string{"sh", "-c", logins}, env: env})
+	case !load.isProject():
+		return field, err
 	}
-	return field
+	command := "sudo true"
+	if load.name == "crowd" { // it becomes nobody
+		command = "true"
+	}
+	if load.sshHosts > 0 {
+		logins += fmt.Sprintf(" | xargs -P%d -I@ ssh -p %d -l deploy @ %s", wide, load.port, command)
+	}
+	return append(field, &contender{name: floor, argv: []string{"sh", "-c", logins}, env: env}), err
 }
 
 // watchFiles samples how many files a process has open, until the function that it returns is called.
@@ -118,8 +134,12 @@ func (c *contender) time() (timing, error) {
 	if err = errors.Join(failure, err); err != nil {
 		return timing{}, fmt.Errorf("%s: %w\n%s", c.name, err, text[max(0, len(text)-3000):])
 	}
-	recap := regexp.MustCompile(`(?m)^\S+ +: ok=.*`).FindAllString(string(text), -1)
-	return timing{elapsed.Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024, files, strings.Join(recap, "\n")}, nil
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	return timing{Seconds: (elapsed + c.commands).Seconds(), MB: peak, Files: files, output: string(text)}, nil
+}
+
+func (t timing) recap() string {
+	return strings.Join(regexp.MustCompile(`(?m)^\S+ +: ok=.*`).FindAllString(t.output, -1), "\n")
 }
 
 // lap sets the hosts up for the workload and times one run.
@@ -150,11 +170,12 @@ func measure(opts options, load workload) ([]*contender, error) {
 	if err := writeInputs(load); err != nil {
 		return nil, err
 	}
-	field := contenders(opts, load)
-	if load.converged {
-		if _, err := field[0].time(); err != nil {
-			return nil, err
-		}
+	field, err := contenders(opts, load)
+	if err == nil && load.converged {
+		err = converge(opts, load, field)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for range opts.runs {
 		for _, c := range field {
@@ -164,7 +185,7 @@ func measure(opts options, load workload) ([]*contender, error) {
 			if err := c.lap(load); err != nil {
 				return nil, err
 			}
-			if got, want := c.runs[len(c.runs)-1].recap, field[0].runs[0].recap; c.name != floor && load.name != checkWorkload && load.name != "diff" && (got != want || got == "") {
+			if got, want := c.runs[len(c.runs)-1].recap(), field[0].runs[0].recap(); c.name != floor && load.name != checkWorkload && load.name != "diff" && (got != want || got == "") {
 				return nil, fmt.Errorf("the recaps differ. playc:\n%.1000s\n%s:\n%.1000s", want, c.name, got)
 			}
 		}
@@ -172,9 +193,28 @@ func measure(opts options, load workload) ([]*contender, error) {
 	return field, nil
 }
 
+// converge makes the untimed runs. Some projects settle only in their second.
+func converge(opts options, load workload, field []*contender) error {
+	c := field[0]
+	if opts.referenceFirst {
+		c = field[1]
+	}
+	run, err := c.time()
+	if err != nil || !load.isProject() {
+		return err
+	}
+	c.first = time.Duration(run.Seconds * float64(time.Second))
+	if _, err := field[0].time(); err != nil {
+		return err
+	}
+	field[len(field)-1].commands, err = ownCommands(field[0], load)
+	return err
+}
+
 func (c *contender) figure() timing {
 	runs := slices.SortedFunc(slices.Values(c.runs), func(a, b timing) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	return timing{
+		First:   c.first.Seconds(),
 		Seconds: (runs[(len(runs)-1)/2].Seconds + runs[len(runs)/2].Seconds) / 2,
 		MB:      slices.MaxFunc(runs, func(a, b timing) int { return cmp.Compare(a.MB, b.MB) }).MB,
 		Files:   slices.MaxFunc(runs, func(a, b timing) int { return a.Files - b.Files }).Files,
@@ -197,7 +237,13 @@ func report(opts options, load workload, field []*contender) error {
 		if c.name != engine {
 			cell += fmt.Sprintf(" (%.2fx)", figure.Seconds/figures[engine].Seconds)
 		}
+		if c.first > 0 {
+			cell += fmt.Sprintf(", after an untimed run of %.1f s", figure.First)
+		}
 		cells = append(cells, cell)
+	}
+	if opts.show {
+		fmt.Print(field[0].runs[len(field[0].runs)-1].output)
 	}
 	if opts.json {
 		return json.NewEncoder(os.Stdout).Encode(map[string]any{load.name: figures})

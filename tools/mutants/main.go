@@ -18,14 +18,15 @@ import (
 type mutant struct{ rule, file, old, replacement string }
 
 var mutants = []mutant{
-	{"count", "runtime/internal/ahead/ahead.go", "count == h.count && ", ""},
+	{"count", "runtime/internal/ahead/ahead.go", "count != h.count", "false"},
 	{"until-is-a-change", "runtime/internal/invoke/acting.go", "a.endWait == nil && c.Turn.Keywords.Tries > 1", "false"},
 	{"sleep-is-a-change", "runtime/internal/invoke/acting.go", "defer a.Runner.Changes.Begin()()", ""},
 	{"scout-stops-at-failure", "runtime/internal/ahead/scout.go", " || o.Status == play.Failed && !o.Ignored", ""},
 	{"scout-stops-where-unsure", "runtime/internal/ahead/scout.go", " || o.Unsure && s.steers(o.Task)", ""},
-	{"scout-stops-at-includes", "runtime/internal/ahead/scout.go", "case task.Kind.Includes() || ", "case "},
+	{"scout-enters-includes", "vm/play/suppose.go", "!o.Task.Kind.Includes()", "true"},
+	{"probes-wait-for-their-lead", "modules/agent/lead.go", "<-l.ended; !l.succeeded || ", ""},
 	{"scout-reads-little", "runtime/internal/ahead/scout.go", "s.read > maxScoutedBytes", "false"},
-	{"no-waiting-behind", "runtime/internal/ahead/ahead.go", "<-own.arrived", "for _, a := range h.answers { <-a.arrived }; <-own.arrived"},
+	{"no-waiting-behind", "runtime/internal/ahead/ahead.go", "	<-own.arrived", "for _, a := range h.answers { <-a.arrived }; <-own.arrived"},
 	{"probe-runs-no-script", "modules/module/probe.go", "		h.NoProbe()\n", ""},
 	{"probe-opens-regular-files", "modules/module/probe.go", "!info.IsRegular() || ", ""},
 	{"probe-reads-little", "modules/module/probe.go", "lookCost + info.Size", "lookCost"},
@@ -68,7 +69,7 @@ func (m mutant) try() (string, error) {
 		return "", err
 	}
 	out, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-count=1", "./runtime/engine",
-		"-run", "^TestRunAheadIsInvisible$", "-ahead-seeds", "300").CombinedOutput()
+		"-run", "^TestRunAheadIsInvisible$", "-ahead-seeds", "400").CombinedOutput()
 	_, complaint, caught := strings.Cut(string(out), ": seed ")
 	if err == nil || !caught {
 		return "", fmt.Errorf("the test said:\n%s", out)

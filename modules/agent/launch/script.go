@@ -15,7 +15,7 @@ import (
 const Flag = "--playc-agent"
 
 // Ready is what an agent says when it starts, before its process id. The number is the protocol's version.
-const Ready = "ready 2"
+const Ready = "ready 3"
 
 // Limited is what an agent says in place of Ready, before the name of a limit under which it will not work.
 const Limited = "limited "

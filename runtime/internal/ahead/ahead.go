@@ -6,6 +6,8 @@ package ahead
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"playc/ir/value"
@@ -18,7 +20,7 @@ import (
 // answerLife bounds how stale an answer can be through changes that playc did not make.
 const answerLife = 2 * time.Second
 
-// Host is one host's run-ahead: the answers from its last scout. It serves the host's turns, one at a time.
+// Host is one host's run-ahead: the answers that its scouts have asked for. It serves the host's turns, one at a time.
 type Host struct {
 	Runner *invoke.Runner
 	Sites  *invoke.Sites
@@ -26,13 +28,15 @@ type Host struct {
 	From *play.Host
 
 	answers map[probeKey]*answer
-	cancel  context.CancelFunc // ends the probes that are still out
-	count   uint64             // the change count when they were asked for
-	asked   time.Time
+	ctx     context.Context // of the probes that are still out
+	cancel  context.CancelFunc
+	count   uint64 // the change count for which they hold
 	used    int
+	led     bool // they have gone out behind the call in hand
 
-	rest, resting int // how many calls go without a scout, after answers that were thrown away
-	changing      int // how many calls in a row have changed something
+	targets       []transport.Target // as which the host has been acted on
+	rest, resting int                // how many calls go without a scout, after answers that were thrown away
+	changing      int                // how many calls in a row have changed something
 }
 
 // Probe implements invoke.Prober.
@@ -42,15 +46,20 @@ func (h *Host) Probe(t *invoke.Turn, target transport.Target, request *module.Re
 	}
 	r, key := h.Runner, keyOf(target, request)
 	count, quiet := r.Changes.Mark()
-	if early := h.answers[key]; early != nil && count == h.count && time.Since(h.asked) < answerLife {
+	if count != h.count {
+		h.Discard()
+	}
+	if early := h.answers[key]; early != nil && early.isFresh() {
 		delete(h.answers, key)
 		h.used++
 		r.Profile.Add("run-ahead answers used", 1, 0)
 		<-early.arrived
 		return early.result, nil // the call that follows an error meets it too
+	} else if early != nil {
+		h.Discard()
 	}
 	r.Pool().Warm(r.Eager, target)
-	h.Discard()
+	t.CountRoundTrip(target)
 	ask := func() (*value.Dict, error) {
 		results, err := r.Pool().Batch(r.Eager, target, []*module.Request{request})
 		if err != nil {
@@ -58,58 +67,94 @@ func (h *Host) Probe(t *invoke.Turn, target transport.Target, request *module.Re
 		}
 		return results[0], nil
 	}
-	if h.resting > 0 {
-		h.resting--
+	if !quiet || !h.mayScout(target) {
 		return ask()
 	}
-	if !quiet || h.From == nil || target.IsLocal() { // a local round trip costs less than the scout would
-		return ask()
-	}
-	h.count, h.asked = count, time.Now()
 	own := inBackground(ask)
-	h.sendScout(t, target)
+	for _, p := range h.scout(t, target, own.arrived, count) {
+		ctx := h.ctx
+		h.answers[p.key] = inBackground(func() (*value.Dict, error) { return r.Pool().Call(ctx, p.key.target, p.request, transport.Streams{}) })
+	}
 	<-own.arrived
 	return own.result, own.err
 }
 
+// Lead implements invoke.Prober. Where the batch has other hosts, their calls would void the answers.
+func (h *Host) Lead(t *invoke.Turn, target transport.Target, last bool) (behind []transport.Behind) {
+	h.Discard()
+	count, alone := h.Runner.Changes.MarkAfterOwn()
+	if h.led = last && alone && t.Step.HasOneHost() && h.changing < 2 && h.mayScout(target); !h.led {
+		return nil
+	}
+	for _, p := range h.scout(t, target, nil, count) {
+		h.answers[p.key] = newAnswer()
+		behind = append(behind, transport.Behind{Target: p.key.target, Request: p.request, Ctx: h.ctx, Answer: h.answers[p.key].give})
+	}
+	return behind
+}
+
 // Called implements invoke.Prober.
 func (h *Host) Called(probed bool, result *value.Dict) {
-	if h.Discard(); probed {
+	if h.led {
+		for _, a := range h.answers {
+			a.asked = time.Now() // they have waited for the call
+		}
+	}
+	if probed {
 		if h.changing++; !value.Truth(result.At("changed")) {
 			h.changing = 0
 		}
 	}
 }
 
-func (h *Host) sendScout(origin *invoke.Turn, target transport.Target) {
-	s := scout{runner: h.Runner, sites: h.Sites, target: target}
-	if s.explore(origin, h.From.Copy()); len(s.probes) == 0 {
-		return
+func (h *Host) mayScout(target transport.Target) bool {
+	if h.From == nil || target.IsLocal() { // a local round trip costs less than the scout would
+		return false
 	}
-	ctx, cancel := context.WithCancel(h.Runner.Eager)
-	h.answers, h.cancel = make(map[probeKey]*answer, len(s.probes)), cancel
-	for _, p := range s.probes {
-		if p.request.Probe = true; h.answers[p.key] == nil {
-			h.answers[p.key] = inBackground(func() (*value.Dict, error) { return h.Runner.Pool().Call(ctx, target, p.request, transport.Streams{}) })
-		}
+	if !slices.Contains(h.targets, target) {
+		h.targets = append(h.targets, target)
 	}
+	if h.resting > 0 {
+		h.resting--
+		return false
+	}
+	return true
 }
 
-// Discard drops the answers that are left, and backs off if none of their scout's was used.
+// scout returns the requests that have not been asked yet, for answers that hold at a change count. It waits for earlier ones until impatient closes.
+func (h *Host) scout(origin *invoke.Turn, target transport.Target, impatient <-chan struct{}, count uint64) []scouted {
+	stale := len(h.answers)
+	if maps.DeleteFunc(h.answers, func(_ probeKey, a *answer) bool { return !a.isFresh() }); stale > len(h.answers) {
+		h.Runner.Profile.Add(wasted, stale-len(h.answers), 0)
+	}
+	s := scout{runner: h.Runner, sites: h.Sites, known: h.answers, impatient: impatient}
+	for _, other := range h.targets {
+		if other == target || other.IsBeside(target) {
+			s.targets = append(s.targets, other)
+		}
+	}
+	if s.explore(origin, h.From.Copy()); len(s.probes) > 0 && h.cancel == nil {
+		h.ctx, h.cancel = context.WithCancel(h.Runner.Eager)
+		h.answers, h.count = make(map[probeKey]*answer, len(s.probes)), count
+	}
+	return s.probes
+}
+
+const wasted = "run-ahead answers wasted"
+
+// Discard drops the answers that are left, and backs off if none was used.
 func (h *Host) Discard() {
 	if h.cancel == nil {
 		return
 	}
 	h.cancel()
-	switch count, _ := h.Runner.Changes.Mark(); {
-	case len(h.answers) == 0:
-	case h.used == 0 && (count != h.count || time.Since(h.asked) >= answerLife):
-		h.resting, h.rest = h.rest, min(2*h.rest+1, 31)
-	default:
-		h.rest = 0
-	}
 	if len(h.answers) > 0 {
-		h.Runner.Profile.Add("run-ahead answers wasted", len(h.answers), 0)
+		h.Runner.Profile.Add(wasted, len(h.answers), 0)
+	}
+	if h.used > 0 {
+		h.rest = 0
+	} else {
+		h.resting, h.rest = h.rest, min(2*h.rest+1, 31)
 	}
 	h.answers, h.cancel, h.used = nil, nil, 0
 }

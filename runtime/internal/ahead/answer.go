@@ -2,6 +2,7 @@ package ahead
 
 import (
 	"fmt"
+	"time"
 
 	"playc/ir/value"
 	"playc/modules/module"
@@ -24,16 +25,46 @@ func keyOf(target transport.Target, r *module.Request) probeKey {
 
 // answer is one probe's. Each has its own, so that a task waits for no other.
 type answer struct {
+	asked   time.Time
 	arrived chan struct{}
 	result  *value.Dict // nil is "unknown"
 	err     error
 }
 
+func newAnswer() *answer { return &answer{asked: time.Now(), arrived: make(chan struct{})} }
+
+func (a *answer) give(result *value.Dict) {
+	a.result = result
+	close(a.arrived)
+}
+
+func (a *answer) isFresh() bool { return time.Since(a.asked) < answerLife }
+
 func inBackground(ask func() (*value.Dict, error)) *answer {
-	a := &answer{arrived: make(chan struct{})}
+	a := newAnswer()
 	go func() {
-		defer close(a.arrived)
-		a.result, a.err = ask()
+		var result *value.Dict
+		result, a.err = ask()
+		a.give(result)
 	}()
 	return a
+}
+
+// replica is a copy of a result that shares no container with it, since whoever gets a result may change it.
+func replica(v value.Value) value.Value {
+	switch v := v.(type) {
+	case *value.Dict:
+		d := value.NewDict(v.Len())
+		for _, e := range v.Entries() {
+			d.Put(e.Key, replica(e.Value))
+		}
+		return d
+	case *value.List:
+		l := value.NewList()
+		for _, item := range v.Items() {
+			l.Append(replica(item))
+		}
+		return l
+	}
+	return v
 }

@@ -28,12 +28,16 @@ const (
 )
 
 // scout drives a copy of a host on through the coming tasks, to learn which requests they would make if none of
-// them finds anything to do. It evaluates whatever can end or steer the play, or stops there. It is its own Effects.
+// them finds anything to do. It reads the answers that earlier scouts have brought.
+// It evaluates whatever can end or steer the play, or stops there. It is its own Effects.
 type scout struct {
-	runner *invoke.Runner
-	sites  *invoke.Sites
-	target transport.Target
-	probes []scouted
+	runner  *invoke.Runner
+	sites   *invoke.Sites
+	targets []transport.Target // for which it may ask
+	probes  []scouted
+
+	known     map[probeKey]*answer // asked for by earlier scouts
+	impatient <-chan struct{}      // closed when the real task could go on
 
 	inline, read int64
 	unsure       bool // of how the task in hand ends
@@ -49,7 +53,7 @@ type scouted struct {
 func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 	ctx, cancel := context.WithTimeout(s.runner.Eager, maxScoutedTime)
 	defer cancel()
-	setup := invoke.Setup{Step: origin.Step, Host: h, Play: origin.Play, Vars: origin.Vars.Draft(), Shown: emit.Turn{Send: func(*event.Event) {}}}
+	setup := invoke.Setup{Step: origin.Step, Host: h, Play: origin.Play, Vars: origin.Vars.Draft(), Shown: emit.Turn{Send: func(*event.Event) {}}, Ahead: true}
 	firstItem := origin.NextItem()
 	if s.unsure = true; firstItem == 0 {
 		s.suppose(setup, &play.Outcome{Task: h.Task(), Registered: s.AsVariable(nil)})
@@ -62,7 +66,7 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 		case task.Kind == ir.MetaTask:
 			s.stopped = task.Meta != ir.FlushHandlers || len(h.Topics)+len(h.Notified) > 0
 			s.suppose(setup, &play.Outcome{Task: task, Status: play.Skipped})
-		case task.Kind.Includes() || task.Setting(ir.Debugger).IsSet() || value.Truth(task.Setting(ir.RunOnce).Written):
+		case task.Setting(ir.Debugger).IsSet() || value.Truth(task.Setting(ir.RunOnce).Written) && !origin.Step.HasOneHost():
 			return
 		default:
 			setup.Step = origin.Step.Of(h)
@@ -75,16 +79,25 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 // suppose takes the copy past a task, or stops if the play might not go on from there as it seems to.
 func (s *scout) suppose(setup invoke.Setup, o *play.Outcome) {
 	o.Unsure = o.Unsure || s.unsure
-	delegates := slices.ContainsFunc(o.Attempts(), func(a play.Attempt) bool { return o.Task.Resolved == ir.SetFactAction && a.DelegatesFacts() })
-	if s.stopped = s.stopped || delegates || o.Fatal != nil || o.Status == play.Failed && !o.Ignored || o.Unsure && s.steers(o.Task); s.stopped {
+	if s.stopped = s.stopped || !o.IsSupposable() || o.Fatal != nil || o.Status == play.Failed && !o.Ignored || o.Unsure && s.steers(o.Task); s.stopped {
 		return
 	}
 	if o.Unsure {
 		s.unsure = true
 		o.Registered = s.AsVariable(nil)
 	}
-	setup.Vars.Suppose(setup.Step.Suppose(setup.Host, o))
-	s.unsure = false
+	writes, ok := setup.Step.Suppose(setup.Host, o, func(target play.Target) (*ir.Func, error) {
+		if o.Task.Kind == ir.IncludeTasks {
+			if err := s.WillRead(target.Name); err != nil {
+				return nil, err
+			}
+		}
+		return s.runner.Project.Foresight().Include(setup.Play, o.Task, target)
+	})
+	for _, w := range writes {
+		setup.Vars.Suppose(w.Vars, w.Layer == play.IncludeVars)
+	}
+	s.stopped, s.unsure = !ok, false
 }
 
 // steers reports whether a task that finds nothing to do can still fail its host or set variables.
@@ -113,7 +126,7 @@ func (s *scout) stop() error {
 func (s *scout) Start(c *invoke.Call) error {
 	switch native, k := c.Found.Native, c.Turn.Keywords; {
 	case s.stopped || k.Async > 0 || k.Tries > 1 || !c.Found.IsNative():
-	case native == nil || native.Probes:
+	case native == nil || native.Probes || native.Name == ir.IncludeVarsAction:
 		return nil
 	case native.Local && c.Effects()&(ir.Changes|ir.ReadsController) == 0 && !c.Info().EditsInventory():
 		return nil
@@ -126,14 +139,35 @@ func (s *scout) Send(_ *invoke.Call, target transport.Target, request *module.Re
 	if !probe {
 		return nil, s.stop()
 	}
-	if target == s.target {
+	key := keyOf(target, request)
+	if known := s.known[key]; known != nil {
+		return s.await(known)
+	}
+	if slices.Contains(s.targets, target) && !slices.ContainsFunc(s.probes, func(p scouted) bool { return p.key == key }) {
 		for _, source := range request.Sources {
 			s.inline += int64(len(source.Inline))
 		}
-		s.probes = append(s.probes, scouted{keyOf(target, request), request})
+		request.Probe, s.probes = true, append(s.probes, scouted{key, request})
 		s.stopped = len(s.probes) >= maxProbes || s.inline >= maxInlineBytes
 	}
 	return nil, s.unknown()
+}
+
+// await gives an earlier answer as the request's result. If the host has something to do there, later answers would be void.
+func (s *scout) await(a *answer) (*value.Dict, error) {
+	select {
+	case <-a.arrived:
+	case <-s.impatient:
+	}
+	select {
+	case <-a.arrived:
+		if a.result == nil {
+			return nil, s.stop()
+		}
+		return replica(a.result).(*value.Dict), nil
+	default:
+		return nil, s.unknown()
+	}
 }
 
 // WillRead lets a scout read a few ordinary files of the controller.

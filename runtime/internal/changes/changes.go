@@ -39,3 +39,9 @@ func (c *Count) Mark() (count uint64, quiet bool) {
 	count = c.count.Load()
 	return count, c.running.Load() == 0 && time.Now().UnixNano() > c.jobsEnd.Load()
 }
+
+// MarkAfterOwn is Mark for a caller within a change: the count that its end will leave, if nothing else changes meanwhile.
+func (c *Count) MarkAfterOwn() (count uint64, alone bool) {
+	count = c.count.Load()
+	return count + 1, c.running.Load() == 1 && time.Now().UnixNano() > c.jobsEnd.Load()
+}

@@ -25,7 +25,7 @@ func censored(data *value.Dict) *value.Dict {
 // Shown is an attempt as consumers may see it.
 func Shown(a *play.Attempt, status play.Status) *event.Outcome {
 	// The two kinds of status are in the same order.
-	shown := &event.Outcome{Status: event.Status(status), Data: a.Data, Label: a.ShownLabel(), NoLog: a.NoLog, Verbose: a.Verbose, Terse: a.Terse, Bridged: a.Bridged}
+	shown := &event.Outcome{Status: event.Status(status), Data: a.Data, Label: a.ShownLabel(), NoLog: a.NoLog, Verbose: a.Verbose, Terse: a.Terse}
 	if shown.Action = a.Action; status != play.Skipped {
 		if shown.Delegate, shown.Via = a.DelegateName, a.Via; a.Address != a.DelegateName {
 			shown.Address = a.Address

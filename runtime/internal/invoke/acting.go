@@ -26,6 +26,8 @@ import (
 type Prober interface {
 	// Probe returns the result of a request that has nothing to do, or nil.
 	Probe(t *Turn, target transport.Target, request *module.Request) (*value.Dict, error)
+	// Lead comes before a call that may change the host, and returns the probes to send behind it. last says that the change ends with it.
+	Lead(t *Turn, target transport.Target, last bool) []transport.Behind
 	// Called hears of a call that was let act. probed says that it was worth a probe.
 	Called(probed bool, result *value.Dict)
 }
@@ -177,7 +179,9 @@ func (a *Acting) Send(c *Call, target transport.Target, request *module.Request,
 		return nil, err
 	}
 	c.askToKeep(target, request)
-	result, err := a.Runner.Pool().Call(ctx, target, request, streams)
+	c.Turn.CountRoundTrip(target)
+	last := a.Runner.Probes && c.Found.Plugin == "" && (c.Found.Native == nil || c.Found.Module != nil && c.Found.Module.FreeForm) && request.Async == 0 && c.Turn.Keywords.Timeout == 0
+	result, err := a.Runner.Pool().Call(ctx, target, request, streams, a.Prober.Lead(c.Turn, target, last)...)
 	c.noteKept(result)
 	c.reached(request.Module, err)
 	if a.Prober.Called(probe, result); result.Has(module.UnitStarted) {

@@ -49,6 +49,7 @@ func (c *Call) Shell(call action.ShellCall) (action.ShellResult, error) {
 		return action.ShellResult{}, err
 	}
 	c.step.NotKept("a command")
+	c.Turn.CountRoundTrip(target)
 	result, err := c.Turn.Runner.Pool().Shell(ctx, target, shell)
 	c.reached(what, err)
 	return result, err

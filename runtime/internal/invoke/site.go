@@ -50,7 +50,7 @@ func (sites *Sites) Take(ctx context.Context, r *Runner, setup Setup, firstItem 
 	t, task := &s.turn, setup.Step.Task
 	t.Setup, t.Runner, t.machine.FirstItem, s.effects, s.paths = setup, r, firstItem, effects, &sites.paths
 	t.machine.Finished = setup.Finished
-	t.controller = project.Controller{Project: r.Project, Ctx: ctx, Dir: t.Play.Dir, Scope: task.Scope, Turn: s}
+	t.controller = project.Controller{Project: r.Project, Ctx: ctx, Dir: t.Play.Dir, Scope: task.Scope, Turn: s, Ahead: t.Ahead}
 	place := vars.Place{Play: t.Play, Host: t.Vars, Scope: task.Scope, Items: t.Host.Top().Items, Controller: &t.controller, OneTask: true}
 	if err := r.Project.Store.Open(&t.view, place); err != nil {
 		return &play.Outcome{Host: t.Host, Task: task, Fatal: err}
@@ -59,6 +59,9 @@ func (sites *Sites) Take(ctx context.Context, r *Runner, setup Setup, firstItem 
 		t.view.Locals = t.Edits.Vars.Copy()
 	}
 	defer func() {
+		if t.Cost != nil {
+			t.Cost.Python, t.Cost.Starting = t.plugins.Used, t.Cost.Starting+t.plugins.Starting
+		}
 		t.plugins.End()
 		t.controller.Turn = nil // a value that outlives the turn may still hold its controller
 	}()

@@ -30,6 +30,10 @@ type Setup struct {
 	Finished []play.Trace
 	// PlayNumber is the journal's.
 	PlayNumber int
+	// Ahead marks a scout's turn.
+	Ahead bool
+	// Cost, if not nil, is told what the turn takes.
+	Cost *event.Cost
 }
 
 // Edits are what the debugger has changed for the next try of a task.
@@ -119,6 +123,13 @@ func (t *Turn) target() (transport.Target, error) {
 		t.Runner.Pool().Extend(target)
 	}
 	return target, nil
+}
+
+// CountRoundTrip notes that the turn waits for an answer from target.
+func (t *Turn) CountRoundTrip(target transport.Target) {
+	if t.Cost != nil && !target.IsLocal() {
+		t.Cost.RoundTrips++
+	}
 }
 
 // reconnect makes the next call log in again.

@@ -101,6 +101,7 @@ type result struct {
 	start, end time.Time
 	begun      bool // it may have changed something
 	flights    []journal.Flight
+	cost       event.Cost
 }
 
 func (b *batch) place(at play.Where) vars.Place {

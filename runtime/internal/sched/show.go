@@ -40,7 +40,7 @@ func (b *batch) show(s *step, r *result) error {
 	}
 	b.sched.Stats.Count(r.Outcome, 1)
 	shown := emit.ShownOutcome(r.Outcome)
-	shown.Start, shown.End = r.start, r.end
+	shown.Start, shown.End, shown.Cost = r.start, r.end, r.cost
 	emit.Turn{Play: b.event, Task: s.event, Host: r.Host.Name, Send: b.out.Emit}.Result(event.Result, &r.Attempt, shown)
 	return nil
 }

@@ -94,10 +94,12 @@ func (b *batch) take(t *turn) *result {
 		atOnce.Emit(event.Event{Kind: event.HostStart})
 		defer atOnce.Emit(event.Event{Kind: event.HostDone})
 	}
-	start := time.Now()
+	r := &result{start: time.Now()}
+	t.setup.Cost = &r.cost
 	o := b.sites.Take(b.ctx, b.sched.Runner, t.setup, 0, &t.acting)
 	b.hosts[t.setup.Host.Index].lag, o.Owed = t.acting.Lag, t.owed
-	return &result{o, start, time.Now(), t.acting.Begun, t.acting.Flights}
+	r.Outcome, r.end, r.begun, r.flights, r.cost.Python = o, time.Now(), t.acting.Begun, t.acting.Flights, r.cost.Python || o.Bridged
+	return r
 }
 
 // commit hands a step's results to the machine. err is what ended the run during the step, if anything did.

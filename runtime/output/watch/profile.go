@@ -11,14 +11,26 @@ import (
 	"playc/runtime/event"
 )
 
+// slowestShown is how many tasks the profile names.
+const slowestShown = 10
+
 // profile adds up where the time went. Hosts work side by side, so its sums can exceed the run's time.
 type profile struct {
-	start, end time.Time
-	phases     []event.Timing // as the engine counted them
-	modules    map[string]*event.Timing
-	bridged    []string // tasks, in the order first seen
-	barrier    event.Timing
-	lastEnd    map[string]time.Time // of each host's latest task in this play
+	start, end      time.Time
+	phases          []event.Timing // as the engine counted them
+	modules         map[string]*event.Timing
+	tasks           []*taskCost // in the order first seen
+	byStart         map[*event.Task]*taskCost
+	barrier, python event.Timing
+	lastEnd         map[string]time.Time // of each host's latest task in this play
+}
+
+// taskCost is the most that one start of a task took on any host, which is what the next task waits for.
+type taskCost struct {
+	task       *event.Task
+	time       time.Duration
+	roundTrips int
+	python     bool
 }
 
 func (p *profile) consume(e *event.Event) {
@@ -43,6 +55,12 @@ func (p *profile) add(e *event.Event) {
 		p.barrier.Total += outcome.Start.Sub(last)
 	}
 	p.lastEnd[e.Host] = outcome.End
+	spent, cost := outcome.End.Sub(outcome.Start)-outcome.Cost.Starting, p.costOf(e.Task)
+	cost.time, cost.roundTrips, cost.python = max(cost.time, spent), max(cost.roundTrips, outcome.Cost.RoundTrips), cost.python || outcome.Cost.Python
+	if outcome.Cost.Starting > 0 {
+		p.python.Count++
+		p.python.Total += outcome.Cost.Starting
+	}
 	if outcome.Status == event.Skipped {
 		return
 	}
@@ -54,12 +72,22 @@ func (p *profile) add(e *event.Event) {
 		p.modules[name] = &event.Timing{Name: name}
 	}
 	p.modules[name].Count++
-	p.modules[name].Total += outcome.End.Sub(outcome.Start)
-	if outcome.Bridged {
-		if task := fmt.Sprintf("%s (%s) at %s", e.Task.Name, name, e.Task.Pos); !slices.Contains(p.bridged, task) {
-			p.bridged = append(p.bridged, task)
-		}
+	p.modules[name].Total += spent
+}
+
+func (p *profile) costOf(task *event.Task) *taskCost {
+	if p.byStart == nil {
+		p.byStart = map[*event.Task]*taskCost{}
 	}
+	if p.byStart[task] == nil {
+		p.byStart[task] = &taskCost{task: task}
+		p.tasks = append(p.tasks, p.byStart[task])
+	}
+	return p.byStart[task]
+}
+
+func (c *taskCost) String() string {
+	return fmt.Sprintf("%s (%s) at %s", c.task.Name, cmp.Or(c.task.Resolved, c.task.Action), c.task.Pos)
 }
 
 func (w *Watcher) printProfile() {
@@ -82,7 +110,9 @@ func (w *Watcher) printProfile() {
 	for _, phase := range p.phases {
 		line(phase)
 	}
-	p.barrier.Name = "waiting at barriers"
+	if p.python.Name, p.barrier.Name = "start Python for a plugin", "waiting at barriers"; p.python.Count > 0 {
+		line(p.python)
+	}
 	line(p.barrier)
 	heading("Modules")
 	for _, module := range slices.SortedFunc(maps.Values(p.modules), func(a, b *event.Timing) int {
@@ -90,8 +120,29 @@ func (w *Watcher) printProfile() {
 	}) {
 		line(*module)
 	}
-	w.print("\n"+counted(len(p.bridged), "task", "tasks")+" went through the Python bridge.", display.Plain)
-	for _, task := range p.bridged {
-		w.print("  "+w.Secrets.Text(task), display.Plain)
+	w.printCostlyTasks()
+}
+
+func (w *Watcher) printCostlyTasks() {
+	var bridged []string
+	roundTrips := 0
+	for _, cost := range w.profile.tasks {
+		if roundTrips += cost.roundTrips; cost.python {
+			bridged = append(bridged, cost.String())
+		}
+	}
+	w.print(fmt.Sprintf("\n%10s %11s  Slowest tasks, on their slowest host", "time", "round trips"), display.Plain)
+	slowest := slices.SortedStableFunc(slices.Values(w.profile.tasks), func(a, b *taskCost) int { return cmp.Compare(b.time, a.time) })
+	for _, cost := range slowest[:min(slowestShown, len(slowest))] {
+		w.print(fmt.Sprintf("%10s %11d  %s", rounded(cost.time), cost.roundTrips, w.Secrets.Text(cost.String())), display.Plain)
+	}
+	w.print("\nAfter the login, the tasks waited for "+display.Counted(roundTrips, "round trip")+" in a row.", display.Plain)
+	w.print(display.Counted(len(bridged), "task")+" went through the Python bridge.", display.Plain)
+	seen := map[string]bool{}
+	for _, task := range bridged {
+		if !seen[task] {
+			seen[task] = true
+			w.print("  "+w.Secrets.Text(task), display.Plain)
+		}
 	}
 }

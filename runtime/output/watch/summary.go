@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"playc/runtime/display"
 	"playc/runtime/event"
 )
 
@@ -71,7 +72,7 @@ func (r *record) caveat(unchecked int) string {
 		sentences = append(sentences, "The run was cut short.")
 	}
 	if plays := r.account.Unplanned; len(plays) > 0 {
-		sentences = append(sentences, "The hosts are not known of "+counted(len(plays), "play", "plays")+" that never started, at "+listed(plays, 3)+".")
+		sentences = append(sentences, "The hosts are not known of "+display.Counted(len(plays), "play")+" that never started, at "+listed(plays, 3)+".")
 	}
 	if unchecked > 0 {
 		sentences = append(sentences, counted(unchecked, "task was", "tasks were")+" skipped in check mode, and may hide more.")
@@ -198,6 +199,7 @@ func listed(names []string, few int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 }
 
+// counted is display.Counted with a verb that agrees.
 func counted(n int, one, many string) string {
 	if n == 1 {
 		return "1 " + one

@@ -86,10 +86,24 @@ type Sidecar struct {
 	options Options
 	turn    chan struct{} // held by whoever speaks to the parent
 	parent  *parent
+
+	warming context.Context // ends with Close
+	cool    context.CancelFunc
 }
 
 // New returns a Sidecar that has started nothing.
-func New(options Options) *Sidecar { return &Sidecar{options: options, turn: make(chan struct{}, 1)} }
+func New(options Options) *Sidecar {
+	s := &Sidecar{options: options, turn: make(chan struct{}, 1)}
+	s.warming, s.cool = context.WithCancel(context.Background())
+	return s
+}
+
+// Warm has the parent start and load plugins in the background. Close does not wait for that.
+func (s *Sidecar) Warm(plugins ...Plugin) {
+	go func() {
+		_ = s.withParent(s.warming, func(p *parent) error { return p.prepare(&s.options, plugins) }) // a fork tries again
+	}()
+}
 
 type parent struct {
 	line
@@ -172,6 +186,9 @@ func (s *Sidecar) withParent(ctx context.Context, use func(*parent) error) (err 
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	p, isNew := s.parent, s.parent == nil
 	if isNew {
 		if p, err = s.start(); err != nil {
@@ -234,6 +251,7 @@ func (p *parent) prepare(options *Options, plugins []Plugin) error {
 
 // Close ends the parent. Its workers should be closed first, since it removes their temporary folder.
 func (s *Sidecar) Close() {
+	s.cool()
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
 	if p := s.parent; p != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"playc/cmd/playc/internal/diff/compare"
+	"playc/runtime/display"
 )
 
 // The bounds of a comment. GitHub takes 65,536 characters.
@@ -50,7 +51,7 @@ func blocks(all []*section, prefix string, room int) string {
 	for i, s := range all {
 		block := s.block(prefix)
 		if b.Len()+len(block)+forTheRest > room {
-			fmt.Fprintf(&b, "\n%s left out, which `--format text` has.\n", count(len(all)-i, "more section"))
+			fmt.Fprintf(&b, "\n%s left out, which `--format text` has.\n", display.Counted(len(all)-i, "more section"))
 			break
 		}
 		b.WriteString(block)
@@ -63,7 +64,7 @@ func (s *section) block(prefix string) string {
 	var body strings.Builder
 	for i, line := range s.lines {
 		if body.Len() > maxSection {
-			fmt.Fprintf(&body, "  ... and %s\n", count(len(s.lines)-i, "more line"))
+			fmt.Fprintf(&body, "  ... and %s\n", display.Counted(len(s.lines)-i, "more line"))
 			break
 		}
 		body.WriteString(oneLine(shortened(line)) + "\n")

@@ -14,13 +14,6 @@ import (
 // few is how many hosts, tasks or causes are named before the rest are counted.
 const few = 6
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 func listed(names []string) string {
 	if len(names) > few+1 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
@@ -33,22 +26,22 @@ func Summary(r *compare.Report) string {
 	between := " from " + r.From + " to " + r.To
 	var opens []string
 	if n := len(ofKind(r, compare.Unknown)); n > 0 {
-		opens = append(opens, count(n, "thing")+" cannot be told without a run")
+		opens = append(opens, display.Counted(n, "thing")+" cannot be told without a run")
 	}
 	if n := len(ofKind(r, compare.Unseen)); n > 0 {
-		opens = append(opens, count(n, "thing")+" could not be followed")
+		opens = append(opens, display.Counted(n, "thing")+" could not be followed")
 	}
 	switch open := strings.Join(opens, " and "); {
 	case r.Files == 0 && len(r.Changes)+len(r.CannotTell) == 0:
 		return "No change" + between + ": no file differs."
 	case len(r.Changes)+len(r.CannotTell) == 0:
-		return fmt.Sprintf("No change%s: each of %s does the same, although %s.", between, count(r.Hosts, "host"), differ(r.Files))
+		return fmt.Sprintf("No change%s: each of %s does the same, although %s.", between, display.Counted(r.Hosts, "host"), differ(r.Files))
 	case len(r.Changes) == 0:
 		return "No certain change" + between + ", but " + open + "."
 	case len(r.CannotTell) > 0:
 		between += "; " + open
 	}
-	return fmt.Sprintf("%s on %d of %s%s.", count(len(r.Changes), "change"), len(r.Changed()), count(r.Hosts, "host"), between)
+	return fmt.Sprintf("%s on %d of %s%s.", display.Counted(len(r.Changes), "change"), len(r.Changed()), display.Counted(r.Hosts, "host"), between)
 }
 
 func ofKind(r *compare.Report, kind compare.Kind) []*compare.Change {
@@ -65,7 +58,7 @@ func differ(files int) string {
 	if files == 1 {
 		return "1 file differs"
 	}
-	return count(files, "file") + " differ"
+	return display.Counted(files, "file") + " differ"
 }
 
 // section is the changes that the same hosts have.
@@ -91,9 +84,9 @@ func sections(changes []*compare.Change) (all []*section) {
 func hostsOf(c *compare.Change) string {
 	switch {
 	case c.Group != "":
-		return fmt.Sprintf("%s (%s)", c.Group, count(len(c.Hosts), "host"))
+		return fmt.Sprintf("%s (%s)", c.Group, display.Counted(len(c.Hosts), "host"))
 	case len(c.Hosts) > few+1:
-		return count(len(c.Hosts), "host") + ": " + listed(c.Hosts)
+		return display.Counted(len(c.Hosts), "host") + ": " + listed(c.Hosts)
 	}
 	return listed(c.Hosts)
 }
@@ -127,7 +120,7 @@ func linesOf(c *compare.Change) (lines []string) {
 	tasks := c.Tasks
 	switch sign := map[compare.Kind]string{compare.Added: "+", compare.Removed: "-", compare.Changed: "~", compare.Moved: ">"}[c.Kind]; {
 	case c.Play != "":
-		lines = append(lines, fmt.Sprintf("%s %s the play %q, with %s", map[compare.Kind]string{compare.Joins: "+", compare.Leaves: "-"}[c.Kind], c.Kind, c.Play, count(len(tasks), "task")))
+		lines = append(lines, fmt.Sprintf("%s %s the play %q, with %s", map[compare.Kind]string{compare.Joins: "+", compare.Leaves: "-"}[c.Kind], c.Kind, c.Play, display.Counted(len(tasks), "task")))
 		tasks = nil
 	case c.Kind == compare.Setting:
 		lines = append(lines, "~ settings")
