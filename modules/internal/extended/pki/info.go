@@ -118,7 +118,7 @@ func runPublicKeyInfo(h *module.Handle, a *keyInfoArgs) *value.Dict {
 }
 
 func runRequestInfo(h *module.Handle, a *requestInfoArgs) *value.Dict {
-	result, err := describeRequest(h, source{a.Path, a.Content}.readForInfo(h, "CSR"), certs.Style{Spelling: a.NameEncoding})
+	result, err := describeRequest(h, source{a.Path, a.Content}.readForInfo(h, "CSR"), certs.Style{Spelling: a.NameEncoding}, false)
 	if check(h, err); !value.Truth(result.At("signature_valid")) {
 		h.FailWith(result, "CSR signature is invalid!")
 	}
@@ -162,7 +162,8 @@ func describePublic(content []byte, style certs.Style) (*value.Dict, error) {
 	return module.Fields("fingerprints", style.Fingerprints(key.DER()), "type", string(key.Type), "public_data", certs.Numbers(key)), nil
 }
 
-func describeRequest(h *module.Handle, content []byte, style certs.Style) (*value.Dict, error) {
+// describeRequest spares the test of a signature that is known to be valid.
+func describeRequest(h *module.Handle, content []byte, style certs.Style, valid bool) (*value.Dict, error) {
 	request, err := certs.LoadRequest(content)
 	if err != nil {
 		return nil, err
@@ -171,7 +172,9 @@ func describeRequest(h *module.Handle, content []byte, style certs.Style) (*valu
 	if err != nil {
 		return nil, err
 	}
-	valid, err := request.SignedBy(h, request.Key)
+	if !valid {
+		valid, err = request.SignedBy(h, request.Key)
+	}
 	return module.Add(result, "signature_valid", valid), err
 }
 

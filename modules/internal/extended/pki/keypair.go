@@ -144,8 +144,9 @@ func (p *keyPair) look() (s pairState) {
 	if s.err != nil {
 		s.key = nil
 	}
-	first, _, _ := strings.Cut(strings.TrimLeft(string(content), "\ufeff \t\r\n"), "\n")
-	s.format = map[string]string{"OPENSSH ": "SSH", "": "PKCS8", "ENCRYPTED ": "PKCS8", "RSA ": "PKCS1", "EC ": "PKCS1", "DSA ": "PKCS1"}[strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(first), "-----BEGIN "), "PRIVATE KEY-----")]
+	if s.format = strings.ToUpper(string(keys.FormatOf(content))); keys.IsSSH(content) {
+		s.format = "SSH"
+	}
 	return s
 }
 

@@ -126,6 +126,7 @@ type requester struct {
 	keyID, authorityKeyID []byte
 	points                []byte
 	key                   *keys.Private
+	accepted              bool // the old request
 }
 
 func newRequester(h *module.Handle, w *requestWish) *requester {
@@ -244,7 +245,8 @@ func (r *requester) accepts(content []byte) bool {
 	}
 	oids, wanted := r.extensions()
 	differs := func(oid string) bool { return !have.Extensions.Find(oid).Satisfies(wanted.Find(oid)) }
-	return !slices.ContainsFunc(oids, differs) && signedBy(r.h, have, have.Key)
+	r.accepted = !slices.ContainsFunc(oids, differs) && signedBy(r.h, have, have.Key)
+	return r.accepted
 }
 
 func signedBy(h *module.Handle, signed *certs.Request, key *keys.Public) bool {
@@ -298,5 +300,5 @@ func (r *requester) report(result *value.Dict, old, now []byte, withContent bool
 	return module.Add(result, "privatekey", orNone(r.PrivatekeyPath), "subject", subject, "subjectAltName", listOrNone(r.SubjectAltName),
 		"keyUsage", listOrNone(r.KeyUsage), "extendedKeyUsage", listOrNone(r.ExtendedKeyUsage), "basicConstraints", listOrNone(r.BasicConstraints),
 		"ocspMustStaple", r.OCSPMustStaple, "name_constraints_permitted", r.NameConstraintsPermitted, "name_constraints_excluded", r.NameConstraintsExcluded,
-		"diff", diffOf(old, now, "can_parse_csr", func(content []byte) (*value.Dict, error) { return describeRequest(r.h, content, brief) }))
+		"diff", diffOf(old, now, "can_parse_csr", func(content []byte) (*value.Dict, error) { return describeRequest(r.h, content, brief, r.accepted) }))
 }

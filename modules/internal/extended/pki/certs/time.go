@@ -66,8 +66,9 @@ func readTime(n der.Node) time.Time {
 }
 
 func encodeTime(t time.Time) []byte {
-	if text := []byte(FormatTime(t)); t.UTC().Year() >= 2050 {
+	text := []byte(FormatTime(t))
+	if t.UTC().Year() >= 2050 {
 		return der.Encode(der.GeneralizedTime, text)
 	}
-	return der.Encode(der.UTCTime, []byte(FormatTime(t)[2:]))
+	return der.Encode(der.UTCTime, text[2:])
 }

@@ -16,7 +16,7 @@ import (
 
 // The tags of a GeneralName.
 const (
-	tagOther     = der.Wrapped | 0
+	tagOther     = der.Wrapped
 	tagEmail     = der.Context | 1
 	tagDNS       = der.Context | 2
 	tagDirectory = der.Wrapped | 4

@@ -81,9 +81,10 @@ func (s Spelling) uri(address string) (string, error) {
 	}
 	if authority == "" {
 		// Releases of Python disagree on the slashes of most addresses that lack a host.
-		if strings.HasPrefix(rest, "//") || slices.Contains([]string{"http:", "https:", "ftp:", "file:"}, tidy) && !strings.HasPrefix(rest, "/") {
+		hosted := slices.Contains([]string{"http:", "https:", "ftp:", "file:"}, tidy)
+		if strings.HasPrefix(rest, "//") || hosted && !strings.HasPrefix(rest, "/") {
 			return "", odd
-		} else if slices.Contains([]string{"http:", "https:", "ftp:", "file:"}, tidy) {
+		} else if hosted {
 			tidy += "//"
 		}
 	} else {
