@@ -142,6 +142,7 @@ type Outcome struct {
 type Cost struct {
 	Python     bool          // its module, or one of its plugins, ran through the bridge
 	Starting   time.Duration // how much of its time it waited for Python to start
+	Login      time.Duration // and for the login and the agent
 	RoundTrips int           // that it waited for
 }
 

@@ -251,6 +251,16 @@ func (p *Pool) Extend(t Target) {
 	}
 }
 
+// ReadyAt says when t's agent began to take calls. It is zero if there is none.
+func (p *Pool) ReadyAt(t Target) time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s := p.current[t.login]; s != nil && s.agent.finished() && s.agent.err == nil {
+		return s.agent.value.since
+	}
+	return time.Time{}
+}
+
 // Reset ends t's login once its running calls are done, so that the next call logs in again.
 func (p *Pool) Reset(t Target) {
 	if t.IsLocal() {

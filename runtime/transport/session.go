@@ -113,6 +113,7 @@ type session struct {
 type runningAgent struct {
 	client  *agent.Client
 	console *launch.Console
+	since   time.Time
 }
 
 // newSession needs the pool's lock. It takes over the line of the session that it replaces, if there is one and it may.

@@ -67,7 +67,7 @@ func (s *session) startAgent() (*runningAgent, error) {
 	for _, become := range s.prepared {
 		s.client.Prepare(become, s.began.Epoch)
 	}
-	return &runningAgent{s.client, console}, nil
+	return &runningAgent{s.client, console, time.Now()}, nil
 }
 
 func (s *session) startLocal() (*launch.Console, launch.Agent, error) {

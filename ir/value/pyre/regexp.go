@@ -27,9 +27,12 @@ const (
 )
 
 const (
-	timeLimit = 10 * time.Second // for one search
 	cacheSize = 4096
+	longText  = 16 << 10 // characters
 )
+
+// timeLimits are for one search, in a short text and in a long one. Nothing else ends a search, so an interrupt waits for them.
+var timeLimits = [...]time.Duration{2 * time.Second, 10 * time.Second}
 
 // anchoring says where a match may lie.
 type anchoring uint8
@@ -46,8 +49,7 @@ const (
 type Regexp struct {
 	pattern string
 	translation
-	timeLimit time.Duration
-	engines   [anchorings]func() (*regexp2.Regexp, error)
+	engines [len(timeLimits)][anchorings]func() (*regexp2.Regexp, error)
 }
 
 type cacheKey struct {
@@ -87,17 +89,19 @@ func compile(pattern string, flags Flags) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	re := &Regexp{pattern: pattern, translation: translated, timeLimit: timeLimit}
+	re := &Regexp{pattern: pattern, translation: translated}
 	frames := [anchorings]string{anywhere: `%s`, atStart: `\A(?:%s)`, whole: `\A(?:%s)\z`, advancing: `(?:%s)(?!\G)`}
-	for i, frame := range frames {
-		re.engines[i] = sync.OnceValues(func() (*regexp2.Regexp, error) {
-			engine, err := regexp2.Compile(fmt.Sprintf(frame, re.source), regexp2.None)
-			if err != nil {
-				return nil, fmt.Errorf("cannot compile the regular expression %q: %w", pattern, err)
-			}
-			engine.MatchTimeout = re.timeLimit
-			return engine, nil
-		})
+	for size, limit := range timeLimits {
+		for i, frame := range frames {
+			re.engines[size][i] = sync.OnceValues(func() (*regexp2.Regexp, error) {
+				engine, err := regexp2.Compile(fmt.Sprintf(frame, re.source), regexp2.None)
+				if err != nil {
+					return nil, fmt.Errorf("cannot compile the regular expression %q: %w", pattern, err)
+				}
+				engine.MatchTimeout = limit
+				return engine, nil
+			})
+		}
 	}
 	return re, nil
 }
@@ -153,14 +157,14 @@ func (re *Regexp) all(text string, limit int) ([]*Match, error) {
 
 // find searches from the character at, and also returns the character after the match.
 func (re *Regexp) find(s subject, at int, where anchoring) (*Match, int, error) {
-	engine, err := re.engines[where]()
+	engine, err := re.engines[min(len(s.runes)/longText, 1)][where]()
 	if err != nil {
 		return nil, 0, err
 	}
 	found, err := engine.FindRunesMatchStartingAt(s.runes, at)
 	if err != nil {
 		// The engine's own error quotes the text, which may be a secret.
-		return nil, 0, fmt.Errorf("the regular expression %q was still backtracking after %v: avoid repeating a group that itself repeats", re.pattern, re.timeLimit)
+		return nil, 0, fmt.Errorf("the regular expression %q was still backtracking after %v: avoid repeating a group that itself repeats", re.pattern, engine.MatchTimeout)
 	}
 	if found == nil {
 		return nil, 0, nil

@@ -57,7 +57,8 @@ func TestBacktrackingIsCutOffWithoutQuotingTheText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	re.timeLimit = time.Millisecond
+	engine, _ := re.engines[0][anywhere]()
+	engine.MatchTimeout = time.Millisecond
 	if _, err := re.Search(strings.Repeat("secret", 20) + "!"); err == nil || strings.Contains(err.Error(), "secret") {
 		t.Errorf("got %v", err)
 	}

@@ -43,16 +43,16 @@ var setup = module.Spec{
 
 // gatherer is what the collectors of one request share. They run at once, so they never end the module.
 type gatherer struct {
-	h            *module.Handle
-	args         *setupArgs
-	tree         platform.Tree
-	kernel       platform.Kernel
-	deadline     context.Context
-	filters      []string
-	distribution func() platform.Distribution
-	cpuInfo      func() string
-	interpreter  func() (program, version string)
-	mutex        sync.Mutex // guards the handle's warnings
+	h                   *module.Handle
+	args                *setupArgs
+	tree                platform.Tree
+	kernel              platform.Kernel
+	deadline            context.Context
+	filters             []string
+	distribution        func() platform.Distribution
+	cpuInfo, dmiProduct func() string
+	interpreter         func() (program, version string)
+	mutex               sync.Mutex // guards the handle's warnings
 }
 
 func gather(h *module.Handle, args *setupArgs, tree platform.Tree) *value.Dict {
@@ -71,6 +71,7 @@ func gather(h *module.Handle, args *setupArgs, tree platform.Tree) *value.Dict {
 	defer cancel()
 	g := &gatherer{h: h, args: args, tree: tree, kernel: platform.Uname(), deadline: deadline, filters: args.Filter}
 	g.distribution = sync.OnceValue(g.identify)
+	g.dmiProduct = sync.OnceValue(func() string { return g.decodeDMI("system-product-name") })
 	g.cpuInfo = sync.OnceValue(func() string { return tree.Text("/proc/cpuinfo") })
 
 	g.interpreter = sync.OnceValues(g.findPython)

@@ -105,7 +105,7 @@ var firmwareFields = [...]struct{ fact, file, keyword string }{
 
 func (g *gatherer) firmware(facts *value.Dict) {
 	inSysfs := g.tree.Exists(dmiFolder + "product_name")
-	asks := !inSysfs && g.which("dmidecode") != ""
+	asks := !inSysfs && g.dmiProduct() != "NA" // without tables, it fails for every keyword
 	var found [len(firmwareFields)]string
 	g.each(len(found), asks, func(i int) {
 		field := firmwareFields[i]
@@ -131,7 +131,11 @@ func (g *gatherer) firmware(facts *value.Dict) {
 
 // decodeDMI is for a kernel that keeps the firmware's tables out of sysfs.
 func (g *gatherer) decodeDMI(keyword string) (answer string) {
-	out, ok := g.output(g.which("dmidecode"), "-s", keyword)
+	program := g.which("dmidecode")
+	if program == "" {
+		return "NA"
+	}
+	out, ok := g.output(program, "-s", keyword)
 	if !ok {
 		return "NA"
 	}

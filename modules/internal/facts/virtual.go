@@ -83,7 +83,7 @@ func (g *gatherer) virtual(facts *value.Dict) {
 		v.hostIf(true, "kvm")
 	}
 	if product == "" && g.which("dmidecode") != "" {
-		product = strings.TrimSpace(g.decodeDMI("system-product-name"))
+		product = strings.TrimSpace(g.dmiProduct())
 		v.guestIf(strings.HasPrefix(product, "VMware"), "VMware")
 	}
 	v.guestIf(strings.Contains(product, "BHYVE"), "bhyve")

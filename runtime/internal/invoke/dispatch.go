@@ -112,15 +112,17 @@ func (c *Call) route() (*value.Dict, error) {
 	if c.Turn.Keywords.Async > 0 {
 		run = func() (*value.Dict, error) { return c.runAsync(c.run) }
 	}
-	if c.IsLocal() {
+	if c.IsLocal() && c.Found.Module == nil {
 		return run()
 	}
-	if foreign, err := c.reachedByPlugins(); err != nil {
-		return nil, err
-	} else if foreign {
-		return c.runPlugin(false)
-	} else if c.Found.Plugin != "" {
-		return run()
+	if !c.IsLocal() {
+		if foreign, err := c.reachedByPlugins(); err != nil {
+			return nil, err
+		} else if foreign {
+			return c.runPlugin(false)
+		} else if c.Found.Plugin != "" {
+			return run()
+		}
 	}
 	given := c.args
 	c.args = given.Copy() // an action may use its arguments up

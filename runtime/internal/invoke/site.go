@@ -59,9 +59,7 @@ func (sites *Sites) Take(ctx context.Context, r *Runner, setup Setup, firstItem 
 		t.view.Locals = t.Edits.Vars.Copy()
 	}
 	defer func() {
-		if t.Cost != nil {
-			t.Cost.Python, t.Cost.Starting = t.plugins.Used, t.Cost.Starting+t.plugins.Starting
-		}
+		t.settleCost()
 		t.plugins.End()
 		t.controller.Turn = nil // a value that outlives the turn may still hold its controller
 	}()

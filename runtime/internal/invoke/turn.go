@@ -3,6 +3,7 @@ package invoke
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"playc/ir"
 	"playc/ir/secret"
@@ -67,8 +68,12 @@ type Turn struct {
 	frame      *vm.Frame
 	plugins    python.Session // holds the sidecar that runs the task's plugins, from item to item
 
-	delegate *vars.View
-	resolved *transport.Target
+	delegate  *vars.View
+	resolved  *transport.Target
+	firstTrip struct {
+		target transport.Target
+		at     time.Time
+	}
 }
 
 // NextItem is the item of the task's loop that comes after the one in hand, or 0 outside a loop.
@@ -128,7 +133,19 @@ func (t *Turn) target() (transport.Target, error) {
 // CountRoundTrip notes that the turn waits for an answer from target.
 func (t *Turn) CountRoundTrip(target transport.Target) {
 	if t.Cost != nil && !target.IsLocal() {
-		t.Cost.RoundTrips++
+		if t.Cost.RoundTrips++; t.Cost.RoundTrips == 1 {
+			t.firstTrip.target, t.firstTrip.at = target, time.Now()
+		}
+	}
+}
+
+// settleCost completes the turn's Cost.
+func (t *Turn) settleCost() {
+	if t.Cost == nil {
+		return
+	}
+	if t.Cost.Python, t.Cost.Starting = t.plugins.Used, t.plugins.Starting; t.Cost.RoundTrips > 0 {
+		t.Cost.Login = max(0, t.Runner.Pool().ReadyAt(t.firstTrip.target).Sub(t.firstTrip.at))
 	}
 }
 

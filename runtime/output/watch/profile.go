@@ -55,7 +55,7 @@ func (p *profile) add(e *event.Event) {
 		p.barrier.Total += outcome.Start.Sub(last)
 	}
 	p.lastEnd[e.Host] = outcome.End
-	spent, cost := outcome.End.Sub(outcome.Start)-outcome.Cost.Starting, p.costOf(e.Task)
+	spent, cost := outcome.End.Sub(outcome.Start)-outcome.Cost.Starting-outcome.Cost.Login, p.costOf(e.Task)
 	cost.time, cost.roundTrips, cost.python = max(cost.time, spent), max(cost.roundTrips, outcome.Cost.RoundTrips), cost.python || outcome.Cost.Python
 	if outcome.Cost.Starting > 0 {
 		p.python.Count++
