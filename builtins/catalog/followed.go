@@ -57,7 +57,7 @@ func nativeGroup(name string) (members []string) {
 	collection, short := splitName(name)
 	if f, _ := follows(collection); f.group == short {
 		for _, spec := range modules.All() {
-			if strings.HasPrefix(spec.Name, collection+".") {
+			if strings.HasPrefix(spec.Name, collection+".") && len(spec.OwnParams()) > 0 { // one without any would fail on each default
 				members = append(members, spec.Name)
 			}
 		}

@@ -235,6 +235,8 @@ func (c *client) start(command string, terminal bool) (*launch.Process, error) {
 		return nil, errors.New("the host refused to run a command")
 	}
 
+	c.wire.flowing.Store(true)
+
 	// sshd keeps a closed channel until its command ends, so reads go through a pipe that Stop can break.
 	stdout, relay := io.Pipe()
 	go func() {

@@ -44,12 +44,17 @@ type stream struct {
 	net.Conn
 	reads   atomic.Int64
 	greeted atomic.Bool // the server has sent its banner
+	flowing atomic.Bool // a command has started
 	start   []byte
 	near    bool
 	said    func() string // what a ProxyCommand printed
 }
 
 func (s *stream) Read(p []byte) (int, error) {
+	// Until it runs a command, sshd holds each small packet back for as long as the one before is unconfirmed.
+	if len(p) > 1 && !s.flowing.Load() {
+		acknowledge(s.Conn)
+	}
 	n, err := s.Conn.Read(p)
 	// The banner is read a byte at a time. A server that turns a client away may first say why.
 	if s.reads.Add(1); !s.greeted.Load() {
