@@ -38,8 +38,8 @@ test-slow: all
 	go run ./tools/mutants
 
 # As root, with the packages in .ci/packages.
-test-systems:
-	go test -count=1 -timeout 30m -tags systems $(TESTFLAGS) ./golden -run TestSystems
+test-systems: all
+	go test -count=1 -timeout 30m -tags systems $(TESTFLAGS) ./golden -run 'TestSystems|ExtendedAgent'
 
 # As root. These need PostgreSQL and older releases of ansible-core, which tools/bridge installs.
 test-bridge:

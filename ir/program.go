@@ -84,9 +84,9 @@ type Task struct {
 	Meta   Meta // of a MetaTask
 	Region *Region
 	// What its instructions do, for those who do not run them.
-	Conditional, Templated, Looped, Until bool
-	ArgsFrom                              bool // some arguments come from a template that gives a dict
-	JudgesChange, JudgesFailure           bool // it has such conditions, other than a plain false
+	Conditional, Templated, Until bool
+	ArgsFrom                      bool // some arguments come from a template that gives a dict
+	JudgesChange, JudgesFailure   bool // it has such conditions, other than a plain false
 }
 
 // FullName is the role's name with its collection, if it is in one.

@@ -145,7 +145,7 @@ func (u *unit) describe(t *playbook.Task, parent *ir.Scope, kind taskKind) (*ir.
 	info := &ir.Task{
 		Name: t.Name, Action: t.Action.Text, Pos: t.Pos, Scope: scope, Keywords: &value.Dict{}, Args: t.Args,
 		Implicit: kind.implicit, Handler: kind.handler,
-		Conditional: len(Accumulated(scope, "when")) > 0, Templated: value.IsLazy(t.Args) || t.ArgsFrom != nil, Looped: t.Loop != nil, ArgsFrom: t.ArgsFrom != nil,
+		Conditional: len(Accumulated(scope, "when")) > 0, Templated: value.IsLazy(t.Args) || t.ArgsFrom != nil, ArgsFrom: t.ArgsFrom != nil,
 		Until: len(value.Listed(t.Keywords.At("until"))) > 0, JudgesChange: judges(t, ir.ChangedWhen), JudgesFailure: judges(t, ir.FailedWhen),
 	}
 	for _, keyword := range schedulerKeywords {

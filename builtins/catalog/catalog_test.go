@@ -127,3 +127,24 @@ func TestGroupsExtendEachOther(t *testing.T) {
 		t.Error("a group that does not exist was found")
 	}
 }
+
+func TestAnotherMajorReleaseOfACollectionKeepsItsOwnModules(t *testing.T) {
+	const name = "community.crypto.openssl_privatekey"
+	for _, c := range []struct {
+		version, site string
+		native        bool
+	}{{"3.0.2", "/site", true}, {"2.26.0", "/site", false}, {"30.1.0", "/site", false}, {"2.26.0", "", true}} {
+		root := t.TempDir()
+		tree, err := txtar.FS(txtar.Parse([]byte("-- plugins/modules/openssl_privatekey.py --\n-- MANIFEST.json --\n" + `{"collection_info": {"version": "` + c.version + `"}}`)))
+		if err == nil {
+			err = os.CopyFS(filepath.Join(root, "ansible_collections/community/crypto"), tree)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		found, err := catalog.New(catalog.Options{CollectionPaths: []string{root}, Site: func() string { return c.site }}).Action(name, nil)
+		if err != nil || found.IsNative() != c.native {
+			t.Errorf("%+v: got %+v, %v", c, found, err)
+		}
+	}
+}

@@ -293,7 +293,7 @@ func (r reader) call(pc int) string {
 	if r.fn.Types != nil {
 		result = r.fn.Types[pc].String()
 	}
-	if task.Looped {
+	if task.Loop != nil {
 		result = "{results: list[" + result + "]}"
 	}
 	return text + " -> " + task.Register() + ": " + result

@@ -29,7 +29,7 @@ type site struct {
 
 func (s *site) Start(fn *ir.Func, pc int) {
 	s.frame = &frame{fn: fn, meanings: s.w.meanings, state: state{regs: make([]value.Value, registersOf(fn, pc)), result: -1}, outer: s.outer, explore: s.w.explore, top: true}
-	s.w.frames, s.pc, s.w.holding = append(s.w.frames, s.frame), pc, s.w.Task.Looped && s.w.Task.Conditional
+	s.w.frames, s.pc, s.w.holding = append(s.w.frames, s.frame), pc, s.w.Task.Loop != nil && s.w.Task.Conditional
 }
 
 // registersOf counts those of the task that starts at pc. Its play has as many as the longest task needs, and each branch copies them.

@@ -113,7 +113,7 @@ func (c *checker) sees(w *abstract.Walker, gap *guess.Gap) {
 	if w.Task != nil && len(s.hosts) == 0 {
 		s.task = w.Task.Pos
 	}
-	if w.Task != nil && w.Task.Looped && w.Local(loopVariable(w.Task)) {
+	if w.Task != nil && w.Task.Loop != nil && w.Local(loopVariable(w.Task)) {
 		c.itemBeside[gap.Name] = loopVariable(w.Task)
 	}
 	s.sealed = s.sealed || w.Sealed()

@@ -21,7 +21,7 @@ func (c *checker) checkRunOnce(w *abstract.Walker, action abstract.Action) {
 	}
 	repeats := isCommand(w.Builtin()) && !task.Args.Has("creates") && !task.Args.Has("removes") ||
 		slices.ContainsFunc([]string{"migrat", "manage", "_query", "_script"}, func(part string) bool { return strings.Contains(task.Action, part) })
-	perBatch := strings.Contains(value.Repr(task.Args), "play_") || task.Looped && strings.Contains(value.Repr(task.Loop), "play_")
+	perBatch := strings.Contains(value.Repr(task.Args), "play_") || task.Loop != nil && strings.Contains(value.Repr(task.Loop), "play_")
 	asksController := task.Register() != "" && slices.Contains([]string{"localhost", "127.0.0.1"}, value.Text(task.Keywords.At("delegate_to")))
 	if repeats && !asksController && action.Effects&ir.Changes != 0 && !saysOnlyLooks(task) && !perBatch && !conditionsSay(task, "inventory_hostname", "play_") {
 		c.reportInTask(w, finding.RunOncePerBatch, false, task.Pos, value.Text(task.Name), "under serial, run_once runs this once in each batch").

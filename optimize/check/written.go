@@ -120,7 +120,7 @@ func meaningOf(w *abstract.Walker, name string) slips.Meaning {
 		return slips.Member
 	}
 	switch setter := w.Host.Setter(name); {
-	case w.Task.Looped && name == loopVariable(w.Task), setter != nil && setter.Register() == name:
+	case w.Task.Loop != nil && name == loopVariable(w.Task), setter != nil && setter.Register() == name:
 		return slips.Result
 	case name == "groups" || name == "hostvars" || name == "ansible_facts" || !defined && slices.Contains(abstract.CommonFacts, name):
 		return slips.Given

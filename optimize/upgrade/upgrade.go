@@ -11,6 +11,7 @@ import (
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
+	"playc/lower"
 	"playc/modules/argspec"
 	"playc/optimize/abstract"
 	"playc/optimize/abstract/guess"
@@ -111,10 +112,7 @@ func (c *comparer) retries(w *abstract.Walker) {
 
 // conditions compares the task's, as far as a run would evaluate them.
 func (c *comparer) conditions(w *abstract.Walker) {
-	var all []value.Value
-	for scope := w.Task.Scope; scope != nil; scope = scope.Parent {
-		all = slices.Concat(value.Listed(scope.Keywords.At("when")), all)
-	}
+	all := lower.Accumulated(w.Task.Scope, "when")
 	if w.Builtin() == "assert" {
 		all = slices.Concat(all, value.Listed(w.Task.Args.At("that")))
 	}

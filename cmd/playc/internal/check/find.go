@@ -57,6 +57,11 @@ func (o *options) begin(ctx context.Context, app *cli.App, rules *policy.Policy,
 }
 
 func (o *options) check(ctx context.Context, app *cli.App, rules *policy.Policy, names []string, r *report.Report) (err error) {
+	if o.upgradeTo != "" {
+		if _, err := o.target(app.Config.Dialect()); err != nil {
+			return err
+		}
+	}
 	c := o.begin(ctx, app, rules, names, r)
 	go c.repository() // while the playbooks are compiled
 	if c.whole {
