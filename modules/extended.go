@@ -3,7 +3,9 @@
 package modules
 
 import (
+	"playc/modules/internal/extended/mysql"
 	"playc/modules/internal/extended/pki"
+	"playc/modules/internal/extended/postgres"
 	"playc/modules/module"
 )
 
@@ -11,5 +13,7 @@ import (
 func extendedFamilies() [][]*module.Spec {
 	return [][]*module.Spec{
 		pki.Specs,
+		mysql.Specs,
+		postgres.Specs,
 	}
 }

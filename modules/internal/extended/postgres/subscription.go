@@ -1,0 +1,147 @@
+package postgres
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"playc/ir"
+	"playc/ir/value"
+	"playc/modules/argspec"
+	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/module"
+)
+
+var subscriptionSpec = module.Spec{
+	Name:  "community.postgresql.postgresql_subscription",
+	Doc:   "Creates, alters, refreshes or drops a PostgreSQL subscription.",
+	Check: true, TestedAgainst: servers,
+	Result: &ir.Record{Name: "postgresql_subscription", Fields: []ir.Field{
+		{Name: "name", Type: ir.Str}, {Name: "exists", Type: ir.Bool}, {Name: "initial_state"}, {Name: "final_state"}, queriesField,
+	}},
+	Main: module.Func[subscriptionArgs](runSubscription),
+}
+
+type subscriptionArgs struct {
+	Login
+	LoginDB      string              `aliases:"db" is:"required" doc:"The database."`
+	Name         string              `is:"required" doc:"The subscription."`
+	State        string              `default:"present" choices:"absent|present|refresh" doc:"What to do with it."`
+	Publications []string            `doc:"The publications that it follows."`
+	Connparams   *value.Dict         `doc:"How it reaches their server. The result shows these, a password too, so use no_log."`
+	Subsparams   *value.Dict         `doc:"Its settings. Of an existing one, enabled and slot_name are kept up."`
+	Owner        string              `doc:"The role that owns it."`
+	Comment      argspec.Opt[string] `doc:"Its comment."`
+	Cascade      bool                `default:"false" doc:"Also drop what depends on it."`
+}
+
+func runSubscription(h *module.Handle, a *subscriptionArgs) *value.Dict {
+	settings := strings.Join(assignments(a.Subsparams, func(v value.Value) string {
+		if _, isBool := v.(value.Bool); isBool {
+			return strings.ToLower(value.Text(v))
+		}
+		return value.Text(v)
+	}), ", ")
+	a.screen(h, slices.Concat([]string{a.Name}, a.Publications, []string{a.Owner, a.SessionRole, a.source(), settings, a.Comment.V})...)
+	for name, v := range a.Connparams.All() {
+		if strings.ContainsAny(value.Text(v), `'\ `) { // for which tasks have written their own quoting
+			h.Refuse("a quote, backslash or space in the " + name + " of connparams")
+		}
+	}
+	conn := a.connectInside(h, a.LoginDB)
+	defer conn.Close()
+	name, before := phrase(h, "name", a.Name), a.look(conn)
+	alter := "ALTER SUBSCRIPTION " + name
+	switch {
+	case a.State == "absent" && before != nil:
+		conn.Change("DROP SUBSCRIPTION " + name + when(a.Cascade, " CASCADE"))
+	case a.State == "absent":
+	case a.State == "refresh" && before == nil:
+		h.Failf("Refresh failed: subscription '%s' does not exist", a.Name)
+	case a.State == "refresh":
+		conn.Change(alter + " REFRESH PUBLICATION")
+	case before == nil:
+		conn.Change("CREATE SUBSCRIPTION " + name + " CONNECTION " + libpq.Text(a.source()) + " PUBLICATION " + a.followed(h) +
+			when(settings != "", " WITH ("+phrase(h, "subsparams", settings)+")"))
+	default:
+		a.alter(h, conn, alter, before)
+	}
+	if a.State == "present" && a.Owner != "" && a.Owner != cell(before, "owner") {
+		conn.Change(alter + " OWNER TO " + libpq.Name(a.Owner))
+	}
+	if a.State == "present" && a.Comment.Given && !value.Equal(value.String(a.Comment.V), before.At("comment")) {
+		conn.Change(commentOn("SUBSCRIPTION", libpq.Name(a.Name), a.Comment.V))
+	}
+	after := before
+	if conn.Changed() {
+		after = a.look(conn)
+	}
+	none := module.Fields("owner", nil, "enabled", nil, "synccommit", nil, "conninfo", module.Fields(), "slotname", nil, "publications", []string{}, "comment", nil)
+	return module.Fields("changed", conn.Changed(), "name", a.Name, "exists", after != nil, "queries", conn.Queries,
+		"initial_state", module.Fields().Update(before), "final_state", none.Update(after))
+}
+
+func (a *subscriptionArgs) source() string {
+	var pairs []string
+	for name, v := range a.Connparams.All() {
+		pairs = append(pairs, name+"="+value.Text(v))
+	}
+	return strings.Join(pairs, " ")
+}
+
+func (a *subscriptionArgs) followed(h *module.Handle) string {
+	return phrase(h, "publications", strings.Join(a.Publications, ", "))
+}
+
+func conninfo(text string) *value.Dict {
+	settings := settingsIn(value.Strings(strings.Fields(text)))
+	for name, v := range settings.Copy().All() {
+		if n, err := strconv.Atoi(value.Text(v)); err == nil {
+			module.Add(settings, name, n)
+		}
+	}
+	return settings
+}
+
+func (a *subscriptionArgs) look(conn *libpq.Conn) *value.Dict {
+	source := "''" // which an ordinary role may not read
+	if value.Truth(conn.Row("SELECT has_column_privilege('pg_catalog.pg_subscription', 'subconninfo', 'SELECT') AS may").At("may")) {
+		source = "subconninfo"
+	}
+	// The reference gives subenabled as synccommit.
+	row := conn.Row("SELECT pg_get_userbyid(subowner) AS owner, subenabled AS enabled, subenabled AS synccommit, "+source+" AS conninfo, subslotname AS slotname, "+
+		"subpublications AS publications, coalesce(obj_description(oid, 'pg_subscription'), '') AS comment FROM pg_catalog.pg_subscription "+
+		"WHERE subname = %s AND subdbid = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())", a.Name)
+	if row != nil {
+		row.Set("conninfo", conninfo(cell(row, "conninfo")))
+	}
+	return row
+}
+
+func (a *subscriptionArgs) alter(h *module.Handle, conn *libpq.Conn, alter string, found *value.Dict) {
+	if !value.Truth(found.At("conninfo")) {
+		h.Warn("'connparams' is ignored because pg_subscription.subconninfo is not accessible in your instance.")
+	} else if a.Connparams.Len() > 0 && !value.Equal(conninfo(a.source()), found.At("conninfo")) {
+		conn.Change(alter + " CONNECTION " + libpq.Text(a.source()))
+	}
+	if len(a.Publications) > 0 && !sameMembers(texts(found.At("publications")), a.Publications) {
+		conn.Change(alter + " SET PUBLICATION " + a.followed(h))
+	}
+	var settings []string
+	for name, v := range a.Subsparams.All() {
+		wanted, isBool := v.(value.Bool)
+		switch turns := isBool && bool(wanted) != value.Truth(found.At("enabled")); {
+		case name == "enabled" && turns:
+			conn.Change(alter + map[value.Bool]string{true: " ENABLE", false: " DISABLE"}[wanted])
+		case name == "synchronous_commit" && turns:
+			settings = append(settings, name+" = "+strings.ToLower(value.Text(v)))
+		case name == "slot_name" && cell(found, "slotname") != "" && cell(found, "slotname") != value.Text(v):
+			settings = append(settings, name+" = "+phrase(h, name, value.Text(v)))
+		case name != "enabled" && name != "synchronous_commit" && name != "slot_name":
+			h.Warn("Parameter '" + name + "' is not in params supported for update '('enabled', 'synchronous_commit', 'slot_name')', ignored...")
+		}
+	}
+	if settings != nil {
+		conn.Change(alter + " SET (" + strings.Join(settings, ", ") + ")")
+	}
+}
