@@ -102,6 +102,16 @@ func TestWhatCannotBeReadIsHandedOverAndStays(t *testing.T) {
 	}
 }
 
+func TestNamesWithSeveralSpellingsAreHandedOver(t *testing.T) {
+	h := newHost(t)
+	h.run(&privateKeySpec, "path", "key", "type", "Ed25519")
+	for _, name := range []string{"DNS:ß☃", "DNS:é。b", "URI:git://", "URI:https://[::1]/", "email:a@"} {
+		if result := h.call(&requestPipeSpec, false, "privatekey_path", "key", "subject_alt_name", name); !result.Has(module.HandOver) {
+			t.Errorf("%s was not handed over: %s", name, value.Repr(result))
+		}
+	}
+}
+
 func TestAKeyStaysHoweverItWasSaved(t *testing.T) {
 	h := newHost(t)
 	h.run(&privateKeySpec, "path", "key", "type", "Ed25519")

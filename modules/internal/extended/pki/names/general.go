@@ -58,7 +58,7 @@ func encodeGeneral(kind, text string) ([]byte, error) {
 	case "DNS":
 		return ascii(tagDNS, IDNA.domain)
 	case "email":
-		if text == "" || strings.ContainsAny(text, ` <>(),;:"[]\`) || strings.Count(text, "@") > 1 {
+		if text == "" || strings.ContainsAny(text, ` <>(),;:"[]\`) || strings.Count(text, "@") > 1 || strings.HasSuffix(text, "@") {
 			return nil, Doubt("Invalid rfc822name value")
 		}
 		return ascii(tagEmail, IDNA.email)

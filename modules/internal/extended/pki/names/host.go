@@ -1,10 +1,12 @@
 package names
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/net/idna"
@@ -29,6 +31,11 @@ func isASCII(text string) bool {
 func toASCII(label string) (string, error) {
 	if isASCII(label) {
 		return label, nil
+	}
+	// The library allows symbols under IDNA 2008 too, which matters where the two standards spell a letter differently.
+	deviates := strings.ContainsAny(label, "ßς\u200c\u200d") && strings.ContainsFunc(label, unicode.IsSymbol)
+	if deviates || strings.ContainsAny(label, "。．｡") || strings.HasPrefix(label, "xn--") {
+		return "", errors.New("it has no spelling in ASCII that all standards agree on")
 	}
 	if ascii, err := idna.Registration.ToASCII(label); err == nil {
 		return ascii, nil
@@ -61,6 +68,9 @@ func (s Spelling) email(address string) (string, error) {
 	return local + "@" + host, err
 }
 
+// hostedSchemes keep their two slashes in Python even without a host.
+const hostedSchemes = "file ftp git git+ssh gopher http https imap mms nfs nntp prospero rsync rtsp rtspu sftp shttp snews svn svn+ssh telnet wais ws wss"
+
 // uri also tidies an address as the reference does, or the two would replace each other's requests: scheme and host
 // are in lower case, and an empty query or fragment is dropped.
 func (s Spelling) uri(address string) (string, error) {
@@ -81,7 +91,7 @@ func (s Spelling) uri(address string) (string, error) {
 	}
 	if authority == "" {
 		// Releases of Python disagree on the slashes of most addresses that lack a host.
-		hosted := slices.Contains([]string{"http:", "https:", "ftp:", "file:"}, tidy)
+		hosted := slices.Contains(strings.Fields(hostedSchemes), strings.TrimSuffix(tidy, ":"))
 		if strings.HasPrefix(rest, "//") || hosted && !strings.HasPrefix(rest, "/") {
 			return "", odd
 		} else if hosted {
