@@ -3,6 +3,7 @@
 package modules
 
 import (
+	"playc/modules/internal/extended/docker"
 	"playc/modules/internal/extended/mysql"
 	"playc/modules/internal/extended/pki"
 	"playc/modules/internal/extended/postgres"
@@ -15,5 +16,6 @@ func extendedFamilies() [][]*module.Spec {
 		pki.Specs,
 		mysql.Specs,
 		postgres.Specs,
+		docker.Specs,
 	}
 }
