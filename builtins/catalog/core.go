@@ -76,7 +76,7 @@ func (c *Catalog) Interpreted(name string, search []string) (*Action, error) {
 
 // yields reports whether a native action gives way to Python. Those that steer the run itself never do.
 func (c *Catalog) yields(native *Action) bool {
-	return (c.options.PreferPython || c.hasOtherRelease(native)) && (native.Native == nil || !native.Native.Local) &&
+	return (c.options.PreferPython || c.hasOtherRelease(native)) && (native.Native == nil || !native.Native.Local || native.Module != nil) &&
 		!slices.Contains([]string{"async_status", "raw", "reboot", "wait_for_connection"}, strings.TrimPrefix(native.Name, builtin+"."))
 }
 
