@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
 	"playc/ir/value/hashlib"
 	"playc/ir/value/pypath"
@@ -160,7 +161,7 @@ func (h *Handle) ReadFile(name string) ([]byte, error) {
 // ReadText returns a file's content.
 func (h *Handle) ReadText(name string) (string, error) {
 	content, err := h.ReadFile(name)
-	return string(content), err
+	return unsafe.String(unsafe.SliceData(content), len(content)), err // nothing else holds it, and a copy would double a large file
 }
 
 // MaxContent is the most that a module reads into memory from a source that may have no end.

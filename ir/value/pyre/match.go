@@ -36,15 +36,21 @@ func (m *Match) Group(group int) string {
 type subject struct {
 	text    string
 	runes   []rune
-	offsets []int // of each rune and of the end; nil if each rune is one byte
+	offsets []int // of every stride-th rune; nil if each rune is one byte
 }
+
+const stride = 32
 
 func newSubject(text string) subject {
 	s := subject{text: text, runes: decode(text)}
 	if len(s.runes) < len(text) {
-		s.offsets = make([]int, 0, len(s.runes)+1)
+		s.offsets = make([]int, 0, len(s.runes)/stride+2)
+		index := 0
 		for at := range text {
-			s.offsets = append(s.offsets, at)
+			if index%stride == 0 {
+				s.offsets = append(s.offsets, at)
+			}
+			index++
 		}
 		s.offsets = append(s.offsets, len(text))
 	}
@@ -55,7 +61,12 @@ func (s subject) offset(index int) int {
 	if s.offsets == nil {
 		return index
 	}
-	return s.offsets[index]
+	at := s.offsets[index/stride]
+	for range index % stride {
+		_, size := utf8.DecodeRuneInString(s.text[at:])
+		at += size
+	}
+	return at
 }
 
 // decode gives each byte that is not UTF-8 a lone surrogate, as Python does.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/dlclark/regexp2"
 )
@@ -50,6 +51,7 @@ type Regexp struct {
 	pattern string
 	translation
 	engines [len(timeLimits)][anchorings]func() (*regexp2.Regexp, error)
+	piece   int // how much of a long text Sub searches at once; 0 where a match may span lines
 }
 
 type cacheKey struct {
@@ -90,6 +92,9 @@ func compile(pattern string, flags Flags) (*Regexp, error) {
 		return nil, err
 	}
 	re := &Regexp{pattern: pattern, translation: translated}
+	if staysOnItsLine(pattern, flags) {
+		re.piece = 64 << 10
+	}
 	frames := [anchorings]string{anywhere: `%s`, atStart: `\A(?:%s)`, whole: `\A(?:%s)\z`, advancing: `(?:%s)(?!\G)`}
 	for size, limit := range timeLimits {
 		for i, frame := range frames {
@@ -104,6 +109,25 @@ func compile(pattern string, flags Flags) (*Regexp, error) {
 		}
 	}
 	return re, nil
+}
+
+// staysOnItsLine reports whether a pattern surely neither matches a line break nor looks past one.
+func staysOnItsLine(pattern string, flags Flags) bool {
+	if flags&DotAll != 0 || flags&Multiline == 0 && strings.ContainsAny(pattern, "^$") || strings.Contains(pattern, "[^") {
+		return false
+	}
+	for i := 0; i < len(pattern); i++ {
+		switch c, rest := pattern[i], pattern[i+1:]; {
+		case c < ' ', c == '(' && len(rest) > 1 && rest[0] == '?' && !strings.Contains(":P=!<", rest[1:2]):
+			return false
+		case c == '\\' && rest != "":
+			isSign := rest[0] >= ' ' && !unicode.IsLetter(rune(rest[0])) && !unicode.IsDigit(rune(rest[0]))
+			if i++; !isSign && !strings.Contains("dwS", rest[:1]) && (rest[0] != 'b' || strings.HasPrefix(rest, "b-")) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // String returns the pattern.

@@ -82,3 +82,24 @@ func FuzzCompile(f *testing.F) {
 		}
 	})
 }
+
+func TestPiecesMakeNoDifference(t *testing.T) {
+	text := strings.Repeat("één a1\n\n b-2 \xff\n", 20)
+	for _, pattern := range []string{`^`, `$`, `x*`, `\b`, `^.*$`, `(?<!a)\d`, `\S+$`, `\s+`, `\n`, `[^a]+`, `\A.`, `.\Z`, `(?s).+`, `\W`, `[\b-a]+`, `\B`, `(?-m:^).`} {
+		for _, flags := range []Flags{0, Multiline, DotAll} {
+			re, err := compile(pattern, flags)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, count := range []int{0, 7} {
+				re.piece = min(re.piece, 1)
+				whole := *re
+				whole.piece = 0
+				got, n, _ := re.Sub(text, `<\g<0>>`, count)
+				if want, m, _ := whole.Sub(text, `<\g<0>>`, count); got != want || n != m {
+					t.Errorf("%s with flags %d: got %q, want %q", pattern, flags, got, want)
+				}
+			}
+		}
+	}
+}

@@ -16,18 +16,43 @@ func (re *Regexp) Sub(text, template string, count int) (string, int, error) {
 	if err != nil {
 		return "", 0, err
 	}
-	matches, err := re.all(text, count)
-	if len(matches) == 0 || err != nil {
-		return text, 0, err
-	}
-	out, at := make([]byte, 0, len(text)+len(template)), 0
-	for _, m := range matches {
-		out = m.appendPieces(append(out, text[at:m.Start()]...), pieces)
-		if at = m.End(); len(out) > len(text)+value.MaxText {
-			return "", 0, value.ErrTooLarge
+	var out strings.Builder
+	var filled []byte
+	done, copied := 0, 0
+	// The engine needs four bytes for each character, so it gets a long text in pieces where that makes no difference.
+	for start, end := 0, 0; start <= len(text) && (count == 0 || done < count); start = end + 1 {
+		end = re.endOfPiece(text, start)
+		matches, err := re.all(text[start:end], max(0, count-done))
+		if err != nil {
+			return text, 0, err
+		}
+		for _, m := range matches {
+			if done++; done == 1 {
+				out.Grow(len(text) + len(text)/16 + len(template))
+			}
+			filled = m.appendPieces(filled[:0], pieces)
+			out.WriteString(text[copied : start+m.Start()])
+			out.Write(filled)
+			if copied = start + m.End(); out.Len() > len(text)+value.MaxText {
+				return "", 0, value.ErrTooLarge
+			}
 		}
 	}
-	return string(append(out, text[at:]...)), len(matches), nil
+	if done == 0 {
+		return text, 0, nil
+	}
+	out.WriteString(text[copied:])
+	return out.String(), done, nil
+}
+
+// endOfPiece is the line break that ends the piece, or the end of the text.
+func (re *Regexp) endOfPiece(text string, start int) int {
+	if least := start + re.piece; re.piece > 0 && least < len(text) {
+		if length := strings.IndexByte(text[least:], '\n'); length >= 0 {
+			return least + length
+		}
+	}
+	return len(text)
 }
 
 // Expand fills a template of Sub from the match.

@@ -60,7 +60,10 @@ func decode(h *module.Handle, file, data, encoding string) string {
 	return text
 }
 
-func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }
+func splitLines(text string) []string {
+	const added = 8 // room for a block, so that a long file's lines are not copied
+	return slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+added), strings.Lines(text))
+}
 
 // save writes the new text through any link, except in check mode.
 func (d *document) save(text string) {
