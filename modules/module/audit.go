@@ -27,14 +27,23 @@ var (
 	}
 )
 
-// audit writes the reference's line, once, before the call's first change. A log that does not take it stops nothing.
+// audit writes the reference's line, once, before the call's first change.
 func (h *Handle) audit() {
+	if h.request.Audit.On {
+		h.log(h.invocationText())
+	}
+}
+
+// Log writes a line to the host's log, unless the task has no_log. A log that does not take it stops nothing.
+func (h *Handle) Log(text string) { h.log(value.Text(Mask(value.String(text), h.secrets))) }
+
+func (h *Handle) log(text string) {
 	if !h.request.Audit.On || h.request.NoLog {
 		return
 	}
 	const info, longest = 6, 32 << 10
 	facility := max(1, slices.Index(facilities, cmp.Or(strings.TrimPrefix(h.request.Audit.Facility, "LOG_"), "USER")))
-	line := fmt.Sprintf("<%d>%s ansible-%s: %s", facility<<3|info, time.Now().Format(time.Stamp), h.spec.reportedName(h.request.Called), h.invocationText())
+	line := fmt.Sprintf("<%d>%s ansible-%s: %s", facility<<3|info, time.Now().Format(time.Stamp), h.spec.reportedName(h.request.Called), text)
 	for _, socket := range logSockets {
 		for _, network := range [...]string{"unixgram", "unix"} {
 			if log, err := net.DialTimeout(network, socket, time.Second); err == nil {
