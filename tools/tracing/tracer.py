@@ -33,10 +33,17 @@ def save() -> None:
         json.dump({name: sorted(lines) for name, lines in ran.items() if lines}, out)
 
 
+def save_and_exit(code: int, leave: Any = os._exit) -> None:
+    """A module's forked child leaves without running the exit handlers."""
+    save()
+    leave(code)
+
+
 def on_event(event: str, args: tuple[Any, ...]) -> None:
     """Tracing is slow, so it begins with the module's own code."""
     if event == "exec" and not sys.gettrace() and re.search(r"\.zip/.*/modules/[a-z]\w*\.py$", getattr(args[0], "co_filename", "")):
         atexit.register(save)
+        vars(os)["_exit"] = save_and_exit
         sys.settrace(on_call)
 
 

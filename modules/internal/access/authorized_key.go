@@ -107,6 +107,11 @@ func runAuthorizedKey(h *module.Handle, args *authorizedKeyArgs) *value.Dict {
 
 func wantedKeys(h *module.Handle, args *authorizedKeyArgs) (keys []keyLine) {
 	text := args.Key
+	if file, local := strings.CutPrefix(text, "file://"); local && strings.HasPrefix(file, "/") && !h.Exists(file) {
+		h.Fail("Path to a key file not found: " + file)
+	} else if local && h.IsDir(file) {
+		h.Fail("Path to a key is a directory and must be a file: " + file)
+	}
 	if strings.HasPrefix(text, "http") || strings.HasPrefix(text, "file") {
 		content, err := web.Get(h, text, web.Options{Insecure: !args.ValidateCerts})
 		if err != nil {

@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"math"
 	"path"
 	"slices"
 	"strconv"
@@ -69,7 +70,7 @@ var userSpec = module.Spec{
 		{Name: "password", Type: ir.Str}, {Name: "ssh_fingerprint", Type: ir.Str}, {Name: "ssh_key_file", Type: ir.Str},
 		{Name: "ssh_public_key"}, {Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str},
 	}},
-	TestedAgainst: "shadow-utils, ssh-keygen",
+	TestedAgainst: "shadow-utils, ssh-keygen; stand-ins for libuser and BusyBox",
 	Main:          module.Func[userArgs](manageUser),
 }
 
@@ -89,6 +90,9 @@ func manageUser(h *module.Handle, args *userArgs) *value.Dict {
 	e.reportsCode = true
 	if args.Append && args.Groups == nil {
 		h.Warn("'append' is set, but no 'groups' are specified. Use 'groups' for appending new groups.")
+	}
+	if seconds := args.Expires.V; math.IsNaN(seconds) || math.Abs(seconds) > lastSecond {
+		h.Failf("Invalid value for 'expires' %s: it is no time that a date can show", value.FormatFloat(seconds))
 	}
 	e.checkPassword()
 	result, user := module.Fields("name", e.name, "state", args.State), e.user()
@@ -159,8 +163,8 @@ func (e userEditor) addUser() {
 		e.changeMembership(groups, nil)
 	} else if e.local {
 		e.edit("useradd", e.addOptions()...)
-		e.changeMembership(groups, nil)
 		e.expireLocally()
+		e.changeMembership(groups, nil)
 	} else {
 		options := e.addOptions()
 		if groups != nil {
@@ -249,11 +253,11 @@ func (e userEditor) changeUser(user *module.User) {
 	if options != nil {
 		e.edit("usermod", options...)
 	}
-	if oneByOne {
-		e.changeMembership(join, leave)
-	}
 	if newExpiry && e.local {
 		e.expireLocally()
+	}
+	if oneByOne {
+		e.changeMembership(join, leave)
 	}
 	if newPassword {
 		e.setPassword()
@@ -268,7 +272,10 @@ func differing[T comparable](flag string, wanted argspec.Opt[T], now T) []string
 	return platform.Option(flag, wanted)
 }
 
-const secondsPerDay = 86400
+const (
+	secondsPerDay = 86400
+	lastSecond    = 1 << 55 // whose year still fits the C library's int
+)
 
 // expiryDay counts days since 1970, as /etc/shadow does.
 func (e userEditor) expiryDay() int {

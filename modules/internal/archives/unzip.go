@@ -2,7 +2,6 @@ package archives
 
 import (
 	"archive/zip"
-	"cmp"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -119,14 +118,26 @@ func (z *zipfile) itemize(entry *zip.File) string {
 		mark(3, 's', uint64(info.Size) != entry.UncompressedSize64)
 		mark(4, 't', age.Abs() > time.Second)
 	}
-	owners := h.Attributes()
+	owners := z.owners()
 	mark(5, 'p', kind != module.KindLink && z.permissions(entry, info) != info.Perm()&^z.inherited(info))
-	mark(6, 'o', h.AttributesDiffer(path, module.Attributes{Owner: cmp.Or(owners.Owner, strconv.Itoa(os.Getuid()))}, nil) && kind != module.KindLink)
-	mark(6, 'g', h.AttributesDiffer(path, module.Attributes{Group: cmp.Or(owners.Group, strconv.Itoa(os.Getgid()))}, nil) && kind != module.KindLink)
+	mark(6, 'o', h.AttributesDiffer(path, module.Attributes{Owner: owners.Owner}, nil) && kind != module.KindLink)
+	mark(6, 'g', h.AttributesDiffer(path, module.Attributes{Group: owners.Group}, nil) && kind != module.KindLink)
 	if string(code) == unchanged {
 		return ""
 	}
 	return string(code)
+}
+
+// owners are those that the members are to have. In check mode the task's may be yet to come, and count as the user's own.
+func (z *zipfile) owners() module.Attributes {
+	wanted := z.h.Attributes()
+	if _, err := strconv.Atoi(wanted.Owner); err != nil && z.h.LookupUser(wanted.Owner) == nil {
+		wanted.Owner = strconv.Itoa(os.Getuid())
+	}
+	if _, err := strconv.Atoi(wanted.Group); err != nil && z.h.LookupGroup(wanted.Group) == nil {
+		wanted.Group = strconv.Itoa(os.Getgid())
+	}
+	return wanted
 }
 
 // inherited is the setgid bit that a folder gets from its parent, which no archive decides.

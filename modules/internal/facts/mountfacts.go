@@ -74,6 +74,9 @@ func reportMounts(h *module.Handle, args *mountFactsArgs) *value.Dict {
 		}
 		entry := describeMount(mount.Mount).Update(sizeWithin(h, args, mount.Mount)).
 			Set("ansible_context", textDict("source", mount.source, "source_data", mount.line)).Set("uuid", textOrNone(uuid))
+		if mount.Options == "" {
+			entry.Delete("options")
+		}
 		if !points.Has(mount.Point) {
 			points.Set(mount.Point, entry)
 		}
@@ -143,6 +146,9 @@ func readMountSources(h *module.Handle, args *mountFactsArgs) []sourcedMount {
 		}
 		table, _ := h.ReadText(source)
 		for line := range strings.Lines(table) {
+			if isForeignMount(line) {
+				h.Refuse("the mount tables of Solaris and AIX, such as " + source)
+			}
 			if mount, ok := platform.ParseMount(line); ok {
 				mounts = append(mounts, sourcedMount{mount, source, strings.TrimSpace(line)})
 			}
@@ -157,10 +163,27 @@ func readMountSources(h *module.Handle, args *mountFactsArgs) []sourcedMount {
 	return mounts
 }
 
+// isForeignMount recognises a line of vfstab or mnttab, and the start of a stanza of AIX's filesystems.
+func isForeignMount(line string) bool {
+	line, _, _ = strings.Cut(line, "#")
+	switch fields := strings.Fields(line); len(fields) {
+	case 1:
+		return pypath.Match("/*:", fields[0])
+	case 5:
+		return len(fields[4]) > 8 // a time
+	case 7:
+		return fields[5] == "yes" || fields[5] == "no"
+	}
+	return false
+}
+
 // askMount reads "DEVICE on POINT type TYPE (OPTIONS)", and the BSDs' "DEVICE on POINT (TYPE, OPTIONS)".
 func askMount(h *module.Handle, args *mountFactsArgs) []sourcedMount {
 	var mounts []sourcedMount
 	out := h.MustRun(module.Command{Args: []string{h.Require(value.Text(args.MountBinary))}, Effect: module.Reads})
+	if strings.Contains(out.Stdout, " mounted over ") {
+		h.Refuse("the output of AIX's mount")
+	}
 	for line := range strings.SplitSeq(out.Stdout, "\n") {
 		var m platform.Mount
 		place, options, ok := strings.Cut(strings.TrimSuffix(line, ")"), " (")

@@ -61,6 +61,7 @@ type search struct {
 	mode      uint32
 	found     []*value.Dict
 	examined  int
+	missed    bool // a path or an entry could not be looked at
 	skipped   *value.Dict
 }
 
@@ -90,11 +91,14 @@ func runFind(h *module.Handle, args *findArgs) *value.Dict {
 		if err != nil {
 			s.skipped.Set(root, value.String(err.Error()))
 			h.Warn(fmt.Sprintf("Skipped '%s' path due to this access issue: %v\n", root, err))
-			msg = "Not all paths examined, check warnings for details"
+			s.missed = true
 		} else if s.full() {
 			msg = "Limit of matches reached"
 			break
 		}
+	}
+	if s.missed {
+		msg = "Not all paths examined, check warnings for details"
 	}
 	return module.Fields("files", s.found, "changed", false, "msg", msg, "matched", len(s.found), "examined", s.examined, "skipped_paths", s.skipped)
 }
@@ -175,6 +179,8 @@ func (s *search) consider(name string) error {
 	info, err := h.Lstat(name)
 	if err != nil {
 		s.skipped.Set(name, value.String(module.ErrorText(err)))
+		h.Warn("Skipped entry " + value.Repr(value.String(name)) + " due to access issue.")
+		s.missed = true
 		return nil
 	}
 	if !s.fits(info) {

@@ -30,6 +30,8 @@ func listServices(h *module.Handle, _ *struct{}) *value.Dict {
 	switch {
 	case h.Which("chkconfig") != "":
 		listChkconfig(h, services)
+	case h.Which("initctl") != "":
+		h.Refuse("listing Upstart's jobs")
 	case h.Which("rc-status") != "":
 		listOpenRC(h, services)
 	case h.Which("service") != "":
@@ -77,7 +79,13 @@ func listScripts(h *module.Handle, services *value.Dict) {
 
 // listChkconfig reads lines such as "network 0:off 1:off 2:on 3:on 4:on 5:on 6:off".
 func listChkconfig(h *module.Handle, services *value.Dict) {
-	for _, row := range rows(h, "chkconfig", "--list") {
+	table := rows(h, "chkconfig")
+	if isRow := func(row []string) bool { return len(row) == 8 }; table == nil {
+		table = rows(h, "chkconfig", "--list")
+	} else if !slices.ContainsFunc(table, isRow) { // SUSE's gives only on or off
+		table = rows(h, "chkconfig", "-l", "--allservices")
+	}
+	for _, row := range table {
 		if len(row) != 8 || !strings.HasPrefix(row[1], "0:") {
 			continue
 		}
@@ -85,8 +93,13 @@ func listChkconfig(h *module.Handle, services *value.Dict) {
 		if row[4] == "3:on" {
 			status = "enabled"
 		}
-		running := h.Query(initScript(row[0]), "status").Code == 0
-		services.Set(row[0], module.Fields("name", row[0], "state", stateName(running), "status", status, "source", "sysv"))
+		out, _ := h.TryRun(module.Command{Args: []string{"service", row[0], "status"}, Effect: module.Reads})
+		service := module.Fields("name", row[0], "state", stateName(out.Code == 0 && h.Which("service") != ""), "status", status, "source", "sysv")
+		if out.Code != 0 && platform.ContainsAny(strings.ToLower(out.Stderr), "root", "permission", "not in sudoers") {
+			h.Warn(`Insufficient permissions to query sysV service "` + row[0] + `" and their states`)
+			module.Add(service, "state", out.Code)
+		}
+		services.Set(row[0], service)
 	}
 }
 

@@ -33,7 +33,7 @@ var serviceSpec = module.Spec{
 	Result: &ir.Record{Name: "service", Open: true, Fields: []ir.Field{
 		{Name: "name"}, {Name: "state", Type: ir.Str}, {Name: "enabled", Type: ir.Bool}, {Name: "status", Type: ir.Dict},
 	}},
-	TestedAgainst: "systemd; init scripts with service and update-rc.d",
+	TestedAgainst: "systemd; init scripts with service and update-rc.d; stand-ins for chkconfig, insserv and OpenRC",
 	Backend:       chooseManager,
 }
 
@@ -83,7 +83,9 @@ func manageScript(h *module.Handle, args *serviceArgs) *value.Dict {
 	s.enabler = s.findEnabler()
 	result, changed := module.Fields("name", s.name), false
 	if args.Enabled.Given {
-		changed = s.setEnabled(args.Enabled.V)
+		if changed = s.setEnabled(args.Enabled.V); changed && h.Check && s.enabler != "update-rc.d" {
+			return module.Fields("changed", true)
+		}
 		module.Add(result, "enabled", args.Enabled.V)
 	}
 	if !args.State.Given {
@@ -103,7 +105,7 @@ func manageScript(h *module.Handle, args *serviceArgs) *value.Dict {
 	if verb != "" && h.Check {
 		return module.Fields("changed", true, "msg", "service state changed")
 	} else if verb != "" {
-		if out := s.apply(verb); out.Code != 0 {
+		if out := s.apply(verb); out.Code != 0 && !strings.Contains(out.Stderr, "Job is already running") {
 			h.Fail(cmp.Or(out.Stderr, out.Stdout))
 		}
 	}
@@ -113,18 +115,20 @@ func manageScript(h *module.Handle, args *serviceArgs) *value.Dict {
 	return module.Add(result, "state", state, "changed", changed || verb != "")
 }
 
+func (s script) tool(name string) string { return tool(s.Handle, name) }
+
 func (s script) findEnabler() string {
 	switch {
-	case platform.Root.SystemdRuns():
+	case platform.Root.SystemdRuns() && s.tool("systemctl") != "":
 		return "systemctl"
-	case s.IsFile("/etc/init/"+s.name+".conf") && s.Which("initctl") != "":
+	case s.IsFile("/etc/init/"+s.name+".conf") && s.tool("initctl") != "":
 		s.Refuse("Upstart's jobs")
-	case s.Which("rc-service") != "":
+	case s.tool("rc-service") != "":
 		return "rc-update"
 	case s.IsFile("/etc/init.d/" + s.name):
-		for _, tool := range []string{"update-rc.d", "insserv", "chkconfig"} {
-			if s.Which(tool) != "" {
-				return tool
+		for _, name := range []string{"update-rc.d", "insserv", "chkconfig"} {
+			if s.tool(name) != "" {
+				return name
 			}
 		}
 	}
@@ -134,11 +138,11 @@ func (s script) findEnabler() string {
 
 func (s script) control(verb string, effect module.Effect) module.Output {
 	var command []string
-	switch wrapper := s.Which("service"); {
+	switch wrapper := s.tool("service"); {
 	case s.enabler == "systemctl":
-		command = []string{s.Require("systemctl"), verb, s.name}
+		command = []string{s.tool("systemctl"), verb, s.name}
 	case s.enabler == "rc-update":
-		command = []string{s.Require("rc-service"), s.name, verb}
+		command = []string{s.tool("rc-service"), s.name, verb}
 	case wrapper != "":
 		command = []string{wrapper, s.name, verb}
 	default:
@@ -155,24 +159,38 @@ func (s script) running() bool {
 		return processMatches(s.Handle, s.args.Pattern)
 	}
 	if s.enabler == "systemctl" {
-		status := parseProperties(s.Query(s.Require("systemctl"), "show", s.name).Stdout)
-		if property(status, "LoadState") == "not-found" {
-			s.Failf(`systemd could not find the requested service "'%s'": `, s.name)
-		}
-		return property(status, "ActiveState") == "active"
+		return s.unitRuns()
 	}
 	out := s.control("status", module.Reads)
 	switch line := statusLine(out.Stdout, s.name); {
 	case s.enabler == "rc-update":
 		return strings.Contains(out.Stdout, "started")
-	case meansStopped(out.Code) || saysDead(line):
+	case meansStopped(out.Code) || strings.Contains(line, "stop"):
 		return false
 	case strings.Contains(line, "run"):
 		return !strings.Contains(line, "not ")
-	case out.Code != 0 && (!strings.Contains(line, "start") || strings.Contains(line, "not ")):
+	case strings.Contains(line, "start") && !strings.Contains(line, "not "):
+		return true
+	case platform.ContainsAny(line, "could not access pid file", "is dead and pid file exists", "dead but subsys locked", "dead but pid file exists"):
+		return false
+	case out.Code != 0 && (s.name != "iptables" || !strings.Contains(out.Stdout, "ACCEPT")):
 		s.Fail("failed determining service state, possible typo of service name?")
 	}
 	return true
+}
+
+func (s script) unitRuns() bool {
+	out, name := s.Query(s.tool("systemctl"), "show", s.name), value.Repr(value.String(s.name))
+	status := parseProperties(out.Stdout)
+	switch {
+	case out.Code != 0:
+		s.Failf("failure %d running systemctl show for %s: %s", out.Code, name, out.Stderr)
+	case property(status, "LoadState") == "not-found":
+		s.Failf(`systemd could not find the requested service "%s": %s`, name, out.Stderr)
+	case !status.Has("ActiveState"):
+		s.Fail("No ActiveState value in systemctl show output for " + name)
+	}
+	return property(status, "ActiveState") == "active"
 }
 
 // apply restarts by stopping and starting, since not every script knows restart.
@@ -187,40 +205,8 @@ func (s script) apply(verb string) module.Output {
 	stopped := s.control("stop", module.Changes)
 	pause(s.Handle, s.args.Sleep)
 	started := s.control("start", module.Changes)
-	return module.Output{Code: started.Code, Stdout: stopped.Stdout + started.Stdout, Stderr: stopped.Stderr + started.Stderr}
-}
-
-func (s script) setEnabled(enable bool) (changed bool) {
-	tool := s.Require(s.enabler)
-	enabled, on, off := hasLink(s.Handle, "S", "?", s.name), [][]string{{s.name, "enable"}}, [][]string{{s.name, "disable"}}
-	switch s.enabler {
-	case "systemctl":
-		out := s.Query(tool, "is-enabled", s.name)
-		enabled = out.Code == 0 || enabled && !strings.HasPrefix(out.Stdout, "disabled")
-		on, off = [][]string{{"enable", s.name}}, [][]string{{"disable", s.name}}
-	case "rc-update":
-		level := s.args.Runlevel
-		enabled = s.IsLink("/etc/runlevels/" + level + "/" + s.name)
-		on, off = [][]string{{"add", s.name, level}}, [][]string{{"delete", s.name, level}}
-	case "chkconfig":
-		on, off = [][]string{{"--add", s.name}, {s.name, "on"}}, [][]string{{s.name, "off"}}
-	case "insserv":
-		on, off = [][]string{{s.name}}, [][]string{{"-r", s.name}}
-	default:
-		if enable && !enabled && !hasLink(s.Handle, "K", "?", s.name) {
-			on = [][]string{{s.name, "defaults"}, on[0]}
-		}
+	if stopped.Code != 0 && started.Code == 0 {
+		return started
 	}
-	if enabled == enable || s.Check {
-		return enabled != enable
-	}
-	if !enable {
-		on = off
-	}
-	for _, step := range on {
-		if out := s.Change(append([]string{tool}, step...)...); out.Code != 0 {
-			s.Fail(cmp.Or(out.Stderr, out.Stdout))
-		}
-	}
-	return true
+	return module.Output{Code: cmp.Or(started.Code, stopped.Code), Stdout: stopped.Stdout + started.Stdout, Stderr: stopped.Stderr + started.Stderr}
 }

@@ -20,6 +20,11 @@ func failMissing(h *module.Handle, name, where string) {
 	h.Failf("Could not find the requested service %s: %s", name, where)
 }
 
+// tool finds one of the system's programs, in the system's own folders before the PATH.
+func tool(h *module.Handle, name string) string {
+	return h.Which(name, "/sbin", "/usr/sbin", "/bin", "/usr/bin")
+}
+
 func initScript(name string) string {
 	if strings.HasPrefix(name, "/") {
 		return name
@@ -50,10 +55,6 @@ func statusLine(out, name string) string {
 		return ""
 	}
 	return strings.ReplaceAll(strings.ToLower(out), strings.ToLower(name), "")
-}
-
-func saysDead(line string) bool {
-	return platform.ContainsAny(line, "stop", "is dead ", "dead but ", "could not access pid file")
 }
 
 func pause(h *module.Handle, seconds int) { platform.Pause(h, time.Duration(seconds)*time.Second) }

@@ -60,11 +60,8 @@ func manageUnit(h *module.Handle, args *systemdArgs) *value.Dict {
 	if at := strings.IndexAny(u.name, "*?["); at >= 0 {
 		h.Failf("This module does not currently support using glob patterns, found '%c' in service name: %s", u.name[at], u.name)
 	}
-	u.systemctl = append([]string{h.Require("systemctl")}, slices.Concat(platform.Flag("--no-block", args.NoBlock),
-		platform.Flag("--force", args.Force))...)
-	if scope := args.Scope; scope != "system" {
-		u.systemctl = append(u.systemctl, "--"+scope)
-	}
+	u.systemctl = slices.Concat([]string{h.Require("systemctl")}, platform.Flag("--"+args.Scope, args.Scope != "system"),
+		platform.Flag("--no-block", args.NoBlock), platform.Flag("--force", args.Force))
 	if _, set := h.Env.Lookup("XDG_RUNTIME_DIR"); !set {
 		h.Env = append(h.Env, "XDG_RUNTIME_DIR=/run/user/"+strconv.Itoa(os.Geteuid()))
 	}
@@ -127,7 +124,8 @@ func (u *unit) load() {
 		}
 	} else if out.Code == 1 && strings.Contains(out.Stderr, "Failed to parse bus message") { // systemd 245 under a newer kernel
 		u.status = parseProperties(out.Stdout).Set("ActiveState", value.String(strings.TrimSpace(u.ask("is-active").Stdout)))
-		u.found = property(u.status, "LoadState") != "not-found"
+		stem := strings.SplitAfter(u.name, "@")[0]
+		u.found = strings.Contains(u.Query(append(slices.Clip(u.systemctl), "list-unit-files", "--", stem+"*")...).Stdout, stem)
 	} else if state := strings.TrimSpace(u.ask("is-enabled").Stdout); state != "" && state != "not-found" || u.ask("list-unit-files").Code == 0 {
 		u.found = true
 	} else {

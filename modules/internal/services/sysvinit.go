@@ -1,6 +1,7 @@
 package services
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -73,16 +74,16 @@ func setLinks(h *module.Handle, args *sysvinitArgs, name string) *value.Dict {
 }
 
 func linkCommand(h *module.Handle, name string, enable bool, levels []string) []string {
-	if tool := h.Which("update-rc.d"); tool != "" {
+	if program := tool(h, "update-rc.d"); program != "" {
 		switch {
 		case !enable:
-			return append([]string{tool, name, "disable"}, levels...)
+			return append([]string{program, name, "disable"}, levels...)
 		case len(levels) == 0:
-			return []string{tool, name, "defaults"}
+			return []string{program, name, "defaults"}
 		}
-		return append([]string{tool, name, "enable"}, levels...)
+		return append([]string{program, name, "enable"}, levels...)
 	}
-	command := []string{h.Require("chkconfig")}
+	command := []string{cmp.Or(tool(h, "chkconfig"), "chkconfig")}
 	if len(levels) > 0 {
 		command = append(command, "--level", strings.Join(levels, ""))
 	}
@@ -134,14 +135,14 @@ func scriptRuns(h *module.Handle, args *sysvinitArgs, name string) bool {
 		return processMatches(h, args.Pattern)
 	}
 	command := []string{initScript(name), "status"}
-	if wrapper := h.Which("service"); wrapper != "" {
+	if wrapper := tool(h, "service"); wrapper != "" {
 		command = []string{wrapper, name, "status"}
 	}
 	out := h.Query(command...)
 	switch line := statusLine(out.Stdout, name); {
 	case name == "iptables" && strings.Contains(out.Stdout, "ACCEPT"):
 		return true
-	case saysDead(line) || strings.Contains(line, "inactive"):
+	case platform.ContainsAny(line, "stop", "is dead ", "dead but ", "could not access pid file", "inactive"):
 		return false
 	case platform.ContainsAny(line, "run", "start", "active") && !strings.Contains(line, "not "):
 		return true

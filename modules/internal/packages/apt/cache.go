@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"playc/modules/internal/packages/dpkg"
@@ -67,10 +68,32 @@ func (s session) readPins() string {
 	return pins
 }
 
+// listsDamaged outlasts a probe. apt-cache complains of a list only once, and from then on leaves out its packages in silence.
+var listsDamaged atomic.Bool
+
 // askCache runs apt-cache, which is kept from taking an unknown name for a regular expression.
 func (s session) askCache(args ...string) string {
 	command := append([]string{s.Require("apt-cache"), "-o", "APT::Cmd::Pattern-Only=true"}, args...)
-	return s.MustRun(module.Command{Args: command, Effect: module.Reads}).Stdout
+	out := s.Query(command...)
+	if out.Code != 0 && strings.Contains(out.Stderr, listsFolder+"/") {
+		listsDamaged.Store(true)
+	}
+	if listsDamaged.Load() && !s.Check {
+		s.NoProbe()
+		listsDamaged.Store(false)
+		fetched := s.Change(s.Require("apt-get"), "update", "-q")
+		if fetched.Code != 0 { // the first try may only clear the way
+			fetched = s.Change(s.Require("apt-get"), "update", "-q")
+		}
+		if fetched.Code != 0 {
+			s.Fail("Updating the cache to correct corrupt package lists failed:\n"+out.Stderr+"\n"+fetched.Stdout+fetched.Stderr, "rc", fetched.Code)
+		}
+		out = s.Query(command...)
+	}
+	if out.Code != 0 {
+		s.Fail(strings.TrimSpace(out.Stderr))
+	}
+	return out.Stdout
 }
 
 func (s session) offers(names []string) map[string]offer {

@@ -141,6 +141,8 @@ func fetchKey(h *module.Handle, address, stem string) (file string, changed bool
 	key, err := web.Get(h, address, web.Options{})
 	if err != nil {
 		h.Failf("Could not fetch signed_by key: %v", err)
+	} else if len(key) == 0 {
+		h.Failf("Could not fetch signed_by key: %s is empty", module.HideCredentials(address))
 	}
 	if file = stem + ".gpg"; pgp.IsArmored(string(key)) {
 		file = stem + ".asc"

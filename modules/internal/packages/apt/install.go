@@ -182,8 +182,14 @@ func automaticAmong(names []string) []string {
 }
 
 func (s session) mark(how string, names []string) {
-	if len(names) > 0 && !s.Check {
-		s.MustRun(module.Command{Args: append([]string{s.Require("apt-mark"), how}, names...)})
+	if len(names) == 0 || s.Check {
+		return
+	}
+	command := append([]string{s.Which("apt-mark"), how}, names...)
+	if command[0] == "" {
+		s.Warn("Could not find apt-mark binary, so the packages were not marked as " + how + ".")
+	} else if out := s.Change(command...); out.Code != 0 {
+		s.Fail("Command "+value.Repr(value.String(shlex.Join(command...)))+" failed.", "stdout", out.Stdout, "stderr", out.Stderr, "rc", out.Code)
 	}
 }
 

@@ -155,5 +155,8 @@ func receiveKey(h *module.Handle, aptKey []string, server, id string) {
 			return
 		}
 	}
+	if out.Code == 2 && strings.Contains(out.Stdout, "not found on keyserver") {
+		h.Failf("Key %s not found on keyserver %s", id, server)
+	}
 	h.Fail("Error fetching key "+id+" from keyserver: "+server, "rc", out.Code, "stdout", out.Stdout, "stderr", out.Stderr)
 }

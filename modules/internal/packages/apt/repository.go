@@ -124,10 +124,10 @@ func manageRepository(h *module.Handle, args *aptRepositoryArgs) *value.Dict {
 			edits = append(edits, listEdit{home, before, after + source + "\n"})
 		}
 	}
+	if edits != nil && isPPA && present {
+		archive.trust(h, args)
+	}
 	if edits != nil && !h.Check {
-		if isPPA && present {
-			archive.trust(h, args)
-		}
 		applyListEdits(h, args, edits, home)
 	}
 	return describeListEdits(h, args, edits)
@@ -209,7 +209,7 @@ func (p ppa) trust(h *module.Handle, args *aptRepositoryArgs) {
 	if len(fingerprint) < 40 {
 		h.Fail("Launchpad names no signing key for " + args.Repo)
 	}
-	if slices.Contains(trustedIDs(h, "", 16), fingerprint[len(fingerprint)-16:]) {
+	if h.Check || slices.Contains(trustedIDs(h, "", 16), fingerprint[len(fingerprint)-16:]) {
 		return
 	}
 	if aptKey := h.Which("apt-key"); aptKey != "" {

@@ -90,14 +90,7 @@ func (p *pip) run(effect module.Effect, args ...string) string {
 	out := p.Run(p.command(effect, args...))
 	p.stdout, p.stderr = p.stdout+out.Stdout, p.stderr+out.Stderr
 	if wasAbsent := p.args.State == "absent" && strings.Contains(out.Stdout+out.Stderr, "not installed"); out.Code != 0 && !wasAbsent {
-		message := ""
-		if p.stdout != "" {
-			message = "stdout: " + p.stdout
-		}
-		if p.stderr != "" {
-			message += "\n:stderr: " + p.stderr
-		}
-		p.Fail(message, "cmd", args)
+		p.fail(args)
 	}
 	return out.Stdout
 }
@@ -138,7 +131,7 @@ func managePython(h *module.Handle, args *pipArgs) *value.Dict {
 	if args.Editable && !slices.Contains(extra, "-e") {
 		extra = append(extra, "-e")
 	}
-	argv, listing := slices.Concat(program, verb, extra, wanted), append(program, "list", "--format=freeze")
+	argv := slices.Concat(program, verb, extra, wanted)
 	switch {
 	case args.Requirements.V != "":
 		argv = append(argv, "-r", args.Requirements.V)
@@ -151,22 +144,50 @@ func managePython(h *module.Handle, args *pipArgs) *value.Dict {
 	if h.Check && (extra != nil || wanted == nil || state == "latest" || state == "forcereinstall") {
 		return module.Fields("changed", true)
 	} else if h.Check {
-		installed := p.run(module.Consults, listing...)
-		changed := slices.ContainsFunc(wanted, func(text string) bool { return isInstalled(text, installed) == (state == "absent") })
-		return module.Fields("changed", changed, "cmd", strings.Join(listing, " "), "stdout", p.stdout, "stderr", p.stderr)
+		listing, installed := p.installed(program)
+		if listing[len(listing)-1] == "freeze" && (slices.Contains(wanted, "pip") || slices.Contains(wanted, "setuptools")) {
+			h.Refuse("predicting pip or setuptools with a pip that cannot list them")
+		}
+		changed := slices.ContainsFunc(wanted, func(text string) bool { return isInstalled(text, installed.Stdout) == (state == "absent") })
+		return module.Fields("changed", changed, "cmd", strings.Join(listing, " "), "stdout", installed.Stdout, "stderr", installed.Stderr)
 	}
 	// From a file or source control pip may install the same version again, so only the list can tell.
 	compares := state != "absent" && (wanted == nil || slices.ContainsFunc(wanted, isCheckout))
-	var before string
+	var before module.Output
 	if compares {
-		before = h.Run(p.command(module.Consults, listing...)).Stdout
+		_, before = p.installed(program)
 	}
 	said := p.run(module.Changes, argv...)
 	changed := strings.Contains(said, "Successfully installed") || state == "absent" && strings.Contains(said, "Successfully uninstalled")
 	if compares {
-		changed = h.Run(p.command(module.Consults, listing...)).Stdout != before
+		_, after := p.installed(program)
+		changed = after.Stdout != before.Stdout
 	}
 	return p.report(changed || creation != nil, argv)
+}
+
+// installed lists the packages as NAME==VERSION. Before pip 9 only freeze does.
+func (p *pip) installed(program []string) (command []string, out module.Output) {
+	command = append(slices.Clip(program), "list", "--format=freeze")
+	if out = p.Run(p.command(module.Consults, command...)); out.Code != 0 {
+		command = append(slices.Clip(program), "freeze")
+		if out = p.Run(p.command(module.Consults, command...)); out.Code != 0 {
+			p.stdout, p.stderr = out.Stdout, out.Stderr
+			p.fail(command)
+		}
+	}
+	return command, out
+}
+
+func (p *pip) fail(command []string) {
+	message := ""
+	if p.stdout != "" {
+		message = "stdout: " + p.stdout
+	}
+	if p.stderr != "" {
+		message += "\n:stderr: " + p.stderr
+	}
+	p.Fail(message, "cmd", command)
 }
 
 func isCheckout(name string) bool {

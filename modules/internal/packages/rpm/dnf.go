@@ -60,11 +60,11 @@ func managePackages(h *module.Handle, args *commonArgs, five bool) *value.Dict {
 	}
 	switch {
 	case state == "absent" || state == "removed" || args.Autoremove:
-		d.remove(names)
+		d.remove(d.removeCollections(names))
 	case state == "latest" && slices.Equal(names, []string{"*"}):
 		d.transact("upgrade")
 	default:
-		d.install(names, state == "latest")
+		d.install(d.installCollections(names, state == "latest"), state == "latest")
 	}
 	message := "Nothing to do"
 	if d.changed && h.Check {
@@ -119,7 +119,8 @@ func (d *dnf) install(names []string, latest bool) {
 		}
 		if isFile(name) {
 			d.notes = append(d.notes, "Installed "+name)
-			if build := Query(d.Handle, "-p", "--nosignature", name); len(build) == 1 && slices.Contains(d.query(build[0].Name), build[0]) {
+			// Under update_only, the reference takes a file only if that very build is installed.
+			if build := Query(d.Handle, "-p", "--nosignature", name); len(build) == 1 && (d.args.UpdateOnly && !d.five || slices.Contains(d.query(build[0].Name), build[0])) {
 				continue
 			}
 		}
@@ -228,7 +229,14 @@ func (d *dnf) command(verb string) []string {
 	} else if d.args.SkipBroken {
 		args = append(args, "--setopt=strict=False")
 	}
-	if args = append(args, strings.Fields(verb)...); verb == "install" || verb == "upgrade" {
+	words := strings.Fields(verb)
+	switch {
+	case verb == "upgrade" && !d.five && (d.args.Security || d.args.Bugfix): // to the version that an advisory names, and no further
+		words[0] = "upgrade-minimal"
+	case verb == "module install":
+		words = append(words, "--setopt=module_stream_switch=True")
+	}
+	if args = append(args, words...); verb == "module install" || verb == "install" || verb == "upgrade" {
 		args = append(args, slices.Concat(platform.Flag("--allowerasing", d.args.Allowerasing), platform.Flag("--downloadonly", d.args.DownloadOnly))...)
 		if d.args.DownloadOnly && d.args.DownloadDir.Given {
 			args = append(args, "--setopt=destdir="+d.Abs(d.args.DownloadDir.V))
@@ -333,6 +341,10 @@ func (d *dnf) fail(out module.Output) {
 	message := strings.TrimSpace(out.Stderr)
 	if failures != nil {
 		message = "Failed to install some of the specified packages"
+	} else if platform.ContainsAny(message, "GPG check FAILED", "checking of packages via GPG keys") {
+		message = "Failed to validate GPG signature for a package: " + message
+	} else if strings.Contains(message, "Error downloading packages") {
+		message = "Failed to download packages: " + message
 	} else if strings.Contains(message, "Problem") && !strings.Contains(message, "signature") {
 		message = "Depsolve Error occurred: " + message
 	}

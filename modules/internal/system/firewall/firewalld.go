@@ -44,7 +44,7 @@ var firewalldSpec = module.Spec{
 			"interface", "forward", "masquerade", "source", "target"}},
 	},
 	Result:        &ir.Record{Name: "firewalld"},
-	TestedAgainst: "firewall-offline-cmd, and a stand-in for firewall-cmd",
+	TestedAgainst: "firewalld, running and stopped",
 	Main:          module.Func[firewalldArgs](manageFirewalld),
 }
 

@@ -36,12 +36,12 @@ func manageModule(h *module.Handle, args *modprobeArgs) *value.Dict {
 	if isLoaded(h, name, result) != present {
 		command := module.Command{Args: []string{program}}
 		if h.Check {
-			command.Args, command.Effect = append(command.Args, "-n"), module.Consults
+			command.Effect = module.Consults
 		}
-		if present {
-			command.Args = append(append(command.Args, name), platform.Words(h, "params", args.Params)...)
+		if dry := platform.Flag("-n", h.Check); present {
+			command.Args = slices.Concat(command.Args, dry, []string{name}, platform.Words(h, "params", args.Params))
 		} else {
-			command.Args = append(command.Args, "-r", name)
+			command.Args = slices.Concat(command.Args, []string{"-r", name}, dry)
 		}
 		command.Args = h.Expanded(command.Args...)
 		if out := h.Run(command); out.Code != 0 {

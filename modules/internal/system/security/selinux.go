@@ -32,7 +32,7 @@ var selinuxSpec = module.Spec{
 	Result: &ir.Record{Name: "selinux", Fields: []ir.Field{
 		{Name: "configfile", Type: ir.Str}, {Name: "policy"}, {Name: "state", Type: ir.Str}, {Name: "reboot_required", Type: ir.Bool},
 	}},
-	TestedAgainst: "its file, on a kernel without SELinux",
+	TestedAgainst: "its file, and stand-ins for grubby and the kernel's files",
 	Main:          module.Func[selinuxArgs](manageSELinux),
 }
 
@@ -45,7 +45,10 @@ func manageSELinux(h *module.Handle, args *selinuxArgs) *value.Dict {
 	}
 	config, content := platform.Root.Settings(h.Abs(file)), platform.Content(h, file)
 	policy, edited := cmp.Or(args.Policy, config["SELINUXTYPE"]), content
-	var news []string
+	var news, kernels []string
+	if args.UpdateKernelParam { // asked first, so that a failure changes nothing
+		kernels = kernelSwitches(h)
+	}
 	tell := func(what, from, to string) {
 		news = append(news, fmt.Sprintf("%s changed from '%s' to '%s'", what, cmp.Or(from, "None"), to))
 	}
@@ -78,7 +81,7 @@ func manageSELinux(h *module.Handle, args *selinuxArgs) *value.Dict {
 		platform.Save(h, file, edited, module.Attributes{})
 	}
 	if args.UpdateKernelParam {
-		if from, to := setKernelSwitch(h, state != "disabled"); from != to {
+		if from, to := setKernelSwitch(h, kernels, state != "disabled"); from != to {
 			tell("Kernel SELinux state", from, to)
 		}
 	}
@@ -93,17 +96,20 @@ func digit(on bool) string {
 	return "0"
 }
 
-// setKernelSwitch returns what the kernels' command lines said, and what they now say.
-func setKernelSwitch(h *module.Handle, enable bool) (from, to string) {
-	grubby := h.Require("grubby")
-	var states []string
-	for line := range strings.Lines(h.MustRun(module.Command{Args: []string{grubby, "--info=ALL"}, Effect: module.Reads}).Stdout) {
+// kernelSwitches says of each kernel's command line whether it has SELinux enabled or disabled.
+func kernelSwitches(h *module.Handle) (states []string) {
+	for line := range strings.Lines(h.MustRun(module.Command{Args: []string{h.Require("grubby"), "--info=ALL"}, Effect: module.Reads}).Stdout) {
 		if args, ok := strings.CutPrefix(line, "args="); ok && slices.Contains(strings.Fields(strings.ReplaceAll(args, `"`, "")), "selinux=0") {
 			states = append(states, "disabled")
 		} else if ok {
 			states = append(states, "enabled")
 		}
 	}
+	return states
+}
+
+// setKernelSwitch returns what the kernels' command lines said, and what they now say.
+func setKernelSwitch(h *module.Handle, states []string, enable bool) (from, to string) {
 	if from = "<inconsistent>"; len(slices.Compact(states)) == 1 {
 		from = states[0]
 	}
@@ -112,7 +118,7 @@ func setKernelSwitch(h *module.Handle, enable bool) (from, to string) {
 		option, to = "--remove-args", "enabled"
 	}
 	if from != to && !h.Check {
-		h.MustRun(module.Command{Args: []string{grubby, "--update-kernel=ALL", option, "selinux=0"}})
+		h.MustRun(module.Command{Args: []string{h.Require("grubby"), "--update-kernel=ALL", option, "selinux=0"}})
 	}
 	return from, to
 }
@@ -129,7 +135,7 @@ var booleanSpec = module.Spec{
 	Doc:           "Switches an SELinux boolean.",
 	Check:         true,
 	Result:        &ir.Record{Name: "seboolean", Fields: []ir.Field{{Name: "name", Type: ir.Str}, {Name: "state", Type: ir.Bool}, {Name: "persistent", Type: ir.Bool}}},
-	TestedAgainst: "fixture trees, and a stand-in for setsebool",
+	TestedAgainst: "setsebool and semanage on a stored policy; files that stand in for the kernel's",
 	Main:          module.Func[sebooleanArgs](func(h *module.Handle, args *sebooleanArgs) *value.Dict { return switchBoolean(h, args, platform.Root) }),
 }
 

@@ -54,7 +54,9 @@ func generatedAmong(h *module.Handle, names []string) []string {
 }
 
 func manageLocales(h *module.Handle, args *localeGenArgs) *value.Dict {
-	if !h.Exists(localeList) {
+	if !h.Exists(localeList) && h.Exists("/var/lib/locales/supported.d") {
+		h.Refuse("the locales of Ubuntu before 16.04")
+	} else if !h.Exists(localeList) {
 		h.Fail(localeList + ` is missing. Is the package "locales" installed?`)
 	}
 	names, present := args.Name, args.State == "present"

@@ -169,6 +169,9 @@ func (f format) fill(h *module.Handle, args *filesystemArgs, device string) *val
 			target = point
 		}
 	}
+	if f.label == "Btrfs" && target == device {
+		h.Failf("%s needs to be mounted for %s operations", device, f.label)
+	}
 	switch size := f.size(onDevice(h, args, module.Reads, f.measure, target)); {
 	case size == 0:
 		h.Failf("unable to process %s output for %s", f.measure[0], device)
