@@ -8,13 +8,14 @@ import (
 	"playc/ir/value"
 	"playc/modules/argspec"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
 var dbSpec = module.Spec{
 	Name:  "community.postgresql.postgresql_db",
 	Doc:   "Creates, alters, renames, drops, dumps or restores a PostgreSQL database.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Result: &ir.Record{Name: "postgresql_db", Fields: []ir.Field{
 		{Name: "db", Type: ir.Str}, {Name: "executed_commands", Type: ir.List},
 		{Name: "cmd", Type: ir.Str}, {Name: "rc", Type: ir.Int}, {Name: "stdout", Type: ir.Str}, {Name: "stderr", Type: ir.Str},
@@ -23,7 +24,7 @@ var dbSpec = module.Spec{
 }
 
 type dbArgs struct {
-	Login
+	pg.Login
 	DB             string              `aliases:"name" is:"required" doc:"The database."`
 	State          string              `default:"present" choices:"absent|dump|present|rename|restore" doc:"What to do with it."`
 	Owner          string              `default:"" doc:"The role that owns it."`
@@ -47,13 +48,13 @@ func runDB(h *module.Handle, a *dbArgs) *value.Dict {
 	if a.State == "rename" {
 		a.checkRename(h)
 	}
-	a.screen(h, a.Owner, a.ConnLimit, a.Encoding, a.DB, a.Template, a.Tablespace, a.SessionRole, a.Comment.V)
+	a.Screen(h, a.Owner, a.ConnLimit, a.Encoding, a.DB, a.Template, a.Tablespace, a.SessionRole, a.Comment.V)
 	if a.State == "dump" || a.State == "restore" {
 		return a.transfer(h)
 	}
-	conn := a.connect(h, a.MaintenanceDB)
+	conn := a.Connect(h, a.MaintenanceDB)
 	defer conn.Close()
-	conn.Failure = failsWith("Database query failed: ")
+	conn.Failure = pg.FailsWith("Database query failed: ")
 	var steps []string
 	switch found := a.lookUp(conn, a.DB); {
 	case a.State == "rename":
@@ -64,7 +65,7 @@ func runDB(h *module.Handle, a *dbArgs) *value.Dict {
 			conn.Rows("UPDATE pg_database SET datallowconn = false WHERE datname = %[1]s; "+
 				"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %[1]s AND pid <> pg_backend_pid()", a.DB)
 		}
-		steps = []string{"DROP DATABASE " + libpq.Name(a.DB) + when(a.Force && conn.Major >= 13, " WITH (FORCE)")}
+		steps = []string{"DROP DATABASE " + libpq.Name(a.DB) + pg.When(a.Force && conn.Major >= 13, " WITH (FORCE)")}
 	case a.State == "absent":
 	case found == nil:
 		steps = a.create(h, conn.Major >= 15)
@@ -95,9 +96,9 @@ func (a *dbArgs) lookUp(conn *libpq.Conn, name string) *value.Dict {
 	// A new session pays for each catalog and function that it touches, so only what the task has is asked for.
 	return conn.Row(`SELECT datconnlimit, pg_encoding_to_char(encoding), encoding = pg_char_to_encoding(%s) AS same_encoding,
 		datcollate AS "LC_COLLATE", datctype AS "LC_CTYPE", `+locale+` AS "ICU_LOCALE", `+provider+` AS "LOCALE_PROVIDER"`+
-		when(a.Owner != "", ", pg_get_userbyid(datdba) AS owner")+
-		when(a.Tablespace != "", ", (SELECT spcname FROM pg_catalog.pg_tablespace t WHERE t.oid = dattablespace)")+
-		when(a.Comment.Given, ", shobj_description(oid, 'pg_database') AS comment")+
+		pg.When(a.Owner != "", ", pg_get_userbyid(datdba) AS owner")+
+		pg.When(a.Tablespace != "", ", (SELECT spcname FROM pg_catalog.pg_tablespace t WHERE t.oid = dattablespace)")+
+		pg.When(a.Comment.Given, ", shobj_description(oid, 'pg_database') AS comment")+
 		" FROM pg_catalog.pg_database WHERE datname = %s", a.Encoding, name)
 }
 
@@ -105,16 +106,16 @@ func (a *dbArgs) limit(h *module.Handle) string {
 	if _, err := strconv.Atoi(strings.TrimSpace(a.ConnLimit)); err != nil && a.ConnLimit != "" {
 		h.Fail("Database query failed: conn_limit must be a whole number, and is " + a.ConnLimit)
 	}
-	return when(a.ConnLimit != "", " CONNECTION LIMIT "+a.ConnLimit)
+	return pg.When(a.ConnLimit != "", " CONNECTION LIMIT "+a.ConnLimit)
 }
 
 func (a *dbArgs) create(h *module.Handle, hasICU bool) []string {
-	steps := []string{"CREATE DATABASE " + libpq.Name(a.DB) + clause("OWNER", a.Owner, libpq.Name) + clause("TEMPLATE", a.Template, libpq.Name) +
-		clause("ENCODING", a.Encoding, libpq.Text) + clause("LC_COLLATE", a.LCCollate, libpq.Text) + clause("LC_CTYPE", a.LCCtype, libpq.Text) +
-		when(hasICU, clause("ICU_LOCALE", a.ICULocale, libpq.Text)+clause("LOCALE_PROVIDER", a.LocaleProvider, libpq.Text)) +
-		clause("TABLESPACE", a.Tablespace, libpq.Name) + a.limit(h)}
+	steps := []string{"CREATE DATABASE " + libpq.Name(a.DB) + pg.Clause("OWNER", a.Owner, libpq.Name) + pg.Clause("TEMPLATE", a.Template, libpq.Name) +
+		pg.Clause("ENCODING", a.Encoding, libpq.Text) + pg.Clause("LC_COLLATE", a.LCCollate, libpq.Text) + pg.Clause("LC_CTYPE", a.LCCtype, libpq.Text) +
+		pg.When(hasICU, pg.Clause("ICU_LOCALE", a.ICULocale, libpq.Text)+pg.Clause("LOCALE_PROVIDER", a.LocaleProvider, libpq.Text)) +
+		pg.Clause("TABLESPACE", a.Tablespace, libpq.Name) + a.limit(h)}
 	if a.Comment.V != "" {
-		steps = append(steps, commentOn("DATABASE", libpq.Name(a.DB), a.Comment.V))
+		steps = append(steps, pg.CommentOn("DATABASE", libpq.Name(a.DB), a.Comment.V))
 	}
 	return steps
 }
@@ -122,11 +123,11 @@ func (a *dbArgs) create(h *module.Handle, hasICU bool) []string {
 // conflict names a difference that only a new database could mend.
 func (a *dbArgs) conflict(found *value.Dict) string {
 	if a.Encoding != "" && !value.Truth(found.At("same_encoding")) {
-		return "Changing database encoding is not supported. Current encoding: " + cell(found, "pg_encoding_to_char")
+		return "Changing database encoding is not supported. Current encoding: " + pg.Cell(found, "pg_encoding_to_char")
 	}
 	for i, pair := range [...][2]string{{"LC_COLLATE", a.LCCollate}, {"LC_CTYPE", a.LCCtype}, {"ICU_LOCALE", a.ICULocale}, {"LOCALE_PROVIDER", a.LocaleProvider}} {
-		if name, wanted := pair[0], pair[1]; wanted != "" && wanted != cell(found, name) {
-			return "Changing " + name + " is not supported." + when(i == 0, " ") + "Current " + name + ": " + value.Text(found.At(name))
+		if name, wanted := pair[0], pair[1]; wanted != "" && wanted != pg.Cell(found, name) {
+			return "Changing " + name + " is not supported." + pg.When(i == 0, " ") + "Current " + name + ": " + value.Text(found.At(name))
 		}
 	}
 	return ""
@@ -134,17 +135,17 @@ func (a *dbArgs) conflict(found *value.Dict) string {
 
 func (a *dbArgs) alter(h *module.Handle, found *value.Dict) (steps []string) {
 	alter := "ALTER DATABASE " + libpq.Name(a.DB)
-	if a.Owner != cell(found, "owner") {
+	if a.Owner != pg.Cell(found, "owner") {
 		steps = append(steps, alter+" OWNER TO "+libpq.Name(a.Owner))
 	}
-	if a.ConnLimit != "" && a.ConnLimit != cell(found, "datconnlimit") {
+	if a.ConnLimit != "" && a.ConnLimit != pg.Cell(found, "datconnlimit") {
 		steps = append(steps, alter+a.limit(h))
 	}
-	if a.Tablespace != cell(found, "spcname") {
+	if a.Tablespace != pg.Cell(found, "spcname") {
 		steps = append(steps, alter+" SET TABLESPACE "+libpq.Name(a.Tablespace))
 	}
-	if a.Comment.V != cell(found, "comment") {
-		steps = append(steps, commentOn("DATABASE", libpq.Name(a.DB), a.Comment.V))
+	if a.Comment.V != pg.Cell(found, "comment") {
+		steps = append(steps, pg.CommentOn("DATABASE", libpq.Name(a.DB), a.Comment.V))
 	}
 	return steps
 }

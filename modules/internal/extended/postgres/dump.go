@@ -9,6 +9,7 @@ import (
 	"playc/ir/value/shlex"
 	"playc/modules/internal/extended/database"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
@@ -18,7 +19,7 @@ func (a *dbArgs) transfer(h *module.Handle) *value.Dict {
 		return module.Fields("changed", false, "db", a.DB, "executed_commands", []string{})
 	}
 	a.Target = cmp.Or(a.Target, h.Dir()+"/"+a.DB+".sql")
-	settings := a.settings("")
+	settings := a.Settings("")
 	build := a.restoreScript
 	if a.State == "dump" {
 		build = a.dumpScript
@@ -39,17 +40,17 @@ func (a *dbArgs) transfer(h *module.Handle) *value.Dict {
 	return module.Fields("changed", true, "msg", out.Stdout, "stderr", out.Stderr, "rc", 0, "cmd", shown, "executed_commands", listed)
 }
 
-func option(name, text string) string { return when(text != "", " --"+name+"="+shlex.Quote(text)) }
+func option(name, text string) string { return pg.When(text != "", " --"+name+"="+shlex.Quote(text)) }
 
 func serverOptions(s libpq.Settings) string {
 	return option("host", s["host"]) + option("port", s["port"]) + option("username", s["user"])
 }
 
-func extraWords(words string) string { return when(words != "", " "+words+" ") }
+func extraWords(words string) string { return pg.When(words != "", " "+words+" ") }
 
 func (a *dbArgs) dumpScript(h *module.Handle, s libpq.Settings) (script, shown string) {
 	extension, target := path.Ext(a.Target), shlex.Quote(a.Target)
-	line := shlex.Quote(h.Require("pg_dump")) + " " + when(strings.HasPrefix(a.DB, "-"), "--dbname=") + shlex.Quote(a.DB) + serverOptions(s) +
+	line := shlex.Quote(h.Require("pg_dump")) + " " + pg.When(strings.HasPrefix(a.DB, "-"), "--dbname=") + shlex.Quote(a.DB) + serverOptions(s) +
 		option("format", map[string]string{".tar": "t", ".pgc": "c", ".dir": "d"}[extension]) + option("role", a.SessionRole) +
 		extraWords(a.DumpExtraArgs) + extraWords(a.TargetOpts)
 	packer := map[string]string{".gz": cmp.Or(h.Which("pigz"), "gzip"), ".bz2": "bzip2", ".xz": "xz"}[extension]
@@ -66,12 +67,12 @@ func (a *dbArgs) dumpScript(h *module.Handle, s libpq.Settings) (script, shown s
 }
 
 func (a *dbArgs) restoreScript(h *module.Handle, s libpq.Settings) (script, shown string) {
-	extension, target := path.Ext(a.Target), shlex.Quote(when(strings.HasPrefix(a.Target, "-"), "./")+a.Target)
+	extension, target := path.Ext(a.Target), shlex.Quote(pg.When(strings.HasPrefix(a.Target, "-"), "./")+a.Target)
 	line := option("dbname", a.DB) + serverOptions(s)
 	if format := map[string]string{".tar": "Tar", ".pgc": "Custom", ".dir": "Directory"}[extension]; format != "" {
 		line = shlex.Quote(h.Require("pg_restore")) + line + option("format", format) + option("role", a.SessionRole)
 	} else {
-		line = shlex.Quote(h.Require("psql")) + line + when(extension == ".sql", " --file="+target)
+		line = shlex.Quote(h.Require("psql")) + line + pg.When(extension == ".sql", " --file="+target)
 	}
 	line += extraWords(a.TargetOpts)
 	switch unpacker := map[string]string{".gz": "zcat", ".bz2": "bzcat", ".xz": "xzcat"}[extension]; {

@@ -7,21 +7,22 @@ import (
 	"playc/ir/value"
 	"playc/modules/argspec"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
 var extSpec = module.Spec{
 	Name:  "community.postgresql.postgresql_ext",
 	Doc:   "Adds, updates or drops an extension in a PostgreSQL database.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Result: &ir.Record{Name: "postgresql_ext", Fields: []ir.Field{
-		{Name: "db", Type: ir.Str}, {Name: "ext", Type: ir.Str}, {Name: "prev_version", Type: ir.Str}, {Name: "version", Type: ir.Str}, queriesField,
+		{Name: "db", Type: ir.Str}, {Name: "ext", Type: ir.Str}, {Name: "prev_version", Type: ir.Str}, {Name: "version", Type: ir.Str}, pg.Queries,
 	}},
 	Main: module.Func[extArgs](runExt),
 }
 
 type extArgs struct {
-	Login
+	pg.Login
 	LoginDB string              `aliases:"db" is:"required" doc:"The database."`
 	Ext     string              `aliases:"name" is:"required" doc:"The extension."`
 	State   string              `default:"present" choices:"absent|present" doc:"Whether the database has it."`
@@ -32,26 +33,26 @@ type extArgs struct {
 }
 
 func runExt(h *module.Handle, a *extArgs) *value.Dict {
-	a.screen(h, a.Ext, a.Schema, a.Version, a.SessionRole, a.Comment.V)
+	a.Screen(h, a.Ext, a.Schema, a.Version, a.SessionRole, a.Comment.V)
 	if a.Version != "" && a.State == "absent" {
 		h.Warn("Parameter version is ignored when state=absent")
 	}
-	conn := a.connectInside(h, a.LoginDB)
+	conn := a.ConnectInside(h, a.LoginDB)
 	defer conn.Close()
-	conn.Failure = failsWith("Management of PostgreSQL extension failed: ")
-	before := cell(conn.Row("SELECT extversion FROM pg_catalog.pg_extension WHERE extname = %s", a.Ext), "extversion")
+	conn.Failure = pg.FailsWith("Management of PostgreSQL extension failed: ")
+	before := pg.Cell(conn.Row("SELECT extversion FROM pg_catalog.pg_extension WHERE extname = %s", a.Ext), "extversion")
 	after := before
 	// The lists of what is available read every control file on the server, so an extension that is there spares them.
 	if before == "" || a.State == "present" && a.Version != "" && a.Version != before {
 		after = a.install(h, conn, before)
 	} else if a.State == "absent" {
-		conn.Change("DROP EXTENSION " + libpq.Name(a.Ext) + when(a.Cascade, " CASCADE"))
+		conn.Change("DROP EXTENSION " + libpq.Name(a.Ext) + pg.When(a.Cascade, " CASCADE"))
 		after = ""
 	}
 	if a.State == "present" && a.Comment.Given {
 		found := conn.Row("SELECT obj_description(oid, 'pg_extension') FROM pg_catalog.pg_extension WHERE extname = %s", a.Ext)
-		if a.Comment.V != cell(found, "obj_description") {
-			conn.Change(commentOn("EXTENSION", libpq.Name(a.Ext), a.Comment.V))
+		if a.Comment.V != pg.Cell(found, "obj_description") {
+			conn.Change(pg.CommentOn("EXTENSION", libpq.Name(a.Ext), a.Comment.V))
 		}
 	}
 	return module.Fields("changed", conn.Changed(), "db", a.LoginDB, "ext", a.Ext, "prev_version", before, "version", after, "queries", conn.Queries)
@@ -59,10 +60,10 @@ func runExt(h *module.Handle, a *extArgs) *value.Dict {
 
 // install creates or updates the extension, and returns its version.
 func (a *extArgs) install(h *module.Handle, conn *libpq.Conn, before string) string {
-	wanted, named := a.Version, when(a.Version != "latest", a.Version)
+	wanted, named := a.Version, pg.When(a.Version != "latest", a.Version)
 	if named == "" {
 		found := conn.Row("SELECT default_version FROM pg_catalog.pg_available_extensions WHERE name = %s", a.Ext)
-		if wanted = cell(found, "default_version"); found == nil {
+		if wanted = pg.Cell(found, "default_version"); found == nil {
 			h.Failf("Extension %s is not available", a.Ext)
 		} else if wanted == "" {
 			h.Fail("Passed version 'latest' but no default_version available in extension control file")
@@ -77,14 +78,14 @@ func (a *extArgs) install(h *module.Handle, conn *libpq.Conn, before string) str
 		if a.Version != "" && !slices.Contains(conn.Column("SELECT version FROM pg_catalog.pg_available_extension_versions WHERE name = %s", a.Ext), wanted) {
 			h.Fail(which + " is not available")
 		}
-		conn.Change("CREATE EXTENSION " + libpq.Name(a.Ext) + clause("WITH SCHEMA", a.Schema, libpq.Name) + clause("VERSION", named, libpq.Text) + when(a.Cascade, " CASCADE"))
+		conn.Change("CREATE EXTENSION " + libpq.Name(a.Ext) + pg.Clause("WITH SCHEMA", a.Schema, libpq.Name) + pg.Clause("VERSION", named, libpq.Text) + pg.When(a.Cascade, " CASCADE"))
 	case conn.Row("SELECT 1 FROM pg_extension_update_paths(%s) WHERE source = %s AND target = %s", a.Ext, before, wanted) == nil:
-		h.Fail(which + " has no valid update path from the currently installed version '" + before + "'" + when(named != "", " or the passed version is not available"))
+		h.Fail(which + " has no valid update path from the currently installed version '" + before + "'" + pg.When(named != "", " or the passed version is not available"))
 	default:
-		fresh := a.connect(h, a.LoginDB) // some, such as TimescaleDB, update only in a session's first statement
+		fresh := a.Connect(h, a.LoginDB) // some, such as TimescaleDB, update only in a session's first statement
 		defer fresh.Close()
 		fresh.Failure = conn.Failure
-		fresh.Change("ALTER EXTENSION " + libpq.Name(a.Ext) + " UPDATE" + clause("TO", named, libpq.Text))
+		fresh.Change("ALTER EXTENSION " + libpq.Name(a.Ext) + " UPDATE" + pg.Clause("TO", named, libpq.Text))
 		conn.Queries = fresh.Queries
 	}
 	return wanted

@@ -12,13 +12,14 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/pypath"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
 var pingSpec = module.Spec{
 	Name:  "community.postgresql.postgresql_ping",
 	Doc:   "Tells whether a PostgreSQL server lets a role in, and its version.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Result: &ir.Record{Name: "postgresql_ping", Fields: []ir.Field{{Name: "is_available", Type: ir.Bool}, {Name: "server_version"}, {Name: "conn_err_msg", Type: ir.Str}}},
 	Main:   module.Func[pingArgs](runPing),
 }
@@ -26,7 +27,7 @@ var pingSpec = module.Spec{
 var infoSpec = module.Spec{
 	Name:  "community.postgresql.postgresql_info",
 	Doc:   "Describes a PostgreSQL server.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Result: &ir.Record{Name: "postgresql_info", Fields: []ir.Field{
 		{Name: "version"}, {Name: "in_recovery"}, {Name: "tablespaces"}, {Name: "databases"}, {Name: "replications"},
 		{Name: "repl_slots"}, {Name: "settings"}, {Name: "roles"}, {Name: "pending_restart_settings", Type: ir.List},
@@ -35,19 +36,19 @@ var infoSpec = module.Spec{
 }
 
 type pingArgs struct {
-	Login
+	pg.Login
 	LoginDB string `aliases:"db" doc:"The database to log in to."`
 }
 
 type infoArgs struct {
-	Login
+	pg.Login
 	LoginDB string   `doc:"The database to log in to."`
 	Filter  []string `doc:"Patterns for the topics to gather or, after a !, to leave out."`
 }
 
 func runPing(h *module.Handle, a *pingArgs) *value.Dict {
-	a.screen(h, a.SessionRole)
-	conn, why := a.visit(h, a.LoginDB)
+	a.Screen(h, a.SessionRole)
+	conn, why := a.Visit(h, a.LoginDB)
 	version := module.Fields()
 	if conn != nil {
 		defer conn.Close()
@@ -62,8 +63,8 @@ func runPing(h *module.Handle, a *pingArgs) *value.Dict {
 }
 
 func runInfo(h *module.Handle, a *infoArgs) *value.Dict {
-	a.screen(h, a.SessionRole)
-	conn := a.connect(h, a.LoginDB)
+	a.Screen(h, a.SessionRole)
+	conn := a.Connect(h, a.LoginDB)
 	defer conn.Close()
 	result, pending := module.Fields(), value.NewList()
 	listing := func(sql string) func() value.Value { return func() value.Value { return keyed(conn.Rows(sql)) } }
@@ -118,8 +119,8 @@ func allSettings(conn *libpq.Conn, pending *value.List) *value.Dict {
 	rows := conn.Rows("SELECT name, setting, coalesce(unit, '') AS unit, context, vartype, coalesce(boot_val, '') AS boot_val, coalesce(min_val, '') AS min_val, " +
 		"coalesce(max_val, '') AS max_val, coalesce(sourcefile, '') AS sourcefile, current_setting(name) AS pretty_val, pending_restart FROM pg_catalog.pg_settings")
 	for _, row := range rows {
-		if size := bytesIn(cell(row, "unit")); size > 1 {
-			n, _ := strconv.ParseInt(cell(row, "setting"), 10, 64)
+		if size := bytesIn(pg.Cell(row, "unit")); size > 1 {
+			n, _ := strconv.ParseInt(pg.Cell(row, "setting"), 10, 64)
 			module.Add(row, "val_in_bytes", max(n, 0)*size)
 		}
 		if value.Truth(row.At("pending_restart")) {
@@ -134,7 +135,7 @@ func allRoles(conn *libpq.Conn) *value.Dict {
 		"ARRAY(SELECT g.rolname FROM pg_catalog.pg_auth_members m JOIN pg_catalog.pg_roles g ON g.oid = m.roleid WHERE m.member = r.oid) AS member_of " +
 		"FROM pg_catalog.pg_roles r WHERE rolname !~ '^pg_'")
 	for _, row := range rows {
-		module.Add(row, "valid_until", cell(row, "valid_until"))
+		module.Add(row, "valid_until", pg.Cell(row, "valid_until"))
 	}
 	return keyed(rows)
 }
@@ -153,7 +154,7 @@ func (a *infoArgs) databases(h *module.Handle, conn *libpq.Conn) *value.Dict {
 			continue
 		}
 		row.Set("subscriptions", keyed(conn.Rows("SELECT subname, "+libpq.List(visible, libpq.Name)+", pg_get_userbyid(subowner) AS ownername FROM pg_catalog.pg_subscription "+
-			"WHERE subdbid = (SELECT oid FROM pg_catalog.pg_database WHERE datname = %s)", cell(row, "datname"))))
+			"WHERE subdbid = (SELECT oid FROM pg_catalog.pg_database WHERE datname = %s)", pg.Cell(row, "datname"))))
 	}
 	return keyed(rows)
 }
@@ -163,7 +164,7 @@ var numberedVersion = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (a *infoArgs) lookInside(h *module.Handle, db *value.Dict) bool {
-	conn, _ := a.visit(h, cell(db, "datname"))
+	conn, _ := a.Visit(h, pg.Cell(db, "datname"))
 	if conn == nil {
 		return false
 	}
@@ -172,7 +173,7 @@ func (a *infoArgs) lookInside(h *module.Handle, db *value.Dict) bool {
 		"FROM pg_catalog.pg_extension e LEFT JOIN pg_catalog.pg_namespace n ON n.oid = extnamespace")
 	for _, row := range extensions {
 		version := module.Fields("major", nil, "minor", nil, "raw", row.At("extversion"))
-		if parts := numberedVersion().FindStringSubmatch(cell(row, "extversion")); parts != nil {
+		if parts := numberedVersion().FindStringSubmatch(pg.Cell(row, "extversion")); parts != nil {
 			for key, digits := range map[string]string{"major": parts[1], "minor": parts[2] + parts[3]} {
 				if n, err := strconv.Atoi(digits); err == nil {
 					module.Add(version, key, n)

@@ -10,13 +10,14 @@ import (
 	"playc/modules/argspec"
 	"playc/modules/internal/extended/database"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
 var querySpec = module.Spec{
 	Name:  "community.postgresql.postgresql_query",
 	Doc:   "Runs SQL in PostgreSQL. In check mode it runs too, and is rolled back.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"positional_args", "named_args"}}},
 	Result: &ir.Record{Name: "postgresql_query", Fields: []ir.Field{
 		{Name: "query", Type: ir.Str}, {Name: "query_list", Type: ir.List}, {Name: "statusmessage", Type: ir.Str}, {Name: "query_result"},
@@ -26,7 +27,7 @@ var querySpec = module.Spec{
 }
 
 type queryArgs struct {
-	Login
+	pg.Login
 	database.Arguments
 	LoginDB    string      `aliases:"db" doc:"The database."`
 	Query      value.Value `doc:"A query, or a list of them."`
@@ -42,10 +43,10 @@ func runQuery(h *module.Handle, a *queryArgs) *value.Dict {
 	} else if !isList || queries.Len() == 0 {
 		h.Fail("query argument must be of type string or list")
 	}
-	if a.screen(h, a.SessionRole); a.Autocommit && h.Check {
+	if a.Screen(h, a.SessionRole); a.Autocommit && h.Check {
 		h.Fail("Using autocommit is mutually exclusive with check_mode")
 	}
-	conn := a.connectInside(h, a.LoginDB)
+	conn := a.ConnectInside(h, a.LoginDB)
 	defer conn.Close()
 	a.setUp(h, conn)
 	args, result := arraysAsText(a.Given()), module.Fields("query_list", queries)
@@ -85,7 +86,7 @@ func (a *queryArgs) setUp(h *module.Handle, conn *libpq.Conn) {
 		h.WillChange("the database") // the query may commit by itself
 	}
 	if len(a.SearchPath) > 0 {
-		conn.Must("SET search_path TO " + libpq.List(a.SearchPath, func(name string) string { return phrase(h, "search_path", strings.Trim(name, " ")) }))
+		conn.Must("SET search_path TO " + libpq.List(a.SearchPath, func(name string) string { return pg.Phrase(h, "search_path", strings.Trim(name, " ")) }))
 	}
 }
 

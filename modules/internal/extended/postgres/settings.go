@@ -9,16 +9,17 @@ import (
 	"playc/ir/value"
 	"playc/modules/argspec"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
 var setSpec = module.Spec{
 	Name:  "community.postgresql.postgresql_set",
 	Doc:   "Sets a parameter of a PostgreSQL server. postgresql_alter_system is its successor.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Result: &ir.Record{Name: "postgresql_set", Fields: []ir.Field{
 		{Name: "name", Type: ir.Str}, {Name: "restart_required", Type: ir.Bool}, {Name: "prev_val_pretty", Type: ir.Str}, {Name: "value_pretty"},
-		{Name: "value"}, {Name: "context", Type: ir.Str}, queriesField,
+		{Name: "value"}, {Name: "context", Type: ir.Str}, pg.Queries,
 	}},
 	Main: module.Func[setArgs](runSet),
 }
@@ -26,7 +27,7 @@ var setSpec = module.Spec{
 var alterSystemSpec = module.Spec{
 	Name:  "community.postgresql.postgresql_alter_system",
 	Doc:   "Sets a parameter of a PostgreSQL server, and has the server read it.",
-	Check: true, Diff: true, TestedAgainst: servers,
+	Check: true, Diff: true, TestedAgainst: pg.Servers,
 	Result: &ir.Record{Name: "postgresql_alter_system", Fields: []ir.Field{
 		{Name: "attrs"}, {Name: "diff"}, {Name: "executed_queries", Type: ir.List}, {Name: "restart_required", Type: ir.Bool},
 	}},
@@ -34,7 +35,7 @@ var alterSystemSpec = module.Spec{
 }
 
 type setArgs struct {
-	Login
+	pg.Login
 	LoginDB string              `aliases:"db" doc:"The database to log in to."`
 	Name    string              `is:"required" doc:"The parameter."`
 	Value   argspec.Opt[string] `doc:"Its value, or default."`
@@ -42,7 +43,7 @@ type setArgs struct {
 }
 
 type alterSystemArgs struct {
-	Login
+	pg.Login
 	LoginDB string `doc:"The database to log in to."`
 	Param   string `is:"required" doc:"The parameter."`
 	Value   string `is:"required" doc:"Its value, or _RESET."`
@@ -60,17 +61,17 @@ type setting struct {
 func readSetting(conn *libpq.Conn, name string) setting {
 	row := conn.Row("SELECT setting, unit, context, vartype, enumvals, boot_val, min_val, max_val, pending_restart, current_setting(name) AS shown "+
 		"FROM pg_catalog.pg_settings WHERE name = %s", name)
-	return setting{row, name, cell(row, "unit"), conn.Major}
+	return setting{row, name, pg.Cell(row, "unit"), conn.Major}
 }
 
 // reread asks a new session, since an open one keeps some settings. The server has reloaded before it accepts that.
-func (l *Login) reread(h *module.Handle, db, name string) setting {
-	conn := l.connect(h, db)
+func reread(h *module.Handle, l *pg.Login, db, name string) setting {
+	conn := l.Connect(h, db)
 	defer conn.Close()
 	return readSetting(conn, name)
 }
 
-func (s setting) text(column string) string { return cell(s.Dict, column) }
+func (s setting) text(column string) string { return pg.Cell(s.Dict, column) }
 
 // unquoted evens out a list of names, which the server shows with quotes where it sees fit.
 func (s setting) unquoted(text string) string {
@@ -129,7 +130,7 @@ const presetsPage = "cannot be changed (internal context). See https://www.postg
 
 func runSet(h *module.Handle, a *setArgs) *value.Dict {
 	wanted := a.wanted(h)
-	conn := a.connect(h, a.LoginDB)
+	conn := a.Connect(h, a.LoginDB)
 	defer conn.Close()
 	before := readSetting(conn, a.Name)
 	if before.Dict == nil {
@@ -154,14 +155,14 @@ func runSet(h *module.Handle, a *setArgs) *value.Dict {
 	case a.Reset && value.Equal(before.raw(), before.scaled("boot_val")):
 		return module.Add(result, "restart_required", false, "value", before.measured(), "queries", conn.Queries)
 	case a.Reset:
-		conn.Failure = failsWith("Unable to reset " + a.Name + " due to : ")
+		conn.Failure = pg.FailsWith("Unable to reset " + a.Name + " due to : ")
 		conn.Change("ALTER SYSTEM RESET " + a.Name)
 	case wanted == shown:
 	case wanted == "default":
-		conn.Failure = failsWith("Unable to set default value for " + a.Name + " due to : ")
+		conn.Failure = pg.FailsWith("Unable to set default value for " + a.Name + " due to : ")
 		conn.Change("ALTER SYSTEM SET " + a.Name + " = DEFAULT")
 	default:
-		conn.Failure = failsWith("Unable to set " + a.Name + " value due to : ")
+		conn.Failure = pg.FailsWith("Unable to set " + a.Name + " value due to : ")
 		conn.Change(before.assignment(wanted, libpq.Text, libpq.Text))
 	}
 	module.Add(result, "changed", conn.Changed(), "queries", conn.Queries)
@@ -169,18 +170,18 @@ func runSet(h *module.Handle, a *setArgs) *value.Dict {
 		if conn.Changed() {
 			h.Warn("Restart of PostgreSQL is required for setting " + a.Name)
 		}
-		return module.Add(result, "value_pretty", when(a.Reset, shown)+wanted)
+		return module.Add(result, "value_pretty", pg.When(a.Reset, shown)+wanted)
 	}
 	after := before
 	if conn.Changed() {
 		conn.Must(reload)
-		after = a.reread(h, a.LoginDB, a.Name)
+		after = reread(h, &a.Login, a.LoginDB, a.Name)
 	}
 	return module.Add(result, "changed", !value.Equal(before.raw(), after.raw()), "value_pretty", after.unquoted(onOff(after.text("shown"))), "value", after.measured())
 }
 
 func (a *setArgs) wanted(h *module.Handle) string {
-	if a.screen(h, a.Name, a.Value.V, a.SessionRole); a.Value.Given {
+	if a.Screen(h, a.Name, a.Value.V, a.SessionRole); a.Value.Given {
 		refuseNoLibraries(h, a.Name, a.Value.V, "the `value: default` or `reset: true` argument")
 	}
 	if a.Value.Given && a.Reset {
@@ -229,8 +230,8 @@ func (s setting) measured() *value.Dict {
 
 func runAlterSystem(h *module.Handle, a *alterSystemArgs) *value.Dict {
 	refuseNoLibraries(h, a.Param, a.Value, "`value: _RESET`")
-	a.screen(h, a.Param, a.Value, a.SessionRole)
-	conn := a.connect(h, a.LoginDB)
+	a.Screen(h, a.Param, a.Value, a.SessionRole)
+	conn := a.Connect(h, a.LoginDB)
 	defer conn.Close()
 	before := readSetting(conn, a.Param)
 	if before.Dict == nil {
@@ -238,26 +239,26 @@ func runAlterSystem(h *module.Handle, a *alterSystemArgs) *value.Dict {
 	} else if before.text("context") == "internal" {
 		h.Fail(a.Param + " " + presetsPage)
 	}
-	conn.Failure = failsWith("Cannot set " + a.Param + ": ")
+	conn.Failure = pg.FailsWith("Cannot set " + a.Param + ": ")
 	if a.Value == "_RESET" {
 		conn.Change("ALTER SYSTEM RESET " + a.Param)
 	} else if !value.Equal(before.meaning(h, a.Value), before.meaning(h, before.text("setting"))) {
 		quote := libpq.Text
 		if conn.Major < 14 { // for which the reference has tasks write their own quotes
-			quote = func(text string) string { return phrase(h, "value", text) }
+			quote = func(text string) string { return pg.Phrase(h, "value", text) }
 		}
 		conn.Change(before.assignment(a.Value, quote, func(item string) string {
 			if strings.HasPrefix(item, `"`) {
-				return phrase(h, "value", item)
+				return pg.Phrase(h, "value", item)
 			}
 			return libpq.Text(item)
 		}))
 	}
 	after := before
 	if conn.Changed() {
-		conn.Failure = failsWith("Cannot run '" + reload + "': ")
+		conn.Failure = pg.FailsWith("Cannot run '" + reload + "': ")
 		conn.Change(reload)
-		after = a.reread(h, a.LoginDB, a.Param)
+		after = reread(h, &a.Login, a.LoginDB, a.Param)
 	}
 	attrs := module.Fields()
 	for _, column := range [...]string{"context", "boot_val", "enumvals", "unit", "vartype", "min_val", "max_val"} {
@@ -299,7 +300,7 @@ func (s setting) meaning(h *module.Handle, text string) value.Value {
 	}
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if err != nil || s.text("vartype") == "integer" && strings.ContainsAny(number, ".eE") {
-		h.Failf("Value %s cannot be converted to int", when(number == "", text)+number)
+		h.Failf("Value %s cannot be converted to int", pg.When(number == "", text)+number)
 	}
 	switch {
 	case n == -1 || s.unit == "":

@@ -7,22 +7,23 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
 var tableSpec = module.Spec{
 	Name:  "community.postgresql.postgresql_table",
 	Doc:   "Creates, empties, renames or drops a PostgreSQL table. It never alters an existing one's columns.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Result: &ir.Record{Name: "postgresql_table", Fields: []ir.Field{
 		{Name: "table", Type: ir.Str}, {Name: "state", Type: ir.Str}, {Name: "owner", Type: ir.Str}, {Name: "tablespace", Type: ir.Str},
-		{Name: "storage_params", Type: ir.List}, queriesField,
+		{Name: "storage_params", Type: ir.List}, pg.Queries,
 	}},
 	Main: module.Func[tableArgs](runTable),
 }
 
 type tableArgs struct {
-	Login
+	pg.Login
 	LoginDB       string   `aliases:"db" default:"" doc:"The database."`
 	Table         string   `aliases:"name" is:"required" doc:"The table, with its schema unless that is public."`
 	State         string   `default:"present" choices:"absent|present" doc:"Whether it exists."`
@@ -39,28 +40,28 @@ type tableArgs struct {
 }
 
 func runTable(h *module.Handle, a *tableArgs) *value.Dict {
-	a.screen(h, slices.Concat([]string{a.Table, a.Tablespace, a.Owner, a.Like, a.Including, a.Rename}, a.StorageParams, a.Columns, []string{a.SessionRole})...)
+	a.Screen(h, slices.Concat([]string{a.Table, a.Tablespace, a.Owner, a.Like, a.Including, a.Rename}, a.StorageParams, a.Columns, []string{a.SessionRole})...)
 	a.checkArgs(h)
-	conn := a.connectInside(h, a.LoginDB)
+	conn := a.ConnectInside(h, a.LoginDB)
 	defer conn.Close()
 	conn.Atomic = true
-	name, found := dotted(h, a.Table, "table", 3), describeTable(conn, a.Table)
+	name, found := pg.Dotted(h, a.Table, "table", 3), describeTable(conn, a.Table)
 	switch {
 	case a.State == "absent" && found != nil:
-		conn.Change("DROP TABLE " + name + when(a.Cascade, " CASCADE"))
+		conn.Change("DROP TABLE " + name + pg.When(a.Cascade, " CASCADE"))
 	case a.State == "absent":
 	case a.Truncate:
 		conn.Change("TRUNCATE TABLE " + name)
 	case a.Rename != "":
-		conn.Change("ALTER TABLE " + name + " RENAME TO " + dotted(h, a.Rename, "table", 3))
+		conn.Change("ALTER TABLE " + name + " RENAME TO " + pg.Dotted(h, a.Rename, "table", 3))
 	case found == nil || a.Like != "":
 		a.create(h, conn, name)
 	default:
 		a.alter(h, conn, name, found)
 	}
-	result := module.Fields("table", a.Table, "state", when(found != nil, "present")).Update(found)
+	result := module.Fields("table", a.Table, "state", pg.When(found != nil, "present")).Update(found)
 	if conn.Commit(); conn.Changed() {
-		if found = describeTable(conn, when(a.Rename == "", a.Table)+a.Rename); found == nil {
+		if found = describeTable(conn, pg.When(a.Rename == "", a.Table)+a.Rename); found == nil {
 			module.Add(result, "state", "absent")
 		} else {
 			module.Add(result.Update(found), "state", "present")
@@ -95,26 +96,26 @@ func describeTable(conn *libpq.Conn, name string) *value.Dict {
 }
 
 func (a *tableArgs) storage(h *module.Handle) string {
-	return phrase(h, "storage_params", strings.Join(a.StorageParams, ","))
+	return pg.Phrase(h, "storage_params", strings.Join(a.StorageParams, ","))
 }
 
 func (a *tableArgs) create(h *module.Handle, conn *libpq.Conn, name string) {
 	shape := strings.Join(a.Columns, ",") // which are SQL, as much as a query is
 	if a.Like != "" {
-		shape = "LIKE " + dotted(h, a.Like, "table", 3) + when(a.Including != "", " INCLUDING "+strings.ReplaceAll(phrase(h, "including", a.Including), ",", " INCLUDING "))
+		shape = "LIKE " + pg.Dotted(h, a.Like, "table", 3) + pg.When(a.Including != "", " INCLUDING "+strings.ReplaceAll(pg.Phrase(h, "including", a.Including), ",", " INCLUDING "))
 	}
-	conn.Change("CREATE " + when(a.Unlogged, "UNLOGGED ") + "TABLE " + name + " (" + shape + ")" +
-		when(len(a.StorageParams) > 0, " WITH ("+a.storage(h)+")") + clause("TABLESPACE", a.Tablespace, libpq.Name))
+	conn.Change("CREATE " + pg.When(a.Unlogged, "UNLOGGED ") + "TABLE " + name + " (" + shape + ")" +
+		pg.When(len(a.StorageParams) > 0, " WITH ("+a.storage(h)+")") + pg.Clause("TABLESPACE", a.Tablespace, libpq.Name))
 	if a.Owner != "" && a.Like == "" { // the reference leaves a copy to whoever made it
 		conn.Change("ALTER TABLE " + name + " OWNER TO " + libpq.Name(a.Owner))
 	}
 }
 
 func (a *tableArgs) alter(h *module.Handle, conn *libpq.Conn, name string, found *value.Dict) {
-	if a.Tablespace != "" && a.Tablespace != cell(found, "tablespace") {
+	if a.Tablespace != "" && a.Tablespace != pg.Cell(found, "tablespace") {
 		conn.Change("ALTER TABLE " + name + " SET TABLESPACE " + libpq.Name(a.Tablespace))
 	}
-	if a.Owner != "" && a.Owner != cell(found, "owner") {
+	if a.Owner != "" && a.Owner != pg.Cell(found, "owner") {
 		conn.Change("ALTER TABLE " + name + " OWNER TO " + libpq.Name(a.Owner))
 	}
 	lacks := func(setting string) bool {

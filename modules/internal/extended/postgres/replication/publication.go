@@ -1,4 +1,5 @@
-package postgres
+// Package replication has the modules for PostgreSQL's logical replication.
+package replication
 
 import (
 	"slices"
@@ -8,23 +9,25 @@ import (
 	"playc/ir/value"
 	"playc/modules/argspec"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
-var publicationSpec = module.Spec{
+// Publication is the module postgresql_publication.
+var Publication = module.Spec{
 	Name:  "community.postgresql.postgresql_publication",
 	Doc:   "Creates, alters or drops a PostgreSQL publication.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Rules: argspec.Rules{MutuallyExclusive: [][]string{{"tables", "tables_in_schema", "columns"}, {"rowfilters", "tables_in_schema"}}},
 	Result: &ir.Record{Name: "postgresql_publication", Fields: []ir.Field{
 		{Name: "exists", Type: ir.Bool}, {Name: "alltables", Type: ir.Bool}, {Name: "tables", Type: ir.List}, {Name: "parameters"}, {Name: "owner", Type: ir.Str},
-		{Name: "schemas", Type: ir.List}, {Name: "columns"}, {Name: "rowfilters"}, {Name: "comment", Type: ir.Str}, queriesField,
+		{Name: "schemas", Type: ir.List}, {Name: "columns"}, {Name: "rowfilters"}, {Name: "comment", Type: ir.Str}, pg.Queries,
 	}},
 	Main: module.Func[publicationArgs](runPublication),
 }
 
 type publicationArgs struct {
-	Login
+	pg.Login
 	LoginDB        string              `aliases:"db" doc:"The database."`
 	Name           string              `is:"required" doc:"The publication."`
 	State          string              `default:"present" choices:"absent|present" doc:"Whether it exists."`
@@ -48,9 +51,9 @@ type published struct {
 func (p published) spell(h *module.Handle) string {
 	columns := make([]string, len(p.columns))
 	for i, column := range p.columns {
-		columns[i] = dotted(h, column, "column", 4)
+		columns[i] = pg.Dotted(h, column, "column", 4)
 	}
-	return p.table + when(len(columns) > 0, " ("+strings.Join(columns, ", ")+")") + when(p.filter != "", " WHERE "+p.filter) // which is SQL, as much as a query is
+	return p.table + pg.When(len(columns) > 0, " ("+strings.Join(columns, ", ")+")") + pg.When(p.filter != "", " WHERE "+p.filter) // which is SQL, as much as a query is
 }
 
 func spellAll(h *module.Handle, tables []published) string {
@@ -75,7 +78,7 @@ func sameMembers(a, b []string) bool {
 
 func (a *publicationArgs) wanted(h *module.Handle) (tables []published) {
 	qualified := func(table string) string {
-		return dotted(h, when(!strings.Contains(table, "."), "public.")+strings.TrimSpace(table), "table", 3)
+		return pg.Dotted(h, pg.When(!strings.Contains(table, "."), "public.")+strings.TrimSpace(table), "table", 3)
 	}
 	filters := map[string]string{}
 	for table, v := range a.Rowfilters.All() {
@@ -95,8 +98,8 @@ func (a *publicationArgs) wanted(h *module.Handle) (tables []published) {
 }
 
 func runPublication(h *module.Handle, a *publicationArgs) *value.Dict {
-	a.screen(h, slices.Concat([]string{a.Name}, a.Tables, []string{a.Owner, a.SessionRole}, assignments(a.Parameters, value.Text), []string{a.Comment.V})...)
-	conn := a.connectInside(h, a.LoginDB)
+	a.Screen(h, slices.Concat([]string{a.Name}, a.Tables, []string{a.Owner, a.SessionRole}, pg.Assignments(a.Parameters, value.Text), []string{a.Comment.V})...)
+	conn := a.ConnectInside(h, a.LoginDB)
 	defer conn.Close()
 	switch conn.Atomic = !h.Check; { // so that no row goes unpublished between two steps
 	case conn.Major >= 15:
@@ -107,12 +110,12 @@ func runPublication(h *module.Handle, a *publicationArgs) *value.Dict {
 	case a.Rowfilters != nil:
 		h.Fail("Row filtering is supported by PostgreSQL 15 or greater")
 	}
-	name, wanted := dotted(h, a.Name, "publication", 1), a.wanted(h)
+	name, wanted := pg.Dotted(h, a.Name, "publication", 1), a.wanted(h)
 	found, held := a.look(conn)
 	switch exists := value.Truth(found.At("exists")); {
 	case a.State == "absent":
 		if exists {
-			conn.Change("DROP PUBLICATION " + name + when(a.Cascade, " CASCADE"))
+			conn.Change("DROP PUBLICATION " + name + pg.When(a.Cascade, " CASCADE"))
 		}
 		if conn.Commit(); !h.Check {
 			found = module.Fields("exists", false)
@@ -126,13 +129,13 @@ func runPublication(h *module.Handle, a *publicationArgs) *value.Dict {
 		a.alter(h, conn, "ALTER PUBLICATION "+name, found)
 	default:
 		conn.Change("CREATE PUBLICATION " + name + " FOR " + a.scope(h, wanted) +
-			when(a.Parameters.Len() > 0, " WITH ("+phrase(h, "parameters", strings.Join(assignments(a.Parameters, asText), ", "))+")"))
+			pg.When(a.Parameters.Len() > 0, " WITH ("+pg.Phrase(h, "parameters", strings.Join(pg.Assignments(a.Parameters, pg.AsText), ", "))+")"))
 	}
-	if a.Owner != "" && a.Owner != cell(found, "owner") {
+	if a.Owner != "" && a.Owner != pg.Cell(found, "owner") {
 		conn.Change("ALTER PUBLICATION " + name + " OWNER TO " + libpq.Name(a.Owner))
 	}
 	if a.Comment.Given && !value.Equal(value.String(a.Comment.V), found.At("comment")) {
-		conn.Change(commentOn("PUBLICATION", name, a.Comment.V))
+		conn.Change(pg.CommentOn("PUBLICATION", name, a.Comment.V))
 	}
 	if conn.Commit(); conn.Changed() {
 		found, _ = a.look(conn)
@@ -143,7 +146,7 @@ func runPublication(h *module.Handle, a *publicationArgs) *value.Dict {
 func (a *publicationArgs) scope(h *module.Handle, wanted []published) string {
 	var schemas []string
 	for _, schema := range a.TablesInSchema {
-		schemas = append(schemas, dotted(h, schema, "schema", 2))
+		schemas = append(schemas, pg.Dotted(h, schema, "schema", 2))
 	}
 	switch {
 	case wanted != nil:
@@ -157,7 +160,7 @@ func (a *publicationArgs) scope(h *module.Handle, wanted []published) string {
 func (a *publicationArgs) look(conn *libpq.Conn) (found *value.Dict, held []published) {
 	row := conn.Row("SELECT *, pg_get_userbyid(pubowner), obj_description(oid, 'pg_publication') FROM pg_catalog.pg_publication WHERE pubname = %s", a.Name)
 	all, tables, columns, filters, parameters := value.Truth(row.At("puballtables")), value.NewList(), module.Fields(), module.Fields(), module.Fields()
-	found = module.Fields("exists", row != nil, "alltables", all, "tables", tables, "parameters", parameters, "owner", cell(row, "pg_get_userbyid"),
+	found = module.Fields("exists", row != nil, "alltables", all, "tables", tables, "parameters", parameters, "owner", pg.Cell(row, "pg_get_userbyid"),
 		"schemas", []string{}, "columns", columns, "rowfilters", filters)
 	if row == nil {
 		return found, nil
@@ -167,10 +170,10 @@ func (a *publicationArgs) look(conn *libpq.Conn) (found *value.Dict, held []publ
 		publish.Set("truncate", value.True)
 	}
 	if conn.Major >= 15 {
-		module.Add(found, "schemas", conn.Column("SELECT nspname FROM pg_catalog.pg_namespace n JOIN pg_catalog.pg_publication_namespace ON pnnspid = n.oid WHERE pnpubid = %s", cell(row, "oid")))
+		module.Add(found, "schemas", conn.Column("SELECT nspname FROM pg_catalog.pg_namespace n JOIN pg_catalog.pg_publication_namespace ON pnnspid = n.oid WHERE pnpubid = %s", pg.Cell(row, "oid")))
 	}
-	for _, table := range conn.Rows("SELECT * FROM pg_catalog.pg_publication_tables WHERE pubname = %s"+when(all, " AND false"), a.Name) {
-		p := published{libpq.Name(cell(table, "schemaname")) + "." + libpq.Name(cell(table, "tablename")), texts(table.At("attnames")), cell(table, "rowfilter")}
+	for _, table := range conn.Rows("SELECT * FROM pg_catalog.pg_publication_tables WHERE pubname = %s"+pg.When(all, " AND false"), a.Name) {
+		p := published{libpq.Name(pg.Cell(table, "schemaname")) + "." + libpq.Name(pg.Cell(table, "tablename")), texts(table.At("attnames")), pg.Cell(table, "rowfilter")}
 		if tables.Append(value.String(p.table)); conn.Major >= 15 {
 			module.Add(columns, p.table, p.columns)
 		}
@@ -178,7 +181,7 @@ func (a *publicationArgs) look(conn *libpq.Conn) (found *value.Dict, held []publ
 			module.Add(filters, p.table, p.filter)
 		}
 	}
-	return module.Add(found, "comment", cell(row, "obj_description")), held
+	return module.Add(found, "comment", pg.Cell(row, "obj_description")), held
 }
 
 func findTable(tables []published, name string) (table published, ok bool) {
@@ -226,7 +229,7 @@ func (a *publicationArgs) alter(h *module.Handle, conn *libpq.Conn, alter string
 	schemas := texts(found.At("schemas"))
 	for _, schema := range a.TablesInSchema {
 		if !slices.Contains(schemas, schema) {
-			conn.Change(alter + " ADD TABLES IN SCHEMA " + dotted(h, schema, "schema", 2))
+			conn.Change(alter + " ADD TABLES IN SCHEMA " + pg.Dotted(h, schema, "schema", 2))
 		}
 	}
 	for _, schema := range schemas {
@@ -241,7 +244,7 @@ func (a *publicationArgs) alter(h *module.Handle, conn *libpq.Conn, alter string
 			differs = differs || value.Truth(on) != slices.Contains(strings.Split(value.Text(v), ","), action)
 		}
 		if differs {
-			conn.Change(alter + " SET (" + phrase(h, "a name in parameters", name) + " = " + asText(v) + ")")
+			conn.Change(alter + " SET (" + pg.Phrase(h, "a name in parameters", name) + " = " + pg.AsText(v) + ")")
 		}
 	}
 }

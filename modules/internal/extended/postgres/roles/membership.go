@@ -1,4 +1,4 @@
-package postgres
+package roles
 
 import (
 	"slices"
@@ -7,21 +7,23 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
-var membershipSpec = module.Spec{
+// Membership is the module postgresql_membership.
+var Membership = module.Spec{
 	Name:  "community.postgresql.postgresql_membership",
 	Doc:   "Adds PostgreSQL roles to groups, or takes them out.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Result: &ir.Record{Name: "postgresql_membership", Fields: []ir.Field{
-		{Name: "state", Type: ir.Str}, {Name: "groups", Type: ir.List}, {Name: "target_roles", Type: ir.List}, {Name: "granted"}, {Name: "revoked"}, queriesField,
+		{Name: "state", Type: ir.Str}, {Name: "groups", Type: ir.List}, {Name: "target_roles", Type: ir.List}, {Name: "granted"}, {Name: "revoked"}, pg.Queries,
 	}},
 	Main: module.Func[membershipArgs](runMembership),
 }
 
 type membershipArgs struct {
-	Login
+	pg.Login
 	LoginDB     string   `aliases:"db" doc:"The database to log in to."`
 	Groups      []string `aliases:"group source_role source_roles" is:"required" doc:"The groups."`
 	TargetRoles []string `aliases:"target_role user users" is:"required" doc:"The members."`
@@ -30,8 +32,8 @@ type membershipArgs struct {
 }
 
 func runMembership(h *module.Handle, a *membershipArgs) *value.Dict {
-	a.screen(h, slices.Concat(a.Groups, a.TargetRoles, []string{a.SessionRole})...)
-	conn := a.connect(h, a.LoginDB)
+	a.Screen(h, slices.Concat(a.Groups, a.TargetRoles, []string{a.SessionRole})...)
+	conn := a.Connect(h, a.LoginDB)
 	defer conn.Close()
 	conn.Atomic = true
 	groups, members := a.existing(h, conn, a.Groups), a.existing(h, conn, a.TargetRoles)

@@ -1,4 +1,4 @@
-package postgres
+package roles
 
 import (
 	"cmp"
@@ -9,19 +9,21 @@ import (
 	"playc/ir/value"
 	"playc/modules/argspec"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
-var privsSpec = module.Spec{
+// Privs is the module postgresql_privs.
+var Privs = module.Spec{
 	Name:  "community.postgresql.postgresql_privs",
 	Doc:   "Grants or revokes privileges on PostgreSQL objects.",
-	Check: true, TestedAgainst: servers,
-	Result: &ir.Record{Name: "postgresql_privs", Fields: []ir.Field{queriesField}},
+	Check: true, TestedAgainst: pg.Servers,
+	Result: &ir.Record{Name: "postgresql_privs", Fields: []ir.Field{pg.Queries}},
 	Main:   module.Func[privsArgs](runPrivs),
 }
 
 type privsArgs struct {
-	Login
+	pg.Login
 	LoginDB     string            `aliases:"db database" is:"required" doc:"The database."`
 	Roles       string            `aliases:"role" is:"required" doc:"Who gets or loses the privileges, with commas between."`
 	Privs       string            `aliases:"priv" doc:"The privileges, with commas between."`
@@ -52,8 +54,8 @@ var allDefault = []string{"TABLES", "FUNCTIONS", "SEQUENCES", "TYPES"}
 // runPrivs lets the server judge: it makes the change in a transaction, and keeps that if the lists of access differ.
 func runPrivs(h *module.Handle, a *privsArgs) *value.Dict {
 	a.checkArgs(h)
-	a.screen(h, a.Roles, a.TargetRoles, a.SessionRole, a.Schema)
-	conn := a.connect(h, a.LoginDB)
+	a.Screen(h, a.Roles, a.TargetRoles, a.SessionRole, a.Schema)
+	conn := a.Connect(h, a.LoginDB)
 	defer conn.Close()
 	conn.Atomic = true
 	privs := keywords(a.Privs)
@@ -135,7 +137,7 @@ func outside(words []string, known string) (unknown []string) {
 // frozen spells words as the reference's messages do.
 func frozen(words []string) string {
 	list := value.Repr(value.Strings(words))
-	return "frozenset(" + when(words != nil, "{"+list[1:len(list)-1]+"}") + ")"
+	return "frozenset(" + pg.When(words != nil, "{"+list[1:len(list)-1]+"}") + ")"
 }
 
 func (a *privsArgs) objects(h *module.Handle, conn *libpq.Conn, privs []string) []string {
@@ -145,7 +147,7 @@ func (a *privsArgs) objects(h *module.Handle, conn *libpq.Conn, privs []string) 
 			h.Failf(`Schema "%s" does not exist.`, a.Schema)
 		}
 		c := catalogOf(a.Type)
-		return conn.Column("SELECT " + c.prefix + "name" + a.source(c) + when(a.isRoutine(), " AND prokind = '"+a.Type[:1]+"'"))
+		return conn.Column("SELECT " + c.prefix + "name" + a.source(c) + pg.When(a.isRoutine(), " AND prokind = '"+a.Type[:1]+"'"))
 	case a.Type != "default_privs":
 		return strings.Split(a.Objs, ",")
 	}
@@ -194,7 +196,7 @@ func (a *privsArgs) source(c catalog) string {
 		c.filter = " AND relkind IN ('r', 'p', 'v', 'm', 'f')"
 	}
 	return " FROM pg_catalog." + c.table + " WHERE true" + c.filter +
-		when(a.inSchema(), " AND "+c.prefix+"namespace = to_regnamespace("+libpq.Text(libpq.Name(a.Schema))+")")
+		pg.When(a.inSchema(), " AND "+c.prefix+"namespace = to_regnamespace("+libpq.Text(libpq.Name(a.Schema))+")")
 }
 
 // accessQuestion lists who may do what with the objects, in an order that no change alters.
@@ -210,7 +212,7 @@ func (a *privsArgs) accessQuestion(h *module.Handle, conn *libpq.Conn, objects [
 		return "SELECT (roleid, grantor, member, admin_option)::text FROM pg_catalog.pg_auth_members WHERE pg_get_userbyid(roleid) IN (" + names + ") ORDER BY 1"
 	case a.Type == "default_privs":
 		return "SELECT (defaclrole, defaclnamespace, defaclobjtype, defaclacl)::text FROM pg_catalog.pg_default_acl" +
-			when(a.Schema != "", " WHERE defaclnamespace = to_regnamespace("+libpq.Text(libpq.Name(a.Schema))+")") + " ORDER BY 1"
+			pg.When(a.Schema != "", " WHERE defaclnamespace = to_regnamespace("+libpq.Text(libpq.Name(a.Schema))+")") + " ORDER BY 1"
 	case a.Type == "parameter" && conn.Major < 15:
 		h.Fail("PostgreSQL version must be >= 15 for type=parameter. Exit")
 	}
@@ -220,7 +222,7 @@ func (a *privsArgs) accessQuestion(h *module.Handle, conn *libpq.Conn, objects [
 
 // subject is what stands between GRANT and TO.
 func (a *privsArgs) subject(h *module.Handle, privs, objects []string) string {
-	schema := when(a.inSchema(), libpq.Name(a.Schema)+".")
+	schema := pg.When(a.inSchema(), libpq.Name(a.Schema)+".")
 	on := keyword(strings.Join(privs, ",")) + " ON "
 	switch {
 	case a.Type == "group":
@@ -236,7 +238,7 @@ func (a *privsArgs) subject(h *module.Handle, privs, objects []string) string {
 		if !ok {
 			h.Failf(`Illegal function / procedure signature: "%s".`, name)
 		}
-		return schema + libpq.Name(name) + phrase(h, "a signature in objs", "("+types)
+		return schema + libpq.Name(name) + pg.Phrase(h, "a signature in objs", "("+types)
 	})
 }
 
@@ -248,14 +250,14 @@ func (a *privsArgs) script(subject, grantees string) string {
 	if a.Type == "group" {
 		option = "ADMIN OPTION"
 	}
-	return "GRANT " + subject + " TO " + grantees + when(a.GrantOption.V, " WITH "+option) + ";" +
-		when(a.GrantOption.Given && !a.GrantOption.V, "\nREVOKE "+option+" FOR "+subject+" FROM "+grantees+";")
+	return "GRANT " + subject + " TO " + grantees + pg.When(a.GrantOption.V, " WITH "+option) + ";" +
+		pg.When(a.GrantOption.Given && !a.GrantOption.V, "\nREVOKE "+option+" FOR "+subject+" FROM "+grantees+";")
 }
 
 // defaultsScript replaces the grantees' default privileges. Taking them away clears every kind, as in the reference.
 func (a *privsArgs) defaultsScript(privs string, kinds []string, grantees string) string {
-	alter := "ALTER DEFAULT PRIVILEGES" + when(a.TargetRoles != "", " FOR ROLE "+libpq.List(strings.Split(a.TargetRoles, ","), libpq.Name)) +
-		clause("IN SCHEMA", a.Schema, libpq.Name)
+	alter := "ALTER DEFAULT PRIVILEGES" + pg.When(a.TargetRoles != "", " FOR ROLE "+libpq.List(strings.Split(a.TargetRoles, ","), libpq.Name)) +
+		pg.Clause("IN SCHEMA", a.Schema, libpq.Name)
 	cleared := kinds
 	if a.State == "absent" {
 		cleared, kinds = allDefault, nil
@@ -265,7 +267,7 @@ func (a *privsArgs) defaultsScript(privs string, kinds []string, grantees string
 		lines = append(lines, alter+" REVOKE ALL ON "+kind+" FROM "+grantees+";")
 	}
 	for _, kind := range kinds {
-		lines = append(lines, alter+" GRANT "+privs+" ON "+kind+" TO "+grantees+when(a.GrantOption.V, " WITH GRANT OPTION")+";")
+		lines = append(lines, alter+" GRANT "+privs+" ON "+kind+" TO "+grantees+pg.When(a.GrantOption.V, " WITH GRANT OPTION")+";")
 	}
 	return strings.Join(lines, "\n")
 }

@@ -1,4 +1,4 @@
-package postgres
+package replication
 
 import (
 	"slices"
@@ -9,21 +9,23 @@ import (
 	"playc/ir/value"
 	"playc/modules/argspec"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
-var subscriptionSpec = module.Spec{
+// Subscription is the module postgresql_subscription.
+var Subscription = module.Spec{
 	Name:  "community.postgresql.postgresql_subscription",
 	Doc:   "Creates, alters, refreshes or drops a PostgreSQL subscription.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Result: &ir.Record{Name: "postgresql_subscription", Fields: []ir.Field{
-		{Name: "name", Type: ir.Str}, {Name: "exists", Type: ir.Bool}, {Name: "initial_state"}, {Name: "final_state"}, queriesField,
+		{Name: "name", Type: ir.Str}, {Name: "exists", Type: ir.Bool}, {Name: "initial_state"}, {Name: "final_state"}, pg.Queries,
 	}},
 	Main: module.Func[subscriptionArgs](runSubscription),
 }
 
 type subscriptionArgs struct {
-	Login
+	pg.Login
 	LoginDB      string              `aliases:"db" is:"required" doc:"The database."`
 	Name         string              `is:"required" doc:"The subscription."`
 	State        string              `default:"present" choices:"absent|present|refresh" doc:"What to do with it."`
@@ -36,25 +38,25 @@ type subscriptionArgs struct {
 }
 
 func runSubscription(h *module.Handle, a *subscriptionArgs) *value.Dict {
-	settings := strings.Join(assignments(a.Subsparams, func(v value.Value) string {
+	settings := strings.Join(pg.Assignments(a.Subsparams, func(v value.Value) string {
 		if _, isBool := v.(value.Bool); isBool {
 			return strings.ToLower(value.Text(v))
 		}
 		return value.Text(v)
 	}), ", ")
-	a.screen(h, slices.Concat([]string{a.Name}, a.Publications, []string{a.Owner, a.SessionRole, a.source(), settings, a.Comment.V})...)
+	a.Screen(h, slices.Concat([]string{a.Name}, a.Publications, []string{a.Owner, a.SessionRole, a.source(), settings, a.Comment.V})...)
 	for name, v := range a.Connparams.All() {
 		if strings.ContainsAny(value.Text(v), `'\ `) { // for which tasks have written their own quoting
 			h.Refuse("a quote, backslash or space in the " + name + " of connparams")
 		}
 	}
-	conn := a.connectInside(h, a.LoginDB)
+	conn := a.ConnectInside(h, a.LoginDB)
 	defer conn.Close()
-	name, before := phrase(h, "name", a.Name), a.look(conn)
+	name, before := pg.Phrase(h, "name", a.Name), a.look(conn)
 	alter := "ALTER SUBSCRIPTION " + name
 	switch {
 	case a.State == "absent" && before != nil:
-		conn.Change("DROP SUBSCRIPTION " + name + when(a.Cascade, " CASCADE"))
+		conn.Change("DROP SUBSCRIPTION " + name + pg.When(a.Cascade, " CASCADE"))
 	case a.State == "absent":
 	case a.State == "refresh" && before == nil:
 		h.Failf("Refresh failed: subscription '%s' does not exist", a.Name)
@@ -62,15 +64,15 @@ func runSubscription(h *module.Handle, a *subscriptionArgs) *value.Dict {
 		conn.Change(alter + " REFRESH PUBLICATION")
 	case before == nil:
 		conn.Change("CREATE SUBSCRIPTION " + name + " CONNECTION " + libpq.Text(a.source()) + " PUBLICATION " + a.followed(h) +
-			when(settings != "", " WITH ("+phrase(h, "subsparams", settings)+")"))
+			pg.When(settings != "", " WITH ("+pg.Phrase(h, "subsparams", settings)+")"))
 	default:
 		a.alter(h, conn, alter, before)
 	}
-	if a.State == "present" && a.Owner != "" && a.Owner != cell(before, "owner") {
+	if a.State == "present" && a.Owner != "" && a.Owner != pg.Cell(before, "owner") {
 		conn.Change(alter + " OWNER TO " + libpq.Name(a.Owner))
 	}
 	if a.State == "present" && a.Comment.Given && !value.Equal(value.String(a.Comment.V), before.At("comment")) {
-		conn.Change(commentOn("SUBSCRIPTION", libpq.Name(a.Name), a.Comment.V))
+		conn.Change(pg.CommentOn("SUBSCRIPTION", libpq.Name(a.Name), a.Comment.V))
 	}
 	after := before
 	if conn.Changed() {
@@ -90,11 +92,11 @@ func (a *subscriptionArgs) source() string {
 }
 
 func (a *subscriptionArgs) followed(h *module.Handle) string {
-	return phrase(h, "publications", strings.Join(a.Publications, ", "))
+	return pg.Phrase(h, "publications", strings.Join(a.Publications, ", "))
 }
 
 func conninfo(text string) *value.Dict {
-	settings := settingsIn(value.Strings(strings.Fields(text)))
+	settings := pg.SettingsIn(value.Strings(strings.Fields(text)))
 	for name, v := range settings.Copy().All() {
 		if n, err := strconv.Atoi(value.Text(v)); err == nil {
 			module.Add(settings, name, n)
@@ -113,7 +115,7 @@ func (a *subscriptionArgs) look(conn *libpq.Conn) *value.Dict {
 		"subpublications AS publications, coalesce(obj_description(oid, 'pg_subscription'), '') AS comment FROM pg_catalog.pg_subscription "+
 		"WHERE subname = %s AND subdbid = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())", a.Name)
 	if row != nil {
-		row.Set("conninfo", conninfo(cell(row, "conninfo")))
+		row.Set("conninfo", conninfo(pg.Cell(row, "conninfo")))
 	}
 	return row
 }
@@ -135,8 +137,8 @@ func (a *subscriptionArgs) alter(h *module.Handle, conn *libpq.Conn, alter strin
 			conn.Change(alter + map[value.Bool]string{true: " ENABLE", false: " DISABLE"}[wanted])
 		case name == "synchronous_commit" && turns:
 			settings = append(settings, name+" = "+strings.ToLower(value.Text(v)))
-		case name == "slot_name" && cell(found, "slotname") != "" && cell(found, "slotname") != value.Text(v):
-			settings = append(settings, name+" = "+phrase(h, name, value.Text(v)))
+		case name == "slot_name" && pg.Cell(found, "slotname") != "" && pg.Cell(found, "slotname") != value.Text(v):
+			settings = append(settings, name+" = "+pg.Phrase(h, name, value.Text(v)))
 		case name != "enabled" && name != "synchronous_commit" && name != "slot_name":
 			h.Warn("Parameter '" + name + "' is not in params supported for update '('enabled', 'synchronous_commit', 'slot_name')', ignored...")
 		}

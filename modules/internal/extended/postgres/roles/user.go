@@ -1,4 +1,5 @@
-package postgres
+// Package roles has the modules for PostgreSQL's roles, and for what they own and may do.
+package roles
 
 import (
 	"errors"
@@ -10,19 +11,21 @@ import (
 	"playc/ir/value"
 	"playc/modules/argspec"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
-var userSpec = module.Spec{
+// User is the module postgresql_user.
+var User = module.Spec{
 	Name:  "community.postgresql.postgresql_user",
 	Doc:   "Creates, alters or drops a PostgreSQL role.",
-	Check: true, TestedAgainst: servers,
-	Result: &ir.Record{Name: "postgresql_user", Fields: []ir.Field{{Name: "user", Type: ir.Str}, {Name: "user_removed", Type: ir.Bool}, queriesField}},
+	Check: true, TestedAgainst: pg.Servers,
+	Result: &ir.Record{Name: "postgresql_user", Fields: []ir.Field{{Name: "user", Type: ir.Str}, {Name: "user_removed", Type: ir.Bool}, pg.Queries}},
 	Main:   module.Func[userArgs](runUser),
 }
 
 type userArgs struct {
-	Login
+	pg.Login
 	LoginDB                       string              `aliases:"db" default:"" doc:"The database to log in to."`
 	User                          string              `aliases:"name" is:"required" doc:"The role."`
 	State                         string              `default:"present" choices:"absent|present" doc:"Whether it exists."`
@@ -65,8 +68,8 @@ func runUser(h *module.Handle, a *userArgs) *value.Dict {
 	for key, v := range a.Configuration.All() {
 		suspects = append(suspects, key, value.Text(v))
 	}
-	a.screen(h, suspects...)
-	r := role{userArgs: a, h: h, conn: a.connect(h, a.LoginDB)}
+	a.Screen(h, suspects...)
+	r := role{userArgs: a, h: h, conn: a.Connect(h, a.LoginDB)}
 	defer r.conn.Close()
 	r.conn.Atomic = true
 	r.checkArgs()
@@ -83,9 +86,9 @@ func runUser(h *module.Handle, a *userArgs) *value.Dict {
 	} else {
 		r.alter(found)
 	}
-	if a.Comment.V != cell(found, "comment") {
-		r.conn.Failure = failsWith("Unable to add comment on role: ")
-		r.conn.Change(commentOn("ROLE", libpq.Name(a.User), a.Comment.V))
+	if a.Comment.V != pg.Cell(found, "comment") {
+		r.conn.Failure = pg.FailsWith("Unable to add comment on role: ")
+		r.conn.Change(pg.CommentOn("ROLE", libpq.Name(a.User), a.Comment.V))
 	}
 	r.configure(found)
 	r.conn.Commit()
@@ -112,7 +115,7 @@ func (r *role) checkArgs() {
 }
 
 func (r *role) lookUp() *value.Dict {
-	columns := "*" + when(r.Comment.Given, ", shobj_description(oid, 'pg_authid') AS comment")
+	columns := "*" + pg.When(r.Comment.Given, ", shobj_description(oid, 'pg_authid') AS comment")
 	if r.Expires.Given && !r.NoPasswordChanges && r.State == "present" {
 		columns += ", rolvaliduntil IS DISTINCT FROM " + libpq.Text(r.Expires.V) + "::timestamptz AS expires_otherwise"
 	}
@@ -121,11 +124,11 @@ func (r *role) lookUp() *value.Dict {
 
 // limits are the clauses after the password, with the placeholder that results show.
 func (r *role) limits() string {
-	return when(r.Expires.Given, " VALID UNTIL %(expires)s") + when(r.ConnLimit.Given, " CONNECTION LIMIT "+strconv.Itoa(r.ConnLimit.V))
+	return pg.When(r.Expires.Given, " VALID UNTIL %(expires)s") + pg.When(r.ConnLimit.Given, " CONNECTION LIMIT "+strconv.Itoa(r.ConnLimit.V))
 }
 
 func (r *role) passwordClause() string {
-	return " WITH " + when(!r.Encrypted, "UN") + "ENCRYPTED PASSWORD %(password)s"
+	return " WITH " + pg.When(!r.Encrypted, "UN") + "ENCRYPTED PASSWORD %(password)s"
 }
 
 // send runs a statement whose clauses have placeholders. An error never quotes it, since that would show part of the password.
@@ -157,7 +160,7 @@ func (r *role) create() *value.Dict {
 	case strings.Contains(r.User, `"`):
 		r.h.Fail("User escaped identifiers must escape extra quotes")
 	}
-	r.send("CREATE", when(r.Password.V != "", r.passwordClause())+r.limits()+" "+strings.Join(r.flags, " "), "Unable to add user with given requirement due to : ")
+	r.send("CREATE", pg.When(r.Password.V != "", r.passwordClause())+r.limits()+" "+strings.Join(r.flags, " "), "Unable to add user with given requirement due to : ")
 	return module.Fields()
 }
 
@@ -167,7 +170,7 @@ func (r *role) alter(found *value.Dict) {
 		return value.Truth(found.At(column)) != set
 	})
 	flags := strings.Join(r.flags, " ")
-	clauses := when(flags != "", " WITH "+flags)
+	clauses := pg.When(flags != "", " WITH "+flags)
 	if !r.NoPasswordChanges {
 		if r.Password.Given && !r.hasPassword() {
 			if differs, clauses = true, r.passwordClause()+" "+flags; r.Password.V == "" {
@@ -175,7 +178,7 @@ func (r *role) alter(found *value.Dict) {
 			}
 		}
 		clauses += r.limits()
-		differs = differs || value.Truth(found.At("expires_otherwise")) || r.ConnLimit.Given && strconv.Itoa(r.ConnLimit.V) != cell(found, "rolconnlimit")
+		differs = differs || value.Truth(found.At("expires_otherwise")) || r.ConnLimit.Given && strconv.Itoa(r.ConnLimit.V) != pg.Cell(found, "rolconnlimit")
 	}
 	if differs {
 		r.send("ALTER", clauses, "Task failed: Module failed: ")
@@ -188,13 +191,13 @@ func (r *role) hasPassword() bool {
 	if err != nil || len(answer.Rows) == 0 {
 		return false
 	}
-	hashesWithMD5 := r.Encrypted && cell(answer.Rows[0], "current_setting") == "md5"
-	return isPassword(cell(answer.Rows[0], "rolpassword"), r.Password.V, r.User, hashesWithMD5)
+	hashesWithMD5 := r.Encrypted && pg.Cell(answer.Rows[0], "current_setting") == "md5"
+	return isPassword(pg.Cell(answer.Rows[0], "rolpassword"), r.Password.V, r.User, hashesWithMD5)
 }
 
 func (r *role) configure(found *value.Dict) {
-	r.conn.Failure = failsWith("Unable to update configuration for '" + r.User + "' due to: ")
-	alter, current := "ALTER ROLE "+libpq.Name(r.User), settingsIn(found.At("rolconfig"))
+	r.conn.Failure = pg.FailsWith("Unable to update configuration for '" + r.User + "' due to: ")
+	alter, current := "ALTER ROLE "+libpq.Name(r.User), pg.SettingsIn(found.At("rolconfig"))
 	for key := range current.All() {
 		if r.ResetUnspecifiedConfiguration && !r.Configuration.Has(key) {
 			r.conn.Change(alter + " RESET " + libpq.Name(key) + ";")
@@ -202,13 +205,13 @@ func (r *role) configure(found *value.Dict) {
 	}
 	for key, v := range r.Configuration.All() {
 		wanted := value.Text(v)
-		if current.Has(key) && cell(current, key) == wanted {
+		if current.Has(key) && pg.Cell(current, key) == wanted {
 			continue
 		}
 		if r.QuoteConfigurationValues {
 			wanted = libpq.Text(wanted)
 		} else {
-			wanted = phrase(r.h, "a value in configuration", wanted)
+			wanted = pg.Phrase(r.h, "a value in configuration", wanted)
 		}
 		r.conn.Change(alter + " SET " + libpq.Name(key) + " TO " + wanted + ";")
 	}

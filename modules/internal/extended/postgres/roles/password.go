@@ -1,4 +1,4 @@
-package postgres
+package roles
 
 import (
 	"crypto/hmac"

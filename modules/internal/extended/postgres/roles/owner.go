@@ -1,4 +1,4 @@
-package postgres
+package roles
 
 import (
 	"slices"
@@ -9,22 +9,24 @@ import (
 	"playc/ir/value"
 	"playc/modules/argspec"
 	"playc/modules/internal/extended/postgres/libpq"
+	"playc/modules/internal/extended/postgres/pg"
 	"playc/modules/module"
 )
 
-var ownerSpec = module.Spec{
+// Owner is the module postgresql_owner.
+var Owner = module.Spec{
 	Name:  "community.postgresql.postgresql_owner",
 	Doc:   "Gives a PostgreSQL object, or all that some roles own, to a role.",
-	Check: true, TestedAgainst: servers,
+	Check: true, TestedAgainst: pg.Servers,
 	Rules: argspec.Rules{MutuallyExclusive: [][]string{
 		{"obj_name", "reassign_owned_by"}, {"obj_type", "reassign_owned_by"}, {"obj_name", "fail_on_role"}, {"obj_type", "fail_on_role"},
 	}},
-	Result: &ir.Record{Name: "postgresql_owner", Fields: []ir.Field{queriesField}},
+	Result: &ir.Record{Name: "postgresql_owner", Fields: []ir.Field{pg.Queries}},
 	Main:   module.Func[ownerArgs](runOwner),
 }
 
 type ownerArgs struct {
-	Login
+	pg.Login
 	LoginDB         string   `aliases:"db" doc:"The database."`
 	NewOwner        string   `is:"required" doc:"The role that is to own it."`
 	ObjName         string   `doc:"The object."`
@@ -57,8 +59,8 @@ func catalogOf(kind string) catalog {
 func keyword(text string) string { return strings.ReplaceAll(text, "_", " ") }
 
 func runOwner(h *module.Handle, a *ownerArgs) *value.Dict {
-	a.screen(h, slices.Concat([]string{a.NewOwner, a.ObjName}, a.ReassignOwnedBy, []string{a.SessionRole})...)
-	conn := a.connectInside(h, a.LoginDB)
+	a.Screen(h, slices.Concat([]string{a.NewOwner, a.ObjName}, a.ReassignOwnedBy, []string{a.SessionRole})...)
+	conn := a.ConnectInside(h, a.LoginDB)
 	defer conn.Close()
 	conn.Atomic = true
 	existingRoles(h, conn, []string{a.NewOwner}, true)
@@ -113,13 +115,13 @@ func (a *ownerArgs) object(h *module.Handle) string {
 	case "database", "tablespace":
 		return libpq.Name(a.ObjName)
 	case "function", "aggregate", "language", "large_object":
-		return phrase(h, "obj_name", a.ObjName)
+		return pg.Phrase(h, "obj_name", a.ObjName)
 	case "publication":
-		return dotted(h, a.ObjName, a.ObjType, 1)
+		return pg.Dotted(h, a.ObjName, a.ObjType, 1)
 	case "schema":
-		return dotted(h, a.ObjName, a.ObjType, 2)
+		return pg.Dotted(h, a.ObjName, a.ObjType, 2)
 	case "sequence":
-		return dotted(h, a.ObjName, a.ObjType, 3)
+		return pg.Dotted(h, a.ObjName, a.ObjType, 3)
 	}
-	return dotted(h, a.ObjName, "table", 3)
+	return pg.Dotted(h, a.ObjName, "table", 3)
 }
