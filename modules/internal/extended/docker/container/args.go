@@ -158,7 +158,7 @@ type isolation struct {
 type deviceRequest struct {
 	Capabilities []value.Value `elements:"list" doc:"Lists of capabilities, of which one must be met."`
 	Count        number        `doc:"How many devices; -1 is all."`
-	DeviceIds    []string      `doc:"Which devices."` //nolint:staticcheck // the parameter's name is made from this one
+	DeviceIds    []string      `doc:"Which devices."`
 	Driver       text          `doc:"The driver."`
 	Options      *value.Dict   `doc:"The driver's settings."`
 }
