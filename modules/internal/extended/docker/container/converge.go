@@ -83,9 +83,6 @@ func (t *task) discard() {
 }
 
 func (t *task) converge() {
-	if t.OutputLogs && !t.Detach.Or(true) && !t.AutoRemove.V {
-		t.e.Refuse("output_logs")
-	}
 	t.findNetworks()
 	t.asked = make([]value.Value, len(options))
 	for i := range options {

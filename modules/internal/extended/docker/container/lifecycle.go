@@ -84,6 +84,9 @@ func (t *task) output() (output string) {
 		}
 		return err
 	}))
+	if t.OutputLogs {
+		t.e.Log(output)
+	}
 	return output
 }
 
