@@ -57,14 +57,20 @@ type Optional interface{ Any() any }
 //	env:"DOCKER_HOST"        variables that stand in for a missing argument
 //	refused:"the reason"     with only:"a|b" where just those values are refused
 //	doc:"One sentence."      with code in 'single quotes'
-func Of[A any]() []Param { return layoutOf(reflect.TypeFor[A]()).params }
+func Of[A any]() []Param { return OfType(reflect.TypeFor[A]()) }
+
+// OfType is Of for a struct that is known by reflection.
+func OfType(t reflect.Type) []Param { return layoutOf(t).params }
 
 // Read returns validated arguments as the struct that declared their parameters.
 func Read[A any](validated *value.Dict) *A {
 	args := new(A)
-	fill(reflect.ValueOf(args).Elem(), validated)
+	ReadInto(args, validated)
 	return args
 }
+
+// ReadInto is Read for the struct that a pointer points to.
+func ReadInto(pointer any, validated *value.Dict) { fill(reflect.ValueOf(pointer).Elem(), validated) }
 
 // Loose is Read for an action that validates nothing, as some of the reference's do. An argument that does not fit its type counts as None.
 func Loose[A any](given *value.Dict) *A {

@@ -19,7 +19,7 @@ func (s *Spec) In(d ir.Dialect) *Spec {
 		if d.Has(a.Under) {
 			amended := *s
 			if s = &amended; a.Adds != nil {
-				s.former = slices.Concat(s.former, a.Adds.params())
+				s.former = slices.Concat(s.former, paramsOf(a.Adds))
 			}
 			if a.Amend != nil {
 				a.Amend(s)

@@ -14,6 +14,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -53,26 +54,42 @@ type Spec struct {
 }
 
 // Main is a Func, a Takes or a Documented.
-type Main interface{ params() []argspec.Param }
+type Main interface{ isMain() }
+
+// paramsOf asks a Func's type, where a method would put all of A's tags into the agent once more, as its name.
+func paramsOf(m Main) []argspec.Param {
+	if listed, ok := m.(Documented); ok {
+		return listed
+	}
+	t := reflect.TypeOf(m)
+	if t.Kind() == reflect.Func {
+		return argspec.OfType(t.In(1).Elem())
+	}
+	return argspec.OfType(t.Field(0).Type.Elem())
+}
 
 type callable interface{ call(h *Handle) *value.Dict }
 
 // Func returns a module's result, with the reference's keys. A is a struct as argspec.Of describes it.
 type Func[A any] func(h *Handle, args *A) *value.Dict
 
-func (Func[A]) params() []argspec.Param { return argspec.Of[A]() }
+func (Func[A]) isMain() {}
 
-func (f Func[A]) call(h *Handle) *value.Dict { return f(h, argspec.Read[A](h.Values())) }
+func (f Func[A]) call(h *Handle) *value.Dict {
+	args := new(A)
+	argspec.ReadInto(args, h.Values())
+	return f(h, args)
+}
 
 // Takes declares the parameters of an action, or of a module that leaves its work to a Backend.
-type Takes[A any] struct{}
+type Takes[A any] struct{ _ [0]A }
 
-func (Takes[A]) params() []argspec.Param { return argspec.Of[A]() }
+func (Takes[A]) isMain() {}
 
 // Documented are the parameters of a module that is not native, as its documentation lists them.
 type Documented []argspec.Param
 
-func (d Documented) params() []argspec.Param { return d }
+func (Documented) isMain() {}
 
 // ShortName is the name without its collection.
 func (s *Spec) ShortName() string { return s.Name[strings.LastIndexByte(s.Name, '.')+1:] }
@@ -114,9 +131,9 @@ func (s *Spec) OwnParams() []argspec.Param {
 	case s.Main == nil:
 		return nil
 	case s.former == nil:
-		return s.Main.params()
+		return paramsOf(s.Main)
 	}
-	return slices.Concat(s.Main.params(), s.former)
+	return slices.Concat(paramsOf(s.Main), s.former)
 }
 
 // AllParams is OwnParams, followed by the shared ones that Files adds.
