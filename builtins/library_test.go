@@ -102,12 +102,15 @@ func TestHugeResultsAreRefused(t *testing.T) {
 	for _, expression := range []string{
 		"range(30) | permutations", "range(99) | combinations(40)", "nums | product(repeat=99)", "nums | batch(10 ** 12, 0)",
 		"nums | slice(10 ** 12)", "'a' | center(10 ** 12)", "'a' | indent(10 ** 12)", "'a' | comment(prefix_count=10 ** 12)",
-		"query('sequence', 'end=1000000000000')", "query('nested', range(9999), range(9999))",
+		"query('nested', range(9999), range(9999))",
 		"('a' * 99999) | replace('a', 'b' * 99999)", "('a' * 99999) | regex_replace('a', 'b' * 99999)",
 	} {
 		if _, err := outcome(env, expression); !errors.Is(err, value.ErrTooLarge) {
 			t.Errorf("%s: got %v", expression, err)
 		}
+	}
+	if _, err := outcome(env, "query('sequence', 'end=1000000000000')"); err == nil || !strings.Contains(err.Error(), "at most") {
+		t.Errorf("a sequence longer than any loop: got %v", err)
 	}
 }
 

@@ -19,6 +19,7 @@ func collect(t *testing.T, files map[string]string, c collector) *value.Dict {
 	spec.Main = module.Func[setupArgs](func(h *module.Handle, args *setupArgs) *value.Dict {
 		g, facts := &gatherer{h: h, args: args, tree: platform.Tree(root), deadline: t.Context()}, value.NewDict(0)
 		g.cpuInfo = func() string { return files["proc/cpuinfo"] }
+		g.dmiProduct = func() string { return g.decodeDMI("system-product-name") }
 		c(g, facts)
 		return facts
 	})
