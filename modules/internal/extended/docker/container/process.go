@@ -142,8 +142,9 @@ func parseDuration(text string) (time.Duration, bool) {
 func (t *task) logOptions() any {
 	for name, v := range t.LogOptions.All() {
 		if _, isText := v.(value.Str); !isText {
-			t.e.Warn(fmt.Sprintf("Non-string value found for log_options option '%s'. The value is automatically converted to '%s'. "+
-				"Quote it to be rid of this warning.", name, value.Text(v)))
+			t.e.Warn(fmt.Sprintf("Non-string value found for log_options option '%s'. The value is automatically converted to %s. "+
+				"If this is not correct, or you want to avoid such warnings, please quote the value, or explicitly convert the values "+
+				"to strings when templating them.", name, value.Repr(value.String(value.Text(v)))))
 		}
 	}
 	return engine.Stringed(t.LogOptions)
