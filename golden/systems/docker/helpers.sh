@@ -21,6 +21,7 @@ await() {
 # PLAYC_TEST_ENGINE may name a folder into which the packages of another release were unpacked.
 engine_up() {
   [[ -z ${PLAYC_TEST_ENGINE:-} ]] || PATH=$PLAYC_TEST_ENGINE/usr/sbin:$PLAYC_TEST_ENGINE/usr/bin:$PATH
+  systemctl -q mask --runtime --now docker.socket docker.service containerd.service # or the first request could start a second engine
   # The kernel's settings are read-only here, and stay so. An engine that does not see those of the network tries to set none.
   mkdir -p /run/settings/{kernel,fs,vm}
   for part in kernel fs vm; do mount --bind -o ro /proc/sys/$part /run/settings/$part; done
