@@ -67,7 +67,7 @@ type repositoryOptions struct {
 	MirrorlistExpire           string   `doc:"Is written, but only the old yum reads it."`
 	Protect                    bool     `doc:"Is written, but only the old yum reads it."`
 	SSLCheckCertPermissions    bool     `doc:"Is written, but only the old yum reads it."`
-	UiRepoidVars               string   `doc:"Is written, but only the old yum reads it."`
+	UIRepoidVars               string   `doc:"Is written, but only the old yum reads it."`
 }
 
 type olderOptions struct {
