@@ -39,7 +39,7 @@ func (e fstabEntry) edit(content string, present bool) (edited string, changed b
 		switch {
 		case !present:
 			changed = true
-		case slices.Equal(append(fields, "0", "0")[:6], wanted):
+		case slices.Equal(fields, wanted): // one that leaves out dump or pass is written in full
 			out.WriteString(line + "\n")
 		default:
 			changed = true
