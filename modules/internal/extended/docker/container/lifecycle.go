@@ -125,7 +125,7 @@ func (t *task) remove(force bool) {
 	}
 	_, err := t.e.Delete("/containers/"+t.id(), "v", !t.KeepVolumes, "link", false, "force", force)
 	if engine.Status(err) == http.StatusConflict { // which is no fault if the engine is removing it already
-		if now := t.e.Container(t.id()); now == nil || engine.Text(now, "State", "Status") == "removing" {
+		if now := t.e.Container(t.id()); now == nil || slices.Contains([]string{"removing", "dead"}, engine.Text(now, "State", "Status")) {
 			return
 		}
 	}
@@ -157,8 +157,13 @@ func (t *task) awaitRemoval() {
 	if t.container == nil || t.e.Check {
 		return
 	}
+	// A container is dead for a moment at the end of its removal, and for good if that has failed.
+	patience := time.Now().Add(usualGrace * time.Second)
 	t.await(t.RemovalWaitTimeout.Given, t.RemovalWaitTimeout.V, func(container *value.Dict) bool {
-		if state := engine.Text(container, "State", "Status"); container != nil && state != "removing" {
+		state := engine.Text(container, "State", "Status")
+		if state == "removing" {
+			patience = time.Now().Add(usualGrace * time.Second)
+		} else if container != nil && (state != "dead" || time.Now().After(patience)) {
 			module.Add(t.e.OnFailure, "container", container)
 			t.e.Failf(`Encontered unexpected state "%s" while waiting for container "%s"`, state, t.id())
 		}
