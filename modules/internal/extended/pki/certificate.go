@@ -21,7 +21,7 @@ type certificateWish struct {
 	CSRContent       argspec.Opt[string] `doc:"The request itself."`
 	IgnoreTimestamps bool                `default:"true" doc:"Keep a certificate whose dates are not those asked for. Without it, a relative time renews it on every run."`
 
-	SelfsignedVersion                    int    `default:"3" choices:"3" doc:"The version of the format."`
+	SelfsignedVersion                    int    `default:"3" choices:"3" is:"inert" doc:"The version of the format."`
 	SelfsignedDigest                     string `default:"sha256" doc:"The digest for the signature."`
 	SelfsignedNotBefore                  string `default:"+0s" aliases:"selfsigned_notBefore" doc:"When it starts to hold, such as 20300101000000Z or -1d."`
 	SelfsignedNotAfter                   string `default:"+3650d" aliases:"selfsigned_notAfter" doc:"When it ends."`
@@ -32,7 +32,7 @@ type certificateWish struct {
 	OwncaPrivatekeyPath               argspec.Opt[string] `type:"path" doc:"The file of the authority's key."`
 	OwncaPrivatekeyContent            argspec.Opt[string] `is:"secret" doc:"The authority's key itself."`
 	OwncaPrivatekeyPassphrase         string              `is:"secret" doc:"That key's passphrase."`
-	OwncaVersion                      int                 `default:"3" choices:"3" doc:"The version of the format."`
+	OwncaVersion                      int                 `default:"3" choices:"3" is:"inert" doc:"The version of the format."`
 	OwncaDigest                       string              `default:"sha256" doc:"The digest for the signature."`
 	OwncaNotBefore                    string              `default:"+0s" doc:"When it starts to hold, such as 20300101000000Z or -1d."`
 	OwncaNotAfter                     string              `default:"+3650d" doc:"When it ends."`
@@ -44,10 +44,10 @@ type certificateArgs struct {
 	file
 	certificateWish
 	Provider           string `choices:"acme|ownca|selfsigned" refused:"it runs acme-tiny against a public service" only:"acme" doc:"Who signs: its own key, or an authority whose key is at hand."`
-	AcmeAccountkeyPath string `type:"path" doc:"For the provider acme."`
-	AcmeChallengePath  string `type:"path" doc:"For the provider acme."`
-	AcmeChain          bool   `default:"false" doc:"For the provider acme."`
-	AcmeDirectory      string `default:"https://acme-v02.api.letsencrypt.org/directory" doc:"For the provider acme."`
+	AcmeAccountkeyPath string `type:"path" is:"inert" doc:"For the provider acme."`
+	AcmeChallengePath  string `type:"path" is:"inert" doc:"For the provider acme."`
+	AcmeChain          bool   `default:"false" is:"inert" doc:"For the provider acme."`
+	AcmeDirectory      string `default:"https://acme-v02.api.letsencrypt.org/directory" is:"inert" doc:"For the provider acme."`
 }
 
 type certificatePipeArgs struct {

@@ -27,7 +27,7 @@ var Specs = []*module.Spec{
 const testedAgainst = "OpenSSL"
 
 type library struct {
-	SelectCryptoBackend string `default:"auto" choices:"auto|cryptography" doc:"It has no effect: playc needs no library on the host."`
+	SelectCryptoBackend string `default:"auto" choices:"auto|cryptography" is:"inert" doc:"It has no effect: playc needs no library on the host."`
 }
 
 // record lists a result's fields. Each is a name, followed by :str, :int, :bool or :dict where that is certain.

@@ -33,7 +33,7 @@ type requestWish struct {
 	library
 	subjectWish
 	Digest                     string                    `default:"sha256" doc:"The digest for the signature."`
-	Version                    int                       `default:"1" choices:"1" doc:"The version of the format."`
+	Version                    int                       `default:"1" choices:"1" is:"inert" doc:"The version of the format."`
 	SubjectAltName             []string                  `aliases:"subjectAltName" doc:"Further names, each after DNS:, IP:, email:, URI:, RID:, dirName: or otherName:."`
 	SubjectAltNameCritical     bool                      `default:"false" aliases:"subjectAltName_critical" doc:"Mark those names as critical."`
 	UseCommonNameForSAN        bool                      `default:"true" aliases:"useCommonNameForSAN" doc:"Without further names, give the common name as a DNS name."`
