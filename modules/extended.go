@@ -4,6 +4,7 @@ package modules
 
 import (
 	"playc/modules/internal/extended/docker"
+	"playc/modules/internal/extended/general"
 	"playc/modules/internal/extended/mysql"
 	"playc/modules/internal/extended/pki"
 	"playc/modules/internal/extended/postgres"
@@ -17,5 +18,6 @@ func extendedFamilies() [][]*module.Spec {
 		mysql.Specs,
 		postgres.Specs,
 		docker.Specs,
+		general.Specs,
 	}
 }

@@ -25,6 +25,7 @@ func families() [][]*action.Action {
 		shell.Actions,
 		remote.Actions,
 		system.Actions,
+		system.Pipx,
 		keypipe.Actions,
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"playc/builtins/internal/define"
+	"playc/builtins/internal/lookups/dig"
 	"playc/ir"
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -23,6 +24,7 @@ func Rows() []define.Row {
 	// Like any use of a variable, these also have the effects of the templates that they meet.
 	evaluates := define.Has(ir.ReadsVariables | ir.ReadsOtherHosts)
 	rows := []define.Row{
+		define.New("community.general.dig dig", dig.Params, define.F3(dig.Lookup), "Gives the DNS records of each domain.", changes),
 		define.New("community.general.filetree filetree", "exclude=none", define.F3(fileTree), "Describes every file, folder and link below each folder.", reads),
 		define.New("community.general.flattened flattened", "", define.F1(flattened), "Gives the items of lists of any depth.", define.Sparing, define.EachArgument(readsLists)),
 		define.New("config", "on_missing='error', plugin_type=none, plugin_name=none, show_origin=false", eachText(setting), "Gives the value of each setting.", reads, define.Complains("Invalid setting identifier")),

@@ -38,6 +38,8 @@ type Dialect struct {
 	BareNames      bool   // an option needs no value
 	AnyBytes       bool   // the text need not be UTF-8
 	FirstSection   string // holds the options before the first heading
+	// Delimiter finds what parts a name from its value, or gives -1. By default it is the first = or :.
+	Delimiter func(line string) (at, width int)
 }
 
 // Fault is the kind of an Error.
@@ -137,8 +139,12 @@ func (p *parser) option(content string) error {
 		return p.fail(NoSection, "this line is in no section")
 	}
 	option := Option{Name: content, Bare: true, Line: p.line}
-	if at := strings.IndexAny(content, "=:"); at >= 0 {
-		option.Name, option.Value, option.Bare = pystr.Strip(content[:at]), pystr.Strip(content[at+1:]), false
+	at, width := strings.IndexAny(content, "=:"), 1
+	if p.Delimiter != nil {
+		at, width = p.Delimiter(content)
+	}
+	if at >= 0 {
+		option.Name, option.Value, option.Bare = pystr.Strip(content[:at]), pystr.Strip(content[at+width:]), false
 	}
 	if option.Name = p.Spell(option.Name); option.Name == "" || option.Bare && !p.BareNames {
 		return p.fail(Malformed, "expected `name = value` or `[section]`")

@@ -1,4 +1,4 @@
-// Package codec holds the filters that write a value in a format, or read it back: JSON, YAML, base64, hashes and vaults.
+// Package codec holds the filters that write a value in a format, or read it back: JSON, YAML, INI, XML, base64, hashes and vaults.
 package codec
 
 import (
@@ -14,9 +14,12 @@ import (
 // Rows lists the filters.
 func Rows() []define.Row {
 	return []define.Row{
+		define.New("ansible.utils.from_xml", "data, engine='xmltodict'", define.F2(fromXML), "Reads XML into dictionaries."),
 		define.New("b64decode", "string, encoding='utf-8', urlsafe=false", define.F3(decodeBase64), "Decodes base64."),
 		define.New("b64encode", "string, encoding='utf-8', urlsafe=false", define.F3(encodeBase64), "Encodes as base64.", define.Textual),
+		define.New("community.general.from_ini", "obj, delimiters=none", define.F2(fromINI), "Reads an INI file's text into a dictionary of sections."),
 		define.New("community.general.json_query json_query", "data, expr", define.F3(query), "Selects from data with a JMESPath expression.", define.Sparing, define.Opens(0)),
+		define.New("community.general.to_ini", "obj", define.F1(toINI), "Writes a dictionary of sections as an INI file's text."),
 		define.New("from_json", "a, profile=none", define.F4(fromJSON), "Reads JSON."),
 		define.New("from_yaml", "data", define.F2(fromYAML), "Reads one YAML document."),
 		define.New("from_yaml_all", "data", define.F2(fromYAMLAll), "Reads every YAML document."),
