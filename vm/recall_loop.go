@@ -113,7 +113,35 @@ func (a *activation) recallLoop(in *ir.Instr) (done bool, err error) {
 	} else if last != nil {
 		s.credit.Add(-1)
 	}
+	if slices.ContainsFunc(s.inputs, func(register ir.Operand) bool { return mayChange(a.regs[register]) }) {
+		s.credit.Add(-1)
+		return false, nil
+	}
 	return true, a.watchLoop(s, inputs, out)
+}
+
+// mayChange reports whether v is a container that may come to read otherwise and keep its identity:
+// one that a template owns, or that holds such a one or an object, such as a namespace.
+func mayChange(v value.Value) bool {
+	if value.IsPlain(v) {
+		return false
+	}
+	unsteady := func(member value.Value) bool {
+		switch member.(type) {
+		case *value.List, *value.Dict:
+			return mayChange(member)
+		case value.Str, *value.Vaulted:
+			return false
+		}
+		return !value.IsPlain(member)
+	}
+	switch c := v.(type) {
+	case *value.List:
+		return value.OwnershipOf(c) != value.Shared || slices.ContainsFunc(c.Items(), unsteady)
+	case *value.Dict:
+		return value.OwnershipOf(c) != value.Shared || slices.ContainsFunc(c.Entries(), func(e value.Entry) bool { return unsteady(e.Value) })
+	}
+	return false
 }
 
 func isLong(v value.Value) bool {
@@ -174,7 +202,7 @@ func (w *watchedVariables) Lookup(name string) (value.Value, bool) {
 	v, ok := w.Variables.Lookup(name)
 	if _, known := w.reads[name]; !known {
 		w.reads[name] = identityOfVariable(v, ok)
-		w.spoilt = w.spoilt || w.reads[name] == nil
+		w.spoilt = w.spoilt || w.reads[name] == nil || ok && mayChange(v)
 	}
 	return v, ok
 }

@@ -30,6 +30,30 @@ const overAllHosts = `
       run_once: true
 `
 
+// Each long loop is met three times, with the very same containers, whose content has changed.
+const overChangingContainers = `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - debug: {msg: "a{% set ns = namespace() %}{% set w = [ns] %}{% for i in range(3) %}{% set ns.v = i %}{% for h in groups.all %}{% if loop.first %}{{ w[0].v }}{% endif %}{% endfor %}{% endfor %}"}
+    - debug: {msg: "b{% set w = {'c': cycler(0, 1, 2)} %}{% for i in range(3) %}{% for h in groups.all %}{% if loop.first %}{{ w.c.next() }}{% endif %}{% endfor %}{% endfor %}"}
+    - debug: {msg: "{{ lookup('template', 'outer.j2') }}"}
+`
+
+func TestARecalledLoopSeesWhatATemplateHasChanged(t *testing.T) {
+	p := newProject(t, map[string]string{
+		"site.yml": overChangingContainers, "hosts": "n[01:70]",
+		"outer.j2": "c{% set d = {'k': 9} %}{% for i in range(3) %}{% set _ = d.update(k=i) %}{% include 'inner.j2' %}{% endfor %}",
+		"inner.j2": "{% for h in groups.all %}{% if loop.first %}{{ d.k }}{% endif %}{% endfor %}",
+	})
+	printed, code := p.run()
+	for _, want := range []string{"a012", "b012", "c012"} {
+		if !strings.Contains(printed, want) {
+			t.Errorf("exit %d, and no %q in:\n%s", code, want, printed)
+		}
+	}
+}
+
 func TestRecalledFiltersAreInvisible(t *testing.T) {
 	p := newProject(t, map[string]string{
 		"site.yml": overAllHosts, "more.yml": "port: 5", "hosts": "n[01:70]",
