@@ -53,6 +53,11 @@ func (t *Turn) NextItem() int {
 	return t.loop.index + 1
 }
 
+// HasFailedItem reports whether an earlier item of the task's loop has failed, or lost its host.
+func (t *Turn) HasFailedItem() bool {
+	return slices.ContainsFunc(t.outcome.Items, func(a Attempt) bool { return a.Status() >= Failed })
+}
+
 // Item is the item of the task's loop that is in hand, or None outside a loop.
 func (t *Turn) Item() value.Value { return t.loop.variables.At(t.loop.variable) }
 

@@ -72,6 +72,9 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 			setup.Step = origin.Step.Of(h)
 			s.suppose(setup, s.sites.Take(ctx, s.runner, setup, firstItem, s))
 		}
+		if firstItem > 0 && origin.HasFailedItem() { // which the copy has not seen
+			return
+		}
 		firstItem = 0
 	}
 }

@@ -79,6 +79,9 @@ type Turn struct {
 // NextItem is the item of the task's loop that comes after the one in hand, or 0 outside a loop.
 func (t *Turn) NextItem() int { return t.machine.NextItem() }
 
+// HasFailedItem reports whether an earlier item of the task's loop has failed.
+func (t *Turn) HasFailedItem() bool { return t.machine.HasFailedItem() }
+
 func (t *Turn) config() *config.Config { return t.Runner.Project.Config }
 
 // hostView has the variables of the host that is acted on.
