@@ -152,6 +152,7 @@ func (b *Bridge) newSidecar() (*running, error) {
 	r := &running{sockets: map[string][]string{}, Sidecar: sidecar.New(sidecar.Options{
 		Context: b.gate, Interpreter: found.interpreter, Env: cfg.Environ(), Dir: cfg.Dir(), Stderr: stderr, Tell: b.tell, Decrypt: b.options.Decrypt,
 		Start: module.Fields("columns", b.options.Columns, "coloured", coloured), Revision: b.revision, Settings: b.settings,
+		TempDir: cfg.String("DEFAULT_LOCAL_TMP"),
 	})}
 	b.started.Store(r)
 	return r, nil

@@ -14,6 +14,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -71,6 +72,7 @@ type Options struct {
 	Interpreter string
 	Env         []string
 	Dir         string
+	TempDir     string // in which ansible-core makes a folder for each process
 	Stderr      io.Writer
 	Tell        func(notice, text string)
 	Decrypt     func(ciphertext []byte) ([]byte, error)
@@ -210,10 +212,22 @@ func (s *Sidecar) withParent(ctx context.Context, use func(*parent) error) (err 
 	s.parent = nil
 	_ = p.cmd.Process.Kill()
 	_ = p.passing.Close()
-	if status := p.cmd.Wait(); ctx.Err() == nil {
+	status := p.cmd.Wait()
+	if isNew {
+		p.removeTemp(s.options.TempDir)
+	}
+	if ctx.Err() == nil {
 		return fmt.Errorf("%w (%s: %v): %s", err, s.options.Interpreter, status, strings.TrimSpace(string(p.stderr.text)))
 	}
 	return ctx.Err()
+}
+
+// removeTemp stands in for a parent that was killed as it started, and so has left its folder empty.
+func (p *parent) removeTemp(dir string) {
+	names, _ := fs.Glob(os.DirFS(dir), fmt.Sprintf("ansible-local-%d????????", p.cmd.Process.Pid)) // the pattern is right
+	for _, name := range names {
+		_ = os.Remove(filepath.Join(dir, name)) // nothing depends on it
+	}
 }
 
 // Call makes a call in the parent itself.
