@@ -132,8 +132,8 @@ func (p *keyPair) look() (s pairState) {
 		s.key, s.err = p.loadPEM(content, s.line)
 	}
 	if p.keygen != "" {
-		if s.err == nil && info.UID == os.Getuid() && info.Perm()&0o077 != 0 {
-			s.err = errExposed
+		if s.err == nil && info.UID == os.Getuid() && info.Perm()&0o077 != 0 && h.Run(p.derivation()).Code != 0 {
+			s.err = errExposed // Red Hat's ssh-keygen lets the group ssh_keys read it, as its host keys do
 		}
 		return s
 	}
@@ -148,6 +148,11 @@ func (p *keyPair) look() (s pairState) {
 		s.format = "SSH"
 	}
 	return s
+}
+
+// derivation has ssh-keygen print the public half, which it does only for a key that it would use.
+func (p *keyPair) derivation() module.Command {
+	return module.Command{Args: []string{p.keygen, "-P", "", "-y", "-f", p.Path}, Effect: module.Consults}
 }
 
 // loadPEM reads a key in one of OpenSSL's formats. Of a locked one, ssh-keygen knows what the line of the public file says.
@@ -204,7 +209,7 @@ func (p *keyPair) keeps(old pairState) bool {
 	case p.Regenerate == "fail" && !p.fits(old):
 		p.h.Fail(wrongKeyKind)
 	case old.err != nil && p.fits(old): // the right key, but ssh-keygen cannot use it, and says why
-		p.h.MustRun(module.Command{Args: []string{p.keygen, "-P", "", "-y", "-f", p.Path}, Effect: module.Consults})
+		p.h.MustRun(p.derivation())
 	}
 	return p.Regenerate == "never" || p.fits(old)
 }

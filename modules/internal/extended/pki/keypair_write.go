@@ -17,8 +17,8 @@ func (p *keyPair) generate() {
 		create = p.createWithKeygen
 	}
 	private, public := create()
+	p.writePublic(public) // first, so that a failure never costs the old key, from which the public file can be made again
 	p.writePrivate(private)
-	p.writePublic(public)
 }
 
 func (p *keyPair) createWithKeygen() (private, public []byte) {

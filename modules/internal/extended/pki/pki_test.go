@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"math/big"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -188,5 +189,34 @@ func BenchmarkConverged(b *testing.B) {
 				h.run(task.spec, task.args...)
 			}
 		})
+	}
+}
+
+func TestAKeyPairThatCannotBeWrittenKeepsTheOldKey(t *testing.T) {
+	h := newHost(t)
+	h.run(&keyPairSpec, "path", "id", "type", "ed25519", "backend", "cryptography")
+	old := h.read("id")
+	h.must(os.Remove(filepath.Join(h.dir, "id.pub")))
+	h.must(os.MkdirAll(filepath.Join(h.dir, "id.pub", "in the way"), 0o755))
+	result := h.call(&keyPairSpec, false, "path", "id", "type", "ecdsa", "backend", "cryptography")
+	if !value.Truth(result.At("failed")) || !bytes.Equal(h.read("id"), old) {
+		t.Errorf("the key is not the old one, or the task has not failed: %s", value.Repr(result))
+	}
+}
+
+// Red Hat's takes a host key that the group ssh_keys may read, and others do not.
+func TestSSHKeygenJudgesAKeyThatAGroupMayRead(t *testing.T) {
+	h := newHost(t)
+	h.run(&keyPairSpec, "path", "id", "type", "ed25519", "backend", "cryptography")
+	h.must(os.Chmod(filepath.Join(h.dir, "id"), 0o640))
+	for program, fails := range map[string]bool{"true": false, "false": true} {
+		standIn, err := exec.LookPath(program)
+		h.must(err)
+		bin := t.TempDir()
+		h.must(os.Symlink(standIn, filepath.Join(bin, "ssh-keygen")))
+		request := &module.Request{Args: module.Fields("path", "id", "type", "ed25519"), Dir: h.dir, Env: []string{"PATH=" + bin}}
+		if result := module.Run(t.Context(), &keyPairSpec, request, nil); value.Truth(result.At("failed")) != fails || value.Truth(result.At("changed")) {
+			t.Errorf("with %s as ssh-keygen: %s", program, value.Repr(result))
+		}
 	}
 }
