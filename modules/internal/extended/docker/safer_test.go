@@ -30,6 +30,8 @@ func call(t *testing.T, spec *module.Spec, args ...any) (result *value.Dict, cha
 			_, _ = io.WriteString(w, "["+web+"]")
 		case path == "/containers/db3f1c0000000000/json", path == "/containers/web/json":
 			_, _ = io.WriteString(w, web)
+		case path == "/volumes/data" && r.Method == http.MethodGet:
+			_, _ = io.WriteString(w, `{"Name": "data", "Driver": "local", "Options": {"size": "100"}}`)
 		case path == "/networks":
 			_, _ = io.WriteString(w, `[{"Name": "net", "Id": "1"}]`)
 		case r.Method == http.MethodGet:
@@ -101,6 +103,15 @@ func TestOwnContainer(t *testing.T) {
 	} {
 		if got, maker := ownContainer(c[0], c[1]); got != c[2] || maker != c[3] {
 			t.Errorf("%q: %q of %q", c[:2], got, maker)
+		}
+	}
+}
+
+func TestAVolumeOutlivesOptionsThatTheEngineWouldRefuse(t *testing.T) {
+	for size, want := range map[any]int32{100: 0, "100": 0, "200": 2} {
+		result, changes := call(t, &volumeSpec, "name", "data", "recreate", "options-changed", "driver_options", module.Fields("size", size))
+		if changes != want || result.Has("failed") != (size == 100) {
+			t.Errorf("%#v: %d changes, want %d: %s", size, changes, want, value.Repr(result))
 		}
 	}
 }

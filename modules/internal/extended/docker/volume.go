@@ -37,6 +37,9 @@ func runVolume(h *module.Handle, a *volumeArgs) *value.Dict {
 		o.differences.CompareMembers("labels", labels, engine.Dict(volume, "Labels"))
 	}
 	anew := a.Recreate == "always" || a.Recreate == "options-changed" && o.differences != nil
+	if volume != nil && anew && present {
+		a.checkOptions(e)
+	}
 	if volume != nil && (anew || !present) && o.act("Removed volume "+a.VolumeName) {
 		_, err := e.Delete("/volumes/" + a.VolumeName)
 		e.Checked(err, "")
@@ -47,4 +50,13 @@ func runVolume(h *module.Handle, a *volumeArgs) *value.Dict {
 		volume = e.Volume(a.VolumeName)
 	}
 	return o.result(a.Debug, present, "volume", volume)
+}
+
+// checkOptions comes before a volume is removed for one that the engine would then refuse to make.
+func (a *volumeArgs) checkOptions(e *engine.Engine) {
+	for name, v := range a.DriverOptions.All() {
+		if _, isText := v.(value.Str); !isText && v != value.None {
+			e.Failf("The value of %s in driver_options must be a string, and is of type %s: put it in quotes. The volume is left as it is.", name, v.TypeName())
+		}
+	}
 }
