@@ -32,8 +32,8 @@ func (t transfer) run() (shown, printed string) {
 		program, rest = program+when(t.conn.MariaDB, "-")+"dump", t.dumpOptions()
 	}
 	program = shlex.Quote(t.h.Require(program))
-	real, apparent, env := t.credentials()
-	line, shown, target := program+real+rest, program+apparent+rest, shlex.Quote(t.Target)
+	real, apparent, home := t.credentials()
+	line, shown, target := home+program+real+rest, program+apparent+rest, shlex.Quote(t.Target)
 	packer := map[string]string{".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}[path.Ext(t.Target)]
 	if packer != "" {
 		packer = shlex.Quote(t.h.Require(packer))
@@ -49,7 +49,7 @@ func (t transfer) run() (shown, printed string) {
 	default:
 		line, shown = line+pack, shown+pack
 	}
-	out := t.h.Run(module.Command{Args: []string{"/bin/sh", "-c", line}, Env: env, Dir: t.Chdir})
+	out := t.h.Run(module.Command{Args: []string{"/bin/sh", "-c", line}, Dir: t.Chdir})
 	if out.Code != 0 {
 		t.h.Fail(out.Stderr)
 	}
@@ -58,7 +58,8 @@ func (t transfer) run() (shown, printed string) {
 
 // credentials keeps the password out of the arguments. It goes in a private option file that is read last, and so beats
 // any other, as an argument would. The last that the programs read is ~/.my.cnf, so they get a home of their own.
-func (t transfer) credentials() (real, apparent string, env []string) {
+// The shell keeps the user's, for a ~ in the task's extra words.
+func (t transfer) credentials() (real, apparent, home string) {
 	files, usual := "", t.h.Env.ExpandHome("~/.my.cnf")
 	if t.h.Exists(t.ConfigFile) {
 		files = option(map[bool]string{true: "defaults-file", false: "defaults-extra-file"}[t.RestrictConfigFile], t.ConfigFile)
@@ -69,7 +70,7 @@ func (t transfer) credentials() (real, apparent string, env []string) {
 	}
 	if password == "" {
 		real = files + user + when(t.asRoot || t.LoginPassword.Given && t.State == "dump", " --password=''")
-		return real, real, nil
+		return real, real, ""
 	}
 	mark := when(shlex.Quote(password) != password && !t.UnsafeLoginPassword, "'")
 	apparent = files + user + " --password=" + mark + "********" + mark
@@ -78,7 +79,7 @@ func (t transfer) credentials() (real, apparent string, env []string) {
 		files, usual = option("defaults-file", private), t.ConfigFile
 	}
 	t.h.Must(t.h.WriteInPlace(private, when(t.h.May(module.Read, usual), "!include "+t.h.Abs(usual)+"\n")+client.PasswordSection(password), 0o600))
-	return files + user, apparent, []string{"HOME=" + t.h.TempDir()}
+	return files + user, apparent, "HOME=" + shlex.Quote(t.h.TempDir()) + " "
 }
 
 func (t transfer) serverOptions(force string) string {
