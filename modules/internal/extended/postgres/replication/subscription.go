@@ -1,6 +1,8 @@
 package replication
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,14 +32,21 @@ type subscriptionArgs struct {
 	Name         string              `is:"required" doc:"The subscription."`
 	State        string              `default:"present" choices:"absent|present|refresh" doc:"What to do with it."`
 	Publications []string            `doc:"The publications that it follows."`
-	Connparams   *value.Dict         `doc:"How it reaches their server. The result shows these, a password too, so use no_log."`
+	Connparams   *value.Dict         `doc:"How it reaches their server. A password among these is masked in a failure, but is in any other result, so use no_log."`
 	Subsparams   *value.Dict         `doc:"Its settings. Of an existing one, enabled and slot_name are kept up."`
 	Owner        string              `doc:"The role that owns it."`
 	Comment      argspec.Opt[string] `doc:"Its comment."`
 	Cascade      bool                `default:"false" doc:"Also drop what depends on it."`
 }
 
-func runSubscription(h *module.Handle, a *subscriptionArgs) *value.Dict {
+// runSubscription leaves the password in a result, where tasks read it, and masks it in a failure, which is shown unasked.
+func runSubscription(h *module.Handle, a *subscriptionArgs) (result *value.Dict) {
+	defer func() {
+		if result == nil {
+			h.Hide(pg.Cell(a.Connparams, "password"))
+			h.Hide(pg.Cell(a.Connparams, "sslpassword"))
+		}
+	}()
 	settings := strings.Join(pg.Assignments(a.Subsparams, func(v value.Value) string {
 		if _, isBool := v.(value.Bool); isBool {
 			return strings.ToLower(value.Text(v))
@@ -52,6 +61,12 @@ func runSubscription(h *module.Handle, a *subscriptionArgs) *value.Dict {
 	}
 	conn := a.ConnectInside(h, a.LoginDB)
 	defer conn.Close()
+	conn.Failure = func(sql string, err error) string {
+		if refusal, ok := errors.AsType[*libpq.Error](err); ok && a.Connparams.Has("password") {
+			refusal.Position = 0 // the piece of the statement that it points at may be a piece of the password
+		}
+		return fmt.Sprintf("Cannot execute SQL '%s': %s", sql, err)
+	}
 	name, before := pg.Phrase(h, "name", a.Name), a.look(conn)
 	alter := "ALTER SUBSCRIPTION " + name
 	switch {
