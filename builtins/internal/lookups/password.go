@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"playc/builtins/internal/define"
+	"playc/builtins/internal/passhash"
 	"playc/builtins/internal/random"
 	"playc/builtins/outfile"
 	"playc/ir/diag"
@@ -77,7 +78,7 @@ func password(env vm.Env, term string, o define.Options) ([]value.Value, error) 
 		run.Conceal(s.password)
 	}
 	if scheme := o.Text("encrypt"); scheme != "" && err == nil {
-		s.password, err = crypt.Hash(scheme, s.password, crypt.Settings{Salt: s.salt, Ident: s.ident})
+		s.password, err = passhash.Hash(scheme, s.password, crypt.Settings{Salt: s.salt, Ident: s.ident})
 	}
 	return single(s.password), err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"playc/builtins/internal/define"
+	"playc/builtins/internal/passhash"
 	"playc/ir/value"
 	"playc/ir/value/crypt"
 	"playc/ir/value/hashlib"
@@ -67,7 +68,7 @@ func passwordHash(password value.Value, scheme string, salt, saltSize, rounds, i
 	if err := cmp.Or(secretErr, sizeErr, countErr); err != nil {
 		return "", err
 	}
-	return crypt.Hash(scheme, secret, crypt.Settings{Salt: optionalText(salt), SaltSize: size, Rounds: count, Ident: optionalText(ident)})
+	return passhash.Hash(scheme, secret, crypt.Settings{Salt: optionalText(salt), SaltSize: size, Rounds: count, Ident: optionalText(ident)})
 }
 
 func encryptVault(data, secret, salt, id value.Value, wrap bool) (string, error) {
