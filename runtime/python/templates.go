@@ -41,11 +41,7 @@ func (b *Bridge) evaluate(ctx context.Context, s *Session, kind, name string, ca
 	}
 	w := s.take()
 	if w == nil {
-		preloaded := []sidecar.Plugin{{Kind: "templates"}}
-		if b.isInstalled(kind, name) {
-			preloaded = append(preloaded, sidecar.Plugin{Kind: kind, Name: name})
-		}
-		if w, err = s.fork(ctx, r, preloaded...); err != nil {
+		if w, err = s.fork(ctx, r, b.preloaded(kind, name)...); err != nil {
 			return nil, err
 		}
 	}
@@ -53,6 +49,19 @@ func (b *Bridge) evaluate(ctx context.Context, s *Session, kind, name string, ca
 	result, err := w.Call(ctx, call)
 	w.Teach(ctx, sidecar.Plugin{Kind: kind, Name: name})
 	return result, err
+}
+
+// preloaded returns what the parent may load for a plugin's workers.
+func (b *Bridge) preloaded(kind, name string) []sidecar.Plugin {
+	plugins := []sidecar.Plugin{{Kind: "templates"}}
+	if b.isInstalled(kind, name) {
+		return append(plugins, sidecar.Plugin{Kind: kind, Name: name})
+	}
+	// Loading any filter or test first loads all of ansible-core's.
+	if core := map[string]string{"filter": "bool", "test": "failed"}[kind]; core != "" && !b.run.Catalog.HasOwn(kind) {
+		return append(plugins, sidecar.Plugin{Kind: kind, Name: core})
+	}
+	return plugins
 }
 
 // isInstalled reports whether loading a plugin imports nothing of the project's. Each fork can then start with it loaded.

@@ -13,7 +13,7 @@ import re
 import sys
 import types
 import uuid
-from collections import UserDict
+from collections import ChainMap, UserDict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -61,6 +61,7 @@ else:
     Omit = "__omit_place_holder__" + uuid.uuid4().hex
 
 OMIT: object = Omit
+MEMBER = re.compile(r"{{ playc_member\((\d+)\) }}")  # stands for a template that playc has withheld
 _stdout = link.Stdout()
 
 
@@ -222,7 +223,20 @@ def _engine(basedir: str) -> Any:
         return Templar(loader=data_loader(basedir))
     engine = TemplateEngine(loader=data_loader(basedir))
     engine._compile_expression = functools.lru_cache(256)(engine._compile_expression)
+    engine._compile_template = _sharing_members(engine._compile_template)
     return engine
+
+
+def _sharing_members(theirs: Callable[[str, Any], Any]) -> Callable[[str, Any], Any]:
+    """Compiles one template for all the members that playc renders, of which an argument may have hundreds."""
+    shared = functools.cache(functools.partial(theirs, trust_as_template("{{ playc_member(playc_index) }}")))
+
+    def compile_template(template: str, options: Any) -> Any:
+        if not (member := MEMBER.fullmatch(template)):
+            return theirs(template, options)
+        return lambda variables: shared(options)(ChainMap({"playc_index": int(member[1])}, variables))
+
+    return compile_template
 
 
 def evaluate(basedir: str, variables: Any, expression: str, names: Fields, finish: Callable[[Any], Any], member: Callable[[int], Any]) -> Any:

@@ -6,7 +6,6 @@ import base64
 import copy
 import datetime
 import pickle
-import re
 from collections.abc import (
     Callable,
     ItemsView,
@@ -140,10 +139,12 @@ def _encode_member(container: Any, written: Any, key: Any, other: Callable[[Any]
     text = written[key]
     if isinstance(text, lazy.Unread):
         return {"$": "member", "v": text.index}
-    if isinstance(text, str) and (unread := re.fullmatch(r"{{ playc_member\((\d+)\) }}", text)) and adapter.is_trusted(text):
+    if isinstance(text, str) and (unread := adapter.MEMBER.fullmatch(text)) and adapter.is_trusted(text):
         return {"$": "member", "v": int(unread[1])}
     return encode(container[key], other)
 
+
+_holding: Callable[[Any], Any] = (lambda container: container) if adapter.TAGGED else lazy.holding
 
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     "trusted": adapter.as_trusted,
@@ -155,7 +156,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "omit": lambda _: adapter.OMIT,
     "undefined": adapter.undefined,
     "tuple": lambda items: tuple(decode(items)),
-    "dict": lambda pairs: lazy.holding({decode(key): decode(member) for key, member in pairs}),
+    "dict": lambda pairs: _holding({decode(key): decode(member) for key, member in pairs}),
     "mapping": Variables,
     "member": _member,
 }
@@ -165,11 +166,11 @@ def decode(value: Any) -> Any:
     if isinstance(value, str):
         return adapter.as_data(value)
     if isinstance(value, list):
-        return lazy.holding([decode(item) for item in value])
+        return _holding([decode(item) for item in value])
     if isinstance(value, dict):
         if "$" in value:
             return _DECODERS[value["$"]](value["v"])
-        return lazy.holding({key: decode(member) for key, member in value.items()})
+        return _holding({key: decode(member) for key, member in value.items()})
     return value
 
 
