@@ -19,8 +19,6 @@ type transfer struct {
 	asRoot bool
 }
 
-func option(name, text string) string { return when(text != "", " --"+name+"="+shlex.Quote(text)) }
-
 // run returns the command as results show it, and what it printed.
 func (t transfer) run() (shown, printed string) {
 	if t.State == "import" && !t.h.Exists(t.locate(t.Target)) {
@@ -62,9 +60,9 @@ func (t transfer) run() (shown, printed string) {
 func (t transfer) credentials() (real, apparent, home string) {
 	files, usual := "", t.h.Env.ExpandHome("~/.my.cnf")
 	if t.h.Exists(t.ConfigFile) {
-		files = option(map[bool]string{true: "defaults-file", false: "defaults-extra-file"}[t.RestrictConfigFile], t.ConfigFile)
+		files = database.Option(map[bool]string{true: "defaults-file", false: "defaults-extra-file"}[t.RestrictConfigFile], t.ConfigFile)
 	}
-	user, password := option("user", t.LoginUser.V), t.LoginPassword.V
+	user, password := database.Option("user", t.LoginUser.V), t.LoginPassword.V
 	if t.asRoot {
 		user, password = " --user=root", ""
 	}
@@ -76,18 +74,18 @@ func (t transfer) credentials() (real, apparent, home string) {
 	apparent = files + user + " --password=" + mark + "********" + mark
 	private := t.h.TempDir() + "/.my.cnf"
 	if t.RestrictConfigFile && files != "" {
-		files, usual = option("defaults-file", private), t.ConfigFile
+		files, usual = database.Option("defaults-file", private), t.ConfigFile
 	}
 	t.h.Must(t.h.WriteInPlace(private, when(t.h.May(module.Read, usual), "!include "+t.h.Abs(usual)+"\n")+client.PasswordSection(password), 0o600))
 	return files + user, apparent, "HOME=" + shlex.Quote(t.h.TempDir()) + " "
 }
 
 func (t transfer) serverOptions(force string) string {
-	words := option("ssl-cert", t.ClientCert) + option("ssl-key", t.ClientKey) + option("ssl-ca", t.CACert) + when(t.Force, force)
+	words := database.Option("ssl-cert", t.ClientCert) + database.Option("ssl-key", t.ClientKey) + database.Option("ssl-ca", t.CACert) + when(t.Force, force)
 	if t.LoginUnixSocket != "" {
-		return words + option("socket", t.LoginUnixSocket)
+		return words + database.Option("socket", t.LoginUnixSocket)
 	}
-	return words + option("host", t.LoginHost) + " --port=" + strconv.Itoa(t.LoginPort)
+	return words + database.Option("host", t.LoginHost) + " --port=" + strconv.Itoa(t.LoginPort)
 }
 
 // databases are the names as arguments, which must not pass for options.
@@ -101,7 +99,7 @@ func (t transfer) databases() string {
 }
 
 func (t transfer) importOptions() string {
-	return t.serverOptions(" -f") + option("default-character-set", t.Encoding) + when(!t.all(), " --one-database"+t.databases())
+	return t.serverOptions(" -f") + database.Option("default-character-set", t.Encoding) + when(!t.all(), " --one-database"+t.databases())
 }
 
 func (t transfer) dumpOptions() string {
@@ -109,14 +107,14 @@ func (t transfer) dumpOptions() string {
 	if t.all() {
 		words = " --all-databases"
 	}
-	words = t.serverOptions(" --force") + words + when(t.SkipLockTables, " --skip-lock-tables") + option("default-character-set", t.Encoding) +
+	words = t.serverOptions(" --force") + words + when(t.SkipLockTables, " --skip-lock-tables") + database.Option("default-character-set", t.Encoding) +
 		when(t.SingleTransaction, " --single-transaction=true") + when(t.Quick, " --quick")
 	for _, table := range t.IgnoreTables {
-		words += option("ignore-table", table)
+		words += database.Option("ignore-table", table)
 	}
 	position := "master-data"
 	if !t.conn.MariaDB && t.conn.AtLeast(8, 2) {
 		position = "source-data"
 	}
-	return words + when(t.HexBlob, " --hex-blob") + when(t.MasterData > 0, option(position, strconv.Itoa(t.MasterData))) + when(t.DumpExtraArgs != "", " "+t.DumpExtraArgs)
+	return words + when(t.HexBlob, " --hex-blob") + when(t.MasterData > 0, database.Option(position, strconv.Itoa(t.MasterData))) + when(t.DumpExtraArgs != "", " "+t.DumpExtraArgs)
 }

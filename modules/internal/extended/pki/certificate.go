@@ -86,7 +86,7 @@ func runCertificate(h *module.Handle, a *certificateArgs) *value.Dict {
 		if a.remove(h, result); a.ReturnContent {
 			module.Add(result, "certificate", nil)
 		}
-		return module.Add(result, "privatekey", orNone(a.PrivatekeyPath), "csr", orNone(a.CSRPath))
+		return module.Add(result, "privatekey", a.PrivatekeyPath.Any(), "csr", a.CSRPath.Any())
 	}
 	needFolder(h, a.Path, "")
 	i, old := newIssuer(h, &a.certificateWish, a.Provider), readIfThere(h, a.Path)
@@ -265,9 +265,9 @@ func (i *issuer) report(result *value.Dict, old, now []byte, withContent bool) *
 		module.Add(result, "certificate", textOrNone(latest(old, now)))
 	}
 	if i.authority != nil {
-		module.Add(result, "ca_cert", orNone(i.OwncaPath), "ca_privatekey", orNone(i.OwncaPrivatekeyPath))
+		module.Add(result, "ca_cert", i.OwncaPath.Any(), "ca_privatekey", i.OwncaPrivatekeyPath.Any())
 	}
-	return module.Add(result, "privatekey", orNone(i.PrivatekeyPath), "csr", orNone(i.CSRPath),
+	return module.Add(result, "privatekey", i.PrivatekeyPath.Any(), "csr", i.CSRPath.Any(),
 		"notBefore", certs.FormatTime(i.draft.NotBefore), "notAfter", certs.FormatTime(i.draft.NotAfter), "serial_number", value.FromBig(i.draft.Serial),
 		"diff", diffOf(old, now, "can_parse_certificate", func(content []byte) (*value.Dict, error) {
 			certificate, err := certs.Load(content)

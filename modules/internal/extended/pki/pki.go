@@ -73,13 +73,6 @@ func diff(before, after *value.Dict) *value.Dict {
 	return module.Fields("before", before, "after", after)
 }
 
-func orNone(text argspec.Opt[string]) any {
-	if text.Given {
-		return text.V
-	}
-	return nil
-}
-
 func listOrNone(texts []string) any {
 	if texts != nil {
 		return texts

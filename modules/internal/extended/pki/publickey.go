@@ -29,7 +29,7 @@ var publicKeySpec = module.Spec{
 
 func runPublicKey(h *module.Handle, a *publicKeyArgs) *value.Dict {
 	needFolder(h, a.Path, "'")
-	result := module.Add(a.start(), "privatekey", orNone(a.PrivatekeyPath), "format", a.Format,
+	result := module.Add(a.start(), "privatekey", a.PrivatekeyPath.Any(), "format", a.Format,
 		"fingerprint", module.Fields(), "diff", diff(module.Fields(), module.Fields()))
 	switch {
 	case a.absent():

@@ -297,7 +297,7 @@ func (r *requester) report(result *value.Dict, old, now []byte, withContent bool
 	if withContent {
 		module.Add(result, "csr", textOrNone(latest(old, now)))
 	}
-	return module.Add(result, "privatekey", orNone(r.PrivatekeyPath), "subject", subject, "subjectAltName", listOrNone(r.SubjectAltName),
+	return module.Add(result, "privatekey", r.PrivatekeyPath.Any(), "subject", subject, "subjectAltName", listOrNone(r.SubjectAltName),
 		"keyUsage", listOrNone(r.KeyUsage), "extendedKeyUsage", listOrNone(r.ExtendedKeyUsage), "basicConstraints", listOrNone(r.BasicConstraints),
 		"ocspMustStaple", r.OCSPMustStaple, "name_constraints_permitted", r.NameConstraintsPermitted, "name_constraints_excluded", r.NameConstraintsExcluded,
 		"diff", diffOf(old, now, "can_parse_csr", func(content []byte) (*value.Dict, error) { return describeRequest(r.h, content, brief, r.accepted) }))

@@ -40,10 +40,8 @@ func (a *dbArgs) transfer(h *module.Handle) *value.Dict {
 	return module.Fields("changed", true, "msg", out.Stdout, "stderr", out.Stderr, "rc", 0, "cmd", shown, "executed_commands", listed)
 }
 
-func option(name, text string) string { return pg.When(text != "", " --"+name+"="+shlex.Quote(text)) }
-
 func serverOptions(s libpq.Settings) string {
-	return option("host", s["host"]) + option("port", s["port"]) + option("username", s["user"])
+	return database.Option("host", s["host"]) + database.Option("port", s["port"]) + database.Option("username", s["user"])
 }
 
 func extraWords(words string) string { return pg.When(words != "", " "+words+" ") }
@@ -51,7 +49,7 @@ func extraWords(words string) string { return pg.When(words != "", " "+words+" "
 func (a *dbArgs) dumpScript(h *module.Handle, s libpq.Settings) (script, shown string) {
 	extension, target := path.Ext(a.Target), shlex.Quote(a.Target)
 	line := shlex.Quote(h.Require("pg_dump")) + " " + pg.When(strings.HasPrefix(a.DB, "-"), "--dbname=") + shlex.Quote(a.DB) + serverOptions(s) +
-		option("format", map[string]string{".tar": "t", ".pgc": "c", ".dir": "d"}[extension]) + option("role", a.SessionRole) +
+		database.Option("format", map[string]string{".tar": "t", ".pgc": "c", ".dir": "d"}[extension]) + database.Option("role", a.SessionRole) +
 		extraWords(a.DumpExtraArgs) + extraWords(a.TargetOpts)
 	packer := map[string]string{".gz": cmp.Or(h.Which("pigz"), "gzip"), ".bz2": "bzip2", ".xz": "xz"}[extension]
 	switch {
@@ -68,9 +66,9 @@ func (a *dbArgs) dumpScript(h *module.Handle, s libpq.Settings) (script, shown s
 
 func (a *dbArgs) restoreScript(h *module.Handle, s libpq.Settings) (script, shown string) {
 	extension, target := path.Ext(a.Target), shlex.Quote(pg.When(strings.HasPrefix(a.Target, "-"), "./")+a.Target)
-	line := option("dbname", a.DB) + serverOptions(s)
+	line := database.Option("dbname", a.DB) + serverOptions(s)
 	if format := map[string]string{".tar": "Tar", ".pgc": "Custom", ".dir": "Directory"}[extension]; format != "" {
-		line = shlex.Quote(h.Require("pg_restore")) + line + option("format", format) + option("role", a.SessionRole)
+		line = shlex.Quote(h.Require("pg_restore")) + line + database.Option("format", format) + database.Option("role", a.SessionRole)
 	} else {
 		line = shlex.Quote(h.Require("psql")) + line + pg.When(extension == ".sql", " --file="+target)
 	}

@@ -58,10 +58,7 @@ func Or(v value.Value, fallback any) value.Value {
 
 // Given returns an argument, or None.
 func Given[T any](o argspec.Opt[T]) value.Value {
-	if !o.Given {
-		return value.None
-	}
-	return module.Value(o.V)
+	return module.Value(o.Any())
 }
 
 // Listed returns a list argument, or None.

@@ -11,3 +11,6 @@ func Pipe(h *module.Handle, from, to string) string {
 	return "mkfifo " + fifo + " || exit\n{ " + from + "\n} >" + fifo + " &\n{ " + to + "\n} <" + fifo +
 		"\nlast=$?; wait $!; first=$?; [ $last = 0 ] && exit $first; exit $last"
 }
+
+// Option is " --name=text" for a shell, or nothing without a text.
+func Option(name, text string) string { return When(text != "", " --"+name+"="+shlex.Quote(text)) }
