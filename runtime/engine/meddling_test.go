@@ -114,7 +114,7 @@ func (m meddler) guarded() []any {
 	case 7:
 		guard = []any{obj{"set_fact": obj{name: "{{ lookup('env', 'NOT_SET') | length > 0 }}"}}}
 	case 8:
-		guard = m.onHost(obj{"command": "{{ item }}", "loop": []string{"false", "true"}[:1+m.IntN(2)], "no_log": true})
+		guard = m.onHost(obj{"command": "false", "no_log": true})
 	case 9:
 		m.Save("roles/"+name+"/tasks/main.yml", []any{obj{"set_fact": obj{name: false}}})
 		guard = []any{obj{"include_role": obj{"name": name}}}

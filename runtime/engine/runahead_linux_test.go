@@ -140,3 +140,38 @@ func TestRunAheadIsInvisible(t *testing.T) {
 		t.Error("no answer was used, so nothing was shown")
 	}
 }
+
+func TestWhatTravelsBehindACommandThatFails(t *testing.T) {
+	server := sshtest.Start(t, sshtest.Options{})
+	for tasks, travels := range map[string]bool{
+		`command: "false", ping: {}`:                                 true,
+		`command: "false", {ping: {data: secret}, no_log: true}`:     false,
+		`{command: "{{ item }}", loop: ["false", "true"]}, ping: {}`: false,
+	} {
+		var asked int
+		p := newProject(t, map[string]string{"hosts": "a " + server.InventoryVars(), "site.yml": "[{hosts: a, gather_facts: false, tasks: [" + tasks + "]}]"})
+		p.tweak = func(o *engine.Options) { o.Events = &unusedAnswers{o.Events, &asked} }
+		printed, code := p.run()
+		for tries := 20; travels && asked == 0 && tries > 0; tries-- { // a scout on a busy machine may run out of time
+			printed, code = p.run()
+		}
+		if code != 2 || (asked > 0) != travels {
+			t.Errorf("%s: exit %d, and %d requests went ahead\n%s", tasks, code, asked, printed)
+		}
+	}
+}
+
+type unusedAnswers struct {
+	event.Consumer
+	count *int
+}
+
+func (c *unusedAnswers) Consume(ev *event.Event) {
+	if c.Consumer.Consume(ev); ev.Kind == event.Recap {
+		for _, timing := range ev.Stats.Timing {
+			if timing.Name == "run-ahead answers wasted" {
+				*c.count += timing.Count
+			}
+		}
+	}
+}

@@ -87,6 +87,9 @@ func (h *Host) Lead(t *invoke.Turn, target transport.Target, last bool) (behind 
 		return nil
 	}
 	for _, p := range h.scout(t, target, nil, count) {
+		if p.request.NoLog { // the call may be there to keep a secret from the wrong host
+			continue
+		}
 		h.answers[p.key] = newAnswer()
 		behind = append(behind, transport.Behind{Target: p.key.target, Request: p.request, Ctx: h.ctx, Answer: h.answers[p.key].give})
 	}
