@@ -12,6 +12,7 @@ import (
 	"playc/ir/value/pyjson"
 	"playc/ir/value/pyxml"
 	"playc/modules/argspec"
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
@@ -180,7 +181,7 @@ func (e *editor) save(result *value.Dict, changed bool) *value.Dict {
 		if e.xmlArgs.Backup {
 			module.Add(result, "backup_file", e.Handle.Backup(e.Path))
 		}
-		e.Must(e.Replace(e.RealPath(e.Path), strings.NewReader(e.document.Format(e.PrettyPrint)), module.Replacement{Unsafe: true}))
+		platform.Save(e.Handle, e.Path, e.document.Format(e.PrettyPrint), module.Attributes{})
 	}
 	return module.Add(result, "changed", changed)
 }
