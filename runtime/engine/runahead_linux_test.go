@@ -146,6 +146,7 @@ func TestWhatTravelsBehindACommandThatFails(t *testing.T) {
 	for tasks, travels := range map[string]bool{
 		`command: "false", ping: {}`:                                 true,
 		`command: "false", {ping: {data: secret}, no_log: true}`:     false,
+		`command: "false", user: {name: nobody, password: hash}`:     false,
 		`{command: "{{ item }}", loop: ["false", "true"]}, ping: {}`: false,
 	} {
 		var asked int

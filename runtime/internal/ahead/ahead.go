@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"playc/ir/value"
+	"playc/modules"
+	"playc/modules/argspec"
 	"playc/modules/module"
 	"playc/runtime/internal/invoke"
 	"playc/runtime/transport"
@@ -87,8 +89,12 @@ func (h *Host) Lead(t *invoke.Turn, target transport.Target, last bool) (behind 
 		return nil
 	}
 	for _, p := range h.scout(t, target, nil, count) {
-		if p.request.NoLog { // the call may be there to keep a secret from the wrong host
+		if h.holdsSecret(p) { // the call may be there to keep it from the wrong host
 			continue
+		}
+		p.request.Sources = slices.Clone(p.request.Sources)
+		for i := range p.request.Sources {
+			p.request.Sources[i].Inline = nil // a checksum shows that there is nothing to do
 		}
 		h.answers[p.key] = newAnswer()
 		behind = append(behind, transport.Behind{Target: p.key.target, Request: p.request, Ctx: h.ctx, Answer: h.answers[p.key].give})
@@ -108,6 +114,14 @@ func (h *Host) Called(probed bool, result *value.Dict) {
 			h.changing = 0
 		}
 	}
+}
+
+func (h *Host) holdsSecret(p scouted) bool {
+	if p.request.NoLog || h.Runner.Secrets.Text(p.key.request) != p.key.request {
+		return true
+	}
+	spec := modules.Find(p.request.Module)
+	return len(argspec.Validate(spec.AllParams(), spec.Rules, p.request.Args, nil).Secrets) > 0
 }
 
 func (h *Host) mayScout(target transport.Target) bool {
