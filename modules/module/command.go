@@ -129,7 +129,7 @@ func (h *Handle) Prepare(c Command) (*exec.Cmd, error) {
 	if c.Dir != "" {
 		cmd.Dir = h.locate(c.Dir)
 	}
-	isolate(cmd, h.request.Probe)
+	isolate(cmd)
 	return cmd, nil
 }
 

@@ -49,3 +49,19 @@ func TestAProbeIsHarmless(t *testing.T) {
 		t.Error("a probe ran the script")
 	}
 }
+
+func TestAProbesProgramCanCleanUp(t *testing.T) {
+	var status syscall.WaitStatus
+	call(t, Request{Dir: t.TempDir(), Probe: true}, func(h *Handle) {
+		cmd, err := h.Prepare(Command{Args: []string{"/usr/bin/git", "stripspace"}, Effect: Reads})
+		h.Must(err)
+		_, err = cmd.StdinPipe() // on which it waits
+		h.Must(errors.Join(err, cmd.Start()))
+		h.Must(cmd.Cancel())
+		_ = cmd.Wait()
+		status, _ = cmd.ProcessState.Sys().(syscall.WaitStatus)
+	})
+	if status.Signal() != syscall.SIGTERM {
+		t.Errorf("the program ended by %v", status.Signal())
+	}
+}

@@ -18,7 +18,7 @@ func stat(name string, _ bool) (Info, error) {
 func access(string, uint32) bool          { return false }
 func touch(string) error                  { return errors.ErrUnsupported }
 func umask() uint32                       { return 0o022 }
-func isolate(*exec.Cmd, bool)             {}
+func isolate(*exec.Cmd)                   {}
 func awaitGroup(int)                      {}
 func giveTerminal(*exec.Cmd) func()       { return func() {} }
 func exitCode(state *os.ProcessState) int { return state.ExitCode() }

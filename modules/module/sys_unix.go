@@ -66,12 +66,10 @@ func umask() uint32 {
 }
 
 // isolate gives a command a session of its own: it cannot reach the user's terminal, and ends as a group.
-func isolate(cmd *exec.Cmd, probe bool) {
+// Even one that only reads gets TERM first: a killed `rpm -q` leaves locks in a Berkeley database that stop every later rpm.
+func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error {
-		if probe {
-			return unix.Kill(-cmd.Process.Pid, unix.SIGKILL)
-		}
 		go EndGroup(cmd.Process.Pid)
 		return nil
 	}
