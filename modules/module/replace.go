@@ -243,6 +243,8 @@ func duplicate(name, from string, info Info) error {
 	}
 	if err = errors.Join(err, file.Close(), inherit(name, from, info), os.Chtimes(name, info.Accessed, info.Modified)); err != nil {
 		_ = os.Remove(name)
+	} else if info.UID != os.Geteuid() || info.GID != os.Getegid() {
+		_ = os.Lchown(name, info.UID, info.GID) // takes the set-id bits from a copy of another's program, as the reference does
 	}
 	return err
 }

@@ -20,6 +20,7 @@ import (
 type manifest struct {
 	offer
 	files, folders, links []value.Value
+	joined                bool // by assemble
 }
 
 // name lists the content that was added last. Given text has no origin.
@@ -29,6 +30,9 @@ func (m *manifest) name(name, origin string, perm int) {
 
 func (m *manifest) deliver(t action.Task, args *value.Dict) (*value.Dict, error) {
 	fields := module.Fields("files", m.files, "folders", m.folders, "links", m.links)
+	if m.joined {
+		fields.Set("joined", value.True)
+	}
 	if limit, _, ok := t.Env().Controller().Setting("MAX_FILE_SIZE_FOR_DIFF"); ok && t.Diff() {
 		fields.Set("max_diff", limit)
 	}
@@ -183,7 +187,7 @@ func runAssemble(t action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	var m manifest
+	m := manifest{joined: true}
 	m.addBytes(content, true)
 	m.name("src", dir, 0o600)
 	for _, own := range [...]string{"remote_src", "regexp", "delimiter", "ignore_hidden"} {
@@ -196,14 +200,11 @@ func runAssemble(t action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Unlike copy, assemble has one diff or none, and names its file dest even if nothing changed.
+	// Unlike copy, assemble has one diff or none.
 	if diffs, ok := result.At("diff").(*value.List); ok && diffs.Len() == 0 {
 		result.Delete("diff")
 	} else if ok {
 		result.Set("diff", diffs.Items()[0])
-	}
-	if result.Has("path") && !result.Has("failed") {
-		result.Delete("path")
 	}
 	return result, nil
 }

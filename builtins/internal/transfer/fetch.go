@@ -44,7 +44,7 @@ var fetchSpec = module.Spec{
 
 func runFetch(t action.Task) (*value.Dict, error) {
 	if t.Check() {
-		return module.Fields("skipped", true, "msg", "check mode not (yet) supported for this module"), nil
+		return module.Fields("skipped", true, "msg", "check mode not (yet) supported for this module", "_ansible_raised", true), nil
 	}
 	args := t.Args()
 	if args.At("src") == value.None || args.At("dest") == value.None {

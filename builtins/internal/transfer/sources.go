@@ -96,7 +96,7 @@ func remoteStat(t action.Task, path string) (*value.Dict, error) {
 func runURI(t action.Task) (*value.Dict, error) {
 	args := t.Args()
 	if t.Check() {
-		return module.Fields("skipped", true, "msg", "This action (uri) does not support check mode."), nil
+		return module.Fields("skipped", true, "msg", "This action (uri) does not support check mode.", "_ansible_raised", true), nil
 	}
 	if value.Text(args.At("body_format")) != "form-multipart" || value.Truth(args.At("src")) || flag(args, "remote_src", false) {
 		return withSource(t, uriName, args.At("src"))

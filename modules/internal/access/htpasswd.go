@@ -9,6 +9,7 @@ import (
 	"playc/ir/value"
 	"playc/ir/value/crypt"
 	"playc/modules/argspec"
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
@@ -44,7 +45,15 @@ func runHtpasswd(h *module.Handle, args *htpasswdArgs) *value.Dict {
 		h.Fail("a password is required with state=present")
 	}
 	_, lines := readLines(h, file)
+	count, seen := len(lines), map[string]bool{}
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
+	for i, line := range lines { // as in the reference, the end of a comment or a repeated user changes only along with blank lines
+		if user, _, _ := strings.Cut(line, ":"); !seen[user] && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			seen[user], lines[i] = true, strings.TrimRight(line, " \t\r\n") + "\n"
+		} else if len(lines) < count {
+			lines[i] = platform.UnixLines(line)
+		}
+	}
 	isUsers := func(line string) bool { return strings.HasPrefix(line, name+":") }
 	at, msg, changed := slices.IndexFunc(lines, isUsers), "Add/update "+name, true
 	switch {

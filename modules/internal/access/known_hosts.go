@@ -11,6 +11,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pypath"
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
@@ -76,6 +77,10 @@ func runKnownHosts(h *module.Handle, args *knownHostsArgs) *value.Dict {
 	host, file, present := strings.ToLower(args.Name), args.Path, args.State == "present"
 	text, wanted := wantedHostLine(h, args, host, present)
 	before, lines := readLines(h, file)
+	if text != "" { // ssh-keygen -R, which serves for a name alone, keeps line ends
+		before = platform.UnixLines(before)
+		lines = slices.Collect(strings.Lines(before))
+	}
 	count := len(lines)
 	at, same := findHostLine(lines, host, wanted)
 	switch {
@@ -86,6 +91,9 @@ func runKnownHosts(h *module.Handle, args *knownHostsArgs) *value.Dict {
 	}
 	changed, after := len(lines) != count, before
 	if present && !same {
+		if len(lines) > 0 && !strings.HasSuffix(lines[len(lines)-1], "\n") {
+			text = "\n" + text
+		}
 		lines, changed = append(lines, text), true
 	}
 	if changed {

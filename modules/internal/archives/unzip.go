@@ -20,7 +20,7 @@ type zipfile struct {
 	args               *unarchiveArgs
 	program, src, dest string
 	entries            []*zip.File
-	newer              []string // files that keep_newer spares
+	spared             map[string]bool // by keep_newer
 }
 
 // openZip returns nil for what is not a zip file.
@@ -34,7 +34,7 @@ func openZip(h *module.Handle, args *unarchiveArgs, src, dest string) *zipfile {
 	if isPlainTar(h, src) {
 		return nil
 	}
-	z := &zipfile{h: h, args: args, program: h.Which("unzip"), src: src, dest: dest}
+	z := &zipfile{h: h, args: args, program: h.Which("unzip"), src: src, dest: dest, spared: map[string]bool{}}
 	if z.program == "" {
 		noHandler(h, src, "Unable to find required 'unzip' or 'zipinfo' binary in the path.")
 	}
@@ -60,9 +60,11 @@ func (z *zipfile) handler() string     { return "ZipArchive" }
 func (z *zipfile) replacesLinks() bool { return false }
 
 func (z *zipfile) members() []string {
-	names := make([]string, len(z.entries))
-	for i, entry := range z.entries {
-		names[i] = entry.Name
+	names := make([]string, 0, len(z.entries))
+	for _, entry := range z.entries {
+		if !z.spared[entry.Name] {
+			names = append(names, entry.Name)
+		}
 	}
 	return names
 }
@@ -70,8 +72,14 @@ func (z *zipfile) members() []string {
 func (z *zipfile) extraction() module.Command {
 	args := append(append([]string{z.program, "-o"}, z.h.Expanded(z.args.ExtraOpts...)...), z.src)
 	args = append(args, z.h.Expanded(z.args.Include...)...)
-	if spared := append(z.h.Expanded(z.args.Exclude...), z.newer...); len(spared) > 0 {
-		args = append(append(args, "-x"), spared...)
+	excluded := z.h.Expanded(z.args.Exclude...)
+	for _, entry := range z.entries {
+		if z.spared[entry.Name] {
+			excluded = append(excluded, strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(entry.Name))
+		}
+	}
+	if len(excluded) > 0 {
+		args = append(append(args, "-x"), excluded...)
 	}
 	return module.Command{Args: append(args, "-d", z.dest)}
 }
@@ -111,7 +119,7 @@ func (z *zipfile) itemize(entry *zip.File) string {
 	if info.IsRegular() {
 		age := info.Modified.Sub(modified(entry))
 		if z.args.KeepNewer && age > time.Second {
-			z.newer = append(z.newer, strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(entry.Name))
+			z.spared[entry.Name] = true
 			return ""
 		}
 		mark(2, 'c', z.checksum(path) != entry.CRC32)

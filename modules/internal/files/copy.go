@@ -177,9 +177,14 @@ func (o original) write(h *module.Handle, args *copyArgs, dest string, seen io.W
 			}
 		},
 	}
-	// Within a host, the reference gives a file that it replaces the mode of the source.
-	if o.local && !how.Attributes.HasMode() && (h.Exists(dest) || h.IsLink(dest)) {
-		how.Attributes.Mode = module.FormatMode(o.perm)
+	// Within a host, the reference gives a file that it replaces the mode of the source, from which a symbolic mode starts.
+	if o.local && (h.Exists(dest) || h.IsLink(dest)) {
+		perm := o.perm
+		if info, err := h.Stat(o.origin); err == nil && how.Attributes.HasMode() {
+			perm, err = module.ApplyMode(how.Attributes.Mode, info, h.Umask())
+			h.Must(err)
+		}
+		how.Attributes.Mode = module.FormatMode(perm)
 	}
 	source, err := o.open()
 	h.Must(err)

@@ -91,10 +91,18 @@ func (m *mirror) folder(from, to string, above []string) {
 		h.Must(h.MkdirAll(to, 0o777))
 	}
 	for _, e := range entries {
-		m.member(join(from, e.Name()), join(to, e.Name()), append(above, resolved))
+		source, target := join(from, e.Name()), join(to, e.Name())
+		m.member(source, target, append(above, resolved))
+		// As in the reference, files keep their times only in a folder that is new.
+		if fresh && h.IsFile(target) && !h.IsLink(target) {
+			info, err := h.Stat(source)
+			h.Must(err)
+			h.Must(h.Chtimes(target, info.Accessed, info.Modified))
+		}
 	}
 	if info, err := h.Stat(from); fresh && err == nil {
 		h.Must(h.Chmod(to, info.Perm()))
+		h.Must(h.Chtimes(to, info.Accessed, info.Modified))
 	}
 }
 

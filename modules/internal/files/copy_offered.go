@@ -15,11 +15,13 @@ import (
 //	folders   the name of each folder in a tree
 //	links     [name, target] for each link in a tree
 //	max_diff  the largest size that a diff shows
+//	joined    the one file is assemble's, whose result is always that of a whole copy
 type delivery struct {
 	h       *module.Handle
 	args    *copyArgs
 	dest    string
 	follow  bool
+	joined  bool
 	maxDiff int64
 	wanted  []int                 // the sources that differ and have not been asked for yet
 	opened  map[int]io.ReadCloser // those that are on their way
@@ -36,6 +38,7 @@ func copyOffered(h *module.Handle, args *copyArgs, manifest *value.Dict) *value.
 	files, folders, links := rows(manifest.At("files")), rows(manifest.At("folders")), rows(manifest.At("links"))
 	maxDiff, _ := manifest.At("max_diff").(value.Int)
 	d := delivery{h: h, args: args, dest: args.Dest, follow: args.Follow && len(folders) == 0, maxDiff: int64(maxDiff), opened: map[int]io.ReadCloser{}}
+	d.joined = value.Truth(manifest.At("joined"))
 	defer func() {
 		for _, source := range d.opened {
 			source.Close()
@@ -138,15 +141,15 @@ func (d *delivery) open(index int) (io.ReadCloser, error) {
 // deliver settles one file. The reference shows a diff only for a file that travels alone.
 func (d *delivery) deliver(p plan, alone bool) *value.Dict {
 	h, result := d.h, module.Fields("diff", []string{})
-	if !p.differs {
+	if !p.differs && !d.joined {
 		e := entry{h: h, path: p.path, follow: true, attributes: p.attributes(h)}
 		e.warnOfOwners()
 		return module.Add(result.Update(e.file()), "checksum", p.sha1)
 	}
-	if h.Diff && alone {
+	if h.Diff && alone && p.differs {
 		result.Set("diff", value.NewList(d.diff(p)))
 	}
-	if h.Check {
+	if h.Check && !d.joined {
 		return module.Add(result, "changed", true)
 	}
 	return p.install(h, d.args, d.dest, d.follow, result)

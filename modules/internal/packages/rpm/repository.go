@@ -106,7 +106,11 @@ func manageRepository(h *module.Handle, args *yumRepositoryArgs) *value.Dict {
 	after := canonical(sections)
 	changed := before != after
 	if changed && len(sections) > 0 {
-		platform.Save(h, file, sections.String(), h.Attributes())
+		attributes := h.Attributes()
+		if h.IsLink(file) { // they are then the link's own
+			attributes = module.Attributes{}
+		}
+		platform.Save(h, file, sections.String(), attributes)
 	} else if changed && !h.Check {
 		h.Must(h.Remove(file))
 	}

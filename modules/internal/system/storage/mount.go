@@ -107,7 +107,9 @@ func (m *mounter) editTable(present bool) bool {
 	}
 	if changed && !m.Check {
 		if m.args.Backup {
-			m.backup = m.Backup(m.table)
+			if backup := m.Backup(m.table); present { // the reference does not name the backup of a removal
+				m.backup = backup
+			}
 		}
 		m.Must(m.MkdirAll(path.Dir(m.table), 0o777))
 		platform.Save(m.Handle, m.table, content, module.Attributes{})
