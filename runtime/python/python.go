@@ -114,6 +114,17 @@ func (b *Bridge) ImportPath() []string {
 	return nil
 }
 
+// CollectionPaths returns the folders on the import path that hold collections, such as those of Ansible's own package.
+func CollectionPaths(ctx context.Context, cfg *config.Config, warn diag.Sink) []string {
+	if !cfg.Bool("COLLECTIONS_SCAN_SYS_PATH") {
+		return nil
+	}
+	return slices.DeleteFunc(New(ctx, Options{Config: cfg, Warn: warn}).ImportPath(), func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, "ansible_collections"))
+		return err != nil
+	})
+}
+
 // Interpreter returns the Python that has ansible-core, or "".
 func (b *Bridge) Interpreter() string {
 	if found, err := b.install(); err == nil {

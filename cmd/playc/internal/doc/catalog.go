@@ -2,14 +2,17 @@ package doc
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"playc/cmd/playc/internal/cli"
 	"playc/ir/value"
 	"playc/modules/module"
 	"playc/runtime/config"
+	"playc/runtime/python"
 )
 
 // entry is something that has a page.
@@ -47,16 +50,24 @@ type catalog struct {
 	options
 	cfg         *config.Config
 	collections []string // the folders called ansible_collections
+	own         int      // how many of them come before Python's, which hold thousands of plugins
+	names       []string // of the entries, collections or namespaces that are asked for
 }
 
-func newCatalog(cfg *config.Config, opts options) *catalog {
-	c := &catalog{options: opts, cfg: cfg}
+// newCatalog looks into every collection, but for those that came with Python if names are given and none is of them.
+func newCatalog(ctx context.Context, app *cli.App, opts options, names ...string) *catalog {
+	cfg := app.Config
+	c := &catalog{options: opts, cfg: cfg, names: names}
 	c.playbookDir = cmp.Or(opts.playbookDir, cfg.String("PLAYBOOK_DIR"))
 	for _, dir := range c.searchPath(nil, "collections", "COLLECTIONS_PATHS") {
 		if filepath.Base(dir) != "ansible_collections" {
 			dir = filepath.Join(dir, "ansible_collections")
 		}
 		c.collections = append(c.collections, dir)
+	}
+	c.own = len(c.collections)
+	for _, dir := range python.CollectionPaths(ctx, cfg, app.Display.Report) {
+		c.collections = append(c.collections, filepath.Join(dir, "ansible_collections"))
 	}
 	return c
 }
@@ -102,16 +113,22 @@ func (c *catalog) entries() []*entry {
 
 func (c *catalog) eachCollection(visit func(name, dir string)) {
 	var seen []string
-	for _, root := range c.collections {
+	for i, root := range c.collections {
 		for _, namespace := range namesIn(root) {
 			for _, short := range namesIn(filepath.Join(root, namespace)) {
-				if name := namespace + "." + short; !slices.Contains(seen, name) {
+				if name := namespace + "." + short; !slices.Contains(seen, name) && (i < c.own || c.asksFor(name)) {
 					seen = append(seen, name)
 					visit(name, filepath.Join(root, namespace, short))
 				}
 			}
 		}
 	}
+}
+
+func (c *catalog) asksFor(collection string) bool {
+	return len(c.names) == 0 || slices.ContainsFunc(c.names, func(name string) bool {
+		return strings.HasPrefix(name+".", collection+".") || strings.HasPrefix(collection, name+".")
+	})
 }
 
 // namesIn lists a folder, less what is hidden. A search path may name folders that do not exist.

@@ -61,7 +61,7 @@ func run(ctx context.Context, app *cli.App, opts options, names []string) error 
 	if err := cli.Choice("--type", opts.kind, kinds...); err != nil {
 		return err
 	}
-	entries := newCatalog(app.Config, opts).entries()
+	entries := newCatalog(ctx, app, opts, names...).entries()
 	switch {
 	case opts.list || opts.listFiles:
 		return list(app.Display, opts, entries, names)
@@ -101,7 +101,7 @@ func run(ctx context.Context, app *cli.App, opts options, names []string) error 
 
 // Summary returns a module's description and parameters, or false if there is no such module.
 func Summary(app *cli.App, name string) (string, bool) {
-	if e := find(newCatalog(app.Config, options{kind: "module"}).entries(), name); e != nil {
+	if e := find(newCatalog(context.Background(), app, options{kind: "module"}, name).entries(), name); e != nil {
 		if page, err := e.load(); err == nil {
 			return snippet(e, page), true
 		}
@@ -134,6 +134,8 @@ func list(out *display.Display, opts options, entries []*entry, within []string)
 		width = max(width, len(e.name))
 		if opts.listFiles {
 			listing.Set(e.name, value.String(e.origin()))
+		} else if page := stub(e.file); page != nil {
+			listing.Set(e.name, listed(opts, page))
 		} else if page, err := e.load(); err != nil {
 			listing.Set(e.name, value.String("UNDOCUMENTED"))
 		} else {

@@ -76,6 +76,33 @@ func (c *catalog) pluginPage(e *entry) (*value.Dict, error) {
 	return newPage(e, doc, parts.At("EXAMPLES"), parts.At("RETURN")), nil
 }
 
+// stub returns a Python plugin's page with only its short description, or nil if that is not plainly written.
+// A listing may cover thousands of plugins.
+func stub(path string) *value.Dict {
+	if filepath.Ext(path) != ".py" {
+		return nil
+	}
+	source, _ := os.ReadFile(path) // the whole page then meets the error
+	_, rest, _ := strings.Cut(string(source), "\nDOCUMENTATION")
+	before, rest, found := strings.Cut(rest, "\nshort_description:")
+	text := "short_description:"
+	for line := range strings.Lines(rest) {
+		if strings.Contains(text, "\n") && !strings.ContainsAny(line[:1], " \r\n") {
+			break
+		}
+		text += line
+	}
+	quotes := func(text string) int { return strings.Count(text, `"""`) + strings.Count(text, "'''") }
+	if !found || quotes(before) != 1 || quotes(text) > 0 || strings.Contains(text, `\`) {
+		return nil
+	}
+	doc, err := parseDict(path, text)
+	if err != nil {
+		return nil
+	}
+	return value.NewDict(1).Set("doc", doc)
+}
+
 func pythonParts(path, source string) (*value.Dict, error) {
 	parts := value.NewDict(3)
 	for name, text := range pythonStrings(source) {

@@ -103,13 +103,8 @@ func (c *command) collectionEntries(args []string) ([]value.Value, error) {
 // collectionPaths are the places where a run finds collections. The last are those that came with Ansible's own package.
 func (c *command) collectionPaths(ctx context.Context) []string {
 	dirs := c.searchPath("COLLECTIONS_PATHS")
-	if !c.app.Config.Bool("COLLECTIONS_SCAN_SYS_PATH") {
-		return dirs
-	}
-	bridge := python.New(ctx, python.Options{Config: c.app.Config, Warn: c.app.Display.Report})
-	defer bridge.Close()
-	for _, dir := range bridge.ImportPath() {
-		if _, err := os.Stat(collection.Root(dir)); err == nil && !slices.Contains(dirs, dir) {
+	for _, dir := range python.CollectionPaths(ctx, c.app.Config, c.app.Display.Report) {
+		if !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
