@@ -27,7 +27,8 @@ class Case:
     def values(self, field: str) -> list[tuple[Any, Any, Any]]:
         """Gives the field at the start, under the reference and under the engine, for each file in which it differs."""
         places = [(path.removesuffix(f".{field}"), want, got) for path, want, got in self.difference.places if path.endswith(f".{field}")]
-        return [(self.got.before.get(name, {}).get(field, ...), want, got) for name, want, got in places]
+        start = self.got.before  # A link `t` leads to `t.real`.
+        return [(start.get(f"{name}.real", start.get(name, {})).get(field, ...), want, got) for name, want, got in places]
 
     def texts(self, explains: Callable[[str, str, str], Any]) -> bool:
         """Only texts differ, each in a way that is explained."""
@@ -216,6 +217,32 @@ def links_copied(c: Case) -> bool:
 def content_named(c: Case) -> bool:
     sides = [next(value for value in pair if value is not ...) for _, *pair in c.difference.places]
     return "content" in c.task.args and "t.real/content" in c.got.after and len(sides) == 2 + 2 * c.task.twice and all(side == sides[0] for side in sides)
+
+
+@rule("htpasswd", "tree", "`htpasswd` gives `mode` and `owner` to the file that it writes, also through a link")
+def guarded_through_link(c: Case) -> bool:
+    asked = {"mode", "owner", "group"} & set(c.task.args)
+    return bool(asked) and all(path in ("t.real.mode", "t.real.owner") for path, _, _ in c.difference.places)
+
+
+@rule("uri", "tree value", "`uri` saves the body of an expected error status")
+def error_body_saved(c: Case) -> bool:
+    saved = all(want == "" and got == "a status\n" for _, want, got in c.values("text"))
+    return c.got.result["status"] >= 400 and c.only("text", "mtime", "size") and saved
+
+
+@rule("ini_file", "tree lenient", "`ini_file` with `values` where one is repeated")
+def repeated_value(c: Case) -> bool:
+    def without_bare(text: str) -> str:
+        return re.sub(f"(?m)^{c.task.args.get('option')}\n", "", text)
+
+    bare = c.values("text") and c.only("text", "mtime") and all(without_bare(want) == without_bare(got) for _, want, got in c.values("text"))
+    return "values" in c.task.args and (c.says("NoneType found") or bool(bare) and "allow_no_value" in c.task.args)
+
+
+@rule("file", "refusal", "`file` with `state: directory` on `name/` where `name` is a file")
+def file_as_folder(c: Case) -> bool:
+    return c.task.args["path"].endswith("/") and c.says("File exists")
 
 
 @rule("get_url uri", "value keys", "A `HEAD` request stays one along a redirect")

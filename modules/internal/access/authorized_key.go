@@ -97,7 +97,7 @@ func runAuthorizedKey(h *module.Handle, args *authorizedKeyArgs) *value.Dict {
 		target = h.RealPath(file)
 	}
 	if h.Diff {
-		result.Set("diff", module.Add(module.TextDiff(file, before, after.String()), "after_header", target))
+		result.Set("diff", module.Add(module.TextDiff(file, platform.UnixLines(before), after.String()), "after_header", target))
 	}
 	if !h.Check {
 		writeKeys(h, args, user, path.Dir(file), target, after.String())

@@ -28,6 +28,9 @@ func runAssemble(h *module.Handle, args *fragments.Args) *value.Dict {
 	} else if !h.IsDir(src) {
 		h.Failf("Source (%s) is not a directory", src)
 	}
+	if h.IsDir(dest) {
+		h.Fail("attempted to take checksum of directory: " + dest)
+	}
 	content, err := fragments.Join(h.Abs(src), args, h.ReadFile)
 	h.Must(err)
 	sha1, md5 := hashlib.New("sha1"), hashlib.New("md5")

@@ -1,9 +1,11 @@
 package files
 
 import (
+	"errors"
 	"io"
 	"path"
 	"strings"
+	"syscall"
 
 	"playc/ir/value"
 	"playc/modules/module"
@@ -109,6 +111,10 @@ func (d *delivery) look(index int, row []value.Value) plan {
 		}
 		p.path = join(d.dest, p.name)
 		info, err = stat(p.path)
+	}
+	if errors.Is(err, syscall.ENOTDIR) {
+		h.PlainResult()
+		h.Fail("Task failed: Failed to get information on remote file (" + p.path + "): Not a directory")
 	}
 	p.kept = err == nil && !d.args.Force
 	if p.differs = !p.kept && (!info.IsRegular() || !p.matches(h, p.path)); p.differs {
