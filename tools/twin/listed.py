@@ -28,7 +28,7 @@ class Case:
         """Gives the field at the start, under the reference and under the engine, for each file in which it differs."""
         places = [(path.removesuffix(f".{field}"), want, got) for path, want, got in self.difference.places if path.endswith(f".{field}")]
         start = self.got.before  # A link `t` leads to `t.real`.
-        return [(start.get(f"{name}.real", start.get(name, {})).get(field, ...), want, got) for name, want, got in places]
+        return [(start.get(name + ".real" * (f"{name}.real" in start), {}).get(field, ...), want, got) for name, want, got in places]
 
     def texts(self, explains: Callable[[str, str, str], Any]) -> bool:
         """Only texts differ, each in a way that is explained."""
