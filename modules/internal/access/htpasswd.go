@@ -49,7 +49,7 @@ func runHtpasswd(h *module.Handle, args *htpasswdArgs) *value.Dict {
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
 	for i, line := range lines { // as in the reference, the end of a comment or a repeated user changes only along with blank lines
 		if user, _, _ := strings.Cut(line, ":"); !seen[user] && !strings.HasPrefix(strings.TrimSpace(line), "#") {
-			seen[user], lines[i] = true, strings.TrimRight(line, " \t\r\n") + "\n"
+			seen[user], lines[i] = true, strings.TrimRight(line, " \t\r\n")+"\n"
 		} else if len(lines) < count {
 			lines[i] = platform.UnixLines(line)
 		}
