@@ -20,6 +20,7 @@ const (
 
 func address(n int) string { return "127.0.1." + strconv.Itoa(10+n) }
 
+// startHosts lets each server take 100 logins at once, since in crowd one stands for hundreds of hosts.
 func startHosts(count int) error {
 	if count == 0 {
 		return nil
@@ -40,7 +41,7 @@ func startHosts(count int) error {
 				mount --bind /srv/hosts/%[1]d/home /home/deploy
 				mount --bind /srv/hosts/%[1]d/root /root
 				/usr/sbin/sshd -f /dev/null -h /run/sshd/key -o ListenAddress=%[2]s:%[3]d \
-					-o AuthorizedKeysFile=/run/sshd/authorized -o PidFile=none -o "Subsystem sftp internal-sftp"'
+					-o AuthorizedKeysFile=/run/sshd/authorized -o PidFile=none -o MaxStartups=100 -o "Subsystem sftp internal-sftp"'
 			until (: </dev/tcp/%[2]s/%[3]d) 2>/dev/null; do ((SECONDS < 10)); sleep 0.02; done`,
 			n, address(n), directPort, delayedPort); err != nil {
 			return err
