@@ -90,7 +90,7 @@ def replaced_whole(c: Case) -> bool:
     return c.unprivileged() and (c.says("Permission denied") or c.says("Problems handling file"))
 
 
-@rule("lineinfile known_hosts htpasswd pam_limits", "tree", "a new line after a last line that has no line end")
+@rule("lineinfile authorized_key known_hosts htpasswd pam_limits", "tree", "a new line after a last line that has no line end")
 def line_ended(c: Case) -> bool:
     def explains(old: str, want: str, got: str) -> bool:
         last = old.rpartition("\n")[2]
@@ -172,6 +172,11 @@ def private_source(c: Case) -> bool:
 @rule("mount", "tree value", "`mount` makes no empty fstab, nor a backup of one")
 def no_empty_table(c: Case) -> bool:
     return not c.task.files and all(isinstance(want, dict) and want["text"] == "" and got is ... for _, want, got in c.difference.places)
+
+
+@rule("ini_file", "tree", "`ini_file` makes no folder for a file that it does not write")
+def no_empty_folder(c: Case) -> bool:
+    return all(path in ("no", "no/such") and got is ... for path, _, got in c.difference.places)
 
 
 @rule("git_config", "tree changed", "`git_config` knows a value that ends in a space")

@@ -183,6 +183,8 @@ func (o original) write(h *module.Handle, args *copyArgs, dest string, seen io.W
 		if info, err := h.Stat(o.origin); err == nil && how.Attributes.HasMode() {
 			perm, err = module.ApplyMode(how.Attributes.Mode, info, h.Umask())
 			h.Must(err)
+		} else if owners := (module.Attributes{Owner: how.Attributes.Owner, Group: how.Attributes.Group}); perm&0o6000 != 0 && h.AttributesDiffer(h.TempDir(), owners, nil) {
+			perm &^= 0o6000 // they do not pass to an owner other than the copier, whose that folder is
 		}
 		how.Attributes.Mode = module.FormatMode(perm)
 	}

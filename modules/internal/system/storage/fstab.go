@@ -22,7 +22,9 @@ func (e fstabEntry) edit(content string, present bool) (edited string, changed b
 	wanted, found := e.fields(), false
 	var out strings.Builder
 	for line := range strings.Lines(content) {
-		line = strings.TrimSuffix(line, "\n")
+		if present { // a line may be added after it
+			line = strings.TrimSuffix(line, "\n") + "\n"
+		}
 		fields := strings.Fields(line)
 		// As in the reference, a line that ends in a comment is changed but never removed.
 		if comment := slices.IndexFunc(fields, func(field string) bool { return field[0] == '#' }); comment >= 0 && !present {
@@ -32,7 +34,7 @@ func (e fstabEntry) edit(content string, present bool) (edited string, changed b
 		}
 		if len(fields) < 4 || len(fields) > 6 || fields[1] != wanted[1] ||
 			fields[1] == "none" && fields[2] == "swap" && e.source != "" && fields[0] != wanted[0] {
-			out.WriteString(line + "\n")
+			out.WriteString(line)
 			continue
 		}
 		found = true
@@ -40,7 +42,7 @@ func (e fstabEntry) edit(content string, present bool) (edited string, changed b
 		case !present:
 			changed = true
 		case slices.Equal(fields, wanted): // one that leaves out dump or pass is written in full
-			out.WriteString(line + "\n")
+			out.WriteString(line)
 		default:
 			changed = true
 			out.WriteString(strings.Join(wanted, " ") + "\n")
@@ -51,3 +53,5 @@ func (e fstabEntry) edit(content string, present bool) (edited string, changed b
 	}
 	return out.String(), changed
 }
+
+func lineCount(content string) int { return len(slices.Collect(strings.Lines(content))) }

@@ -102,7 +102,7 @@ func manageMount(h *module.Handle, args *mountArgs) *value.Dict {
 
 func (m *mounter) editTable(present bool) bool {
 	content, changed := m.entry.edit(platform.UnixLines(platform.Content(m.Handle, m.table)), present)
-	if again, _ := m.entry.edit(content, true); !present && strings.Count(again, "\n") == strings.Count(content, "\n") {
+	if again, _ := m.entry.edit(content, true); !present && lineCount(again) == lineCount(content) {
 		m.Warn("The line for " + m.entry.point + " stays in " + m.table + ", since it ends in a comment. Remove the comment to have it removed")
 	}
 	if changed && !m.Check {
