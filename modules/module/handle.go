@@ -219,16 +219,20 @@ func (h *Handle) OpenSource(index int) (io.ReadCloser, error) {
 	return h.link.Open(index)
 }
 
+// CreateTemp makes a file in the private folder, which is no change to the host.
+func (h *Handle) CreateTemp(name string) (*os.File, error) {
+	return os.Create(h.TempDir() + "/" + name)
+}
+
 // SaveSource puts one of the Sources in the private folder under a name, and returns its path.
 func (h *Handle) SaveSource(index int, name string) string {
-	path := h.TempDir() + "/" + name
 	source, err := h.OpenSource(index)
 	h.Must(err)
 	defer source.Close()
-	file, err := os.Create(path)
+	file, err := h.CreateTemp(name)
 	h.Must(err)
 	h.Must(errors.Join(pump(file, source), file.Close()))
-	return path
+	return file.Name()
 }
 
 // Send streams content to the controller.

@@ -9,6 +9,7 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/parse/source"
+	"playc/runtime/files"
 	"playc/runtime/python"
 	"playc/runtime/vars"
 )
@@ -32,7 +33,8 @@ type Controller struct {
 	Dir     string    // playbook_dir
 	Scope   *ir.Scope // nil outside a task
 	Turn    Turn      // nil outside one
-	Ahead   bool      // the run may never come here
+	// Ahead, if not nil, loads the data of a turn that the run may never take.
+	Ahead *files.Loader
 }
 
 func (c *Controller) Context() context.Context { return c.Ctx }
@@ -72,12 +74,12 @@ func (c *Controller) ReadFile(path string) ([]byte, error) {
 }
 
 func (c *Controller) LoadData(path string) (value.Value, error) {
-	if !c.Ahead {
+	if c.Ahead == nil {
 		return c.Project.Files.Load(path)
 	} else if err := c.Turn.WillRead(path); err != nil {
 		return nil, err
 	}
-	return c.Project.Foresight().files.Load(path)
+	return c.Ahead.Load(path)
 }
 
 func (c *Controller) Decrypt(ciphertext []byte) ([]byte, error) {

@@ -17,8 +17,9 @@ import (
 // Foresight loads what a run may come to include. It has files and a compiler of its own, so that the run
 // still warns of each file when it gets there, and of none that it never reads.
 type Foresight struct {
+	Files *files.Loader
+
 	project  *Project
-	files    *files.Loader
 	compiler *lower.Compiler
 	bodies   sync.Map // foreseenKey to a func that gives the code
 }
@@ -30,10 +31,11 @@ type foreseenKey struct {
 
 var errUnforeseeable = errors.New("only the run can tell what this includes")
 
-func (p *Project) newForesight() *Foresight {
+// NewForesight returns one that has loaded nothing.
+func (p *Project) NewForesight() *Foresight {
 	quiet := func(*diag.Diagnostic) {}
-	f, o := &Foresight{project: p, files: p.Files.Apart(quiet)}, p.lowerOptions()
-	o.Files, o.Warn, o.Parser.Warn, o.Wary = f.files, quiet, quiet, true
+	f, o := &Foresight{project: p, Files: p.Files.Apart(quiet)}, p.lowerOptions()
+	o.Files, o.Warn, o.Parser.Warn, o.Wary = f.Files, quiet, quiet, true
 	f.compiler = lower.New(o)
 	return f
 }

@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"sync"
 
 	"playc/builtins"
 	"playc/builtins/catalog"
@@ -29,7 +28,7 @@ func Open(options Options) *Project {
 		AllowBrokenConditionals: cfg.Bool("ALLOW_BROKEN_CONDITIONALS"), Recall: cfg.Int("playc.optimize") > 0, PureOnly: options.NoExec,
 	}
 	p.openBridge()
-	p.Compiler, p.Foresight = lower.New(p.lowerOptions()), sync.OnceValue(p.newForesight)
+	p.Compiler = lower.New(p.lowerOptions())
 	p.Store = vars.NewStore(vars.Options{
 		Inventory: p.Inventory, Files: p.Files, Machine: p.Machine, Cache: p.FactCache,
 		Extra: p.ExtraVars, Magic: p.runVariables(), Warn: p.Warn,

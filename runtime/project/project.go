@@ -48,8 +48,6 @@ type Project struct {
 	Compiler *lower.Compiler
 	Machine  *vm.Machine
 	Store    *vars.Store
-	// Foresight is made on first use.
-	Foresight func() *Foresight
 
 	native vm.Library // without the project's plugins
 }

@@ -19,14 +19,15 @@ type Behind struct {
 
 // convoy is the probes behind one call.
 type convoy struct {
-	probes []Behind
-	ended  chan struct{}
-	intact bool // the call has ended on the agent that has the probes
+	probes   []Behind
+	complete func(Target, *module.Request) *module.Request // adds what the way to the host does
+	ended    chan struct{}
+	intact   bool // the call has ended on the agent that has the probes
 }
 
 // lead has the probes follow a call that is about to go to client, unless they have followed it to another.
 // What it returns must be told of the call's error.
-func (c *convoy) lead(p *Pool, client *agent.Client, call *agent.Call) (done func(error)) {
+func (c *convoy) lead(client *agent.Client, call *agent.Call) (done func(error)) {
 	probes := c.probes
 	if c.probes, call.Leads = nil, nil; len(probes) == 0 {
 		return func(error) {}
@@ -36,7 +37,7 @@ func (c *convoy) lead(p *Pool, client *agent.Client, call *agent.Call) (done fun
 	call.Leads = func() {
 		sent = true
 		for _, b := range probes {
-			probe := agent.Call{Request: p.completed(b.Target, b.Request), Become: b.Target.plan(), Epoch: epoch, Follows: true}
+			probe := agent.Call{Request: c.complete(b.Target, b.Request), Become: b.Target.plan(), Epoch: epoch, Follows: true}
 			probe.Request.Probe = true
 			go func() {
 				result, _ := client.Call(b.Ctx, probe) // the real call meets any error again

@@ -105,7 +105,7 @@ func (p *Pool) deliver(ctx context.Context, t Target, call agent.Call, probes *c
 		}
 		p.lodgers.note(t, a.client)
 		p.shutdowns.note(t, call)
-		ended := probes.lead(p, a.client, &call)
+		ended := probes.lead(a.client, &call)
 		result, err := a.client.Call(ctx, call)
 		ended(err)
 		lost, wasLost := errors.AsType[*agent.LostError](err)

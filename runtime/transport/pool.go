@@ -156,7 +156,7 @@ func NewPool(options Options) *Pool {
 // probe never is the first to connect or escalate. When ctx ends the call returns at once: a deadline ends the module's
 // commands, with TERM before KILL, and any other end leaves them to finish.
 func (p *Pool) Call(ctx context.Context, t Target, request *module.Request, streams Streams, behind ...Behind) (*value.Dict, error) {
-	probes := &convoy{probes: behind}
+	probes := &convoy{probes: behind, complete: p.completed}
 	defer probes.drop()
 	defer p.options.Stats.Call.since(time.Now())
 	if request.Probe {

@@ -53,7 +53,7 @@ type scouted struct {
 func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 	ctx, cancel := context.WithTimeout(s.runner.Eager, maxScoutedTime)
 	defer cancel()
-	setup := invoke.Setup{Step: origin.Step, Host: h, Play: origin.Play, Vars: origin.Vars.Draft(), Shown: emit.Turn{Send: func(*event.Event) {}}, Ahead: true}
+	setup := invoke.Setup{Step: origin.Step, Host: h, Play: origin.Play, Vars: origin.Vars.Draft(), Shown: emit.Turn{Send: func(*event.Event) {}}, Ahead: s.runner.Foresight().Files}
 	firstItem := origin.NextItem()
 	if s.unsure = true; firstItem == 0 {
 		s.suppose(setup, &play.Outcome{Task: h.Task(), Registered: s.AsVariable(nil)})
@@ -95,7 +95,7 @@ func (s *scout) suppose(setup invoke.Setup, o *play.Outcome) {
 				return nil, err
 			}
 		}
-		return s.runner.Project.Foresight().Include(setup.Play, o.Task, target)
+		return s.runner.Foresight().Include(setup.Play, o.Task, target)
 	})
 	for _, w := range writes {
 		setup.Vars.Suppose(w.Vars, w.Layer == play.IncludeVars)

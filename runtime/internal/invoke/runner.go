@@ -51,6 +51,8 @@ type Runner struct {
 	Recorded      bool // what changes or fails outlasts the run
 
 	connectOnce sync.Once
+	foreseeOnce sync.Once
+	foresight   *project.Foresight
 	connected   atomic.Pointer[connections]
 	inventoryMu sync.Mutex // one add_host or group_by at a time
 	searched    sync.Map   // each searchKey, list and dict in which secrets have been looked for
@@ -99,6 +101,12 @@ func (r *Runner) connections() *connections {
 		r.connected.Store(c)
 	})
 	return r.connected.Load()
+}
+
+// Foresight loads files for the run's scouts.
+func (r *Runner) Foresight() *project.Foresight {
+	r.foreseeOnce.Do(func() { r.foresight = r.Project.NewForesight() })
+	return r.foresight
 }
 
 // Pool returns the run's connections.

@@ -10,6 +10,7 @@ import (
 	"playc/ir/value"
 	"playc/runtime/config"
 	"playc/runtime/event"
+	"playc/runtime/files"
 	"playc/runtime/internal/emit"
 	"playc/runtime/project"
 	"playc/runtime/python"
@@ -31,8 +32,8 @@ type Setup struct {
 	Finished []play.Trace
 	// PlayNumber is the journal's.
 	PlayNumber int
-	// Ahead marks a scout's turn.
-	Ahead bool
+	// Ahead is the loader of a scout's turn.
+	Ahead *files.Loader
 	// Cost, if not nil, is told what the turn takes.
 	Cost *event.Cost
 }

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -68,7 +69,7 @@ func (t *task) build() (lines []string) {
 		query = append(query, "extrahosts", host)
 	}
 	e.WillChange("the Docker engine")
-	packed, err := os.Create(path.Join(e.TempDir(), "context.tar"))
+	packed, err := e.CreateTemp("context.tar")
 	e.Must(err)
 	defer packed.Close()
 	dockerfile, err := pack(packed, e.Abs(b.Path), b.Dockerfile)
@@ -88,7 +89,7 @@ func (t *task) build() (lines []string) {
 // pack writes the archive of a build's folder, and returns the name that the Dockerfile has in it.
 func pack(to io.Writer, folder, dockerfile string) (string, error) {
 	ignored, err := os.ReadFile(path.Join(folder, ".dockerignore"))
-	if err != nil && !os.IsNotExist(err) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
 	archive, added := tar.NewWriter(to), map[string][]byte{}
