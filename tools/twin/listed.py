@@ -255,3 +255,19 @@ def head_kept(c: Case) -> bool:
     head = c.task.args.get("method") == "HEAD" and c.task.args.get("follow_redirects") == "urllib2"
     checked = c.task.module == "get_url" and "check_mode" in c.task.modes and c.only("checksum_src")
     return bool(re.search("/moved/|/cookie", c.task.args["url"])) and (head or checked)
+
+
+@rule("known_hosts", "tree", "`known_hosts` without a key leaves the file its owner and mode")
+def hosts_keep_owner(c: Case) -> bool:
+    return not c.task.args.get("key") and c.only("owner", "mode") and all(old == got for old, _, got in c.values("owner") + c.values("mode"))
+
+
+@rule("copy", "tree", "leaves the mode of the source alone")
+def source_kept(c: Case) -> bool:
+    return "validate" in c.task.args and c.only("mode") and all(old == got for old, _, got in c.values("mode")) and c.difference.places[0][0].startswith("s")
+
+
+@rule("ini_file", "tree", "adds no bare key on a second run")
+def no_bare_key(c: Case) -> bool:
+    added = str(c.task.args.get("option"))
+    return c.task.twice and c.texts(lambda _, want, got: sorted(want.split()) == sorted([*got.split(), added]))

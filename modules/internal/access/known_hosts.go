@@ -105,8 +105,8 @@ func runKnownHosts(h *module.Handle, args *knownHostsArgs) *value.Dict {
 	}
 	if changed && !h.Check {
 		if text == "" { // what ssh-keygen -R leaves
-			info, _ := h.Stat(file)
-			h.Must(h.Replace(file+".old", strings.NewReader(before), module.Replacement{Attributes: module.Attributes{Mode: module.FormatMode(info.Perm())}}))
+			_ = h.Remove(file + ".old") // linking fails if it has stayed
+			h.Must(h.Link(file, file+".old"))
 		}
 		h.Must(h.WriteFile(file, after))
 	}

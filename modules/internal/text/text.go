@@ -109,7 +109,7 @@ func (d *document) finish(text string, changed bool, msg string) edit {
 	if h.Diff {
 		module.Add(content, "before", d.text, "after", text)
 	}
-	if !d.existed && (h.Check || !changed) {
+	if !d.existed && (h.Check || !changed && !h.IsLink(d.path)) {
 		return edit{changed, msg, content}
 	}
 	// New content arrives with its attributes, so what differs has to be noted first.
