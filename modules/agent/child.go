@@ -165,7 +165,7 @@ func (c *child) call(ctx context.Context, l *link, v envelope) ([]byte, error) {
 	}
 	ending, release := endingWith(ctx)
 	defer release()
-	v.become = nil
+	v.become, v.leads, v.follows = nil, false, false // this agent has seen to those
 	result, err := c.client.exchange(ending, v, math.MaxInt, streams)
 	switch {
 	case errors.Is(err, ErrLost) && !v.acts():
