@@ -30,6 +30,7 @@ type Spec struct {
 	Aliases []string // other names, short or in full, that the reference resolves to this module
 	Doc     string
 	Result  *ir.Record
+	Facts   []string // the variables that its result sets, beyond the gathered facts
 
 	// Main declares the parameters and, in a module, is its function.
 	Main  Main

@@ -33,7 +33,9 @@ func (w *Walker) call(args *value.Dict) Action {
 		w.Host.facts = append(w.Host.facts, "getent_"+guess.Hole)
 	default:
 		w.transfer(name, args)
-		w.foreignFacts(action)
+		if w.foreignFacts(action); action.Spec != nil {
+			w.Host.facts = append(w.Host.facts, action.Spec.Facts...)
+		}
 	}
 	w.noteWritten(args)
 	return action

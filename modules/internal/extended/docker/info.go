@@ -143,6 +143,7 @@ func runHostInfo(h *module.Handle, a *hostInfoArgs) *value.Dict {
 var currentContainerSpec = module.Spec{
 	Name: "community.docker.current_container_facts", Doc: "Finds out whether the host is a container, and which.",
 	Check: true, TestedAgainst: engine.TestedAgainst,
+	Facts:  []string{"ansible_module_running_in_container", "ansible_module_container_id", "ansible_module_container_type"},
 	Result: &ir.Record{Name: "current_container_facts", Fields: []ir.Field{{Name: "ansible_facts"}}},
 	Main: module.Func[struct{}](func(h *module.Handle, _ *struct{}) *value.Dict {
 		cpuset, _ := h.ReadText("/proc/self/cpuset")

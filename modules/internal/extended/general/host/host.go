@@ -14,6 +14,7 @@ var rhelSpec = module.Spec{
 	Name:   "ansible.posix.rhel_facts",
 	Doc:    "Sets the fact `pkg_mgr` on a host that has booted from OSTree.",
 	Check:  true,
+	Facts:  []string{"pkg_mgr"},
 	Result: &ir.Record{Name: "rhel_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
 	Main:   module.Func[struct{}](noticeOSTree),
 }

@@ -21,6 +21,7 @@ var socketsSpec = module.Spec{
 	Name:          "community.general.listen_ports_facts",
 	Doc:           "Sets the facts `tcp_listen` and `udp_listen` to the open ports and their processes.",
 	Check:         true,
+	Facts:         []string{"tcp_listen", "udp_listen"},
 	Result:        &ir.Record{Name: "listen_ports_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
 	TestedAgainst: "netstat and ss",
 	Main:          module.Func[socketsArgs](listSockets),

@@ -26,6 +26,7 @@ var ipifySpec = module.Spec{
 	Name:          "community.general.ipify_facts",
 	Doc:           "Sets the fact `ipify_public_ip` to the address that the internet sees.",
 	Check:         true,
+	Facts:         []string{"ipify_public_ip"},
 	Result:        &ir.Record{Name: "ipify_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
 	TestedAgainst: "a stand-in for ipify",
 	Main:          module.Func[ipifyArgs](askIpify),
