@@ -11,7 +11,6 @@ import (
 	"playc/ir/diag"
 	"playc/ir/value"
 	"playc/optimize/finding"
-	"playc/optimize/internal/typing"
 )
 
 // Preflight names everything in p that this build cannot run, and each literal notify that
@@ -64,17 +63,13 @@ func (c *preflight) refuse(name string, pos diag.Pos, exit int, text string) *di
 }
 
 func (c *preflight) function(fn *ir.Func) {
-	for span := range fn.Spans() {
-		for pc := span.Start; pc < span.End; pc++ {
-			c.instruction(fn, pc, span.Task)
-		}
-	}
-	for _, inner := range fn.Funcs {
-		c.function(inner)
+	for use := range Uses(fn) {
+		c.instruction(use)
 	}
 }
 
-func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
+func (c *preflight) instruction(use Use) {
+	fn, pc, task := use.Fn, use.PC, use.Task
 	in, pos := &fn.Code[pc], fn.Pos[pc]
 	switch {
 	case in.Op == ir.OpUnsupported:
@@ -91,10 +86,7 @@ func (c *preflight) instruction(fn *ir.Func, pc int, task *ir.Task) {
 		names, _ := task.Written("notify")
 		c.notify(task, names, pos)
 	case c.session.Plugin != nil && c.session.Library != nil:
-		for kind, name := range typing.Builtins(fn, pc) {
-			if c.session.Library.Find(kind, name) != nil {
-				continue
-			}
+		for kind, name := range use.Plugins(c.session.Library) {
 			if reason := c.session.Plugin(kind, name); reason != "" {
 				_ = c.refuse(finding.Unsupported, pos, diag.ExitParse, reason)
 			}

@@ -163,5 +163,6 @@ func (p *Project) PrepareIncluded(included *lower.Included) error {
 	if len(findings) > 0 {
 		return refusal(findings)
 	}
+	p.warm(p.needsOf(included.Body, included.Handlers), "")
 	return nil
 }

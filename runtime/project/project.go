@@ -2,6 +2,8 @@
 package project
 
 import (
+	"sync"
+
 	"playc/builtins/catalog"
 	"playc/ir"
 	"playc/ir/diag"
@@ -50,6 +52,7 @@ type Project struct {
 	Store    *vars.Store
 
 	native vm.Library // without the project's plugins
+	needs  sync.Map   // of each play
 }
 
 // Close ends the Python bridge.

@@ -35,14 +35,15 @@ type ActionCall struct {
 	Serve func(question string, args *value.Dict) (value.Value, error)
 }
 
-// Action runs an action plugin. An error in it is a failed result, with the error's text as its exception.
+// Action runs an action plugin. An error in it is a failed result, with the error's text as its _ansible_cause.
 func (b *Bridge) Action(ctx context.Context, s *Session, call ActionCall) (*value.Dict, error) {
 	r, err := b.start()
 	if err != nil {
 		return nil, err
 	}
 	if !s.worker.Alive() {
-		s.worker, err = s.fork(ctx, r, sidecar.Plugin{Kind: "action", Name: call.Resolved}, sidecar.Plugin{Kind: "connection", Name: call.Connection})
+		s.worker, err = s.fork(ctx, r, sidecar.Actions, sidecar.Plugin{Kind: "actions"}, sidecar.Plugin{Kind: "action", Name: call.Resolved},
+			sidecar.Plugin{Kind: "connection", Name: call.Connection})
 		if err != nil {
 			return nil, err
 		}

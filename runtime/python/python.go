@@ -163,7 +163,7 @@ func (b *Bridge) newSidecar() (*running, error) {
 	r := &running{sockets: map[string][]string{}, Sidecar: sidecar.New(sidecar.Options{
 		Context: b.gate, Interpreter: found.interpreter, Env: cfg.Environ(), Dir: cfg.Dir(), Stderr: stderr, Tell: b.tell, Decrypt: b.options.Decrypt,
 		Start: module.Fields("columns", b.options.Columns, "coloured", coloured), Revision: b.revision, Settings: b.settings,
-		TempDir: cfg.String("DEFAULT_LOCAL_TMP"),
+		TempDir: cfg.String("DEFAULT_LOCAL_TMP"), Spares: cfg.Int("playc.optimize") > 0,
 	})}
 	b.started.Store(r)
 	return r, nil
@@ -230,23 +230,13 @@ func (b *Bridge) settings() *value.Dict {
 	return module.Fields("playbook_dirs", value.Strings(playbooks), "plugin_dirs", value.Strings(plugins), "module_dirs", value.Strings(modules), "flags", flags)
 }
 
-// Warm starts the sidecar in the background. It runs nothing of the project's, and whoever needs the sidecar meets any error again.
-func (b *Bridge) Warm() {
-	if found, err := b.install(); err != nil || found.age() != tested {
-		return
-	}
-	if r, err := b.start(); err == nil {
-		r.Warm(sidecar.Plugin{Kind: "templates"})
-	}
-}
-
 // hold forks a worker that lives until the run ends.
 func (b *Bridge) hold() (*sidecar.Worker, error) {
 	r, err := b.start()
 	if err != nil {
 		return nil, err
 	}
-	w, err := r.Fork(context.Background(), false)
+	w, err := r.Fork(context.Background(), sidecar.OutsideTasks)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.held = append(r.held, w)

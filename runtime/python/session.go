@@ -28,9 +28,9 @@ type Session struct {
 const closeLimit = 30 * time.Second
 
 // fork starts a worker for the turn.
-func (s *Session) fork(ctx context.Context, r *running, plugins ...sidecar.Plugin) (*sidecar.Worker, error) {
+func (s *Session) fork(ctx context.Context, r *running, role sidecar.Role, plugins ...sidecar.Plugin) (*sidecar.Worker, error) {
 	defer func(start time.Time) { s.Used, s.Starting = true, s.Starting+time.Since(start) }(time.Now())
-	return r.Fork(ctx, true, plugins...)
+	return r.Fork(ctx, role, plugins...)
 }
 
 func (s *Session) take() *sidecar.Worker {

@@ -19,7 +19,7 @@ func (b *Bridge) Inventory(ctx context.Context, plugin, source string, known *va
 	if err != nil {
 		return nil, err
 	}
-	w, err := r.Fork(ctx, false)
+	w, err := r.Fork(ctx, sidecar.OutsideTasks)
 	if err != nil {
 		return nil, err
 	}

@@ -41,19 +41,22 @@ func (b *Bridge) evaluate(ctx context.Context, s *Session, kind, name string, ca
 	}
 	w := s.take()
 	if w == nil {
-		if w, err = s.fork(ctx, r, b.preloaded(kind, name)...); err != nil {
+		if w, err = s.fork(ctx, r, sidecar.Templates, b.preloaded(kind, name, value.TextOrEmpty(call.Args.At("basedir")))...); err != nil {
 			return nil, err
 		}
 	}
 	defer s.put(w)
-	result, err := w.Call(ctx, call)
-	w.Teach(ctx, sidecar.Plugin{Kind: kind, Name: name})
-	return result, err
+	return w.Call(ctx, call)
+}
+
+// forTemplates returns what the parent loads for any filter, test or lookup. All of it is ansible-core's.
+func forTemplates(kind, basedir string) []sidecar.Plugin {
+	return []sidecar.Plugin{{Kind: "core", Name: kind}, {Kind: "templates", Name: basedir}}
 }
 
 // preloaded returns what the parent may load for a plugin's workers.
-func (b *Bridge) preloaded(kind, name string) []sidecar.Plugin {
-	plugins := []sidecar.Plugin{{Kind: "templates"}}
+func (b *Bridge) preloaded(kind, name, basedir string) []sidecar.Plugin {
+	plugins := forTemplates(kind, basedir)
 	if b.isInstalled(kind, name) {
 		return append(plugins, sidecar.Plugin{Kind: kind, Name: name})
 	}

@@ -22,6 +22,11 @@ type unreachable interface {
 	Unreachable()
 }
 
+// RaisedError is an exception in an action plugin, of which the plugin's side has made the result. No failed_when or until sees it.
+type RaisedError struct{ Result *value.Dict }
+
+func (e RaisedError) Error() string { return value.TextOrEmpty(e.Result.At("msg")) }
+
 const (
 	taskFailed      = "Task failed"
 	conditionFailed = "Error while evaluating conditional"
@@ -32,6 +37,9 @@ func (t *state) failure(stage ir.Stage, err error) *value.Dict {
 	if errors.Is(err, ErrUnknown) {
 		t.outcome.Unsure = true
 		return value.NewDict(4).Set("failed", value.False)
+	}
+	if raised, ok := errors.AsType[RaisedError](err); ok {
+		return raised.Result
 	}
 	d := diag.From(err, t.site.Pos())
 	prefix, ownWords := t.failurePrefix(stage, err)

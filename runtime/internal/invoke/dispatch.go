@@ -30,7 +30,11 @@ func (c *Call) perform() (result *value.Dict, err error) {
 	if err := c.effects.Start(c); err != nil {
 		return nil, err
 	}
-	defer func() { c.effects.End(c, err) }()
+	defer func() {
+		if c.effects.End(c, err); result.Has("_ansible_raised") && value.Truth(result.At("failed")) {
+			result, err = nil, play.RaisedError{Result: result}
+		}
+	}()
 	if seconds := t.Keywords.Timeout; seconds > 0 {
 		if !c.IsLocal() { // the time limit is not for the queue
 			if err := c.change(); err != nil {

@@ -61,12 +61,16 @@ func (c *Call) runPlugin(throughPlayc bool) (*value.Dict, error) {
 		return nil, err
 	}
 	c.Turn.Keywords.Diff = result.At("_ansible_diff") == value.True
-	if cause, ok := result.Get("exception"); ok {
+	if cause, ok := result.Get("_ansible_cause"); ok {
 		c.Turn.Attempt.Cause = diag.Errorf(c.Info().Pos, "%s", value.Text(cause))
+	}
+	if result.Has("exception") {
 		result.Set("exception", play.NoTraceback)
 	}
-	if !result.Has("failed") {
-		result.Set("_ansible_raised", value.True)
+	// Older releases of Ansible's own actions return the refusals that newer ones raise.
+	returned := result.At("_ansible_raised") != value.True || c.Env().Dialect().Has(ir.JudgedActions) && c.project().Catalog.InCore(c.Found.Plugin)
+	if result.Set("_ansible_raised", value.True); returned && result.Has("failed") {
+		result.Delete("_ansible_raised")
 	}
 	return result, nil
 }

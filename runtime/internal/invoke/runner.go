@@ -56,7 +56,6 @@ type Runner struct {
 	connected   atomic.Pointer[connections]
 	inventoryMu sync.Mutex // one add_host or group_by at a time
 	searched    sync.Map   // each searchKey, list and dict in which secrets have been looked for
-	extended    sync.Map   // for each play, whether it calls for the extended agent
 	unlockable  sync.Map   // of transport.Target
 }
 

@@ -128,8 +128,8 @@ func (t *Turn) target() (transport.Target, error) {
 	if err != nil {
 		return target, err
 	}
-	if t.resolved = &target; t.Runner.callsExtended(t.Play.Play) {
-		t.Runner.Pool().Extend(target)
+	if t.resolved = &target; t.Runner.Project.Needs(t.Play.Play).Extended {
+		t.Runner.Pool().Extend(target) // at its login, and not in the core agent's place later
 	}
 	return target, nil
 }

@@ -40,9 +40,10 @@ var errBroken = errors.New("the Python bridge ended")
 // line carries one JSON message a line to a Python process and back.
 type line struct {
 	codec
-	in   io.Writer
-	out  *bufio.Reader
-	tell func(notice, text string)
+	in    io.Writer
+	out   *bufio.Reader
+	tell  func(notice, text string)
+	learn func(lesson *value.Dict) // nil on the parent's line
 }
 
 func newLine(options *Options, in io.Writer, out io.Reader) line {
@@ -74,6 +75,10 @@ func (l *line) receive() (*value.Dict, error) {
 			l.tell(Junk, text)
 		case message.Has("tell"):
 			l.tell(value.Text(message.At("tell")), value.Text(message.At("text")))
+		case message.Has("lesson"):
+			if lesson, ok := message.At("lesson").(*value.Dict); ok && l.learn != nil {
+				l.learn(lesson)
+			}
 		default:
 			return message, nil
 		}

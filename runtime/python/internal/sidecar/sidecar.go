@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"playc/builtins/gate"
@@ -76,6 +77,7 @@ type Options struct {
 	Stderr      io.Writer
 	Tell        func(notice, text string)
 	Decrypt     func(ciphertext []byte) ([]byte, error)
+	Spares      bool // fork workers before they are needed
 	// Start has the arguments of parent.start.
 	Start *value.Dict
 	// Revision rises when Settings, the arguments of parent.configure, change.
@@ -89,8 +91,10 @@ type Sidecar struct {
 	turn    chan struct{} // held by whoever speaks to the parent
 	parent  *parent
 
-	warming context.Context // ends with Close
+	warming context.Context // of the work in the background
 	cool    context.CancelFunc
+	used    atomic.Bool // a worker has been asked for
+	closed  atomic.Bool
 }
 
 // New returns a Sidecar that has started nothing.
@@ -98,13 +102,6 @@ func New(options Options) *Sidecar {
 	s := &Sidecar{options: options, turn: make(chan struct{}, 1)}
 	s.warming, s.cool = context.WithCancel(context.Background())
 	return s
-}
-
-// Warm has the parent start and load plugins in the background. Close does not wait for that.
-func (s *Sidecar) Warm(plugins ...Plugin) {
-	go func() {
-		_ = s.withParent(s.warming, func(p *parent) error { return p.prepare(&s.options, plugins) }) // a fork tries again
-	}()
 }
 
 type parent struct {
@@ -115,11 +112,12 @@ type parent struct {
 	stderr   tail
 	revision int
 	loaded   map[Plugin]bool
-	taught   sync.Map // the Plugins whose libraries it has been told of
+	spares   map[Role][]*Worker
 
 	mu      sync.Mutex
-	ended   []int // workers that are yet to be reaped
+	ended   []value.Value // workers that are yet to be reaped
 	lessons []Call
+	taught  map[string]bool
 }
 
 // Plugin names a plugin for the parent to load, so that each worker need not.
@@ -141,6 +139,7 @@ func (t *tail) Write(p []byte) (int, error) {
 func (s *Sidecar) start() (*parent, error) {
 	o := &s.options
 	p := &parent{cmd: Script(o.Context, o.Interpreter, bootstrap, o.Env, o.Dir), stderr: tail{to: o.Stderr}, revision: -1, loaded: map[Plugin]bool{}}
+	p.spares, p.taught = map[Role][]*Worker{}, map[string]bool{}
 	passing, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
@@ -190,6 +189,8 @@ func (s *Sidecar) withParent(ctx context.Context, use func(*parent) error) (err 
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
+	} else if ctx == s.warming && s.closed.Load() {
+		return context.Canceled
 	}
 	p, isNew := s.parent, s.parent == nil
 	if isNew {
@@ -210,10 +211,11 @@ func (s *Sidecar) withParent(ctx context.Context, use func(*parent) error) (err 
 		return err
 	}
 	s.parent = nil
+	p.dropSpares()
 	_ = p.cmd.Process.Kill()
 	_ = p.passing.Close()
 	status := p.cmd.Wait()
-	if isNew {
+	if isNew || !s.used.Load() {
 		p.removeTemp(s.options.TempDir)
 	}
 	if ctx.Err() == nil {
@@ -222,7 +224,7 @@ func (s *Sidecar) withParent(ctx context.Context, use func(*parent) error) (err 
 	return ctx.Err()
 }
 
-// removeTemp stands in for a parent that was killed as it started, and so has left its folder empty.
+// removeTemp stands in for a parent that was killed before any plugin ran, and so has left its folder empty.
 func (p *parent) removeTemp(dir string) {
 	names, _ := fs.Glob(os.DirFS(dir), fmt.Sprintf("ansible-local-%d????????", p.cmd.Process.Pid)) // the pattern is right
 	for _, name := range names {
@@ -242,10 +244,7 @@ func (s *Sidecar) Call(ctx context.Context, call Call) error {
 func (p *parent) prepare(options *Options, plugins []Plugin) error {
 	p.mu.Lock()
 	calls := p.lessons
-	for _, pid := range p.ended {
-		calls = append(calls, Call{Function: "serve.reap", Args: module.Fields("worker", pid)})
-	}
-	p.ended, p.lessons = nil, nil
+	p.lessons = nil
 	p.mu.Unlock()
 	if revision := options.Revision(); revision != p.revision {
 		p.revision, calls = revision, append(calls, Call{Function: "parent.configure", Args: options.Settings()})
@@ -256,6 +255,7 @@ func (p *parent) prepare(options *Options, plugins []Plugin) error {
 		}
 	}
 	for _, call := range calls {
+		p.dropSpares()
 		if _, err := p.exchange(call); err != nil {
 			return err
 		}
@@ -265,11 +265,15 @@ func (p *parent) prepare(options *Options, plugins []Plugin) error {
 
 // Close ends the parent. Its workers should be closed first, since it removes their temporary folder.
 func (s *Sidecar) Close() {
-	s.cool()
+	if s.closed.Store(true); !s.used.Load() {
+		s.cool() // no plugin has anything to do at exit
+	}
+	defer time.AfterFunc(patience, s.cool).Stop()
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
 	if p := s.parent; p != nil {
 		s.parent = nil
+		p.dropSpares()
 		defer time.AfterFunc(patience, func() { _ = p.cmd.Process.Kill() }).Stop()
 		_ = errors.Join(p.stdin.Close(), p.passing.Close(), p.cmd.Wait()) // nothing is left to fail
 	}

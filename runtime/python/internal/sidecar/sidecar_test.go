@@ -16,7 +16,7 @@ func TestAWarmStartThatIsCutShortLeavesNoFolder(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := New(Options{Context: t.Context(), Interpreter: python, Env: os.Environ(), Dir: temp, TempDir: temp, Stderr: io.Discard})
-	s.Warm()
+	s.Warm(Templates)
 	var folders []os.DirEntry
 	for deadline := time.Now().Add(time.Minute); len(folders) == 0 && time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		folders, _ = os.ReadDir(temp)

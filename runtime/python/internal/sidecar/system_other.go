@@ -13,3 +13,5 @@ var errNoFork = errors.New("Python plugins need a controller that ansible-core r
 func socketPair() (*net.UnixConn, *os.File, error) { return nil, nil, errNoFork }
 func pass(*net.UnixConn, *os.File) error           { return errNoFork }
 func kill(int)                                     {}
+
+func isQuiet(*net.UnixConn) bool { return false }

@@ -36,6 +36,17 @@ func pass(over *net.UnixConn, file *os.File) error {
 	return err
 }
 
+// isQuiet reports whether the other end of a socket is still open, and has sent nothing.
+func isQuiet(socket *net.UnixConn) (quiet bool) {
+	if raw, err := socket.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { // the socket does not block
+			_, _, err := syscall.Recvfrom(int(fd), []byte{0}, syscall.MSG_PEEK)
+			quiet = err == syscall.EAGAIN
+		})
+	}
+	return quiet
+}
+
 // kill ends a worker and its process group, which it may not have made yet.
 func kill(pid int) {
 	if pid > 1 {

@@ -24,11 +24,25 @@ type Worker struct {
 	gone    error // why it takes no more calls
 }
 
-// Fork starts a worker that has the plugins loaded. inTask says that Ansible would run them in a task's own process.
-func (s *Sidecar) Fork(ctx context.Context, inTask bool, plugins ...Plugin) (*Worker, error) {
-	w, err := s.fork(ctx, inTask, plugins)
+// Role says what a worker is for.
+type Role string
+
+// Ansible would run the plugins of Actions and Templates in a task's own process.
+const (
+	OutsideTasks Role = ""
+	Actions      Role = "actions"
+	Templates    Role = "templates" // filters, tests and lookups
+)
+
+// Fork returns a worker that has the plugins loaded, and has run none.
+func (s *Sidecar) Fork(ctx context.Context, role Role, plugins ...Plugin) (*Worker, error) {
+	s.used.Store(true)
+	w, err := s.fork(ctx, role, plugins)
 	if errors.Is(err, errWasDead) {
-		return s.fork(ctx, inTask, plugins)
+		w, err = s.fork(ctx, role, plugins)
+	}
+	if err == nil && role != OutsideTasks && s.options.Spares {
+		s.Warm(role)
 	}
 	return w, err
 }
@@ -36,13 +50,7 @@ func (s *Sidecar) Fork(ctx context.Context, inTask bool, plugins ...Plugin) (*Wo
 // errWasDead says that a parent which had served before did not answer. No plugin has run, so another may try.
 var errWasDead = fmt.Errorf("%w since its last call", errBroken)
 
-func (s *Sidecar) fork(ctx context.Context, inTask bool, plugins []Plugin) (*Worker, error) {
-	socket, theirs, err := socketPair()
-	if err != nil {
-		return nil, err
-	}
-	defer theirs.Close()
-	w := &Worker{line: newLine(&s.options, socket, socket), sidecar: s, socket: socket}
+func (s *Sidecar) fork(ctx context.Context, role Role, plugins []Plugin) (w *Worker, err error) {
 	err = s.withParent(ctx, func(p *parent) (err error) {
 		defer func(served bool) {
 			if served && errors.Is(err, errBroken) {
@@ -52,18 +60,41 @@ func (s *Sidecar) fork(ctx context.Context, inTask bool, plugins []Plugin) (*Wor
 		if err := p.prepare(&s.options, plugins); err != nil {
 			return err
 		}
-		if pass(p.passing, theirs) != nil {
-			return errBroken
+		if w = p.takeSpare(role); w == nil {
+			w, err = s.spawn(p, role, false)
 		}
-		pid, err := p.exchange(Call{Function: "serve.fork", Args: module.Fields("in_task", inTask)})
-		number, _ := value.AsInt(pid)
-		w.parent, w.pid = p, int(number)
 		return err
 	})
+	if err != nil && w != nil {
+		w.discard()
+		return nil, err
+	}
+	return w, err
+}
+
+// spawn has the parent fork. A spare rehearses its role while it waits.
+func (s *Sidecar) spawn(p *parent, role Role, spare bool) (*Worker, error) {
+	socket, theirs, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	if pass(p.passing, theirs) != nil {
+		socket.Close()
+		return nil, errBroken
+	}
+	p.mu.Lock()
+	ended := value.NewList(p.ended...)
+	p.ended = nil
+	p.mu.Unlock()
+	pid, err := p.exchange(Call{Function: "serve.fork", Args: module.Fields("role", string(role), "spare", spare, "ended", ended)})
 	if err != nil {
 		socket.Close()
 		return nil, err
 	}
+	number, _ := value.AsInt(pid)
+	w := &Worker{line: newLine(&s.options, socket, socket), sidecar: s, parent: p, socket: socket, pid: int(number)}
+	w.learn = p.hear
 	return w, nil
 }
 
@@ -111,7 +142,7 @@ func (w *Worker) status(ctx context.Context) (text string) {
 func (w *Worker) release() {
 	w.parent.mu.Lock()
 	defer w.parent.mu.Unlock()
-	w.parent.ended = append(w.parent.ended, w.pid)
+	w.parent.ended = append(w.parent.ended, value.Int(w.pid))
 }
 
 // Close ends the worker, and shows what it still has to say.
@@ -129,17 +160,4 @@ func (w *Worker) Close() {
 	}
 	_ = w.socket.Close()
 	w.release()
-}
-
-// Teach has the parent import the libraries that a plugin has just needed, so that later workers find them loaded.
-// The parent never imports the project's filters, tests or lookups: what one sets up as it is imported must not outlast its task.
-func (w *Worker) Teach(ctx context.Context, plugin Plugin) {
-	if _, taught := w.parent.taught.LoadOrStore(plugin, true); taught {
-		return
-	}
-	if names, err := w.Call(ctx, Call{Function: "parent.libraries"}); err == nil {
-		w.parent.mu.Lock()
-		defer w.parent.mu.Unlock()
-		w.parent.lessons = append(w.parent.lessons, Call{Function: "parent.load", Args: module.Fields("names", names)})
-	}
 }

@@ -21,7 +21,7 @@ from ansible.plugins import loader as loaders
 
 from . import adapter, link
 from .manager import VariableManager
-from .values import Variables, ask
+from .values import Variables, ask, encode
 
 Fields = dict[str, Any]
 
@@ -40,6 +40,19 @@ def preload(name: str) -> None:
         loaders.action_loader.get(routed, class_only=True)
     loaders.shell_loader.get("sh", class_only=True)
     loaders.become_loader.get("sudo", class_only=True)
+
+
+def rehearse() -> None:
+    if not all(adapter.is_core(loader.find_plugin(name)) for loader, name in ((loaders.shell_loader, "sh"), (loaders.connection_loader, "local"))):
+        return
+    action, args = "ansible.builtin.set_fact", {"fact": [adapter.as_trusted(f"{{{{ [{os.getpid()}, playbook_dir] }}}}"), {"name": "text"}]}
+    keywords = {"action": action, "args": args, "collections": [], "delegate_to": None, "environment": [{}], "timeout": 0}
+    task = {"keywords": keywords, "written": args, "resolved": action, "role": None, "path": ":1"}
+    variables = Variables.of({"playbook_dir": ".", "inventory_hostname": "host", "ansible_connection": "local", "ansible_become": False, "ansible_shell_type": "sh"})
+    try:
+        encode(run(task, {}, variables, None, [], "local"))
+    finally:
+        Turn.connection = None
 
 
 def _run_module(name: str, args: Fields, task: Any, environment: Fields, become: bool, detach: bool) -> Any:

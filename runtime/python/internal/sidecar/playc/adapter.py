@@ -7,23 +7,26 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import copy
 import functools
 import inspect
+import os
 import re
 import sys
 import types
 import uuid
 from collections import ChainMap, UserDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import yaml
 from ansible import context, errors, release
 from ansible.parsing import vault
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins import loader as loaders
 from ansible.template import Templar
 from ansible.utils import color
-from ansible.utils.collection_loader import AnsibleCollectionConfig
+from ansible.utils.collection_loader import AnsibleCollectionConfig, _collection_finder
 from ansible.utils.context_objects import CLIArgs
 from ansible.utils.display import Display
 from jinja2 import UndefinedError
@@ -70,6 +73,8 @@ _stdout = link.Stdout()
 
 def start(variables: type, columns: int, coloured: bool) -> None:
     """Prepares the parent. variables is the kind of dict that playc's variables come in."""
+    if TAGGED and hasattr(yaml, "CBaseLoader"):
+        _collection_finder._meta_yml_to_dict = functools.partial(_read_routing, _collection_finder._meta_yml_to_dict)
     if hasattr(loaders, "init_plugin_loader"):
         loaders.init_plugin_loader()
     display = Display()
@@ -81,6 +86,51 @@ def start(variables: type, columns: int, coloured: bool) -> None:
         vault.VaultSecretsContext.initialize(vault.VaultSecretsContext(_SECRETS))
         _lazy_containers.register_known_types(variables)
         _jinja_bits._flatten_and_lazify_vars = functools.partial(_layers, _jinja_bits._flatten_and_lazify_vars, variables)
+
+
+def _read_routing(theirs: Callable[..., Any], text: bytes, name: Any) -> Any:
+    """Reads a collection's runtime.yml, where every scalar is text, in half the time. Ansible's own has 9,000 lines."""
+
+    def plain(node: Any) -> Any:
+        if isinstance(node, yaml.MappingNode):
+            return {plain(key): plain(member) for key, member in node.value}
+        return node.value if isinstance(node, yaml.ScalarNode) else [plain(item) for item in node.value]
+
+    if not re.search(rb"[\s,\[{]&\w", text):  # an anchor may be used within itself
+        with contextlib.suppress(Exception):  # Ansible has the words for what is wrong
+            if isinstance(root := yaml.compose(text, yaml.CBaseLoader), yaml.MappingNode):
+                return plain(root)
+    return theirs(text, name)
+
+
+def compile_collections_with(compiler: Callable[..., Any]) -> None:
+    _collection_finder.compile = compiler
+
+
+@functools.cache
+def load_core(kind: str) -> None:
+    """Imports ansible-core's own filters or tests. Its loader would import the project's with them."""
+    if kind in ("filter", "test"):
+        loader = copy.copy(getattr(loaders, kind + "_loader"))
+        loader.config, loader._extra_dirs, loader._paths, loader._module_cache = [], [], None, {}
+        list(loaders.PluginLoader.all(loader, class_only=True))
+
+
+def is_core(path: str) -> bool:
+    return path.startswith(os.path.dirname(release.__file__) + os.sep)
+
+
+@contextlib.contextmanager
+def unheard() -> Iterator[None]:
+    """Shows nothing, and has Ansible forget what it has warned of meanwhile."""
+    display = Display()
+    said = {name: copy.copy(getattr(display, name)) for name in ("_warns", "_deprecations", "_errors")}
+    link.Line.muted = True
+    try:
+        yield
+    finally:
+        link.Line.muted = False
+        vars(display).update(said)
 
 
 def configure(playbook_dirs: list[str], plugin_dirs: list[str], module_dirs: list[str], flags: Fields) -> None:
@@ -100,6 +150,8 @@ def enter_worker(in_task: bool) -> None:
 
 def _display(theirs: Callable[..., None], msg: str, *args: Any, **named: Any) -> None:
     """Leaves warnings to playc, which shows each once whichever process it comes from."""
+    if link.Line.muted:
+        return
     if notice := re.match(r"\s*\[(WARNING|DEPRECATION WARNING)\]:\s*", msg) if named.get("stderr") else None:
         link.tell(notice[1], msg[notice.end() :].partition("\nOrigin: <unknown>")[0].strip())
         return
@@ -335,14 +387,17 @@ def make_include(path: str, task: Any, hosts: list[Any], item: Fields) -> Any:
     return included
 
 
+_signature = functools.cache(inspect.signature)
+
+
 def _call_with_known(function: Callable[..., Any], **args: Any) -> Any:
     """Calls function with those of args that it takes in this release."""
-    known = inspect.signature(function).parameters
+    known = _signature(function).parameters
     return function(**{name: value for name, value in args.items() if name in known})
 
 
 def execute(task: Any, play_context: Any, variables: Any, queue: Any, connect: Callable[..., Any], connection: Any) -> tuple[Fields, Any]:
-    """Runs one action, on connection if that still fits. Returns the result, with an error's text as its exception, and the connection.
+    """Runs one action, on connection if that still fits. Returns the result, with an error's text as its _ansible_cause, and the connection.
 
     connect gets a function that loads a connection plugin, and the name that the host asks for.
     """
@@ -355,17 +410,42 @@ def execute(task: Any, play_context: Any, variables: Any, queue: Any, connect: C
     )  # fmt: skip
     theirs, executor._connection = executor._get_connection, connection
     executor._get_connection = lambda cvars, templar, name: connect(functools.partial(theirs, cvars, templar), name)
+    returned = _watch_handler(executor)
     if not TAGGED:
         result = executor._execute()
         result.pop("exception", None)
-        return result, executor._connection
-    from ansible._internal._task import TaskContext
+    else:
+        from ansible._internal._task import TaskContext
 
-    with TaskContext(task):
-        result = executor._execute(executor._task_templar, variables)
-    if summary := result.pop("exception", None):
-        result["exception"] = _event_utils.format_event_brief_message(summary.event)
-    return result, executor._connection
+        with TaskContext(task):
+            result = executor._execute(executor._task_templar, variables)
+        if summary := result.pop("exception", None):
+            result["_ansible_cause"] = _event_utils.format_event_brief_message(summary.event)
+            if returned != [False] or task.async_val:  # or it was added after failed_when's turn
+                result["exception"] = True
+    return {**result, "_ansible_raised": not returned}, executor._connection
+
+
+def _watch_handler(executor: Any) -> list[bool]:
+    """Returns a list that stays empty if the action plugin raises, and else says whether its result had an exception in it."""
+    returned: list[bool] = []
+    find = executor._get_action_handler_with_module_context
+
+    def find_and_watch(*args: Any, **named: Any) -> Any:
+        handler, module = find(*args, **named)
+        theirs = handler.run
+
+        def run(*args: Any, **named: Any) -> Any:
+            del handler.run  # the plugin may call it again
+            result = theirs(*args, **named)
+            returned.append(isinstance(result, dict) and "exception" in result)
+            return result
+
+        handler.run = run
+        return handler, module
+
+    executor._get_action_handler_with_module_context = find_and_watch
+    return returned
 
 
 def divert_modules(run: Callable[..., Fields | None]) -> None:
@@ -377,7 +457,7 @@ def divert_modules(run: Callable[..., Fields | None]) -> None:
     def execute_module(action: Any, *args: Any, **named: Any) -> Any:
         if not getattr(action._connection, "through_playc", False):
             return theirs(action, *args, **named)
-        given = inspect.signature(theirs).bind(action, *args, **named).arguments
+        given = _signature(theirs).bind(action, *args, **named).arguments
         task, shell = action._task, action._connection._shell
         environment: Fields = {}
         action._compute_environment_string(environment)

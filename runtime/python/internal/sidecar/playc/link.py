@@ -17,6 +17,7 @@ class Line:
     outgoing: IO[bytes]
     owner = 0  # a process that a plugin forks must keep off the line
     asking = threading.RLock()
+    muted = False
 
 
 def connect(incoming: int, outgoing: int) -> None:
@@ -27,6 +28,14 @@ def disconnect() -> None:
     Line.incoming.close()
     Line.outgoing.close()
     Line.owner = 0
+
+
+def hang_up() -> None:
+    """Closes every file, and the line last. The system would do that only once it has freed the memory, which playc need not wait for."""
+    line = Line.outgoing.fileno()
+    os.closerange(3, line)
+    os.closerange(line + 1, 1024)
+    os.close(line)
 
 
 def send(message: dict[str, Any]) -> None:
@@ -42,7 +51,7 @@ def receive() -> dict[str, Any] | None:
 def ask(question: str, **args: Any) -> Any:
     from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-    if Line.owner != os.getpid():
+    if Line.owner != os.getpid() or Line.muted:
         raise AnsibleError("A process that a plugin has started cannot reach playc's variables or connections.")
     with Line.asking:
         send({"ask": question, "args": args})
@@ -56,6 +65,8 @@ def ask(question: str, **args: Any) -> Any:
 
 def tell(notice: str, text: str) -> None:
     """Sends text that playc is to show. It takes no answer, so any thread may send it at any time."""
+    if Line.muted:
+        return
     if Line.owner != os.getpid():
         sys.stderr.write(text)
         return

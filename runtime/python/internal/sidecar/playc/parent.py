@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import os
-import site
-import sys
-import sysconfig
 from typing import Any
 
 from ansible.plugins import loader as loaders
 
-from . import adapter
-from .values import Variables, render_member
+from . import adapter, lessons
+from .values import Variables
 
 
 def start(columns: int, coloured: bool) -> None:
     adapter.start(Variables, columns, coloured)
+    lessons.share_bytecode()
 
 
 def configure(playbook_dirs: list[str], plugin_dirs: list[str], module_dirs: list[str], flags: dict[str, Any]) -> None:
@@ -26,34 +23,27 @@ def configure(playbook_dirs: list[str], plugin_dirs: list[str], module_dirs: lis
 
 def preload(kind: str, name: str) -> None:
     with contextlib.suppress(Exception):  # the worker meets the error again, where it has a task to fail
-        if kind == "action":
+        if kind == "templates":
+            importlib.import_module("playc.templates").expect(name)
+        if kind in ("actions", "templates"):
+            rehearse(kind)
+        elif kind == "action":
             importlib.import_module("playc.actions").preload(name)
-        elif kind == "templates":
-            importlib.import_module("playc.templates")
-            adapter.evaluate(".", Variables(-1), "1", {}, str, render_member)
+        elif kind == "core":
+            adapter.load_core(name)
         elif kind in ("filter", "test"):
             getattr(loaders, kind + "_loader").get(name)
         else:
             getattr(loaders, kind + "_loader").get(name, class_only=True)
 
 
-def libraries() -> list[str]:
-    """Names, in a worker, the modules that are installed with Python and hold no code of a collection or of the project."""
-    installed = tuple(path + os.sep for path in (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()))
+def rehearse(role: str) -> None:
+    """Goes through a made-up call, which runs only ansible-core's code and shows nothing.
 
-    def is_library(name: str, file: str) -> bool:
-        if name.startswith("ansible_collections."):
-            return name.count(".") == 2  # importing the collection itself only reads its routing
-        return file.startswith(installed) and not name.startswith(("__", "multiprocessing"))
-
-    return [name for name, module in list(sys.modules.items()) if is_library(name, str(getattr(module, "__dict__", {}).get("__file__")))]
-
-
-def load(names: list[str]) -> None:
-    for name in names:
-        if name not in sys.modules:
-            with contextlib.suppress(Exception):  # a worker that needs it imports it in its own way
-                importlib.import_module(name)
+    In the parent that fills Python's caches. In a spare worker it copies the pages that a call writes to, which is most of a call's time.
+    """
+    with contextlib.suppress(Exception), adapter.unheard():
+        importlib.import_module("playc." + role).rehearse()
 
 
 def disconnect(sockets: list[str]) -> None:

@@ -11,9 +11,11 @@ import contextlib
 import gc
 import importlib
 import os
+import select
 import signal
 import socket
 import sys
+import threading
 from typing import Any
 
 from . import link
@@ -22,14 +24,19 @@ from . import link
 class Forked(BaseException):
     """Takes a new worker out of the call that made it."""
 
-    def __init__(self, in_task: bool) -> None:
-        self.in_task = in_task
+    def __init__(self, role: str, spare: bool) -> None:
+        self.role, self.spare = role, spare
 
 
-def fork(in_task: bool) -> int:
-    """Starts a worker on the socket that playc has just passed, and returns its process ID."""
-    from . import adapter
+_ended: list[int] = []  # the workers that playc has done with
 
+
+def fork(role: str, spare: bool, ended: list[int]) -> int:
+    """Starts a worker on the socket that playc has just passed, and returns its process ID. One for no task has no role."""
+    from . import adapter, lessons
+
+    _ended[:] = [worker for worker in (*_ended, *ended) if not os.waitpid(worker, os.WNOHANG)[0]]
+    lessons.begin()
     with socket.socket(fileno=os.dup(3)) as passing:
         line = socket.recv_fds(passing, 1, 1)[1][0]
     os.set_inheritable(line, False)
@@ -44,8 +51,8 @@ def fork(in_task: bool) -> int:
     os.register_at_fork(after_in_child=link.disconnect)  # or playc could not tell when the worker has died
     atexit._clear()  # the parent's would remove the temporary folder that all share
     gc.enable()
-    adapter.enter_worker(in_task)
-    raise Forked(in_task)
+    adapter.enter_worker(bool(role))
+    raise Forked(role, spare)
 
 
 def reap(worker: int) -> int:
@@ -53,14 +60,17 @@ def reap(worker: int) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
 
 
-def serve() -> None:
-    from . import adapter, values
+def serve(role: str = "") -> None:
+    from . import adapter, lessons, values
 
     while (request := link.receive()) is not None:
         module, _, name = request["call"].rpartition(".")
         try:
             function: Any = getattr(importlib.import_module("playc." + module), name)
-            link.send({"result": values.encode(function(**values.decode(request["args"])))})
+            result = values.encode(function(**values.decode(request["args"])))
+            if role and (lesson := lessons.take(third_party=role == "templates")):
+                link.send({"lesson": lesson})
+            link.send({"result": result})
         except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever a plugin raises is its task's error
             link.send(adapter.describe(error))
 
@@ -77,9 +87,13 @@ def main() -> None:
         serve()
     except Forked as forked:
         with contextlib.suppress(OSError):  # playc has gone
-            serve()
-        if not forked.in_task:
+            if forked.spare and not select.select([link.Line.incoming], [], [], 0)[0]:
+                importlib.import_module("playc.parent").rehearse(forked.role)
+            serve(forked.role)
+        if not forked.role:
             return  # a callback or cache may count on Python to close its files
     atexit._run_exitfuncs()
     sys.stderr.flush()
+    if threading.active_count() == 1 and link.Line.owner:
+        link.hang_up()
     os._exit(0)  # tearing the interpreter down takes longer than most calls

@@ -5,12 +5,31 @@ from __future__ import annotations
 import os
 from typing import Any
 
-import ansible
 from ansible.errors import AnsibleError
 from ansible.plugins import loader as loaders
 
 from . import adapter, link
-from .values import Encoded, decode, encode, render_member
+from .values import Encoded, Variables, decode, encode, render_member
+
+
+_LOOK_UP = "playc_look_up(playc_args, playc_named)"
+_basedirs = ["."]
+
+
+def expect(basedir: str) -> None:
+    """Has rehearsals use the template engine of a playbook's folder."""
+    if basedir:
+        _basedirs.append(basedir)
+
+
+def rehearse() -> None:
+    def look_up(terms: list[Any], named: dict[str, Any]) -> Any:
+        return [list(terms), dict(named.items())]
+
+    names = decode({"playc_args": [{"name": ["text", 1]}], "playc_named": {"name": "text"}}) | {"playc_look_up": look_up}
+    # A filter's expression is compiled in its worker, since that loads the filter.
+    for expression in (_LOOK_UP, f"playc_look_up(*[playc_args, playc_named], **{{}}) or {os.getpid()}"):
+        adapter.evaluate(_basedirs[-1], Variables.of({}), expression, names, Encoded, render_member)
 
 
 def _look_up(name: str, terms: list[Any], named: dict[str, Any], variables: Any, basedir: str, for_loop: bool) -> Any:
@@ -24,7 +43,7 @@ def _look_up(name: str, terms: list[Any], named: dict[str, Any], variables: Any,
             return []
 
     names = {"playc_look_up": look_up, "playc_args": terms, "playc_named": named}
-    result = adapter.evaluate(basedir, variables, "playc_look_up(playc_args, playc_named)", names, Encoded, render_member)
+    result = adapter.evaluate(basedir, variables, _LOOK_UP, names, Encoded, render_member)
     if raised:
         raise raised[0]
     return result
@@ -58,7 +77,7 @@ def _run(kind: str, name: str, args: list[Any], named: dict[str, Any], variables
 def defines(kind: str, name: str) -> bool:
     """Reports whether a filter or test with that name comes from outside ansible-core."""
     plugin = getattr(loaders, kind + "_loader").get(name)
-    return plugin is not None and not adapter.plugin_file(plugin).startswith(os.path.dirname(ansible.__file__) + os.sep)
+    return plugin is not None and not adapter.is_core(adapter.plugin_file(plugin))
 
 
 def attribute(kind: str, name: str, pickled: str, wanted: str) -> Any:

@@ -33,9 +33,18 @@ class Variables(dict[str, Any]):
         self._names: dict[str, None] | None = None  # all that playc has, if that is known
         self._deleted: set[str] = set()
 
+    @classmethod
+    def of(cls, members: dict[str, Any]) -> Variables:
+        """Returns variables that playc is never asked about."""
+        variables = cls(-1)
+        variables._names = {}
+        variables.update(members)
+        return variables
+
     def list_names(self) -> None:
         """Saves a question for each name that is not there. Setting up a connection tries dozens."""
-        self._names = dict.fromkeys(decode(link.ask("keys", mapping=self._index)))
+        if self._names is None:
+            self._names = dict.fromkeys(decode(link.ask("keys", mapping=self._index)))
 
     def __missing__(self, key: str) -> Any:
         may_exist = key not in self._deleted and (self._names is None or key in self._names)
