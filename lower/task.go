@@ -137,6 +137,14 @@ func judges(t *playbook.Task, keyword ir.Keyword) bool {
 	return len(conditions) > 0 && conditions[0] != value.False
 }
 
+// awaitsSuccess reports whether a task's until, if it has one, asks only that it has not failed.
+func awaitsSuccess(t *playbook.Task) bool {
+	return !slices.ContainsFunc(value.Listed(t.Keywords.At("until")), func(condition value.Value) bool {
+		test, own := strings.CutPrefix(strings.TrimSpace(value.TextOrEmpty(condition)), registered(t)+" is ")
+		return !own || !slices.Contains([]string{"succeeded", "success", "successful", "not failed"}, test)
+	})
+}
+
 func (u *unit) describe(t *playbook.Task, parent *ir.Scope, kind taskKind) (*ir.Task, error) {
 	if u.tasks++; u.tasks > maxTasks {
 		return nil, diag.Errorf(t.Pos, "imports and role dependencies multiply to more than %d tasks", maxTasks)
@@ -148,6 +156,7 @@ func (u *unit) describe(t *playbook.Task, parent *ir.Scope, kind taskKind) (*ir.
 		Conditional: len(Accumulated(scope, "when")) > 0, Templated: value.IsLazy(t.Args) || t.ArgsFrom != nil, ArgsFrom: t.ArgsFrom != nil,
 		Until: len(value.Listed(t.Keywords.At("until"))) > 0, JudgesChange: judges(t, ir.ChangedWhen), JudgesFailure: judges(t, ir.FailedWhen),
 	}
+	info.AwaitsSuccess = !info.JudgesFailure && awaitsSuccess(t)
 	for _, keyword := range schedulerKeywords {
 		if found := settings(scope, keyword.String()); len(found) > 0 && found[0] != value.None {
 			info.Keywords.Set(keyword.String(), found[0])

@@ -17,7 +17,7 @@ func (s *server) receive(f frame) error {
 	case v.leads:
 		l = &lead{ended: make(chan struct{})}
 		s.lead, ended = l, func(reply frame) {
-			l.succeeded = reply.kind == kindResult && succeeded(reply)
+			l.succeeded = reply.kind == kindResult && wentAsSupposed(reply)
 			close(l.ended)
 		}
 	case v.follows && (l == nil || v.acts()):
@@ -31,4 +31,10 @@ func (s *server) receive(f frame) error {
 		return nil
 	}
 	return s.start(f.tag, v, ended)
+}
+
+// wentAsSupposed reports whether a call has succeeded and set no facts, on which a guard after it might rest.
+func wentAsSupposed(reply frame) bool {
+	result := success(reply)
+	return result != nil && !result.Has("ansible_facts")
 }

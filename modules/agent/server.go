@@ -270,7 +270,7 @@ func (s *server) start(tag uint32, v envelope, ended func(frame)) error {
 		reply, err := s.answer(ctx, l, v, child)
 		view.Settle()
 		// Modules take a source in before they act on it, and put files in place whole, so one that lacks it can start again.
-		if l.cut.Load() && ctx.Err() == nil && !succeeded(reply) {
+		if l.cut.Load() && ctx.Err() == nil && success(reply) == nil {
 			err = ErrNotRun
 		}
 		if err != nil {
@@ -283,9 +283,12 @@ func (s *server) start(tag uint32, v envelope, ended func(frame)) error {
 	return nil
 }
 
-func succeeded(reply frame) bool {
-	result, _ := decodeResult(reply.payload)
-	return result != nil && !value.Truth(result.At("failed"))
+// success is the result in a reply, unless it has none or that has failed.
+func success(reply frame) *value.Dict {
+	if result, _ := decodeResult(reply.payload); !value.Truth(result.At("failed")) {
+		return result
+	}
+	return nil
 }
 
 func (s *server) finish(c *running, reply frame) {

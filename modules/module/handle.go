@@ -48,7 +48,7 @@ type Handle struct {
 type exit struct{ result *value.Dict }
 
 // Run validates a request and calls the module. Every fault, a panic included, becomes a failed
-// result. A probe gives nil, "unknown", for anything but an unchanged success.
+// result. A probe gives nil, "unknown", unless the call itself would end the same way, with the host as it was.
 func Run(ctx context.Context, spec *Spec, request *Request, link Link) *value.Dict {
 	if request.Probe {
 		var cancel context.CancelFunc
@@ -62,7 +62,7 @@ func Run(ctx context.Context, spec *Spec, request *Request, link Link) *value.Di
 	h.accounts.env = h.Env
 	defer h.removeScratch()
 	result := h.call()
-	if result == nil || request.Probe && (h.probe.exceeded.Load() || ctx.Err() != nil || value.Truth(result.At("changed")) || value.Truth(result.At("failed"))) {
+	if result == nil || request.Probe && (h.probe.exceeded.Load() || ctx.Err() != nil || value.Truth(result.At("changed")) && !request.Check) {
 		return nil
 	}
 	if request.Keeper != nil {

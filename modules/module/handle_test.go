@@ -90,15 +90,21 @@ func TestCheckModeAndProbesCannotWrite(t *testing.T) {
 	}
 }
 
-func TestAProbeAnswersOnlyUnchangedSuccess(t *testing.T) {
+func TestAProbeAnswersOnlyAsTheCallWould(t *testing.T) {
 	if call(t, Request{Probe: true}, func(h *Handle) { h.Query("getent", "passwd", "root") }) == nil {
 		t.Error("a reading command ended the probe")
 	}
+	change := func(h *Handle) { h.Exit(Fields("changed", true)) }
+	if call(t, Request{Probe: true, Check: true}, change) == nil {
+		t.Error("a change in check mode is not known")
+	}
+	if got := message(call(t, Request{Probe: true}, func(h *Handle) { h.Fail("no") })); got != "no" {
+		t.Errorf("a failure says %q", got)
+	}
 	for name, body := range map[string]func(h *Handle){
-		"a change":  func(h *Handle) { h.Exit(Fields("changed", true)) },
-		"a failure": func(h *Handle) { h.Fail("no") },
-		"a panic":   func(*Handle) { panic("bug") },
-		"the net":   func(h *Handle) { h.Run(Command{Args: []string{"true"}, Effect: Consults}) },
+		"a change":                     change,
+		"a failure for want of access": func(h *Handle) { _, err := h.Open("/dev/zero"); h.Must(err) },
+		"the net":                      func(h *Handle) { h.Run(Command{Args: []string{"true"}, Effect: Consults}) },
 	} {
 		if result := call(t, Request{Probe: true}, body); result != nil {
 			t.Errorf("%s gives %s", name, value.Repr(result))

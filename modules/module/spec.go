@@ -30,7 +30,7 @@ type Spec struct {
 	Aliases []string // other names, short or in full, that the reference resolves to this module
 	Doc     string
 	Result  *ir.Record
-	Facts   []string // the variables that its result sets, beyond the gathered facts
+	Facts   []string // the variables that its result sets, beyond the gathered facts; PREFIX{NAME} ends in an argument
 
 	// Main declares the parameters and, in a module, is its function.
 	Main  Main
@@ -186,6 +186,21 @@ func (s *Spec) Refusals(args *value.Dict) []Refusal {
 // SetsFacts reports whether the module's result may hold facts. It is false for a nil Spec.
 func (s *Spec) SetsFacts() bool {
 	return s != nil && s.Result != nil && slices.ContainsFunc(s.Result.Fields, func(f ir.Field) bool { return f.Name == "ansible_facts" })
+}
+
+// FactNames returns the Facts of a call whose arguments may still be templates. It is nil if they cannot be told.
+func (s *Spec) FactNames(args *value.Dict) (names []string) {
+	for _, name := range s.Facts {
+		if prefix, param, varies := strings.Cut(strings.TrimSuffix(name, "}"), "{"); varies {
+			given, isText := args.At(param).(value.Str)
+			if !isText || value.IsLazy(given) {
+				return nil
+			}
+			name = prefix + given.Text
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 // Validate checks and converts args for an action. The error is the first problem or refusal.

@@ -27,8 +27,6 @@ func (w *Walker) call(args *value.Dict) Action {
 		w.regroup(args, name == "group_by" || !known)
 	case "assert":
 		w.assert()
-	case "package_facts", "service_facts", "mount_facts":
-		w.Host.facts = append(w.Host.facts, "packages", "services", "mount_points", "aggregate_mounts")
 	case "getent":
 		w.Host.facts = append(w.Host.facts, "getent_"+guess.Hole)
 	default:

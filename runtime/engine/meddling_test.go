@@ -27,7 +27,7 @@ func meddling(seed uint64, relogin bool) map[string]string {
 	m := meddler{generate.NewDice(seed, 2), []string{"a", "b"}[:1+seed%2], relogin}
 	var tasks []any
 	for range 4 {
-		tasks = append(tasks, generate.Pick(m.Dice, m.change, m.change, m.wait, m.guarded, m.blind, m.included, m.login)()...)
+		tasks = append(tasks, generate.Pick(m.Dice, m.change, m.change, m.wait, m.guarded, m.guarded, m.tolerant, m.blind, m.included, m.login)()...)
 	}
 	wipe := obj{"name": "wipe", "file": obj{"path": m.shared("y"), "state": "absent"}, "run_once": true}
 	m.Save("site.yml", []any{obj{"hosts": m.hosts, "gather_facts": false, "vars": obj{"wanted": true}, "tasks": tasks, "handlers": []any{wipe}}})
@@ -75,6 +75,19 @@ func (m meddler) change() []any {
 	return append(m.onHost(change), m.look(path)...)
 }
 
+// tolerant has answers that are failures, or changes in check mode.
+func (m meddler) tolerant() []any {
+	path := m.shared("{{ item }}")
+	task := generate.Pick(m.Dice,
+		obj{"file": obj{"path": path, "state": "file"}, "failed_when": false},
+		obj{"slurp": obj{"src": path}, "ignore_errors": true},
+		obj{"lineinfile": obj{"path": path, "line": "two", "create": true}, "check_mode": true, "diff": true},
+		obj{"copy": obj{"dest": path, "content": "one\n"}, "check_mode": true, "diff": true},
+	)
+	task["loop"], task["register"] = generate.Pick[any](m.Dice, []string{"y", "x"}, "{{ query('random_choice', 'y') + ['x'] }}"), "tried"
+	return append(m.onHost(task), obj{"debug": obj{"msg": "{{ tried.results | map(attribute='msg', default='') | list }}"}})
+}
+
 func (m meddler) wait() []any {
 	wait := m.onOne(generate.Pick(m.Dice,
 		obj{"ping": obj{}, "register": "pong", "until": "pong.ping == 'pong'"},
@@ -94,7 +107,8 @@ func (m meddler) guarded() []any {
 	file, name := m.Name("guard")+".yml", m.Name("wanted")
 	canary := obj{"slurp": obj{"src": traps + "canary"}}
 	var guard []any
-	switch m.IntN(11) {
+	condition := name
+	switch m.IntN(16) {
 	case 0:
 		guard = []any{obj{"assert": obj{"that": "not wanted"}}}
 	case 1:
@@ -121,8 +135,19 @@ func (m meddler) guarded() []any {
 	case 10: // a second scout has the first one's answer
 		guard = slices.Concat(m.look(m.shared("")), m.onHost(obj{"ping": obj{"data": "{{ seen.stat.exists }}"}, "register": "pong"}),
 			m.look(m.shared("missing")), []any{obj{"set_fact": obj{name: "{{ seen.stat.exists }}"}}})
+	case 11:
+		guard, condition = []any{obj{"set_fact": obj{name: false}}}, "hostvars[inventory_hostname]."+name
+	case 12:
+		guard, condition = []any{obj{"set_fact": obj{name: false}, "when": "inventory_hostname == 'a'"}}, "hostvars.a."+name
+	case 13:
+		guard, condition = m.onHost(obj{"getent": obj{"database": "passwd", "key": "root"}}), "ansible_facts.getent_passwd is undefined"
+	case 14:
+		guard = append(m.look(m.shared("missing")), obj{"set_fact": obj{"{{ '" + name + "' }}": "{{ seen.stat.exists }}"}})
+	case 15: // its failure is an answer
+		guard = append(m.onHost(obj{"slurp": obj{"src": m.shared("missing")}, "register": "read", "ignore_errors": true}),
+			obj{"set_fact": obj{name: "{{ read is succeeded }}"}})
 	}
-	canary["when"] = name + " | default(true)"
+	canary["when"] = condition + " | default(true)"
 	return m.rescued(append(append(m.start(), guard...), canary))
 }
 

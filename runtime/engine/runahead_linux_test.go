@@ -176,3 +176,46 @@ func (c *unusedAnswers) Consume(ev *event.Event) {
 		}
 	}
 }
+
+func TestTheRoundTripsOfConvergedTasks(t *testing.T) {
+	server := sshtest.Start(t, sshtest.Options{})
+	trips := map[string]int{
+		`{file: {path: "/absent/{{ item }}", state: file}, loop: [a, b, c], failed_when: false}, ping: {}`:      1,
+		`{copy: {dest: "{{ playbook_dir }}/new", content: a}, check_mode: true}, ping: {}`:                      1,
+		`{ping: {data: "{{ item }}"}, loop: "{{ query('pipe', 'echo a', 'echo b', 'echo c') }}"}`:               1,
+		`getent: {database: passwd}, getent: {database: group}, ping: {}`:                                       1,
+		`getent: {database: passwd}, ping: {data: "{{ getent_passwd.root[1] }}"}`:                               2,
+		`{ping: {}, register: pong}, set_fact: {word: "{{ pong.ping }}"}, ping: {data: other}`:                  1,
+		`{ping: {}, register: pong}, set_fact: {word: "{{ pong.ping }}"}, ping: {data: "a {{ word }}"}`:         2,
+		`ping: {}, {ping: {data: awaited}, register: pong, until: pong is succeeded}, ping: {data: afterwards}`: 3,
+	}
+	if _, err := os.Stat("/var/lib/dpkg/status"); err == nil {
+		trips[`ping: {}, {apt: {name: dpkg}, check_mode: true, register: got, until: got is succeeded}, ping: {data: b}`] = 1
+		trips[`ping: {}, {apt: {name: dpkg}, check_mode: true, register: got, until: not got.changed}, ping: {data: b}`] = 3
+	}
+	for tasks, want := range trips {
+		var got int
+		p := newProject(t, map[string]string{"hosts": "a " + server.InventoryVars(), "site.yml": "[{hosts: a, gather_facts: false, tasks: [" + tasks + "]}]"})
+		p.tweak = func(o *engine.Options) { o.Events = &roundTrips{o.Events, &got} }
+		for tries := 20; got != want && tries > 0; tries-- { // a scout on a busy machine may run out of time
+			got = 0
+			if printed, code := p.run(); code != 0 {
+				t.Fatalf("%s: exit %d\n%s", tasks, code, printed)
+			}
+		}
+		if got != want {
+			t.Errorf("%s: %d round trips, want %d", tasks, got, want)
+		}
+	}
+}
+
+type roundTrips struct {
+	event.Consumer
+	count *int
+}
+
+func (c *roundTrips) Consume(ev *event.Event) {
+	if c.Consumer.Consume(ev); ev.Kind == event.Result {
+		*c.count += ev.Outcome.Cost.RoundTrips
+	}
+}

@@ -41,7 +41,7 @@ func TestCachedAgent(t *testing.T) {
 	both.Go(func() { uploads(t, v) })
 	both.Wait()
 	equal(t, uploads(t, v), 0)
-	files, _ := filepath.Glob(folder + "/*")
+	files, _ := filepath.Glob(folder + "/[au]*") // agents and uploads; on a busy machine a goodbye may come too late, and leave a result
 	if len(files) != 1 || files[0] == old {
 		t.Fatalf("the cache holds %v", files)
 	}

@@ -21,3 +21,13 @@ func (h *Host) Suppose(vars *value.Dict, included bool) {
 		h.set.Update(vars)
 	}
 }
+
+// SupposeFacts is AddFacts for a Draft.
+func (h *Host) SupposeFacts(facts *value.Dict) {
+	if facts.Len() > 0 {
+		h.facts.Store(h.store.newFacts(h.currentFacts().raw.Copy().Update(facts)))
+	}
+}
+
+// SupposeHostVars replaces a Draft's hostvars, which would show every host as it was before the scout set out.
+func (h *Host) SupposeHostVars(v value.Value) { h.hostVars = v }

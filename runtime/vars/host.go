@@ -18,6 +18,7 @@ type Host struct {
 
 	inventory atomic.Pointer[inventoryLayers]
 	facts     atomic.Pointer[hostFacts]
+	hostVars  value.Value // a Draft's, in place of the real one
 
 	mu       sync.RWMutex
 	included *value.Dict // by include_vars

@@ -28,7 +28,9 @@ func (v *View) magic(name string) value.Value {
 		}
 		return v.groups
 	case "hostvars":
-		if !v.foreign {
+		if v.Host != nil && v.Host.hostVars != nil {
+			return v.Host.hostVars
+		} else if !v.foreign {
 			return hostVars{v}
 		}
 	}

@@ -19,10 +19,12 @@ type mutant struct{ rule, file, old, replacement string }
 
 var mutants = []mutant{
 	{"count", "runtime/internal/ahead/ahead.go", "count != h.count", "false"},
-	{"until-is-a-change", "runtime/internal/invoke/acting.go", "a.endWait == nil && c.Turn.Keywords.Tries > 1", "false"},
+	{"until-is-a-change", "runtime/internal/invoke/acting.go", "a.endWait == nil && c.Waits()", "false"},
 	{"sleep-is-a-change", "runtime/internal/invoke/acting.go", "defer a.Runner.Changes.Begin()()", ""},
 	{"scout-stops-at-failure", "runtime/internal/ahead/scout.go", " || o.Status == play.Failed && !o.Ignored", ""},
 	{"scout-stops-where-unsure", "runtime/internal/ahead/scout.go", " || o.Unsure && s.steers(o.Task)", ""},
+	{"scout-spoils-what-it-lacks", "runtime/internal/ahead/scout.go", "writes = append(writes, unknown)", ""},
+	{"scout-spoils-hostvars", "runtime/internal/ahead/scout.go", "setup.Vars.SupposeHostVars(spoiled)", ""},
 	{"scout-enters-includes", "vm/play/suppose.go", "!o.Task.Kind.Includes()", "true"},
 	{"probes-wait-for-their-lead", "modules/agent/lead.go", "<-l.ended; !l.succeeded || ", ""},
 	{"scout-reads-little", "runtime/internal/ahead/scout.go", "s.read > maxScoutedBytes", "false"},

@@ -32,6 +32,7 @@ type state struct {
 type loopState struct {
 	items              *value.List
 	index              int
+	start              int   // the instruction that takes the next item
 	goesOn             Reach // after break_when
 	variable, indexVar string
 	extended, allItems bool

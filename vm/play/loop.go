@@ -16,7 +16,7 @@ func NotAListError(v value.Value) error {
 	return fmt.Errorf("The `loop` value must resolve to a 'list', not '%s'.", v.TypeName())
 }
 
-func (t *state) startLoop(terms value.Value, lookup string, first int) error {
+func (t *state) startLoop(terms value.Value, lookup string) error {
 	items, err := t.site.Items(terms, lookup)
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func (t *state) startLoop(terms value.Value, lookup string, first int) error {
 	} else if list.Len() > ir.MaxLoop {
 		return fmt.Errorf("The loop has %d items, and a task takes at most %d. Pass the module a list, or split the loop.", list.Len(), ir.MaxLoop)
 	}
-	if t.loop, t.outcome.Loop = (loopState{items: list, index: first - 1}), true; list.Len() == 0 {
+	if t.loop, t.outcome.Loop = (loopState{items: list, index: -1, start: t.site.PC()}), true; list.Len() == 0 {
 		return nil
 	}
 	var values [5]value.Value

@@ -15,7 +15,7 @@ func (s *Step) HasOneHost() bool { return len(s.batch.Hosts) == 1 }
 
 // IsSupposable reports whether all that o sets is variables of its own host.
 func (o *Outcome) IsSupposable() bool {
-	return !slices.ContainsFunc(o.Attempts(), func(a Attempt) bool { return a.facts() != nil && (a.layer() == Facts || a.DelegatesFacts()) })
+	return !slices.ContainsFunc(o.Attempts(), func(a Attempt) bool { return a.facts() != nil && a.DelegatesFacts() })
 }
 
 // Suppose takes a copy of a host past its task, as if o were how that ended, and into what load says that it includes.

@@ -13,8 +13,8 @@ import (
 // Turn takes one host through one task, with its loop and retries. The site's evaluator runs the task's
 // expressions, and stops at each instruction that perform carries out. The zero Turn is ready, and can be used again.
 type Turn struct {
-	// FirstItem is where the task's loop starts, for a scout that sets out from within it.
-	FirstItem int
+	// Within, for a scout that sets out from within the task's loop, is the turn whose further items it takes.
+	Within *Turn
 	// Finished are the items of that loop that an earlier turn has been through. They are not run again.
 	Finished []Trace
 
@@ -26,7 +26,10 @@ func (t *Turn) Take(s *Step, h *Host, site Site) *Outcome {
 	o, at := &Outcome{Host: h, Task: s.Task, unmet: slices.Clone(t.Finished)}, h.Top()
 	t.state = state{site: site, run: s.batch.Run, task: s.Task, fn: at.Fn, outcome: o, render: site.Render}
 	site.Start(at.Fn, at.PC+1)
-	t.beginAttempt(-1, Certain)
+	if t.beginAttempt(-1, Certain); t.Within != nil {
+		t.loop, t.catch, o.Loop = t.Within.loop, t.Within.catch, true
+		site.Jump(t.loop.start)
+	}
 	for o.Data == nil && o.Fatal == nil {
 		in, err := site.Run()
 		if err == nil {
@@ -45,13 +48,8 @@ func (t *Turn) Take(s *Step, h *Host, site Site) *Outcome {
 	return o
 }
 
-// NextItem is the item of the task's loop that comes after the one in hand, or 0 outside a loop.
-func (t *Turn) NextItem() int {
-	if t.loop.items == nil {
-		return 0
-	}
-	return t.loop.index + 1
-}
+// InLoop reports whether the turn has come to its task's items.
+func (t *Turn) InLoop() bool { return t.loop.items != nil }
 
 // HasFailedItem reports whether an earlier item of the task's loop has failed, or lost its host.
 func (t *Turn) HasFailedItem() bool {
@@ -99,7 +97,7 @@ func (t *Turn) perform(in *ir.Instr) (err error) {
 		again, err = t.retry(result, site.Get(in.B))
 		t.jumpIf(again, in.C)
 	case ir.OpLoop:
-		return t.startLoop(site.Get(in.A), t.fn.Text(in.B), t.FirstItem)
+		return t.startLoop(site.Get(in.A), t.fn.Text(in.B))
 	case ir.OpNextItem:
 		t.jumpIf(!t.nextItem(), in.A)
 	case ir.OpItemDone:

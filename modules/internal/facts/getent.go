@@ -23,6 +23,7 @@ var getent = module.Spec{
 	Doc:           "Looks in a name service database, and sets the fact `getent_DATABASE`.",
 	Check:         true,
 	Result:        &ir.Record{Name: "getent", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
+	Facts:         []string{"getent_{database}"},
 	TestedAgainst: "getent",
 	Main:          module.Func[getentArgs](lookUp),
 }

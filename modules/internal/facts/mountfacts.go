@@ -29,6 +29,7 @@ var mountFacts = module.Spec{
 	Doc:           "Reports what is mounted and what the mount tables list.",
 	Check:         true,
 	Result:        &ir.Record{Name: "mount_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
+	Facts:         []string{"mount_points", "aggregate_mounts"},
 	TestedAgainst: "mount",
 	Main:          module.Func[mountFactsArgs](reportMounts),
 }

@@ -118,7 +118,9 @@ func (d *delivery) look(index int, row []value.Value) plan {
 	}
 	p.kept = err == nil && !d.args.Force
 	if p.differs = !p.kept && (!info.IsRegular() || !p.matches(h, p.path)); p.differs {
-		h.NoProbe()
+		if !h.Check { // the other files need no look
+			h.NoProbe()
+		}
 		d.wanted = append(d.wanted, index)
 	}
 	return p

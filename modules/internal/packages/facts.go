@@ -25,6 +25,7 @@ var factsSpec = module.Spec{
 	Doc:           "Sets the fact `packages`: every installed package, with its version.",
 	Check:         true,
 	Result:        &ir.Record{Name: "package_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
+	Facts:         []string{"packages"},
 	TestedAgainst: "dpkg, rpm",
 	Main:          module.Func[packageFactsArgs](listPackages),
 }

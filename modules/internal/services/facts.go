@@ -17,6 +17,7 @@ var serviceFacts = module.Spec{
 	Doc:           "Sets the fact `services`: every service, with its state.",
 	Check:         true,
 	Result:        &ir.Record{Name: "service_facts", Fields: []ir.Field{{Name: "ansible_facts", Type: ir.Dict}}},
+	Facts:         []string{"services"},
 	TestedAgainst: "systemd; init scripts with service",
 	Main:          module.Func[struct{}](listServices),
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"playc/ir"
 	"playc/ir/value"
 	"playc/modules"
 	"playc/modules/argspec"
@@ -43,6 +44,18 @@ type Host struct {
 
 // Probe implements invoke.Prober.
 func (h *Host) Probe(t *invoke.Turn, target transport.Target, request *module.Request) (*value.Dict, error) {
+	result, err := h.probe(t, target, request)
+	if value.Truth(result.At("failed")) && !expectsFailure(t.Step.Task) { // no host is lost on an early answer
+		return nil, nil
+	}
+	return result, err
+}
+
+func expectsFailure(task *ir.Task) bool {
+	return task.Scope.Keywords.Has(ir.FailedWhen.String()) || value.Truth(task.Setting(ir.IgnoreErrors).Written)
+}
+
+func (h *Host) probe(t *invoke.Turn, target transport.Target, request *module.Request) (*value.Dict, error) {
 	if h.changing >= 2 {
 		return nil, nil
 	}
@@ -144,7 +157,7 @@ func (h *Host) scout(origin *invoke.Turn, target transport.Target, impatient <-c
 	if maps.DeleteFunc(h.answers, func(_ probeKey, a *answer) bool { return !a.isFresh() }); stale > len(h.answers) {
 		h.Runner.Profile.Add(wasted, stale-len(h.answers), 0)
 	}
-	s := scout{runner: h.Runner, sites: h.Sites, known: h.answers, impatient: impatient}
+	s := scout{runner: h.Runner, sites: h.Sites, known: h.answers, impatient: impatient, leads: impatient == nil}
 	for _, other := range h.targets {
 		if other == target || other.IsBeside(target) {
 			s.targets = append(s.targets, other)

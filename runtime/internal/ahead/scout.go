@@ -40,6 +40,7 @@ type scout struct {
 	impatient <-chan struct{}      // closed when the real task could go on
 
 	inline, read int64
+	leads        bool // its probes wait on the host for the task in hand
 	unsure       bool // of how the task in hand ends
 	stopped      bool
 }
@@ -54,8 +55,7 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 	ctx, cancel := context.WithTimeout(s.runner.Eager, maxScoutedTime)
 	defer cancel()
 	setup := invoke.Setup{Step: origin.Step, Host: h, Play: origin.Play, Vars: origin.Vars.Draft(), Shown: emit.Turn{Send: func(*event.Event) {}}, Ahead: s.runner.Foresight().Files}
-	firstItem := origin.NextItem()
-	if s.unsure = true; firstItem == 0 {
+	if s.unsure, setup.Within = true, origin.Loop(); setup.Within == nil {
 		s.suppose(setup, &play.Outcome{Task: h.Task(), Registered: s.AsVariable(nil)})
 	}
 	for range maxScoutedTasks {
@@ -70,12 +70,12 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 			return
 		default:
 			setup.Step = origin.Step.Of(h)
-			s.suppose(setup, s.sites.Take(ctx, s.runner, setup, firstItem, s))
+			s.suppose(setup, s.sites.Take(ctx, s.runner, setup, s))
 		}
-		if firstItem > 0 && origin.HasFailedItem() { // which the copy has not seen
+		if setup.Within != nil && origin.HasFailedItem() { // which the copy has not seen
 			return
 		}
-		firstItem = 0
+		setup.Within = nil
 	}
 }
 
@@ -86,8 +86,7 @@ func (s *scout) suppose(setup invoke.Setup, o *play.Outcome) {
 		return
 	}
 	if o.Unsure {
-		s.unsure = true
-		o.Registered = s.AsVariable(nil)
+		o.Registered = spoiled
 	}
 	writes, ok := setup.Step.Suppose(setup.Host, o, func(target play.Target) (*ir.Func, error) {
 		if o.Task.Kind == ir.IncludeTasks {
@@ -97,22 +96,22 @@ func (s *scout) suppose(setup invoke.Setup, o *play.Outcome) {
 		}
 		return s.runner.Foresight().Include(setup.Play, o.Task, target)
 	})
+	unknown, named := s.sets(o.Task)
+	if o.Unsure {
+		writes = append(writes, unknown)
+	}
+	othersMayWrite := !setup.Step.HasOneHost() && o.Task.Kind != ir.MetaTask && (!named || unknown.Vars != nil)
+	if othersMayWrite || slices.ContainsFunc(writes, func(w play.SetVariables) bool { return w.Vars.Len() > 0 }) {
+		setup.Vars.SupposeHostVars(spoiled)
+	}
 	for _, w := range writes {
-		setup.Vars.Suppose(w.Vars, w.Layer == play.IncludeVars)
+		if w.Layer != play.Facts {
+			setup.Vars.Suppose(w.Vars, w.Layer == play.IncludeVars)
+		} else {
+			setup.Vars.SupposeFacts(w.Vars)
+		}
 	}
-	s.stopped, s.unsure = !ok, false
-}
-
-// steers reports whether a task that finds nothing to do can still fail its host or set variables.
-func (s *scout) steers(task *ir.Task) bool {
-	if task.Resolved == "" || task.JudgesFailure {
-		return true
-	}
-	found, err := s.runner.Project.Catalog.Action(task.Resolved, nil)
-	if err != nil || found.Native != nil && found.Native.Local {
-		return task.Resolved != ir.DebugAction
-	}
-	return found.Module == nil && found.Native == nil || found.Module.SetsFacts()
+	s.stopped, s.unsure, s.leads = !ok, false, false
 }
 
 func (s *scout) unknown() error {
@@ -128,7 +127,7 @@ func (s *scout) stop() error {
 // Start lets a scout into the actions whose effects are only to read. At one that waits or may change something, later answers would be void.
 func (s *scout) Start(c *invoke.Call) error {
 	switch native, k := c.Found.Native, c.Turn.Keywords; {
-	case s.stopped || k.Async > 0 || k.Tries > 1 || !c.Found.IsNative():
+	case s.stopped || k.Async > 0 || c.Waits() || !c.Found.IsNative():
 	case native == nil || native.Probes || native.Name == ir.IncludeVarsAction:
 		return nil
 	case native.Local && c.Effects()&(ir.Changes|ir.ReadsController) == 0 && !c.Info().EditsInventory():
@@ -197,7 +196,7 @@ func (s *scout) Wait(seconds float64) error {
 // AsVariable spoils whatever reads a result that the scout lacks.
 func (s *scout) AsVariable(result *value.Dict) value.Value {
 	if s.unsure {
-		return &value.Undefined{Err: play.ErrUnknown, Broken: true}
+		return spoiled
 	}
 	return result
 }

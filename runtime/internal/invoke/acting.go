@@ -64,7 +64,7 @@ func (a *Acting) stopWaiting() {
 	}
 }
 
-// Start makes a call that may be tried again a wait, even if its first try does: what it waits for may just have come.
+// Start counts a call that waits as a change, even if its first try does: what it waits for may just have come.
 func (a *Acting) Start(c *Call) error {
 	if err := a.Runner.Eager.Err(); err != nil {
 		return err
@@ -73,7 +73,7 @@ func (a *Acting) Start(c *Call) error {
 		c.Turn.noteLogins()
 	}
 	kind, cost := c.pace()
-	if a.kind, a.Lag = kind, a.Lag+cost*pace.Lag(a.Waves); a.endWait == nil && c.Turn.Keywords.Tries > 1 {
+	if a.kind, a.Lag = kind, a.Lag+cost*pace.Lag(a.Waves); a.endWait == nil && c.Waits() {
 		a.endWait = a.Runner.Changes.Begin()
 	}
 	return a.takeFlight(c)

@@ -12,6 +12,7 @@ import (
 	"playc/ir/value"
 	"playc/modules/module"
 	"playc/runtime/event"
+	"playc/runtime/internal/pace"
 	"playc/runtime/ledger"
 	"playc/runtime/project"
 	"playc/runtime/transport"
@@ -67,6 +68,16 @@ func (c *Call) IsLocal() bool {
 
 // Effects are those of the call's instruction.
 func (c *Call) Effects() ir.Effects { return c.Turn.Host.Top().Fn.EffectsAt(c.Turn.frame.PC() - 1) }
+
+// Waits reports whether the call may be tried again until something has come about.
+// A package manager that is tried until it succeeds waits for no such thing, but for a mirror or a lock.
+func (c *Call) Waits() bool {
+	if c.Turn.Keywords.Tries <= 1 {
+		return false
+	}
+	kind, _ := c.pace()
+	return kind != pace.Installs || !c.Info().AwaitsSuccess
+}
 
 func (c *Call) change() error {
 	if c.changing {

@@ -39,8 +39,8 @@ type includedName struct {
 	name string
 }
 
-// Take takes a host through its task, from an item of its loop on. It changes nothing that another turn can see.
-func (sites *Sites) Take(ctx context.Context, r *Runner, setup Setup, firstItem int, effects Effects) *play.Outcome {
+// Take takes a host through its task. It changes nothing that another turn can see.
+func (sites *Sites) Take(ctx context.Context, r *Runner, setup Setup, effects Effects) *play.Outcome {
 	s, ok := sites.idle.Get().(*site)
 	if !ok {
 		s = &site{}
@@ -48,8 +48,8 @@ func (sites *Sites) Take(ctx context.Context, r *Runner, setup Setup, firstItem 
 	}
 	defer sites.idle.Put(s)
 	t, task := &s.turn, setup.Step.Task
-	t.Setup, t.Runner, t.machine.FirstItem, s.effects, s.paths = setup, r, firstItem, effects, &sites.paths
-	t.machine.Finished = setup.Finished
+	t.Setup, t.Runner, s.effects, s.paths = setup, r, effects, &sites.paths
+	t.machine.Within, t.machine.Finished = setup.Within, setup.Finished
 	t.controller = project.Controller{Project: r.Project, Ctx: ctx, Dir: t.Play.Dir, Scope: task.Scope, Turn: s, Ahead: t.Ahead}
 	place := vars.Place{Play: t.Play, Host: t.Vars, Scope: task.Scope, Items: t.Host.Top().Items, Controller: &t.controller, OneTask: true}
 	if err := r.Project.Store.Open(&t.view, place); err != nil {

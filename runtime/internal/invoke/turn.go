@@ -30,6 +30,8 @@ type Setup struct {
 	Edits *Edits // by the debugger; may be nil
 	// Finished are the items that an earlier run has been through.
 	Finished []play.Trace
+	// Within is the turn whose loop a scout goes on with.
+	Within *play.Turn
 	// PlayNumber is the journal's.
 	PlayNumber int
 	// Ahead is the loader of a scout's turn.
@@ -77,8 +79,13 @@ type Turn struct {
 	}
 }
 
-// NextItem is the item of the task's loop that comes after the one in hand, or 0 outside a loop.
-func (t *Turn) NextItem() int { return t.machine.NextItem() }
+// Loop is a scout's Within. It is nil outside a loop.
+func (t *Turn) Loop() *play.Turn {
+	if !t.machine.InLoop() {
+		return nil
+	}
+	return &t.machine
+}
 
 // HasFailedItem reports whether an earlier item of the task's loop has failed.
 func (t *Turn) HasFailedItem() bool { return t.machine.HasFailedItem() }

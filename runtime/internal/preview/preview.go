@@ -36,7 +36,7 @@ func (t Turn) take(ctx context.Context, e *effects) *play.Outcome {
 	setup.Host, setup.Vars, setup.Shown.Send = setup.Host.Copy(), setup.Vars.Draft(), func(*event.Event) {}
 	// A no_log that is a template counts as true, since the turn may end before that is worked out.
 	e.runner, e.hidden = t.Runner, setup.Shown.Task.NoLog
-	return t.Sites.Take(ctx, t.Runner, setup, 0, e)
+	return t.Sites.Take(ctx, t.Runner, setup, e)
 }
 
 // Arguments describes the calls that the task would make. Nothing connects.

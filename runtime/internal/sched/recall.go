@@ -14,7 +14,7 @@ import (
 func (w world) Reread(s *play.Step, h *play.Host) *play.Outcome {
 	b := w.batch
 	setup := invoke.Setup{Step: s, Host: h, Play: b.vars, Vars: b.project.Store.Host(h.Name), Shown: emit.Turn{Send: func(*event.Event) {}}}
-	return b.sites.Take(b.ctx, b.sched.Runner, setup, 0, invoke.Rereading{})
+	return b.sites.Take(b.ctx, b.sched.Runner, setup, invoke.Rereading{})
 }
 
 // EditInventory implements replay.World.

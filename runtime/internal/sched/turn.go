@@ -96,7 +96,7 @@ func (b *batch) take(t *turn) *result {
 	}
 	r := &result{start: time.Now()}
 	t.setup.Cost = &r.cost
-	o := b.sites.Take(b.ctx, b.sched.Runner, t.setup, 0, &t.acting)
+	o := b.sites.Take(b.ctx, b.sched.Runner, t.setup, &t.acting)
 	b.hosts[t.setup.Host.Index].lag, o.Owed = t.acting.Lag, t.owed
 	r.Outcome, r.end, r.begun, r.flights, r.cost.Python = o, time.Now(), t.acting.Begun, t.acting.Flights, r.cost.Python || o.Bridged
 	return r
