@@ -109,7 +109,7 @@ const wide = 64
 
 // New returns an Engine. It connects to nothing.
 func New(o Options) *Engine {
-	r := &invoke.Runner{Out: emit.New(o.Events), Changes: &changes.Count{}, Profile: &recap.Profile{}, Secrets: o.Secrets, Live: o.Live, Watched: o.Watched, Recorded: o.Recorded, Locking: o.Locking}
+	r := &invoke.Runner{Out: emit.New(o.Events).Telling(o.Secrets), Changes: &changes.Count{}, Profile: &recap.Profile{}, Secrets: o.Secrets, Live: o.Live, Watched: o.Watched, Recorded: o.Recorded, Locking: o.Locking}
 	r.Asker = &prompt.Asker{Terminal: o.Terminal, Out: r.Out, Changes: r.Changes, Secrets: o.Secrets}
 	if pauser, ok := o.Terminal.(Pauser); ok {
 		r.Asker.ReadKeys = pauser.Pause

@@ -100,7 +100,9 @@ func (t Turn) Emit(ev event.Event) {
 func (t Turn) Result(kind event.Kind, a *play.Attempt, shown *event.Outcome) {
 	if !shown.Loop {
 		for _, d := range problems(a, t.Task.Source, shown.Status) {
-			t.Emit(event.Event{Kind: event.Problem, Diagnostic: d})
+			masked := *d
+			masked.Text = credentialsIn(a.Action, a.Data).Text(d.Text)
+			t.Emit(event.Event{Kind: event.Problem, Diagnostic: &masked})
 		}
 	}
 	if shown.Status == event.Changed && a.Diff && value.Truth(shown.Data.At("diff")) {

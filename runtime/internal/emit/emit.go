@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"playc/ir/diag"
+	"playc/modules/credential"
 	"playc/runtime/event"
 	"playc/runtime/internal/account"
+	"playc/runtime/mask"
 )
 
 // flushDelay is how long output may stay buffered. A quick run is then written in one piece.
@@ -20,10 +22,18 @@ type Emitter struct {
 	timer    *time.Timer // set while a flush is due
 	err      error
 	book     account.Book
+	secrets  *mask.Set
+	lasting  credential.Set
 }
 
 // New returns an Emitter. With no consumer it drops everything.
 func New(consumer event.Consumer) *Emitter { return &Emitter{consumer: consumer} }
+
+// Telling has the Emitter add the credentials that it masks to secrets, which keeps them out of what a run stores.
+func (o *Emitter) Telling(secrets *mask.Set) *Emitter {
+	o.secrets = secrets
+	return o
+}
 
 // Emit hands on one event.
 func (o *Emitter) Emit(ev *event.Event) {
@@ -35,6 +45,7 @@ func (o *Emitter) Emit(ev *event.Event) {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	ev = o.withhold(ev)
 	o.book.Note(ev)
 	o.consumer.Consume(ev)
 	if o.timer == nil {
