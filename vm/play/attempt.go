@@ -39,6 +39,8 @@ type loopState struct {
 	pause              float64
 	variables          *value.Dict // those of the item in hand, if the task is an include
 	broken             *value.Dict // the failure that has ended it early
+	draft              func(InventoryEdit) (bool, error)
+	drafted            []InventoryEdit // what its items have asked of add_host
 }
 
 // NoTraceback is what the reference keeps under a failed result's exception.
@@ -201,9 +203,26 @@ func (t *state) editInventory(result *value.Dict) error {
 	if !asked {
 		return nil
 	}
-	changed, err := t.site.EditInventory(edit)
-	result.Set("changed", value.Bool(changed))
+	apply, l := t.site.EditInventory, &t.loop
+	drafter, drafts := t.site.(Drafter)
+	if drafts = drafts && l.items != nil && edit.Group == ""; drafts {
+		if l.draft == nil {
+			l.draft = drafter.DraftInventory()
+		}
+		apply = l.draft
+	}
+	changed, err := apply(edit)
+	if result.Set("changed", value.Bool(changed)); drafts && err == nil {
+		l.drafted = append(l.drafted, edit)
+	}
 	return err
+}
+
+// Drafter is a Site that can try add_host without doing it. The hosts of a loop are then added when it has
+// ended: in the reference, each item sees the inventory as it was before the task.
+type Drafter interface {
+	// DraftInventory returns a stand-in for EditInventory, which knows of its own earlier edits.
+	DraftInventory() func(InventoryEdit) (bool, error)
 }
 
 func inventoryEdit(host string, result *value.Dict) (edit InventoryEdit, asked bool) {

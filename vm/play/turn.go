@@ -39,6 +39,11 @@ func (t *Turn) Take(s *Step, h *Host, site Site) *Outcome {
 			t.raise(err)
 		}
 	}
+	for _, edit := range t.loop.drafted {
+		if _, err := site.EditInventory(edit); o.Fatal == nil {
+			o.Fatal = err
+		}
+	}
 	if t.current.InFlight {
 		o.InFlight, o.inFlightNotify = true, t.keywords.Notify
 	}
