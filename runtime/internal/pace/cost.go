@@ -36,7 +36,11 @@ func (k Kind) Judges() bool { return k == Asks || k == Controls }
 
 // Of returns the kind and the cost of a native action that runs on a host, by its full name.
 func Of(action string) (Kind, Lag) {
-	switch action[strings.LastIndexByte(action, '.')+1:] {
+	name := action[strings.LastIndexByte(action, '.')+1:]
+	if strings.HasPrefix(name, "mysql_") || strings.HasPrefix(name, "postgresql_") && name != "postgresql_pg_hba" {
+		return Asks, moduleCost
+	}
+	switch name {
 	case "copy", "template", "assemble", "unarchive", "patch":
 		return Harmless, transferCost
 	case "fetch":
@@ -45,7 +49,7 @@ func Of(action string) (Kind, Lag) {
 		return Harmless, factsCost
 	case "service_facts", "uri", "get_url", "firewalld", "stat", "slurp", "find":
 		return Asks, moduleCost
-	case "service", "systemd_service", "sysvinit":
+	case "service", "systemd_service", "sysvinit", "supervisorctl", "docker_container", "docker_compose_v2":
 		return Controls, moduleCost
 	case "package", "apt", "dnf", "dnf5", "apk", "pacman", "zypper":
 		return Installs, moduleCost

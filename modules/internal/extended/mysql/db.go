@@ -90,6 +90,7 @@ func runDB(h *module.Handle, a *dbArgs) *value.Dict {
 	}
 	if a.transfers() {
 		shown, printed := transfer{a, h, conn, asRoot}.run()
+		conn.Wrote = conn.Wrote || a.State == "import"
 		executed = append(executed, shown)
 		module.Add(result, "msg", printed)
 	}

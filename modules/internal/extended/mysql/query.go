@@ -60,6 +60,7 @@ func runQuery(h *module.Handle, a *queryArgs) *value.Dict {
 	if a.SingleTransaction {
 		h.Must(conn.Change("COMMIT"))
 	}
+	conn.Wrote = changed
 	return module.Fields("changed", changed, "executed_queries", executed, "query_result", results, "rowcount", counts, "execution_time_ms", times)
 }
 

@@ -82,6 +82,7 @@ func runReplication(h *module.Handle, a *replicationArgs) *value.Dict {
 	case "getreplica":
 		return status("SHOW REPLICA"+named+" STATUS"+channel, "Is_Replica", "replica")
 	case "startreplica":
+		h.StartsService()
 		return command("START REPLICA", "START REPLICA"+named+channel, "Replica started ", "Replica already started (Or cannot be started)")
 	case "stopreplica":
 		return command("STOP REPLICA", "STOP REPLICA"+named+channel, "Replica stopped", "Replica already stopped")

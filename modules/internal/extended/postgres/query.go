@@ -69,6 +69,9 @@ func runQuery(h *module.Handle, a *queryArgs) *value.Dict {
 	if !a.Autocommit {
 		conn.Commit()
 	}
+	if !changed {
+		conn.Queries = nil
+	}
 	return module.Add(result, "changed", changed, "query_all_results", results, "rowcount", count, "execution_time_ms", times)
 }
 

@@ -29,6 +29,8 @@ type session interface {
 type Conn struct {
 	Version string
 	MariaDB bool
+	// Wrote says that the session has changed something that replicas will repeat. Change sets it.
+	Wrote bool
 
 	h    *module.Handle
 	raw  session
@@ -53,7 +55,22 @@ func worded(err error) error {
 }
 
 // Close ends the session, and with it what has not been committed.
-func (c *Conn) Close() { _ = c.raw.Close() }
+// Replicas need a moment for a change, as a service does that has just started.
+func (c *Conn) Close() {
+	if c.Wrote && c.hasReplicas() {
+		c.h.StartsService()
+	}
+	_ = c.raw.Close()
+}
+
+func (c *Conn) hasReplicas() bool {
+	question := "SELECT 1 FROM information_schema.PROCESSLIST WHERE COMMAND LIKE 'Binlog Dump%'"
+	if c.MariaDB { // which tells any user
+		question = "SHOW GLOBAL STATUS WHERE Variable_name IN ('Slaves_connected', 'wsrep_cluster_size') AND Value > 0"
+	}
+	rows, _ := c.Ask(question) // the task has done its work either way
+	return len(rows) > 0
+}
 
 // Release is the first three numbers of Version.
 func (c *Conn) Release() []int {
@@ -140,6 +157,7 @@ func (c *Conn) Affected() (int64, error) {
 func (c *Conn) Change(sql string) error {
 	c.h.WillChange("the database")
 	_, err := c.Exec(sql)
+	c.Wrote = c.Wrote || err == nil
 	return err
 }
 

@@ -42,7 +42,15 @@ type Error struct {
 func (e *Error) Error() string { return describe(e.PgError, e.sql) }
 
 // Close ends the session, and with it what has not been committed.
-func (c *Conn) Close() { _ = c.raw.Close(c.h.Context()) }
+// Replicas need a moment for a change, as a service does that has just started.
+func (c *Conn) Close() {
+	if c.Changed() && !c.h.Check {
+		if replicas, _ := c.Try("SELECT 1 FROM pg_catalog.pg_stat_replication"); replicas.Count > 0 { // the task has done its work either way
+			c.h.StartsService()
+		}
+	}
+	_ = c.raw.Close(c.h.Context())
+}
 
 // Parameter is a setting that the server reports by itself, such as server_encoding.
 func (c *Conn) Parameter(name string) string { return c.raw.ParameterStatus(name) }

@@ -32,14 +32,14 @@ type subscriptionArgs struct {
 	Name         string              `is:"required" doc:"The subscription."`
 	State        string              `default:"present" choices:"absent|present|refresh" doc:"What to do with it."`
 	Publications []string            `doc:"The publications that it follows."`
-	Connparams   *value.Dict         `doc:"How it reaches their server. A password among these is masked in a failure, but is in any other result, so use no_log."`
+	Connparams   *value.Dict         `doc:"How it reaches their server. A password among these is masked in all output."`
 	Subsparams   *value.Dict         `doc:"Its settings. Of an existing one, enabled and slot_name are kept up."`
 	Owner        string              `doc:"The role that owns it."`
 	Comment      argspec.Opt[string] `doc:"Its comment."`
 	Cascade      bool                `default:"false" doc:"Also drop what depends on it."`
 }
 
-// runSubscription leaves the password in a result, where tasks read it, and masks it in a failure, which is shown unasked.
+// runSubscription leaves the password in a result, where tasks read it and the controller masks it for output. A failure may quote it anywhere.
 func runSubscription(h *module.Handle, a *subscriptionArgs) (result *value.Dict) {
 	defer func() {
 		if result == nil {
@@ -92,6 +92,9 @@ func runSubscription(h *module.Handle, a *subscriptionArgs) (result *value.Dict)
 	after := before
 	if conn.Changed() {
 		after = a.look(conn)
+	}
+	if conn.Changed() && !h.Check && value.Truth(after.At("enabled")) {
+		h.StartsService() // its worker, which copies the tables
 	}
 	none := module.Fields("owner", nil, "enabled", nil, "synccommit", nil, "conninfo", module.Fields(), "slotname", nil, "publications", []string{}, "comment", nil)
 	return module.Fields("changed", conn.Changed(), "name", a.Name, "exists", after != nil, "queries", conn.Queries,
