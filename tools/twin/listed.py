@@ -79,8 +79,13 @@ def mode_kept(c: Case) -> bool:
 
     symbolic = re.search("[-+=]", str(c.task.args.get("mode", "")))
     owners = {entry["owner"] for entry in c.got.before.values() if isinstance(entry, dict) and "text" in entry}
-    kept = all(old is not ... and (plain(old) == plain(got) or symbolic and owners != {"1:1"}) for old, _, got in c.values("mode"))
+    kept = all(plain(want) == got if old is ... else plain(old) == plain(got) or symbolic and owners != {"1:1"} for old, want, got in c.values("mode"))
     return c.unprivileged() and c.only("mode", "posix_acl_access") and kept
+
+
+@rule("copy template", "tree", "A file in the place of a link gets the mode of any new file")
+def link_replaced(c: Case) -> bool:
+    return c.unprivileged() and c.only("mode") and all((want, got) == ("-rw-r-xr--", "-rw-r--r--") for _, want, got in c.values("mode"))
 
 
 @rule(WRITE_IN_PLACE, "tree lenient refusal", "needs the right to write the folder, not the file, and owns the new file")

@@ -67,7 +67,13 @@ func runFetch(t action.Task) (*value.Dict, error) {
 		return nil, err
 	}
 	dest, err := fetchDest(t, typed, src)
-	if err != nil {
+	if err != nil { // which counts only if there is something to fetch
+		sent, lost := t.Module(action.ModuleCall{Name: "ansible.builtin.slurp", Args: module.Fields("src", src, "_unless", ""), Sink: io.Discard})
+		if lost != nil {
+			return nil, lost
+		} else if value.Truth(sent.At("failed")) {
+			return unfetched(sent, src, typed.FailOnMissing), nil
+		}
 		return nil, action.Failf("%w", err)
 	}
 	checksum, md5sum := localSums(dest)

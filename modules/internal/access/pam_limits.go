@@ -9,6 +9,7 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
@@ -71,7 +72,7 @@ func runPamLimits(h *module.Handle, args *pamLimitsArgs) *value.Dict {
 	} else if !changed {
 		after = before
 	}
-	result := module.Fields("changed", changed, "msg", msg, "diff", module.Fields("before", before, "after", after))
+	result := module.Fields("changed", changed, "msg", msg, "diff", module.Fields("before", before, "after", platform.UnixLines(after)))
 	if args.Backup {
 		module.Add(result, "backup_file", h.Backup(file))
 	}

@@ -110,6 +110,9 @@ func runCommand(h *module.Handle, args *commandArgs) *value.Dict {
 		}
 		return result
 	}
+	if len(c.Args) == 0 {
+		h.Fail("no command given", "rc", 257, "cmd", nil)
+	}
 	start := time.Now()
 	out := h.Run(c)
 	if args.StripEmptyEnds {
@@ -139,10 +142,7 @@ func commandOf(h *module.Handle, args *commandArgs) (module.Command, value.Value
 			h.Fail("Task failed: Module failed: " + err.Error())
 		}
 	}
-	if len(words) == 0 {
-		h.Fail("no command given", "rc", 257, "cmd", nil)
-	}
-	if args.UsesShell {
+	if args.UsesShell && len(words) > 0 {
 		c.Args = []string{cmp.Or(args.Executable, "/bin/sh"), "-c", shlex.Join(words...)}
 		return c, value.Strings(words)
 	}

@@ -38,7 +38,9 @@ func runAssemble(h *module.Handle, args *fragments.Args) *value.Dict {
 	md5.Write(content)
 	result := module.Fields("src", src, "dest", dest, "checksum", hexOf(sha1), "md5sum", hexOf(md5))
 	changed := !original{size: int64(len(content)), sha1: hexOf(sha1)}.matches(h, dest)
-	if changed && !h.Check {
+	if changed && h.Check && args.Backup && h.Exists(dest) {
+		module.Add(result, "backup_file", h.Backup(dest))
+	} else if changed && !h.Check {
 		h.Must(h.Replace(dest, bytes.NewReader(content), module.Replacement{
 			Attributes: h.Attributes(), Validate: args.Validate, Unsafe: h.UnsafeWrites(),
 			Accepted: func(out module.Output) {

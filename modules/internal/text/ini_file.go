@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -147,7 +148,7 @@ func (e *iniEdit) apply(lines []string) []string {
 	case present:
 		return slices.Concat(lines[:start], e.set(slices.Clone(lines[start:end])), lines[end:])
 	case e.option == "":
-		if e.args.Section != "" {
+		if start > 0 {
 			start--
 		}
 		e.msg = "section removed"
@@ -163,14 +164,20 @@ func (e *iniEdit) apply(lines []string) []string {
 	return slices.Replace(lines, start, end, kept...)
 }
 
+// heading is the section's name. Where the lines before the first section lack section_has_values, the reference
+// adds one under a fixed name, and each engine has to find the other's.
+func (e *iniEdit) heading() string {
+	return cmp.Or(e.args.Section, "ad01e11446efb704fcdbdb21f2c43757423d91c5")
+}
+
 // findSection returns the lines under the section's heading. start is -1 if there is no such section.
 func (e *iniEdit) findSection(lines []string) (start, end int) {
-	name := strings.TrimSpace(e.args.Section)
+	name := strings.TrimSpace(e.heading())
 	for start = 0; start <= len(lines); start = end + 1 {
 		for end = start; end < len(lines) && lines[end][0] != '['; end++ {
 		}
-		named := start == 0 && name == ""
-		if start > 0 && name != "" {
+		named := start == 0 && e.args.Section == ""
+		if start > 0 {
 			rest, ok := strings.CutPrefix(strings.TrimSpace(lines[start-1][1:]), name)
 			named = ok && strings.HasPrefix(strings.TrimSpace(rest), "]")
 		}
@@ -251,7 +258,7 @@ func (e *iniEdit) optionLines(option string, values []string, bare bool) (lines 
 }
 
 func (e *iniEdit) newSection() []string {
-	lines, bare := []string{"[" + e.args.Section + "]\n"}, e.args.AllowNoValue
+	lines, bare := []string{"[" + e.heading() + "]\n"}, e.args.AllowNoValue
 	for _, condition := range e.args.SectionHasValues {
 		if option := condition.Option; option != e.option {
 			lines = append(lines, e.optionLines(option, valuesOf(condition.Value, condition.Values), bare)...)
