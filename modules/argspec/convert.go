@@ -14,12 +14,12 @@ import (
 func convert(to Type, v value.Value, env Environment) (value.Value, error) {
 	switch to {
 	case "", Str:
-		return toStr(v), nil
+		return ToStr(v), nil
 	case Path:
 		if env == nil {
-			return toStr(v), nil
+			return ToStr(v), nil
 		}
-		return value.String(env.Expand(toStr(v).Text)), nil
+		return value.String(env.Expand(ToStr(v).Text)), nil
 	case Bool:
 		return toBool(v)
 	case Int:
@@ -50,7 +50,8 @@ func cannotConvert(v value.Value, to string) error {
 	return fmt.Errorf("<class '%s'> cannot be converted to %s", v.TypeName(), to)
 }
 
-func toStr(v value.Value) value.Str {
+// ToStr is what a parameter of the type str makes of a value.
+func ToStr(v value.Value) value.Str {
 	switch v := v.(type) {
 	case value.Str:
 		return v
@@ -118,7 +119,7 @@ func toList(v value.Value) (value.Value, error) {
 	case value.Str:
 		return value.Strings(strings.Split(v.Text, ",")), nil
 	case value.Int, value.BigInt, value.Float, value.Bool:
-		return value.NewList(toStr(v)), nil
+		return value.NewList(ToStr(v)), nil
 	}
 	return nil, cannotConvert(v, "a list")
 }

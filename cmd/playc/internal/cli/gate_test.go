@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"sync"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -11,8 +12,11 @@ import (
 	"playc/ir/nss"
 )
 
+// The gate shuts for the whole process, so a repeated test goes by the first answer.
+var getentKnewRoot = sync.OnceValue(func() bool { return nss.ByID("passwd", 0) != nil })
+
 func TestAShutGateStartsNoGetent(t *testing.T) {
-	if nss.ByID("passwd", 0) == nil {
+	if !getentKnewRoot() {
 		t.Fatal("getent does not know root")
 	}
 	var cmd cobra.Command
