@@ -1,9 +1,12 @@
 package archives
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"playc/ir"
 	"playc/ir/value"
@@ -17,7 +20,7 @@ type archiveArgs struct {
 	ExcludePath       []string `elements:"path" default:"[]" doc:"Paths to take out of 'path'."`
 	ExclusionPatterns []string `elements:"path" doc:"Patterns for members to leave out."`
 	ForceArchive      bool     `default:"false" doc:"Pack even a single file with tar."`
-	Remove            bool     `default:"false" doc:"Delete the sources afterwards."`
+	Remove            bool     `default:"false" doc:"Afterwards, delete what was packed."`
 }
 
 var archive = module.Spec{
@@ -100,7 +103,9 @@ func plan(h *module.Handle, args *archiveArgs, paths []string, globbed bool) *pa
 			p.missing = append(p.missing, source)
 			continue
 		}
-		if args.Remove && inside(h.RealPath(source), h.RealPath(p.dest)) {
+		if !p.several && h.RealPath(source) == h.RealPath(p.dest) {
+			h.Fail("Error, the archive would replace its own source: give another dest", "path", source)
+		} else if args.Remove && inside(h.RealPath(source), h.RealPath(p.dest)) {
 			h.Fail("Error, created archive can not be contained in source paths when remove=true", "path", strings.Join(paths, ", "))
 		}
 		p.sources = append(p.sources, source)
@@ -157,18 +162,11 @@ func (p *packing) write() bool {
 	before, members := p.fingerprint(), p.describe()
 	reader := p.encoded(members)
 	defer reader.Close()
-	if err := h.Replace(p.dest, reader, module.Replacement{Attributes: h.Attributes(), Unsafe: h.UnsafeWrites()}); err != nil {
+	if err := h.Replace(h.RealPath(p.dest), reader, module.Replacement{Attributes: h.Attributes(), Unsafe: h.UnsafeWrites()}); err != nil {
 		h.Fail("Errors when writing archive at " + p.dest + ": " + module.ErrorText(err))
 	}
 	if p.args.Remove {
-		for _, source := range p.sources {
-			if !h.IsDir(source) && !slices.Contains(p.members, source) {
-				continue
-			}
-			if err := h.RemoveAll(source); err != nil {
-				h.Fail("Error deleting some source files: ", "dest", p.dest, "files", []string{source})
-			}
-		}
+		p.removePacked()
 	}
 	if p.format == "zip" { // the reference does not list a zip file's folders
 		p.members = nil
@@ -179,4 +177,24 @@ func (p *packing) write() bool {
 		}
 	}
 	return before == nil || !slices.Equal(before, p.fingerprint())
+}
+
+// removePacked deletes what the archive holds. A file that was excluded, or has come since, stays with its folders.
+func (p *packing) removePacked() {
+	h := p.h
+	archive, err := h.Open(p.dest)
+	if err == nil { // the only copy must be on the disk first
+		h.Must(errors.Join(archive.Sync(), archive.Close()))
+	}
+	folders := slices.DeleteFunc(slices.Clone(p.sources), func(source string) bool { return !h.IsDir(source) })
+	paths := slices.Concat(folders, p.members)
+	for i, name := range paths {
+		paths[i] = strings.TrimRight(name, "/")
+	}
+	slices.Sort(paths)
+	for _, name := range slices.Backward(paths) {
+		if err := h.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTEMPTY) {
+			h.Fail("Error deleting some source files: ", "dest", p.dest, "files", []string{name})
+		}
+	}
 }

@@ -42,6 +42,7 @@ func call(t *testing.T, spec *module.Spec, args ...any) (result *value.Dict, cha
 	}))
 	defer server.Close()
 	request := &module.Request{Args: module.Add(module.Fields("docker_host", server.URL), args...), Env: []string{"no_proxy=*", "HOME=" + t.TempDir(), "DOCKER_CONFIG="}}
+	_, request.Check = request.Args.Delete("check_mode")
 	result = module.Run(t.Context(), spec, request, nil)
 	return result, count.Load()
 }
@@ -58,6 +59,13 @@ func TestAMistakeLeavesTheOldContainer(t *testing.T) {
 	networks := []*value.Dict{module.Fields("name", "net", "driver_opts", module.Fields("a", 1))}
 	result, changes := call(t, &container.Spec, "name", "web", "recreate", true, "networks", networks)
 	if changes != 0 || !strings.Contains(value.Text(result.At("msg")), "driver_opts") {
+		t.Errorf("%d changes: %s", changes, value.Repr(result))
+	}
+}
+
+func TestCheckModeCountsAChangeOfLimits(t *testing.T) {
+	result, changes := call(t, &container.Spec, "name", "web", "state", "stopped", "memory", "100M", "check_mode", true)
+	if changes != 0 || result.At("changed") != value.True {
 		t.Errorf("%d changes: %s", changes, value.Repr(result))
 	}
 }

@@ -111,6 +111,12 @@ func signature(h *module.Handle, device string) string {
 	return strings.TrimSpace(out.Stdout)
 }
 
+// isPartitioned sees what blkid's TYPE does not. The dash has partx take even a partition for a whole disk.
+func isPartitioned(h *module.Handle, device string) bool {
+	partx := h.Which("partx")
+	return partx != "" && h.Query(partx, "--show", "--noheadings", "-", device).Stdout != ""
+}
+
 func manageFilesystem(h *module.Handle, args *filesystemArgs) *value.Dict {
 	if runtime.GOOS != "linux" {
 		h.Refuse("file systems on " + runtime.GOOS)
@@ -142,6 +148,8 @@ func manageFilesystem(h *module.Handle, args *filesystemArgs) *value.Dict {
 		return module.Fields("changed", false)
 	case held != "" && !args.Force:
 		h.Fail("'"+device+"' is already used as "+held+", use force=true to overwrite", "rc", 0, "err", "")
+	case !args.Force && isPartitioned(h, device):
+		h.Fail("'" + device + "' has partitions: name one of them, or use force=true to overwrite them all")
 	}
 	options := strings.Fields(args.Opts)
 	if args.UUID != "" && f.withUUID != nil && !slices.Contains(options, f.withUUID[0]) && !slices.Contains(options, "--uuid") {

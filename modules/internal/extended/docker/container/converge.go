@@ -180,10 +180,13 @@ func (t *task) outdated(image *value.Dict) bool {
 	return true
 }
 
-// update changes what can be changed in place. Like the reference, check mode shows that in the diff and counts no change.
+// update changes what can be changed in place. In check mode the reference counts no change, and so hides it.
 func (t *task) update() {
 	differences := t.differences(true)
-	if t.changes = append(t.changes, differences...); differences == nil || t.e.Check {
+	if t.changes = append(t.changes, differences...); differences == nil {
+		return
+	} else if t.e.Check {
+		t.result.Set("changed", value.True)
 		return
 	}
 	body := t.describe(true)

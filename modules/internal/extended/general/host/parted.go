@@ -18,7 +18,7 @@ type partedArgs struct {
 	Device    string              `is:"required" doc:"The disk, or an image of one."`
 	State     string              `default:"info" choices:"absent|info|present" doc:"What the partition is to be; 'info' only looks."`
 	Number    argspec.Opt[int]    `doc:"The partition."`
-	Label     string              `default:"msdos" choices:"aix|amiga|bsd|dvh|gpt|loop|mac|msdos|pc98|sun" doc:"The kind of table. A table of another kind is replaced, with all its partitions."`
+	Label     string              `default:"msdos" choices:"aix|amiga|bsd|dvh|gpt|loop|mac|msdos|pc98|sun" doc:"The kind of table. If this is given, a table of another kind is replaced, with all its partitions."`
 	PartType  string              `default:"primary" choices:"extended|logical|primary" doc:"The kind of a new partition."`
 	PartStart string              `default:"0%" doc:"Where it starts, with a unit."`
 	PartEnd   string              `default:"100%" doc:"Where it ends."`
@@ -144,6 +144,10 @@ func (p *parted) inUnit(script []string) []string {
 func (p *parted) layout(number string, end measure) (script []string) {
 	existing := p.table.find(p.Number.V)
 	if p.table.label != p.Label {
+		if p.table.partitions != nil && !p.Given("label") {
+			p.Failf("%s has a table of the kind %s, which the default label would replace with all its partitions. Set 'label: %[2]s' to keep them, or 'label: %s' to lose them",
+				p.Device, p.table.label, p.Label)
+		}
 		script = []string{"mklabel", p.Label}
 	}
 	if script != nil || existing == nil {

@@ -98,18 +98,17 @@ func (e *editor) remove() {
 		e.Fail("Couldn't delete xpath target: xpath is not given")
 	}
 	for _, node := range e.find(e.root, e.Xpath.V) {
-		if node == e.root || node.IsText() || node.Parent.Kind == pyxml.Document {
+		if node == e.root || node.IsText() || node.Parent == nil || node.Parent.Kind == pyxml.Document {
 			e.Failf("Couldn't delete xpath target: %s (only attributes, and what is inside the root element, can be deleted)", e.Xpath.V)
 		}
 		detach(node)
 	}
 }
 
-// replaceChildren makes the children once, as the reference does: of several matches, the last that differs gets them.
+// replaceChildren gives each match children of its own. The reference moves one set on, which leaves all but the last match empty.
 func (e *editor) replaceChildren() {
-	children := e.newChildren(e.SetChildren, e.InputType == "xml")
 	var want, have strings.Builder
-	for _, child := range children {
+	for _, child := range e.newChildren(e.SetChildren, e.InputType == "xml") {
 		want.WriteString(child.String())
 	}
 	matches := e.elements(e.root, e.Xpath.V)
@@ -126,7 +125,7 @@ func (e *editor) replaceChildren() {
 			for _, child := range members(match) {
 				detach(child)
 			}
-			e.insert(match, nil, children...)
+			e.insert(match, nil, e.newChildren(e.SetChildren, e.InputType == "xml")...)
 		}
 	}
 }

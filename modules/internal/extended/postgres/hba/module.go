@@ -61,8 +61,10 @@ func run(h *module.Handle, a *args) *value.Dict {
 	var all []entry
 	for _, wish := range a.wishes(h) {
 		for _, wanted := range wish.entries(h) {
-			if all = append(all, wanted); !a.Overwrite {
+			if !a.Overwrite {
 				e.apply(wanted, wish.State)
+			} else if wish.State != "absent" { // which the reference writes all the same, and so grants
+				all = append(all, wanted)
 			}
 		}
 	}
