@@ -89,7 +89,7 @@ var errClosed = errors.New("the run has ended")
 // Pool holds a run's connections. It is safe for concurrent use.
 type Pool struct {
 	options     Options
-	agents      func(extended bool) *agents.Set
+	agents      func() (core, extended *agents.Set)
 	ssh         *sshconn.Dialer
 	starting    chan struct{}
 	epoch       epoch
@@ -133,11 +133,6 @@ func NewPool(options Options) *Pool {
 	if name := module.Environment(options.Environ).Get("TERM"); name != "" {
 		terminalEnv = []string{"TERM=" + name}
 	}
-	sets := sync.OnceValue(func() map[bool]*agents.Set {
-		program, _ := os.Executable()
-		core, extended := agents.NewSets(filepath.Dir(program), self())
-		return map[bool]*agents.Set{false: core, true: extended}
-	})
 	return &Pool{
 		lodgers:     lodgers{byAddress: map[string]map[*agent.Client]struct{}{}},
 		terminalEnv: terminalEnv, edits: edits{busy: map[edit]chan struct{}{}}, hadAgent: map[unique.Handle[login]]bool{}, room: make(chan struct{}),
@@ -148,7 +143,10 @@ func NewPool(options Options) *Pool {
 			Environ: options.Environ, Dir: options.Dir, CanAskPass: hooked.Load(),
 			Warn: options.Warn, Verbose: options.Verbose, Prompt: options.Prompt,
 		},
-		agents: func(extended bool) *agents.Set { return sets()[extended] },
+		agents: sync.OnceValues(func() (core, extended *agents.Set) {
+			program, _ := os.Executable()
+			return agents.NewSets(filepath.Dir(program), self())
+		}),
 	}
 }
 

@@ -114,7 +114,11 @@ func serveInProcess() *launch.Process {
 
 func (s *session) startRemote() (_ *launch.Console, started launch.Agent, _ error) {
 	p := s.pool
-	images := p.agents(s.extended).All() // a plain build hashes itself here, while the login goes on
+	builds, extended := p.agents()
+	if s.extended {
+		builds = extended
+	}
+	images := builds.All() // a plain build hashes itself here, while the login goes on
 	c, err := s.line.conn.wait(s.ctx)
 	if err != nil {
 		return nil, started, err
@@ -154,7 +158,7 @@ func (s *session) startRemote() (_ *launch.Console, started launch.Agent, _ erro
 		p.options.Verbose(3, s.address, "uploading the agent")
 		defer p.options.Stats.Upload.since(time.Now())
 	}
-	installer := launch.Installer{Marker: marker, Image: p.agents(s.extended).For, Cache: true, Near: c.Near(), RemoteTmp: s.login.remoteTmp}
+	installer := launch.Installer{Marker: marker, Image: builds.For, Cache: true, Near: c.Near(), RemoteTmp: s.login.remoteTmp}
 	if started, err = installer.Finish(s.ctx, console, words); errors.Is(err, launch.ErrEnded) {
 		err = cmp.Or(s.refusedAgent(console), s.explainEnd(console, "the agent could not be started"))
 	}
