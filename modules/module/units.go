@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"playc/ir/value"
@@ -17,6 +18,7 @@ const invocations = "/run/systemd/units"
 
 // unitWatch tells whether the programs of a call started a service, as a package's scripts do.
 type unitWatch struct {
+	starting sync.Mutex // programs may be started side by side
 	watching bool
 	before   time.Time // of the folder
 	started  bool
@@ -38,6 +40,8 @@ func WatchUnits() (mark func(result *value.Dict) *value.Dict) {
 }
 
 func (w *unitWatch) begin() {
+	w.starting.Lock()
+	defer w.starting.Unlock()
 	if w.watching {
 		return
 	}

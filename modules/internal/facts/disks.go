@@ -67,11 +67,15 @@ func (g *gatherer) serials(names []string) []string {
 	if program == "" || !g.wants("ansible_devices") {
 		return serials
 	}
-	g.each(len(names), true, func(i int) {
+	var asked []int
+	for i, name := range names {
 		// These speak no SCSI, and there are many of them.
-		if kind := strings.TrimRight(names[i], "0123456789"); slices.Contains([]string{"loop", "ram", "zram", "nbd"}, kind) {
-			return
+		if kind := strings.TrimRight(name, "0123456789"); !slices.Contains([]string{"loop", "ram", "zram", "nbd"}, kind) && !g.sgInqIsBlind(program, name) {
+			asked = append(asked, i)
 		}
+	}
+	g.each(len(asked), true, func(n int) {
+		i := asked[n]
 		report := g.ask(program, "/dev/"+names[i])
 		_, rest, found := strings.Cut(report, "Unit serial number:")
 		if !found {

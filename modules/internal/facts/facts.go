@@ -118,29 +118,14 @@ func (g *gatherer) wants(name string) bool {
 	})
 }
 
-// each calls work for 0 to count-1, at once if parallel. A panic comes back to the caller, which reports it.
+// each calls work for 0 to count-1, at once if parallel.
 func (g *gatherer) each(count int, parallel bool, work func(i int)) {
-	if !parallel {
-		for i := range count {
-			work(i)
-		}
+	if parallel {
+		module.Together(count, work)
 		return
 	}
-	panics := make([]any, count)
-	var running sync.WaitGroup
-	slots := make(chan struct{}, 48) // more than there are collectors, and far fewer than a SAN has disks
 	for i := range count {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { panics[i] = recover(); <-slots }()
-			work(i)
-		})
-	}
-	running.Wait()
-	for _, cause := range panics {
-		if cause != nil {
-			panic(cause)
-		}
+		work(i)
 	}
 }
 

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"net/netip"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -123,5 +124,46 @@ func TestWeeksStartOnMonday(t *testing.T) {
 func BenchmarkSetup(b *testing.B) {
 	for b.Loop() {
 		module.Run(b.Context(), &setup, &module.Request{}, nil)
+	}
+}
+
+// The machine decides which programs are blind. On a fixture, each is blind only while all its sources are missing.
+func TestBlindProgramsTellNothing(t *testing.T) {
+	g := &gatherer{}
+	ask := func(program string, args ...string) string {
+		out, _ := exec.Command(program, args...).Output()
+		return string(out)
+	}
+	if program := g.tree.Program("dmidecode"); g.dmidecodeIsBlind(program) && exec.Command(program, "-s", "system-product-name").Run() == nil {
+		t.Error("dmidecode has an answer")
+	}
+	for _, disk := range g.tree.Names("/sys/block") {
+		if program := g.tree.Program("sg_inq"); g.sgInqIsBlind(program, disk) && strings.Contains(ask(program, "/dev/"+disk), "erial number") {
+			t.Error("sg_inq knows", disk)
+		}
+	}
+	lsblk := g.tree.Program("lsblk")
+	for line := range strings.Lines(ask(lsblk, "--list", "--noheadings", "--paths", "--output", "NAME,UUID")) {
+		if words := strings.Fields(line); len(words) == 2 && g.lsblkIsBlind(lsblk, words[0]) {
+			t.Error("lsblk knows", line)
+		}
+	}
+
+	virtio := func(features string) map[string]string {
+		return map[string]string{"dev/vda": "", "sys/block/vda/device/driver": "-> virtio_blk", "sys/block/vda/device/features": features}
+	}
+	for want, trees := range map[[3]bool][]map[string]string{
+		{true, true, true}:   {nil},
+		{false, true, true}:  {{"dev/mem": ""}, {"sys/firmware/dmi/tables/DMI": ""}},
+		{true, false, true}:  {{"run/udev/data/b254:0": ""}, virtio("00101010")},
+		{true, false, false}: {{"dev/vda": ""}, virtio("00101011")},
+	} {
+		for _, files := range trees {
+			const compiled = "/bin/sh"
+			g.tree = platform.Tree(fixture.Tree(t, files))
+			if got := [3]bool{g.dmidecodeIsBlind(compiled), g.lsblkIsBlind(compiled, "/dev/vda"), g.sgInqIsBlind(compiled, "vda")}; got != want {
+				t.Errorf("%v: got %v", files, got)
+			}
+		}
 	}
 }

@@ -132,7 +132,7 @@ func (g *gatherer) firmware(facts *value.Dict) {
 // decodeDMI is for a kernel that keeps the firmware's tables out of sysfs.
 func (g *gatherer) decodeDMI(keyword string) (answer string) {
 	program := g.which("dmidecode")
-	if program == "" {
+	if program == "" || g.dmidecodeIsBlind(program) {
 		return "NA"
 	}
 	out, ok := g.output(program, "-s", keyword)

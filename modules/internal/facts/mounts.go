@@ -106,6 +106,8 @@ func (g *gatherer) uuidFinder() func(platform.Mount) string {
 	find := func(device string) string {
 		if linked := byName()[strings.TrimPrefix(g.tree.Real(device), "/dev/")]; len(linked) == 1 {
 			return linked[0]
+		} else if g.lsblkIsBlind(g.which("lsblk"), device) {
+			return "" // udevadm has the same sources
 		}
 		for line := range strings.Lines(listing()) {
 			if words := strings.Fields(line); len(words) == 2 && words[0] == device {

@@ -9,6 +9,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/modules/argspec"
+	"playc/modules/internal/platform"
 	"playc/modules/module"
 )
 
@@ -133,6 +134,11 @@ func mimeOf(h *module.Handle, path string) (mimetype, charset string) {
 		return "inode/directory", "binary"
 	case info.IsRegular() && info.Size == 0:
 		return "inode/x-empty", "binary"
+	case specialType(info) != "" && h.Exists(path) && platform.IsStock(program):
+		// The program follows links under this variable, and its releases differ over one that leads nowhere.
+		if _, follows := h.Env.Lookup("POSIXLY_CORRECT"); !follows {
+			return specialType(info), "binary"
+		}
 	}
 	out := h.Query(program, "--brief", "--mime-type", "--mime-encoding", "--", path)
 	mimetype, charset, found := strings.Cut(strings.TrimSpace(out.Stdout), "; charset=")
@@ -140,6 +146,13 @@ func mimeOf(h *module.Handle, path string) (mimetype, charset string) {
 		return "unknown", "unknown"
 	}
 	return mimetype, charset
+}
+
+// specialType is the MIME type of a file that has no content of its own, or "".
+func specialType(info module.Info) string {
+	return map[uint32]string{
+		module.KindLink: "inode/symlink", module.KindFIFO: "inode/fifo", module.KindSocket: "inode/socket", module.KindChar: "inode/chardevice",
+	}[info.Kind()]
 }
 
 func addFlags(h *module.Handle, d *value.Dict, path string) {

@@ -8,7 +8,12 @@ import (
 
 // settled is how old a file must be before its time can show the next change:
 // file systems stamp with a coarse clock.
-const settled = 20 * time.Millisecond
+func settled(stamp time.Time) time.Duration {
+	if stamp.Nanosecond() == 0 { // some keep only seconds
+		return 2 * time.Second
+	}
+	return 20 * time.Millisecond
+}
 
 // Memo keeps what was worked out from files until they change. The zero Memo is ready for use.
 // It holds nothing that belongs to one run, so every request to an agent may share it.
@@ -36,7 +41,7 @@ func (m *Memo[T]) Get(file string, load func() (T, error)) (T, error) {
 	}
 	age := time.Since(info.ModTime())
 	loaded, err := load()
-	if err == nil && age > settled {
+	if err == nil && age > settled(info.ModTime()) {
 		if m.entries == nil {
 			m.entries = map[string]memoEntry[T]{}
 		}

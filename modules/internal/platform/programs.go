@@ -20,6 +20,13 @@ func SpeakPlainly(h *module.Handle) {
 	h.Env = append(h.Env, "LANG="+locale, "LC_ALL="+locale, "LANGUAGE="+locale)
 }
 
+// IsStock reports whether a program is a compiled one in the system's own folders, and so no wrapper or stand-in.
+// Only such a program's answers can be foreseen.
+func IsStock(program string) bool {
+	dir := strings.TrimPrefix(path.Dir(program), "/usr")
+	return (dir == "/bin" || dir == "/sbin") && Root.Start(program, 4) == "\x7fELF"
+}
+
 // Operands fails the module if a program would take one of the names for an option.
 func Operands(h *module.Handle, names ...string) {
 	for _, name := range names {

@@ -43,6 +43,8 @@ func (t Tree) Raw(name string) (string, bool) {
 			return "", false
 		case n == 0:
 			return string(data), true
+		case n < cap(data)-len(data) && n < len(small) && strings.HasPrefix(name, "/sys/"): // an attribute comes whole
+			return string(data[:len(data)+n]), true
 		default:
 			data = data[:len(data)+n]
 		}
@@ -90,10 +92,11 @@ func (t Tree) IsDir(name string) bool {
 
 // Names lists a folder in order.
 func (t Tree) Names(dir string) []string {
-	folder, err := os.Open(string(t) + dir)
+	fd, err := syscall.Open(string(t)+dir+"/", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
 	}
+	folder := os.NewFile(uintptr(fd), dir) // which, unlike os.Open, does not offer it to the poller
 	defer folder.Close()
 	names, _ := folder.Readdirnames(-1)
 	slices.Sort(names)

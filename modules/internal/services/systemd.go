@@ -53,6 +53,7 @@ type unit struct {
 	status    *value.Dict
 	found     bool
 	changed   bool
+	answers   map[string]module.Output // to what was asked beside `show`, by command line
 }
 
 func manageUnit(h *module.Handle, args *systemdArgs) *value.Dict {
@@ -70,6 +71,7 @@ func manageUnit(h *module.Handle, args *systemdArgs) *value.Dict {
 	}
 	result := module.Fields("name", args.Name)
 	if u.name != "" {
+		u.askAhead()
 		u.load()
 		if args.Masked.Given {
 			u.setMasked(args.Masked.V)
@@ -85,8 +87,38 @@ func manageUnit(h *module.Handle, args *systemdArgs) *value.Dict {
 	return module.Add(result, "changed", u.changed, "status", u.status)
 }
 
+func (u *unit) question(verb string, options ...string) []string {
+	return slices.Concat(u.systemctl, options, u.Expanded(verb, "--", u.name))
+}
+
 func (u *unit) ask(verb string, options ...string) module.Output {
-	return u.Query(slices.Concat(u.systemctl, options, u.Expanded(verb, "--", u.name))...)
+	question := u.question(verb, options...)
+	if out, asked := u.answers[strings.Join(question, " ")]; asked && !u.changed {
+		return out
+	}
+	return u.Query(question...)
+}
+
+// askAhead puts the questions that the task will need to systemd all at once. A change voids the answers.
+func (u *unit) askAhead() {
+	questions := [][]string{u.question("show")}
+	if u.args.Masked.Given {
+		questions = append(questions, u.question("is-enabled"))
+	}
+	if u.args.Enabled.Given && !u.linkInSight(u.name) && !u.linkInSight(u.name+".service") {
+		questions = append(questions, u.question("is-enabled", "-l"))
+	}
+	u.answers = map[string]module.Output{}
+	for i, out := range u.QueryAll(questions...) {
+		u.answers[strings.Join(questions[i], " ")] = out
+	}
+}
+
+// linkInSight reports whether one of the usual targets of the system wants a unit that is neither masked nor an alias.
+func (u *unit) linkInSight(id string) bool {
+	const folder = "/etc/systemd/system/"
+	wants := func(target string) bool { return u.Exists(folder + target + ".target.wants/" + id) }
+	return u.args.Scope == "system" && slices.ContainsFunc([]string{"multi-user", "timers", "sockets"}, wants) && !u.IsLink(folder+id)
 }
 
 // order makes a change, or in check mode notes that it would.
@@ -160,8 +192,7 @@ func (u *unit) setMasked(mask bool) {
 func (u *unit) enabled() bool {
 	// systemd's own word may be stale, but with the link in sight it saves a process.
 	id, system := property(u.status, "Id"), u.args.Scope == "system"
-	if system && !u.changed && property(u.status, "UnitFileState") == "enabled" && (id == u.name || id == u.name+".service") &&
-		u.Exists("/etc/systemd/system/multi-user.target.wants/"+id) && !u.IsLink("/etc/systemd/system/"+id) {
+	if !u.changed && property(u.status, "UnitFileState") == "enabled" && (id == u.name || id == u.name+".service") && u.linkInSight(id) {
 		return true
 	}
 	// With -l the unit's links follow the word, so an alias or a template that has any counts as enabled.

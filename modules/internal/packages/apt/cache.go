@@ -71,12 +71,21 @@ func (s session) readPins() string {
 // listsDamaged outlasts a probe. apt-cache complains of a list only once, and from then on leaves out its packages in silence.
 var listsDamaged atomic.Bool
 
-// askCache runs apt-cache, which is kept from taking an unknown name for a regular expression.
-func (s session) askCache(args ...string) string {
-	command := append([]string{s.Require("apt-cache"), "-o", "APT::Cmd::Pattern-Only=true"}, args...)
-	out := s.Query(command...)
-	if out.Code != 0 && strings.Contains(out.Stderr, listsFolder+"/") {
-		listsDamaged.Store(true)
+func (s session) askCache(args ...string) string { return s.askCacheAll(args)[0] }
+
+// askCacheAll runs apt-cache for each question, side by side. It is kept from taking an unknown name for a regular expression.
+func (s session) askCacheAll(questions ...[]string) (answers []string) {
+	var commands [][]string
+	for _, args := range questions {
+		commands = append(commands, append([]string{s.Require("apt-cache"), "-o", "APT::Cmd::Pattern-Only=true"}, args...))
+	}
+	outputs := s.QueryAll(commands...)
+	out := outputs[0]
+	for _, other := range outputs {
+		if other.Code != 0 && strings.Contains(other.Stderr, listsFolder+"/") {
+			out = other
+			listsDamaged.Store(true)
+		}
 	}
 	if listsDamaged.Load() && !s.Check {
 		s.NoProbe()
@@ -88,19 +97,36 @@ func (s session) askCache(args ...string) string {
 		if fetched.Code != 0 {
 			s.Fail("Updating the cache to correct corrupt package lists failed:\n"+out.Stderr+"\n"+fetched.Stdout+fetched.Stderr, "rc", fetched.Code)
 		}
-		out = s.Query(command...)
+		outputs = s.QueryAll(commands...)
 	}
-	if out.Code != 0 {
-		s.Fail(strings.TrimSpace(out.Stderr))
+	for _, out := range outputs {
+		if answers = append(answers, out.Stdout); out.Code != 0 {
+			s.Fail(strings.TrimSpace(out.Stderr))
+		}
 	}
-	return out.Stdout
+	return answers
 }
 
-func (s session) offers(names []string) map[string]offer {
+// offers asks what there is of some packages. Where an installed package provides one of the names, that is likely
+// a virtual one, so it also brings those names' providers, and what there is of the installed ones.
+func (s session) offers(names []string) (offers map[string]offer, providers map[string][]string) {
 	if len(names) == 0 {
-		return nil
+		return nil, nil
 	}
-	return parsePolicy(s.askCache(slices.Concat(s.release(), []string{"policy"}, names)...))
+	policy := slices.Concat(s.release(), []string{"policy"}, names)
+	var virtual []string
+	for _, name := range names {
+		if !s.status.Find(name).HasFiles() {
+			for _, p := range s.status.Meeting(dpkg.Relation{Name: name}) {
+				virtual, policy = append(virtual, name), append(policy, s.status.NameOf(p))
+			}
+		}
+	}
+	if virtual = slices.Compact(virtual); virtual == nil {
+		return parsePolicy(s.askCache(policy...)), nil
+	}
+	answers := s.askCacheAll(policy, append([]string{"showpkg"}, virtual...))
+	return parsePolicy(answers[0]), parseProviders(answers[1])
 }
 
 // parsePolicy reads `apt-cache policy NAME...`.
@@ -139,18 +165,24 @@ func (o *offer) add(row []string) {
 
 // providers lists the packages that provide a virtual one.
 func (s session) providers(name string) []string {
-	out := s.askCache("showpkg", name)
-	if !strings.HasPrefix(out, "Package: "+s.status.Short(name)+"\n") {
-		return nil
-	}
-	_, listing, _ := strings.Cut(out, "\nReverse Provides:")
-	var names []string
-	for line := range strings.Lines(listing) {
-		if words := strings.Fields(line); len(words) > 1 && !slices.Contains(names, words[0]) {
-			names = append(names, words[0])
+	return parseProviders(s.askCache("showpkg", name))[s.status.Short(name)]
+}
+
+// parseProviders reads `apt-cache showpkg NAME...`.
+func parseProviders(out string) map[string][]string {
+	providers := map[string][]string{}
+	for _, entry := range strings.Split("\n"+out, "\nPackage: ")[1:] {
+		name, _, _ := strings.Cut(entry, "\n")
+		_, listing, _ := strings.Cut(entry, "\nReverse Provides:")
+		var names []string
+		for line := range strings.Lines(listing) {
+			if words := strings.Fields(line); len(words) > 1 && !slices.Contains(names, words[0]) {
+				names = append(names, words[0])
+			}
 		}
+		providers[name] = names
 	}
-	return names
+	return providers
 }
 
 // listsTime is when the package lists were last fetched.
@@ -214,33 +246,40 @@ var listingMemos platform.Memo[*platform.Memo[Listing]]
 func Listed(h *module.Handle) Listing {
 	s := newSession(h, &aptArgs{})
 	memo, _ := listingMemos.Get(listsFolder, func() (*platform.Memo[Listing], error) { return new(platform.Memo[Listing]), nil })
-	listing, _ := memo.Get(dpkg.StatusFile, func() (Listing, error) { return Listing{s.origins(), s.sections()}, nil })
+	listing, _ := memo.Get(dpkg.StatusFile, func() (Listing, error) { return s.list(), nil })
 	return listing
 }
 
-func (s session) sections() map[string]string {
+func (s session) list() (listing Listing) {
 	if len(s.Glob(listsFolder+"/*Packages*")) == 0 {
-		return nil
+		return listing
 	}
-	args := []string{"show"}
+	show, policy := []string{"show"}, []string{"policy"}
 	for i := range s.status.Packages {
-		if p := &s.status.Packages[i]; p.Installed() {
-			args = append(args, s.status.NameOf(p)+"="+p.Version)
+		p := &s.status.Packages[i]
+		if policy = append(policy, s.status.NameOf(p)); p.Installed() {
+			show = append(show, s.status.NameOf(p)+"="+p.Version)
 		}
 	}
-	sections := map[string]string{}
-	for _, p := range slices.Backward(dpkg.ParseStatus(s.askCache(args...)).Packages) {
-		sections[s.status.NameOf(&p)] = p.Section
+	questions := [][]string{show}
+	if len(s.Glob(listsFolder+"/*Release")) > 0 {
+		questions = append(questions, []string{"policy"}, policy)
 	}
-	return sections
+	answers := s.askCacheAll(questions...)
+	listing.Sections = map[string]string{}
+	for _, p := range slices.Backward(dpkg.ParseStatus(answers[0]).Packages) {
+		listing.Sections[s.status.NameOf(&p)] = p.Section
+	}
+	if len(answers) > 1 {
+		listing.Origins = parseOrigins(answers[1], parsePolicy(answers[2]))
+	}
+	return listing
 }
 
-func (s session) origins() map[string]string {
-	if len(s.Glob(listsFolder+"/*Release")) == 0 {
-		return nil
-	}
+// parseOrigins joins the packages with the lists that a bare `apt-cache policy` describes.
+func parseOrigins(lists string, offers map[string]offer) map[string]string {
 	byList, list := map[string]string{}, ""
-	for line := range strings.Lines(s.askCache("policy")) {
+	for line := range strings.Lines(lists) {
 		words := strings.Fields(line)
 		if _, origin, ok := strings.Cut(strings.Replace(line, "release ", ",", 1), ",o="); ok {
 			byList[list], _, _ = strings.Cut(strings.TrimSpace(origin), ",")
@@ -248,12 +287,8 @@ func (s session) origins() map[string]string {
 			list = strings.Join(words[1:], " ")
 		}
 	}
-	args := []string{"policy"}
-	for i := range s.status.Packages {
-		args = append(args, s.status.NameOf(&s.status.Packages[i]))
-	}
 	origins := map[string]string{}
-	for name, offer := range parsePolicy(s.askCache(args...)) {
+	for name, offer := range offers {
 		origins[name] = byList[offer.installed]
 	}
 	return origins

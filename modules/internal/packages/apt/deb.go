@@ -132,7 +132,7 @@ func (s session) missing(needs [][]dpkg.Relation, coming []*dpkg.Package) []stri
 	for _, r := range slices.Concat(needs...) {
 		names = append(names, s.status.Short(r.Name))
 	}
-	offers := s.offers(names)
+	offers, _ := s.offers(names)
 	for _, alternatives := range needs {
 		at := slices.IndexFunc(alternatives, func(r dpkg.Relation) bool {
 			if candidate := offers[s.status.Short(r.Name)].candidate; candidate != "" {

@@ -36,7 +36,7 @@ func answerQuestion(h *module.Handle, args *debconfArgs) *value.Dict {
 	name, question, kind := h.Word(args.Name), args.Question.V, args.Vtype.V
 	platform.Operands(h, name)
 	answers := value.NewDict(8)
-	for line := range strings.Lines(h.MustRun(module.Command{Args: []string{h.Require("debconf-show"), name}, Effect: module.Reads}).Stdout) {
+	for line := range strings.Lines(showAnswers(h, name)) {
 		key, answer, _ := strings.Cut(line, ":")
 		module.Add(answers, strings.Trim(key, "* "), strings.TrimSpace(answer))
 	}
@@ -97,7 +97,7 @@ func answerQuestion(h *module.Handle, args *debconfArgs) *value.Dict {
 
 // storedPassword reads debconf's file of passwords, which debconf-show keeps back.
 func storedPassword(h *module.Handle, question string) string {
-	_, entry, _ := strings.Cut(platform.Content(h, "/var/cache/debconf/passwords.dat"), "Name: "+question+"\n")
+	_, entry, _ := strings.Cut(platform.Content(h, debconfFolder+"passwords.dat"), "Name: "+question+"\n")
 	entry, _, _ = strings.Cut(entry, "\n\n")
 	_, password, _ := strings.Cut(entry, "\nValue: ")
 	password, _, _ = strings.Cut(password, "\n")

@@ -129,23 +129,35 @@ func (s session) installFlags() []string {
 // plan gives the operands for apt-get, and the names of all that was asked for.
 func (s session) plan(requests []request, result *value.Dict) (targets, names []string) {
 	var open []request
-	var openNames []string
 	for _, r := range requests {
 		if names = append(names, s.status.Short(r.name)); !s.settled(r) {
-			open, openNames = append(open, r), append(openNames, r.name)
+			open = append(open, r)
 		}
 	}
-	offers := s.offers(openNames)
+	if s.allNewest(open) {
+		return nil, names
+	}
+	var openNames []string
+	for _, r := range open {
+		openNames = append(openNames, r.name)
+	}
+	offers, provided := s.offers(openNames)
 	for _, r := range open {
 		offer := offers[s.status.Short(r.name)]
 		if len(offer.versions) == 0 {
-			providers := s.providers(r.name)
+			providers, known := provided[s.status.Short(r.name)]
+			if !known {
+				providers = s.providers(r.name)
+			}
 			if len(providers) == 1 && s.status.Find(providers[0]).Installed() {
 				r.name = providers[0]
 				if s.settled(r) {
 					continue
 				}
-				offer = s.offers(providers)[r.name]
+				if offer, known = offers[r.name]; !known {
+					others, _ := s.offers(providers)
+					offer = others[r.name]
+				}
 			} else if len(providers) > 0 {
 				if !s.args.OnlyUpgrade {
 					targets = append(targets, r.String())

@@ -2,6 +2,7 @@
 package dpkg
 
 import (
+	"io"
 	"iter"
 	"os"
 	"slices"
@@ -39,53 +40,76 @@ var statuses platform.Memo[*Status]
 // ReadStatus returns the database, which it parses again only after a change.
 func ReadStatus() (*Status, error) {
 	return statuses.Get(StatusFile, func() (*Status, error) {
-		text, err := os.ReadFile(StatusFile)
-		return ParseStatus(string(text)), err
+		file, err := os.Open(StatusFile)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return nil, err
+		}
+		return parseStatus(file, info.Size())
 	})
 }
 
 // ParseStatus reads the text of a status file.
 func ParseStatus(text string) *Status {
-	s := &Status{}
-	for paragraph := range strings.SplitSeq(text, "\n\n") {
+	s, _ := parseStatus(strings.NewReader(text), int64(len(text))) // text cannot fail to be read
+	return s
+}
+
+// field returns where a package keeps a field, or nil.
+func (p *Package) field(name string) *string {
+	switch name {
+	case "Package":
+		return &p.Name
+	case "Architecture":
+		return &p.Architecture
+	case "Version":
+		return &p.Version
+	case "Section":
+		return &p.Section
+	case "Provides":
+		return &p.Provides
+	case "Depends":
+		return &p.Depends
+	case "Pre-Depends":
+		return &p.PreDepends
+	case "Conflicts":
+		return &p.Conflicts
+	case "Breaks":
+		return &p.Breaks
+	case "Status":
+		return &p.State
+	}
+	return nil
+}
+
+func parseStatus(source io.Reader, size int64) (*Status, error) {
+	const smallEntry = 700 // bytes
+	s := &Status{Packages: make([]Package, 0, size/smallEntry)}
+	var texts arena
+	err := Paragraphs(source, func(paragraph string) {
 		var p Package
 		for name, content := range Fields(paragraph) {
-			switch name {
-			case "Package":
-				p.Name = content
-			case "Architecture":
-				p.Architecture = content
-			case "Version":
-				p.Version = content
-			case "Section":
-				p.Section = content
-			case "Provides":
-				p.Provides = content
-			case "Depends":
-				p.Depends = content
-			case "Pre-Depends":
-				p.PreDepends = content
-			case "Conflicts":
-				p.Conflicts = content
-			case "Breaks":
-				p.Breaks = content
-			case "Status":
-				p.Selection, _, _ = strings.Cut(content, " ")
-				p.State = content[strings.LastIndexByte(content, ' ')+1:]
+			if field := p.field(name); field != nil {
+				*field = texts.keep(content)
 			}
 		}
-		if p.Name == "dpkg" {
+		p.Selection, _, _ = strings.Cut(p.State, " ")
+		if p.State = p.State[strings.LastIndexByte(p.State, ' ')+1:]; p.Name == "dpkg" {
 			s.Native = p.Architecture
 		}
 		if p.Name != "" {
 			s.Packages = append(s.Packages, p)
 		}
-	}
+	})
 	s.byName = make(map[string]*Package, len(s.Packages))
 	for i := range s.Packages {
 		s.byName[s.NameOf(&s.Packages[i])] = &s.Packages[i]
 	}
-	return s
+	return s, err
 }
 
 // Fields yields the first line of each field of a control paragraph.
