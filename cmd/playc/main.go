@@ -50,7 +50,7 @@ var commands = []cli.Command{
 }
 
 func main() {
-	transport.RunAgentIfAsked()
 	delayFirstCollection()
+	transport.RunAgentIfAsked()
 	os.Exit(cli.Main(commands))
 }

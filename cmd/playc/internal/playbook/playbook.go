@@ -96,6 +96,7 @@ func run(ctx context.Context, app *cli.App, flags *startup.Flags, names []string
 		return err
 	}
 	defer session.Close()
+	session.Engine.WarmLocal(ctx)
 	programs, err := compile(ctx, app, session.Project, session.Engine.Project().Catalog, session.Engine.Compile, names)
 	if err != nil {
 		return err
