@@ -70,7 +70,7 @@ func manageFlatpak(h *module.Handle, args *flatpakArgs) *value.Dict {
 	var installed, addresses, missing []string
 	for _, name := range args.Name {
 		switch id := flatpakID(name); {
-		case strings.Contains(listing, strings.ToLower(id)):
+		case isListed(listing, strings.ToLower(id)):
 			installed = append(installed, id)
 		case isAddress(name):
 			addresses = append(addresses, name)
@@ -95,6 +95,14 @@ func manageFlatpak(h *module.Handle, args *flatpakArgs) *value.Dict {
 		f.change([]string{"install"}, options, []string{args.Remote}, missing)
 	}
 	return f.result
+}
+
+// isListed does not take a whole id for the start of a longer one, as the reference does. Other names may be any part of a line.
+func isListed(listing, id string) bool {
+	if strings.Count(id, ".") < 2 || strings.Contains(id, "/") {
+		return strings.Contains(listing, id)
+	}
+	return slices.Contains(strings.Fields(strings.ReplaceAll(listing, "/", " ")), id)
 }
 
 // spelt returns the ids of installed applications in their own case.

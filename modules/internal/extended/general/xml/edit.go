@@ -98,7 +98,7 @@ func (e *editor) remove() {
 		e.Fail("Couldn't delete xpath target: xpath is not given")
 	}
 	for _, node := range e.find(e.root, e.Xpath.V) {
-		if node == e.root || node.IsText() || node.Parent == nil || node.Parent.Kind == pyxml.Document {
+		if node == e.root || node.IsText() || node.Parent.Kind == pyxml.Document {
 			e.Failf("Couldn't delete xpath target: %s (only attributes, and what is inside the root element, can be deleted)", e.Xpath.V)
 		}
 		detach(node)
