@@ -18,7 +18,16 @@ type premise struct {
 
 type premises []premise
 
-func (p premises) with(more ...premise) premises { return append(slices.Clip(p), more...) }
+// with adds those that p lacks. An unknown tells the premises of the paths that made it, so repeats would double at each test.
+func (p premises) with(more ...premise) premises {
+	all := slices.Clip(p)
+	for _, one := range more {
+		if !slices.Contains(all, one) {
+			all = append(all, one)
+		}
+	}
+	return all
+}
 
 func (p premises) shared(other premises) premises {
 	if len(p) == 0 || len(other) == 0 {
