@@ -111,6 +111,28 @@ func TestCheckSumsUpTasksAndIsStrictOnRequest(t *testing.T) {
 	p.run(0, "playc", "check", "-i", "web1,", "other.yml", "--strict")
 }
 
+func TestCheckCountsTasksThatALinkLeadsTo(t *testing.T) {
+	p := newProject(t, `
+-- site.yml --
+- hosts: all
+  tasks: [{import_tasks: linked/tasks/one.yml}]
+-- shared/tasks/one.yml --
+- template: {src: ../templates/one.j2, dest: /etc/one}
+- ping:
+-- shared/templates/one.j2 --
+text
+-- shared/tasks/two.yml --
+- ping:
+`)
+	if err := os.Symlink("shared", filepath.Join(p.dir, "linked")); err != nil {
+		t.Fatal(err)
+	}
+	out, _ := p.run(0, "playc", "check", "-i", "web1,", "site.yml")
+	contains(t, out, "reached 2 of the project's 3 tasks")
+	out, _ = p.run(0, "playc", "check", "-i", "web1,")
+	contains(t, out, "3 tasks, all native")
+}
+
 func TestExplainUsesCachedFactsAndNamesEachFile(t *testing.T) {
 	p := newProject(t, `
 -- ansible.cfg --

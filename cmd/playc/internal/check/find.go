@@ -29,6 +29,7 @@ type checking struct {
 	report     *report.Report
 	whole      bool // no playbook was named
 	repository func() *repository.Repository
+	spelling   func() func(path string) string
 	expected   func() *repository.Expected
 	catalog    *catalog.Catalog // of the last project that was opened
 	templates  map[string]bool  // that tasks render
@@ -52,9 +53,13 @@ func (o *options) begin(ctx context.Context, app *cli.App, rules *policy.Policy,
 		}
 		return all
 	})
+	c.spelling = sync.OnceValue(func() func(string) string { return c.repository().Spelling() })
 	c.expected = sync.OnceValue(func() *repository.Expected { return c.repository().Expected() })
 	return c
 }
+
+// spelt is a file's path among the repository's files, which may have been reached through a link.
+func (c *checking) spelt(path string) string { return c.spelling()(path) }
 
 func (o *options) check(ctx context.Context, app *cli.App, rules *policy.Policy, names []string, r *report.Report) (err error) {
 	if o.upgradeTo != "" {
@@ -71,9 +76,11 @@ func (o *options) check(ctx context.Context, app *cli.App, rules *policy.Policy,
 	}
 	r.Findings = c.sumUpAbsent(finding.Merge(r.Findings))
 	if project := c.repository(); !project.Partial {
-		seen := map[string]int{}
+		seen, counted := map[string]int{}, map[diag.Pos]bool{}
 		for pos := range r.Tasks {
-			seen[pos.File]++
+			if pos.File = c.spelt(pos.File); !counted[pos] {
+				seen[pos.File], counted[pos] = seen[pos.File]+1, true
+			}
 		}
 		r.Reached, r.InProject = project.CountTasks(seen)
 	}

@@ -20,7 +20,9 @@ import (
 func (c *checking) reachedFiles() map[string]bool {
 	reached := map[string]bool{}
 	for pos := range c.report.Tasks {
-		reached[pos.File] = reached[pos.File] || pos.Line > 0
+		for _, path := range []string{pos.File, c.spelt(pos.File)} {
+			reached[path] = reached[path] || pos.Line > 0
+		}
 	}
 	return reached
 }
@@ -85,8 +87,12 @@ func (c *checking) findUnreached(site *repository.Site) error {
 		since := c.reachedFiles() // a role does not load while one that it depends on is missing
 		inRole = false
 		err = errors.Join(err, c.findIn(slices.DeleteFunc(files, func(path string) bool { return since[path] || site.RoleOf(path) == "" }), compile))
+		rendered := map[string]bool{}
+		for path := range c.templates {
+			rendered[c.spelt(path)] = true
+		}
 		for _, f := range site.Templates {
-			if !c.templates[f.Path] {
+			if !rendered[f.Path] {
 				c.report.Findings = append(c.report.Findings, checker.Template(f.Path, f.Text)...)
 			}
 		}

@@ -5,6 +5,7 @@ package repository
 
 import (
 	"bytes"
+	"cmp"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -61,6 +62,24 @@ func Read(root string) *Repository {
 		return nil
 	})
 	return r
+}
+
+// Spelling returns a function that gives a file's path as Files has it, where symbolic links have led to it by another.
+func (r *Repository) Spelling() func(path string) string {
+	root, err := filepath.EvalSymlinks(r.Root)
+	known := map[string]string{}
+	return func(path string) string {
+		if err != nil || known[path] != "" {
+			return cmp.Or(known[path], path)
+		}
+		known[path] = path
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			if below, err := filepath.Rel(root, target); err == nil && r.has[filepath.Join(r.Root, below)] {
+				known[path] = filepath.Join(r.Root, below)
+			}
+		}
+		return known[path]
+	}
 }
 
 // isForeign is true of a folder that a tool has filled.
