@@ -13,7 +13,6 @@ import (
 	"crypto/pbkdf2"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -65,16 +64,8 @@ func Parse(data []byte) (*Envelope, error) {
 	if len(fields) > 3 {
 		e.ID = strings.TrimSpace(fields[3])
 	}
-	damaged := fmt.Errorf("%w: the text after the first line is damaged or cut short", ErrFormat)
-	inner, err := hex.AppendDecode(nil, bytes.Join(bytes.Fields(body), nil))
-	parts := bytes.Split(inner, []byte("\n"))
-	if err != nil || len(parts) != 3 {
-		return nil, damaged
-	}
-	for i, into := range []*[]byte{&e.Salt, &e.mac, &e.ciphertext} {
-		if *into, err = hex.AppendDecode(nil, parts[i]); err != nil {
-			return nil, damaged
-		}
+	if e.readBody(body) != nil {
+		return nil, fmt.Errorf("%w: the text after the first line is damaged or cut short", ErrFormat)
 	}
 	return e, nil
 }
@@ -97,14 +88,13 @@ func (k Key) sign(ciphertext []byte) []byte {
 	return mac.Sum(nil)
 }
 
-func (k Key) crypt(text []byte) ([]byte, error) {
+// crypt encrypts or decrypts text in place.
+func (k Key) crypt(text []byte) error {
 	block, err := aes.NewCipher(k.material[:keySize])
-	if err != nil {
-		return nil, err
+	if err == nil {
+		cipher.NewCTR(block, k.material[2*keySize:]).XORKeyStream(text, text)
 	}
-	out := make([]byte, len(text))
-	cipher.NewCTR(block, k.material[2*keySize:]).XORKeyStream(out, text)
-	return out, nil
+	return err
 }
 
 // Open decrypts the vault, after checking its HMAC in constant time.
@@ -112,8 +102,8 @@ func (e *Envelope) Open(key Key) ([]byte, error) {
 	if key.material == nil || !hmac.Equal(key.sign(e.ciphertext), e.mac) {
 		return nil, ErrPassword
 	}
-	text, err := key.crypt(e.ciphertext)
-	if err != nil {
+	text := slices.Clone(e.ciphertext)
+	if err := key.crypt(text); err != nil {
 		return nil, err
 	}
 	if len(text) > 0 {
@@ -155,17 +145,14 @@ func Encrypt(plaintext, password []byte, id string, salt []byte) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	ciphertext, err := key.crypt(slices.Concat(plaintext, padding(aes.BlockSize-len(plaintext)%aes.BlockSize)))
-	if err != nil {
+	e := &Envelope{Salt: salt, ciphertext: slices.Concat(plaintext, padding(aes.BlockSize-len(plaintext)%aes.BlockSize))}
+	if err := key.crypt(e.ciphertext); err != nil {
 		return nil, err
 	}
-	out := []byte(magic + ";1.1;" + cipherName + "\n")
+	e.mac = key.sign(e.ciphertext)
+	header := magic + ";1.1;" + cipherName + "\n"
 	if id != "" && id != "default" {
-		out = []byte(magic + ";1.2;" + cipherName + ";" + id + "\n")
+		header = magic + ";1.2;" + cipherName + ";" + id + "\n"
 	}
-	body := hex.AppendEncode(nil, fmt.Appendf(nil, "%x\n%x\n%x", salt, key.sign(ciphertext), ciphertext))
-	for line := range slices.Chunk(body, lineWidth) {
-		out = append(append(out, line...), '\n')
-	}
-	return out, nil
+	return e.appendBody([]byte(header)), nil
 }

@@ -6,6 +6,7 @@ package vault
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -68,7 +69,7 @@ type Keyring struct {
 
 	mu     sync.Mutex
 	opened [][]byte
-	seen   map[string]bool
+	seen   map[[sha256.Size]byte]bool
 }
 
 // Opened returns each text that has been decrypted so far, once and in order, for those who must
@@ -83,13 +84,14 @@ func (k *Keyring) Opened() [][]byte {
 }
 
 func (k *Keyring) record(plaintext []byte) {
+	sum := sha256.Sum256(plaintext)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.seen == nil {
-		k.seen = map[string]bool{}
+		k.seen = map[[sha256.Size]byte]bool{}
 	}
-	if !k.seen[string(plaintext)] {
-		k.seen[string(plaintext)] = true
+	if !k.seen[sum] {
+		k.seen[sum] = true
 		k.opened = append(k.opened, slices.Clone(plaintext))
 	}
 }
