@@ -1,6 +1,8 @@
 package ir
 
 import (
+	"sync"
+
 	"playc/ir/diag"
 	"playc/ir/value"
 )
@@ -13,13 +15,28 @@ type Builder struct {
 	Dialect Dialect
 
 	nextReg Operand
-	labels  []Operand
-	names   map[string]Operand
+	*scratch
 }
+
+// scratch is where a Func grows. Most are small and a large project has tens of thousands, so it serves the next one too.
+type scratch struct {
+	tables Func
+	labels []Operand
+	names  map[string]Operand
+}
+
+// maxNames is the size past which a map would be slow to clear for each small Func.
+const maxNames = 64
+
+var scratches sync.Pool
 
 // NewBuilder starts an empty Func.
 func NewBuilder(name string) *Builder {
-	return &Builder{Func: &Func{Name: name}, names: map[string]Operand{}}
+	s, reused := scratches.Get().(*scratch)
+	if !reused {
+		s = &scratch{names: map[string]Operand{}}
+	}
+	return &Builder{Func: &Func{Name: name, Code: s.tables.Code, Pos: s.tables.Pos, Consts: s.tables.Consts}, scratch: s}
 }
 
 // Reg returns an unused register.
@@ -81,7 +98,7 @@ func (b *Builder) EmitTo(dst Operand, op Op, args ...Operand) {
 	b.Func.Pos = append(b.Func.Pos, b.Pos)
 }
 
-// Finish turns labels into positions and returns the Func.
+// Finish turns labels into positions and returns the Func. The Builder cannot be used after it.
 func (b *Builder) Finish() *Func {
 	for i := range b.Func.Code {
 		in := &b.Func.Code[i]
@@ -91,7 +108,15 @@ func (b *Builder) Finish() *Func {
 			}
 		}
 	}
-	return b.Func
+	fn, s := b.Func, b.scratch
+	s.tables, s.labels = Func{Code: fn.Code[:0], Pos: fn.Pos[:0], Consts: fn.Consts[:0]}, s.labels[:0]
+	fn.Code, fn.Pos, fn.Consts, b.scratch = append([]Instr(nil), fn.Code...), append([]diag.Pos(nil), fn.Pos...), append([]value.Value(nil), fn.Consts...), nil
+	if len(s.names) > maxNames {
+		s.names = map[string]Operand{}
+	}
+	clear(s.names)
+	scratches.Put(s)
+	return fn
 }
 
 // Operands returns pointers to A, B and C.

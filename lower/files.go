@@ -17,19 +17,32 @@ import (
 
 var extensions = []string{".yml", ".yaml", ".json", ""}
 
-// exists asks the file system once for each path, since a large project imports one file from hundreds of plays.
+// exists and hides ask once for each path, since a large project imports one file from hundreds of plays.
 func (u *unit) exists(path string) bool {
-	found, known := u.paths[path]
-	if !known {
-		if found = source.Exists(path) || u.hides(path); u.paths == nil {
-			u.paths = map[string]bool{}
-		}
-		u.paths[path] = found
-	}
-	return found
+	return once(&u.paths, path, func() bool { return source.Exists(path) || u.hides(path) })
 }
 
-func (u *unit) hides(path string) bool { return u.Hides != nil && u.Hides(path) }
+func (u *unit) hides(path string) bool {
+	return u.Hides != nil && once(&u.hidden, path, func() bool { return u.Hides(path) })
+}
+
+func once(answers *map[string]bool, path string, ask func() bool) bool {
+	answer, known := (*answers)[path]
+	if !known {
+		if answer = ask(); *answers == nil {
+			*answers = map[string]bool{}
+		}
+		(*answers)[path] = answer
+	}
+	return answer
+}
+
+func (u *unit) workDir() string {
+	if u.cwd == "" {
+		u.cwd = absolute(".")
+	}
+	return u.cwd
+}
 
 // located gives an error that has no line of its own the place that led to it.
 func located(err error, pos diag.Pos) error {
@@ -43,7 +56,7 @@ func located(err error, pos diag.Pos) error {
 
 // findTaskFile finds the file that an import or include names. In a role an
 // import looks beside the importing file first, and an include in tasks/ first.
-func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynamic bool, exists, hides func(string) bool) string {
+func findTaskFile(workDir, playDir string, scope *ir.Scope, name string, handlers, dynamic bool, exists, hides func(string) bool) string {
 	var nearby []string
 	for s := scope; s != nil; s = s.Parent {
 		if s.Dir != "" && s.Role == scope.Role {
@@ -58,7 +71,7 @@ func findTaskFile(playDir string, scope *ir.Scope, name string, handlers, dynami
 	dirs := slices.Concat(nearby[:first], []string{playDir}, nearby[first:])
 	if role := scope.Role; role != nil {
 		own := []string{filepath.Join(role.Path, subdir), filepath.Join(role.Path, "tasks"), role.Path}
-		shared := []string{absolute(subdir), filepath.Join(playDir, subdir), playDir}
+		shared := []string{filepath.Join(workDir, subdir), filepath.Join(playDir, subdir), playDir}
 		if dirs = slices.Concat(nearby, own, shared); dynamic {
 			dirs = slices.Concat(own, shared, nearby)
 		}
@@ -89,7 +102,7 @@ func (u *unit) importTasks(t *playbook.Task, parent *ir.Scope, handlers bool, lo
 		return diag.Parsef(t.Pos, "Error when evaluating variable in import path: %w", err).
 			WithHint("an import cannot use facts or inventory variables; use include_tasks, or set the variable in vars, vars_files or with -e")
 	}
-	path := findTaskFile(u.play.Dir, parent, name, handlers, false, u.exists, u.hides)
+	path := findTaskFile(u.workDir(), u.play.Dir, parent, name, handlers, false, u.exists, u.hides)
 	nodes, err := u.taskFile(path, handlers)
 	if err != nil {
 		return located(err, t.Pos)
@@ -120,7 +133,7 @@ func (u *unit) roleFiles(role *ir.Role, part, from string, folders bool) ([]stri
 			return nil, nil
 		}
 		return []string{filepath.Join(dir, "main.yml")}, nil
-	} else if !source.Exists(dir) {
+	} else if !u.exists(dir) {
 		return nil, nil
 	}
 	if from != "" {
@@ -128,7 +141,7 @@ func (u *unit) roleFiles(role *ir.Role, part, from string, folders bool) ([]stri
 	}
 	for _, ext := range order {
 		path := source.Within(dir, name+ext)
-		isDir := source.IsDir(path) && !u.hides(path)
+		isDir := u.exists(path) && source.IsDir(path) && !u.hides(path)
 		switch {
 		case isDir && !folders || !u.exists(path):
 			continue

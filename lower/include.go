@@ -22,7 +22,7 @@ type Included struct {
 
 // IncludedFile returns the file that an include_tasks task of play means by name.
 func IncludedFile(play *ir.Play, task *ir.Task, name string) string {
-	return findTaskFile(play.Dir, task.Scope, name, task.Handler, true, source.Exists, func(string) bool { return false })
+	return findTaskFile(absolute("."), play.Dir, task.Scope, name, task.Handler, true, source.Exists, func(string) bool { return false })
 }
 
 // IncludeTasks lowers the file at path for an include_tasks task. play.Roles are the play's roles so far.

@@ -99,7 +99,9 @@ type unit struct {
 	region   *ir.Region // of the task in hand
 	ordinals map[ir.TaskID]int
 	paths    map[string]bool // whether each exists
-	rendered bool            // something depended on variables, so the result cannot be shared
+	hidden   map[string]bool
+	cwd      string
+	rendered bool // something depended on variables, so the result cannot be shared
 }
 
 // static renders v, if it is a template, before any host is known.

@@ -64,7 +64,7 @@ func (u *unit) findRole(r *ir.Role, name string, use roleUse) error {
 	dirs = append(dirs, u.play.Dir)
 	r.Name = name
 	hidden := ""
-	for i, dir := range append(dirs, absolute(".")) {
+	for i, dir := range append(dirs, u.workDir()) {
 		if written := source.Within(dir, name); u.hides(written) {
 			if !u.hides(dir) || slices.Contains(u.RolesPath, dir) { // the role is not meant to be in, say, the working folder
 				hidden = cmp.Or(hidden, written)
@@ -198,7 +198,7 @@ func (u *unit) checkArguments(r *role, meta *playbook.RoleMeta, entry string) er
 	specs := meta.ArgumentSpecs
 	if slices.ContainsFunc(extensions[:3], func(ext string) bool {
 		path := filepath.Join(r.Path, "meta", "argument_specs"+ext)
-		return source.Exists(path) && !u.hides(path)
+		return u.exists(path) && !u.hides(path)
 	}) {
 		_, data, err := u.roleFile(r.Role, "meta", "argument_specs")
 		if err != nil {

@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -59,7 +60,9 @@ type lexer struct {
 
 func newLexer(source value.Str, syntax Syntax) *lexer {
 	l := &lexer{Syntax: syntax.withDefaults(), text: source.Text, lineCol: 1}
-	l.tokens = make([]token, 0, min(4+len(l.text)/5, 128))
+	if spare, ok := spareTokens.Get().(*[]token); ok {
+		l.tokens = *spare
+	}
 	if source.Origin != nil {
 		l.pos, l.lineCol = source.Origin.TextStart()
 	}
@@ -74,6 +77,11 @@ func newLexer(source value.Str, syntax Syntax) *lexer {
 	}
 	return l
 }
+
+// spareTokens has the room of lexers that are done. A tree keeps none of its tokens.
+var spareTokens sync.Pool
+
+func (l *lexer) release() { spareTokens.Put(new(l.tokens[:0])) }
 
 func (l *lexer) position(at int) diag.Pos {
 	for _, r := range l.text[l.posAt:max(at, l.posAt)] {

@@ -53,6 +53,7 @@ func ParseIncluded(source value.Str, syntax Syntax) (body []Stmt, err error) {
 func ParseExpression(source value.Str) (x Expr, err error) {
 	defer catch(&err, "expression", source)
 	l := newLexer(source, Syntax{})
+	defer l.release()
 	l.code(tokenEnd, false, func() bool { return false })
 	l.emit(tokenEnd, "", len(l.text))
 	p := &parser{tokens: l.tokens}
@@ -64,6 +65,7 @@ func ParseExpression(source value.Str) (x Expr, err error) {
 }
 
 func parseBody(l *lexer) []Stmt {
+	defer l.release()
 	l.template()
 	p := &parser{tokens: l.tokens}
 	return p.body()
