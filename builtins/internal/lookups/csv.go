@@ -48,6 +48,13 @@ func appendFound(found []value.Value, v value.Value) []value.Value {
 	return append(found, v)
 }
 
+type table struct {
+	text      string
+	delimiter rune
+}
+
+var lastTable lastParsed[table, [][]string]
+
 func csvCell(env vm.Env, key string, o define.Options) (value.Value, error) {
 	text, err := readEncoded(env, o, pystr.DecodeStrictly)
 	delimiter := []rune(strings.Replace(o.Text("delimiter"), "TAB", "\t", 1))
@@ -55,7 +62,11 @@ func csvCell(env vm.Env, key string, o define.Options) (value.Value, error) {
 		return nil, cmp.Or(err, errors.New("the delimiter must be one character, or TAB"))
 	}
 	keyColumn, column := value.Int(o.Int("keycol")), value.Int(o.Int("col"))
-	for i, cells := range csvRows(withNewlines(text), delimiter[0]) {
+	rows, _ := lastTable.of(table{text, delimiter[0]}, func() ([][]string, error) { return csvRows(withNewlines(text), delimiter[0]), nil })
+	for i, cells := range rows {
+		if 0 <= keyColumn && int(keyColumn) < len(cells) && cells[keyColumn] != key {
+			continue
+		}
 		row := value.Strings(cells)
 		cell := value.GetItem(row, keyColumn)
 		if s, ok := cell.(value.Str); ok && s.Text != key {

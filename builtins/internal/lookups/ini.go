@@ -66,19 +66,15 @@ func iniValue(env vm.Env, key string, o define.Options) (value.Value, error) {
 	} else if kind != "ini" {
 		return nil, fmt.Errorf("type must be ini or properties, not '%s'", kind)
 	}
-	file, err := dialect.Parse(text)
-	if bad, ok := errors.AsType[*pyini.Error](err); ok && bad.Fault == pyini.RepeatedOption {
-		return nil, fmt.Errorf("Duplicate option in '%s': %w", o.Text("file"), err)
-	} else if ok {
-		return nil, fmt.Errorf("%s:%d: %s", o.Text("file"), bad.Line, bad.Text)
-	}
 	name := cmp.Or(dialect.FirstSection, o.Text("section"))
-	if file.Index(name) < 0 && name != pyini.Defaults {
-		return nil, fmt.Errorf("No section '%s' in '%s'.", name, o.Text("file"))
+	section, err := lastSection.of(sectionKey{text, name, dialect.FirstSection, dialect.KeepCase, dialect.BareNames}, func() (iniSection, error) {
+		return readSection(dialect, text, name, o.Text("file"))
+	})
+	if err != nil {
+		return nil, err
 	}
-	section := iniSection{dialect, file.Options(name), o.Bool("interpolation")}
-	if o.Bool("re") {
-		return section.matching(key, file.Options(pyini.Defaults))
+	if section.interpolate = o.Bool("interpolation"); o.Bool("re") {
+		return section.matching(key)
 	}
 	key = dialect.Spell(key)
 	if at := slices.IndexFunc(section.options, func(option pyini.Option) bool { return option.Name == key }); at >= 0 {
@@ -89,18 +85,37 @@ func iniValue(env vm.Env, key string, o define.Options) (value.Value, error) {
 
 type iniSection struct {
 	pyini.Dialect
-	options     []pyini.Option
-	interpolate bool
+	options, defaults []pyini.Option
+	interpolate       bool
+}
+
+type sectionKey struct {
+	text, name, firstSection string
+	keepCase, bareNames      bool
+}
+
+var lastSection lastParsed[sectionKey, iniSection]
+
+func readSection(dialect pyini.Dialect, text, name, path string) (iniSection, error) {
+	file, err := dialect.Parse(text)
+	if bad, ok := errors.AsType[*pyini.Error](err); ok && bad.Fault == pyini.RepeatedOption {
+		return iniSection{}, fmt.Errorf("Duplicate option in '%s': %w", path, err)
+	} else if ok {
+		return iniSection{}, fmt.Errorf("%s:%d: %s", path, bad.Line, bad.Text)
+	} else if file.Index(name) < 0 && name != pyini.Defaults {
+		return iniSection{}, fmt.Errorf("No section '%s' in '%s'.", name, path)
+	}
+	return iniSection{Dialect: dialect, options: file.Options(name), defaults: file.Options(pyini.Defaults)}, nil
 }
 
 // matching gives the values of the names that match. The names that the defaults have come first, in their order.
-func (s iniSection) matching(pattern string, defaults []pyini.Option) (value.Value, error) {
+func (s iniSection) matching(pattern string) (value.Value, error) {
 	re, err := pyre.Compile(pattern, 0)
 	if err != nil {
 		return nil, err
 	}
 	values := value.NewDict(len(s.options))
-	for _, option := range defaults {
+	for _, option := range s.defaults {
 		values.Set(option.Name, value.None)
 	}
 	for _, option := range s.options {
