@@ -205,3 +205,23 @@ fact_caching_connection = cache
 		t.Errorf("the log is %q, and the cache has %q", p.read("log"), p.made("cache/*"))
 	}
 }
+
+func TestResumeHasWhatEachItemOfALoopSet(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+-- site.yml --
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - set_fact: {built: "{{ built | default('') }}{{ item }}"}
+      loop: [a, b, c]
+      when: item != 'b'
+    - set_fact: {"{{ item.0 }}": "{{ item.1 }}"}
+      loop: [[x, 1], [x, 2], [y, 3], [x, 4], [z, 5]]
+    - assert: {that: go is defined}
+    - debug: {msg: "{{ built }} {{ x }} {{ y }} {{ z }}"}
+`)
+	p.run(2, "playc", "run", "-i", "localhost,", "site.yml")
+	stdout, _ := p.run(0, "playc", "resume", "-e", "go=1")
+	contains(t, stdout, "ac 4 3 5")
+}

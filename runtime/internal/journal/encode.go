@@ -143,8 +143,14 @@ func registerOf(at *place, registered value.Value) string {
 func (e *encoder) memo(m *play.Memo, at *place) {
 	e.Value(e.variable(m.Registered, registerOf(at, m.Registered), m.NoLog))
 	e.Value(e.sift(value.NewList(m.Owed...), "notify", false))
-	e.Count(len(m.Traces))
-	for _, t := range m.Traces {
+	var traces []play.Trace
+	for i, t := range m.Traces {
+		if i+1 == len(m.Traces) || !supersedes(&m.Traces[i+1], &t) {
+			traces = append(traces, t)
+		}
+	}
+	e.Count(len(traces))
+	for _, t := range traces {
 		lasting := value.NewDict(1)
 		for _, key := range play.LastingKeys {
 			if v, ok := t.Data.Get(key); ok {
@@ -161,6 +167,16 @@ func (e *encoder) memo(m *play.Memo, at *place) {
 		failure.NoLog = m.NoLog || e.needs != nil && !e.needs.words["ansible_failed_result"] && !e.needs.words["ansible_failed_task"]
 		e.trace(failure, "ansible_failed_result")
 	}
+}
+
+// supersedes reports whether an item of a set_fact sets anew all that the one before has set.
+// A value that a loop builds up is then stored once, and not in each of its versions.
+func supersedes(later, earlier *play.Trace) bool {
+	set, _ := earlier.Data.At("ansible_facts").(*value.Dict)
+	anew, _ := later.Data.At("ansible_facts").(*value.Dict)
+	return earlier.Action == ir.SetFactAction && later.Action == ir.SetFactAction && len(earlier.Notify) == 0 &&
+		earlier.FactsOf == later.FactsOf && earlier.Cacheable == later.Cacheable && earlier.NoLog == later.NoLog &&
+		slices.EqualFunc(set.Keys(), anew.Keys(), value.Equal)
 }
 
 func (e *encoder) trace(t play.Trace, name string) {
