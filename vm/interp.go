@@ -92,6 +92,12 @@ func (a *activation) run() (*ir.Instr, error) {
 			if done, err = a.recallLoop(in); !done {
 				a.regs[in.Dst], err = a.evaluateStatement(in)
 			}
+		case ir.OpFilter, ir.OpMethod:
+			var done bool
+			if done, err = a.recallChain(in); done {
+				break
+			}
+			fallthrough
 		default:
 			if in.Op.Info().Suspends {
 				return in, nil
@@ -153,7 +159,7 @@ func (a *activation) evaluate(in *ir.Instr) (value.Value, error) {
 	case ir.OpConcat:
 		return a.concat(a.gather(in.A)), nil
 	case ir.OpNewlines:
-		return withNewlines(a.get(in.A), int(in.B), a.fn.Text(in.C)), nil
+		return a.withNewlines(a.get(in.A), int(in.B), a.fn.Text(in.C))
 	case ir.OpFilter, ir.OpTest, ir.OpLookup, ir.OpFunction, ir.OpMethod, ir.OpInvoke:
 		return a.call(in)
 	case ir.OpEmbedded:

@@ -91,7 +91,7 @@ type site struct {
 	builtin   *Builtin
 	undefined *value.Undefined // what load gives if its name is not defined
 	last      *recalled
-	loop      *loopSite
+	region    *region
 }
 
 // sites has a place for each instruction of a Func.

@@ -101,6 +101,11 @@ func newDict(pairs []value.Value) (value.Value, error) {
 func (e *evaluator) arithmetic(op ir.Op, x, y value.Value) (value.Value, error) {
 	switch op {
 	case ir.OpAdd:
+		if head, ok := x.(value.Str); ok && len(head.Text) >= longText && !head.Markup {
+			if tail, ok := y.(value.Str); ok && !tail.Markup {
+				return e.joinText([]value.Value{x, y})
+			}
+		}
 		return value.Add(x, y)
 	case ir.OpSub:
 		return value.Sub(x, y)

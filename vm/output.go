@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"slices"
 	"strings"
 
 	"playc/ir"
@@ -14,7 +15,7 @@ func (e *evaluator) tilde(pieces []value.Value) (value.Value, error) {
 			return nil, err
 		}
 	}
-	return joinText(pieces)
+	return e.joinText(pieces)
 }
 
 // concat joins a template's output. It may overwrite pieces.
@@ -40,7 +41,7 @@ func (e *evaluator) concat(pieces []value.Value) value.Value {
 			return value.Defer(err)
 		}
 	}
-	text, err := joinText(kept)
+	text, err := e.joinText(kept)
 	if err != nil {
 		return value.Defer(err)
 	}
@@ -58,11 +59,11 @@ func (e *evaluator) forText(piece value.Value) (value.Value, error) {
 	return piece, nil
 }
 
-func joinText(pieces []value.Value) (value.Value, error) {
+func (s *session) joinText(pieces []value.Value) (value.Value, error) {
 	size := 0
 	for _, piece := range pieces {
-		if s, ok := piece.(value.Str); ok {
-			size += len(s.Text)
+		if str, ok := piece.(value.Str); ok {
+			size += len(str.Text)
 		} else {
 			size += 8
 		}
@@ -70,8 +71,15 @@ func joinText(pieces []value.Value) (value.Value, error) {
 	if size > value.MaxText {
 		return nil, value.ErrTooLarge
 	}
+	if size >= longText && len(pieces) > 1 {
+		return appendText(s.growing.from(value.Text(pieces[0]), size), pieces[1:])
+	}
 	var text strings.Builder
 	text.Grow(size)
+	return appendText(&text, pieces)
+}
+
+func appendText(text *strings.Builder, pieces []value.Value) (value.Value, error) {
 	for _, piece := range pieces {
 		if text.WriteString(value.Text(piece)); text.Len() > value.MaxText {
 			return nil, value.ErrTooLarge
@@ -80,12 +88,35 @@ func joinText(pieces []value.Value) (value.Value, error) {
 	return value.String(text.String()), nil
 }
 
-func withNewlines(v value.Value, count int, newline string) value.Value {
-	s, ok := v.(value.Str)
-	if missing := count - (len(s.Text) - len(strings.TrimRight(s.Text, "\n"))); ok && missing > 0 {
-		return value.String(s.Text + strings.Repeat(newline, missing))
+// longText is the length from which a string may share its storage with a shorter one.
+const longText = 256
+
+// growingTexts are the long strings that were joined last. A loop that adds to a string keeps each item's version in
+// its results. A Builder never changes what it has given out, so those versions can all be the start of one array.
+type growingTexts []*strings.Builder
+
+// from returns a Builder that holds head, and is to grow to size.
+func (g *growingTexts) from(head string, size int) *strings.Builder {
+	const kept = 8
+	var text *strings.Builder
+	if i := slices.IndexFunc(*g, func(b *strings.Builder) bool { return b.String() == head }); i >= 0 {
+		text = (*g)[i]
+		*g = slices.Delete(*g, i, i+1)
+	} else {
+		text, *g = &strings.Builder{}, slices.Delete(*g, 0, len(*g)/kept)
+		text.Grow(size)
+		text.WriteString(head)
 	}
-	return v
+	*g = append(*g, text)
+	return text
+}
+
+func (s *session) withNewlines(v value.Value, count int, newline string) (value.Value, error) {
+	str, ok := v.(value.Str)
+	if missing := count - (len(str.Text) - len(strings.TrimRight(str.Text, "\n"))); ok && missing > 0 {
+		return s.joinText([]value.Value{v, value.String(strings.Repeat(newline, missing))})
+	}
+	return v, nil
 }
 
 // buffer collects a template's output, which is only joined at the end.

@@ -85,7 +85,7 @@ func (a *activation) filter(b *Builtin, args arguments) (value.Value, error) {
 	}
 	if err == nil && a.halt == nil && a.machine.impureCalls.Load() == before && (isAtom(v) || isList && value.IsPlain(v)) &&
 		!slices.ContainsFunc(key, func(part any) bool { return !holdsOnlyAtoms(part) }) {
-		place.Store(&site{builtin: b, last: &recalled{key, v}})
+		place.Store(&site{builtin: b, last: &recalled{key, v}, region: place.Load().region})
 	}
 	return v, err
 }

@@ -38,6 +38,7 @@ type session struct {
 	folding          bool  // only what is pure may run
 	halt             error // ends the evaluation, whatever has been put aside
 
+	growing    growingTexts
 	memo       map[memoKey]memoEntry
 	expansions map[expansionKey]value.Value
 	template   uint64 // identifies the template that is running

@@ -12,7 +12,8 @@ import (
 type Dict struct {
 	entries []Entry
 	index   map[string]int32 // by hashKey; built once a scan would be slower
-	room    *dictRoom        // if set, it holds the entries and their index
+	room    *dictRoom        // if set, it holds the index, and the entries unless they are apart
+	apart   bool             // the room has its keys, but the entries are its own
 	flags   contents
 	owner   Ownership
 	extent  extent
@@ -121,21 +122,23 @@ func (d *Dict) Delete(key string) (Value, bool) { return d.removeAt(d.findText(k
 func (d *Dict) Remove(key Value) (Value, bool) { return d.removeAt(d.find(key)) }
 
 // Clear empties a dict that the caller owns.
-func (d *Dict) Clear() { d.entries, d.index, d.room, d.extent = nil, nil, nil, extent{} }
+func (d *Dict) Clear() { *d = Dict{flags: d.flags, owner: d.owner} }
 
 // Copy returns a shallow copy that the caller owns.
 func (d *Dict) Copy() *Dict {
 	if d == nil {
 		return &Dict{}
-	} else if d.room != nil {
+	} else if d.room != nil && !d.apart {
 		return &Dict{entries: d.entries, room: d.room, flags: d.flags, extent: d.extent}
 	}
 	entries := append(make([]Entry, 0, len(d.entries)+2), d.entries...)
-	return &Dict{entries: entries, index: maps.Clone(d.index), flags: d.flags, extent: d.extent}
+	return &Dict{entries: entries, index: maps.Clone(d.index), room: d.room, apart: d.apart, flags: d.flags, extent: d.extent}
 }
 
 func (d *Dict) replace(i int, v Value) {
-	d.leaveRoom()
+	if d.room != nil && !d.apart {
+		d.entries, d.apart = slices.Clone(d.entries), true
+	}
 	d.extent.remove(d.entries[i].Value)
 	d.extent.add(v)
 	d.entries[i].Value = v

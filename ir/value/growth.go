@@ -17,6 +17,9 @@ const roomyFrom = 64
 type listRoom struct {
 	all  []Value
 	used atomic.Int64
+
+	mu       sync.Mutex
+	distinct map[string]int // the places of the first items, as far as they are strings that differ in lower case too
 }
 
 // extended returns a list of l's items and then more.
@@ -35,6 +38,45 @@ func (l *List) extended(more *List) *List {
 	longer.Append(more.items...)
 	longer.room = room
 	return longer
+}
+
+// Distinct reports whether l is a long list of strings that differ, in lower case too. If so, has looks for a value in it.
+// For a list that has grown, only the new items are looked at, so fold, which gives lower case, must always be the same.
+func (l *List) Distinct(fold func(string) string) (has func(Value) bool, distinct bool) {
+	if len(l.items) < roomyFrom || !IsPlain(l) {
+		return nil, false
+	}
+	r := l.room
+	if r == nil {
+		r = &listRoom{}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for at := len(r.distinct); at < len(l.items); at++ {
+		s, isText := l.items[at].(Str)
+		lower := fold(s.Text)
+		if _, repeated := r.distinct[lower]; repeated || !isText {
+			return nil, false
+		} else if r.distinct == nil {
+			r.distinct = make(map[string]int, max(len(r.all), len(l.items)))
+		}
+		r.distinct[lower] = at
+	}
+	return func(v Value) bool {
+		s, _ := v.(Str)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		at, found := r.distinct[fold(s.Text)]
+		return found && at < len(l.items) && Equal(l.items[at], v)
+	}, true
+}
+
+// Copy returns a list with l's items, which the caller owns. It takes constant time for plain data that has grown.
+func (l *List) Copy() *List {
+	if l.room == nil || l.flags != 0 {
+		return NewList(slices.Clone(l.items)...)
+	}
+	return &List{items: l.items, extent: l.extent, room: l.room}
 }
 
 type dictRoom struct {
@@ -72,8 +114,11 @@ func (d *Dict) addInRoom(e Entry) bool {
 		return false
 	}
 	r.index[hashKey(e.Key)] = int32(len(r.all))
-	r.all = append(r.all, e)
-	d.entries = slices.Clip(r.all)
+	if r.all = append(r.all, e); d.apart {
+		d.entries = append(d.entries, e)
+	} else {
+		d.entries = slices.Clip(r.all)
+	}
 	return true
 }
 
@@ -85,7 +130,7 @@ func (d *Dict) leaveRoom() {
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	d.entries, d.index, d.room = slices.Clone(d.entries), maps.Clone(r.index), nil
+	d.entries, d.index, d.room, d.apart = slices.Clone(d.entries), maps.Clone(r.index), nil, false
 	for _, later := range r.all[len(d.entries):] {
 		delete(d.index, hashKey(later.Key))
 	}

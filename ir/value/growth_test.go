@@ -2,8 +2,11 @@ package value
 
 import (
 	"fmt"
+	"hash/maphash"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -21,6 +24,10 @@ func TestVersionsThatShareRoomStayApart(t *testing.T) {
 		dict.Put(key, v)
 		wanted := append(slices.Clone(entries[i]), Entry{key, v})
 		switch random.IntN(12) {
+		case 2:
+			list = list.Copy()
+			list.SetAt(0, False)
+			want[0] = False
 		case 0:
 			list.SetAt(0, None)
 			dict.Put(wanted[0].Key, None)
@@ -42,5 +49,41 @@ func TestVersionsThatShareRoomStayApart(t *testing.T) {
 				t.Fatalf("version %d has %s: %v", i, key, !has)
 			}
 		}
+	}
+}
+
+func TestDistinctSeesOnlyItsOwnVersion(t *testing.T) {
+	add := func(l *List, text string) *List { sum, _ := Add(l, NewList(String(text))); return sum.(*List) }
+	base := NewList()
+	for i := range 100 {
+		base = add(base, fmt.Sprint("k", i))
+	}
+	longer, branch := add(base, "new"), add(base, "other")
+	repeated := add(longer, "NEW")
+	for _, c := range []struct {
+		list  *List
+		holds string
+	}{{longer, "new"}, {branch, "other"}, {base, "k7"}} {
+		has, distinct := c.list.Distinct(strings.ToLower)
+		if _, wrongly := repeated.Distinct(strings.ToLower); !distinct || wrongly {
+			t.Fatalf("with %s: distinct is %v, and with a repeat %v", c.holds, distinct, wrongly)
+		}
+		for _, text := range []string{"new", "other", "K7", c.holds} {
+			if has(String(text)) != (text == c.holds) {
+				t.Errorf("the list with %s is wrong about %s", c.holds, text)
+			}
+		}
+	}
+}
+
+func TestEqualValuesHaveOneDigest(t *testing.T) {
+	seed := maphash.MakeSeed()
+	a := NewDict(2).Set("x", NewList(Int(1), Float(math.Copysign(0, -1)))).Set("y", None)
+	b := NewDict(2).Set("y", None).Set("x", NewList(True, Int(0)))
+	first, _ := Digest(seed, a)
+	second, ok := Digest(seed, b)
+	other, _ := Digest(seed, b.Copy().Set("y", Int(2)))
+	if !Equal(a, b) || !ok || first != second || first == other {
+		t.Errorf("digests %d, %d and %d", first, second, other)
 	}
 }

@@ -16,8 +16,17 @@ const overAllHosts = `
     last: "{{ groups.all | sort | last }}"
     others: "{{ groups.all | reject('eq', inventory_hostname) | first }}"
     noted: "{{ groups.all | map('extract', hostvars, 'note') | unique | join }}"
+    chains:
+      - "{{ hostvars.values() | map(attribute='port') | sum }}"
+      - "{{ hostvars | dict2items | selectattr('value.port', 'gt', 1) | map(attribute='key') | list }}"
+      - "{{ groups.all | map('extract', hostvars) | selectattr('port', 'eq', port) | map(attribute='inventory_hostname') | first }}"
+      - "{% set all = hostvars.values() %}{% set me = inventory_hostname %}{{ all | map(attribute='port') | max }} {{ me }} {{ all | length }}"
+      - "{% for h, v in hostvars.items() %}{{ h if v.port > 1 }}{{ '.' if loop.last }}{% endfor %}"
+      - "{% for h, v in hostvars.items() %}{{ v.port if h == inventory_hostname }}{% endfor %}"
+      - "{% for h in groups.all if hostvars[h].port > 1 %}{{ h }}{{ ',' if not loop.last }}{% endfor %}"
+      - "{% for h in groups.all if hostvars[h].port > port %}{{ loop.length }}{% else %}none{% endfor %}"
   tasks:
-    - debug: &show {msg: "{{ inventory_hostname }} {{ ports }} {{ last }} {{ others }}"}
+    - debug: &show {msg: "{{ inventory_hostname }} {{ ports }} {{ last }} {{ others }} {{ chains }}"}
     - {set_fact: {port: 2}, when: inventory_hostname == 'n03'}
     - debug: *show
     - {include_vars: more.yml, when: inventory_hostname == 'n04'}
@@ -67,5 +76,28 @@ func TestRecalledFiltersAreInvisible(t *testing.T) {
 	}
 	if plain, _ := p.run("PLAYC_OPTIMIZE=0"); plain != printed {
 		t.Error(cmp.Diff(strings.Split(plain, "\n"), strings.Split(printed, "\n")))
+	}
+}
+
+// Versions of a long string or list share their storage, and each item's result must still show its own.
+const growing = `
+- hosts: localhost
+  gather_facts: false
+  vars: {text: "{{ 'x' * 300 }}", names: "{{ range(70) | map('string') | list }}"}
+  tasks:
+    - set_fact:
+        text: "{{ text }}{{ item }}"
+        branch: "{{ text + '-' + item }}"
+        names: "{{ names | union([item, '7', item]) }}"
+        once: "{{ (names + [item]) | unique }}"
+      loop: [a, b, a, B, c]
+      register: r
+    - debug: {msg: "{% for f in r.results | map(attribute='ansible_facts') %}{{ f.text[300:] }} {{ f.branch[300:] }} {{ f.names[70:] | join }} {{ f.once[70:] | join }};{% endfor %}"}
+`
+
+func TestGrownValuesKeepTheirVersions(t *testing.T) {
+	printed, code := newProject(t, map[string]string{"site.yml": growing, "hosts": "localhost"}).run()
+	if want := "a -a a a;ab a-b ab ab;aba ab-a ab ab;abaB aba-B abB ab;abaBc abaB-c abBc abc;"; !strings.Contains(printed, want) {
+		t.Errorf("exit %d, and no %q in:\n%s", code, want, printed)
 	}
 }

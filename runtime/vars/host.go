@@ -70,7 +70,7 @@ func (h *Host) Set(vars *value.Dict) {
 func (h *Host) Include(vars *value.Dict) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.included = h.store.Files.Combine(h.included, vars)
+	h.included = h.store.Files.Combine(h.included.Extensible(), vars)
 	h.store.edits.Add(1)
 }
 

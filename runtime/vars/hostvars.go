@@ -43,13 +43,23 @@ func (h hostVars) Lookup(key value.Value) (value.Value, bool) {
 		return &value.Undefined{Err: err, Broken: true}, true
 	}
 	other.foreign = true
-	return variables{other, other.Env()}, true
+	return variables{view: other}, true
 }
 
 // variables is a View as a value: vars, or one member of hostvars.
 type variables struct {
 	view *View
-	env  vm.Env
+	own  vm.Env // of vars
+}
+
+// env is made on demand for another host, since most of what is read of one is plain data.
+func (m variables) env() vm.Env {
+	if m.own != nil {
+		return m.own
+	} else if m.view.foreignEnv == nil {
+		m.view.foreignEnv = m.view.Env()
+	}
+	return m.view.foreignEnv
 }
 
 func (variables) TypeName() string { return "HostVarsVars" }
@@ -73,9 +83,9 @@ func (m variables) Lookup(key value.Value) (value.Value, bool) {
 	}
 	m.view.nesting++
 	defer func() { m.view.nesting-- }()
-	v := m.env.Var(name.Text)
-	if m.view.foreign && m.env.Dialect().Has(ir.LenientHostVars) && value.FirstUndefined(v) != nil {
-		v = vm.ExpandForeign(m.env, raw)
+	v := m.env().Var(name.Text)
+	if m.view.foreign && m.env().Dialect().Has(ir.LenientHostVars) && value.FirstUndefined(v) != nil {
+		v = vm.ExpandForeign(m.env(), raw)
 	}
 	return v, true
 }

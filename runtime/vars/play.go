@@ -60,18 +60,13 @@ func (p *Play) AllRoles() []*ir.Role { return p.exported.Load().roles }
 func (p *Play) AddRoles(roles []*ir.Role) {
 	next := *p.exported.Load()
 	next.roles = append(next.roles, roles...)
-	public := false
+	var defaults, vars []Layer
 	for _, role := range roles {
 		if role.Public {
-			public = true
-			next.defaults.exact = appendTree(next.defaults.exact, role, defaultsOf)
-			next.vars.exact = appendTree(next.vars.exact, role, varsOf)
+			defaults, vars = appendTree(defaults, role, defaultsOf), appendTree(vars, role, varsOf)
 		}
 	}
-	if public {
-		next.defaults.flat = p.store.flatten("role defaults", next.defaults.exact)
-		next.vars.flat = p.store.flatten("role vars", next.vars.exact)
-	}
+	next.defaults, next.vars = p.store.extend("role defaults", next.defaults, defaults), p.store.extend("role vars", next.vars, vars)
 	p.exported.Store(&next)
 }
 

@@ -82,11 +82,33 @@ func (s *Store) flatten(label string, layers []Layer) []Layer {
 	if last, ok := s.flattened.Load(label); ok && slices.Equal(last.(tier).exact, layers) {
 		return last.(tier).flat
 	}
+	flat := []Layer{merged(label, layers)}
+	s.flattened.Store(label, tier{exact: slices.Clone(layers), flat: flat})
+	return flat
+}
+
+func merged(label string, layers []Layer) Layer {
 	all := layers[0].Vars.Copy()
 	for _, layer := range layers[1:] {
 		all.Update(layer.Vars)
 	}
-	flat := []Layer{{Label: label, Vars: all}}
-	s.flattened.Store(label, tier{exact: slices.Clone(layers), flat: flat})
-	return flat
+	return Layer{Label: label, Vars: all}
+}
+
+// extend lays more layers over a tier. A flat one joins the one below only when it is half as large,
+// so a play that includes role after role does not copy all their variables each time.
+func (s *Store) extend(label string, t tier, more []Layer) tier {
+	if len(more) == 0 {
+		return t
+	} else if t.exact = append(t.exact, more...); s.MergeHashes {
+		return tier{t.exact, t.exact}
+	}
+	t.flat = slices.Clone(t.flat)
+	for _, layer := range s.flatten(label, more) {
+		t.flat = append(t.flat, layer)
+		for n := len(t.flat); n > 2 && 2*t.flat[n-1].Vars.Len() >= t.flat[n-2].Vars.Len(); n-- {
+			t.flat = append(t.flat[:n-2], merged(label, t.flat[n-2:]))
+		}
+	}
+	return t
 }

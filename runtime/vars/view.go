@@ -39,6 +39,8 @@ type View struct {
 	inFiles   bool        // naming a vars_files entry, which sees nothing above the earlier ones
 	foreign   bool        // reached through hostvars, which it then lacks
 	nesting   int         // of look-ups through vars
+
+	foreignEnv vm.Env
 }
 
 // Open points v at a place, and reads the variable files that bear on it.

@@ -10,8 +10,8 @@ func (m variables) Written(name string) (value.Value, vm.Env) {
 	raw, ok := m.view.Defined(name)
 	if !ok {
 		return value.None, nil
-	} else if !m.view.foreign {
+	} else if !m.view.foreign || !value.IsLazy(raw) {
 		return raw, nil
 	}
-	return raw, m.env
+	return raw, m.env()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"playc/ir/diag"
 	"playc/ir/value"
@@ -112,6 +113,9 @@ func (b *Batch) answering(topic value.Value) []answer {
 	}
 	listening := map[string]Reach{} // of equal names, only the first answers
 	for _, h := range searched {
+		if len(h.Listen) == 0 {
+			continue
+		}
 		r := Never
 		for _, listen := range h.Listen {
 			r = min(r, max(h.Reach, b.called(h, listen, topic)))
@@ -136,7 +140,7 @@ func (b *Batch) answering(topic value.Value) []answer {
 // called is whether topic is name, on its own or after the handler's role.
 func (b *Batch) called(h *Handler, name, topic value.Value) Reach {
 	r := b.world.Same(name, topic)
-	if role := h.Task().Scope.Role; role != nil && !isUnknown(name) {
+	if role := h.Task().Scope.Role; role != nil && !isUnknown(name) && (isUnknown(topic) || strings.Contains(value.Text(topic), " : ")) {
 		for _, prefix := range []string{role.Name, role.FullName()} {
 			r = min(r, b.world.Same(value.String(prefix+" : "+value.Text(name)), topic))
 		}

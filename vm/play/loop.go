@@ -30,6 +30,7 @@ func (t *state) startLoop(terms value.Value, lookup string) error {
 	if t.loop, t.outcome.Loop = (loopState{items: list, index: -1, start: t.site.PC()}), true; list.Len() == 0 {
 		return nil
 	}
+	t.outcome.Items = make([]Attempt, 0, min(list.Len(), 64))
 	var values [5]value.Value
 	for i, keyword := range [...]ir.Keyword{ir.LoopVar, ir.IndexVar, ir.Pause, ir.Extended, ir.ExtendedAllItems} {
 		if values[i], err = settingValue(t.task.Setting(keyword), t.render); err != nil {

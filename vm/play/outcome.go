@@ -174,9 +174,11 @@ func (a *Attempt) ShownLabel() value.Value {
 
 // takeMarks moves the keys by which an action speaks to the machine out of the result.
 func (a *Attempt) takeMarks() {
-	for _, key := range a.Data.Keys() {
-		name := value.Text(key)
+	for i := 0; i < a.Data.Len(); {
+		key, _ := a.Data.Entries()[i].Key.(value.Str)
+		name := key.Text
 		if !strings.HasPrefix(name, "_ansible_") {
+			i++
 			continue
 		}
 		v, _ := a.Data.Delete(name)

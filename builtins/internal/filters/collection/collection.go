@@ -51,8 +51,8 @@ func Rows() []define.Row {
 		define.New("subelements", "obj, subelements, skip_missing=false", define.F3(subelements), "Pairs each dictionary with each item of one of its lists.", define.Sparing, define.Reading(readsListOfEach)),
 		define.New("sum", "iterable, attribute=none, start=0", define.F3(sum), "Adds the items up.", define.Sparing, readsAttribute(1, 1)),
 		define.New("symmetric_difference", "a, b", define.F2(symmetricDifference), "Lists what is in just one of the two.", define.Visits(vm.AllLevels)),
-		define.New("union", "a, b", define.F2(union), "Lists what is in either.", define.Visits(vm.AllLevels)),
-		define.New("unique", "a, case_sensitive=none, attribute=none", define.F3(unique), "Drops repeated items.", define.Sparing, readsAttribute(2, vm.AllLevels)),
+		define.New("union", "a, b", define.F2(union), "Lists what is in either.", whenDistinct(unionAtEnd), define.Visits(vm.AllLevels)),
+		define.New("unique", "a, case_sensitive=none, attribute=none", define.F3(unique), "Drops repeated items.", define.Sparing, whenDistinct(alreadyUnique), readsAttribute(2, vm.AllLevels)),
 		define.New("zip", "", define.F2(zip), "Pairs items up to the end of the shortest list; takes strict.", define.Sparing, define.Visits(1)),
 		define.New("zip_longest", "", define.F2(zipLongest), "Pairs items up to the end of the longest list; takes fillvalue.", define.Sparing, define.Visits(1)),
 	}

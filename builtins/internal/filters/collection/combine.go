@@ -112,6 +112,9 @@ func (m merger) joined(under, over *value.List) *value.List {
 	}
 	switch side {
 	case "append":
+		if sum, err := value.Add(under, over); err == nil && !dropPresent && value.IsPlain(sum) { // shares its room with under
+			return sum.(*value.List)
+		}
 		return value.NewList(slices.Concat(old, over.Items())...)
 	case "prepend":
 		return value.NewList(slices.Concat(over.Items(), old)...)

@@ -13,8 +13,11 @@ import (
 func length(v value.Value) (int, error) { return value.Length(v) }
 
 func list(v value.Value) (*value.List, error) {
-	items, err := define.Items(v)
 	// Always a copy: `x | list` is how a template gets a list of its own to append to.
+	if l, ok := v.(*value.List); ok && value.IsPlain(l) {
+		return l.Copy(), nil
+	}
+	items, err := define.Items(v)
 	return value.NewList(slices.Clone(items)...), err
 }
 
