@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"playc/ir/value"
+	"playc/modules/credential"
 )
 
 // Audit says how the host's log hears of a call that changes or runs something.
@@ -59,7 +60,7 @@ func (h *Handle) log(text string) {
 // invocationText lists the arguments, without those that are secret or playc's own.
 func (h *Handle) invocationText() string {
 	words := []string{strings.TrimSpace(h.request.Audit.Prefix + " Invoked with")}
-	for name, v := range h.Values().All() {
+	for name, v := range credential.Hidden(h.Values()).All() {
 		text := HideCredentials(value.Text(Mask(v, h.secrets)))
 		switch param := h.spec.Param(name); {
 		case name[0] == '_' && name != "_raw_params" && name != "_uses_shell":
