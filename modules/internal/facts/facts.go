@@ -158,7 +158,7 @@ var versions platform.Memo[string]
 
 func (g *gatherer) versionOf(program, flag string) string {
 	out, _ := versions.Get(program, func() (string, error) {
-		out, err := g.h.TryRun(module.Command{Args: []string{program, flag}, Effect: module.Reads})
+		out, err := g.h.TryRun(module.Command{Args: []string{program, flag}, Effect: module.Reads, Env: []string{"LC_ALL=C"}})
 		if err == nil && out.Code != 0 {
 			return "", fmt.Errorf("%s exited with %d", program, out.Code)
 		}

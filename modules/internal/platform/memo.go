@@ -2,6 +2,7 @@ package platform
 
 import (
 	"os"
+	"slices"
 	"sync"
 	"time"
 )
@@ -23,29 +24,41 @@ type Memo[T any] struct {
 }
 
 type memoEntry[T any] struct {
-	info  os.FileInfo
-	value T
+	stamps []os.FileInfo
+	value  T
 }
 
-// Get returns what load gives for the file, calling it only if the file is new or has changed.
-func (m *Memo[T]) Get(file string, load func() (T, error)) (T, error) {
+// Get returns what load gives for a file, calling it only if that is new, or it or one of the others has changed, come or gone.
+func (m *Memo[T]) Get(file string, load func() (T, error), others ...string) (T, error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	info, err := os.Stat(file)
-	if err != nil {
-		return load()
-	}
-	if old, ok := m.entries[file]; ok && os.SameFile(old.info, info) &&
-		old.info.Size() == info.Size() && old.info.ModTime().Equal(info.ModTime()) {
+	stamps, lasting := stampsOf(append([]string{file}, others...))
+	if old, ok := m.entries[file]; ok && slices.EqualFunc(old.stamps, stamps, sameStamp) {
 		return old.value, nil
 	}
-	age := time.Since(info.ModTime())
 	loaded, err := load()
-	if err == nil && age > settled(info.ModTime()) {
+	if err == nil && lasting && stamps[0] != nil {
 		if m.entries == nil {
 			m.entries = map[string]memoEntry[T]{}
 		}
-		m.entries[file] = memoEntry[T]{info, loaded}
+		m.entries[file] = memoEntry[T]{stamps, loaded}
 	}
 	return loaded, err
+}
+
+// stampsOf has nil for a missing file. It reports whether the next change to any of them will show.
+func stampsOf(files []string) (stamps []os.FileInfo, lasting bool) {
+	lasting = true
+	for _, file := range files {
+		info, err := os.Stat(file)
+		stamps, lasting = append(stamps, info), lasting && (err != nil || time.Since(info.ModTime()) > settled(info.ModTime()))
+	}
+	return stamps, lasting
+}
+
+func sameStamp(a, b os.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }

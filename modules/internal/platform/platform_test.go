@@ -78,6 +78,24 @@ func TestMemoLoadsAgainOnlyAfterAChange(t *testing.T) {
 	}
 }
 
+func TestMemoHeedsOtherFiles(t *testing.T) {
+	dir, loads := fixture.Tree(t, map[string]string{"status": "", "old": ""}), 0
+	past := time.Now().Add(-time.Hour)
+	var memo Memo[int]
+	get := func(change error) int {
+		if change != nil {
+			t.Fatal(change)
+		}
+		n, _ := memo.Get(dir+"/status", func() (int, error) { loads++; return loads, nil }, dir+"/other")
+		return n
+	}
+	got := []int{get(os.Chtimes(dir+"/status", past, past)), get(os.Chtimes(dir+"/old", past, past)),
+		get(os.Rename(dir+"/old", dir+"/other")), get(nil), get(os.Remove(dir + "/other"))}
+	if diff := cmp.Diff([]int{1, 1, 2, 2, 3}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func FuzzReleaseFiles(f *testing.F) {
 	f.Add("NAME=\"openSUSE Leap\"\nVERSION_ID=15.6", "Rocky Linux release 9 (Blue)")
 	f.Add("ID=centos\nVERSION=\"(\"", `\04`)

@@ -1,7 +1,7 @@
 // Package apt has the modules for Debian's packages, repositories, keys and answers.
 //
 // None needs python3-apt. What is installed comes from dpkg's status file, so a task with
-// nothing to do starts no process. What is available is asked of apt-cache, in one call.
+// nothing to do starts no process. What is available is asked of apt-cache, unless the lists show that nothing is new.
 package apt
 
 import (

@@ -129,7 +129,7 @@ func TestDoubtIsLeftToAptCache(t *testing.T) {
 		"Package: p\nVersion: 1": false, "\nPackage: p \nversion: 3": true, "Version: 1\nPackage: p": true, "Package: p": true, "rubbish": true,
 		"Package: q\r\n\r\nPackage: p\r\nVersion: 3": true,
 	} {
-		if mayBeNewer(entry, installed) != want {
+		if mayHaveNewer(fixture.Tree(t, map[string]string{"a_Packages": entry})+"/a_Packages", installed) != want {
 			t.Errorf("%q: want %v", entry, want)
 		}
 	}
