@@ -52,3 +52,52 @@ module.exit_json(rc=module.run_command(["sh", "-c", module.params["script"]])[0]
 		}
 	}
 }
+
+func TestAForkServerStartsAheadAndMissesNoChange(t *testing.T) {
+	p := bridged(t, `-- site.yml --
+- hosts: localhost
+  gather_facts: false
+  vars: {ansible_python_interpreter: /usr/bin/python3}
+  tasks:
+    - command: "true"
+    - shell: until grep -qs "$HOME/.ansible/playc/pytho[n]" /proc/[0-9]*/cmdline; do sleep 0.01; done
+      timeout: 60
+      when: word is defined
+    - copy: {dest: module_utils/word.py, content: "WORD = '{{ word }}'"}
+      when: word is defined
+    - {says: {}, register: said}
+    - debug: {var: said.word}
+-- module_utils/word.py --
+WORD = "old"
+-- library/says.py --
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.word import WORD
+
+AnsibleModule({}).exit_json(word=WORD)
+`)
+	p.env = append(p.env, "PLAYC_OPTIMIZE=1")
+	p.run(0, "ansible-playbook", "site.yml")
+	stdout, _ := p.run(0, "ansible-playbook", "site.yml", "-e", "word=newer")
+	contains(t, stdout, `"said.word": "newer"`)
+}
+
+func TestAForkServerKeepsOnlyAnsiblesModuleUtilsLoaded(t *testing.T) {
+	p := bridged(t, `-- site.yml --
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - {looks: {}, loop: [1, 2, 3], register: looked}
+    - debug: {msg: "{{ looked.results | map(attribute='loaded') | join(' ') }}"}
+-- module_utils/own.py --
+-- library/looks.py --
+import sys
+
+loaded = [name for name in ("own", "splitter") if "ansible.module_utils." + name in sys.modules]
+from ansible.module_utils import own, splitter
+from ansible.module_utils.basic import AnsibleModule
+
+AnsibleModule({}).exit_json(loaded=loaded)
+`)
+	stdout, _ := p.run(0, "ansible-playbook", "site.yml")
+	contains(t, stdout, `"msg": "[] ['splitter'] ['splitter']"`)
+}

@@ -36,6 +36,20 @@ func cacheDirs(h *module.Handle) []string {
 	return dirs
 }
 
+// installed returns the folder to import from if the request's bundle is in place, or "". It writes nothing.
+func installed(h *module.Handle) string {
+	sources := h.Sources()
+	if dir := cacheDirs(h)[0]; len(sources) == 2 && filepath.IsLocal(sources[1].SHA1) && isPrivate(h, dir) && h.IsDir(filepath.Join(dir, sources[1].SHA1)) {
+		return filepath.Join(dir, sources[1].SHA1)
+	}
+	return ""
+}
+
+func isPrivate(h *module.Handle, dir string) bool {
+	info, err := os.Lstat(dir)
+	return err == nil && info.Mode().Perm() == 0o700 && owns(h, dir)
+}
+
 // install puts the bundle and the module in place, and returns the folder to import from and the module's name there.
 func install(h *module.Handle, args *foreignArgs) (root, name string, err error) {
 	sources := h.Sources()

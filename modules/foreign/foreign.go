@@ -36,6 +36,7 @@ type foreignArgs struct {
 	Candidates  []string `elements:"" doc:"Interpreters to look for, the first of which replaces the command's first word."`
 	RemoteTmp   string   `type:"path" doc:"Where a module in Python makes its temporary folder."`
 	AsFact      bool     `doc:"Return the interpreter that was found as a fact."`
+	Ahead       bool     `doc:"Run nothing, but start the fork server. It comes as a probe."`
 	Announce    string   `doc:"The host's name, to warn that an interpreter was discovered."`
 }
 
@@ -45,7 +46,9 @@ var Spec = module.Spec{
 }
 
 func run(h *module.Handle, args *foreignArgs) *value.Dict {
-	h.NoProbe()
+	if !args.Ahead {
+		h.NoProbe()
+	}
 	h.PlainResult()
 	interpreter, discovered := args.Interpreter, ""
 	for _, candidate := range args.Candidates {
@@ -53,6 +56,10 @@ func run(h *module.Handle, args *foreignArgs) *value.Dict {
 			interpreter[0] = discovered
 			break
 		}
+	}
+	if args.Ahead {
+		startAhead(h, interpreter)
+		return module.Fields("changed", false)
 	}
 	var out module.Output
 	var err error

@@ -1,10 +1,11 @@
-"""Loads module_utils once, and forks for each call, so that no module sees what another did.
+"""Loads module_utils once, and forks for each call, so that no module sees what another did. The fork is made ahead of its call.
 
 A call is one line of JSON on stdin. Its answer is the line "playc-exit CODE SIZE SIZE", and then that many
 bytes of the module's stdout and of its stderr; or "playc-stale", if Python has changed since this one started.
 The end of stdin ends the server once the module has finished, and SIGALRM ends both. Targets may have a Python as old as 3.6.
 """
 
+import _signal  # without the enums of signal, since each page that a call touches is copied
 import atexit
 import contextlib
 import fcntl
@@ -14,6 +15,7 @@ import importlib
 import importlib.util
 import io
 import json
+import marshal
 import os
 import select
 import signal
@@ -28,22 +30,24 @@ from typing import Any, Dict, List  # noqa: UP035 - Python 3.6
 Call = Dict[str, Any]  # noqa: UP006 - Python 3.6
 Names = List[str]  # noqa: UP006 - Python 3.6
 Descriptors = List[int]  # noqa: UP006 - Python 3.6
+SIGALRM = _signal.SIGALRM
 MAX_OUTPUT = 64 << 20
+READ_ONCE = ["/etc/ld.so.cache", "/etc/localtime", "/usr/lib/locale", "/usr/lib/locale/locale-archive"]  # by the C library
 
 
-def installation(paths: Names) -> object:
-    """Returns what changes when a task upgrades Python or installs a package for it."""
-    return [os.access(path, os.F_OK) and os.stat(path).st_mtime_ns for path in paths]
+def installation(paths: Names) -> Descriptors:
+    """Returns the times that change when a task upgrades Python, installs a package for it, or sets a time zone or a locale."""
+    return [max(os.stat(path).st_ctime_ns, os.lstat(path).st_ctime_ns) if os.access(path, os.F_OK) else 0 for path in paths]
 
 
-def scratch(call: Call) -> int:
+def scratch(root: str) -> int:
     """Returns a file without a name. A pipe would break under a daemon that the module leaves running."""
     try:
         return os.memfd_create("playc")
     except (AttributeError, OSError):
         import tempfile
 
-        with tempfile.TemporaryFile(dir=call["root"]) as file:
+        with tempfile.TemporaryFile(dir=root) as file:
             return os.dup(file.fileno())
 
 
@@ -62,7 +66,7 @@ class Module:
         spec: Any = importlib.util.spec_from_file_location(name, self.path)
         self.loader, self.main = spec.loader, importlib.util.module_from_spec(spec)
         vars(self.main).update(__name__="__main__", _module_fqn=name, _modlib_path=root)  # the last two are for respawn_module
-        self.calls, self.code = 0, None
+        self.has_run, self.code = False, None
         with contextlib.suppress(SyntaxError, ValueError, OSError):  # the fork meets it again, and reports it
             self.code = self.loader.get_code(name)
 
@@ -72,12 +76,12 @@ class Module:
         raise RuntimeError("New-style module did not handle its own exit.")
 
 
-def run_module(module: Module, call: Call, basic: Any) -> int:
+def run_module(module: Module, folder: str, arguments: str, basic: Any) -> int:
     """Runs in the fork, and returns the exit code."""
     hook = sys.excepthook
     try:
-        os.chdir(call["dir"])
-        basic._ANSIBLE_ARGS = call["arguments"].encode("utf-8", "surrogateescape")
+        os.chdir(folder)
+        basic._ANSIBLE_ARGS = arguments.encode("utf-8", "surrogateescape")
         basic._ANSIBLE_PROFILE = "legacy"
         module.run()
     except SystemExit as stop:
@@ -111,25 +115,28 @@ def end_last(number: int, _: object) -> None:
     os.kill(os.getpid(), number)
 
 
-def be_module(module: Module, call: Call, basic: Any, streams: Any) -> None:
-    """Runs in the fork, and never returns."""
+def detach(streams: Descriptors) -> None:
+    """Gives a new fork its own session and its standard streams."""
+    os.setsid()
+    _signal.signal(SIGALRM, _signal.SIG_DFL)
+    if os.isatty(streams[0]):
+        fcntl.ioctl(streams[0], termios.TIOCSCTTY, 0)
+        signal.signal(signal.SIGTERM, end_last)
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+
+
+def be_module(module: Module, folder: str, arguments: str, basic: Any, imports: int) -> None:
+    """Runs in the fork, and never returns. A module's first call writes what it has imported to imports."""
     code = 1
     try:
-        os.setsid()
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
-        if os.isatty(streams[0]):
-            fcntl.ioctl(streams[0], termios.TIOCSCTTY, 0)
-            signal.signal(signal.SIGTERM, end_last)
-        for number, stream in enumerate(streams[:3]):
-            os.dup2(stream, number)
         loaded, server = len(sys.modules), os.getpid()
-        code = run_module(module, call, basic)
+        code = run_module(module, folder, arguments, basic)
         if "threading" in sys.modules and len(sys.modules["threading"]._active) > 1:
             sys.modules["threading"]._shutdown()  # waits for the module's threads, as the end of Python would
         atexit._run_exitfuncs()
-        if module.calls == 2 and os.getpid() == server:
-            os.write(streams[3], " ".join(list(sys.modules)[loaded:]).encode())
+        if not module.has_run and os.getpid() == server:
+            os.write(imports, " ".join(list(sys.modules)[loaded:]).encode())
     finally:
         try:
             sys.stdout.flush()
@@ -138,14 +145,15 @@ def be_module(module: Module, call: Call, basic: Any, streams: Any) -> None:
             os._exit(code)  # tearing the interpreter down would cost more than most modules do
 
 
-def preload(names: Names) -> None:
-    """Loads what a module that is called often needs of the standard library. Other code may act as it loads."""
+def preload(names: Names, root: str) -> None:
+    """Loads what a module has needed of the standard library and of ansible-core. Other code may look at the host as it loads."""
+    with open(os.path.join(root, "core.txt")) as listed:
+        core = set(listed.read().split())
     for name in names:
-        if name.partition(".")[0] in getattr(sys, "stdlib_module_names", ()) and not name.startswith(("_", "distutils", "multiprocessing")):
-            try:
+        standard = name.partition(".")[0] in getattr(sys, "stdlib_module_names", ()) and not name.startswith(("_", "distutils", "multiprocessing"))
+        if standard or name in core:
+            with contextlib.suppress(Exception):  # it was an alias, or the next fork meets the error
                 importlib.import_module(name)
-            except ImportError:
-                pass  # it was an alias
     freeze()
 
 
@@ -196,41 +204,101 @@ def wait(child: int, drained: Descriptors) -> int:
     return os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status)
 
 
-def serve(root: str, basic: Any) -> None:
-    paths = list({sys.executable, site.USER_SITE or "", *getattr(site, "getsitepackages", list)(), *sys.path[1:]})
-    nothing, started, modules, environment = os.open(os.devnull, os.O_RDONLY), installation(paths), {}, None
-    coerced = {name: text for name, text in os.environ.items() if name == "LC_CTYPE"}  # Python may have set it as it started
-    for line in iter(sys.stdin.buffer.readline, b""):
-        if installation(paths) != started:
-            print("playc-stale", flush=True)
-            return
-        call = dict(json.loads(line.decode("utf-8", "surrogateescape")), root=root)
-        if call["env"] != environment:
-            environment = call["env"]
-            os.environ.clear()
-            os.environ.update(pair.split("=", 1) for pair in environment if "=" in pair and pair[0] != "=")
-            os.environ.update(coerced)
-        if call["module"] not in modules:
-            modules[call["module"]] = Module(call["module"], root)
-        module = modules[call["module"]]
-        module.calls += 1
-        streams = [scratch(call) for _ in range(3)]
-        ends = terminal() if call["terminal"] else []
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
-        child = os.fork()
-        if child == 0:
-            be_module(module, call, basic, [ends[1] if ends else nothing, *streams])
-        signal.signal(signal.SIGALRM, functools.partial(end, child, call["grace"]))
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
-        code = wait(child, ends[:1])
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        for descriptor in ends:
+class Fork:
+    """A process that waits to be one call's module. It has the server's environment, and the modules that it had compiled."""
+
+    def __init__(self, server: "Server") -> None:
+        self.ends = terminal() if server.with_terminal else []
+        self.streams = [scratch(server.root), scratch(server.root), scratch(server.root)]
+        calls, self.calls = os.pipe()
+        self.pid = os.fork()
+        if self.pid == 0:
+            try:
+                os.close(self.calls)
+                detach([self.ends[1] if self.ends else server.nothing, *self.streams[:2]])
+                with io.FileIO(calls) as pipe:
+                    name, folder, arguments = marshal.loads(pipe.readall())  # nothing comes if the server has ended
+                be_module(server.modules[name], folder, arguments, server.basic, self.streams[2])
+            finally:
+                os._exit(1)
+        os.close(calls)
+
+    def hand(self, call: Call) -> None:
+        rest = marshal.dumps((call["module"], call["dir"], call["arguments"]))
+        try:
+            while rest:
+                rest = rest[os.write(self.calls, rest) :]
+        except BrokenPipeError:
+            pass  # its exit code says why
+        os.close(self.calls)
+
+    def close(self) -> None:
+        for descriptor in (self.calls, *self.ends, *self.streams):
             os.close(descriptor)
-        stdout, stderr, imported = map(content, streams)
+
+
+class Server:
+    def __init__(self, root: str, basic: Any) -> None:
+        self.root, self.basic, self.nothing = root, basic, os.open(os.devnull, os.O_RDONLY)
+        self.coerced = {name: text for name, text in os.environ.items() if name == "LC_CTYPE"}  # Python may have set it as it started
+        self.modules: Dict[str, Module] = {}  # noqa: UP006 - Python 3.6
+        self.environment: object = None
+        self.with_terminal = False
+        self.spare: Any = None
+
+    def prepare(self, call: Call) -> Module:
+        """Sets up what a fork inherits. The spare stays only if all that is as it was."""
+        if call["env"] != self.environment or call["terminal"] != self.with_terminal:
+            self.drop_spare()
+            self.environment, self.with_terminal = call["env"], call["terminal"]
+            os.environ.clear()
+            os.environ.update(pair.split("=", 1) for pair in call["env"] if "=" in pair and pair[0] != "=")
+            os.environ.update(self.coerced)
+        if call["module"] not in self.modules:
+            self.drop_spare()
+            self.modules[call["module"]] = Module(call["module"], self.root)
+        if self.spare and os.waitpid(self.spare.pid, os.WNOHANG)[0]:  # a task has killed it
+            self.spare.close()
+            self.spare = None
+        return self.modules[call["module"]]
+
+    def drop_spare(self) -> None:
+        if self.spare:
+            os.kill(self.spare.pid, signal.SIGKILL)
+            os.waitpid(self.spare.pid, 0)
+            self.spare.close()
+            self.spare = None
+
+    def answer(self, call: Call) -> None:
+        module = self.prepare(call)
+        fork, self.spare = self.spare or Fork(self), None
+        _signal.signal(SIGALRM, functools.partial(end, fork.pid, call["grace"]))
+        fork.hand(call)
+        code = wait(fork.pid, fork.ends[:1])
+        _signal.signal(SIGALRM, _signal.SIG_DFL)
+        for descriptor in fork.ends:
+            os.close(descriptor)
+        stdout, stderr, imported = map(content, fork.streams)
         sys.stdout.buffer.write(b"playc-exit %d %d %d\n%s%s" % (code, len(stdout), len(stderr), stdout, stderr))
         sys.stdout.flush()
-        if imported:
-            preload(imported.decode().split())
+        if not module.has_run:
+            module.has_run = True
+            preload(imported.decode().split(), self.root)
+        try:
+            self.spare = Fork(self)  # while the answer travels
+        except OSError:
+            pass  # the next call tries again
+
+    def serve(self, since: int) -> None:
+        """since is when a server was started ahead of need, while tasks could change Python; or else 0."""
+        paths = list({sys.executable, site.USER_SITE or "", *getattr(site, "getsitepackages", list)(), *sys.path[1:], *READ_ONCE})
+        started = installation(paths)
+        for line in iter(sys.stdin.buffer.readline, b""):
+            if installation(paths) != started or 0 < since <= max(started):
+                print("playc-stale", flush=True)
+                break
+            self.answer(json.loads(line.decode("utf-8", "surrogateescape")))
+        self.drop_spare()
 
 
 def rehearse(basic: Any) -> None:
@@ -258,7 +326,7 @@ def guard_respawn() -> None:
 
 def main() -> None:
     gc.disable()
-    root = sys.argv.pop()
+    since, root = int(sys.argv.pop()), sys.argv.pop()
     sys.path[:] = [root, *(path for path in sys.path if path)]
     basic = importlib.import_module("ansible.module_utils.basic")
     guard_respawn()
@@ -266,7 +334,7 @@ def main() -> None:
     rehearse(basic)
     freeze()
     gc.enable()
-    serve(root, basic)
+    Server(root, basic).serve(since)
     os._exit(0)
 
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -37,7 +38,7 @@ type server struct {
 // idle holds the servers that wait for a call, by how they were started. An agent serves one user.
 var idle struct {
 	sync.Mutex
-	servers map[string][]*server
+	servers map[string][]*server // has a key for every way in which one was started
 }
 
 // startEnv is the part of the environment that Python only reads as it starts.
@@ -58,6 +59,7 @@ func take(key string) *server {
 	defer idle.Unlock()
 	waiting := idle.servers[key]
 	if len(waiting) == 0 {
+		keep(key)
 		return nil
 	}
 	idle.servers[key] = waiting[:len(waiting)-1]
@@ -67,14 +69,47 @@ func take(key string) *server {
 func release(key string, s *server) {
 	idle.Lock()
 	defer idle.Unlock()
+	keep(key, s)
+}
+
+func keep(key string, servers ...*server) {
 	if idle.servers == nil {
 		idle.servers = map[string][]*server{}
 	}
-	idle.servers[key] = append(idle.servers[key], s)
+	idle.servers[key] = append(idle.servers[key], servers...)
 }
 
-func start(h *module.Handle, interpreter []string, root string) (*server, error) {
-	s := &server{cmd: exec.Command(h.Which(interpreter[0]), append(interpreter[1:], "-c", forkServer, root)...)}
+func serverKey(h *module.Handle, interpreter []string, root string) string {
+	return fmt.Sprintf("%q %s %s", interpreter, root, startEnv(h.Env))
+}
+
+// startAhead starts the server for a task that may never run. So it starts only the system's own Python,
+// and only on a bundle that an earlier run has needed here.
+func startAhead(h *module.Handle, interpreter []string) {
+	const clockTick = 20 * time.Millisecond // by which a file's time may lag
+	root := installed(h)
+	if root == "" || len(interpreter) != 1 || !isSystemPython(interpreter[0]) {
+		return
+	}
+	key := serverKey(h, interpreter, root)
+	idle.Lock()
+	defer idle.Unlock()
+	if _, started := idle.servers[key]; started {
+		return
+	}
+	if s, err := start(h, interpreter, root, time.Now().Add(-clockTick).UnixNano()); err == nil {
+		keep(key, s)
+	}
+}
+
+func isSystemPython(path string) bool {
+	version, ok := strings.CutPrefix(path, "/usr/bin/python")
+	return ok && strings.Trim(version, "0123456789.") == ""
+}
+
+// start starts a server. If since is not 0, that turns every call down if Python has changed from then on.
+func start(h *module.Handle, interpreter []string, root string, since int64) (*server, error) {
+	s := &server{cmd: exec.Command(h.Which(interpreter[0]), append(interpreter[1:], "-c", forkServer, root, strconv.FormatInt(since, 10))...)}
 	s.cmd.Env, s.cmd.Dir, s.cmd.Stderr, s.cmd.WaitDelay = h.Env, root, &s.stderr, time.Second
 	launch.Detach(s.cmd)
 	calls, err := s.cmd.StdinPipe()
@@ -98,14 +133,14 @@ func runPython(h *module.Handle, args *foreignArgs, interpreter []string) (out m
 		return out, err
 	}
 	_ = os.MkdirAll(args.RemoteTmp, 0o700) // a module warns if it has to make it, and goes elsewhere if it cannot
-	key := fmt.Sprintf("%q %s %s", interpreter, root, startEnv(h.Env))
+	key := serverKey(h, interpreter, root)
 	call := module.Fields("module", name, "arguments", args.Arguments, "env", value.Strings(h.Env), "dir", h.Abs("."),
 		"terminal", h.HasTerminal(), "grace", int(module.KillGrace.Seconds()))
 	for {
 		s := take(key)
 		isNew := s == nil
 		if isNew {
-			if s, err = start(h, interpreter, root); err != nil {
+			if s, err = start(h, interpreter, root, 0); err != nil {
 				return out, err
 			}
 		}

@@ -120,11 +120,11 @@ func (b *Bridge) Module(call ModuleCall) (action.ModuleCall, error) {
 			return out, err
 		}
 		name, version = importName(call.Module), found.version
-		bundle, err := b.bundle(found, name, m)
+		bundle, err := b.bundle(found, name, m, false)
 		if err != nil {
 			return out, err
 		}
-		blobs = append(blobs, bundle)
+		blobs = append(blobs, bundle.blob)
 	}
 	arguments, err := b.arguments(call, m, version)
 	if err != nil {

@@ -60,10 +60,11 @@ type Bridge struct {
 	started atomic.Pointer[running]
 	start   func() (*running, error)
 
-	modules sync.Map // a file's path to its *moduleFile
-	bundles sync.Map // what is in a bundle to a func that gives it
-	sources sync.Map // the inventory sources that a plugin has read
-	vars    sharedWorker
+	modules      sync.Map // a file's path to its *moduleFile
+	bundles      sync.Map // what is in a bundle to a func that gives it
+	earlyBundles sync.Map // likewise, for those that no task has needed yet
+	sources      sync.Map // the inventory sources that a plugin has read
+	vars         sharedWorker
 
 	hasCallbacks atomic.Bool
 	advised      sync.Once

@@ -56,6 +56,7 @@ type Runner struct {
 	connected   atomic.Pointer[connections]
 	inventoryMu sync.Mutex // one add_host or group_by at a time
 	searched    sync.Map   // each searchKey, list and dict in which secrets have been looked for
+	heralded    sync.Map   // of herald
 	unlockable  sync.Map   // of transport.Target
 }
 
