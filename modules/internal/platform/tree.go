@@ -43,7 +43,7 @@ func (t Tree) Raw(name string) (string, bool) {
 			return "", false
 		case n == 0:
 			return string(data), true
-		case n < cap(data)-len(data) && n < len(small) && strings.HasPrefix(name, "/sys/"): // an attribute comes whole
+		case len(data)+n < len(small) && strings.HasPrefix(name, "/sys/block/"): // a disk's many attributes each come whole
 			return string(data[:len(data)+n]), true
 		default:
 			data = data[:len(data)+n]

@@ -206,6 +206,9 @@ func (app *App) root(args []string) *cobra.Command {
 			return app.tree([]Command{command})
 		}
 	}
+	if len(args) == 1 && args[0] == "--version" {
+		return app.tree(nil)
+	}
 	return app.Tree()
 }
 
