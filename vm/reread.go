@@ -8,6 +8,7 @@ import (
 	"playc/ir"
 	"playc/ir/value"
 	"playc/ir/value/pyliteral"
+	"playc/modules/argspec"
 )
 
 // Reread is what a dialect that Rereads makes of a template's output, which has no template left in it.
@@ -99,15 +100,10 @@ func printable(v value.Value) value.Value {
 }
 
 func asText(v value.Value) value.Value {
-	switch v := v.(type) {
-	case value.Str, *value.Undefined:
+	if _, undefined := v.(*value.Undefined); undefined {
 		return v
-	case value.NoneType:
-		return value.String("")
-	case value.Bytes:
-		return value.String(string(v))
 	}
-	return value.String(value.Text(v))
+	return argspec.ToStr(v)
 }
 
 // reread carries out the instruction of that name.

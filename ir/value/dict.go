@@ -17,6 +17,7 @@ type Dict struct {
 	flags   contents
 	owner   Ownership
 	extent  extent
+	sieve   uint64 // has the keyBit of each string key, so that most look-ups of a missing one end at once
 }
 
 // Entry is one key with its value.
@@ -93,7 +94,7 @@ func (d *Dict) Set(key string, v Value) *Dict {
 	if i := d.findText(key); i >= 0 {
 		d.replace(i, v)
 	} else {
-		d.add(String(key), v)
+		d.add(keyOf(key), v)
 	}
 	return d
 }
@@ -129,10 +130,10 @@ func (d *Dict) Copy() *Dict {
 	if d == nil {
 		return &Dict{}
 	} else if d.room != nil && !d.apart {
-		return &Dict{entries: d.entries, room: d.room, flags: d.flags, extent: d.extent}
+		return &Dict{entries: d.entries, room: d.room, flags: d.flags, extent: d.extent, sieve: d.sieve}
 	}
 	entries := append(make([]Entry, 0, len(d.entries)+2), d.entries...)
-	return &Dict{entries: entries, index: maps.Clone(d.index), room: d.room, apart: d.apart, flags: d.flags, extent: d.extent}
+	return &Dict{entries: entries, index: maps.Clone(d.index), room: d.room, apart: d.apart, flags: d.flags, extent: d.extent, sieve: d.sieve}
 }
 
 func (d *Dict) replace(i int, v Value) {
@@ -146,6 +147,9 @@ func (d *Dict) replace(i int, v Value) {
 }
 
 func (d *Dict) add(key, v Value) {
+	if s, ok := key.(Str); ok {
+		d.sieve |= keyBit(s.Text)
+	}
 	d.extent.add(v)
 	d.flags |= flagsOf(v)
 	if d.room != nil && d.addInRoom(Entry{key, v}) {
@@ -181,8 +185,15 @@ func (d *Dict) reindex() {
 	}
 }
 
+func keyBit(key string) uint64 {
+	if key == "" {
+		return 1
+	}
+	return 1 << ((uint(len(key))*5 + uint(key[0])*3 + uint(key[len(key)-1])) % 64)
+}
+
 func (d *Dict) findText(key string) int {
-	if d == nil {
+	if d == nil || d.sieve&keyBit(key) == 0 {
 		return -1
 	}
 	if d.index != nil || d.room != nil {
@@ -239,4 +250,37 @@ func hashText(text string) string {
 		return "\x00" + text
 	}
 	return text
+}
+
+// keyOf spares each result and host a copy of the keys that they all have: a constant takes no allocation.
+func keyOf(key string) Value {
+	switch key {
+	case "changed":
+		return Str{Text: "changed"}
+	case "failed":
+		return Str{Text: "failed"}
+	case "skipped":
+		return Str{Text: "skipped"}
+	case "msg":
+		return Str{Text: "msg"}
+	case "item":
+		return Str{Text: "item"}
+	case "results":
+		return Str{Text: "results"}
+	case "ansible_facts":
+		return Str{Text: "ansible_facts"}
+	case "ansible_loop_var":
+		return Str{Text: "ansible_loop_var"}
+	case "skip_reason":
+		return Str{Text: "skip_reason"}
+	case "false_condition":
+		return Str{Text: "false_condition"}
+	case "inventory_hostname":
+		return Str{Text: "inventory_hostname"}
+	case "inventory_hostname_short":
+		return Str{Text: "inventory_hostname_short"}
+	case "group_names":
+		return Str{Text: "group_names"}
+	}
+	return String(key)
 }

@@ -12,6 +12,9 @@ import (
 
 // Notify passes on an outcome's notifications. It comes before the outcome is shown, since one that nothing answers ends the run there.
 func (b *Batch) Notify(o *Outcome) error {
+	if !slices.ContainsFunc(o.Attempts(), func(a Attempt) bool { return len(a.Notify) > 0 }) {
+		return nil
+	}
 	changed := o.changed()
 	if changed == Never {
 		return nil
