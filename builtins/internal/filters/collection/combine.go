@@ -37,12 +37,15 @@ func combine(env vm.Env, args define.Rest, named define.Keywords) (value.Value, 
 	}
 	// The order matters for lists, and the reference merges from the right.
 	merged := value.NewDict(0)
-	for _, term := range slices.Backward(terms) {
+	for i, term := range slices.Backward(terms) {
 		dict, err := define.Dict(term)
 		if err != nil {
 			return nil, fmt.Errorf("failed to combine variables, expected dicts: %w", err)
+		} else if i == len(terms)-1 && value.IsPlain(dict) { // the next one copies it
+			merged = dict
+		} else {
+			merged = m.dicts(dict, merged)
 		}
-		merged = m.dicts(dict, merged)
 	}
 	return merged, nil
 }
