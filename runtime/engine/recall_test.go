@@ -101,3 +101,22 @@ func TestGrownValuesKeepTheirVersions(t *testing.T) {
 		t.Errorf("exit %d, and no %q in:\n%s", code, want, printed)
 	}
 }
+
+const cachedInALoop = `
+- hosts: a
+  gather_facts: false
+  tasks:
+    - set_fact: {"{{ item.0 }}": "{{ item.1 }}", cacheable: true}
+      loop: [[x, 1], [y, 2], [x, 3], [y, 4]]
+      when: item.1 < 4
+    - set_fact: {"{{ item }}": 5, cacheable: "{{ item == 'z' }}"}
+      loop: [z, own]
+    - debug: {msg: "{{ ansible_facts | to_json | replace('\"', '') }} {{ x }} {{ y }} {{ own }}"}
+`
+
+func TestALoopCachesWhatEachItemSet(t *testing.T) {
+	printed, code := newProject(t, map[string]string{"site.yml": cachedInALoop, "hosts": "a"}).run()
+	if want := "{x: 3, y: 2, z: 5} 3 2 5"; !strings.Contains(printed, want) {
+		t.Errorf("exit %d, and no %q in:\n%s", code, want, printed)
+	}
+}

@@ -85,7 +85,7 @@ func (b *Batch) keep(s *Step, o *Outcome) {
 		return
 	}
 	if o.Status <= Changed {
-		for _, a := range o.Attempts() {
+		for _, a := range b.cachedAtOnce(o.Attempts()) {
 			b.keepFacts(s, o, &a)
 			b.keepStats(s, o, a.Data)
 		}
@@ -96,6 +96,29 @@ func (b *Batch) keep(s *Step, o *Outcome) {
 	if o.Registered != nil && o.Reach != Never {
 		b.share(s, o, SetVariables{Vars: value.NewDict(1).Set(o.Task.Register(), o.Registered), Reach: o.Reach})
 	}
+}
+
+// cachedAtOnce makes one attempt of the items of a cacheable set_fact, each of which would write all the host's facts anew.
+func (b *Batch) cachedAtOnce(attempts []Attempt) []Attempt {
+	if len(attempts) < 2 || b.Run.Doubting {
+		return attempts
+	}
+	var all *value.Dict
+	for i := range attempts {
+		switch a := &attempts[i]; {
+		case a.Reach == Never:
+		case a.Action != ir.SetFactAction || !a.Cacheable || a.delegatesFacts() != Never:
+			return attempts
+		case all == nil:
+			all = a.facts().Copy()
+		default:
+			all.Update(a.facts())
+		}
+	}
+	if all.Len() == 0 {
+		return attempts
+	}
+	return []Attempt{{Action: ir.SetFactAction, Data: value.NewDict(1).Set("ansible_facts", all), Cacheable: true, Reach: Certain, delegated: Never}}
 }
 
 func (b *Batch) keepFacts(s *Step, o *Outcome, a *Attempt) {
