@@ -6,6 +6,7 @@ import (
 
 	"playc/modules/internal/extended/general/host"
 	"playc/modules/internal/extended/general/languages"
+	"playc/modules/internal/extended/general/pam"
 	"playc/modules/internal/extended/general/repos"
 	"playc/modules/internal/extended/general/semanage"
 	"playc/modules/internal/extended/general/services"
@@ -13,4 +14,4 @@ import (
 )
 
 // Specs are the family's modules.
-var Specs = slices.Concat(host.Specs, languages.Specs, repos.Specs, semanage.Specs, services.Specs, xml.Specs)
+var Specs = slices.Concat(host.Specs, languages.Specs, pam.Specs, repos.Specs, semanage.Specs, services.Specs, xml.Specs)
