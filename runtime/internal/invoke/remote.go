@@ -109,8 +109,7 @@ func (c *Call) module(found *catalog.Action, call action.ModuleCall) (result *va
 	}
 	target, err := c.Turn.target()
 	if call.OnController {
-		here := value.NewDict(2).Set("connection", value.String("local")).Set("become", value.False)
-		target, err = transport.Resolve(transport.Inputs{Host: "localhost", Keywords: here, Defaults: c.Turn.Runner.connections().defaults})
+		target, err = c.Turn.Runner.controller()
 	}
 	if err != nil {
 		return nil, err
