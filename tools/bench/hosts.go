@@ -18,6 +18,9 @@ const (
 	roundTrip   = 50 * time.Millisecond
 )
 
+// clientConfig is ssh_config as it was at the start. A project may rewrite its host's, which is not meant for the controller.
+const clientConfig = "/run/sshd/client"
+
 func address(n int) string { return "127.0.1." + strconv.Itoa(10+n) }
 
 // startHosts lets each server take 100 logins at once, since in crowd one stands for hundreds of hosts.
@@ -29,6 +32,7 @@ func startHosts(count int) error {
 		ssh-keygen -q -t ed25519 -N '' -f /root/.ssh/id_ed25519
 		ssh-keygen -q -t ed25519 -N '' -f /run/sshd/key
 		install -m 644 /root/.ssh/id_ed25519.pub /run/sshd/authorized
+		cp /etc/ssh/ssh_config ` + clientConfig + `
 		useradd -m -s /bin/sh -p '*' deploy
 		echo 'deploy ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/bench`); err != nil {
 		return err

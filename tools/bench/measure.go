@@ -49,6 +49,9 @@ func contenders(opts options, load workload) (field []*contender, err error) {
 		"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root", "LANG=C.UTF-8", "ANSIBLE_PIPELINING=true",
 		fmt.Sprint("ANSIBLE_FORKS=", max(load.sshHosts, 5)), "ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3", "PLAYC_PYTHON=" + python,
 	}
+	if load.sshHosts > 0 {
+		env = append(env, "ANSIBLE_SSH_COMMON_ARGS=-F "+clientConfig)
+	}
 	if load.name == "diff" {
 		return diffContenders(opts, env), nil
 	}
@@ -80,7 +83,7 @@ func contenders(opts options, load workload) (field []*contender, err error) {
 		command = "true"
 	}
 	if load.sshHosts > 0 {
-		logins += fmt.Sprintf(" | xargs -P%d -I@ ssh -p %d -l deploy @ %s", wide, load.port, command)
+		logins += fmt.Sprintf(" | xargs -P%d -I@ ssh -F %s -p %d -l deploy @ %s", wide, clientConfig, load.port, command)
 	}
 	return append(field, &contender{name: floor, argv: []string{"sh", "-c", logins}, env: env}), err
 }
