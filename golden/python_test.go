@@ -185,3 +185,37 @@ func TestWhatWouldHaveGivenVariablesIsNotPassedOver(t *testing.T) {
 	_, stderr = p.run(4, "ansible-playbook", "-i", "fleet.db", "site.yml")
 	contains(t, stderr, "some.fleet.db needs ansible-core")
 }
+
+func TestOnlyWhatIsInPythonIsBridged(t *testing.T) {
+	p := bridged(t, `-- site.yml --
+- hosts: localhost
+  gather_facts: false
+  vars: {ansible_python_interpreter: /nowhere/python}
+  tasks:
+    - {calls: {module: stat, given: {path: site.yml}}, register: native}
+    - debug: {msg: "exists: {{ native.stat.exists }}"}
+    - {calls: {module: file, given: {path: site.yml, _diff_peek: true}}, ignore_errors: true}
+    - debug: {msg: "{{ 'a' | b64encode | spoil | b64encode }}"}
+-- action_plugins/calls.py --
+from ansible.plugins.action import ActionBase
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        return self._execute_module(self._task.args["module"], self._task.args["given"], task_vars=task_vars)
+-- filter_plugins/spoil.py --
+import base64
+
+
+def spoil(text):
+    base64.b64encode = lambda _: b"spoilt"
+    return text
+
+
+class FilterModule:
+    def filters(self):
+        return {"spoil": spoil}
+`)
+	stdout, _ := p.run(0, "ansible-playbook", "site.yml")
+	contains(t, stdout, "exists: True", "The module interpreter '/nowhere/python' was not found", `"WVE9PQ=="`)
+}

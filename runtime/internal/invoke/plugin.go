@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"playc/builtins/action"
 	"playc/builtins/outfile"
@@ -170,7 +171,7 @@ func (c *Call) transfer(call action.ShellCall) ([]byte, error) {
 	return out.Stdout, err
 }
 
-// pluginModule runs a module for an action plugin. That is the one in Python, whose private arguments the plugin may use.
+// pluginModule runs a module for an action plugin. That is the native one if it takes the arguments, and else the one in Python.
 // It answers None if the host has no agent, and Ansible then sends the module itself.
 func (c *Call) pluginModule(args *value.Dict) (value.Value, error) {
 	name := value.TextOrEmpty(args.At("name"))
@@ -202,10 +203,36 @@ func (c *Call) pluginModule(args *value.Dict) (value.Value, error) {
 	if args.At("detach") != value.True {
 		c.detach = 0
 	}
-	result, err := c.module(found, action.ModuleCall{Name: name, Args: own})
+	result, err := c.nativeForPlugin(name, search, own)
+	if result == nil && err == nil {
+		result, err = c.module(found, action.ModuleCall{Name: name, Args: own})
+	}
 	if missing, ok := errors.AsType[transport.NoAgentError](err); ok && c.detach == 0 {
 		c.warnOfNoAgent(missing)
 		return value.None, nil
+	}
+	return result, err
+}
+
+// nativeForPlugin gives no result unless a native module has done the work. The private arguments of Ansible's
+// modules are for its own actions, and a native module with an action of playc's may count on that.
+func (c *Call) nativeForPlugin(name string, search []string, given *value.Dict) (*value.Dict, error) {
+	found, err := c.project().Catalog.Action(name, search)
+	if err != nil || found.Module == nil || found.Native != nil || !found.IsNative() {
+		return nil, nil //nolint:nilerr // the module in Python has been found
+	}
+	args := given.Copy()
+	args.Delete("_ansible_tmpdir")
+	for key := range args.All() {
+		if private := strings.HasPrefix(key, "_") && !found.Module.FreeForm; private || found.Module.In(c.Env().Dialect()).Param(key) == nil {
+			return nil, nil
+		}
+	}
+	defer func(earlier bool) { c.changed = c.changed || earlier }(c.changed)
+	c.changed = false // only this module's own changes keep it from handing over
+	result, err := c.module(found, action.ModuleCall{Name: name, Args: args})
+	if err == nil && c.handOver {
+		return nil, nil
 	}
 	return result, err
 }
