@@ -46,7 +46,7 @@ def rehearse() -> None:
     if not all(adapter.is_core(loader.find_plugin(name)) for loader, name in ((loaders.shell_loader, "sh"), (loaders.connection_loader, "local"))):
         return
     action, args = "ansible.builtin.set_fact", {"fact": [adapter.as_trusted(f"{{{{ [{os.getpid()}, playbook_dir] }}}}"), {"name": "text"}]}
-    keywords = {"action": action, "args": args, "collections": [], "delegate_to": None, "environment": [{}], "timeout": 0}
+    keywords: Fields = {"action": action, "args": args, "collections": [], "delegate_to": None, "environment": [{}], "timeout": 0}
     task = {"keywords": keywords, "written": args, "resolved": action, "role": None, "path": ":1"}
     variables = Variables.of({"playbook_dir": ".", "inventory_hostname": "host", "ansible_connection": "local", "ansible_become": False, "ansible_shell_type": "sh"})
     try:

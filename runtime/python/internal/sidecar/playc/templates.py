@@ -11,7 +11,6 @@ from ansible.plugins import loader as loaders
 from . import adapter, link
 from .values import Encoded, Variables, decode, encode, render_member
 
-
 _LOOK_UP = "playc_look_up(playc_args, playc_named)"
 _basedirs = ["."]
 
