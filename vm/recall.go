@@ -59,9 +59,22 @@ func isAtom(v value.Value) bool {
 	return v == value.None
 }
 
-func holdsOnlyAtoms(part any) bool {
-	list, ok := part.(*value.List)
-	return !ok || !slices.ContainsFunc(list.Items(), func(item value.Value) bool { return !isAtom(item) })
+// holdsOnlyAtoms looks through the lists in a key. Of one that has grown from a list of the last call, it looks at the new items.
+func holdsOnlyAtoms(key []any, last *recalled) bool {
+	for i, part := range key {
+		list, _ := part.(*value.List)
+		items := list.Items()
+		if last != nil && i < len(last.key) {
+			before, _ := last.key[i].(*value.List)
+			if n := before.Len(); 0 < n && n <= len(items) && &before.Items()[0] == &items[0] {
+				items = items[n:]
+			}
+		}
+		if slices.ContainsFunc(items, func(item value.Value) bool { return !isAtom(item) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // filter calls the filter of the current instruction, unless its last result still holds.
@@ -74,7 +87,8 @@ func (a *activation) filter(b *Builtin, args arguments) (value.Value, error) {
 		return a.callBuiltin(Filter, b, b.Name, args, false)
 	}
 	place := &a.sites[a.pc-1]
-	if known := place.Load(); known != nil && known.last != nil && slices.Equal(known.last.key, key) {
+	known := place.Load() // finding the builtin has stored one
+	if known.last != nil && slices.Equal(known.last.key, key) {
 		return known.last.result, nil
 	}
 	before := a.machine.impureCalls.Load()
@@ -83,9 +97,8 @@ func (a *activation) filter(b *Builtin, args arguments) (value.Value, error) {
 	if isList && list == args.positional[0] { // default, for one, has done no work that is worth keeping
 		return v, err
 	}
-	if err == nil && a.halt == nil && a.machine.impureCalls.Load() == before && (isAtom(v) || isList && value.IsPlain(v)) &&
-		!slices.ContainsFunc(key, func(part any) bool { return !holdsOnlyAtoms(part) }) {
-		place.Store(&site{builtin: b, last: &recalled{key, v}, region: place.Load().region})
+	if err == nil && a.halt == nil && a.machine.impureCalls.Load() == before && (isAtom(v) || isList && value.IsPlain(v)) && holdsOnlyAtoms(key, known.last) {
+		place.Store(&site{builtin: b, last: &recalled{key, v}, region: known.region})
 	}
 	return v, err
 }
