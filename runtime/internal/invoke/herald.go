@@ -17,6 +17,7 @@ const doubtfulDelay = 0.2
 // herald names a module whose fork server a target has been asked to start.
 type herald struct {
 	target transport.Target
+	play   *ir.Play // each asks anew, since the agent may have been replaced
 	action string
 }
 
@@ -29,7 +30,7 @@ func (c *Call) heraldModules(target transport.Target) {
 		return
 	}
 	for _, task := range tasks {
-		key := herald{target, task.Resolved}
+		key := herald{target, t.Play.Play, task.Resolved}
 		if _, done := r.heralded.Load(key); done || !reachedAlike(task, c.Info()) {
 			continue
 		}

@@ -43,14 +43,19 @@ def preload(name: str) -> None:
 
 
 def rehearse() -> None:
-    if not all(adapter.is_core(loader.find_plugin(name)) for loader, name in ((loaders.shell_loader, "sh"), (loaders.connection_loader, "local"))):
+    """Sets a fact: over SSH and with sudo, if a task has had those loaded. Nothing connects."""
+    remote = "ansible.plugins.connection.ssh" in sys.modules and "ansible.plugins.become.sudo" in sys.modules
+    through = "ssh" if remote else "local"
+    used = [(loaders.shell_loader, "sh"), (loaders.connection_loader, through), (loaders.become_loader, "sudo")]
+    if not all(adapter.is_core(loader.find_plugin(name)) for loader, name in used):
         return
     action, args = "ansible.builtin.set_fact", {"fact": [adapter.as_trusted(f"{{{{ [{os.getpid()}, playbook_dir] }}}}"), {"name": "text"}]}
     keywords: Fields = {"action": action, "args": args, "collections": [], "delegate_to": None, "environment": [{}], "timeout": 0}
     task = {"keywords": keywords, "written": args, "resolved": action, "role": None, "path": ":1"}
-    variables = Variables.of({"playbook_dir": ".", "inventory_hostname": "host", "ansible_connection": "local", "ansible_become": False, "ansible_shell_type": "sh"})
+    reach = {"ansible_connection": through, "ansible_become": remote, "ansible_become_method": "sudo", "ansible_shell_type": "sh"}
+    variables = Variables.of({"playbook_dir": ".", "inventory_hostname": "host", **reach})
     try:
-        encode(run(task, {}, variables, None, [], "local"))
+        encode(run(task, {}, variables, None, [], through))
     finally:
         Turn.connection = None
 

@@ -9,6 +9,7 @@ import base64
 import contextlib
 import copy
 import functools
+import glob
 import inspect
 import os
 import re
@@ -75,6 +76,7 @@ def start(variables: type, columns: int, coloured: bool) -> None:
     """Prepares the parent. variables is the kind of dict that playc's variables come in."""
     if TAGGED and hasattr(yaml, "CBaseLoader"):
         _collection_finder._meta_yml_to_dict = functools.partial(_read_routing, _collection_finder._meta_yml_to_dict)
+    loaders.glob = types.SimpleNamespace(**{**vars(glob), "glob": _glob, "iglob": lambda pattern: iter(_glob(pattern))})
     if hasattr(loaders, "init_plugin_loader"):
         loaders.init_plugin_loader()
     display = Display()
@@ -86,6 +88,14 @@ def start(variables: type, columns: int, coloured: bool) -> None:
         vault.VaultSecretsContext.initialize(vault.VaultSecretsContext(_SECRETS))
         _lazy_containers.register_known_types(variables)
         _jinja_bits._flatten_and_lazify_vars = functools.partial(_layers, _jinja_bits._flatten_and_lazify_vars, variables)
+
+
+_core_files = functools.cache(glob.glob)
+
+
+def _glob(pattern: Any, **named: Any) -> list[Any]:
+    """Lists each of ansible-core's own folders once. The loader does so several times for every action."""
+    return list((_core_files if is_core(os.fsdecode(pattern)) else glob.glob)(pattern, **named))
 
 
 def _read_routing(theirs: Callable[..., Any], text: bytes, name: Any) -> Any:
@@ -410,7 +420,18 @@ def execute(task: Any, play_context: Any, variables: Any, queue: Any, connect: C
     )  # fmt: skip
     theirs, executor._connection = executor._get_connection, connection
     executor._get_connection = lambda cvars, templar, name: connect(functools.partial(theirs, cvars, templar), name)
-    returned = _watch_handler(executor)
+    returned: list[bool] = []  # empty if the plugin raises; else whether its result had an exception in it
+    spared: list[Any] = []
+
+    def note(result: Any, task_vars: Any) -> None:
+        returned.append(isinstance(result, dict) and "exception" in result)
+        # The executor goes on to merge new facts into the host's, for the conditions that playc evaluates itself. That would fetch them all.
+        if not task.async_val:
+            spared.extend(given for given in (variables, task_vars) if not dict.__contains__(given, "ansible_facts"))
+        for given in spared:
+            given["ansible_facts"] = {}
+
+    _watch_handler(executor, note)
     if not TAGGED:
         result = executor._execute()
         result.pop("exception", None)
@@ -423,29 +444,29 @@ def execute(task: Any, play_context: Any, variables: Any, queue: Any, connect: C
             result["_ansible_cause"] = _event_utils.format_event_brief_message(summary.event)
             if returned != [False] or task.async_val:  # or it was added after failed_when's turn
                 result["exception"] = True
+    for given in spared:
+        dict.pop(given, "ansible_facts", None)
     return {**result, "_ansible_raised": not returned}, executor._connection
 
 
-def _watch_handler(executor: Any) -> list[bool]:
-    """Returns a list that stays empty if the action plugin raises, and else says whether its result had an exception in it."""
-    returned: list[bool] = []
+def _watch_handler(executor: Any, note: Callable[[Any, Any], None]) -> None:
+    """Has note told of the result and the variables if the action plugin returns. The executor makes an exception look like a result."""
     find = executor._get_action_handler_with_module_context
 
     def find_and_watch(*args: Any, **named: Any) -> Any:
         handler, module = find(*args, **named)
         theirs = handler.run
 
-        def run(*args: Any, **named: Any) -> Any:
+        def run(task_vars: Any) -> Any:
             del handler.run  # the plugin may call it again
-            result = theirs(*args, **named)
-            returned.append(isinstance(result, dict) and "exception" in result)
+            result = theirs(task_vars=task_vars)
+            note(result, task_vars)
             return result
 
         handler.run = run
         return handler, module
 
     executor._get_action_handler_with_module_context = find_and_watch
-    return returned
 
 
 def divert_modules(run: Callable[..., Fields | None]) -> None:

@@ -35,6 +35,8 @@ def preload(kind: str, name: str) -> None:
             getattr(loaders, kind + "_loader").get(name)
         else:
             getattr(loaders, kind + "_loader").get(name, class_only=True)
+            if (kind, name) == ("connection", "ssh"):
+                rehearse("actions")
 
 
 def rehearse(role: str) -> None:

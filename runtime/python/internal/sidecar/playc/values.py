@@ -32,6 +32,7 @@ class Variables(dict[str, Any]):
         self._index = index
         self._names: dict[str, None] | None = None  # all that playc has, if that is known
         self._deleted: set[str] = set()
+        self._fetched: dict[Any, Any] = {}  # as they came, and shared with copies
 
     @classmethod
     def of(cls, members: dict[str, Any]) -> Variables:
@@ -44,12 +45,14 @@ class Variables(dict[str, Any]):
     def list_names(self) -> None:
         """Saves a question for each name that is not there. Setting up a connection tries dozens."""
         if self._names is None:
-            self._names = dict.fromkeys(decode(link.ask("keys", mapping=self._index)))
+            names = link.ask("keys", mapping=self._index)
+            self._names = dict.fromkeys(name if isinstance(name, str) else decode(name) for name in names)
 
     def __missing__(self, key: str) -> Any:
         may_exist = key not in self._deleted and (self._names is None or key in self._names)
-        if not may_exist or not (found := link.ask("member", mapping=self._index, key=encode(key))):
+        if not may_exist or not (found := self._fetched.get(key) or link.ask("member", mapping=self._index, key=encode(key))):
             raise KeyError(key)
+        self._fetched[key] = found
         value = decode(found[0])
         if not adapter.in_template() and (reason := adapter.undefined_message(value)) is not None:
             raise AnsibleUndefinedVariable(reason)
@@ -101,7 +104,7 @@ class Variables(dict[str, Any]):
 
     def copy(self) -> Variables:
         twin = Variables(self._index)
-        twin._names, twin._deleted = self._names, set(self._deleted)
+        twin._names, twin._deleted, twin._fetched = self._names, set(self._deleted), self._fetched
         twin.update(dict.items(self))
         return twin
 
