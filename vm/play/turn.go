@@ -61,6 +61,11 @@ func (t *Turn) HasFailedItem() bool {
 	return slices.ContainsFunc(t.outcome.Items, func(a Attempt) bool { return a.Status() >= Failed })
 }
 
+// HasItemWithFacts reports whether an earlier item of the task's loop has returned facts.
+func (t *Turn) HasItemWithFacts() bool {
+	return slices.ContainsFunc(t.outcome.Items, func(a Attempt) bool { return a.facts() != nil })
+}
+
 // Item is the item of the task's loop that is in hand, or None outside a loop.
 func (t *Turn) Item() value.Value { return t.loop.variables.At(t.loop.variable) }
 

@@ -42,6 +42,8 @@ type scout struct {
 	inline, read int64
 	leads        bool // its probes wait on the host for the task in hand
 	unsure       bool // of how the task in hand ends
+	calls        bool // the task in hand surely comes to its call
+	breaks       bool // it has a break_when
 	stopped      bool
 }
 
@@ -55,8 +57,10 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 	ctx, cancel := context.WithTimeout(s.runner.Eager, maxScoutedTime)
 	defer cancel()
 	setup := invoke.Setup{Step: origin.Step, Host: h, Play: origin.Play, Vars: origin.Vars.Draft(), Shown: emit.Turn{Send: func(*event.Event) {}}, Ahead: s.runner.Foresight().Files}
-	if s.unsure, setup.Within = true, origin.Loop(); setup.Within == nil {
+	if s.unsure, s.calls, setup.Within = true, true, origin.Loop(); setup.Within == nil {
 		s.suppose(setup, &play.Outcome{Task: h.Task(), Registered: s.AsVariable(nil)})
+	} else if setup.Within.HasItemWithFacts() { // which neither the copy nor the agent knows of
+		s.leads = false
 	}
 	for range maxScoutedTasks {
 		if s.stopped || h.State != play.Running || ctx.Err() != nil {
@@ -69,7 +73,7 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 		case task.Setting(ir.Debugger).IsSet() || value.Truth(task.Setting(ir.RunOnce).Written) && !origin.Step.HasOneHost():
 			return
 		default:
-			setup.Step = origin.Step.Of(h)
+			setup.Step, s.breaks = origin.Step.Of(h), mayBreak(h)
 			s.suppose(setup, s.sites.Take(ctx, s.runner, setup, s))
 		}
 		if setup.Within != nil && origin.HasFailedItem() { // which the copy has not seen
@@ -83,6 +87,9 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 func (s *scout) suppose(setup invoke.Setup, o *play.Outcome) {
 	o.Unsure = o.Unsure || s.unsure
 	if s.stopped = s.stopped || !o.IsSupposable() || o.Fatal != nil || o.Status == play.Failed && !o.Ignored || o.Unsure && s.steers(o.Task); s.stopped {
+		return
+	}
+	if s.stopped = !setup.Step.HasOneHost() && o.Task.Scope.Inherited(ir.DelegateFacts).IsSet(); s.stopped { // another host may set this one's
 		return
 	}
 	if o.Unsure {
@@ -111,7 +118,7 @@ func (s *scout) suppose(setup invoke.Setup, o *play.Outcome) {
 			setup.Vars.SupposeFacts(w.Vars)
 		}
 	}
-	s.stopped, s.unsure, s.leads = !ok, false, false
+	s.stopped, s.unsure, s.leads, s.calls = !ok, false, false, false
 }
 
 func (s *scout) unknown() error {
@@ -142,6 +149,7 @@ func (s *scout) Send(_ *invoke.Call, target transport.Target, request *module.Re
 		return nil, s.stop()
 	}
 	key := keyOf(target, request)
+	s.calls = true
 	if known := s.known[key]; known != nil {
 		return s.await(known)
 	}
@@ -185,9 +193,9 @@ func (s *scout) WillRead(path string) error {
 	return nil
 }
 
-// Wait ends a loop that pauses, or in which the scout has stopped.
+// Wait comes between items. It ends a loop that pauses or may have been broken off, or in which the scout has stopped.
 func (s *scout) Wait(seconds float64) error {
-	if seconds > 0 || s.stopped {
+	if seconds > 0 || s.stopped || s.unsure && s.breaks {
 		return s.stop()
 	}
 	return nil

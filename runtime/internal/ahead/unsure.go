@@ -12,9 +12,21 @@ import (
 var spoiled value.Value = &value.Undefined{Err: play.ErrUnknown, Broken: true}
 
 // steers reports whether a task that finds nothing to do can still fail its host, or set variables that cannot be named.
+// So does one that may or may not add facts, since ansible_facts tells which there are.
 func (s *scout) steers(task *ir.Task) bool {
-	_, named := s.sets(task)
-	return task.JudgesFailure || !named
+	unknown, named := s.sets(task)
+	return task.JudgesFailure || !named || unknown.Vars != nil && unknown.Layer == play.Facts && !s.calls
+}
+
+// mayBreak reports whether the task at which h waits has a break_when.
+func mayBreak(h *play.Host) bool {
+	at := h.Top()
+	for _, in := range at.Fn.Code[at.PC+1:] {
+		if in.Op == ir.OpTask || in.Op == ir.OpBreak {
+			return in.Op == ir.OpBreak
+		}
+	}
+	return false
 }
 
 // sets returns, as spoiled, the variables that a task may set. It returns false if they, or what else it does, cannot be told.
