@@ -30,12 +30,13 @@ from typing import Any, Dict, List  # noqa: UP035 - Python 3.6
 Call = Dict[str, Any]  # noqa: UP006 - Python 3.6
 Names = List[str]  # noqa: UP006 - Python 3.6
 Descriptors = List[int]  # noqa: UP006 - Python 3.6
+Times = List[int]  # noqa: UP006 - Python 3.6
 SIGALRM = _signal.SIGALRM
 MAX_OUTPUT = 64 << 20
 READ_ONCE = ["/etc/ld.so.cache", "/etc/localtime", "/usr/lib/locale", "/usr/lib/locale/locale-archive"]  # by the C library
 
 
-def installation(paths: Names) -> Descriptors:
+def installation(paths: Names) -> Times:
     """Returns the times that change when a task upgrades Python, installs a package for it, or sets a time zone or a locale."""
     return [max(os.stat(path).st_ctime_ns, os.lstat(path).st_ctime_ns) if os.access(path, os.F_OK) else 0 for path in paths]
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"playc/builtins/action"
 	"playc/builtins/catalog"
@@ -22,12 +23,15 @@ import (
 	"playc/modules/module"
 )
 
-// moduleFile is a module that is not native, read once.
+// moduleFile is a module that is not native. It is read again if a task has changed it.
 type moduleFile struct {
 	source  blob
 	style   string
 	json    bool     // it reads its arguments as JSON, and not as key=value
 	shebang []string // none for a binary
+
+	read stamp
+	sent atomic.Bool // a module in Python then stays as it is for the run, as in the reference
 
 	once        sync.Once
 	collections []string // that it imports from
@@ -51,13 +55,16 @@ var usesModuleUtils = sync.OnceValue(func() *regexp.Regexp {
 
 func (b *Bridge) moduleFile(path string) (*moduleFile, error) {
 	if known, ok := b.modules.Load(path); ok {
-		return known.(*moduleFile), nil
+		if m := known.(*moduleFile); m.sent.Load() || m.read == stampOf(path) {
+			return m, nil
+		}
 	}
+	read := stampOf(path)
 	source, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	m := &moduleFile{style: foreign.InFile, json: true}
+	m := &moduleFile{style: foreign.InFile, json: true, read: read}
 	if line, ok := bytes.CutPrefix(source, []byte("#!")); ok {
 		line, _, _ = bytes.Cut(line, []byte("\n"))
 		m.shebang = strings.Fields(string(line))
@@ -119,6 +126,7 @@ func (b *Bridge) Module(call ModuleCall) (action.ModuleCall, error) {
 		if err != nil {
 			return out, err
 		}
+		m.sent.Store(true)
 		name, version = importName(call.Module), found.version
 		bundle, err := b.bundle(found, name, m, false)
 		if err != nil {

@@ -31,11 +31,18 @@ class Forked(BaseException):
 _ended: list[int] = []  # the workers that playc has done with
 
 
+def _lingers(worker: int) -> bool:
+    try:
+        return not os.waitpid(worker, os.WNOHANG)[0]
+    except ChildProcessError:  # a plugin in the parent has waited for it
+        return False
+
+
 def fork(role: str, spare: bool, ended: list[int]) -> int:
     """Starts a worker on the socket that playc has just passed, and returns its process ID. One for no task has no role."""
     from . import adapter, lessons
 
-    _ended[:] = [worker for worker in (*_ended, *ended) if not os.waitpid(worker, os.WNOHANG)[0]]
+    _ended[:] = [worker for worker in (*_ended, *ended) if _lingers(worker)]
     lessons.begin()
     with socket.socket(fileno=os.dup(3)) as passing:
         line = socket.recv_fds(passing, 1, 1)[1][0]
