@@ -20,7 +20,7 @@ var listings platform.Memo[Listing]
 // Listed asks apt-cache again only when the lists, the sources or the installed packages have changed.
 func Listed(h *module.Handle) Listing {
 	s := newSession(h, &aptArgs{})
-	inputs := slices.Concat([]string{listsFolder}, parts("/etc/apt/sources.list"), parts("/etc/apt/apt.conf"))
+	inputs := slices.Concat([]string{listsFolder}, parts(sourcesFile), parts("/etc/apt/apt.conf"))
 	listing, _ := listings.Get(dpkg.StatusFile, func() (Listing, error) { return s.list(), nil }, inputs...)
 	return listing
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"playc/modules/internal/packages/dpkg"
 	"playc/modules/internal/platform"
@@ -16,12 +17,21 @@ import (
 // quickLists is how many bytes of lists take as long to read as apt-cache takes with its binary cache. Without that it reads them too.
 const quickLists = 4 << 20
 
+const (
+	sourcesFile = "/etc/apt/sources.list"
+	binaryCache = "/var/cache/apt/pkgcache.bin"
+)
+
 // readableLists returns every list of packages. It reports false if apt may have others, or if asking it is quicker.
 func (s session) readableLists() (lists []string, ok bool) {
 	const readsOnlyLists = "1.2" // before, apt looked into a file: source itself
 	own := s.status.Find("apt")
 	if _, steered := s.Env.Lookup("APT_CONFIG"); steered || listsDamaged.Load() || !own.Installed() || dpkg.Compare(own.Version, readsOnlyLists) < 0 ||
 		!platform.IsStock(s.Which("apt-cache")) || anyPart("/etc/apt/apt.conf", maySteer) {
+		return nil, false
+	}
+	// Sources that apt has not read yet may be malformed, which fails the task.
+	if !lastChange(append(parts(sourcesFile), sourcesFile+".d")...).Before(lastChange(listsFolder, listsFolder+"/partial", binaryCache)) {
 		return nil, false
 	}
 	entries, err := s.ReadDir(listsFolder)
@@ -35,7 +45,16 @@ func (s session) readableLists() (lists []string, ok bool) {
 			lists, size = append(lists, name), size+info.Size
 		}
 	}
-	return lists, err == nil && (size <= quickLists || !s.Exists("/var/cache/apt/pkgcache.bin"))
+	return lists, err == nil && (size <= quickLists || !s.Exists(binaryCache))
+}
+
+func lastChange(files ...string) (last time.Time) {
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last
 }
 
 // parts are one of apt's files, and those in its folder NAME.d.

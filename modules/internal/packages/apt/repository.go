@@ -105,7 +105,7 @@ func manageRepository(h *module.Handle, args *aptRepositoryArgs) *value.Dict {
 	}
 	var edits []listEdit
 	found, home := false, ""
-	for _, file := range append([]string{"/etc/apt/sources.list"}, h.Glob(sourcesFolder+"*.list")...) {
+	for _, file := range append([]string{sourcesFile}, h.Glob(sourcesFolder+"*.list")...) {
 		before, _ := h.ReadText(file)
 		after, here := editList(before, source, present)
 		if found = found || here; after != before {
