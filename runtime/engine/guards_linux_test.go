@@ -23,7 +23,8 @@ func TestScoutsPassNoGuardThatTheyCannotRead(t *testing.T) {
 		"break_when": {"a", `{stat: {path: "{{ item }}"}, loop: [/absent, "{{ traps }}/canary"], register: seen, loop_control: {break_when: not seen.stat.exists}}`},
 		"facts that may be missing": {"a", unknownStat + `{getent: {database: passwd}, when: seen.stat.exists}, {` +
 			canary + `, when: "'getent_passwd' in ansible_facts"}`},
-		"an earlier item's facts": {"a", `{facts_once: {turn: "{{ item }}"}, loop: [first, second]}, {` + canary + `, when: wanted | default(true)}`},
+		"a variable that may be missing": {"a", unknownStat + `{set_fact: {word: a}, when: seen.stat.exists}, {` + canary + `, when: "'word' in vars"}`},
+		"an earlier item's facts":        {"a", `{facts_once: {turn: "{{ item }}"}, loop: [first, second]}, {` + canary + `, when: wanted | default(true)}`},
 		"another host's delegate_facts": {"all", `ping: {}, {set_fact: {wanted: false}, delegate_to: a, delegate_facts: true, when: inventory_hostname == 'b'}, {` +
 			canary + `, when: inventory_hostname == 'a' and wanted | default(true)}`},
 	} {

@@ -44,6 +44,7 @@ type scout struct {
 	unsure       bool // of how the task in hand ends
 	calls        bool // the task in hand surely comes to its call
 	breaks       bool // it has a break_when
+	doubtsNames  bool // a set_fact may or may not have run
 	stopped      bool
 }
 
@@ -79,7 +80,9 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 		if setup.Within != nil && origin.HasFailedItem() { // which the copy has not seen
 			return
 		}
-		setup.Within = nil
+		if setup.Within = nil; s.doubtsNames {
+			setup.Edits = withoutVars()
+		}
 	}
 }
 
@@ -106,6 +109,7 @@ func (s *scout) suppose(setup invoke.Setup, o *play.Outcome) {
 	unknown, named := s.sets(o.Task)
 	if o.Unsure {
 		writes = append(writes, unknown)
+		s.doubtsNames = s.doubtsNames || unknown.Vars != nil && unknown.Layer == play.SetFact
 	}
 	othersMayWrite := !setup.Step.HasOneHost() && o.Task.Kind != ir.MetaTask && (!named || unknown.Vars != nil)
 	if othersMayWrite || slices.ContainsFunc(writes, func(w play.SetVariables) bool { return w.Vars.Len() > 0 }) {

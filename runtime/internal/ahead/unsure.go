@@ -5,11 +5,15 @@ import (
 
 	"playc/ir"
 	"playc/ir/value"
+	"playc/runtime/internal/invoke"
 	"playc/vm/play"
 )
 
 // spoiled stands for a value that a scout lacks. Whatever reads it is unknown too.
 var spoiled value.Value = &value.Undefined{Err: play.ErrUnknown, Broken: true}
+
+// withoutVars spoils vars, which tells what names there are.
+func withoutVars() *invoke.Edits { return &invoke.Edits{Vars: value.NewDict(1).Set("vars", spoiled)} }
 
 // steers reports whether a task that finds nothing to do can still fail its host, or set variables that cannot be named.
 // So does one that may or may not add facts, since ansible_facts tells which there are.

@@ -27,7 +27,7 @@ type Setup struct {
 	Play  *vars.Play
 	Vars  *vars.Host // the host's own, or a scout's draft
 	Shown emit.Turn
-	Edits *Edits // by the debugger; may be nil
+	Edits *Edits // by the debugger or a scout; may be nil
 	// Finished are the items that an earlier run has been through.
 	Finished []play.Trace
 	// Within is the turn whose loop a scout goes on with.
