@@ -15,7 +15,7 @@ import (
 func TestModulesChangeAHostOnlyThroughTheHandle(t *testing.T) {
 	const netlink = "Socket SetsockoptInt Sendto ParseNetlinkMessage ParseNetlinkRouteAttr "
 	harmless := map[string][]string{
-		"os":      strings.Fields("Getuid Geteuid Getgid Getegid Open ReadFile Readlink Stat Lstat SameFile DirFS"),
+		"os":      strings.Fields("Getuid Geteuid Getgid Getegid Open NewFile ReadFile Readlink Stat Lstat SameFile DirFS"),
 		"syscall": strings.Fields(netlink + "Errno Open Read Close"),
 		"unix":    strings.Fields(netlink + "ByteSliceToString Read Close Stat Statfs Uname"),
 		"exec":    nil,

@@ -162,7 +162,12 @@ func (a *Acting) Wait(seconds float64) error {
 }
 
 // Send takes the result from a probe if that finds nothing to do, and otherwise lets the module act.
-func (a *Acting) Send(c *Call, target transport.Target, request *module.Request, streams transport.Streams, probe bool) (*value.Dict, error) {
+func (a *Acting) Send(c *Call, target transport.Target, request *module.Request, streams transport.Streams, probe bool) (result *value.Dict, err error) {
+	defer func() {
+		if err == nil {
+			c.Turn.heraldModules(target)
+		}
+	}()
 	if modules.IsExtended(request.Module) {
 		a.Runner.Pool().Extend(target)
 	}
@@ -181,7 +186,7 @@ func (a *Acting) Send(c *Call, target transport.Target, request *module.Request,
 	c.askToKeep(target, request)
 	c.Turn.CountRoundTrip(target)
 	last := a.Runner.Probes && c.Found.Plugin == "" && (c.Found.Native == nil || c.Found.Module != nil && c.Found.Module.FreeForm) && request.Async == 0 && c.Turn.Keywords.Timeout == 0
-	result, err := a.Runner.Pool().Call(ctx, target, request, streams, a.Prober.Lead(c.Turn, target, last)...)
+	result, err = a.Runner.Pool().Call(ctx, target, request, streams, a.Prober.Lead(c.Turn, target, last)...)
 	c.noteKept(result)
 	c.reached(request.Module, err)
 	if a.Prober.Called(probe, result); result.Has(module.UnitStarted) {

@@ -23,15 +23,15 @@ type herald struct {
 
 // heraldModules has a target that has just answered start the fork servers for the play's Python modules, in the background.
 // They go as probes, which never connect or escalate.
-func (c *Call) heraldModules(target transport.Target) {
-	r, t := c.Turn.Runner, c.Turn
+func (t *Turn) heraldModules(target transport.Target) {
+	r := t.Runner
 	tasks := r.Project.Needs(t.Play.Play).Modules
-	if len(tasks) == 0 || !r.Probes || t.delegate != nil {
+	if len(tasks) == 0 || !r.Probes || t.delegate != nil || t.resolved == nil || *t.resolved != target {
 		return
 	}
 	for _, task := range tasks {
 		key := herald{target, t.Play.Play, task.Resolved}
-		if _, done := r.heralded.Load(key); done || !reachedAlike(task, c.Info()) {
+		if _, done := r.heralded.Load(key); done || !reachedAlike(task, t.Step.Task) {
 			continue
 		}
 		r.heralded.Store(key, true)

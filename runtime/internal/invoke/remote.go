@@ -137,9 +137,6 @@ func (c *Call) module(found *catalog.Action, call action.ModuleCall) (result *va
 	if err != nil {
 		return nil, err
 	}
-	if _, acting := c.effects.(*Acting); acting && !call.OnController {
-		c.heraldModules(target)
-	}
 	c.handOver, c.changed = result.Has(module.HandOver) && !c.changed, c.changed || result.At("changed") == value.True
 	return fromHost(result), nil
 }
