@@ -97,11 +97,8 @@ func places(text string) func(yield func(start, end int) bool) {
 			name := before[len(strings.TrimRightFunc(before, isOfName)):]
 			switch {
 			case strings.HasPrefix(text[at:], "://"):
-				authority := text[at+3 : upTo(at+3, "/ \t\r\n")]
-				colon := strings.IndexByte(authority, ':')
-				if start, end = at+4+colon, at+3+strings.LastIndexByte(authority, '@'); colon < 0 {
-					continue
-				}
+				start, end = InAuthority(text[at+3 : upTo(at+3, "/ \t\r\n")])
+				start, end = at+3+start, at+3+end
 			case !isName(name):
 			case len(name) == at && text[at] == '=' && name == strings.ToUpper(name): // an entry of an environment
 				end = len(text)
@@ -116,6 +113,18 @@ func places(text string) func(yield func(start, end int) bool) {
 			}
 		}
 	}
+}
+
+// InAuthority says where the secret is in what follows a URL's "://": the password, or a lone name that is as long as a token. Without one, start is not before end.
+func InAuthority(authority string) (start, end int) {
+	const shortestToken = 20
+	end = max(0, strings.LastIndexByte(authority, '@'))
+	if colon := strings.IndexByte(authority[:end], ':'); colon >= 0 {
+		return colon + 1, end
+	} else if end < shortestToken || strings.ContainsAny(authority[:end], "/@") {
+		return 0, 0
+	}
+	return 0, end
 }
 
 func isOfName(r rune) bool {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"playc/ir/value"
+	"playc/modules/credential"
 )
 
 // Mask returns v with every secret hidden, as the reference hides no_log arguments.
@@ -46,7 +47,7 @@ func maskDict(dict *value.Dict, secrets []string) *value.Dict {
 	return masked
 }
 
-// HideCredentials masks the password of each URL in text.
+// HideCredentials masks the password or token of each URL in text.
 func HideCredentials(text string) string {
 	parts := strings.Split(text, "://")
 	for i, part := range parts[1:] {
@@ -54,8 +55,8 @@ func HideCredentials(text string) string {
 		if end := strings.IndexAny(part, " \t\r\n"); end >= 0 {
 			authority = part[:end]
 		}
-		if at, colon := strings.LastIndexByte(authority, '@'), strings.IndexByte(authority, ':'); 0 <= colon && colon < at {
-			parts[i+1] = part[:colon+1] + "********" + part[at:]
+		if start, end := credential.InAuthority(authority); start < end {
+			parts[i+1] = part[:start] + "********" + part[end:]
 		}
 	}
 	return strings.Join(parts, "://")
