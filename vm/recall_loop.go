@@ -220,9 +220,9 @@ func (a *activation) watch(s *region, inputs []any) error {
 		}
 		seen.pieces, plain = a.condensed(out.pieces[printed:])
 	}
-	if seen.end = a.pc; !plain || watched.spoilt || a.impure != impure || a.machine.impureCalls.Load() != impureCalls || a.halt != nil {
+	if seen.end = a.pc; !plain || watched.spoilt || a.impure != impure || a.halt != nil {
 		s.credit.Add(-1)
-	} else {
+	} else if a.machine.impureCalls.Load() == impureCalls { // such a call may well be another host's, so it is no miss
 		s.last.Store(seen)
 	}
 	return nil
