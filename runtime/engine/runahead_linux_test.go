@@ -144,10 +144,12 @@ func TestRunAheadIsInvisible(t *testing.T) {
 func TestWhatTravelsBehindACommandThatFails(t *testing.T) {
 	server := sshtest.Start(t, sshtest.Options{})
 	for tasks, travels := range map[string]bool{
-		`command: "false", ping: {}`:                                 true,
-		`command: "false", {ping: {data: secret}, no_log: true}`:     false,
-		`command: "false", user: {name: nobody, password: hash}`:     false,
-		`{command: "{{ item }}", loop: ["false", "true"]}, ping: {}`: false,
+		`command: "false", ping: {}`:                                   true,
+		`command: "false", {ping: {data: secret}, no_log: true}`:       false,
+		`command: "false", user: {name: nobody, password: hash}`:       false,
+		`command: "false", ping: {data: "https://ann:pw@c.test/"}`:     false,
+		`command: "false", {ping: {}, environment: {DB_PASSWORD: pw}}`: false,
+		`{command: "{{ item }}", loop: ["false", "true"]}, ping: {}`:   false,
 	} {
 		var asked int
 		p := newProject(t, map[string]string{"hosts": "a " + server.InventoryVars(), "site.yml": "[{hosts: a, gather_facts: false, tasks: [" + tasks + "]}]"})

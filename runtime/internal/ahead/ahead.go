@@ -14,6 +14,7 @@ import (
 	"playc/ir/value"
 	"playc/modules"
 	"playc/modules/argspec"
+	"playc/modules/credential"
 	"playc/modules/module"
 	"playc/runtime/internal/invoke"
 	"playc/runtime/transport"
@@ -130,7 +131,10 @@ func (h *Host) Called(probed bool, result *value.Dict) {
 }
 
 func (h *Host) holdsSecret(p scouted) bool {
-	if p.request.NoLog || h.Runner.Secrets.Text(p.key.request) != p.key.request {
+	var inside credential.Set
+	inside.AddInside(p.request.Args)
+	inside.AddInside(module.Fields("environment", p.request.Env))
+	if p.request.NoLog || inside != nil || h.Runner.Secrets.Text(p.key.request) != p.key.request {
 		return true
 	}
 	spec := modules.Find(p.request.Module)
