@@ -87,6 +87,7 @@ type Task struct {
 	Conditional, Templated, Until bool
 	ArgsFrom                      bool // some arguments come from a template that gives a dict
 	JudgesChange, JudgesFailure   bool // it has such conditions, other than a plain false
+	Breaks                        bool // its loop has a break_when
 	AwaitsSuccess                 bool // if it is tried again, that is only because its action has failed
 }
 

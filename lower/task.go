@@ -157,6 +157,7 @@ func (u *unit) describe(t *playbook.Task, parent *ir.Scope, kind taskKind) (*ir.
 		Until: len(value.Listed(t.Keywords.At("until"))) > 0, JudgesChange: judges(t, ir.ChangedWhen), JudgesFailure: judges(t, ir.FailedWhen),
 	}
 	info.AwaitsSuccess = !info.JudgesFailure && awaitsSuccess(t)
+	info.Breaks = t.Loop != nil && len(value.Listed(t.LoopControl.At("break_when"))) > 0
 	for _, keyword := range schedulerKeywords {
 		if found := settings(scope, keyword.String()); len(found) > 0 && found[0] != value.None {
 			info.Keywords.Set(keyword.String(), found[0])

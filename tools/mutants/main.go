@@ -22,7 +22,7 @@ var mutants = []mutant{
 	{"until-is-a-change", "runtime/internal/invoke/acting.go", "a.endWait == nil && c.Waits()", "false"},
 	{"sleep-is-a-change", "runtime/internal/invoke/acting.go", "defer a.Runner.Changes.Begin()()", ""},
 	{"scout-stops-at-failure", "runtime/internal/ahead/scout.go", " || o.Status == play.Failed && !o.Ignored", ""},
-	{"scout-stops-where-unsure", "runtime/internal/ahead/scout.go", " || o.Unsure && s.steers(o.Task)", ""},
+	{"scout-stops-where-unsure", "runtime/internal/ahead/scout.go", " || o.Unsure && s.steers(o.Task, unknown, named)", ""},
 	{"scout-spoils-what-it-lacks", "runtime/internal/ahead/scout.go", "writes = append(writes, unknown)", ""},
 	{"scout-spoils-hostvars", "runtime/internal/ahead/scout.go", "setup.Vars.SupposeHostVars(spoiled)", ""},
 	{"scout-enters-includes", "vm/play/suppose.go", "!o.Task.Kind.Includes()", "true"},

@@ -74,7 +74,7 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 		case task.Setting(ir.Debugger).IsSet() || value.Truth(task.Setting(ir.RunOnce).Written) && !origin.Step.HasOneHost():
 			return
 		default:
-			setup.Step, s.breaks = origin.Step.Of(h), mayBreak(h)
+			setup.Step, s.breaks = origin.Step.Of(h), task.Breaks
 			s.suppose(setup, s.sites.Take(ctx, s.runner, setup, s))
 		}
 		if setup.Within != nil && origin.HasFailedItem() { // which the copy has not seen
@@ -89,7 +89,8 @@ func (s *scout) explore(origin *invoke.Turn, h *play.Host) {
 // suppose takes the copy past a task, or stops if the play might not go on from there as it seems to.
 func (s *scout) suppose(setup invoke.Setup, o *play.Outcome) {
 	o.Unsure = o.Unsure || s.unsure
-	if s.stopped = s.stopped || !o.IsSupposable() || o.Fatal != nil || o.Status == play.Failed && !o.Ignored || o.Unsure && s.steers(o.Task); s.stopped {
+	unknown, named := s.sets(o.Task)
+	if s.stopped = s.stopped || !o.IsSupposable() || o.Fatal != nil || o.Status == play.Failed && !o.Ignored || o.Unsure && s.steers(o.Task, unknown, named); s.stopped {
 		return
 	}
 	if s.stopped = !setup.Step.HasOneHost() && o.Task.Scope.Inherited(ir.DelegateFacts).IsSet(); s.stopped { // another host may set this one's
@@ -106,7 +107,6 @@ func (s *scout) suppose(setup invoke.Setup, o *play.Outcome) {
 		}
 		return s.runner.Foresight().Include(setup.Play, o.Task, target)
 	})
-	unknown, named := s.sets(o.Task)
 	if o.Unsure {
 		writes = append(writes, unknown)
 		s.doubtsNames = s.doubtsNames || unknown.Vars != nil && unknown.Layer == play.SetFact

@@ -16,21 +16,9 @@ var spoiled value.Value = &value.Undefined{Err: play.ErrUnknown, Broken: true}
 func withoutVars() *invoke.Edits { return &invoke.Edits{Vars: value.NewDict(1).Set("vars", spoiled)} }
 
 // steers reports whether a task that finds nothing to do can still fail its host, or set variables that cannot be named.
-// So does one that may or may not add facts, since ansible_facts tells which there are.
-func (s *scout) steers(task *ir.Task) bool {
-	unknown, named := s.sets(task)
+// So does one that may or may not add facts, since ansible_facts tells which there are. unknown and named are what sets gives.
+func (s *scout) steers(task *ir.Task, unknown play.SetVariables, named bool) bool {
 	return task.JudgesFailure || !named || unknown.Vars != nil && unknown.Layer == play.Facts && !s.calls
-}
-
-// mayBreak reports whether the task at which h waits has a break_when.
-func mayBreak(h *play.Host) bool {
-	at := h.Top()
-	for _, in := range at.Fn.Code[at.PC+1:] {
-		if in.Op == ir.OpTask || in.Op == ir.OpBreak {
-			return in.Op == ir.OpBreak
-		}
-	}
-	return false
 }
 
 // sets returns, as spoiled, the variables that a task may set. It returns false if they, or what else it does, cannot be told.
