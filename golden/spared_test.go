@@ -34,9 +34,10 @@ func TestPartitionsOutliveADefault(t *testing.T) {
 m community.general.parted 'device=disk number=1 state=present label=gpt part_start=1MiB name=data'
 m community.general.parted 'device=disk number=1 state=present flags=lvm'
 m community.general.filesystem 'dev=disk fstype=swap'; partx -g -o NAME disk
+mv /usr/bin/partx .; m community.general.filesystem 'dev=disk fstype=swap'; mv partx /usr/bin
 m community.general.parted 'device=disk number=1 state=present label=msdos'
 m community.general.filesystem 'dev=disk fstype=swap force=true'
-`, "CHANGED FAILED FAILED data CHANGED CHANGED")
+`, "CHANGED FAILED FAILED data FAILED CHANGED CHANGED")
 }
 
 func TestEachMatchGetsItsChildren(t *testing.T) {

@@ -113,8 +113,10 @@ func signature(h *module.Handle, device string) string {
 
 // isPartitioned sees what blkid's TYPE does not. The dash has partx take even a partition for a whole disk.
 func isPartitioned(h *module.Handle, device string) bool {
-	partx := h.Which("partx")
-	return partx != "" && h.Query(partx, "--show", "--noheadings", "-", device).Stdout != ""
+	if partx := h.Which("partx"); partx != "" {
+		return h.Query(partx, "--show", "--noheadings", "-", device).Stdout != ""
+	}
+	return strings.TrimSpace(h.Query(h.Require("blkid"), "-p", "-o", "value", "-s", "PTTYPE", device).Stdout) != "" // an empty table counts too
 }
 
 func manageFilesystem(h *module.Handle, args *filesystemArgs) *value.Dict {
